@@ -1,0 +1,1 @@
+"""Regression testing for LLM applications whose test data may not leave its owner."""

@@ -1,0 +1,120 @@
+"""Commands that serve the dashboard."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import click
+
+from digline.cli import options
+from digline.cli.terminal import Terminal
+from digline.core.refusals import Refusal
+from digline.core.wording import say
+from digline.host.demo.staging import stage_demo
+from digline.host.people import accounts_of, local_operator
+from digline.host.workspace import Request, open_workspace
+from digline.server.listening import DEFAULT_PORT, LOOPBACK, Listener
+from digline.server.settings import Settings
+
+_PORT = click.IntRange(0, 65535)
+_address = options.stacked(
+    click.option("--host", default=LOOPBACK, show_default=True, help="The address to listen on."),
+    click.option(
+        "--port", type=_PORT, default=DEFAULT_PORT, show_default=True, help="0 takes any free port."
+    ),
+    options.speaking(),
+)
+_EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_ROLES = {
+    "reader": say("reads the results by name, in Italian"),
+    "owner": say("also approves a new baseline"),
+    "house": say("the software house: counts and tokens only"),
+}
+
+
+@click.command()
+@options.in_store
+@_address
+@click.option(
+    "--root-path", default="", metavar="/PREFIX", help="The sub-path at which a proxy serves the pages."
+)
+@click.option(
+    "--allowed-host", metavar="NAME", multiple=True, help="A name by which people reach the server."
+)
+@click.option("--tls-cert", type=_EXISTING_FILE, help="Serve HTTPS with this certificate.")
+@click.option("--tls-key", type=_EXISTING_FILE, help="The certificate's private key.")
+@click.option("--behind-proxy", is_flag=True, help="A proxy in front of the server provides HTTPS.")
+def serve(
+    root: Path,
+    store: Path,
+    host: str,
+    port: int,
+    terminal: Terminal,
+    root_path: str,
+    allowed_host: tuple[str, ...],
+    tls_cert: Path | None,
+    tls_key: Path | None,
+    behind_proxy: bool,
+) -> None:
+    """Serve the dashboard. It needs no suite, and runs none."""
+    accounts = accounts_of(store)
+    if not accounts.any():
+        raise Refusal(
+            say("The store at {path} has no account, so nobody could sign in.", path=str(store)),
+            say(
+                "Add one with: digline user add NAME --role owner --tenant TENANT --store {path}",
+                path=str(store),
+            ),
+        )
+    with Listener(host, port, tls_cert=tls_cert, tls_key=tls_key, behind_proxy=behind_proxy) as listener:
+        settings = Settings(store, accounts, root_path, (host, *allowed_host), listener.secure)
+        _announce(terminal, f"{listener.url}{settings.prefix}/")
+        listener.serve(settings)
+
+
+@click.command()
+@options.on_suite
+@_address
+@options.ignored("--target")
+@click.option("--allow-promote", is_flag=True, help="Also offer the form that approves a baseline.")
+def view(request: Request, host: str, port: int, terminal: Terminal, allow_promote: bool) -> None:
+    """Open the dashboard for yourself, on this machine, with no account."""
+    tenant = open_workspace(request).stored.tenant
+    with (
+        Listener(host, port) as listener,
+        local_operator(tenant, "owner" if allow_promote else "reader") as operator,
+    ):
+        _announce(terminal, f"{listener.url}/login/{operator.ticket}")
+        terminal.line(say("The link signs you in, and works once."))
+        listener.serve(Settings(request.store, operator.accounts, allowed_hosts=(host,), operator=operator))
+
+
+@click.command()
+@click.option("--port", type=_PORT, help=f"Default: {DEFAULT_PORT}, or any free port if that is taken.")
+@click.option(
+    "--store", type=options.FOLDER, help="Keep the demo in this new folder. Default: a temporary one."
+)
+@options.speaking()
+def demo(port: int | None, store: Path | None, terminal: Terminal) -> None:
+    """Run a made-up bank's support assistant five times, and serve the results."""
+    with ExitStack() as stack:
+        listener = stack.enter_context(Listener.anywhere() if port is None else Listener(LOOPBACK, port))
+        folder = (
+            store.resolve() if store else Path(stack.enter_context(TemporaryDirectory(prefix="digline-")))
+        )
+        terminal.line(say("Running five releases of a made-up bank's support assistant."))
+        people = stage_demo(folder)
+        terminal.heading(say("Sign in with one of these names and passwords:"))
+        for person in people:
+            terminal.line(
+                f"{person.name:8}{person.password}  {terminal.words(_ROLES[person.name])}", indent=2
+            )
+        terminal.line()
+        if store is None:
+            terminal.line(say("The demo is in {path}, and is removed when you stop it.", path=str(folder)))
+        _announce(terminal, f"{listener.url}/")
+        listener.serve(Settings(folder, accounts_of(folder)), quiet=True)
+
+
+def _announce(terminal: Terminal, url: str) -> None:
+    terminal.line(say("Open {url} and stop the server with Ctrl-C.", url=url), colour="green", bold=True)

@@ -1,0 +1,107 @@
+"""Flags that several commands share."""
+
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+from digline.cli.terminal import Terminal
+from digline.host.workspace import Request
+from digline.report.language import LANGUAGES
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+FOLDER = click.Path(file_okay=False, path_type=Path)
+FILE = click.Path(dir_okay=False, path_type=Path)
+LOCALE = click.Choice(list(LANGUAGES))
+
+
+def stacked(*decorators: Decorator) -> Decorator:
+    def apply(command: Callable[..., Any]) -> Callable[..., Any]:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return apply
+
+
+def speaking(*, must_choose: bool = False) -> Decorator:
+    """Adds --locale, and gives the command a `terminal`."""
+
+    def to_terminal(context: click.Context, parameter: click.Parameter, locale: str) -> Terminal:
+        context.ensure_object(dict)["locale"] = locale
+        return Terminal(locale)
+
+    chosen: dict[str, Any] = {"required": True} if must_choose else {"default": "en"}
+    return click.option(
+        "--locale", "terminal", type=LOCALE, callback=to_terminal, help="The language.", **chosen
+    )
+
+
+def in_store(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Adds --root and --store, and gives the command both as folders."""
+
+    @click.option(
+        "--root",
+        type=click.Path(exists=True, file_okay=False, path_type=Path),
+        default=".",
+        help="The suite's repository. Default: the current folder.",
+    )
+    @click.option(
+        "--store",
+        type=FOLDER,
+        envvar="DIGLINE_STORE",
+        help="The folder that holds .digline/. Default: the root.",
+    )
+    @wraps(command)
+    def with_folders(root: Path, store: Path | None, **others: Any) -> Any:
+        store = (store or root).resolve()
+        return command(
+            root=root.resolve(), store=store.parent if store.name == ".digline" else store, **others
+        )
+
+    return with_folders
+
+
+def on_suite(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Adds the flags that name a suite, and gives the command a `request`."""
+
+    @click.option(
+        "--suite", metavar="PATH[:ATTR]", help="Default: suite.py or suite.toml in the current folder."
+    )
+    @click.option(
+        "--tenant", help="Verifies the suite's tenant, or without a suite, chooses one in the store."
+    )
+    @click.option("--name", help="Chooses a suite in the store by name, without loading its file.")
+    @click.option("--env", help="Verifies the environment.")
+    @in_store
+    @wraps(command)
+    def with_request(
+        root: Path,
+        store: Path,
+        suite: str | None,
+        tenant: str | None,
+        name: str | None,
+        env: str | None,
+        **others: Any,
+    ) -> Any:
+        return command(request=Request(root, store, suite, tenant, name, env), **others)
+
+    return with_request
+
+
+def which_run(*, required: bool = False) -> Decorator:
+    chosen: dict[str, Any] = {"required": True} if required else {"default": "latest"}
+    return click.option(
+        "--run", "reference", metavar="KEY", help="A key, its beginning, or latest.", **chosen
+    )
+
+
+def ignored(flag: str) -> Decorator:
+    """A flag that pipelines made for the `digline` package on PyPI pass, and that has nothing to do here."""
+    return click.option(flag, expose_value=False, hidden=True)
+
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")

@@ -1,0 +1,91 @@
+"""Writing to a terminal: translated, in colour only for a person, and with no hidden characters."""
+
+import json
+import os
+import re
+import traceback
+from pathlib import Path
+
+import click
+
+from digline.core.refusals import Refusal
+from digline.core.wording import Phrase, say
+from digline.report.language import language
+from digline.store.files import writing
+
+# Control characters, and those that reverse the direction of text.
+_HIDDEN = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+
+STATE_COLOURS: dict[str, str] = {
+    "baseline": "blue",
+    "worse": "red",
+    "unjudged": "magenta",
+    "loosened": "yellow",
+    "not_worse": "green",
+    "no_baseline": "blue",
+}
+
+
+def visible(text: str) -> str:
+    return _HIDDEN.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+class Terminal:
+    def __init__(self, locale: str) -> None:
+        self.locale = locale
+        self.words = language(locale)
+
+    def line(
+        self,
+        text: Phrase | str = "",
+        *,
+        indent: int = 0,
+        colour: str | None = None,
+        bold: bool = False,
+        aside: bool = False,
+    ) -> None:
+        """An `aside` goes to standard error, which leaves standard output to the command's answer."""
+        plain = " " * indent + visible(self.words.spell(text))
+        styled = click.style(plain, fg=colour, bold=bold or None) if colour or bold else plain
+        click.echo(styled, err=aside, color=False if os.environ.get("NO_COLOR") else None)
+
+    def heading(self, text: Phrase, colour: str | None = None) -> None:
+        self.line()
+        self.line(text, colour=colour, bold=True)
+
+    def json(self, document: object) -> None:
+        click.echo(json.dumps(document, indent=2, sort_keys=True))
+
+    def document(self, text: str, path: Path | None) -> None:
+        if path is None:
+            click.echo(text.encode(), nl=False)
+            return
+        if ".digline" in path.resolve().parts:
+            raise Refusal(say("{path} is inside a store.", path=str(path)), say("Write it somewhere else."))
+        with writing(path):
+            path.write_bytes(text.encode())
+
+    def refusal(self, refusal: Refusal) -> None:
+        self.line(refusal.message, colour="red", bold=True, aside=True)
+        if refusal.cause:
+            self.line(refusal.cause, indent=2, aside=True)
+        if refusal.fix:
+            self.line(refusal.fix, aside=True)
+
+    def report_error(self, error: BaseException) -> bool:
+        """Whether it was a refusal."""
+        if isinstance(error, Refusal):
+            self.refusal(error)
+            return True
+        for line in "".join(traceback.format_exception(error)).splitlines():
+            self.line(line, aside=True)
+        self.line(say("This is a bug in digline, and not a verdict on the run."), colour="red", aside=True)
+        return False
+
+    def warn_of_tracked(self, folders: list[Path]) -> None:
+        for folder in folders:
+            warning = say(
+                "Git tracks {path}, which names cases. Stop that with: git rm -r --cached {path}",
+                path=str(folder),
+            )
+            self.line(warning, colour="yellow", aside=True)

@@ -1,0 +1,104 @@
+"""Checks on the value or the shape of a whole answer."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+from digline.core.checks.base import BuiltInCheck
+from digline.core.outputs import (
+    ALL_KINDS,
+    TEXT_ONLY,
+    TEXT_OR_STRUCTURED,
+    EvaluatorInputs,
+    OutputKind,
+    output_kind,
+    parse_json,
+    same_value,
+)
+from digline.core.refusals import Refusal
+from digline.core.validation import require_choice
+from digline.core.verdicts import Verdict
+from digline.core.wording import say
+
+
+@dataclass(frozen=True)
+class Equals(BuiltInCheck):
+    name: str = "equals"
+    threshold: float = 1.0
+    tolerance: float = 0.0
+    accepts: frozenset[OutputKind] = ALL_KINDS
+
+    def _score(self, inputs: EvaluatorInputs) -> Verdict:
+        if inputs.expected is None:
+            return self._error("the case has no expected answer")
+        got, wanted = output_kind(inputs.output), output_kind(inputs.expected)
+        if got != wanted:
+            return self._error(f"the answer is {got}, and the expected one is {wanted}")
+        same = same_value(inputs.output, inputs.expected)
+        return self._binary(same, f"the answer {'equals' if same else 'differs from'} the expected one")
+
+
+@dataclass(frozen=True)
+class IsJson(BuiltInCheck):
+    top_level: Literal["any", "object", "array"] = "any"
+    name: str = "is_json"
+    threshold: float = 1.0
+    tolerance: float = 0.0
+    accepts: frozenset[OutputKind] = TEXT_ONLY
+
+    def _validate(self) -> None:
+        require_choice("IsJson.top_level", self.top_level, ("any", "object", "array"))
+
+    def _score(self, inputs: EvaluatorInputs) -> Verdict:
+        try:
+            value = parse_json(str(inputs.output))
+        except ValueError as error:
+            return self._binary(False, f"the answer is not JSON: {error}", {"json_kind": "invalid"})
+        kind = "object" if isinstance(value, dict) else "array" if isinstance(value, list) else "scalar"
+        return self._binary(
+            self.top_level in ("any", kind), f"the answer is a JSON {kind}", {"json_kind": kind}
+        )
+
+
+@dataclass(frozen=True)
+class JsonSchema(BuiltInCheck):
+    schema: Mapping[str, Any]
+    name: str = "json_schema"
+    threshold: float = 1.0
+    tolerance: float = 0.0
+    accepts: frozenset[OutputKind] = TEXT_OR_STRUCTURED
+
+    def _validate(self) -> None:
+        from jsonschema import Draft202012Validator, SchemaError
+
+        try:
+            Draft202012Validator.check_schema(_plain(self.schema))
+        except SchemaError as error:
+            raise Refusal(say("JsonSchema.schema is not a valid schema."), cause=error.message) from None
+
+    @cached_property
+    def _validator(self) -> Any:
+        from jsonschema import Draft202012Validator
+        from referencing import Registry
+
+        # With an empty registry a remote $ref is an error. The default would fetch it.
+        return Draft202012Validator(_plain(self.schema), registry=Registry())
+
+    def _score(self, inputs: EvaluatorInputs) -> Verdict:
+        try:
+            value = parse_json(inputs.output) if isinstance(inputs.output, str) else _plain(inputs.output)
+        except ValueError as error:
+            return self._error(f"the answer is not JSON: {error}")
+        if (fault := next(self._validator.iter_errors(value), None)) is None:
+            return self._binary(True, "the answer fits the schema")
+        return self._binary(
+            False, f"the answer breaks the schema at /{'/'.join(map(str, fault.schema_path))}"
+        )
+
+
+def _plain(value: Any) -> Any:
+    """The validator knows only `dict` and `list` as containers."""
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    return [_plain(item) for item in value] if isinstance(value, list | tuple) else value

@@ -1,0 +1,149 @@
+"""Checks on the wording of an answer. Their reasons never quote it: a baseline holds no answers."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from digline.core.checks.base import BuiltInCheck
+from digline.core.limits import meets, within
+from digline.core.outputs import TEXT_ONLY, EvaluatorInputs, OutputKind, nfc
+from digline.core.refusals import Refusal
+from digline.core.validation import invalid, require_choice, require_count, require_text
+from digline.core.verdicts import Verdict
+from digline.core.wording import say
+
+REGEX_SECONDS = 2.0
+
+
+@dataclass(frozen=True)
+class Contains(BuiltInCheck):
+    needle: str
+    case_sensitive: bool = True
+    name: str = "contains"
+    threshold: float = 1.0
+    tolerance: float = 0.0
+    accepts: frozenset[OutputKind] = TEXT_ONLY
+
+    def _validate(self) -> None:
+        require_text(f"{type(self).__name__}.needle", self.needle)
+
+    def _score(self, inputs: EvaluatorInputs) -> Verdict:
+        found = _folded(self.needle, self.case_sensitive) in _folded(inputs.output, self.case_sensitive)
+        return self._binary(
+            self._wanted(found), f"{self.needle!r} is {'in' if found else 'not in'} the answer"
+        )
+
+    def _wanted(self, found: bool) -> bool:
+        return found
+
+
+@dataclass(frozen=True)
+class NotContains(Contains):
+    name: str = "not_contains"
+
+    def _wanted(self, found: bool) -> bool:
+        return not found
+
+
+@dataclass(frozen=True)
+class Affix(BuiltInCheck):
+    affix: str
+    at: Literal["start", "end"] = "start"
+    case_sensitive: bool = True
+    name: str = ""
+    threshold: float = 1.0
+    tolerance: float = 0.0
+    accepts: frozenset[OutputKind] = TEXT_ONLY
+
+    def _validate(self) -> None:
+        require_text("Affix.affix", self.affix)
+        require_choice("Affix.at", self.at, ("start", "end"))
+        object.__setattr__(self, "name", self.name or f"{self.at}s_with")
+
+    def _score(self, inputs: EvaluatorInputs) -> Verdict:
+        text, affix = (_folded(part, self.case_sensitive) for part in (inputs.output, self.affix))
+        found = text.startswith(affix) if self.at == "start" else text.endswith(affix)
+        verb = f"{self.at}s" if found else f"does not {self.at}"
+        return self._binary(found, f"the answer {verb} with {self.affix!r}")
+
+
+@dataclass(frozen=True)
+class Regex(BuiltInCheck):
+    pattern: str
+    name: str = "regex"
+    threshold: float = 1.0
+    tolerance: float = 0.0
+    accepts: frozenset[OutputKind] = TEXT_ONLY
+
+    def _validate(self) -> None:
+        require_pattern("Regex.pattern", self.pattern)
+
+    def _score(self, inputs: EvaluatorInputs) -> Verdict:
+        import regex  # unlike `re`, it can give up on a pattern that backtracks without end
+
+        try:
+            found = regex.search(nfc(self.pattern), nfc(inputs.output), timeout=REGEX_SECONDS) is not None
+        except TimeoutError:
+            return self._error(f"the pattern took more than {REGEX_SECONDS:g} seconds")
+        return self._binary(found, f"the answer {'matches' if found else 'does not match'} {self.pattern!r}")
+
+
+@dataclass(frozen=True)
+class Length(BuiltInCheck):
+    minimum: int | None = None
+    maximum: int | None = None
+    unit: Literal["characters", "words"] = "characters"
+    name: str = "length"
+    threshold: float = 1.0
+    tolerance: float = 0.0
+    accepts: frozenset[OutputKind] = TEXT_ONLY
+
+    def _validate(self) -> None:
+        require_choice("Length.unit", self.unit, ("characters", "words"))
+        if self.minimum is None and self.maximum is None:
+            raise invalid("Length", None, say("Give a minimum, a maximum or both."))
+        if self.minimum is not None:
+            require_count("Length.minimum", self.minimum)
+        if self.maximum is not None:
+            require_count("Length.maximum", self.maximum, least=self.minimum or 0)
+
+    def _score(self, inputs: EvaluatorInputs) -> Verdict:
+        text = nfc(inputs.output)
+        length = len(text.split() if self.unit == "words" else text)
+        bounds = {"minimum": self.minimum, "maximum": self.maximum}
+        declared = {name: bound for name, bound in bounds.items() if bound is not None}
+        ok = meets(length, declared.get("minimum", 0)) and within(length, declared.get("maximum", length))
+        limits = ", ".join(f"{name} {bound}" for name, bound in declared.items())
+        metadata = {"length": length, "unit": self.unit, **declared}
+        return self._binary(ok, f"{length} {self.unit} ({limits})", metadata)
+
+
+@dataclass(frozen=True)
+class Levenshtein(BuiltInCheck):
+    name: str = "levenshtein"
+    threshold: float = 0.9
+    tolerance: float = 0.0
+    accepts: frozenset[OutputKind] = TEXT_ONLY
+
+    def _score(self, inputs: EvaluatorInputs) -> Verdict:
+        from rapidfuzz.distance.Levenshtein import distance
+
+        if not isinstance(inputs.expected, str):
+            return self._error("the case has no expected text")
+        answer, expected = nfc(inputs.output), nfc(inputs.expected)
+        edits, length = distance(answer, expected), max(len(answer), len(expected))
+        reason = f"{edits} of {length} characters differ from the expected answer"
+        return self._graded(1 - edits / (length or 1), reason, {"distance": edits, "length": length})
+
+
+def require_pattern(field: str, pattern: str) -> re.Pattern[str]:
+    require_text(field, pattern)
+    try:
+        return re.compile(pattern)
+    except re.error as error:
+        message = say("{field} is not a valid regular expression.", field=field)
+        raise Refusal(message, cause=f"{pattern!r}: {error}") from None
+
+
+def _folded(text: object, case_sensitive: bool) -> str:
+    return nfc(text) if case_sensitive else nfc(nfc(text).casefold())

@@ -1,0 +1,136 @@
+"""A run against its baseline, verdict by verdict."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, get_args
+
+from digline.core.aggregates import coverage
+from digline.core.comparison.noise import Floor, noise_floor
+from digline.core.comparison.pairing import Scope, pairs
+from digline.core.comparison.rules import SuiteDelta, suite_deltas
+from digline.core.comparison.settings import (
+    ArtifactDelta,
+    ConfigDelta,
+    Pins,
+    artifact_deltas,
+    config_deltas,
+    pins,
+)
+from digline.core.document.run import Run
+from digline.core.limits import at_precision, within
+from digline.core.verdicts import Verdict
+
+Outcome = Literal["regressed", "improved", "unchanged", "new", "missing", "errored"]
+
+
+@dataclass(frozen=True, slots=True)
+class AssertionDelta:
+    case_id: str
+    assertion: str
+    scope: Scope
+    current: Verdict | None
+    baseline: Verdict | None
+    canary: bool
+    calibration: bool
+    outcome: Outcome
+    delta: float | None = None
+    floor: Floor | None = None
+    within_noise: bool = False
+    denominator_moved: bool = False
+
+    @property
+    def counted(self) -> bool:
+        """A calibration measures the judge, and a moved denominator compares different cases."""
+        return not (self.calibration or self.denominator_moved)
+
+    @property
+    def stops_the_gate(self) -> bool:
+        return self.counted and (self.outcome == "regressed" or (self.canary and self.outcome == "improved"))
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    tenant: str
+    suite: str
+    config_changed: bool
+    environment: str
+    baseline_environment: str
+    deltas: tuple[AssertionDelta, ...]
+    artifact_deltas: tuple[ArtifactDelta, ...]
+    target_config_deltas: tuple[ConfigDelta, ...]
+    judge_config_deltas: tuple[ConfigDelta, ...]
+    suite_deltas: tuple[SuiteDelta, ...]
+    pins: Pins
+
+    @property
+    def counts(self) -> dict[Outcome, int]:
+        found = Counter(delta.outcome for delta in self.deltas if delta.counted)
+        return {outcome: found[outcome] for outcome in get_args(Outcome)}
+
+
+def compare(run: Run, baseline: Run) -> Comparison:
+    cases = {case.case_id: case for case in (*baseline.results, *run.results)}
+    deltas = []
+    for place, now, before in pairs(run, baseline):
+        case = cases[place.case_id] if place.scope == "case" else None
+        verdict = now or before
+        assert verdict is not None
+        canary, calibration = (case.canary, case.calibration is not None) if case else (False, False)
+        movement = _movement(place.scope, now, before)
+        deltas.append(
+            AssertionDelta(
+                place.case_id, verdict.name, place.scope, now, before, canary, calibration, *movement
+            )
+        )
+    artifacts = artifact_deltas(run, baseline)
+    return Comparison(
+        tenant=run.tenant,
+        suite=run.suite,
+        config_changed=run.config_hash != baseline.config_hash,
+        environment=run.environment,
+        baseline_environment=baseline.environment,
+        deltas=tuple(deltas),
+        artifact_deltas=artifacts,
+        target_config_deltas=config_deltas(run.target_config, baseline.target_config),
+        judge_config_deltas=config_deltas(run.judge_config, baseline.judge_config),
+        suite_deltas=suite_deltas(run, baseline),
+        pins=pins(artifacts, run, baseline),
+    )
+
+
+class _Movement(NamedTuple):
+    outcome: Outcome
+    delta: float | None = None
+    floor: Floor | None = None
+    within_noise: bool = False
+    denominator_moved: bool = False
+
+
+def _movement(scope: Scope, now: Verdict | None, before: Verdict | None) -> _Movement:
+    """The first rule that applies decides."""
+    if now is None or before is None:
+        return _Movement("new" if now else "missing")
+    if now.score.score is None or before.score.score is None:
+        return _Movement("errored")
+
+    delta = at_precision(now.score.score - before.score.score)
+    direction: Outcome = "regressed" if delta < 0 else "improved"
+    recounted = scope == "run" and _denominator_moved(now, before)
+    if now.status != before.status:
+        # Falling below the threshold gates whatever was counted. Rising above it may be an artefact.
+        flip: Outcome = "improved" if now.passed else "regressed"
+        return _Movement(flip, delta, denominator_moved=recounted and now.passed)
+    if recounted:
+        return _Movement(direction, delta, denominator_moved=True)
+
+    floor = noise_floor(before, scope, now.floor_standard_errors)
+    if within(abs(delta), now.tolerance):
+        return _Movement("unchanged", delta, floor)
+    if floor and floor.covers(now.score.score):
+        return _Movement("unchanged", delta, floor, within_noise=True)
+    return _Movement(direction, delta, floor)
+
+
+def _denominator_moved(now: Verdict, before: Verdict) -> bool:
+    new, old = coverage(now.score.metadata), coverage(before.score.metadata)
+    return new is not None and old is not None and new[0] != old[0] and new[1] == old[1]

@@ -1,0 +1,206 @@
+"""What `explain` states. No type here can hold a reason or an answer, and none computes anything new."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from digline.core.comparison.compare import AssertionDelta, Comparison
+from digline.core.comparison.headline import Headline
+from digline.core.comparison.judgement import Judgement
+from digline.core.comparison.noise import Floor
+from digline.core.comparison.pairing import Scope, index_verdicts
+from digline.core.comparison.rules import Direction, Expansion
+from digline.core.comparison.settings import Change
+from digline.core.comparison.shape import Shape, shapes
+from digline.core.document.parts import ConfigValue, SystemConfig
+from digline.core.document.run import Run
+from digline.core.verdicts import Verdict
+
+TallyKind = Literal[
+    "unreconciled",
+    "reference_unreconciled",
+    "misnamed",
+    "calibration",
+    "cases",
+    "checks",
+    "unjudged",
+    "suspended",
+    "denominator_moved",
+    "within_noise",
+    "on_the_line",
+    "suite_config",
+    "comparability",
+    "rejudged",
+    "canary",
+    "echoed",
+    "shape",
+]
+SettingKind = Literal["rule", "artifact", "target", "judge"]
+# In the order in which they are read.
+CheckKind = Literal[
+    "regressed", "failing", "errored", "suspended", "new", "missing", "improved", "within_noise", "unchanged"
+]
+
+
+@dataclass(frozen=True, slots=True)
+class TallyFact:
+    kind: TallyKind
+    count: int = 0
+    state: bool | None = None
+    shape: Shape | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class SettingFact:
+    """Without a baseline there is no `outcome`: the fact only says what was in place."""
+
+    kind: SettingKind
+    name: str
+    outcome: Change | None = None
+    before: ConfigValue = None
+    after: ConfigValue = None
+    withheld: bool = False
+    added: int = 0
+    removed: int = 0
+    field: str = ""
+    direction: Direction = ""
+    expansion: Expansion = ""
+
+
+@dataclass(frozen=True, slots=True)
+class CheckFact:
+    kind: CheckKind
+    scope: Scope
+    case_id: str
+    assertion: str = ""
+    assertion_id: str = ""
+    before: float | None = None
+    after: float | None = None
+    delta: float | None = None
+    threshold: float | None = None
+    floor: Floor | None = None
+    before_samples: tuple[float, ...] = ()
+    denominator_moved: bool = False
+
+
+Fact = TallyFact | SettingFact | CheckFact
+
+
+def facts(judgement: Judgement) -> list[Fact]:
+    """The tallies, then what differed in the set-up, then the checks."""
+    run, comparison = judgement.run, judgement.comparison
+    found: list[Fact] = [*_tallies(judgement.headline)]
+    checks = [CheckFact("suspended", "case", c.case_id) for c in run.results if c.suspended is not None]
+    if comparison and judgement.baseline:
+        found += [TallyFact("shape", shape=shape) for shape in shapes(run, judgement.baseline)]
+        found += _changed_settings(comparison)
+        moved = (d for d in comparison.deltas if d.outcome != "unchanged" or d.delta)
+        checks += [_moved_check(delta) for delta in moved if not delta.calibration]
+    else:
+        found += _settings_in_place(run)
+        checks += _checks_not_passing(run)
+    return found + sorted(checks, key=lambda fact: get_args(CheckKind).index(fact.kind))
+
+
+def _tallies(headline: Headline) -> Iterator[TallyFact]:
+    def counted(kind: TallyKind, count: int) -> list[TallyFact]:
+        return [TallyFact(kind, count)] if count else []
+
+    def flagged(kind: TallyKind, state: bool) -> list[TallyFact]:
+        return [TallyFact(kind, state=True)] if state else []
+
+    yield from counted("unreconciled", headline.unreconciled)
+    yield from counted("reference_unreconciled", headline.reference_unreconciled)
+    yield from counted("misnamed", headline.misnamed)
+    yield from counted("calibration", headline.out_of_band)
+    yield TallyFact("cases", headline.cases)
+    yield TallyFact("checks", headline.checks)
+    yield TallyFact("unjudged", headline.unjudged)
+    yield TallyFact("suspended", headline.suspended)
+    yield from counted("denominator_moved", headline.denominator_moved)
+    yield from counted("on_the_line", headline.on_the_line)
+    yield from counted("within_noise", headline.within_noise)
+    if headline.compared:
+        yield TallyFact("suite_config", state=headline.config_changed)
+    yield from flagged("comparability", headline.judge_config_changed)
+    yield from flagged("rejudged", headline.rejudged)
+    yield from flagged("canary", bool(headline.moved_canaries))
+    yield from flagged("echoed", headline.target_echoed)
+
+
+def _changed_settings(comparison: Comparison) -> Iterator[SettingFact]:
+    for rule in comparison.suite_deltas:
+        yield SettingFact(
+            "rule",
+            rule.rule,
+            rule.outcome,
+            rule.before,
+            rule.after,
+            field=rule.field,
+            direction=rule.direction,
+            expansion=rule.expansion,
+        )
+    for file in comparison.artifact_deltas:
+        if file.outcome != "same":
+            signs = [line[0] for line in file.changed_lines()]
+            added, removed = signs.count("+"), signs.count("-")
+            yield SettingFact("artifact", file.path, file.outcome, None, None, file.withheld, added, removed)
+    sides: tuple[SettingKind, SettingKind] = ("target", "judge")
+    for kind, deltas in zip(
+        sides, (comparison.target_config_deltas, comparison.judge_config_deltas), strict=True
+    ):
+        for d in deltas:
+            if d.outcome != "same":
+                yield SettingFact(kind, d.field, d.outcome, d.before, d.after, d.withheld)
+
+
+def _settings_in_place(run: Run) -> Iterator[SettingFact]:
+    def of_config(kind: SettingKind, config: SystemConfig) -> Iterator[SettingFact]:
+        yield from (SettingFact(kind, name, after=value) for name, value in sorted(config.values.items()))
+        yield from (SettingFact(kind, name, withheld=True) for name in config.withheld)
+
+    for path in sorted(run.artifacts):
+        yield SettingFact("artifact", path, withheld=run.artifacts[path].withheld)
+    yield from of_config("target", run.target_config)
+    yield from of_config("judge", run.judge_config)
+
+
+def _moved_check(delta: AssertionDelta) -> CheckFact:
+    now, before = delta.current, delta.baseline
+    verdict = now or before
+    assert verdict is not None
+    return CheckFact(
+        "within_noise" if delta.within_noise else delta.outcome,
+        delta.scope,
+        delta.case_id,
+        verdict.name,
+        verdict.assertion_id,
+        before.score.score if before else None,
+        now.score.score if now else None,
+        delta.delta,
+        now.threshold if now else None,
+        delta.floor,
+        before.score.samples if before else (),
+        delta.denominator_moved,
+    )
+
+
+def _checks_not_passing(run: Run) -> Iterator[CheckFact]:
+    calibrations = {case.case_id for case in run.results if case.calibration}
+    for place, verdict in sorted(index_verdicts(run).items(), key=lambda item: item[0].scope):
+        if verdict.errored or not (verdict.passed or place.case_id in calibrations):
+            yield CheckFact(
+                "errored" if verdict.errored else "failing",
+                place.scope,
+                place.case_id,
+                verdict.name,
+                verdict.assertion_id,
+                after=verdict.score.score,
+                threshold=verdict.threshold,
+                floor=_own_range(verdict),
+            )
+
+
+def _own_range(verdict: Verdict) -> Floor | None:
+    samples = verdict.score.samples
+    return Floor(min(samples), max(samples), samples) if samples else None

@@ -1,0 +1,190 @@
+"""The verdict on a run, and its exit code.
+
+A headline holds numbers and flags only. That makes it safe to index, and to show to anyone.
+"""
+
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from digline.core.comparison.compare import AssertionDelta, Comparison, Outcome
+from digline.core.comparison.noise import on_the_line
+from digline.core.comparison.settings import CHANGES
+from digline.core.document.parts import SystemConfig
+from digline.core.document.run import Run
+from digline.core.limits import meets
+from digline.core.verdicts import MISNAMED, UNRECONCILED
+
+EXIT_OK, EXIT_WORSE, EXIT_UNJUDGED = 0, 1, 2
+
+State = Literal["worse", "unjudged", "loosened", "not_worse", "no_baseline"]
+Cause = Literal[
+    "unjudged",
+    "scale_lost",
+    "pinned_drifted",
+    "pinned_lost",
+    "nothing_judged",
+    "aggregate_unjudged",
+    "nothing_paired",
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Headline:
+    # Of the run alone.
+    cases: int
+    checks: int
+    passing_cases: int
+    failing_cases: int
+    unjudged: int
+    unjudged_measures: int
+    suspended: int
+    out_of_band: int
+    on_the_line: int
+    misnamed: int
+    unreconciled: int
+    modules_unchecked: int | None
+    nothing_judged: bool
+    rejudged: bool
+    target_echoed: bool
+
+    # Against the baseline.
+    compared: bool = False
+    counts: dict[Outcome, int] = field(default_factory=dict)
+    worse_cases: int = 0
+    worse_measures: int = 0
+    better_cases: int = 0
+    new_cases: int = 0
+    dropped_cases: int = 0
+    moved_canaries: int = 0
+    within_noise: int = 0
+    denominator_moved: int = 0
+    nothing_paired: bool = False
+    reference_unjudged: int = 0
+    reference_unreconciled: int = 0
+    config_changed: bool = False
+    loosened_rules: int = 0
+    excused_checks: int = 0  # they pass, and would fail at the baseline's thresholds
+    artifacts_changed: bool = False
+    target_config_changed: bool = False
+    judge_config_changed: bool = False
+    pinned_drifted: int = 0
+    pinned_lost: int = 0
+    pinned_unchecked: int = 0
+    pinned_unreferenced: int = 0
+    pinned_withdrawn: int = 0
+
+    @property
+    def worse(self) -> bool:
+        return bool(self.worse_cases or self.worse_measures)
+
+    @property
+    def unjudged_causes(self) -> list[Cause]:
+        found: dict[Cause, int] = {
+            "unjudged": self.unjudged or self.reference_unjudged,
+            "scale_lost": self.out_of_band,
+            "pinned_drifted": self.pinned_drifted,
+            "pinned_lost": self.pinned_lost,
+            "nothing_judged": self.nothing_judged,
+            "aggregate_unjudged": self.unjudged_measures and not (self.unjudged or self.nothing_judged),
+            "nothing_paired": self.nothing_paired,
+        }
+        return [cause for cause, present in found.items() if present]
+
+    @property
+    def exit_code(self) -> int:
+        if self.worse or self.moved_canaries:
+            return EXIT_WORSE
+        return EXIT_UNJUDGED if self.unjudged_causes else EXIT_OK
+
+    @property
+    def state(self) -> State:
+        if self.exit_code:
+            return "worse" if self.exit_code == EXIT_WORSE else "unjudged"
+        if not self.compared:
+            return "no_baseline"
+        return "loosened" if self.loosened_rules else "not_worse"
+
+    @property
+    def pass_rate(self) -> float | None:
+        """The share of the judged cases that pass every check."""
+        judged = self.passing_cases + self.failing_cases
+        return self.passing_cases / judged if judged else None
+
+
+def headline(comparison: Comparison | None, run: Run, baseline: Run | None) -> Headline:
+    alone = _headline_alone(run)
+    if comparison is None or baseline is None:
+        return alone
+    counted = [delta for delta in comparison.deltas if delta.counted]
+    of_cases = [delta for delta in counted if delta.scope == "case"]
+    now, before = ({case.case_id for case in side.results} for side in (run, baseline))
+    canaries = {delta.case_id for delta in of_cases if delta.canary and delta.stops_the_gate}
+    pins = comparison.pins
+
+    def having(outcome: Outcome) -> set[str]:
+        return {delta.case_id for delta in of_cases if delta.outcome == outcome}
+
+    return replace(
+        alone,
+        compared=True,
+        counts=comparison.counts,
+        worse_cases=len(having("regressed")),
+        worse_measures=sum(d.outcome == "regressed" for d in counted if d.scope == "run"),
+        better_cases=len(having("improved") - having("regressed") - having("errored") - canaries),
+        new_cases=len(now - before),
+        dropped_cases=len(before - now),
+        moved_canaries=len(canaries),
+        within_noise=sum(delta.within_noise for delta in counted),
+        denominator_moved=sum(delta.denominator_moved for delta in comparison.deltas),
+        nothing_paired=not alone.nothing_judged
+        and not any(d.current and d.baseline for d in of_cases if not d.canary),
+        reference_unjudged=sum(bool(d.current and d.baseline and d.baseline.errored) for d in counted),
+        reference_unreconciled=sum(verdict.marked(UNRECONCILED) for verdict in baseline.verdicts()),
+        config_changed=comparison.config_changed,
+        loosened_rules=len({r.assertion_id for r in comparison.suite_deltas if r.direction == "loosened"}),
+        excused_checks=sum(map(_excused, counted)),
+        artifacts_changed=any(d.outcome in CHANGES for d in comparison.artifact_deltas),
+        target_config_changed=any(d.outcome in CHANGES for d in comparison.target_config_deltas),
+        judge_config_changed=any(d.outcome in CHANGES for d in comparison.judge_config_deltas),
+        pinned_drifted=len(pins.drifted),
+        pinned_lost=len(pins.lost),
+        pinned_unchecked=len(pins.unchecked),
+        pinned_unreferenced=len(pins.unreferenced),
+        pinned_withdrawn=len(pins.withdrawn),
+    )
+
+
+def echoes(config: SystemConfig) -> bool:
+    """Whether the endpoint only repeated the model that was asked for, and so identified nothing."""
+    answered = config.values.get("resolved_model")
+    return answered is not None and answered == config.values.get("model")
+
+
+def _headline_alone(run: Run) -> Headline:
+    judged = [case for case in run.results if case.ordinary and case.verdicts and not case.errored]
+    passing = sum(all(verdict.passed for verdict in case.verdicts) for case in judged)
+    of_target = (verdict for case in run.results if not case.calibration for verdict in case.verdicts)
+    return Headline(
+        cases=len(run.results),
+        checks=sum(len(case.verdicts) for case in run.results),
+        passing_cases=passing,
+        failing_cases=len(judged) - passing,
+        unjudged=sum(case.errored for case in run.results),
+        unjudged_measures=sum(verdict.errored for verdict in run.aggregate),
+        suspended=sum(case.suspended is not None for case in run.results),
+        out_of_band=sum(case.out_of_band for case in run.results),
+        on_the_line=sum(map(on_the_line, (*of_target, *run.aggregate))),
+        misnamed=sum(verdict.marked(MISNAMED) for verdict in run.verdicts()),
+        unreconciled=sum(verdict.marked(UNRECONCILED) for verdict in run.verdicts()),
+        modules_unchecked=None if run.modules_unchecked is None else len(run.modules_unchecked),
+        nothing_judged=run.nothing_judged,
+        rejudged=run.rejudged_from is not None,
+        target_echoed=echoes(run.target_config),
+    )
+
+
+def _excused(delta: AssertionDelta) -> bool:
+    now, before = delta.current, delta.baseline
+    if now is None or before is None or now.score.score is None:
+        return False
+    return now.passed and not meets(now.score.score, before.threshold)

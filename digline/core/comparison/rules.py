@@ -1,0 +1,109 @@
+"""The rules that moved between two runs, read from their verdicts. They are reported and never gate."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from digline.core.aggregates import split_grouped_name
+from digline.core.comparison.pairing import Scope, index_verdicts
+from digline.core.comparison.settings import Change
+from digline.core.document.run import Run
+from digline.core.validation import is_number
+from digline.core.verdicts import Verdict
+
+Direction = Literal["loosened", "tightened", ""]
+Expansion = Literal["new_group", "now_grouped", ""]
+
+_RuleKey = tuple[Scope, str, int]
+
+
+@dataclass(frozen=True, slots=True)
+class SuiteDelta:
+    """One moved value, or with no `field`, a whole rule that came or went."""
+
+    rule: str
+    assertion_id: str
+    scope: Scope
+    outcome: Change
+    direction: Direction = ""
+    field: str = ""
+    before: float | None = None
+    after: float | None = None
+    expansion: Expansion = ""
+
+
+def suite_deltas(run: Run, baseline: Run) -> tuple[SuiteDelta, ...]:
+    now, before = _rules(run), _rules(baseline)
+    # A run whose cases were all suspended states no checks, which is not the same as having none.
+    both_state_checks = all(any(scope == "case" for scope, _, _ in side) for side in (now, before))
+    deltas: list[SuiteDelta] = []
+    for key in sorted(now.keys() | before.keys()):
+        scope, identity, _ = key
+        new, old = now.get(key), before.get(key)
+        if new and old:
+            deltas += _moved_values(SuiteDelta(new.name, identity, scope, "changed"), new, old)
+        elif scope == "case" and not both_state_checks:
+            continue
+        elif new:
+            expansion = _expansion(new.name, baseline) if scope == "run" else ""
+            deltas.append(SuiteDelta(new.name, identity, scope, "new", "tightened", expansion=expansion))
+        elif old:
+            deltas.append(SuiteDelta(old.name, identity, scope, "missing", "loosened"))
+    sampled = any((_samples(verdict) or 1) > 1 for verdict in (*now.values(), *before.values()))
+    if sampled and run.config_hash != baseline.config_hash:
+        # The one rule that no document records, so it is never guessed.
+        deltas.append(SuiteDelta("min_agreement", "", "run", "unknown"))
+    return tuple(deltas)
+
+
+def loosened_first(deltas: tuple[SuiteDelta, ...]) -> list[SuiteDelta]:
+    return sorted(deltas, key=lambda delta: delta.direction != "loosened")
+
+
+def _rules(run: Run) -> dict[_RuleKey, Verdict]:
+    """One verdict for each rule: a scored one where there is any, as only that knows its samples."""
+    rules: dict[_RuleKey, Verdict] = {}
+    for (scope, _, identity, occurrence), verdict in index_verdicts(run).items():
+        known = rules.get((scope, identity, occurrence))
+        if known is None or (known.errored and not verdict.errored):
+            rules[scope, identity, occurrence] = verdict
+    return rules
+
+
+def _moved_values(row: SuiteDelta, new: Verdict, old: Verdict) -> Iterator[SuiteDelta]:
+    def moved(field: str, before: float | None, after: float | None, direction: Direction) -> SuiteDelta:
+        return replace(row, field=field, before=before, after=after, direction=direction)
+
+    if new.threshold != old.threshold:
+        yield moved("threshold", old.threshold, new.threshold, _direction(new.threshold < old.threshold))
+    if new.tolerance != old.tolerance:
+        yield moved("tolerance", old.tolerance, new.tolerance, _direction(new.tolerance > old.tolerance))
+    was, width = old.floor_standard_errors, new.floor_standard_errors
+    if width != was:
+        # Going from the range of the samples to a declared width, or back, can excuse more.
+        looser = width is None or was is None or width > was
+        yield moved("floor_standard_errors", was, width, _direction(looser))
+    before, after = _samples(old), _samples(new)
+    if before and after and before != after:
+        # More samples measure better and also widen the noise floor, so this has no direction.
+        yield moved("samples", before, after, "")
+
+
+def _direction(looser: bool) -> Direction:
+    return "loosened" if looser else "tightened"
+
+
+def _samples(verdict: Verdict) -> int | None:
+    count = verdict.score.metadata.get("samples")
+    if is_number(count):
+        return int(count)
+    return None if verdict.errored else 1
+
+
+def _expansion(name: str, baseline: Run) -> Expansion:
+    """Whether a new per-group gate comes from a new group, or from switching `by_group` on."""
+    family, group = split_grouped_name(name)
+    groups = [g for f, g in (split_grouped_name(v.name) for v in baseline.aggregate) if f == family]
+    if group is None or not groups or group in groups:
+        return ""
+    return "new_group" if any(groups) else "now_grouped"

@@ -1,0 +1,1 @@
+"""The run document: its values, its stored form, and the older forms that still open."""

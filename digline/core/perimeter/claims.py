@@ -1,0 +1,45 @@
+"""The flags `redacted` and `projected` are verified, not believed."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from digline.core.document.parts import REDACTED, WITHHELD_RESPONSE
+from digline.core.document.schema import run_record
+from digline.core.perimeter.classification import breaches
+from digline.core.refusals import Refusal
+from digline.core.wording import say
+
+if TYPE_CHECKING:
+    from digline.core.document.run import Run
+
+# Settings that describe the owner's network, and not the system under test.
+TOPOLOGY = frozenset({"base_url", "fingerprint"})
+
+
+def verify_claims(run: "Run") -> None:
+    if run.projected:
+        _refuse_any("projected", breaches(run_record(run)))
+    elif run.name_table is not None:
+        _refuse_any("projected=false", iter(["name_table"]))
+    elif run.redacted:
+        _refuse_any("redacted", _unredacted(run))
+
+
+def _unredacted(run: "Run") -> Iterator[str]:
+    if any(verdict.reason != REDACTED for verdict in run.verdicts()):
+        yield "reason"
+    if any(case.suspended not in (None, REDACTED) for case in run.results):
+        yield "suspended_reason"
+    if any(response != WITHHELD_RESPONSE for case in run.results for response in case.responses):
+        yield "responses"
+    if any(artifact.withheld and (artifact.sha or artifact.text) for artifact in run.artifacts.values()):
+        yield "artifacts"
+    yield from sorted(TOPOLOGY & {*run.target_config.values, *run.judge_config.values})
+
+
+def _refuse_any(flag: str, fields: Iterator[str]) -> None:
+    if field := next(fields, None):
+        raise Refusal(
+            say("The document is marked {flag}, but its field {field} is not.", flag=flag, field=field),
+            say("Make it again from the stored run, and do not edit it by hand."),
+        )

@@ -1,0 +1,220 @@
+"""Every stored field, and what it may hold in a projection. A field that is not listed is refused."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from digline.core.aggregates import COUNT_KEYS, split_grouped_name
+from digline.core.document.parts import (
+    REDACTED,
+    Artifact,
+    CalibrationBand,
+    CallTotals,
+    Record,
+    RecordedResponse,
+    RecordedToolCall,
+    RunUsage,
+    SystemConfig,
+    Tokens,
+)
+from digline.core.document.schema import CaseRecord, RunRecord, VerdictRecord
+from digline.core.limits import at_precision
+from digline.core.validation import is_number
+from digline.core.verdicts import UNRECONCILED
+
+# 128 bits fill 21 characters, and two bits of the last.
+TOKEN_PATTERN = r"[A-Za-z0-9_-]{21}[AQgw]"
+MOST_SAMPLES = 1000
+
+Test = Callable[[Any], bool]
+
+
+@dataclass(frozen=True, slots=True)
+class Crossing:
+    kind: Literal["ours", "house", "token", "absent"]
+    allows: Test
+
+
+def _matches(pattern: str) -> Test:
+    compiled = re.compile(pattern, re.ASCII)
+    return lambda value: isinstance(value, str) and compiled.fullmatch(value) is not None
+
+
+def _up_to(most: float) -> Test:
+    return lambda value: is_number(value) and 0 <= value <= most and value == at_precision(value)
+
+
+def _optional(test: Test) -> Test:
+    return lambda value: value is None or value == "" or test(value)
+
+
+def _each(test: Test) -> Test:
+    return lambda values: isinstance(values, list | tuple) and all(map(test, values))
+
+
+def _ordered(values: Any) -> bool:
+    """The order of a list could tell a name, so it is the order of the tokens."""
+    return list(values) == sorted(values)
+
+
+def _token_list(values: Any) -> bool:
+    return values is None or (_each(is_token)(values) and _ordered(values))
+
+
+def _verdict_list(verdicts: Any) -> bool:
+    return _ordered([verdict.assertion for verdict in verdicts])
+
+
+def _verdict_name(name: str) -> bool:
+    return all(is_token(part) for part in split_grouped_name(name) if part is not None)
+
+
+is_token = _matches(TOKEN_PATTERN)
+_digest = _matches(r"[0-9a-f]{16}")
+_moment = _matches(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]\d\d:\d\d)?")
+is_run_key = _matches(r"\d{4}-\d\d-\d\dT[\d-]{8,25}Z?-[0-9a-f]{16}")
+_version = _matches(r"\d{1,4}(\.\d{1,4}){1,3}((a|b|rc|\.post|\.dev)\d{1,4})?")
+_share = _up_to(1)
+
+_FLAG = Crossing("ours", lambda value: value is None or isinstance(value, bool))
+_SET = Crossing("ours", lambda value: value is True)
+_NUMBER = Crossing("ours", _optional(is_number))
+_SHARE = Crossing("ours", _optional(_share))
+_DIGEST = Crossing("ours", _digest)
+_PARTS = Crossing("ours", lambda value: value is None or isinstance(value, Record))
+_HOUSE = Crossing("house", lambda value: value is None or isinstance(value, str))
+_TOKEN = Crossing("token", is_token)
+_TOKENS = Crossing("token", _token_list)
+_VERDICTS = Crossing("token", _verdict_list)
+_ABSENT = Crossing("absent", lambda value: value in (None, False, "", {}, REDACTED))
+
+CLASSIFICATION: Mapping[type[Record], Mapping[str, Crossing]] = {
+    RunRecord: {
+        "schema_version": _NUMBER,
+        "tenant": _HOUSE,
+        "environment": _HOUSE,
+        "suite": _HOUSE,
+        "git_commit": _HOUSE,
+        "config_hash": _DIGEST,
+        "created_at": Crossing("ours", _moment),
+        "promoted_at": Crossing("ours", _optional(_moment)),
+        "resumed_at": Crossing("ours", _each(_moment)),
+        "rejudged_from": Crossing("ours", _optional(is_run_key)),
+        "digline_version": Crossing("ours", _optional(_version)),
+        "name_table": Crossing("ours", is_token),
+        "redacted": _SET,
+        "projected": _SET,
+        "judge_samples": Crossing("ours", _up_to(MOST_SAMPLES)),
+        "usage": _PARTS,
+        "target_config": _PARTS,
+        "judge_config": _PARTS,
+        "results": Crossing("token", lambda cases: _ordered([case.case_id for case in cases])),
+        "aggregate": _VERDICTS,
+        "artifacts": Crossing("token", lambda paths: all(map(is_token, paths))),
+        "pinned": _TOKENS,
+        "modules_unchecked": _TOKENS,
+        "metadata": _ABSENT,
+    },
+    CaseRecord: {
+        "case_id": _TOKEN,
+        "suspended": _FLAG,
+        "suspended_reason": _ABSENT,
+        "verdicts": _VERDICTS,
+        "responses": Crossing("ours", _each(lambda response: isinstance(response, RecordedResponse))),
+        "canary": _FLAG,
+        "calibration": _PARTS,
+        "error_kind": Crossing("ours", _optional(_matches("raised|shape"))),
+    },
+    VerdictRecord: {
+        "assertion": Crossing("token", _verdict_name),
+        "assertion_id": _DIGEST,
+        "score": _SHARE,
+        "status": Crossing("ours", _matches("pass|fail|error")),
+        "threshold": _NUMBER,
+        "tolerance": _NUMBER,
+        # The bound on an aggregate's counts depends on the run: see `breaches`.
+        "metadata": Crossing("ours", lambda metadata: isinstance(metadata, dict)),
+        "reason": _ABSENT,
+        "samples": Crossing("ours", _each(_share)),
+        "sample_min": _SHARE,
+        "sample_max": _SHARE,
+        "sample_means": _FLAG,
+        "judged": _FLAG,
+        "floor_standard_errors": _NUMBER,
+    },
+    CalibrationBand: {"check": _TOKEN, "assertion_id": _DIGEST, "low": _SHARE, "high": _SHARE},
+    RecordedResponse: {
+        "withheld": _SET,
+        "output": _ABSENT,
+        "kind": _ABSENT,
+        "input": _ABSENT,
+        "cost_usd": _ABSENT,
+        "latency_ms": _ABSENT,
+        "tool_calls": _ABSENT,
+        "usage": _ABSENT,
+        "oversize": _ABSENT,
+    },
+    RecordedToolCall: dict.fromkeys(
+        ("tool", "tool_absence", "arguments", "status", "result", "result_absence"), _ABSENT
+    ),
+    Artifact: {"withheld": _SET, "sha": _ABSENT, "text": _ABSENT},
+    SystemConfig: {
+        "values": Crossing("token", lambda values: all(map(is_token, (*values, *values.values())))),
+        "withheld": _TOKENS,
+        "identities": _TOKENS,
+    },
+    RunUsage: {"target": _PARTS, "judge": _PARTS},
+    CallTotals: {
+        "calls": _NUMBER,
+        "counted": _NUMBER,
+        "spent_usd": _NUMBER,
+        "tokens": _PARTS,
+        "every_call_seen": _FLAG,
+        "every_cost_known": _FLAG,
+    },
+    Tokens: dict.fromkeys(
+        ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "thinking_tokens"),
+        _NUMBER,
+    ),
+}
+
+# The metadata that the gate reads. Each is bounded, because a large number can spell a name.
+_METADATA: Mapping[str, Test] = {
+    "samples": _up_to(MOST_SAMPLES),
+    "errored_samples": _up_to(MOST_SAMPLES),
+    "claims_total": _up_to(MOST_SAMPLES),
+    "agreement": _share,
+    "spread": _share,
+    "scores": lambda scores: _each(_share)(scores) and len(scores) <= MOST_SAMPLES,
+    UNRECONCILED: lambda value: value is True,
+}
+
+
+def crossing_metadata(metadata: Mapping[str, Any], *, out_of: int | None = None) -> dict[str, Any]:
+    """The part of a verdict's metadata that may cross. An aggregate gives the run's cases as `out_of`."""
+    tests = _METADATA if out_of is None else {**_METADATA, **dict.fromkeys(COUNT_KEYS, _up_to(out_of))}
+    return {key: value for key, value in metadata.items() if key in tests and tests[key](value)}
+
+
+def breaches(run: RunRecord) -> Iterator[str]:
+    """The fields that hold what a projection may not. It names fields, and never their values."""
+    yield from _walk(run)
+    bounded = [(verdict, None) for case in run.results for verdict in case.verdicts]
+    for verdict, out_of in (*bounded, *((verdict, len(run.results)) for verdict in run.aggregate)):
+        if len(crossing_metadata(verdict.metadata, out_of=out_of)) < len(verdict.metadata):
+            yield "metadata"
+
+
+def _walk(record: Record) -> Iterator[str]:
+    crossings = CLASSIFICATION.get(type(record), {})
+    for name in record.__struct_fields__:
+        value = getattr(record, name)
+        if name not in crossings or not crossings[name].allows(value):
+            yield name
+        elif isinstance(value, Record):
+            yield from _walk(value)
+        elif value and isinstance(value, tuple | dict):
+            for part in value.values() if isinstance(value, dict) else value:
+                if isinstance(part, Record):
+                    yield from _walk(part)

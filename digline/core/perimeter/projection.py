@@ -1,0 +1,143 @@
+"""A run in which every name is a token, and the way back."""
+
+import json
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Literal, Protocol
+
+from digline.core.aggregates import grouped_name, split_grouped_name
+from digline.core.document.parts import (
+    REDACTED,
+    WITHHELD_RESPONSE,
+    CalibrationBand,
+    ConfigValue,
+    SystemConfig,
+)
+from digline.core.document.run import CaseResult, Run
+from digline.core.perimeter.classification import crossing_metadata
+from digline.core.perimeter.redaction import NOTHING_EXTRA, withhold_setup
+from digline.core.refusals import Refusal
+from digline.core.verdicts import Verdict
+from digline.core.wording import say
+
+TokenKind = Literal["case", "check", "group", "group_id", "path", "setting", "value", "judge", "module"]
+
+
+class Minter(Protocol):
+    """Gives a name its token, the same one every time. That of a `group_id` is 16 hex digits."""
+
+    @property
+    def table_id(self) -> str: ...
+    def __call__(self, kind: TokenKind, text: str, /) -> str: ...
+
+
+class Lookup(Protocol):
+    """Gives a token's name back, or None when the table does not hold it."""
+
+    @property
+    def table_id(self) -> str: ...
+    def __call__(self, kind: TokenKind, token: str, /) -> str | None: ...
+
+
+def project(run: Run, mint: Minter) -> Run:
+    """The run with tokens for names, and nothing of what was asked or answered."""
+    if run.projected:
+        raise Refusal(say("This document is a projection already."), say("Use the stored run."))
+    bare = replace(
+        withhold_setup(run, NOTHING_EXTRA),
+        results=[_bare_case(case) for case in run.results],
+        aggregate=[_bare_verdict(verdict, len(run.results)) for verdict in run.aggregate],
+        metadata={},
+    )
+    renamed = _Renaming(mint, lambda value: mint("value", json.dumps(value))).run(bare)
+    # Setting the flag makes the run check itself, field by field, against the classification.
+    return replace(renamed, redacted=True, projected=True, name_table=mint.table_id)
+
+
+def resolve_tokens(run: Run, lookup: Lookup) -> Run:
+    """A projection with its names back. A token that the table does not hold stays as it is."""
+    if run.name_table != lookup.table_id:
+        raise Refusal(
+            say("This document was not projected with this name table."),
+            say("Read it in the store that made it."),
+        )
+
+    def value_of(token: ConfigValue) -> ConfigValue:
+        text = lookup("value", str(token))
+        return token if text is None else json.loads(text)
+
+    unflagged = replace(run, projected=False, name_table=None)
+    return _Renaming(lambda kind, token: lookup(kind, token) or token, value_of).run(unflagged)
+
+
+def _bare_case(case: CaseResult) -> CaseResult:
+    return replace(
+        case,
+        verdicts=[_bare_verdict(verdict, None) for verdict in case.verdicts],
+        suspended=None if case.suspended is None else REDACTED,
+        responses=[WITHHELD_RESPONSE] * len(case.responses),
+    )
+
+
+def _bare_verdict(verdict: Verdict, out_of: int | None) -> Verdict:
+    metadata = crossing_metadata(verdict.score.metadata, out_of=out_of)
+    return replace(verdict, reason=REDACTED, score=replace(verdict.score, metadata=metadata))
+
+
+class _Renaming:
+    """Swaps every name in a run, in either direction, and orders each list by the new names."""
+
+    def __init__(
+        self, name: Callable[[TokenKind, str], str], value: Callable[[ConfigValue], ConfigValue]
+    ) -> None:
+        self._name = name
+        self._value = value
+
+    def run(self, run: Run) -> Run:
+        modules = run.modules_unchecked
+        artifacts = {self._name("path", path): artifact for path, artifact in run.artifacts.items()}
+        return replace(
+            run,
+            results=sorted(map(self._case, run.results), key=lambda case: case.case_id),
+            aggregate=_by_name(map(self._aggregate, run.aggregate)),
+            artifacts={path: artifacts[path] for path in sorted(artifacts)},
+            pinned=self._names("path", run.pinned),
+            target_config=self._config(run.target_config),
+            judge_config=self._config(run.judge_config),
+            modules_unchecked=None if modules is None else self._names("module", modules),
+        )
+
+    def _names(self, kind: TokenKind, names: Iterable[str]) -> tuple[str, ...]:
+        return tuple(sorted(self._name(kind, name) for name in names))
+
+    def _case(self, case: CaseResult) -> CaseResult:
+        band = case.calibration
+        if band is not None:
+            band = CalibrationBand(self._name("check", band.check), band.assertion_id, band.low, band.high)
+        verdicts = _by_name(_named(v, self._name("check", v.name)) for v in case.verdicts)
+        return replace(case, case_id=self._name("case", case.case_id), verdicts=verdicts, calibration=band)
+
+    def _aggregate(self, verdict: Verdict) -> Verdict:
+        family, group = split_grouped_name(verdict.name)
+        if group is None:
+            return _named(verdict, self._name("check", family))
+        name = grouped_name(self._name("check", family), self._name("group", group))
+        # This identity is a digest of the group's label, which the house could confirm by guessing.
+        return replace(_named(verdict, name), assertion_id=self._name("group_id", verdict.assertion_id))
+
+    def _config(self, config: SystemConfig) -> SystemConfig:
+        values = {self._name("setting", key): self._value(value) for key, value in config.values.items()}
+        return SystemConfig(
+            {key: values[key] for key in sorted(values)},
+            self._names("setting", config.withheld),
+            self._names("judge", config.identities),
+        )
+
+
+def _named(verdict: Verdict, name: str) -> Verdict:
+    return replace(verdict, score=replace(verdict.score, name=name))
+
+
+def _by_name(verdicts: Iterable[Verdict]) -> list[Verdict]:
+    # The sort is stable, so two occurrences of one check still pair in their order.
+    return sorted(verdicts, key=lambda verdict: (verdict.name, verdict.assertion_id))

@@ -1,0 +1,84 @@
+"""A run without its reasons and answers. It still names its cases: only a projection does not."""
+
+from collections.abc import Set
+from dataclasses import dataclass, replace
+
+from digline.core.document.parts import REDACTED, WITHHELD_ARTIFACT, WITHHELD_RESPONSE, SystemConfig
+from digline.core.document.run import CaseResult, Run
+from digline.core.perimeter.claims import TOPOLOGY
+from digline.core.validation import invalid
+from digline.core.verdicts import Verdict
+from digline.core.wording import say
+
+# Behind a custom endpoint these describe the owner's deployment and contract.
+_PRIVATE_AT_ENDPOINT = frozenset(
+    {"resolved_model", "input_per_mtok", "output_per_mtok", "cache_read_per_mtok", "cache_write_per_mtok"}
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Disclosure:
+    """What a suite lets through redaction, beyond numbers. A projection ignores it."""
+
+    score_metadata: Set[str] = frozenset()
+    run_metadata: Set[str] = frozenset()
+    artifacts: bool = False
+
+    def __post_init__(self) -> None:
+        for name in ("score_metadata", "run_metadata"):
+            if isinstance(keys := getattr(self, name), str):
+                raise invalid(f"Disclosure.{name}", keys, say("Give a list of texts."))
+            object.__setattr__(self, name, frozenset(keys))
+
+
+NOTHING_EXTRA = Disclosure()
+
+
+def redact(run: Run, disclosure: Disclosure = NOTHING_EXTRA) -> Run:
+    if run.projected:
+        return run
+    return replace(
+        withhold_setup(run, disclosure),
+        redacted=True,
+        results=[_redact_case(case, disclosure) for case in run.results],
+        aggregate=[_redact_verdict(verdict, disclosure) for verdict in run.aggregate],
+        metadata={key: value for key, value in run.metadata.items() if key in disclosure.run_metadata},
+    )
+
+
+def withhold_setup(run: Run, disclosure: Disclosure) -> Run:
+    """Only the files and the settings of `redact`, for output that has no place for the rest."""
+    return replace(
+        run,
+        artifacts=run.artifacts if disclosure.artifacts else dict.fromkeys(run.artifacts, WITHHELD_ARTIFACT),
+        target_config=redact_config(run.target_config),
+        judge_config=redact_config(run.judge_config),
+    )
+
+
+def redact_config(config: SystemConfig) -> SystemConfig:
+    at_endpoint = config.values.get("base_url") is not None or "base_url" in config.withheld
+    private = (TOPOLOGY | _PRIVATE_AT_ENDPOINT if at_endpoint else TOPOLOGY) & config.values.keys()
+    return SystemConfig(
+        {key: value for key, value in config.values.items() if key not in private},
+        tuple(sorted({*config.withheld, *private})),
+        config.identities,
+    )
+
+
+def _redact_case(case: CaseResult, disclosure: Disclosure) -> CaseResult:
+    return replace(
+        case,
+        verdicts=[_redact_verdict(verdict, disclosure) for verdict in case.verdicts],
+        suspended=None if case.suspended is None else REDACTED,
+        responses=[WITHHELD_RESPONSE] * len(case.responses),
+    )
+
+
+def _redact_verdict(verdict: Verdict, disclosure: Disclosure) -> Verdict:
+    metadata = {
+        key: value
+        for key, value in verdict.score.metadata.items()
+        if isinstance(value, int | float) or key in disclosure.score_metadata
+    }
+    return replace(verdict, reason=REDACTED, score=replace(verdict.score, metadata=metadata))

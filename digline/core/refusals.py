@@ -1,0 +1,44 @@
+"""The one error that digline raises on purpose. Anything else is a bug."""
+
+from digline.core.wording import Phrase
+
+
+class Refusal(ValueError):
+    """What is wrong and what to do about it.
+
+    `cause` holds the words of whatever failed underneath. It is not translated, and may quote
+    the owner's data.
+    """
+
+    def __init__(self, message: Phrase, fix: Phrase | None = None, *, cause: str = "") -> None:
+        super().__init__(message)
+        self.message = message
+        self.fix = fix
+        self.cause = cause
+
+    def __str__(self) -> str:
+        return " ".join(str(part) for part in (self.message, self.cause, self.fix) if part)
+
+
+class NotFound(Refusal):
+    """What was asked for does not exist."""
+
+
+class Forbidden(Refusal):
+    """Whoever asked may not do this."""
+
+
+class Conflict(Refusal):
+    """The store changed since the request was prepared."""
+
+
+class Unreadable(Refusal):
+    """Something stored cannot be read, or cannot be trusted."""
+
+
+def describe(error: BaseException) -> str:
+    """An exception from someone else's code, on one line."""
+    text = str(error)
+    if isinstance(error, Refusal):
+        return text
+    return f"{type(error).__name__}: {text}" if text else type(error).__name__

@@ -1,0 +1,67 @@
+"""Finding a stored run, and holding it against the baseline."""
+
+from digline.core.comparison.judgement import Judgement
+from digline.core.document.run import Run
+from digline.core.refusals import Conflict, NotFound, Refusal, Unreadable
+from digline.core.wording import say
+from digline.store.baselines import read_baseline
+from digline.store.journal import unfinished_keys
+from digline.store.layout import StoredSuite, no_such_run
+from digline.store.runs import read_run, run_keys
+
+LATEST = "latest"
+
+
+def find_run(stored: StoredSuite, reference: str) -> Run:
+    """By key, by a prefix that only one key has, or `latest`."""
+    return _latest(stored) if reference == LATEST else read_run(stored, expand(reference, run_keys(stored)))
+
+
+def expand(prefix: str, keys: list[str]) -> str:
+    matching = [prefix] if prefix in keys else [key for key in keys if prefix and key.startswith(prefix)]
+    if not matching:
+        raise no_such_run(prefix)
+    if len(matching) > 1:
+        raise Refusal(
+            say("The keys of {n} runs start with {prefix}.", n=len(matching), prefix=prefix),
+            say("See the stored runs with: digline list"),
+        )
+    return matching[0]
+
+
+def judge_run(stored: StoredSuite, reference: str) -> Judgement:
+    """Against the baseline, or alone if there is none."""
+    return Judgement.of(find_run(stored, reference), read_baseline(stored))
+
+
+def require_baseline(stored: StoredSuite) -> Run:
+    if (baseline := read_baseline(stored)) is None:
+        raise NotFound(
+            say("This suite has no baseline yet."),
+            say("Approve a run with: digline promote --run latest --replacing none"),
+        )
+    return baseline
+
+
+def _latest(stored: StoredSuite) -> Run:
+    """Never an older run in place of a newer one: a gate would pass on what it did not measure."""
+    unfinished, keys = unfinished_keys(stored), run_keys(stored)
+    if unfinished and unfinished[:1] > keys[:1]:
+        raise Conflict(
+            say("The newest run, {key}, has not finished.", key=unfinished[0]),
+            say(
+                "Wait for it, finish it with: digline run --resume, "
+                "drop it with: digline delete --run {key}, or name another with --run KEY.",
+                key=unfinished[0],
+            ),
+        )
+    if not keys:
+        raise NotFound(say("This suite has no run yet."), say("Start one with: digline run"))
+    try:
+        return read_run(stored, keys[0])
+    except Unreadable as refusal:
+        fix = say(
+            "{fix} It is the newest run: you can also run the suite again, or name another with --run KEY.",
+            fix=refusal.fix,
+        )
+        raise Unreadable(refusal.message, fix, cause=refusal.cause) from None

@@ -1,0 +1,131 @@
+"""A suite written as data."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from digline import core
+from digline.core.aggregates import Aggregate
+from digline.core.checks.base import AssertionBase
+from digline.core.outputs import ALL_KINDS
+from digline.core.refusals import Refusal
+from digline.core.validation import as_ratio, invalid, require_text
+from digline.core.wording import say
+from digline.run.case_files import load_cases
+from digline.run.declared import as_table, build, located, require_known
+from digline.run.suite import Suite
+from digline.run.text_files import read_text
+from digline.targets.http import HttpTarget
+
+RULE_TYPES: dict[str, Any] = {
+    "equals": core.Equals,
+    "contains": core.Contains,
+    "not_contains": core.NotContains,
+    "affix": core.Affix,
+    "regex": core.Regex,
+    "is_json": core.IsJson,
+    "json_schema": core.JsonSchema,
+    "length": core.Length,
+    "levenshtein": core.Levenshtein,
+    "pii_absent": core.PiiAbsent,
+    "llm_rubric": core.LlmRubric,
+    "faithfulness": core.Faithfulness,
+    "tools_called": core.ToolsCalled,
+    "tool_called_with": core.ToolCalledWith,
+    "cost_budget": core.CostBudget,
+    "latency_budget": core.LatencyBudget,
+    "repeated": core.Repeated,
+    "precision": core.Precision,
+    "recall": core.Recall,
+    "accuracy": core.Accuracy,
+    "f1": core.F1,
+}
+
+
+def read_toml_suite(path: Path, cases: Path | None) -> tuple[Suite, HttpTarget | None]:
+    text = read_text(path)
+    with located(path.name):
+        try:
+            document = tomllib.loads(text)
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            raise Refusal(say("This is not valid TOML."), cause=str(error)) from None
+        for section in document:
+            require_known(section, ("suite", "target", "assertions"))
+        rules = []
+        for number, entry in enumerate(_list("assertions", document.get("assertions", [])), start=1):
+            with located(f"[[assertions]] #{number}"):
+                rules.append(_rule(entry))
+        with located("[target]"):
+            target = _target(document["target"]) if "target" in document else None
+        with located("[suite]"):
+            return _suite(as_table(document.get("suite", {})), rules, path.parent, cases), target
+
+
+def _suite(table: dict[str, Any], rules: list[object], folder: Path, cases: Path | None) -> Suite:
+    if "disclosure" in table:
+        raise Refusal(
+            say("A suite written as data cannot widen what is disclosed."),
+            say("Write the suite in Python, where the change is reviewed as code."),
+        )
+    if misplaced := {"assertions", "run_assertions"} & table.keys():
+        raise invalid(misplaced.pop(), "…", say("List checks and aggregates under [[assertions]]."))
+    if cases is None:
+        if not isinstance(table.get("cases"), str):
+            raise invalid("cases", table.get("cases"), say('Name a file, as in cases = "cases.json".'))
+        require_text("cases", table["cases"])
+        cases = folder / table["cases"]
+    return build(
+        Suite,
+        table,
+        cases=load_cases(cases),
+        assertions=[rule for rule in rules if isinstance(rule, AssertionBase)],
+        run_assertions=[rule for rule in rules if isinstance(rule, Aggregate)],
+    )
+
+
+def _rule(entry: object) -> object:
+    table = as_table(entry)
+    kind = RULE_TYPES[_take_type(table, list(RULE_TYPES))]
+    if kind in (core.LlmRubric, core.Faithfulness):
+        raise _needs_a_provider()
+    ready: dict[str, object] = {}
+    if kind is core.Repeated and "inner" in table:
+        with located("inner"):
+            ready["inner"] = _rule(table["inner"])
+    if kind is core.PiiAbsent and "patterns" in table:
+        ready["patterns"] = tuple(build(core.PiiPattern, p) for p in _list("patterns", table["patterns"]))
+    if "accepts" in table:
+        for output_kind in _list("accepts", table["accepts"]):
+            require_known(output_kind, sorted(ALL_KINDS))
+        table["accepts"] = frozenset(table["accepts"])
+    for limit in ("threshold", "tolerance"):
+        if isinstance(table.get(limit), str):
+            table[limit] = as_ratio(limit, table[limit])
+    return build(kind, table, **ready)
+
+
+def _target(entry: object) -> HttpTarget:
+    table = as_table(entry)
+    if _take_type(table, ["http", "provider"]) == "provider":
+        raise _needs_a_provider()
+    return build(HttpTarget, table)
+
+
+def _take_type(table: dict[str, Any], known: list[str]) -> str:
+    if "type" not in table:
+        raise Refusal(say("The key {key} is missing.", key="type"))
+    require_known(table["type"], known)
+    return str(table.pop("type"))
+
+
+def _list(key: str, value: object) -> list[Any]:
+    if not isinstance(value, list):
+        raise invalid(key, value, say("Give a list."))
+    return value
+
+
+def _needs_a_provider() -> Refusal:
+    return Refusal(
+        say("This version of digline does not call model providers itself."),
+        say("Write the suite in Python, and pass a function that calls the model."),
+    )

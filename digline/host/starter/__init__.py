@@ -1,0 +1,1 @@
+"""`digline init`, and the suite that it writes."""

@@ -1,0 +1,74 @@
+"""Calling the target, and refusing what is not an answer."""
+
+import inspect
+import threading
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import ExitStack
+from typing import TYPE_CHECKING
+
+from digline.core.cases import Case, Response
+from digline.core.outputs import output_kind
+from digline.core.usage import Usage
+from digline.core.validation import is_number
+
+if TYPE_CHECKING:
+    from anyio.from_thread import BlockingPortal
+
+DEEPEST_ANSWER = 200
+
+Target = Callable[[Case], Response | Awaitable[Response]]
+
+
+class Caller(ExitStack):
+    """Calls a plain or an async target from any thread. All async calls share one event loop."""
+
+    def __init__(self, target: Target) -> None:
+        super().__init__()
+        self._target = target
+        self._portal: BlockingPortal | None = None
+        self._starting = threading.Lock()
+
+    def __call__(self, case: Case) -> object:
+        answer = self._target(case)
+        return self._loop().call(_settle, answer) if inspect.isawaitable(answer) else answer
+
+    def _loop(self) -> "BlockingPortal":
+        from anyio.from_thread import start_blocking_portal
+
+        with self._starting:
+            if self._portal is None:
+                self._portal = self.enter_context(start_blocking_portal())
+            return self._portal
+
+
+def shape_fault(answer: object) -> str | None:
+    """Why this cannot be judged or stored, if it cannot."""
+    if not isinstance(answer, Response):
+        return f"the target returned {type(answer).__name__}, not a Response"
+    amounts = (answer.cost_usd, answer.latency_ms)
+    sound = {
+        "output is not text, a mapping or messages": output_kind(answer.output) is not None,
+        "input is not text": isinstance(answer.input, str | None),
+        "cost or latency is not a number from zero up": all(a is None or _is_amount(a) for a in amounts),
+        "usage is not a Usage": isinstance(answer.usage, Usage | None),
+        "metadata is not a mapping": isinstance(answer.metadata, Mapping),
+        f"nesting is over {DEEPEST_ANSWER} levels": not (
+            _too_deep(answer.output) or _too_deep(answer.metadata)
+        ),
+    }
+    return next((f"the response's {fault}" for fault, ok in sound.items() if not ok), None)
+
+
+async def _settle(answer: Awaitable[Response]) -> Response:
+    return await answer
+
+
+def _is_amount(value: object) -> bool:
+    return is_number(value) and value >= 0
+
+
+def _too_deep(value: object, room: int = DEEPEST_ANSWER) -> bool:
+    if not isinstance(value, Mapping | list | tuple):
+        return False
+    parts = value.values() if isinstance(value, Mapping) else value
+    return room == 0 or any(_too_deep(part, room - 1) for part in parts)

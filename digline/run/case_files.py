@@ -1,0 +1,33 @@
+"""Cases kept in a file."""
+
+from pathlib import Path
+
+from digline.core.cases import Calibration, Case
+from digline.core.outputs import Message, parse_json
+from digline.core.refusals import Refusal
+from digline.core.wording import say
+from digline.run.declared import as_table, build, located
+from digline.run.text_files import read_text
+
+
+def load_cases(path: str | Path) -> list[Case]:
+    """Read a JSON list with one object for each case."""
+    text = read_text(Path(path))
+    with located(str(path)):
+        try:
+            rows = parse_json(text)
+        except (ValueError, RecursionError) as error:
+            raise Refusal(say("This is not valid JSON."), cause=str(error)) from None
+        if not isinstance(rows, list):
+            raise Refusal(say("A list of cases is expected here."), say('Write it as [{{"id": "a"}}].'))
+        return [_case(number, row) for number, row in enumerate(rows, start=1)]
+
+
+def _case(number: int, row: object) -> Case:
+    with located(f"#{number}"):
+        table = as_table(row)
+        if table.get("calibration") is not None:
+            table["calibration"] = build(Calibration, table["calibration"])
+        if isinstance(table.get("expected"), list):
+            table["expected"] = [build(Message, turn) for turn in table["expected"]]
+        return build(Case, table)

@@ -1,0 +1,69 @@
+"""An answer as it is stored, and back again."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import astuple
+from typing import Any
+
+import msgspec
+
+from digline.core.cases import Response
+from digline.core.document.parts import RecordedResponse, RecordedToolCall, Tokens
+from digline.core.identity import canonical, canonical_json
+from digline.core.outputs import Message, Output, output_kind
+from digline.core.usage import Usage
+
+LONGEST_RECORDED = 65_536
+_NOT_REPORTED = "not_reported"
+
+
+def record(response: Response) -> RecordedResponse:
+    output, calls = as_text(response.output), response.metadata.get("tool_calls")
+    tool_calls = tuple(map(_record_call, calls)) if isinstance(calls, list | tuple) else None
+    measured: dict[str, Any] = {
+        "cost_usd": canonical(response.cost_usd),
+        "latency_ms": canonical(response.latency_ms),
+        "usage": Tokens(*astuple(response.usage)) if response.usage else None,
+    }
+    of_calls = sum(len(call.arguments or "") + len(call.result or "") for call in tool_calls or ())
+    if max(len(output), len(response.input or ""), of_calls) > LONGEST_RECORDED:
+        # Cut short, it could be judged again as if it were whole.
+        return RecordedResponse(oversize=True, **measured)
+    kind = output_kind(response.output)
+    return RecordedResponse(output, kind, response.input, tool_calls=tool_calls, **measured)
+
+
+def restore(recorded: RecordedResponse) -> Response | None:
+    """None when the answer itself was not kept."""
+    if recorded.output is None:
+        return None
+    output: Output = recorded.output
+    if recorded.kind == "structured":
+        output = json.loads(recorded.output)
+    elif recorded.kind == "conversation":
+        output = [Message(**turn) for turn in json.loads(recorded.output)]
+    metadata: dict[str, Any] = {}
+    if recorded.tool_calls is not None:
+        metadata["tools"] = [call.tool for call in recorded.tool_calls]
+        metadata["tool_calls"] = [msgspec.structs.asdict(call) for call in recorded.tool_calls]
+    usage = Usage(*msgspec.structs.astuple(recorded.usage)) if recorded.usage else None
+    return Response(output, recorded.input, recorded.cost_usd, recorded.latency_ms, usage, metadata)
+
+
+def as_text(value: object) -> str:
+    return value if isinstance(value, str) else canonical_json(value)
+
+
+def _record_call(call: object) -> RecordedToolCall:
+    given: Mapping[str, object] = call if isinstance(call, Mapping) else {}
+    texts = {
+        key: as_text(value)
+        for key in RecordedToolCall.__struct_fields__
+        if (value := given.get(key)) is not None
+    }
+    if not texts.get("tool"):
+        texts.pop("tool", None)
+        texts.setdefault("tool_absence", _NOT_REPORTED)
+    if texts.get("status") == "success":
+        del texts["status"]
+    return RecordedToolCall(**texts)

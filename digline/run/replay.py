@@ -1,0 +1,82 @@
+"""Judging a stored run's answers again under today's checks, without calling the target."""
+
+from collections.abc import Mapping, Sequence
+
+from digline.core.cases import Case
+from digline.core.document.parts import RecordedResponse
+from digline.core.document.run import CaseResult, Run
+from digline.core.identity import canonical
+from digline.core.refusals import Refusal
+from digline.core.validation import require_count
+from digline.core.wording import say
+from digline.run.execution import assemble
+from digline.run.judging import blank_case, calibration_answers, default_mapper, failed_case, judge_case
+from digline.run.recording import restore
+from digline.run.spending import run_usage
+from digline.run.suite import Suite
+
+
+def rejudge(
+    suite: Suite,
+    source: Run,
+    *,
+    created_at: str,
+    git_commit: str | None,
+    run_metadata: Mapping[str, object],
+    modules_unchecked: tuple[str, ...] | None,
+    judge_samples: int = 0,
+) -> Run:
+    """With `judge_samples`, each judge is asked that many times about each answer."""
+    if judge_samples:
+        require_count("--judge-samples", judge_samples, least=2)
+    recorded = {case.case_id: case.responses for case in source.results if case.responses}
+    _require_replayable(suite, recorded)
+    return assemble(
+        suite,
+        {
+            case.id: _rejudge_case(suite, case, recorded.get(case.id, ()), judge_samples)
+            for case in suite.cases
+        },
+        created_at=created_at,
+        git_commit=git_commit,
+        metadata=canonical(run_metadata),
+        modules_unchecked=modules_unchecked,
+        # The answers came from the source's system, whatever is on disk today.
+        artifacts=source.artifacts,
+        pinned=source.pinned,
+        target_config=source.target_config,
+        rejudged_from=source.key,
+        judge_samples=judge_samples,
+        usage=run_usage(suite, []),
+    )
+
+
+def _require_replayable(suite: Suite, recorded: Mapping[str, Sequence[RecordedResponse]]) -> None:
+    if all(response.output is None for responses in recorded.values() for response in responses):
+        raise Refusal(
+            say("This run recorded no answers."),
+            say("Set record_responses in the suite, and run it again."),
+        )
+    if counts := {len(responses) for responses in recorded.values()} - {suite.samples}:
+        raise Refusal(
+            say(
+                "Answers per case: the run has {found}, and the suite takes {samples}.",
+                found=min(counts),
+                samples=suite.samples,
+            ),
+            say("Run the suite again."),
+        )
+
+
+def _rejudge_case(
+    suite: Suite, case: Case, recorded: Sequence[RecordedResponse], judge_samples: int
+) -> CaseResult:
+    if case.suspended:
+        return blank_case(suite, case)
+    if case.calibration:
+        answers = calibration_answers(suite, case)
+    else:
+        answers = [answer for answer in map(restore, recorded) if answer]
+    if len(answers) < suite.samples:
+        return failed_case(suite, case, "shape", "the source run did not keep this case's answers")
+    return judge_case(suite, case, answers, default_mapper, judge_samples)

@@ -1,0 +1,5 @@
+"""What is kept on disk. What is listed here is the public API."""
+
+from digline.store.results import FileResultStore, RunRef
+
+__all__ = ["FileResultStore", "RunRef"]

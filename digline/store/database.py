@@ -1,0 +1,45 @@
+"""Opening a SQLite file at its present version."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from digline.core.refusals import Unreadable
+from digline.core.wording import say
+from digline.store.files import LOCK_SECONDS, create_file, make_private, unreadable
+
+# One list of statements for each version, oldest first. A released entry never changes.
+Migrations = Sequence[Sequence[str]]
+
+
+@contextmanager
+def database(path: Path, migrations: Migrations) -> Iterator[sqlite3.Connection]:
+    """A connection in autocommit mode. An open transaction is committed, or rolled back on an error."""
+    make_private(path.parent)
+    try:
+        with closing(sqlite3.connect(create_file(path), LOCK_SECONDS, isolation_level=None)) as db:
+            db.execute("PRAGMA foreign_keys = ON")
+            db.execute("PRAGMA secure_delete = ON")
+            if _version(db) != len(migrations):
+                _migrate(db, path, migrations)
+            with db:
+                yield db
+    except sqlite3.DatabaseError as error:
+        raise unreadable(path, str(error)) from None
+
+
+def _version(db: sqlite3.Connection) -> int:
+    return int(db.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _migrate(db: sqlite3.Connection, path: Path, migrations: Migrations) -> None:
+    with db:
+        db.execute("BEGIN IMMEDIATE")
+        version = _version(db)  # another process may have got here first
+        if version > len(migrations):
+            message = say("{path} was written by a newer digline.", path=path.name)
+            raise Unreadable(message, say("Upgrade digline."))
+        for statement in (statement for step in migrations[version:] for statement in step):
+            db.execute(statement)
+        db.execute(f"PRAGMA user_version = {len(migrations)}")

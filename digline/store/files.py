@@ -1,0 +1,160 @@
+"""Writes that are private, atomic and synced, and locks that hold across processes."""
+
+import os
+import stat
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from digline.core.refusals import Conflict, Refusal, Unreadable
+from digline.core.wording import say
+
+T = TypeVar("T")
+
+STORE_FOLDER = ".digline"
+LOCK_SECONDS = 60
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Turn the disk's complaint into a refusal."""
+    try:
+        yield
+    except OSError as error:
+        raise Refusal(
+            say("{path} cannot be written.", path=str(path)),
+            say("Check the free space and the permissions of the store."),
+            cause=error.strerror or str(error),
+        ) from None
+
+
+def make_folder(folder: Path) -> None:
+    """Open to the owner alone, or also to the group if `.digline` is."""
+    if folder.is_dir():
+        return
+    with writing(folder):
+        if folder.name == STORE_FOLDER:
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        else:
+            make_folder(folder.parent)
+            folder.mkdir(mode=0o700, exist_ok=True)
+            folder.chmod(0o700 | _group_access(folder))
+        _sync(folder.parent)
+
+
+def make_private(folder: Path) -> Path:
+    """Each private folder ignores itself, so that no outer ignore file has to be right."""
+    if not (folder / ".gitignore").exists():
+        write_file(folder / ".gitignore", b"*\n")
+    return folder
+
+
+def file_mode(path: Path) -> int:
+    return 0o600 | (_group_access(path) & 0o060)
+
+
+def write_file(path: Path, data: bytes) -> None:
+    """A reader, or the next command after a crash, finds the old content or the new."""
+    make_folder(path.parent)
+    with writing(path):
+        descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=".writing-")
+        try:
+            with os.fdopen(descriptor, "wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(descriptor)
+            Path(temporary).chmod(file_mode(path))
+            Path(temporary).replace(path)
+        finally:
+            Path(temporary).unlink(missing_ok=True)
+        _sync(path.parent)
+
+
+def create_file(path: Path) -> Path:
+    """Make sure that a file exists, with the store's permissions, for another writer to open."""
+    make_folder(path.parent)
+    if not path.exists():
+        with writing(path):
+            path.touch(0o600)
+            path.chmod(file_mode(path))
+    return path
+
+
+def remove_file(path: Path) -> None:
+    with writing(path):
+        path.unlink(missing_ok=True)
+
+
+def read_file(path: Path) -> bytes | None:
+    """None only when there is no such file. One that cannot be read is never taken for absent."""
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        if isinstance(error, FileNotFoundError) and not path.is_symlink():
+            return None
+        raise unreadable(path, error.strerror or "") from None
+
+
+def read_record(path: Path, shape: type[T]) -> T | None:
+    if (data := read_file(path)) is None:
+        return None
+    try:
+        return msgspec.json.decode(data, type=shape)
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise unreadable(path, str(error)) from None
+
+
+def names_in(folder: Path, suffix: str = "") -> list[str]:
+    """Sorted, without the suffix and without hidden files."""
+    try:
+        names = os.listdir(folder)  # noqa: PTH208 - no Path is built for each of thousands of runs
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    except OSError as error:
+        raise unreadable(folder, error.strerror or "") from None
+    return sorted(n.removesuffix(suffix) for n in names if n.endswith(suffix) and not n.startswith("."))
+
+
+def unreadable(path: Path, cause: str) -> Unreadable:
+    return Unreadable(
+        say("{path} is damaged, or cannot be read.", path=path.name),
+        say("Restore it from a backup, or check its permissions."),
+        cause=cause,
+    )
+
+
+@contextmanager
+def locked(path: Path, seconds: float = LOCK_SECONDS) -> Iterator[None]:
+    from filelock import FileLock, Timeout
+
+    make_private(path.parent)
+    lock = FileLock(path, timeout=seconds, mode=file_mode(path))
+    with writing(path):
+        try:
+            lock.acquire()
+        except Timeout:
+            raise Conflict(
+                say("Another process is working on this suite."), say("Try again when it has finished.")
+            ) from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _group_access(path: Path) -> int:
+    top = next(parent for parent in path.parents if parent.name == STORE_FOLDER)
+    return top.stat().st_mode & (stat.S_IRWXG | stat.S_ISGID)
+
+
+def _sync(folder: Path) -> None:
+    if os.name == "posix":  # elsewhere a folder cannot be opened
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

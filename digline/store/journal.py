@@ -1,0 +1,146 @@
+"""A run in progress: each case is written down as it finishes, so that a kill loses no paid call."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+
+from digline.core.document.codec import case_from_record, to_json_line
+from digline.core.document.parts import CallTotals, Record
+from digline.core.document.run import CaseResult
+from digline.core.document.schema import CaseRecord, case_record
+from digline.core.identity import key_of
+from digline.core.refusals import Conflict, Refusal
+from digline.core.wording import say
+from digline.store.files import (
+    locked,
+    make_private,
+    names_in,
+    read_file,
+    remove_file,
+    unreadable,
+    write_file,
+    writing,
+)
+from digline.store.layout import StoredSuite
+
+
+class Header(Record, frozen=True):
+    """What must still be true for a resumed run to be one measurement."""
+
+    journal_version: Literal[1]
+    created_at: str
+    config_hash: str
+    cases: str
+    setup: str
+    git_commit: str | None
+    metadata: dict[str, Any]
+
+    @property
+    def key(self) -> str:
+        return key_of(self.created_at, self.config_hash)
+
+
+class _Entry(Record, frozen=True):
+    case: CaseRecord | None = None
+    spent: CallTotals | None = None
+    resumed_at: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Journal:
+    header: Header
+    results: dict[str, CaseResult]
+    spent: list[CallTotals]
+    resumed_at: list[str]
+
+
+def unfinished_keys(suite: StoredSuite) -> list[str]:
+    """Runs that began and have no document, newest first."""
+    keys = {name.partition(".")[0] for folder in _folders(suite) for name in names_in(folder, ".jsonl")}
+    return sorted((key for key in keys if not suite.run(key).exists()), reverse=True)
+
+
+def is_running(suite: StoredSuite, key: str) -> bool:
+    if not _lock(suite, key).exists():
+        return False
+    try:
+        with locked(_lock(suite, key), seconds=0):
+            return False
+    except Refusal as refusal:
+        return isinstance(refusal, Conflict)
+
+
+@contextmanager
+def holding(suite: StoredSuite, key: str) -> Iterator[None]:
+    """Marks the run as alive, and keeps a second process from resuming or deleting it."""
+    with locked(_lock(suite, key), seconds=2):
+        yield
+        if not _file(suite, key).exists():
+            remove_file(_lock(suite, key))
+
+
+def begin(suite: StoredSuite, header: Header) -> Journal:
+    make_private(suite.area("journal"))
+    write_file(_file(suite, header.key), to_json_line(header) + b"\n")
+    return Journal(header, {}, [], [])
+
+
+def read_journal(suite: StoredSuite, key: str) -> Journal:
+    path = _file(suite, key)
+    if (data := read_file(path)) is None:
+        raise Refusal(
+            say("The run {key} was begun by another program, and cannot be resumed.", key=key),
+            say("Run the suite again."),
+        )
+    try:
+        first, *rest = data.split(b"\n")[:-1]  # what follows the last newline was cut by the kill
+        entries = [msgspec.json.decode(line, type=_Entry) for line in rest]
+        return Journal(
+            msgspec.json.decode(first, type=Header),
+            {entry.case.case_id: case_from_record(entry.case) for entry in entries if entry.case},
+            [entry.spent for entry in entries if entry.spent],
+            [entry.resumed_at for entry in entries if entry.resumed_at],
+        )
+    except ValueError as error:
+        raise unreadable(path, str(error)) from None
+
+
+@contextmanager
+def appending(
+    suite: StoredSuite, key: str, resumed_at: str | None = None
+) -> Iterator[Callable[[CaseResult, CallTotals], None]]:
+    path = _file(suite, key)
+    with writing(path), path.open("r+b") as file:
+        file.truncate(file.seek(file.read().rfind(b"\n") + 1))
+
+        def append(entry: _Entry) -> None:
+            file.write(to_json_line(entry) + b"\n")
+            file.flush()
+
+        if resumed_at:
+            append(_Entry(resumed_at=resumed_at))
+        yield lambda result, spent: append(_Entry(case_record(result), spent))
+
+
+def discard(suite: StoredSuite, key: str) -> None:
+    for folder in _folders(suite):
+        for name in names_in(folder, ".jsonl"):
+            if name.partition(".")[0] == key:
+                remove_file(folder / f"{name}.jsonl")
+
+
+def _folders(suite: StoredSuite) -> tuple[Path, Path]:
+    """Ours, and the one in which the `digline` package on PyPI leaves an interrupted run."""
+    return suite.folder("journal"), suite.folder("runs") / ".pending"
+
+
+def _file(suite: StoredSuite, key: str) -> Path:
+    return suite.of_run("journal", key, ".jsonl")
+
+
+def _lock(suite: StoredSuite, key: str) -> Path:
+    return suite.area("locks") / f"run-{key}.lock"

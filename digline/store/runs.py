@@ -1,0 +1,64 @@
+"""Run documents, one file each."""
+
+from datetime import datetime
+from pathlib import Path
+
+from digline.core.document.codec import run_from_json, run_to_json
+from digline.core.document.run import Run
+from digline.core.refusals import Conflict, Refusal, Unreadable
+from digline.core.validation import invalid
+from digline.core.wording import say
+from digline.store.files import make_private, names_in, read_file, unreadable, write_file
+from digline.store.layout import StoredSuite, no_such_run
+
+
+def run_keys(suite: StoredSuite) -> list[str]:
+    """Newest first, going by the names alone. A damaged file is listed like any other."""
+    return names_in(suite.folder("runs"), ".json")[::-1]
+
+
+def write_run(suite: StoredSuite, run: Run) -> None:
+    _require_times(run)
+    if run.projected:
+        raise Refusal(say("This document is a projection already."), say("Use the stored run."))
+    data = run_to_json(run).encode()
+    if read_file(suite.run(run.key)) not in (None, data):
+        raise Conflict(say("A different run is stored as {key}.", key=run.key), say("Run the suite again."))
+    make_private(suite.area("runs"))
+    write_file(suite.run(run.key), data)
+
+
+def read_run(suite: StoredSuite, key: str) -> Run:
+    path = suite.run(key)
+    if (run := read_document(suite, path)) is None:
+        raise no_such_run(key)
+    if run.key != key:
+        raise unreadable(path, f"it holds the run {run.key}")
+    return run
+
+
+def read_document(suite: StoredSuite, path: Path) -> Run | None:
+    """A run or a baseline, if the file exists and truly belongs to this suite."""
+    if (data := read_file(path)) is None:
+        return None
+    try:
+        run = run_from_json(data)
+        _require_times(run)
+    except Refusal as refusal:
+        if isinstance(refusal, Unreadable) and refusal.fix:  # another schema: nothing is damaged
+            message = say("{where}: {message}", where=path.name, message=refusal.message)
+            raise Unreadable(message, refusal.fix) from None
+        raise unreadable(path, refusal.cause or str(refusal)) from None
+    if (run.tenant, run.suite) != (suite.tenant, suite.name):
+        raise unreadable(path, "it belongs to another tenant or suite")
+    if run.projected:
+        raise unreadable(path, "it is a projection, not a run")
+    return run
+
+
+def _require_times(run: Run) -> None:
+    for moment in (run.created_at, run.promoted_at or run.created_at):
+        try:
+            datetime.fromisoformat(moment)
+        except ValueError:
+            raise invalid("created_at, promoted_at", moment, say("Use an ISO 8601 date and time.")) from None

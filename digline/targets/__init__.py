@@ -1,0 +1,5 @@
+"""Ready-made targets. What is listed here is the public API."""
+
+from digline.targets.http import HttpTarget
+
+__all__ = ["HttpTarget"]

@@ -1,0 +1,1 @@
+"""The dashboard. It reads the store, and never loads a suite."""

@@ -1,0 +1,30 @@
+"""How one server is set up."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from digline.core.validation import invalid
+from digline.core.wording import say
+from digline.host.people import LocalOperator
+from digline.store.accounts import Accounts
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    """`secure` says that browsers reach it over HTTPS. `operator` is set for `digline view` alone."""
+
+    store: Path
+    accounts: Accounts
+    root_path: str = ""
+    allowed_hosts: tuple[str, ...] = ()
+    secure: bool = False
+    operator: LocalOperator | None = None
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"(/[\w~-][\w.~-]*)*", self.prefix, re.ASCII):
+            raise invalid("--root-path", self.root_path, say("Write it as a path, such as /digline."))
+
+    @property
+    def prefix(self) -> str:
+        return f"/{self.root_path.strip('/')}".rstrip("/")
