@@ -103,7 +103,13 @@ class Visit:
         return self.page_of(name, items[start : start + PAGE_SIZE], len(items))
 
     def render(self, template: str, status: int = 200, **context: object) -> Response:
-        shared = {"visit": self, "paged": self.paged, "languages": LANGUAGES, "suite_path": suite_path}
+        shared = {
+            "visit": self,
+            "served": True,
+            "paged": self.paged,
+            "languages": LANGUAGES,
+            "suite_path": suite_path,
+        }
         response = HTMLResponse(render(f"pages/{template}.html", self.locale, **shared, **context), status)
         if not self.known_account:
             self._set_cookie(response, _VISITOR, self._visitor)

@@ -1,25 +1,44 @@
 """Bring locales/ into step with the source: `make catalogues`. Then translate what it.po lacks."""
 
+import ast
 from collections.abc import Iterator
 from pathlib import Path
 
 from babel.messages import Catalog
-from babel.messages.extract import extract_from_file
 from babel.messages.pofile import read_po, write_po
+from jinja2 import Environment, nodes
 
 from digline.report.language import LANGUAGES, SOURCE_LANGUAGE
 
 ROOT = Path(__file__).resolve().parent.parent
-KEYWORDS = {"say": (1,), "say_n": (1, 2)}
-SOURCES = {"digline": ("python", "*.py"), "server": ("python", "*.py"), "templates": ("jinja2.ext:babel_extract", "*.html")}
+# Each function that words something, and how many of its arguments are the message.
+WORDING = {"say": 1, "say_n": 2}
+
+Message = str | tuple[str, ...]
 
 
-def used_messages() -> Iterator[tuple[str | tuple[str, ...], str]]:
+def used_messages() -> Iterator[tuple[Message, str]]:
     """Each message in the source, with the file that uses it."""
-    for folder, (method, pattern) in SOURCES.items():
-        for path in sorted((ROOT / folder).rglob(pattern)):
-            for _, message, _, _ in extract_from_file(method, path, KEYWORDS, options={"silent": "false"}):
-                yield message, path.relative_to(ROOT).as_posix()
+    sources = [
+        *((path, _in_python) for folder in ("digline", "server") for path in (ROOT / folder).rglob("*.py")),
+        *((path, _in_template) for path in (ROOT / "templates").rglob("*.html")),
+    ]
+    for path, extract in sorted(sources, key=lambda source: source[0]):
+        for forms in extract(path.read_text("utf-8")):
+            yield forms[0] if len(forms) == 1 else forms, path.relative_to(ROOT).as_posix()
+
+
+def _in_python(source: str) -> Iterator[tuple[str, ...]]:
+    # Babel's own extractor misses a call that is an argument of another.
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id in WORDING:
+            yield tuple(ast.literal_eval(argument) for argument in node.args[: WORDING[node.func.id]])
+
+
+def _in_template(source: str) -> Iterator[tuple[str, ...]]:
+    for call in Environment().parse(source).find_all(nodes.Call):
+        if isinstance(call.node, nodes.Name) and call.node.name in WORDING:
+            yield tuple(argument.as_const() for argument in call.args[: WORDING[call.node.name]])
 
 
 def stored_catalogue(code: str) -> Catalog:

@@ -47,8 +47,7 @@ def fold(verdicts: Sequence[Verdict], min_agreement: float) -> Verdict:
         sample_means=any(verdict.score.samples for verdict in scored),
     )
     lowest = scored[scores.index(min(scores))]
-    reason = f"{passes} of {len(verdicts)} samples passed; the lowest: {lowest.reason}"
-    return replace(first, score=score, status=status_of(score.score, first.threshold), reason=reason)
+    return replace(first, score=score, status=status_of(score.score, first.threshold), reason=lowest.reason)
 
 
 def _shared_metadata(verdicts: Sequence[Verdict]) -> dict[str, Any]:

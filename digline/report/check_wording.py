@@ -39,6 +39,8 @@ def remark(delta: AssertionDelta) -> Phrase | None:
     """Why a move counts as it does, where the two results do not show it."""
     if delta.denominator_moved:
         return say("counted on other cases, so not compared")
+    if delta.excused and delta.baseline:
+        return say("would fail at the approved pass mark, {mark}", mark=float(delta.baseline.threshold))
     if delta.within_noise:
         return say("within the usual variation")
     if delta.outcome == "unchanged" and delta.delta:

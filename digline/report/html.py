@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from digline.core.comparison.compare import Comparison
 from digline.core.comparison.headline import headline
 from digline.core.comparison.judgement import Judgement
-from digline.core.comparison.rule_wording import rule_change, rule_sentence
+from digline.core.comparison.rule_wording import rule_change
 from digline.core.document.run import Run
 from digline.core.wording import Phrase, say, say_n
 from digline.report import check_wording, verdict_wording
@@ -49,7 +49,12 @@ def render_run_html(run: Run, *, locale: str) -> str:
 def render_report(sheet: Sheet, locale: str) -> str:
     stylesheet = (files("digline") / "static" / "digline.css").read_text("utf-8")
     return render(
-        "report.html", locale, sheet=sheet, stylesheet=stylesheet, paged=lambda name, items: Page(items)
+        "report.html",
+        locale,
+        sheet=sheet,
+        served=False,
+        stylesheet=stylesheet,
+        paged=lambda name, items: Page(items),
     )
 
 
@@ -80,7 +85,6 @@ def _environment(locale: str) -> "Environment":
         verdict_wording=verdict_wording,
         check_wording=check_wording,
         rule_change=rule_change,
-        rule_sentence=rule_sentence,
         trend_points=trend_points,
         trend_rules=TREND_RULES,
         explain=explain,

@@ -17,9 +17,17 @@ from digline.core.verdicts import Verdict
 from digline.core.wording import Phrase
 from digline.report.check_wording import is_unstable, remark
 
-Section = Literal["worse", "unjudged", "failing", "better", "suspended", "new", "gone", "steady", "passing"]
+Section = Literal[
+    "worse", "unjudged", "excused", "failing", "better", "suspended", "new", "gone", "steady", "passing"
+]
 
-_TONES = {"fail": "worse", "errored": "unjudged", "error": "unjudged", "improved": "not_worse"}
+_TONES = {
+    "fail": "worse",
+    "errored": "unjudged",
+    "error": "unjudged",
+    "improved": "not_worse",
+    "excused": "loosened",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -143,7 +151,9 @@ class Sheet:
 
 def _compared(delta: AssertionDelta) -> CheckRow:
     outcome = delta.outcome if delta.counted or delta.outcome == "errored" else "not_counted"
-    moved = delta.outcome != "unchanged" or bool(delta.delta)
+    if delta.excused and not delta.stops_the_gate:
+        outcome = "excused"
+    moved = outcome != "unchanged" or bool(delta.delta)
     return CheckRow(
         delta.assertion, delta.baseline, delta.current, outcome, remark(delta), delta.stops_the_gate, moved
     )
@@ -161,6 +171,7 @@ def _sections_of(row: CaseRow) -> Sequence[Section]:
     }
     calm: dict[Section, bool] = {
         "suspended": row.case.suspended is not None,
+        "excused": "excused" in outcomes,
         "failing": "fail" in outcomes and row.case.calibration is None,
         "better": "improved" in outcomes,
         "new": outcomes == {"new"},

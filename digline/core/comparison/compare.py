@@ -17,7 +17,7 @@ from digline.core.comparison.settings import (
     pins,
 )
 from digline.core.document.run import Run
-from digline.core.limits import at_precision, within
+from digline.core.limits import at_precision, meets, within
 from digline.core.verdicts import Verdict
 
 Outcome = Literal["regressed", "improved", "unchanged", "new", "missing", "errored"]
@@ -42,6 +42,14 @@ class AssertionDelta:
     def counted(self) -> bool:
         """A calibration measures the judge, and a moved denominator compares different cases."""
         return not (self.calibration or self.denominator_moved)
+
+    @property
+    def excused(self) -> bool:
+        """It passes, and would fail at the baseline's threshold."""
+        now, before = self.current, self.baseline
+        if now is None or before is None or now.score.score is None:
+            return False
+        return self.counted and now.passed and not meets(now.score.score, before.threshold)
 
     @property
     def stops_the_gate(self) -> bool:

@@ -6,12 +6,11 @@ A headline holds numbers and flags only. That makes it safe to index, and to sho
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from digline.core.comparison.compare import AssertionDelta, Comparison, Outcome
+from digline.core.comparison.compare import Comparison, Outcome
 from digline.core.comparison.noise import on_the_line
 from digline.core.comparison.settings import CHANGES
 from digline.core.document.parts import SystemConfig
 from digline.core.document.run import Run
-from digline.core.limits import meets
 from digline.core.verdicts import MISNAMED, UNRECONCILED
 
 EXIT_OK, EXIT_WORSE, EXIT_UNJUDGED = 0, 1, 2
@@ -64,6 +63,7 @@ class Headline:
     config_changed: bool = False
     loosened_rules: int = 0
     excused_checks: int = 0  # they pass, and would fail at the baseline's thresholds
+    excused_cases: int = 0  # those of `passing_cases` that owe it to such a check
     artifacts_changed: bool = False
     target_config_changed: bool = False
     judge_config_changed: bool = False
@@ -106,9 +106,9 @@ class Headline:
 
     @property
     def pass_rate(self) -> float | None:
-        """The share of the judged cases that pass every check."""
-        judged = self.passing_cases + self.failing_cases
-        return self.passing_cases / judged if judged else None
+        """The share of cases that pass every check. Neither an error nor a lowered threshold raises it."""
+        asked = self.passing_cases + self.failing_cases + self.unjudged
+        return (self.passing_cases - self.excused_cases) / asked if asked else None
 
 
 def headline(comparison: Comparison | None, run: Run, baseline: Run | None) -> Headline:
@@ -119,6 +119,7 @@ def headline(comparison: Comparison | None, run: Run, baseline: Run | None) -> H
     of_cases = [delta for delta in counted if delta.scope == "case"]
     now, before = ({case.case_id for case in side.results} for side in (run, baseline))
     canaries = {delta.case_id for delta in of_cases if delta.canary and delta.stops_the_gate}
+    excused = {delta.case_id for delta in of_cases if delta.excused}
     pins = comparison.pins
 
     def having(outcome: Outcome) -> set[str]:
@@ -130,7 +131,7 @@ def headline(comparison: Comparison | None, run: Run, baseline: Run | None) -> H
         counts=comparison.counts,
         worse_cases=len(having("regressed")),
         worse_measures=sum(d.outcome == "regressed" for d in counted if d.scope == "run"),
-        better_cases=len(having("improved") - having("regressed") - having("errored") - canaries),
+        better_cases=len(having("improved") - having("regressed") - having("errored") - canaries - excused),
         new_cases=len(now - before),
         dropped_cases=len(before - now),
         moved_canaries=len(canaries),
@@ -142,7 +143,8 @@ def headline(comparison: Comparison | None, run: Run, baseline: Run | None) -> H
         reference_unreconciled=sum(verdict.marked(UNRECONCILED) for verdict in baseline.verdicts()),
         config_changed=comparison.config_changed,
         loosened_rules=len({r.assertion_id for r in comparison.suite_deltas if r.direction == "loosened"}),
-        excused_checks=sum(map(_excused, counted)),
+        excused_checks=sum(delta.excused for delta in counted),
+        excused_cases=sum(c.case_id in excused and c.passes for c in run.results),
         artifacts_changed=any(d.outcome in CHANGES for d in comparison.artifact_deltas),
         target_config_changed=any(d.outcome in CHANGES for d in comparison.target_config_deltas),
         judge_config_changed=any(d.outcome in CHANGES for d in comparison.judge_config_deltas),
@@ -162,7 +164,7 @@ def echoes(config: SystemConfig) -> bool:
 
 def _headline_alone(run: Run) -> Headline:
     judged = [case for case in run.results if case.ordinary and case.verdicts and not case.errored]
-    passing = sum(all(verdict.passed for verdict in case.verdicts) for case in judged)
+    passing = sum(case.passes for case in judged)
     of_target = (verdict for case in run.results if not case.calibration for verdict in case.verdicts)
     return Headline(
         cases=len(run.results),
@@ -181,10 +183,3 @@ def _headline_alone(run: Run) -> Headline:
         rejudged=run.rejudged_from is not None,
         target_echoed=echoes(run.target_config),
     )
-
-
-def _excused(delta: AssertionDelta) -> bool:
-    now, before = delta.current, delta.baseline
-    if now is None or before is None or now.score.score is None:
-        return False
-    return now.passed and not meets(now.score.score, before.threshold)

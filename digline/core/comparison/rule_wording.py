@@ -14,8 +14,6 @@ _DIRECTIONS = {"loosened": say("loosened"), "tightened": say("tightened")}
 
 def rule_sentence(rule: SuiteDelta) -> Phrase:
     """The rule's name, what moved, and in which direction."""
-    if rule.outcome == "unknown":
-        return rule_change(rule)
     if not rule.direction:
         return say("{rule}: {change}", rule=rule.rule, change=rule_change(rule))
     direction = _DIRECTIONS[rule.direction]
@@ -26,7 +24,7 @@ def rule_sentence(rule: SuiteDelta) -> Phrase:
 
 def rule_change(rule: SuiteDelta) -> Phrase:
     if rule.outcome == "unknown":
-        return say("whether the required agreement between attempts moved is not recorded")
+        return say("whether it moved is not recorded")
     if rule.outcome == "missing":
         return say("this rule was removed")
     if rule.expansion == "new_group":

@@ -40,6 +40,10 @@ class CaseResult:
         return not self.canary and self.calibration is None
 
     @property
+    def passes(self) -> bool:
+        return self.ordinary and bool(self.verdicts) and all(verdict.passed for verdict in self.verdicts)
+
+    @property
     def errored(self) -> bool:
         return any(verdict.errored for verdict in self.verdicts)
 
