@@ -28,7 +28,7 @@ class Listener(AbstractContextManager["Listener"]):
         behind_proxy: bool = False,
     ) -> None:
         self._tls_cert, self._tls_key = tls_cert, tls_key
-        self.secure = behind_proxy or _holds_tls(tls_cert, tls_key)
+        self.secure = _holds_tls(tls_cert, tls_key) or behind_proxy
         if not (self.secure or _is_loopback(host)):
             raise Refusal(
                 say("On {host}, names and passwords would cross the network in clear.", host=host),

@@ -150,7 +150,7 @@ class Sheet:
 
 
 def _compared(delta: AssertionDelta) -> CheckRow:
-    outcome = delta.outcome if delta.counted or delta.outcome == "errored" else "not_counted"
+    outcome: str = delta.outcome if delta.counted or delta.outcome == "errored" else "not_counted"
     if delta.excused and not delta.stops_the_gate:
         outcome = "excused"
     moved = outcome != "unchanged" or bool(delta.delta)

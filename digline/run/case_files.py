@@ -1,5 +1,6 @@
 """Cases kept in a file."""
 
+from collections import Counter
 from pathlib import Path
 
 from digline.core.cases import Calibration, Case
@@ -15,12 +16,22 @@ def load_cases(path: str | Path) -> list[Case]:
     text = read_text(Path(path))
     with located(str(path)):
         try:
-            rows = parse_json(text)
+            rows = parse_json(text, object_pairs_hook=_without_repeats)
+        except Refusal:
+            raise
         except (ValueError, RecursionError) as error:
             raise Refusal(say("This is not valid JSON."), cause=str(error)) from None
         if not isinstance(rows, list):
             raise Refusal(say("A list of cases is expected here."), say('Write it as [{{"id": "a"}}].'))
         return [_case(number, row) for number, row in enumerate(rows, start=1)]
+
+
+def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    table = dict(pairs)
+    if len(table) < len(pairs):
+        repeated = Counter(key for key, _ in pairs).most_common(1)[0][0]
+        raise Refusal(say("The key {key} is written twice in one object.", key=repeated))
+    return table
 
 
 def _case(number: int, row: object) -> Case:

@@ -37,10 +37,10 @@ def judge_case(
         answers = [mapper(response, case) for response in responses]
     except Exception as error:
         return failed_case(suite, case, "raised", f"the mapper raised {describe(error)}")
-    checks, agreement = suite.checks_of(case), suite.agreement or 1.0
-    # Answer by answer, so that a judge with state sees them in the order in which they were given.
-    asked = [[_judgements(check, answer, judge_samples) for check in checks] for answer in answers]
-    verdicts = [_conclude(column, agreement) for column in zip(*asked, strict=True)]
+    verdicts = [
+        _conclude([_judgements(check, answer, judge_samples) for answer in answers], suite.agreement or 1.0)
+        for check in suite.checks_of(case)
+    ]
     recorded = map(record, responses) if suite.record_responses and not case.calibration else ()
     return replace(blank_case(suite, case), verdicts=verdicts, responses=tuple(recorded))
 

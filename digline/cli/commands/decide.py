@@ -77,8 +77,8 @@ def project(request: Request, reference: str, terminal: Terminal, out: Path | No
     workspace = open_workspace(request)
     projection = project_stored(workspace.stored, reference)
     verify("--env", workspace.environment, projection.environment)
-    terminal.warn_of_tracked(close_baselines(request.store))
     terminal.document(run_to_json(projection), out)
+    terminal.warn_of_tracked(close_baselines(request.store))
     terminal.line(say("Projected {key}: it holds no name, reason or answer.", key=projection.key), aside=True)
     left = say(
         "It still holds scores, counts, times, the tenant, suite, environment and commit, "

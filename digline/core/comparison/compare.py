@@ -128,10 +128,10 @@ def _movement(scope: Scope, now: Verdict | None, before: Verdict | None) -> _Mov
         # Falling below the threshold gates whatever was counted. Rising above it may be an artefact.
         flip: Outcome = "improved" if now.passed else "regressed"
         return _Movement(flip, delta, denominator_moved=recounted and now.passed)
-    if recounted:
-        return _Movement(direction, delta, denominator_moved=True)
 
     floor = noise_floor(before, scope, now.floor_standard_errors)
+    if recounted:
+        return _Movement(direction, delta, floor, denominator_moved=True)
     if within(abs(delta), now.tolerance):
         return _Movement("unchanged", delta, floor)
     if floor and floor.covers(now.score.score):

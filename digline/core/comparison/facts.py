@@ -113,33 +113,22 @@ def _tallies(headline: Headline) -> Iterator[TallyFact]:
     yield from counted("reference_unreconciled", headline.reference_unreconciled)
     yield from counted("misnamed", headline.misnamed)
     yield from counted("calibration", headline.out_of_band)
+    yield from flagged("comparability", headline.judge_config_changed)
     yield TallyFact("cases", headline.cases)
     yield TallyFact("checks", headline.checks)
     yield TallyFact("unjudged", headline.unjudged)
     yield TallyFact("suspended", headline.suspended)
-    yield from counted("denominator_moved", headline.denominator_moved)
     yield from counted("on_the_line", headline.on_the_line)
+    yield from counted("denominator_moved", headline.denominator_moved)
     yield from counted("within_noise", headline.within_noise)
     if headline.compared:
         yield TallyFact("suite_config", state=headline.config_changed)
-    yield from flagged("comparability", headline.judge_config_changed)
     yield from flagged("rejudged", headline.rejudged)
     yield from flagged("canary", bool(headline.moved_canaries))
     yield from flagged("echoed", headline.target_echoed)
 
 
 def _changed_settings(comparison: Comparison) -> Iterator[SettingFact]:
-    for rule in comparison.suite_deltas:
-        yield SettingFact(
-            "rule",
-            rule.rule,
-            rule.outcome,
-            rule.before,
-            rule.after,
-            field=rule.field,
-            direction=rule.direction,
-            expansion=rule.expansion,
-        )
     for file in comparison.artifact_deltas:
         if file.outcome != "same":
             signs = [line[0] for line in file.changed_lines()]
@@ -152,6 +141,17 @@ def _changed_settings(comparison: Comparison) -> Iterator[SettingFact]:
         for d in deltas:
             if d.outcome != "same":
                 yield SettingFact(kind, d.field, d.outcome, d.before, d.after, d.withheld)
+    for rule in comparison.suite_deltas:
+        yield SettingFact(
+            "rule",
+            rule.rule,
+            rule.outcome,
+            rule.before,
+            rule.after,
+            field=rule.field,
+            direction=rule.direction,
+            expansion=rule.expansion,
+        )
 
 
 def _settings_in_place(run: Run) -> Iterator[SettingFact]:

@@ -11,6 +11,7 @@ from digline.core.comparison.noise import on_the_line
 from digline.core.comparison.settings import CHANGES
 from digline.core.document.parts import SystemConfig
 from digline.core.document.run import Run
+from digline.core.perimeter.redaction import redact_config
 from digline.core.verdicts import MISNAMED, UNRECONCILED
 
 EXIT_OK, EXIT_WORSE, EXIT_UNJUDGED = 0, 1, 2
@@ -181,5 +182,5 @@ def _headline_alone(run: Run) -> Headline:
         modules_unchecked=None if run.modules_unchecked is None else len(run.modules_unchecked),
         nothing_judged=run.nothing_judged,
         rejudged=run.rejudged_from is not None,
-        target_echoed=echoes(run.target_config),
+        target_echoed=echoes(redact_config(run.target_config)),
     )

@@ -1,5 +1,6 @@
 """The rules that moved between two runs, read from their verdicts. They are reported and never gate."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -61,13 +62,16 @@ def loosened_first(deltas: tuple[SuiteDelta, ...]) -> list[SuiteDelta]:
 
 
 def _rules(run: Run) -> dict[_RuleKey, Verdict]:
-    """One verdict for each rule: a scored one where there is any, as only that knows its samples."""
-    rules: dict[_RuleKey, Verdict] = {}
+    """One verdict for each rule: the loosest, should a custom check vary its limits by case."""
+    stated: dict[_RuleKey, list[Verdict]] = defaultdict(list)
     for (scope, _, identity, occurrence), verdict in index_verdicts(run).items():
-        known = rules.get((scope, identity, occurrence))
-        if known is None or (known.errored and not verdict.errored):
-            rules[scope, identity, occurrence] = verdict
-    return rules
+        stated[scope, identity, occurrence].append(verdict)
+    return {key: min(verdicts, key=_strictness) for key, verdicts in stated.items()}
+
+
+def _strictness(v: Verdict) -> tuple[float, ...]:
+    # A scored verdict comes first, as only that is sure to know its samples.
+    return v.errored, v.threshold, -v.tolerance, -(v.floor_standard_errors or 0), _samples(v) or 0
 
 
 def _moved_values(row: SuiteDelta, new: Verdict, old: Verdict) -> Iterator[SuiteDelta]:
@@ -104,6 +108,6 @@ def _expansion(name: str, baseline: Run) -> Expansion:
     """Whether a new per-group gate comes from a new group, or from switching `by_group` on."""
     family, group = split_grouped_name(name)
     groups = [g for f, g in (split_grouped_name(v.name) for v in baseline.aggregate) if f == family]
-    if group is None or not groups or group in groups:
+    if group is None or group in groups:
         return ""
     return "new_group" if any(groups) else "now_grouped"

@@ -87,7 +87,7 @@ def pins(artifacts: tuple[ArtifactDelta, ...], run: Run, baseline: Run) -> Pins:
     return Pins(
         drifted=having(run.pinned, "changed", "missing"),
         # A pinned file that was renamed would otherwise slip through with any content.
-        lost=vanished if "new" in outcomes.values() else (),
+        lost=vanished if unreferenced else (),
         unchecked=having(run.pinned, "unknown"),
         unreferenced=unreferenced,
         withdrawn=tuple(sorted(set(baseline.pinned) - set(run.pinned))),
@@ -96,12 +96,10 @@ def pins(artifacts: tuple[ArtifactDelta, ...], run: Run, baseline: Run) -> Pins:
 
 def _identity_deltas(now: SystemConfig, before: SystemConfig) -> list[ConfigDelta]:
     deltas = []
-    for judge in sorted(set(now.identities) ^ set(before.identities)):
+    for judge in sorted({*now.identities, *before.identities}):
         old, new = (judge if judge in side.identities else None for side in (before, now))
-        known = now.recorded and before.recorded
-        deltas.append(
-            ConfigDelta("judge", _change(bool(old), bool(new), None) if known else "unknown", old, new)
-        )
+        outcome = _change(bool(old), bool(new), True) if now.recorded and before.recorded else "unknown"
+        deltas.append(ConfigDelta("judge", outcome, old, new))
     return deltas
 
 

@@ -1,0 +1,47 @@
+# Every target sets up what it needs, in .venv.
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+TOOLS := .venv/.tools
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+
+.PHONY: demo test lint format catalogues installs constraints
+
+demo: $(READY)
+	@$(BIN)/digline demo
+
+test: $(TOOLS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+
+lint: $(TOOLS)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: $(TOOLS)
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+catalogues: $(READY)
+	$(BIN)/python tools/catalogues.py
+
+# Installs from a wheel and from a git URL, outside the checkout, and tries the demo of each.
+installs: $(TOOLS)
+	$(BIN)/pytest -m installs
+
+# Pins the newest versions that pyproject.toml allows.
+constraints:
+	$(PYTHON) -m venv --clear build/pins
+	build/pins/bin/python -m pip install --quiet --editable '.[dev]'
+	build/pins/bin/python -m pip freeze --exclude-editable > constraints.txt
+
+$(READY): pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "digline needs Python 3.11 or later: make PYTHON=...")'
+	$(PYTHON) -m venv .venv
+	$(INSTALL) --editable .
+	@touch $@
+
+$(TOOLS): $(READY)
+	$(INSTALL) --editable '.[dev]'
+	@touch $@

@@ -1,0 +1,49 @@
+import os
+from dataclasses import dataclass
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from digline.cli.entry import invoke
+from digline.host.loading.scope import Scope
+from digline.store.layout import StoredSuite
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+for name in ("DIGLINE_STORE", "NO_COLOR"):
+    os.environ.pop(name, None)
+
+
+@dataclass
+class Finished:
+    code: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch, capsys):
+    """Runs a command in this process, in an empty folder. It must exit with `expect`."""
+    monkeypatch.chdir(tmp_path)
+
+    def call(*arguments, expect=0):
+        code = invoke([str(argument) for argument in arguments])
+        finished = Finished(code, *capsys.readouterr())
+        assert finished.code == expect, finished
+        return finished
+
+    yield call
+    Scope.fresh()
+
+
+@pytest.fixture
+def stored(tmp_path):
+    return StoredSuite(tmp_path, "acme", "support")

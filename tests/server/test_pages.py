@@ -1,0 +1,70 @@
+import re
+from dataclasses import replace
+
+from digline.store import journal
+from digline.store.runs import write_run
+from tests.builders import HASH, day, run_of, snapshot, verdict
+from tests.marked import MARKER, marked_run
+
+
+def test_a_new_run_shows_without_a_restart(site):
+    owner = site.person("owner")
+    assert "1 of 3 cases got worse." in owner.get("/").text
+    site.add(marked_run(on=3))
+    assert "No case got worse." in owner.get("/").text
+
+
+def test_a_damaged_newest_run_is_refused_in_the_readers_language_and_is_never_green(site):
+    key = site.add(marked_run(on=3))
+    site.stored.run(key).write_text("{")
+    reader, before = site.person("reader"), snapshot(site.stored.root)
+    for name in (key, "latest"):
+        reply = reader.get(f"{site.suite}/runs/{name}")
+        assert reply.status_code == 422 and f"{key}.json è danneggiato" in reply.text
+    overview, history = reader.get("/").text, reader.get(site.suite).text
+    assert "verdict tone-unjudged" in overview and "più recente non è leggibile" in overview
+    assert "Danneggiata" in history and site.worse in history
+    assert snapshot(site.stored.root) == before
+
+
+def test_an_unfinished_run_is_in_progress_while_held_and_interrupted_after(site):
+    owner, header = site.person("owner"), journal.Header(1, day(9), HASH, "", "", None, {})
+    with journal.holding(site.stored, header.key):
+        journal.begin(site.stored, header)
+        assert "A newer run is in progress." in owner.get("/").text
+    assert "The newest run was interrupted." in owner.get("/").text
+    assert owner.get(f"{site.suite}/runs/latest").status_code == 409
+
+
+def test_the_reference_joins_each_name_to_the_token_that_the_house_holds(site):
+    reader, house = site.person("reader"), site.person("house")
+    named = reader.get(f"{site.suite}/reference").text
+    (token,) = re.findall(rf'{MARKER}-case</bdi></strong>\s*<br><code class="token">([\w-]+)<', named)
+    assert f'"case_id": "{token}"' in house.get(f"{site.suite}/reference/baseline.json").text
+    assert token in house.get(f"{site.suite}/runs/{site.worse}").text
+    as_the_house = reader.get(f"{site.suite}/reference?view=house").text
+    assert token in as_the_house and MARKER not in as_the_house
+    assert "view=house" not in house.get(f"{site.suite}/reference").text
+
+
+def test_a_suite_with_an_awkward_name_and_no_baseline_works_through_its_links(site):
+    stored = replace(site.stored, name="è <b>#1?%")
+    write_run(stored, run_of(verdict(0.0), suite=stored.name))
+    owner = site.person("owner")
+    (link,) = re.findall(r'href="([^"]*%231[^"]*/runs/[^"]*)"', owner.get("/").text)
+    page = owner.get(link).text
+    assert "No baseline yet" in page and "<b>" not in page
+    assert "No baseline yet" in owner.get(link.partition("/runs/")[0] + "/reference").text
+    assert owner.submit(f"{link}/promote", reason="First").status_code == 303
+    assert stored.baseline.exists()
+
+
+def test_long_lists_come_a_page_at_a_time(site):
+    for minute in range(30):
+        write_run(site.stored, replace(marked_run(), created_at=f"2026-04-01T00:{minute:02}:00+00:00"))
+    owner = site.person("owner")
+    pages = [
+        owner.get(site.suite, params={"page": n}).text.count('<li class="run">')
+        for n in ("1", "2", "99", "x")
+    ]
+    assert pages == [25, 7, 7, 25]

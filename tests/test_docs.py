@@ -1,0 +1,86 @@
+"""The manual's examples run, and it leaves out no command, flag, check or field."""
+
+import os
+import re
+import socket
+import subprocess
+from pathlib import Path
+
+import click
+import pytest
+
+from digline import core, run
+from digline.cli.entry import COMMANDS, digline
+from digline.core.perimeter.classification import CLASSIFICATION
+from digline.host.loading.toml import RULE_TYPES
+from tests.builders import DIGLINE
+from tools.catalogues import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# A block with a title is a file to write. A `python` or `sh` block is run, and `# exits N` is held to.
+BLOCK = re.compile(r'^```(\w+)(?: title="([^"]+)")?\n(.*?)^```', re.S | re.M)
+
+
+def page(name):
+    return (ROOT / "docs" / name).read_text("utf-8")
+
+
+def script_of(text):
+    lines = ["trap 'kill $(jobs -p) 2>/dev/null || true' EXIT"]
+    for language, title, body in BLOCK.findall(text):
+        if title:
+            lines.append(f"cat > {title} <<'END'\n{body}END")
+        elif language == "python":
+            lines.append(f"python - <<'END'\n{body}END")
+        elif language == "sh":
+            expected = r"code=0; \1 || code=$?; [ $code = \2 ]"
+            lines.append(re.sub(r"^(.*?) +# exits (\d+).*$", expected, body, flags=re.M))
+    return "\n".join(lines) if len(lines) > 1 else None
+
+
+@pytest.mark.parametrize(
+    "path", [p for p in PAGES if script_of(p.read_text("utf-8"))], ids=lambda path: path.name
+)
+def test_the_examples_run(path, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        script = script_of(path.read_text("utf-8")).replace("8000", str(free.getsockname()[1]))
+    env = os.environ | {"PATH": f"{Path(DIGLINE).parent}{os.pathsep}{os.environ['PATH']}"}
+    done = subprocess.run(["bash", "-euxc", script], cwd=tmp_path, env=env, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr[-2000:]
+
+
+def commands():
+    for name in COMMANDS:
+        command = digline.get_command(None, name)
+        if isinstance(command, click.Group):
+            yield from ((f"{name} {inner}", each) for inner, each in command.commands.items())
+        else:
+            yield name, command
+
+
+def test_every_command_and_flag_is_documented_and_no_other():
+    sections = dict(re.findall(r"^#+ `?([^`\n]+)`?\n(.*?)(?=^#+ |\Z)", page("commands.md"), re.S | re.M))
+    real = set()
+    for name, command in commands():
+        flags = {flag for parameter in command.params for flag in parameter.opts if flag.startswith("--")}
+        documented = set(re.findall(r"--[a-z-]+", sections[name] + sections["Shared flags"]))
+        assert flags <= documented, name
+        real |= flags
+    assert set(re.findall(r"`(--[a-z-]+)", page("commands.md"))) <= real | {"--help", "--version"}
+
+
+def test_every_check_and_stored_field_is_documented():
+    fields = {field for crossings in CLASSIFICATION.values() for field in crossings}
+    assert [name for name in RULE_TYPES if f"`{name}`" not in page("checks.md")] == []
+    assert [name for name in fields if f"`{name}`" not in page("formats.md")] == []
+
+
+def test_every_public_name_is_documented():
+    manual = "".join(path.read_text("utf-8") for path in PAGES)
+    assert [name for name in (*core.__all__, *run.__all__) if not re.search(rf"`{name}\b", manual)] == []
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+def test_links_lead_somewhere(path):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", path.read_text("utf-8"))
+    assert [target for target in targets if not (path.parent / target).exists()] == []
