@@ -110,7 +110,7 @@ def test_files_saved_on_windows_load_the_same(service, tmp_path, encoding):
     clean, _ = load_suite(str(tmp_path / "suite.toml"))
     for path in (tmp_path / "suite.toml", tmp_path / "cases.json"):
         path.write_text(path.read_text("utf-8"), encoding, newline="\r\n")
-    assert load_suite(str(tmp_path / "suite.toml"))[0] == clean
+    assert load_suite(str((tmp_path / "suite.toml").rename(tmp_path / "SUITE.TOML")))[0] == clean
 
 
 @pytest.mark.parametrize(

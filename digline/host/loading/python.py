@@ -19,7 +19,7 @@ def split_spec(spec: str) -> tuple[str, str | None]:
 
 
 def is_path(source: str) -> bool:
-    return source.endswith((".py", ".toml")) or not all(map(str.isidentifier, source.split(".")))
+    return source.lower().endswith((".py", ".toml")) or not all(map(str.isidentifier, source.split(".")))
 
 
 def require_file(source: str) -> Path:

@@ -31,7 +31,7 @@ def load_suite(
     scope = Scope.fresh()
     folder = require_file(source).parent if is_path(source) else (root or Path.cwd()).resolve()
     found: object
-    if source.endswith(".toml"):
+    if source.lower().endswith(".toml"):
         from digline.host.loading.toml import read_toml_suite
 
         suite, found = read_toml_suite(require_file(source), cases)
