@@ -104,4 +104,11 @@ def ignored(flag: str) -> Decorator:
     return click.option(flag, expose_value=False, hidden=True)
 
 
+def json_detail(brief: str) -> Decorator:
+    about = "Print JSON: the counts, or every check too."
+    return click.option(
+        "--json", "detail", type=click.Choice([brief, "full"]), is_flag=False, flag_value=brief, help=about
+    )
+
+
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")

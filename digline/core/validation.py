@@ -24,7 +24,7 @@ def invalid(field: str, value: object, fix: Phrase) -> Refusal:
 def is_number(value: object) -> TypeGuard[float]:
     if isinstance(value, float):
         return math.isfinite(value)
-    return isinstance(value, int) and not isinstance(value, bool)
+    return isinstance(value, int) and not isinstance(value, bool) and abs(value) < 2**64
 
 
 def is_segment(name: object) -> bool:

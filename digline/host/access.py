@@ -9,33 +9,20 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from digline.core.comparison.judgement import Judgement
-from digline.core.document.parts import CaseNote
 from digline.core.document.run import Run
 from digline.core.perimeter.classification import is_run_key
 from digline.core.perimeter.projection import resolve_tokens
-from digline.core.refusals import Forbidden, NotFound, Refusal
+from digline.core.refusals import Conflict, Forbidden, NotFound, Refusal, Unreadable
 from digline.core.wording import say
 from digline.host import promoting
 from digline.host.judging import judge_run
 from digline.host.listing import Listing, Unfinished, list_runs
 from digline.host.projecting import BASELINE, project_stored
+from digline.host.reading import Reading, read_beside
 from digline.store.accounts import Account, Role
-from digline.store.approvals import Approval, read_approval
-from digline.store.baselines import promotion_of, source_run
-from digline.store.case_notes import read_case_notes
 from digline.store.index import Damaged, RunSummary
 from digline.store.layout import StoredSuite, suites_in
 from digline.store.name_table import minting, resolving
-
-
-@dataclass(frozen=True, slots=True)
-class Reading:
-    """A judged run, and what lives beside the documents. The house gets none of the latter."""
-
-    judgement: Judgement
-    notes: Mapping[str, CaseNote] = field(default_factory=dict)
-    approved_run: Run | None = None
-    approval: Approval | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,15 +64,11 @@ class SuiteAccess:
 
     def reading(self, reference: str) -> Reading:
         with self._guarded():
-            judgement = judge_run(self._stored, reference)
-            if not self.sees_names:
-                with minting(self._stored) as mint:
-                    return Reading(judgement.projected(mint))
-        notes, baseline = read_case_notes(self._stored, judgement.run.key), judgement.baseline
-        if baseline is None:
-            return Reading(judgement, notes)
-        approval = read_approval(self._stored, promotion_of(baseline))
-        return Reading(judgement, notes, source_run(self._stored, baseline), approval)
+            judgement = self._judge(reference)
+            if self.sees_names:
+                return read_beside(self._stored, judgement)
+            with minting(self._stored) as mint:
+                return Reading(judgement.projected(mint))
 
     def projection(self) -> Run:
         with self._guarded():
@@ -109,6 +92,14 @@ class SuiteAccess:
         return promoting.approve(
             self._stored, key, replacing=replacing, consents=consents, by=by, reason=reason
         )
+
+    def _judge(self, reference: str) -> Judgement:
+        try:
+            return judge_run(self._stored, reference)
+        except (Conflict, Unreadable) as refusal:
+            # Its own way out is a command, and whoever reads a page has no terminal.
+            fix = say("Tell whoever looks after digline. The other runs are on the suite's page.")
+            raise type(refusal)(refusal.message, fix, cause=refusal.cause) from None
 
     @contextmanager
     def _guarded(self) -> Iterator[None]:

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from digline.core.comparison.headline import State
-from digline.store.approvals import Approval, Promotion, promotions_up_to, read_approval
+from digline.store.approvals import Approval, Promotion, promotions_up_to
+from digline.store.baselines import baseline_lost
 from digline.store.index import Damaged, RunSummary, summarise
 from digline.store.journal import is_running, unfinished_keys
 from digline.store.layout import StoredSuite
@@ -27,6 +28,7 @@ class Listing:
     unfinished: list[Unfinished]
     approval: Approval | None
     promoted: frozenset[str]
+    baseline_lost: bool
 
     def state_of(self, run: RunSummary | Damaged) -> State | Literal["baseline"]:
         if isinstance(run, Damaged) or self.baseline_damaged:
@@ -58,10 +60,10 @@ def list_runs(stored: StoredSuite, start: int = 0, count: int | None = None) -> 
     keys = run_keys(stored)
     baseline, runs = summarise(stored, keys[start:][:count])
     newer = [key for key in unfinished_keys(stored) if [key] > keys[:1]]
-    approval, promoted = None, []
+    promoted: list[Promotion] = []
+    approval = None
     if isinstance(baseline, RunSummary):
-        present = Promotion(baseline.key, baseline.promoted_at)
-        approval, promoted = read_approval(stored, present), promotions_up_to(stored, present)
+        promoted, approval = promotions_up_to(stored, Promotion(baseline.key, baseline.promoted_at))
     return Listing(
         len(keys),
         runs,
@@ -69,4 +71,5 @@ def list_runs(stored: StoredSuite, start: int = 0, count: int | None = None) -> 
         [Unfinished(key, is_running(stored, key)) for key in newer],
         approval,
         frozenset(promotion.run_key for promotion in promoted),
+        baseline_lost(stored),
     )

@@ -10,11 +10,11 @@ from digline.core.promotion import obstacles, require_promotable
 from digline.core.refusals import Refusal
 from digline.core.wording import say
 from digline.host.clock import timestamp
-from digline.store.baselines import NO_BASELINE, swap_baseline
+from digline.store.baselines import NO_BASELINE, baseline_lost, swap_baseline
 from digline.store.layout import StoredSuite
 from digline.store.runs import run_keys
 
-Consent = Literal["worse", "rules", "pins"]
+Consent = Literal["lost", "worse", "rules", "pins"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +70,7 @@ def propose(stored: StoredSuite, judgement: Judgement) -> Proposal:
     return Proposal(
         judgement,
         obstacles(run, judgement.baseline),
-        _consents(judgement),
+        _consents(stored, judgement),
         newer_rules=any(not key.endswith(run.config_hash) for key in newer),
     )
 
@@ -86,7 +86,7 @@ def approve(
         require_promotable(run, baseline, run.config_hash, pins)
         if not reason.strip():
             raise Refusal(say("The reason is missing."), say("Write why you approve this run."))
-        if not set(_consents(judgement)) <= set(consents):
+        if not set(_consents(stored, judgement)) <= set(consents):
             raise Refusal(
                 say("Not everything was confirmed."), say("Tick each box to show that you accept it.")
             )
@@ -102,9 +102,10 @@ def approve(
     )
 
 
-def _consents(judgement: Judgement) -> list[Consent]:
+def _consents(stored: StoredSuite, judgement: Judgement) -> list[Consent]:
     headline = judgement.headline
     applies: dict[Consent, object] = {
+        "lost": baseline_lost(stored),
         "worse": headline.state == "worse",
         "rules": headline.config_changed,
         "pins": headline.pinned_drifted or headline.pinned_lost,

@@ -1,11 +1,9 @@
 """Which suite a command is about: the one in a file, or failing that, one that is in the store."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from digline.core.comparison.judgement import Judgement
-from digline.core.document.parts import CaseNote
 from digline.core.document.run import Run
 from digline.core.perimeter.redaction import NOTHING_EXTRA, Disclosure
 from digline.core.refusals import NotFound, Refusal
@@ -15,7 +13,6 @@ from digline.host.judging import find_run
 from digline.host.loading.suites import Loaded, load_suite
 from digline.run.suite import Suite
 from digline.store.baselines import read_baseline
-from digline.store.case_notes import read_case_notes
 from digline.store.layout import StoredSuite, suites_in, tenants_in
 
 _DEFAULT_FILES = ("suite.py", "suite.toml")
@@ -52,9 +49,6 @@ class Workspace:
 
     def judge(self, reference: str) -> Judgement:
         return Judgement.of(self.find_run(reference), read_baseline(self.stored))
-
-    def case_notes(self, run: Run) -> Mapping[str, CaseNote]:
-        return read_case_notes(self.stored, run.key)
 
 
 @dataclass(frozen=True, slots=True)

@@ -151,7 +151,9 @@ class Sheet:
 
 def _compared(delta: AssertionDelta) -> CheckRow:
     outcome: str = delta.outcome if delta.counted or delta.outcome == "errored" else "not_counted"
-    if delta.excused and not delta.stops_the_gate:
+    if delta.newly_failing:
+        outcome = "fail"
+    elif delta.excused and not delta.stops_the_gate:
         outcome = "excused"
     moved = outcome != "unchanged" or bool(delta.delta)
     return CheckRow(

@@ -32,7 +32,7 @@ def passing(headline: Headline) -> Phrase:
         "{n} of {cases} cases passes every check.",
         "{n} of {cases} cases pass every check.",
         headline.passing_cases,
-        cases=headline.cases,
+        cases=headline.asked_cases,
     )
 
 
@@ -54,7 +54,16 @@ def warnings(headline: Headline) -> list[Phrase]:
             ),
         ),
     ]
-    return [phrase for holds, phrase in found if holds]
+    not_compared = [
+        say_n(
+            "{n} case fails a check that has no baseline.",
+            "{n} cases fail a check that has no baseline.",
+            h.newly_failing_cases,
+        ),
+        say_n("{n} case of the baseline is gone.", "{n} cases of the baseline are gone.", h.dropped_cases),
+        set_aside(h.suspended),
+    ]
+    return [phrase for holds, phrase in found if holds] + [p for p in not_compared if p.values["n"]]
 
 
 def changes(headline: Headline) -> list[Phrase]:
@@ -76,8 +85,6 @@ def remarks(headline: Headline) -> list[Phrase]:
     counted = [
         say_n("{n} case got better.", "{n} cases got better.", h.better_cases),
         say_n("{n} case is new.", "{n} cases are new.", h.new_cases),
-        say_n("{n} case of the baseline is gone.", "{n} cases of the baseline are gone.", h.dropped_cases),
-        set_aside(h.suspended),
         recounted(h.denominator_moved),
         say_n(
             "{n} pinned file could not be checked.",

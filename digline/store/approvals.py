@@ -1,11 +1,13 @@
 """Who promoted a run, why, and in place of what."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
 from digline.core.document.codec import to_json
 from digline.core.document.parts import Record
 from digline.core.identity import slug
+from digline.core.refusals import Unreadable
 from digline.store.files import make_private, read_record, write_file
 from digline.store.layout import StoredSuite
 
@@ -40,10 +42,13 @@ def read_approval(suite: StoredSuite, promotion: Promotion) -> Approval | None:
     return read_record(approval_file(suite, promotion), Approval)
 
 
-def promotions_up_to(suite: StoredSuite, present: Promotion) -> list[Promotion]:
-    """The present promotion and those before it, newest first, as far back as they are recorded."""
-    chain = [present]
-    while (approval := read_approval(suite, chain[-1])) and approval.replaced not in (None, *chain):
-        assert approval.replaced is not None
-        chain.append(approval.replaced)
-    return chain
+def promotions_up_to(suite: StoredSuite, present: Promotion) -> tuple[list[Promotion], Approval | None]:
+    """The present promotion and those before it, as far back as they can be read, and its own approval."""
+    chain, approvals = [present], []
+    with suppress(Unreadable):
+        while approval := read_approval(suite, chain[-1]):
+            approvals.append(approval)
+            if approval.replaced is None or approval.replaced in chain:
+                break
+            chain.append(approval.replaced)
+    return chain, approvals[0] if approvals else None

@@ -8,8 +8,8 @@ from digline.core.document.run import Run
 from digline.core.refusals import Conflict, Unreadable
 from digline.core.wording import say
 from digline.store.approvals import Approval, Promotion, write_approval
-from digline.store.files import locked, make_private, write_file
-from digline.store.layout import StoredSuite, accounts_file
+from digline.store.files import locked, make_private, names_in, write_file
+from digline.store.layout import StoredSuite, has_perimeter
 from digline.store.runs import read_document, read_run
 
 NO_BASELINE = "none"
@@ -48,13 +48,18 @@ def swap_baseline(
         baseline = replace(run.without_responses(), promoted_at=promoted_at)
         if present:
             _keep_if_only_copy(suite, present)
-        if accounts_file(suite.root).exists():
+        if has_perimeter(suite.root):
             make_private(suite.area("baselines"))
         answers = tuple(len(case.responses) for case in run.results)
         replaced = promotion_of(present) if present else None
         write_approval(suite, Approval(1, promotion_of(baseline), replaced, by, reason, answers))
         write_file(suite.baseline, run_to_json(baseline).encode())
         return baseline
+
+
+def baseline_lost(suite: StoredSuite) -> bool:
+    """Whether a baseline was approved in this store, and its file is gone."""
+    return not suite.baseline.exists() and bool(names_in(suite.folder("approvals"), ".json"))
 
 
 def promotion_of(baseline: Run) -> Promotion:

@@ -121,7 +121,7 @@ def names_in(folder: Path, suffix: str = "") -> list[str]:
 
 def unreadable(path: Path, cause: str) -> Unreadable:
     return Unreadable(
-        say("{path} is damaged, or cannot be read.", path=path.name),
+        say("{path} is damaged, or cannot be read.", path=path.relative_to(_store_folder(path)).as_posix()),
         say("Restore it from a backup, or check its permissions."),
         cause=cause,
     )
@@ -147,8 +147,11 @@ def locked(path: Path, seconds: float = LOCK_SECONDS) -> Iterator[None]:
 
 
 def _group_access(path: Path) -> int:
-    top = next(parent for parent in path.parents if parent.name == STORE_FOLDER)
-    return top.stat().st_mode & (stat.S_IRWXG | stat.S_ISGID)
+    return _store_folder(path).stat().st_mode & (stat.S_IRWXG | stat.S_ISGID)
+
+
+def _store_folder(path: Path) -> Path:
+    return next(folder for folder in (path, *path.parents) if folder.name == STORE_FOLDER)
 
 
 def _sync(folder: Path) -> None:

@@ -1,7 +1,7 @@
 """A run in progress: each case is written down as it finishes, so that a kill loses no paid call."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -67,11 +67,14 @@ def unfinished_keys(suite: StoredSuite) -> list[str]:
 def is_running(suite: StoredSuite, key: str) -> bool:
     if not _lock(suite, key).exists():
         return False
-    try:
-        with locked(_lock(suite, key), seconds=0):
-            return False
-    except Refusal as refusal:
-        return isinstance(refusal, Conflict)
+    # One asks by trying the run's lock, so those who ask take turns: each would take the other for the run.
+    with suppress(Refusal), locked(suite.area("locks") / "asking"):
+        try:
+            with locked(_lock(suite, key), seconds=0):
+                return False
+        except Conflict:
+            return True
+    return False
 
 
 @contextmanager

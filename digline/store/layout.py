@@ -57,6 +57,11 @@ def accounts_file(root: Path) -> Path:
     return root / STORE_FOLDER / ".accounts" / "accounts.sqlite"
 
 
+def has_perimeter(root: Path) -> bool:
+    """Whether the store has an account, or has closed its baselines on handing over a projection."""
+    return accounts_file(root).exists() or any((root / STORE_FOLDER).glob("*/baselines/.gitignore"))
+
+
 def tenants_in(root: Path) -> list[str]:
     return [name for name in names_in(root / STORE_FOLDER) if is_segment(name)]
 

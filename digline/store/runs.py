@@ -59,6 +59,8 @@ def read_document(suite: StoredSuite, path: Path) -> Run | None:
 def _require_times(run: Run) -> None:
     for moment in (run.created_at, run.promoted_at or run.created_at):
         try:
-            datetime.fromisoformat(moment)
+            plausible = 1970 < datetime.fromisoformat(moment).year < 3000
         except ValueError:
-            raise invalid("created_at, promoted_at", moment, say("Use an ISO 8601 date and time.")) from None
+            plausible = False
+        if not plausible:
+            raise invalid("created_at, promoted_at", moment, say("Use an ISO 8601 date and time."))

@@ -4,7 +4,8 @@ from starlette.responses import Response
 
 from digline.core.refusals import Conflict, Refusal
 from digline.core.wording import say
-from digline.host.access import Reading, SuiteAccess
+from digline.host.access import SuiteAccess
+from digline.host.reading import Reading
 from digline.report.sheet import Sheet
 from digline.server.errors import status_of
 from digline.server.visit import Visit, suite_path

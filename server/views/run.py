@@ -11,7 +11,7 @@ from digline.server.visit import Visit, attachment
 def report(visit: Visit, suite: SuiteAccess) -> Response:
     reading = suite.reading(visit.request.path_params["key"])
     sheet = Sheet(reading.judgement, reading.notes, reading.approved_run)
-    return visit.render("run", suite=suite, sheet=sheet, approval=reading.approval)
+    return visit.render("run", suite=suite, sheet=sheet, approval=reading.approval, faults=reading.faults)
 
 
 def download(visit: Visit, suite: SuiteAccess) -> Response:

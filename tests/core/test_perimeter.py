@@ -123,6 +123,10 @@ def test_a_number_that_could_spell_a_name_does_not_cross():
     assert project(run, Table()).results[0].verdicts[0].score.metadata == {"claims_total": 3}
 
 
+def test_a_version_with_free_text_in_it_is_left_out():
+    assert project(run_of(verdict(), digline_version="0.34.0+anna"), Table()).digline_version == ""
+
+
 def test_each_answer_leaves_a_placeholder():
     document = json.loads(run_to_json(project(marked_run(), Table())))
     assert sorted(len(case.get("responses", [])) for case in document["results"]) == [0, 0, 2]

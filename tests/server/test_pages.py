@@ -1,6 +1,9 @@
 import re
 from dataclasses import replace
 
+import pytest
+
+from digline.core import CaseResult
 from digline.store import journal
 from digline.store.runs import write_run
 from tests.builders import HASH, day, run_of, snapshot, verdict
@@ -68,3 +71,59 @@ def test_long_lists_come_a_page_at_a_time(site):
         for n in ("1", "2", "99", "x")
     ]
     assert pages == [25, 7, 7, 25]
+
+
+def test_cases_that_were_not_compared_are_said_on_the_card_and_shown_on_the_form(site):
+    before = marked_run()
+    results = [*before.results[:2], CaseResult("arrives", [verdict(0.0)])]
+    key, owner = site.add(replace(marked_run(on=3), results=results)), site.person("owner")
+    card, form = owner.get("/").text, owner.get(f"{site.suite}/runs/{key}/promote").text
+    for words in (
+        "1 case fails a check that has no baseline.",
+        "1 case of the baseline is gone.",
+        "set aside",
+    ):
+        assert words in card and words in form
+    assert "arrives" in re.search(r'<section[^>]*id="failing".*?</section>', form, re.S)[0]
+
+
+def test_sentinels_and_suspended_cases_are_not_counted_as_failing(site):
+    assert (
+        "1 of 1 cases passes every check." in site.person("owner").get(f"{site.suite}/runs/{site.first}").text
+    )
+
+
+def test_a_lost_baseline_is_not_taken_for_none(site):
+    site.stored.baseline.unlink()
+    owner, form = site.person("owner"), f"{site.suite}/runs/{site.worse}/promote"
+    assert "its file is missing" in owner.get("/").text
+    assert owner.submit(form, reason="First?").status_code == 400
+    assert owner.submit(form, reason="No backup", accept="lost").status_code == 303
+
+
+@pytest.mark.parametrize("area", ["case-notes", "approvals"])
+def test_a_damaged_side_file_is_named_and_hides_nothing(site, area):
+    for path in site.stored.folder(area).iterdir():
+        path.write_text("{")
+    owner = site.person("owner")
+    report = owner.get(f"{site.suite}/runs/latest").text
+    assert "1 of 3 cases got worse." in report and f"acme/{area}/support/" in report
+    assert site.worse in owner.get(site.suite).text
+    assert owner.get(f"{site.suite}/reference/baseline.json").status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ('"tolerance": 0.0', f'"tolerance": {10**400}'),
+        ('"schema_version": 21', f'"schema_version": {10**400}'),
+        ('"resumed_at"', '"promoted_at": "0001-01-01T00:00:00+05:00", "resumed_at"'),
+    ],
+    ids=["tolerance", "schema", "year"],
+)
+def test_an_absurd_value_is_damage_and_not_a_crash(site, old, new):
+    path, owner = site.stored.run(site.worse), site.person("owner")
+    path.write_text(path.read_text().replace(old, new))
+    refused = owner.get(f"{site.suite}/runs/latest")
+    assert (owner.get("/").status_code, refused.status_code) == (200, 422)
+    assert "--run" not in refused.text

@@ -2,7 +2,7 @@ import json
 import os
 import sqlite3
 import subprocess
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
 from multiprocessing import get_context
@@ -14,9 +14,9 @@ from digline.core.refusals import Conflict, NotFound, Unreadable
 from digline.host.judging import find_run
 from digline.host.listing import list_runs
 from digline.host.people import add_account
-from digline.host.projecting import project_stored
+from digline.host.projecting import close_baselines, project_stored
 from digline.host.promoting import promote
-from digline.store import FileResultStore, index
+from digline.store import FileResultStore, index, journal
 from digline.store.baselines import read_baseline
 from digline.store.name_table import minting
 from digline.store.runs import read_run, write_run
@@ -257,3 +257,19 @@ def test_an_interrupted_run_of_the_other_program_also_stops_latest(stored):
     (stored.folder("runs") / ".pending" / f"{run_of(on=2).key}.1.jsonl").touch()
     with pytest.raises(Conflict, match="has not finished"):
         find_run(stored, "latest")
+
+
+def test_those_who_ask_whether_a_run_is_alive_do_not_take_each_other_for_it(stored):
+    header = journal.Header(1, day(1), HASH, "", "", None, {})
+    with journal.holding(stored, header.key):
+        journal.begin(stored, header)
+    with ThreadPoolExecutor(4) as pool:
+        assert not any(pool.map(lambda _: journal.is_running(stored, header.key), range(100)))
+
+
+def test_a_later_tenants_baseline_is_private_too_once_a_projection_was_handed_over(stored):
+    approve(stored, stored_run(stored, run_of(verdict())))
+    close_baselines(stored.root)
+    later = replace(stored, tenant="later")
+    approve(later, stored_run(later, run_of(verdict(), tenant="later")))
+    assert (later.area("baselines") / ".gitignore").exists()

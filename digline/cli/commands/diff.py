@@ -17,14 +17,7 @@ from digline.report.wire import diff_json
 @click.argument("second", metavar="B")
 @options.on_suite
 @options.speaking()
-@click.option(
-    "--json",
-    "detail",
-    type=click.Choice(["counts", "full"]),
-    is_flag=False,
-    flag_value="counts",
-    help="Print JSON: the counts, or every check too.",
-)
+@options.json_detail("counts")
 def diff_command(request: Request, first: str, second: str, terminal: Terminal, detail: str | None) -> None:
     """Set two runs side by side. There is no verdict."""
     workspace = open_workspace(request)

@@ -12,6 +12,7 @@ from digline.core.comparison.facts import facts
 from digline.core.comparison.judgement import Judgement
 from digline.core.wording import say
 from digline.host.judging import require_baseline
+from digline.host.reading import read_beside
 from digline.host.workspace import Request, open_workspace
 from digline.report.explanation import explain as explain_fact
 from digline.report.html import render_report
@@ -24,14 +25,7 @@ _judging = options.stacked(options.on_suite, options.which_run())
 @click.command()
 @_judging
 @options.speaking()
-@click.option(
-    "--json",
-    "detail",
-    type=click.Choice(["headline", "full"]),
-    is_flag=False,
-    flag_value="headline",
-    help="Print JSON: the counts, or every check too.",
-)
+@options.json_detail("headline")
 def compare(request: Request, reference: str, terminal: Terminal, detail: str | None) -> int:
     """Compare a run with the baseline. This is the gate."""
     workspace = open_workspace(request)
@@ -79,7 +73,10 @@ def report(request: Request, reference: str, terminal: Terminal, out: Path | Non
             say("A redacted report still names its cases. For no names, use: digline project"), aside=True
         )
     else:
-        sheet = Sheet(judgement, workspace.case_notes(judgement.run))
+        reading = read_beside(workspace.stored, judgement, answers=False)
+        sheet = Sheet(judgement, reading.notes)
+        for fault in reading.faults:
+            terminal.refusal(fault)
     terminal.document(render_report(sheet, terminal.locale), out)
     return judgement.headline.exit_code
 

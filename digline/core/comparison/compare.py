@@ -52,6 +52,16 @@ class AssertionDelta:
         return self.counted and now.passed and not meets(now.score.score, before.threshold)
 
     @property
+    def newly_failing(self) -> bool:
+        """It fails, and has nothing to be worse than."""
+        return (
+            self.counted
+            and self.baseline is None
+            and self.current is not None
+            and self.current.status == "fail"
+        )
+
+    @property
     def stops_the_gate(self) -> bool:
         return self.counted and (self.outcome == "regressed" or (self.canary and self.outcome == "improved"))
 

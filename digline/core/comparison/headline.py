@@ -54,6 +54,7 @@ class Headline:
     worse_measures: int = 0
     better_cases: int = 0
     new_cases: int = 0
+    newly_failing_cases: int = 0  # on a check for which the baseline has no verdict
     dropped_cases: int = 0
     moved_canaries: int = 0
     within_noise: int = 0
@@ -106,10 +107,13 @@ class Headline:
         return "loosened" if self.loosened_rules else "not_worse"
 
     @property
+    def asked_cases(self) -> int:
+        return self.passing_cases + self.failing_cases + self.unjudged
+
+    @property
     def pass_rate(self) -> float | None:
         """The share of cases that pass every check. Neither an error nor a lowered threshold raises it."""
-        asked = self.passing_cases + self.failing_cases + self.unjudged
-        return (self.passing_cases - self.excused_cases) / asked if asked else None
+        return (self.passing_cases - self.excused_cases) / self.asked_cases if self.asked_cases else None
 
 
 def headline(comparison: Comparison | None, run: Run, baseline: Run | None) -> Headline:
@@ -134,6 +138,7 @@ def headline(comparison: Comparison | None, run: Run, baseline: Run | None) -> H
         worse_measures=sum(d.outcome == "regressed" for d in counted if d.scope == "run"),
         better_cases=len(having("improved") - having("regressed") - having("errored") - canaries - excused),
         new_cases=len(now - before),
+        newly_failing_cases=len({delta.case_id for delta in of_cases if delta.newly_failing}),
         dropped_cases=len(before - now),
         moved_canaries=len(canaries),
         within_noise=sum(delta.within_noise for delta in counted),

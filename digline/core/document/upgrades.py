@@ -1,5 +1,6 @@
 """Steps that bring an older document to the present schema. Each one only adds."""
 
+import reprlib
 from collections.abc import Callable
 from typing import Any
 
@@ -18,7 +19,7 @@ def upgrade(document: Document) -> Document:
         raise Unreadable(
             say(
                 "The document has schema {version}, and this digline reads {oldest} to {newest}.",
-                version=version,
+                version=reprlib.repr(version),
                 oldest=OLDEST_SCHEMA,
                 newest=SCHEMA_VERSION,
             ),

@@ -40,6 +40,6 @@ def _unredacted(run: "Run") -> Iterator[str]:
 def _refuse_any(flag: str, fields: Iterator[str]) -> None:
     if field := next(fields, None):
         raise Refusal(
-            say("The document is marked {flag}, but its field {field} is not.", flag=flag, field=field),
-            say("Make it again from the stored run, and do not edit it by hand."),
+            say("A document marked {flag} cannot hold what is in its field {field}.", flag=flag, field=field),
+            say("If it was edited, make it again from the stored run. If not, run the suite again."),
         )

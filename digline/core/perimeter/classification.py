@@ -74,7 +74,7 @@ is_token = _matches(TOKEN_PATTERN)
 _digest = _matches(r"[0-9a-f]{16}")
 _moment = _matches(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]\d\d:\d\d)?")
 is_run_key = _matches(r"\d{4}-\d\d-\d\dT[\d-]{8,25}Z?-[0-9a-f]{16}")
-_version = _matches(r"\d{1,4}(\.\d{1,4}){1,3}((a|b|rc|\.post|\.dev)\d{1,4})?")
+is_version = _matches(r"\d{1,4}(\.\d{1,4}){1,3}((a|b|rc|\.post|\.dev)\d{1,4})?")
 _share = _up_to(1)
 
 _FLAG = Crossing("ours", lambda value: value is None or isinstance(value, bool))
@@ -101,7 +101,7 @@ CLASSIFICATION: Mapping[type[Record], Mapping[str, Crossing]] = {
         "promoted_at": Crossing("ours", _optional(_moment)),
         "resumed_at": Crossing("ours", _each(_moment)),
         "rejudged_from": Crossing("ours", _optional(is_run_key)),
-        "digline_version": Crossing("ours", _optional(_version)),
+        "digline_version": Crossing("ours", _optional(is_version)),
         "name_table": Crossing("ours", is_token),
         "redacted": _SET,
         "projected": _SET,

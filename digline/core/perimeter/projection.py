@@ -14,7 +14,7 @@ from digline.core.document.parts import (
     SystemConfig,
 )
 from digline.core.document.run import CaseResult, Run
-from digline.core.perimeter.classification import crossing_metadata
+from digline.core.perimeter.classification import crossing_metadata, is_version
 from digline.core.perimeter.redaction import NOTHING_EXTRA, withhold_setup
 from digline.core.refusals import Refusal
 from digline.core.verdicts import Verdict
@@ -48,6 +48,7 @@ def project(run: Run, mint: Minter) -> Run:
         results=[_bare_case(case) for case in run.results],
         aggregate=[_bare_verdict(verdict, len(run.results)) for verdict in run.aggregate],
         metadata={},
+        digline_version=run.digline_version if is_version(run.digline_version) else "",
     )
     renamed = _Renaming(mint, lambda value: mint("value", json.dumps(value))).run(bare)
     # Setting the flag makes the run check itself, field by field, against the classification.
