@@ -1,9 +1,10 @@
 """Opening the port, and serving on it."""
 
 import ipaddress
+import signal
 import socket
 import ssl
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Self
 
@@ -67,7 +68,10 @@ class Listener(AbstractContextManager["Listener"]):
             ssl_certfile=self._tls_cert,
             ssl_keyfile=self._tls_key,
         )
-        uvicorn.Server(config).run(sockets=[self._socket])
+        # Being stopped is how a server ends well, and what it was given must be cleaned up after it.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        with suppress(KeyboardInterrupt):
+            uvicorn.Server(config).run(sockets=[self._socket])
 
     def __exit__(self, *exception: object) -> None:
         self._socket.close()

@@ -74,6 +74,8 @@ class Terminal:
 
     def report_error(self, error: BaseException) -> bool:
         """Whether it was a refusal."""
+        if isinstance(error, OSError):  # a path or a disk, and no fault of digline's
+            error = Refusal(say("The system refused an operation."), cause=str(error))
         if isinstance(error, Refusal):
             self.refusal(error)
             return True

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 from digline.core.cases import Case
-from digline.core.identity import identity_of
+from digline.core.identity import digest, identity_data
 from digline.core.limits import meets
 from digline.core.validation import Ratio, as_ratio, is_number, require_text
 from digline.core.verdicts import Score, Verdict, status_of
@@ -44,7 +44,7 @@ class Aggregate:
 
     @property
     def identity(self) -> str:
-        return identity_of(self, leaving_out=("threshold", "tolerance", "by_group", "group"))
+        return digest(identity_data(self, leaving_out=("threshold", "tolerance", "by_group", "group")))
 
     def expanded(self, groups: Iterable[str]) -> list[Self]:
         """The whole, followed by one aggregate for each group if `by_group` is set."""

@@ -1,10 +1,10 @@
 """A question put to the target, and the target's answer."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from digline.core.outputs import Output, output_kind
+from digline.core.outputs import Output
 from digline.core.usage import Usage
 from digline.core.validation import invalid, is_number, require_choice, require_text
 from digline.core.wording import say
@@ -33,7 +33,7 @@ class Calibration:
 class Case:
     id: str
     vars: Mapping[str, Any] = field(default_factory=dict)
-    expected: Output | None = None
+    expected: Any = None
     context: Sequence[str] = ()
     metadata: Mapping[str, Any] = field(default_factory=dict)
     suspended: str | None = None
@@ -45,8 +45,8 @@ class Case:
     def __post_init__(self) -> None:
         require_text("Case.id", self.id)
         where = f"Case({self.id!r})"
-        if self.expected is not None and not (output_kind(self.expected) and self.expected):
-            fix = say("Give text, a mapping or messages, or leave it out.")
+        if isinstance(self.expected, Sized) and not len(self.expected):
+            fix = say("Give it a value, or leave it out.")
             raise invalid(f"{where}.expected", self.expected, fix)
         if isinstance(self.context, str):
             raise invalid(f"{where}.context", self.context, say("Give a list of texts."))

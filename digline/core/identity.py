@@ -5,10 +5,10 @@ import hashlib
 import json
 import math
 import re
-from collections.abc import Collection, Iterable, Mapping, Set
+from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from typing import Any, Protocol
 
-from digline.core.limits import at_precision
+from digline.core.limits import PRECISION, at_precision
 
 
 class Rule(Protocol):
@@ -22,25 +22,32 @@ class Rule(Protocol):
     def tolerance(self) -> Any: ...
 
 
-def canonical(value: object) -> Any:
-    """Any value as strict JSON data. What has no JSON form becomes the name of its type."""
+def canonical(value: object, *, exact: bool = False) -> Any:
+    """Any value as strict JSON data, rounded unless `exact`. What has no such form becomes its type."""
     if value is None or isinstance(value, str | int):
         return value
     if isinstance(value, float):
-        return at_precision(float(value)) if math.isfinite(value) else str(value)
+        if not math.isfinite(value):
+            return str(value)
+        return float(value) if exact else round(float(value), PRECISION)
     if isinstance(value, Mapping):
-        return {str(key): canonical(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [canonical(item) for item in value]
+        return {str(key): canonical(item, exact=exact) for key, item in value.items()}
+    if isinstance(value, bytes | bytearray):
+        return value.hex()
+    if isinstance(value, Sequence):
+        return [canonical(item, exact=exact) for item in value]
     if isinstance(value, Set):
-        return sorted(map(canonical, value), key=lambda item: (type(item).__name__, _sortable(item)))
+        return sorted(
+            str(canonical(item, exact=exact)) for item in value
+        )  # as text, any members have an order
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        return _fields(value, leaving_out=("floor_standard_errors",))
+        return canonical(_fields(value), exact=exact)
     return f"<{type(value).__name__}>"
 
 
 def canonical_json(value: object) -> str:
-    return json.dumps(canonical(value), sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+    """Not rounded, so that a recorded answer is judged again as it was the first time."""
+    return json.dumps(canonical(value, exact=True), sort_keys=True, separators=(",", ":"), ensure_ascii=False)
 
 
 def digest(data: object) -> str:
@@ -48,8 +55,10 @@ def digest(data: object) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
-def identity_of(rule: object, *, leaving_out: Collection[str]) -> str:
-    return digest({"__type__": type(rule).__name__, **_fields(rule, leaving_out)})
+def identity_data(rule: object, *, leaving_out: Collection[str]) -> dict[str, Any]:
+    """What a rule's identity is the digest of."""
+    kept = {name: value for name, value in _fields(rule).items() if name not in leaving_out}
+    return {"__type__": type(rule).__name__, **canonical(kept)}
 
 
 def config_hash(
@@ -83,14 +92,9 @@ def slug(moment: str) -> str:
     return re.sub(r"[^A-Za-z0-9]+", "-", moment)
 
 
-def _fields(value: Any, leaving_out: Collection[str]) -> dict[str, Any]:
-    names = (field.name for field in dataclasses.fields(value) if field.name not in leaving_out)
-    return {name: canonical(getattr(value, name)) for name in names}
+def _fields(value: Any) -> dict[str, Any]:
+    return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
 
 
 def _limits(rules: Iterable[Rule]) -> list[Any]:
     return sorted(canonical([rule.identity, rule.threshold, rule.tolerance]) for rule in rules)
-
-
-def _sortable(item: Any) -> Any:
-    return item if isinstance(item, str | int | float) else canonical_json(item)

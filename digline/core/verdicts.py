@@ -61,6 +61,8 @@ class Verdict:
         require_text("Verdict.assertion_id", self.assertion_id)
         if not isinstance(self.reason, str):
             raise invalid("Verdict.reason", self.reason, say("Give it some text."))
+        if not self.reason.strip():
+            object.__setattr__(self, "reason", "no reason was given")
         for name in ("threshold", "tolerance"):
             require_amount(name, getattr(self, name))
             object.__setattr__(self, name, at_precision(getattr(self, name)))
@@ -96,6 +98,7 @@ def status_of(score: float | None, threshold: float) -> Status:
 
 
 def _stored(score: object) -> float:
+    score = float(score) if isinstance(score, bool) else score
     if not is_number(score) or not 0 <= (rounded := at_precision(score)) <= 1:
         raise invalid("Score.score", score, say("Use a number from 0 to 1."))
     return float(rounded)

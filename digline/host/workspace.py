@@ -59,6 +59,7 @@ class Checkout:
     suite: Suite
     loaded: Loaded
     source: str
+    target_source: str | None
     root: Path
     git_commit: str | None
 
@@ -78,7 +79,7 @@ def open_checkout(request: Request, *, target: str | None = None, cases: Path | 
         )
     commit = commit_of(request.root)  # before the suite's code runs, and can change the tree
     suite, loaded = load_suite(spec, root=request.root, target=target, cases=cases)
-    return Checkout(_place_of(suite, request), suite, loaded, spec, request.root, commit)
+    return Checkout(_place_of(suite, request), suite, loaded, spec, target, request.root, commit)
 
 
 def verify(flag: str, named: str | None, found: str) -> None:

@@ -34,7 +34,9 @@ class Page:
     asked_for: bool = False
 
 
-def render_html(comparison: Comparison, run: Run, baseline: Run, *, locale: str) -> str:
+def render_html(
+    comparison: Comparison, run: Run, baseline: Run, *, locale: str, declared: object = None
+) -> str:
     """One self-contained file, with no script and no answers."""
     return render_report(
         Sheet(Judgement(run, baseline, comparison, headline(comparison, run, baseline))), locale

@@ -48,12 +48,11 @@ def shape_fault(answer: object) -> str | None:
     amounts = (answer.cost_usd, answer.latency_ms)
     sound = {
         "output is not text, a mapping or messages": output_kind(answer.output) is not None,
-        "input is not text": isinstance(answer.input, str | None),
         "cost or latency is not a number from zero up": all(a is None or _is_amount(a) for a in amounts),
         "usage is not a Usage": isinstance(answer.usage, Usage | None),
         "metadata is not a mapping": isinstance(answer.metadata, Mapping),
         f"nesting is over {DEEPEST_ANSWER} levels": not (
-            _too_deep(answer.output) or _too_deep(answer.metadata)
+            any(map(_too_deep, (answer.output, answer.input, answer.metadata)))
         ),
     }
     return next((f"the response's {fault}" for fault, ok in sound.items() if not ok), None)

@@ -39,6 +39,9 @@ def _case(number: int, row: object) -> Case:
         table = as_table(row)
         if table.get("calibration") is not None:
             table["calibration"] = build(Calibration, table["calibration"])
-        if isinstance(table.get("expected"), list):
-            table["expected"] = [build(Message, turn) for turn in table["expected"]]
+        turns = table.get("expected")
+        if isinstance(turns, list) and all(
+            isinstance(t, dict) and t.keys() == {"role", "content"} for t in turns
+        ):
+            table["expected"] = [build(Message, turn) for turn in turns]
         return build(Case, table)

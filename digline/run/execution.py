@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from digline.core.cases import Case, Response
-from digline.core.document.parts import CallTotals
+from digline.core.document.parts import Artifact, CallTotals
 from digline.core.document.run import CaseResult, Run
 from digline.core.identity import canonical
 from digline.core.refusals import describe
@@ -39,17 +39,21 @@ def execute(
     git_commit: str | None = None,
     run_metadata: Mapping[str, object] | None = None,
     modules_unchecked: Sequence[str] | None = None,
-    files: Files | None = None,
+    artifacts: Mapping[str, Artifact] | None = None,
+    pinned: Sequence[str] | None = None,
     jobs: int = 1,
     done: Mapping[str, CaseResult] | None = None,
     on_case: Callable[[CaseResult, CallTotals], None] | None = None,
 ) -> Run:
     """Run every case that is not `done` already. The run is the same for any number of `jobs`.
 
-    Without `files`, the suite's artifacts are read from the current folder.
+    Unless `artifacts` are given, they are read from the current folder.
     """
     require_count("jobs", jobs, least=1)
-    files = files or read_files(suite, target, folder=Path.cwd(), root=Path.cwd())
+    if artifacts is None:
+        files = read_files(suite, target, folder=Path.cwd(), root=Path.cwd())
+    else:
+        files = Files(artifacts, tuple(sorted(Path(path).as_posix() for path in pinned or suite.pinned)))
     results, spent = dict(done or {}), []
     waiting = [case for case in suite.cases if case.id not in results]
     with (

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from digline.core.cases import Case, Response
-from digline.core.checks.base import AssertionBase, ask, error_verdict
+from digline.core.checks.base import AssertionBase, ask, error_verdict, is_judged
 from digline.core.document.parts import CalibrationBand, ErrorKind
 from digline.core.document.run import CaseResult
 from digline.core.limits import at_precision
@@ -64,7 +64,7 @@ def calibration_answers(suite: Suite, case: Case) -> list[Response]:
 
 
 def _judgements(check: AssertionBase, answer: EvaluatorInputs, judge_samples: int) -> list[Verdict]:
-    return [ask(check, answer) for _ in range(judge_samples if judge_samples and check.is_judged else 1)]
+    return [ask(check, answer) for _ in range(judge_samples if judge_samples and is_judged(check) else 1)]
 
 
 def _conclude(per_answer: Sequence[Sequence[Verdict]], agreement: float) -> Verdict:

@@ -3,7 +3,7 @@
 from collections.abc import Container
 from dataclasses import dataclass
 
-from digline.core.checks.base import AssertionBase
+from digline.core.checks.base import AssertionBase, is_judged
 from digline.core.checks.repeated import Repeated
 from digline.run.suite import Suite
 
@@ -33,4 +33,4 @@ def planned_calls(suite: Suite, *, done: Container[str] = ()) -> CallPlan:
 
 
 def _judge_calls(check: AssertionBase) -> int:
-    return check.samples * _judge_calls(check.inner) if isinstance(check, Repeated) else int(check.is_judged)
+    return check.samples * _judge_calls(check.inner) if isinstance(check, Repeated) else int(is_judged(check))

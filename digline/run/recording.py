@@ -19,6 +19,7 @@ _NOT_REPORTED = "not_reported"
 
 def record(response: Response) -> RecordedResponse:
     output, calls = as_text(response.output), response.metadata.get("tool_calls")
+    asked = None if response.input is None else as_text(response.input)
     tool_calls = tuple(map(_record_call, calls)) if isinstance(calls, list | tuple) else None
     measured: dict[str, Any] = {
         "cost_usd": canonical(response.cost_usd),
@@ -26,11 +27,11 @@ def record(response: Response) -> RecordedResponse:
         "usage": Tokens(*astuple(response.usage)) if response.usage else None,
     }
     of_calls = sum(len(call.arguments or "") + len(call.result or "") for call in tool_calls or ())
-    if max(len(output), len(response.input or ""), of_calls) > LONGEST_RECORDED:
+    if max(len(output), len(asked or ""), of_calls) > LONGEST_RECORDED:
         # Cut short, it could be judged again as if it were whole.
         return RecordedResponse(oversize=True, **measured)
     kind = output_kind(response.output)
-    return RecordedResponse(output, kind, response.input, tool_calls=tool_calls, **measured)
+    return RecordedResponse(output, kind, asked, tool_calls=tool_calls, **measured)
 
 
 def restore(recorded: RecordedResponse) -> Response | None:
@@ -55,15 +56,22 @@ def as_text(value: object) -> str:
 
 
 def _record_call(call: object) -> RecordedToolCall:
+    """The document has a closed set of words for a status or an absence, and keeps no other."""
     given: Mapping[str, object] = call if isinstance(call, Mapping) else {}
-    texts = {
-        key: as_text(value)
-        for key in RecordedToolCall.__struct_fields__
-        if (value := given.get(key)) is not None
-    }
-    if not texts.get("tool"):
-        texts.pop("tool", None)
-        texts.setdefault("tool_absence", _NOT_REPORTED)
-    if texts.get("status") == "success":
-        del texts["status"]
-    return RecordedToolCall(**texts)
+    tool, arguments, result = (
+        None if given.get(k) is None else as_text(given[k]) for k in ("tool", "arguments", "result")
+    )
+    status = next(
+        (known for known in ("success", "error") if known == given.get("status", "success")), _NOT_REPORTED
+    )
+    absence = next(
+        (known for known in (_NOT_REPORTED, "not_recorded") if known == given.get("result_absence")), None
+    )
+    return RecordedToolCall(
+        tool or None,
+        None if tool else _NOT_REPORTED,
+        arguments,
+        status,
+        result,
+        absence if result is None else None,
+    )

@@ -1,6 +1,7 @@
 """What a run records of the system under test: its files, and how the target and judges were set up."""
 
 import hashlib
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,10 +9,12 @@ from pathlib import Path
 from digline.core.checks.repeated import innermost
 from digline.core.document.parts import Artifact, ConfigValue, SystemConfig
 from digline.core.identity import canonical, canonical_json
-from digline.core.refusals import Refusal
+from digline.core.refusals import Refusal, describe
 from digline.core.wording import say
 from digline.run.suite import Suite
 from digline.run.text_files import read_bytes
+
+_NAMING = ("provider", "model")
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +23,13 @@ class Files:
 
     artifacts: Mapping[str, Artifact]
     pinned: tuple[str, ...]
+
+    def __post_init__(self) -> None:
+        if strays := [path for path in self.pinned if path not in self.artifacts]:
+            raise Refusal(
+                say("A pinned file is not among the artifacts: {paths}.", paths=strays),
+                say("Add it to the suite's artifacts."),
+            )
 
 
 def read_files(suite: Suite, target: object, *, folder: Path, root: Path) -> Files:
@@ -37,23 +47,20 @@ def read_files(suite: Suite, target: object, *, folder: Path, root: Path) -> Fil
     of_target = named() if callable(named := getattr(target, "artifacts", None)) else ()
     paths = sorted({from_root(path) for path in (*suite.artifacts, *of_target)})
     pinned = tuple(sorted({from_root(path) for path in suite.pinned}))
-    if strays := [path for path in pinned if path not in paths]:
-        raise Refusal(
-            say("A pinned file is not among the artifacts: {paths}.", paths=strays),
-            say("Add it to the suite's artifacts."),
-        )
     return Files({path: _artifact(read_bytes(root / path)) for path in paths}, pinned)
 
 
 def target_config(target: object) -> SystemConfig:
-    return SystemConfig(_config_of(target))
+    config = _config_of(target)
+    # A stored configuration always names both.
+    return SystemConfig(config and config | {key: "unspecified" for key in _NAMING if not config.get(key)})
 
 
 def judge_config(suite: Suite) -> SystemConfig:
     """Names every judge. Settings are kept where all the judges are one model, and agree on them."""
     judges = (getattr(innermost(check), "judge", None) for check in suite.assertions)
-    configs = [config for config in map(_config_of, judges) if config]
-    names = sorted({f"{c['provider']}/{c['model']}" for c in configs if c.get("provider") and c.get("model")})
+    configs = [config for config in map(_config_of, judges) if all(map(config.get, _NAMING))]
+    names = sorted({f"{config['provider']}/{config['model']}" for config in configs})
     if not configs or len(names) > 1:
         return SystemConfig(identities=tuple(names))
     shared = {
@@ -63,10 +70,17 @@ def judge_config(suite: Suite) -> SystemConfig:
 
 
 def _config_of(owner: object) -> dict[str, ConfigValue]:
-    config = getattr(owner, "config", None)
+    try:
+        config = getattr(owner, "config", None)
+    except Exception as error:
+        raise Refusal(
+            say("The config of the target or of a judge cannot be read."), cause=describe(error)
+        ) from error
     if not isinstance(config, Mapping):
         return {}
     plain = canonical(config)
+    if isinstance(plain.get("base_url"), str):  # a baseline may be committed, and a password may not
+        plain["base_url"] = re.sub(r"[^/]*@", "", plain["base_url"], count=1)
     return {key: canonical_json(v) if isinstance(v, list | dict) else v for key, v in plain.items()}
 
 

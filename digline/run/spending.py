@@ -7,6 +7,7 @@ from math import fsum
 from msgspec.structs import replace
 
 from digline.core.cases import Response
+from digline.core.checks.base import is_judged
 from digline.core.document.parts import CallTotals, RunUsage, Tokens
 from digline.core.limits import at_precision
 from digline.run.suite import Suite
@@ -37,7 +38,7 @@ def added(parts: Sequence[CallTotals]) -> CallTotals:
 
 def run_usage(suite: Suite, target: Sequence[CallTotals]) -> RunUsage:
     total = added(target)
-    asks_a_judge = any(check.is_judged for check in suite.assertions)
+    asks_a_judge = any(map(is_judged, suite.assertions))
     return RunUsage(
         replace(total, spent_usd=at_precision(total.spent_usd)), _UNKNOWABLE if asks_a_judge else NO_CALLS
     )

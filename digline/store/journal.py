@@ -1,8 +1,8 @@
 """A run in progress: each case is written down as it finishes, so that a kill loses no paid call."""
 
-from collections.abc import Callable, Iterator
+import os
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
@@ -47,15 +47,35 @@ class Header(Record, frozen=True):
 class _Entry(Record, frozen=True):
     case: CaseRecord | None = None
     spent: CallTotals | None = None
+    target_config: dict[str, Any] | None = None
     resumed_at: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
 class Journal:
-    header: Header
-    results: dict[str, CaseResult]
-    spent: list[CallTotals]
-    resumed_at: list[str]
+    """What a run has done so far, in all its sittings."""
+
+    def __init__(self, path: Path, header: Header, entries: list[_Entry]) -> None:
+        self._path = path
+        self.header = header
+        # Read once: of the cases that finish from now on, only what they spent is kept here.
+        self.results = {entry.case.case_id: case_from_record(entry.case) for entry in entries if entry.case}
+        self.spent = [entry.spent for entry in entries if entry.spent]
+        self.resumed_at = tuple(entry.resumed_at for entry in entries if entry.resumed_at)
+        self.target_config = next((entry.target_config for entry in entries if entry.target_config), {})
+
+    def add_case(self, result: CaseResult, spent: CallTotals, target_config: Mapping[str, Any]) -> None:
+        self._append(_Entry(case_record(result), spent, dict(target_config) or None))
+        self.spent.append(spent)
+
+    def add_resumption(self, moment: str) -> None:
+        with writing(self._path):  # first drop the line that the kill cut short
+            os.truncate(self._path, self._path.read_bytes().rfind(b"\n") + 1)
+        self._append(_Entry(resumed_at=moment))
+        self.resumed_at += (moment,)
+
+    def _append(self, entry: _Entry) -> None:
+        with writing(self._path), self._path.open("ab") as file:
+            file.write(to_json_line(entry) + b"\n")
 
 
 def unfinished_keys(suite: StoredSuite) -> list[str]:
@@ -89,7 +109,7 @@ def holding(suite: StoredSuite, key: str) -> Iterator[None]:
 def begin(suite: StoredSuite, header: Header) -> Journal:
     make_private(suite.area("journal"))
     write_file(_file(suite, header.key), to_json_line(header) + b"\n")
-    return Journal(header, {}, [], [])
+    return Journal(_file(suite, header.key), header, [])
 
 
 def read_journal(suite: StoredSuite, key: str) -> Journal:
@@ -102,31 +122,9 @@ def read_journal(suite: StoredSuite, key: str) -> Journal:
     try:
         first, *rest = data.split(b"\n")[:-1]  # what follows the last newline was cut by the kill
         entries = [msgspec.json.decode(line, type=_Entry) for line in rest]
-        return Journal(
-            msgspec.json.decode(first, type=Header),
-            {entry.case.case_id: case_from_record(entry.case) for entry in entries if entry.case},
-            [entry.spent for entry in entries if entry.spent],
-            [entry.resumed_at for entry in entries if entry.resumed_at],
-        )
+        return Journal(path, msgspec.json.decode(first, type=Header), entries)
     except ValueError as error:
         raise unreadable(path, str(error)) from None
-
-
-@contextmanager
-def appending(
-    suite: StoredSuite, key: str, resumed_at: str | None = None
-) -> Iterator[Callable[[CaseResult, CallTotals], None]]:
-    path = _file(suite, key)
-    with writing(path), path.open("r+b") as file:
-        file.truncate(file.seek(file.read().rfind(b"\n") + 1))
-
-        def append(entry: _Entry) -> None:
-            file.write(to_json_line(entry) + b"\n")
-            file.flush()
-
-        if resumed_at:
-            append(_Entry(resumed_at=resumed_at))
-        yield lambda result, spent: append(_Entry(case_record(result), spent))
 
 
 def discard(suite: StoredSuite, key: str) -> None:

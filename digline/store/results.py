@@ -46,6 +46,7 @@ class FileResultStore:
         expected_baseline: str | None,
         promoted_at: str,
         accepting_pins: Collection[str] = (),
+        declared: object = None,
     ) -> Run:
         """`expected_baseline` is the key of the baseline to replace, or None when there is none yet."""
         return swap_baseline(

@@ -68,9 +68,8 @@ class HttpTarget:
         try:
             self._client.head(self.url)  # any reply at all shows that the service is there
         except (httpx2.TransportError, httpx2.InvalidURL) as error:
-            host = urlsplit(self.url).netloc.rpartition("@")[2]
             raise Refusal(
-                say("The service at {host} does not answer.", host=host),
+                say("The service at {host} does not answer.", host=_host_of(self.url)),
                 say("Start it, or correct the target's url."),
                 cause=str(error),
             ) from None
@@ -128,10 +127,18 @@ class HttpTarget:
         """A run measures one system, so an answer from another one is an error."""
         if wrong := [key for key, value in (self.expect_config or {}).items() if reported.get(key) != value]:
             raise ValueError(f"the service reports another {', '.join(wrong)} than expect_config")
+        config = {key: value for key, value in reported.items() if value is not None}
+        if isinstance(endpoint := config.get("base_url"), str):
+            config["base_url"] = _host_of(endpoint)
         with self._noting:
-            self.config = self.config or dict(reported)
-        if reported != self.config:
+            self.config = self.config or config
+        if config != self.config:
             raise ValueError("the service's configuration changed during the run")
+
+
+def _host_of(url: str) -> str:
+    """Without a user or a password."""
+    return (urlsplit(url).netloc or url).rpartition("@")[2]
 
 
 def _from_environment(value: str) -> str:

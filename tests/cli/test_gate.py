@@ -97,6 +97,7 @@ def test_diff_has_no_verdict(cli, measure, approved):
         (["compare", "--suite", "absent.py"], "no file absent.py"),
         (["compare", "--no-such-flag"], "No such option"),
         (["no-such-command"], "No such command"),
+        (["compare", "--suite", "x" * 300 + ".py"], "too long"),
         (["report"], "--locale"),
         (["report", "--locale", "en", "--out", "absent/report.html"], "cannot be written"),
         (["project", "--out", ".digline/acme/baselines/support.json"], "inside a store"),

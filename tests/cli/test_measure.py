@@ -93,6 +93,9 @@ def test_a_killed_run_stops_the_gate_and_resumes_where_it_was(cli, measure, appr
 
 def test_a_run_is_not_resumed_under_other_rules_and_can_be_dropped(cli, approved, tmp_path, monkeypatch):
     killed("yes die yes")
+    (tmp_path / "bot.py").write_text("def target(case): ...")
+    assert "the target" in cli("run", "--resume", "--target", "bot.py", expect=64).err
+    assert "no such interrupted" in cli("run", "--resume=", expect=64).err
     monkeypatch.setenv("THRESHOLD", "0.5")
     assert "Changed since it began: the rules." in cli("run", "--resume", expect=64).err
     (journal,) = tmp_path.glob(".digline/acme/journal/support/*")

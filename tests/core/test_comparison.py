@@ -91,6 +91,9 @@ def test_what_could_not_be_checked_is_never_green(run, baseline, cause):
 
 
 def test_worse_outranks_unjudged():
+    comparison = compare(run_of(verdict(0.0), verdict(None)), run_of(verdict(), verdict()))
+    assert comparison.has_regressions
+    assert [delta.case_id for delta in (*comparison.regressed, *comparison.errored)] == ["c0", "c1"]
     assert head(run_of(verdict(0.0), verdict(None)), run_of(verdict(), verdict())).exit_code == 1
 
 

@@ -81,7 +81,7 @@ def test_a_document_saved_on_windows_reads_the_same():
 def test_awkward_values_are_stored_as_strict_json():
     run = run_of(verdict(metadata={"n": float("nan"), "s": {2, 1}, "half": "\ud83d\0"}))
     stored = run_from_json(run_to_json(run)).results[0].verdicts[0].score.metadata
-    assert stored == {"n": "nan", "s": [1, 2], "half": "\\ud83d\0"}
+    assert stored == {"n": "nan", "s": ["1", "2"], "half": "\\ud83d\0"}
 
 
 def test_a_repeated_case_is_refused():

@@ -1,10 +1,20 @@
 """Stored baselines pair by these digests, so none of them may ever change."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import pytest
 
-from digline.core import Accuracy, Contains, Equals, PiiAbsent, PiiPattern, Repeated, key_of
+from digline.core import (
+    TEXT_ONLY,
+    Accuracy,
+    AssertionBase,
+    Contains,
+    Equals,
+    PiiAbsent,
+    PiiPattern,
+    Repeated,
+    key_of,
+)
 from digline.run import Case
 from tests.builders import suite_of
 
@@ -47,6 +57,36 @@ def test_a_limit_moves_the_hash_and_not_the_identity(limit):
 def test_cases_and_the_order_of_checks_are_outside_the_hash():
     one, other = Contains("a"), Contains("b")
     assert suite_of([one, other]).config_hash() == suite_of([other, one], [Case("z")]).config_hash()
+
+
+@dataclass(frozen=True)
+class K(AssertionBase):
+    v: object
+    name: str = "k"
+    threshold: float = 1.0
+    tolerance: float = 0.0
+    accepts: frozenset = TEXT_ONLY
+
+
+@pytest.mark.parametrize(
+    ("value", "identity"),
+    [
+        (frozenset({5, 10}), "ebb1f57e862d8099"),
+        ({(1, "a"), (2, "b")}, "5c4de8c24ad8cfc5"),
+        (b"ab", "3d91637f948b767e"),
+        (range(2), "5790ffeb8f580138"),
+        (Contains("a", floor_standard_errors=2.0), "550ce99e30cf3bfc"),
+    ],
+)
+def test_identities_of_custom_fields(value, identity):
+    assert K(value).identity == identity
+
+
+def test_a_floor_is_outside_a_repeated_checks_identity_at_any_depth():
+    def twice(check):
+        return Repeated(Repeated(check, 2, 1), 2, 1)
+
+    assert twice(Contains("a", floor_standard_errors=2)).identity == twice(Contains("a")).identity
 
 
 def test_key():

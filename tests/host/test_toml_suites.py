@@ -9,6 +9,8 @@ import pytest
 
 from digline.core import Accuracy, Contains, LatencyBudget, Length, Repeated, run_from_json
 from digline.host import load_suite
+from digline.host.measuring import run_suite
+from digline.host.workspace import Request, open_checkout
 from digline.run import Case
 from tests.builders import suite_of
 
@@ -61,7 +63,7 @@ def service(tmp_path, monkeypatch):
             server.seen.append((self.path, self.headers["Authorization"], body))
             status, reply = server.reply or (
                 200,
-                {"choices": [{"text": body["ask"]["text"]}], "config": {"model": "m"}},
+                {"choices": [{"text": body["ask"]["text"]}], "config": server.config},
             )
             self.send_response(status)
             self.send_header("Location", "/elsewhere")
@@ -73,6 +75,12 @@ def service(tmp_path, monkeypatch):
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.seen, server.reply = [], None
+        server.config = {
+            "provider": "p",
+            "model": "m",
+            "top_p": None,
+            "base_url": "https://u:s3cret@h.example/v1",
+        }
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         monkeypatch.setenv("SERVICE_KEY", "s3cret")
         (tmp_path / "suite.toml").write_text(SUITE.format(port=server.server_port), "utf-8")
@@ -95,7 +103,11 @@ def test_the_service_gets_the_case_byte_for_byte_and_its_secret_is_not_stored(cl
     cli("run")
     assert service.seen == [("/ask", "Bearer s3cret", {"ask": {"text": QUESTION}, "channel": "web"})]
     run = run_from_json(stored_text(tmp_path))
-    assert run.results[0].passes and run.target_config.values == {"model": "m"}
+    assert run.results[0].passes and run.target_config.values == {
+        "provider": "p",
+        "model": "m",
+        "base_url": "h.example",
+    }
     assert "s3cret" not in stored_text(tmp_path)
 
 
@@ -167,3 +179,20 @@ def test_a_slip_is_refused_with_its_place_and_its_fix(cli, service, tmp_path, fi
     error = cli("run", expect=64).err
     assert [words for words in said if words not in error] == []
     assert not service.seen and not (tmp_path / ".digline").exists()
+
+
+def test_a_resumed_run_does_not_join_the_answers_of_two_models(cli, service, tmp_path):
+    (tmp_path / "cases.json").write_text(json.dumps([*CASES, CASES[0] | {"id": "b"}]))
+
+    def interrupt(finished):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        run_suite(open_checkout(Request(tmp_path, tmp_path)), jobs=1, on_progress=interrupt)
+    edit(tmp_path / "suite.toml", "/ask", "/other")
+    assert "the target" in cli("run", "--resume", expect=64).err
+    edit(tmp_path / "suite.toml", "/other", "/ask")
+    service.config["model"] = "new"
+    cli("run", "--resume")
+    run = run_from_json(stored_text(tmp_path))
+    assert ([case.errored for case in run.results], run.target_config.values["model"]) == ([False, True], "m")

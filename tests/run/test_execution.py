@@ -15,8 +15,10 @@ from digline.core import (
     Message,
     Refusal,
     Repeated,
+    Score,
     ToolCalledWith,
     Usage,
+    Verdict,
     run_from_json,
     run_to_json,
 )
@@ -169,7 +171,7 @@ def again(suite, source, **options):
     )
 
 
-@pytest.mark.parametrize("output", ["sì", {"a": [1, "è"]}, [Message("user", "Ciao")]])
+@pytest.mark.parametrize("output", ["sì", {"a": [45.4642035, "è"]}, [Message("user", "Ciao")]])
 def test_recorded_answers_of_every_kind_are_judged_the_same_again(output):
     suite = suite_of(
         [Equals(), ToolCalledWith("find", {"id": 1})], [Case("a", expected=output)], record_responses=True
@@ -197,3 +199,33 @@ def test_judge_samples_measure_the_judge_and_leave_the_score():
         again(suite, run_suite(suite_of(record_responses=True)), judge_samples=3).results[0].verdicts[0].score
     )
     assert (score.score, score.metadata["judge_min"], score.metadata["judge_max"]) == (0.9, 0.6, 0.9)
+
+
+def test_a_check_need_not_derive_from_anything_and_may_expect_any_value():
+    class AnyOf:
+        name, identity, threshold, tolerance = "any_of", "a" * 16, 1.0, 0.0
+
+        def __call__(self, inputs):
+            score = Score(self.name, inputs.output in inputs.expected)
+            return Verdict(score, 1.0, "pass", "", assertion_id=self.identity)
+
+    suite = suite_of([AnyOf()], [Case("a", expected=["yes", "sì"])], record_responses=True)
+    (case,) = run_suite(suite, lambda case: Response("sì", input={"q": 1})).results
+    assert case.passes and case.verdicts[0].reason and case.responses[0].input == '{"q":1}'
+
+
+def test_what_a_target_reports_is_stored_in_the_documents_own_words_and_without_a_password():
+    def target(case):
+        return Response(
+            "yes", metadata={"tool_calls": [{"tool": "t", "status": "ok", "result_absence": "?"}]}
+        )
+
+    target.config = {"model": "m", "base_url": "https://me:secret@llm.example/v1"}
+    run = run_suite(suite_of(record_responses=True), target)
+    assert run.target_config.values == {
+        "provider": "unspecified",
+        "model": "m",
+        "base_url": "https://llm.example/v1",
+    }
+    (call,) = run.results[0].responses[0].tool_calls
+    assert (call.status, call.result_absence) == ("not_reported", None)

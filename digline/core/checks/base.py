@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar
 
-from digline.core.identity import canonical, identity_of
+from digline.core.identity import canonical, digest, identity_data
 from digline.core.outputs import EvaluatorInputs, OutputKind, output_kind
 from digline.core.refusals import describe
 from digline.core.validation import as_ratio, require_amount, require_positive, require_text
@@ -15,7 +15,6 @@ from digline.core.verdicts import MISNAMED, UNRECONCILED, Score, Verdict, status
 class AssertionBase:
     """Derive a frozen dataclass from this, with the four fields below and a `__call__`."""
 
-    KIND: ClassVar[str] = "deterministic"
     NOT_IDENTITY: ClassVar[tuple[str, ...]] = ("threshold", "tolerance", "floor_standard_errors")
 
     name: str
@@ -29,12 +28,7 @@ class AssertionBase:
     @cached_property
     def identity(self) -> str:
         """Pairs this check's verdicts across runs. Moving a limit does not change it."""
-        return identity_of(self, leaving_out=self.NOT_IDENTITY)
-
-    @property
-    def is_judged(self) -> bool:
-        """Whether the score is a model's opinion."""
-        return self.KIND == "judged"
+        return digest(identity_data(self, leaving_out=self.NOT_IDENTITY))
 
     def _accept(self, output: object) -> Verdict | None:
         """An error verdict if this check cannot read that kind of output."""
@@ -76,6 +70,11 @@ class BuiltInCheck(AssertionBase):
         raise NotImplementedError
 
 
+def is_judged(check: object) -> bool:
+    """Whether the score is a model's opinion."""
+    return getattr(check, "KIND", None) == "judged"
+
+
 def validate_limits(check: AssertionBase) -> None:
     kind = type(check).__name__
     require_text(f"{kind}.name", check.name)
@@ -115,7 +114,7 @@ def _verdict(
         status_of(score.score, check.threshold),
         reason,
         check.tolerance,
-        check.is_judged,
+        is_judged(check),
         assertion_id=check.identity,
         floor_standard_errors=getattr(check, "floor_standard_errors", None),
     )

@@ -56,7 +56,9 @@ class ClaimReply:
 
 @dataclass(frozen=True)
 class _Opinion(BuiltInCheck):
-    KIND: ClassVar[str] = "judged"
+    @property
+    def KIND(self) -> str:
+        return "judged"
 
     def __call__(self, inputs: EvaluatorInputs) -> Verdict:
         try:
@@ -118,8 +120,8 @@ class FromAutoevals(_Opinion):
     accepts: frozenset[OutputKind] = TEXT_ONLY
 
     @property
-    def is_judged(self) -> bool:
-        return bool(self.judged)
+    def KIND(self) -> str:
+        return "judged" if self.judged else "deterministic"
 
     def _score(self, inputs: EvaluatorInputs) -> Verdict:
         result = self.scorer(inputs.output, inputs.expected)

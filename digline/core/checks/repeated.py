@@ -1,8 +1,11 @@
 """Asking one check several times about one answer, to measure the judge's own noise."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, is_dataclass, replace
+from functools import cached_property
+from typing import Any
 
 from digline.core.checks.base import AssertionBase, ask
+from digline.core.identity import digest, identity_data
 from digline.core.outputs import EvaluatorInputs, OutputKind
 from digline.core.sampling import fold
 from digline.core.validation import Ratio, as_agreement, invalid, require_count
@@ -30,8 +33,17 @@ class Repeated(AssertionBase):
             object.__setattr__(self, taken, getattr(self.inner, taken, None))
 
     @property
-    def is_judged(self) -> bool:
-        return self.inner.is_judged
+    def KIND(self) -> str | None:
+        return getattr(self.inner, "KIND", None)
+
+    @cached_property
+    def identity(self) -> str:
+        """The inner check's threshold and tolerance are part of it. Its floor is not."""
+        data = identity_data(self, leaving_out=self.NOT_IDENTITY)
+        level: Any = data
+        while isinstance(level := level.get("inner"), dict):
+            level.pop("floor_standard_errors", None)
+        return digest(data)
 
     def __call__(self, inputs: EvaluatorInputs) -> Verdict:
         folded = fold([ask(self.inner, inputs) for _ in range(self.samples)], float(self.min_agreement))
@@ -39,7 +51,10 @@ class Repeated(AssertionBase):
 
 
 def require_check(field: str, check: object) -> None:
-    if not isinstance(check, AssertionBase) or not hasattr(check, "__dataclass_fields__"):
+    """Deriving from AssertionBase is the easy way, and anything with these attributes will do."""
+    undecorated = isinstance(check, AssertionBase) and not is_dataclass(check)
+    needed = ("name", "identity", "threshold", "tolerance", "__call__")
+    if isinstance(check, type) or undecorated or not all(hasattr(check, name) for name in needed):
         raise invalid(field, check, say("Use a built-in check, or a dataclass derived from AssertionBase."))
 
 

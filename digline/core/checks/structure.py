@@ -34,7 +34,9 @@ class Equals(BuiltInCheck):
             return self._error("the case has no expected answer")
         got, wanted = output_kind(inputs.output), output_kind(inputs.expected)
         if got != wanted:
-            return self._error(f"the answer is {got}, and the expected one is {wanted}")
+            return self._error(
+                f"the answer is {got}, and the expected one is {wanted or type(inputs.expected).__name__}"
+            )
         same = same_value(inputs.output, inputs.expected)
         return self._binary(same, f"the answer {'equals' if same else 'differs from'} the expected one")
 

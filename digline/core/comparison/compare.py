@@ -80,6 +80,22 @@ class Comparison:
     suite_deltas: tuple[SuiteDelta, ...]
     pins: Pins
 
+    def of(self, outcome: Outcome) -> tuple[AssertionDelta, ...]:
+        return tuple(delta for delta in self.deltas if delta.counted and delta.outcome == outcome)
+
+    @property
+    def regressed(self) -> tuple[AssertionDelta, ...]:
+        return self.of("regressed")
+
+    @property
+    def errored(self) -> tuple[AssertionDelta, ...]:
+        return self.of("errored")
+
+    @property
+    def has_regressions(self) -> bool:
+        """Not a gate by itself: `headline` also knows what could not be checked."""
+        return bool(self.regressed)
+
     @property
     def counts(self) -> dict[Outcome, int]:
         found = Counter(delta.outcome for delta in self.deltas if delta.counted)
