@@ -46,10 +46,7 @@ def run_suite(
     key = header.key if resume is None else unfinished_key(stored, resume)
 
     with _prepared(target, suite), journal.holding(stored, key):
-        if resume is None:
-            progress = journal.begin(stored, header)
-        else:
-            progress = pick_up(checkout, key, header)
+        progress = journal.begin(stored, header) if resume is None else pick_up(checkout, key, header)
         done = {id: case for id, case in progress.results.items() if keep_errors or not case.errored}
         on_plan(planned_calls(suite, done=done))
         finished = count(len(done) + 1)

@@ -206,8 +206,8 @@ def test_the_order_is_tallies_then_settings_then_checks():
         "new",
         "missing",
         "improved",
-        "within_noise",
         "unchanged",
+        "within_noise",
     ]
 
 

@@ -99,7 +99,11 @@ def facts(judgement: Judgement) -> list[Fact]:
     else:
         found += _settings_in_place(run)
         checks += _checks_not_passing(run)
-    return found + sorted(checks, key=lambda fact: get_args(CheckKind).index(fact.kind))
+    return found + sorted(checks, key=_section)
+
+
+def _section(fact: CheckFact) -> int:
+    return get_args(CheckKind).index("unchanged" if fact.kind == "within_noise" else fact.kind)
 
 
 def _tallies(headline: Headline) -> Iterator[TallyFact]:
