@@ -18,7 +18,7 @@ def database(path: Path, migrations: Migrations) -> Iterator[sqlite3.Connection]
     """A connection in autocommit mode. An open transaction is committed, or rolled back on an error."""
     make_private(path.parent)
     try:
-        with closing(sqlite3.connect(create_file(path), LOCK_SECONDS, isolation_level=None)) as db:
+        with closing(sqlite3.connect(create_file(path), timeout=LOCK_SECONDS, isolation_level=None)) as db:
             db.execute("PRAGMA foreign_keys = ON")
             db.execute("PRAGMA secure_delete = ON")
             if _version(db) != len(migrations):
