@@ -37,9 +37,8 @@ def canonical(value: object, *, exact: bool = False) -> Any:
     if isinstance(value, Sequence):
         return [canonical(item, exact=exact) for item in value]
     if isinstance(value, Set):
-        return sorted(
-            str(canonical(item, exact=exact)) for item in value
-        )  # as text, any members have an order
+        # As text, so that members of any type have an order.
+        return sorted(str(canonical(item, exact=exact)) for item in value)
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return canonical(_fields(value), exact=exact)
     return f"<{type(value).__name__}>"

@@ -62,11 +62,11 @@ class SuiteAccess:
             approval=None,
         )
 
-    def reading(self, reference: str) -> Reading:
+    def reading(self, reference: str, *, answers: bool = True) -> Reading:
         with self._guarded():
             judgement = self._judge(reference)
             if self.sees_names:
-                return read_beside(self._stored, judgement)
+                return read_beside(self._stored, judgement, answers=answers)
             with minting(self._stored) as mint:
                 return Reading(judgement.projected(mint))
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from digline.core.comparison.headline import State
-from digline.store.approvals import Approval, Promotion, promotions_up_to
+from digline.store.approvals import Approval, Promotion, intact_approval, promotions_up_to
 from digline.store.baselines import baseline_lost
 from digline.store.index import Damaged, RunSummary, summarise
 from digline.store.journal import is_running, unfinished_keys
@@ -60,10 +60,10 @@ def list_runs(stored: StoredSuite, start: int = 0, count: int | None = None) -> 
     keys = run_keys(stored)
     baseline, runs = summarise(stored, keys[start:][:count])
     newer = [key for key in unfinished_keys(stored) if [key] > keys[:1]]
-    promoted: list[Promotion] = []
-    approval = None
+    approval, promoted = None, []
     if isinstance(baseline, RunSummary):
-        promoted, approval = promotions_up_to(stored, Promotion(baseline.key, baseline.promoted_at))
+        present = Promotion(baseline.key, baseline.promoted_at)
+        approval, promoted = intact_approval(stored, present), promotions_up_to(stored, present)
     return Listing(
         len(keys),
         runs,

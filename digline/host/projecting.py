@@ -8,7 +8,7 @@ from digline.core.document.run import Run
 from digline.core.perimeter.projection import project
 from digline.host.git import is_tracked
 from digline.host.judging import find_run, require_baseline
-from digline.store.approvals import promotions_up_to
+from digline.store.approvals import intact_approval
 from digline.store.baselines import promotion_of, source_run
 from digline.store.files import make_private
 from digline.store.layout import StoredSuite, suites_in, tenants_in
@@ -33,8 +33,7 @@ def close_baselines(store: Path) -> list[Path]:
 def _baseline_with_answer_counts(stored: StoredSuite) -> Run:
     """Promotion strips the answers. Their number is put back, from when it happened."""
     baseline = require_baseline(stored)
-    _, approval = promotions_up_to(stored, promotion_of(baseline))
-    if approval:
+    if approval := intact_approval(stored, promotion_of(baseline)):
         counts = list(approval.answers)
     else:
         counts = [len(case.responses) for case in (source_run(stored, baseline) or baseline).results]

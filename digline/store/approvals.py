@@ -42,13 +42,16 @@ def read_approval(suite: StoredSuite, promotion: Promotion) -> Approval | None:
     return read_record(approval_file(suite, promotion), Approval)
 
 
-def promotions_up_to(suite: StoredSuite, present: Promotion) -> tuple[list[Promotion], Approval | None]:
-    """The present promotion and those before it, as far back as they can be read, and its own approval."""
-    chain, approvals = [present], []
+def intact_approval(suite: StoredSuite, promotion: Promotion) -> Approval | None:
+    """For what can do without it: a damaged record counts as none."""
     with suppress(Unreadable):
-        while approval := read_approval(suite, chain[-1]):
-            approvals.append(approval)
-            if approval.replaced is None or approval.replaced in chain:
-                break
-            chain.append(approval.replaced)
-    return chain, approvals[0] if approvals else None
+        return read_approval(suite, promotion)
+    return None
+
+
+def promotions_up_to(suite: StoredSuite, present: Promotion) -> list[Promotion]:
+    """The present promotion and those before it, newest first, as far back as they can be read."""
+    chain = [present]
+    while (found := intact_approval(suite, chain[-1])) and found.replaced and found.replaced not in chain:
+        chain.append(found.replaced)
+    return chain

@@ -64,7 +64,9 @@ class Journal:
         self.target_config = next((entry.target_config for entry in entries if entry.target_config), {})
 
     def add_case(self, result: CaseResult, spent: CallTotals, target_config: Mapping[str, Any]) -> None:
-        self._append(_Entry(case_record(result), spent, dict(target_config) or None))
+        first_report = {} if self.target_config else dict(target_config)
+        self._append(_Entry(case_record(result), spent, first_report or None))
+        self.target_config |= first_report
         self.spent.append(spent)
 
     def add_resumption(self, moment: str) -> None:

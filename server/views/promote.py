@@ -30,7 +30,7 @@ def submit(visit: Visit, suite: SuiteAccess) -> Response:
 
 
 def receipt(visit: Visit, suite: SuiteAccess) -> Response:
-    reading = suite.reading(visit.request.path_params["key"])
+    reading = suite.reading(visit.request.path_params["key"], answers=False)
     run, baseline = reading.judgement.run, reading.judgement.baseline
     if baseline is None or baseline.key != run.key:
         return visit.redirect(suite_path(suite, "runs", run.key))

@@ -15,6 +15,6 @@ def report(visit: Visit, suite: SuiteAccess) -> Response:
 
 
 def download(visit: Visit, suite: SuiteAccess) -> Response:
-    reading = suite.reading(visit.request.path_params["key"])
+    reading = suite.reading(visit.request.path_params["key"], answers=False)
     html = render_report(Sheet(reading.judgement, reading.notes), visit.locale)
     return attachment(html, "text/html", f"{suite.name}-{reading.judgement.run.key}.html")
