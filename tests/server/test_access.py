@@ -7,7 +7,7 @@ import pytest
 
 from digline.core import run_to_json
 from digline.host.access import SuiteAccess
-from digline.server.app import ADDRESSES, SUITE
+from digline.server.addresses import ADDRESSES, SUITE
 from digline.server.languages import preferred_language
 from tests.builders import snapshot
 from tests.marked import MARKER, marked_run
