@@ -4,6 +4,7 @@ import os
 import re
 import socket
 import subprocess
+from collections import defaultdict
 from pathlib import Path
 
 import click
@@ -59,7 +60,11 @@ def commands():
 
 
 def test_every_command_and_flag_is_documented_and_no_other():
-    sections = dict(re.findall(r"^#+ `?([^`\n]+)`?\n(.*?)(?=^#+ |\Z)", page("commands.md"), re.S | re.M))
+    """A command's section is headed by its name, in commands.md or on the page of its topic."""
+    manual = "\n".join(path.read_text("utf-8") for path in PAGES)
+    sections = defaultdict(str)
+    for heading, text in re.findall(r"^#+ `?([^`\n]+)`?\n(.*?)(?=^#+ |\Z)", manual, re.S | re.M):
+        sections[heading] += text
     real = set()
     for name, command in commands():
         flags = {flag for parameter in command.params for flag in parameter.opts if flag.startswith("--")}
