@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from itertools import count
 
 from digline.core.document.parts import CallTotals, CaseNote
 from digline.core.document.run import CaseResult, Run
@@ -48,12 +47,13 @@ def run_suite(
     with _prepared(target, suite), journal.holding(stored, key):
         progress = journal.begin(stored, header) if resume is None else pick_up(checkout, key, header)
         done = {id: case for id, case in progress.results.items() if keep_errors or not case.errored}
+        if resume is not None:
+            progress.add_resumption(timestamp(), done=len(done), total=len(suite.cases))
         on_plan(planned_calls(suite, done=done))
-        finished = count(len(done) + 1)
 
         def on_case(result: CaseResult, spent: CallTotals) -> None:
             progress.add_case(result, spent, reported_config(target))
-            on_progress(next(finished))
+            on_progress(progress.done)
 
         run = execute(
             suite,

@@ -5,11 +5,10 @@ from collections.abc import Mapping
 from digline.core.identity import canonical, digest
 from digline.core.refusals import NotFound, Refusal
 from digline.core.wording import say
-from digline.host.clock import timestamp
 from digline.host.judging import LATEST
 from digline.host.workspace import Checkout
 from digline.run.setup import Files, target_config
-from digline.store.journal import Header, Journal, read_journal, unfinished_keys
+from digline.store.journal import VERSION, Header, Journal, read_journal, unfinished_keys
 from digline.store.layout import StoredSuite
 from digline.targets.http import HttpTarget
 
@@ -27,13 +26,14 @@ def header_of(checkout: Checkout, files: Files, created_at: str, metadata: Mappi
     named = canonical(target) if isinstance(target, HttpTarget) else getattr(target, "__qualname__", None)
     digests = {path: file.sha for path, file in files.artifacts.items()}
     return Header(
-        journal_version=1,
+        journal_version=VERSION,
         created_at=created_at,
         config_hash=suite.config_hash(),
         cases=digest(canonical([suite.cases, suite.environment, suite.record_responses])),
         setup=digest([checkout.target_source, named, target_config(target).values, digests]),
         git_commit=checkout.git_commit,
         metadata=canonical(metadata),
+        total=len(suite.cases),
     )
 
 
@@ -55,7 +55,6 @@ def pick_up(checkout: Checkout, key: str, now: Header) -> Journal:
         )
     if isinstance(target := checkout.loaded.target, HttpTarget):
         target.config = past.target_config  # another model's answers are then errors, as in one sitting
-    past.add_resumption(timestamp())
     return past
 
 

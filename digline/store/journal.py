@@ -1,12 +1,13 @@
 """A run in progress: each case is written down as it finishes, so that a kill loses no paid call."""
 
-import os
+import mmap
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Final, Literal, NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from digline.core.document.codec import case_from_record, to_json_line
 from digline.core.document.parts import CallTotals, Record
@@ -27,17 +28,22 @@ from digline.store.files import (
 )
 from digline.store.layout import StoredSuite
 
+VERSION: Final = 2
+
 
 class Header(Record, frozen=True):
     """What must still be true for a resumed run to be one measurement."""
 
-    journal_version: Literal[1]
+    journal_version: Literal[1, 2]
     created_at: str
     config_hash: str
     cases: str
     setup: str
     git_commit: str | None
     metadata: dict[str, Any]
+    # Since version 2.
+    total: int | None = None
+    edits: str | None = None
 
     @property
     def key(self) -> str:
@@ -49,6 +55,18 @@ class _Entry(Record, frozen=True):
     spent: CallTotals | None = None
     target_config: dict[str, Any] | None = None
     resumed_at: str | None = None
+    # Since version 2.
+    done: int = 0
+    sources: dict[str, str] | None = None
+
+
+class _Count(msgspec.Struct):
+    done: int = 0
+
+
+class Progress(NamedTuple):
+    done: int
+    total: int
 
 
 class Journal:
@@ -62,17 +80,21 @@ class Journal:
         self.spent = [entry.spent for entry in entries if entry.spent]
         self.resumed_at = tuple(entry.resumed_at for entry in entries if entry.resumed_at)
         self.target_config = next((entry.target_config for entry in entries if entry.target_config), {})
+        self.done = 0
 
     def add_case(self, result: CaseResult, spent: CallTotals, target_config: Mapping[str, Any]) -> None:
+        self.done += 1
         first_report = {} if self.target_config else dict(target_config)
-        self._append(_Entry(case_record(result), spent, first_report or None))
+        self._append(_Entry(case_record(result), spent, first_report or None, done=self.done))
         self.target_config |= first_report
         self.spent.append(spent)
 
-    def add_resumption(self, moment: str) -> None:
-        with writing(self._path):  # first drop the line that the kill cut short
-            os.truncate(self._path, self._path.read_bytes().rfind(b"\n") + 1)
-        self._append(_Entry(resumed_at=moment))
+    def add_resumption(self, moment: str, *, done: int, total: int) -> None:
+        """The file is written anew: in today's version, and without the line that the kill cut short."""
+        self.header, self.done = replace(self.header, journal_version=VERSION, total=total), done
+        entries = (read_file(self._path) or b"").split(b"\n")[1:-1]
+        lines = [to_json_line(self.header), *entries, to_json_line(_Entry(resumed_at=moment, done=done))]
+        write_file(self._path, b"\n".join(lines) + b"\n")
         self.resumed_at += (moment,)
 
     def _append(self, entry: _Entry) -> None:
@@ -97,6 +119,21 @@ def is_running(suite: StoredSuite, key: str) -> bool:
         except Conflict:
             return True
     return False
+
+
+def progress_of(suite: StoredSuite, key: str) -> Progress | None:
+    """Cases finished, from the first and the last line alone. None when the journal does not tell."""
+    try:
+        with (
+            _file(suite, key).open("rb") as file,
+            mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data,
+        ):
+            total = msgspec.json.decode(data.readline(), type=Header).total
+            end = data.rfind(b"\n", 0)
+            last = msgspec.json.decode(data[data.rfind(b"\n", 0, end) + 1 : end], type=_Count)
+    except (OSError, ValueError):
+        return None
+    return None if total is None else Progress(last.done, total)
 
 
 @contextmanager

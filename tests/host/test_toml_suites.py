@@ -196,3 +196,12 @@ def test_a_resumed_run_does_not_join_the_answers_of_two_models(cli, service, tmp
     cli("run", "--resume")
     run = run_from_json(stored_text(tmp_path))
     assert ([case.errored for case in run.results], run.target_config.values["model"]) == ([False, True], "m")
+
+
+def test_the_rules_load_without_the_cases_or_the_target(service, tmp_path):
+    whole, _ = load_suite(str(tmp_path / "suite.toml"))
+    (tmp_path / "cases.json").unlink()
+    edit(tmp_path / "suite.toml", "http://", "set by the owner ")
+    rules, loaded = load_suite(str(tmp_path / "suite.toml"), rules_only=True)
+    assert (rules.config_hash(), rules.assertions) == (whole.config_hash(), whole.assertions)
+    assert loaded.target is None

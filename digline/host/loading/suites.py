@@ -21,11 +21,17 @@ class Loaded:
 
 
 def load_suite(
-    spec: str, *, root: Path | None = None, target: str | None = None, cases: Path | None = None
+    spec: str,
+    *,
+    root: Path | None = None,
+    target: str | None = None,
+    cases: Path | None = None,
+    rules_only: bool = False,
 ) -> tuple[Suite, Loaded]:
     """Load `PATH[:attr]` or `module[:attr]`. A file, and the modules beside it, are read afresh each time.
 
     `target` names a target in the same way, and `cases` replaces the cases file of a TOML suite.
+    With `rules_only`, a TOML suite has no target, and one stand-in for its cases, which is in no group.
     """
     source, attribute = split_spec(str(spec))
     scope = Scope.fresh()
@@ -34,7 +40,7 @@ def load_suite(
     if source.lower().endswith(".toml"):
         from digline.host.loading.toml import read_toml_suite
 
-        suite, found = read_toml_suite(require_file(source), cases)
+        suite, found = read_toml_suite(require_file(source), cases, rules_only=rules_only)
     elif cases is not None:
         raise Refusal(say("--cases works only with a TOML suite."), say("In Python, call load_cases."))
     else:

@@ -1,11 +1,13 @@
 """A suite written as data."""
 
 import tomllib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from digline import core
 from digline.core.aggregates import Aggregate
+from digline.core.cases import Case
 from digline.core.checks.base import AssertionBase
 from digline.core.outputs import ALL_KINDS
 from digline.core.refusals import Refusal
@@ -40,9 +42,10 @@ RULE_TYPES: dict[str, Any] = {
     "accuracy": core.Accuracy,
     "f1": core.F1,
 }
+_STAND_IN = Case("stand-in", label="positive")
 
 
-def read_toml_suite(path: Path, cases: Path | None) -> tuple[Suite, HttpTarget | None]:
+def read_toml_suite(path: Path, cases: Path | None, *, rules_only: bool) -> tuple[Suite, HttpTarget | None]:
     text = read_text(path)
     with located(path.name):
         try:
@@ -56,12 +59,21 @@ def read_toml_suite(path: Path, cases: Path | None) -> tuple[Suite, HttpTarget |
             with located(f"[[assertions]] #{number}"):
                 rules.append(_rule(entry))
         with located("[target]"):
-            target = _target(document["target"]) if "target" in document else None
+            target = _target(document["target"]) if "target" in document and not rules_only else None
         with located("[suite]"):
-            return _suite(as_table(document.get("suite", {})), rules, path.parent, cases), target
+            table = as_table(document.get("suite", {}))
+            listed = [_STAND_IN] if rules_only else load_cases(cases or _cases_file(table, path.parent))
+            return _suite(table, rules, listed), target
 
 
-def _suite(table: dict[str, Any], rules: list[object], folder: Path, cases: Path | None) -> Suite:
+def _cases_file(table: dict[str, Any], folder: Path) -> Path:
+    if not isinstance(name := table.get("cases"), str):
+        raise invalid("cases", name, say('Name a file, as in cases = "cases.json".'))
+    require_text("cases", name)
+    return folder / name
+
+
+def _suite(table: dict[str, Any], rules: list[object], cases: Sequence[Case]) -> Suite:
     if "disclosure" in table:
         raise Refusal(
             say("A suite written as data cannot widen what is disclosed."),
@@ -69,15 +81,10 @@ def _suite(table: dict[str, Any], rules: list[object], folder: Path, cases: Path
         )
     if misplaced := {"assertions", "run_assertions"} & table.keys():
         raise invalid(misplaced.pop(), "…", say("List checks and aggregates under [[assertions]]."))
-    if cases is None:
-        if not isinstance(table.get("cases"), str):
-            raise invalid("cases", table.get("cases"), say('Name a file, as in cases = "cases.json".'))
-        require_text("cases", table["cases"])
-        cases = folder / table["cases"]
     return build(
         Suite,
         table,
-        cases=load_cases(cases),
+        cases=cases,
         assertions=[rule for rule in rules if isinstance(rule, AssertionBase)],
         run_assertions=[rule for rule in rules if isinstance(rule, Aggregate)],
     )
