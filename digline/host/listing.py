@@ -1,15 +1,34 @@
-"""A suite's runs at a glance, from the index."""
+"""A suite's runs at a glance, from the index.
 
-from dataclasses import dataclass
-from typing import Literal
+With `patience`, runs that the index lacks are read for about that many seconds. The rest of the
+page is left out and counted as `pending`, and the next call goes on from there.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Generic, Literal, TypeVar
 
 from digline.core.comparison.headline import State
 from digline.store.approvals import Approval, Promotion, intact_approval, promotions_up_to
 from digline.store.baselines import baseline_lost
-from digline.store.index import Damaged, RunSummary, summarise
+from digline.store.index import (
+    CaseInRun,
+    CheckScore,
+    Damaged,
+    Measure,
+    RunMeasures,
+    RunSummary,
+    case_scores,
+    measures,
+    summarise,
+)
 from digline.store.journal import is_running, unfinished_keys
 from digline.store.layout import StoredSuite
+from digline.store.name_table import Names, resolving
 from digline.store.runs import run_keys
+
+T = TypeVar("T")
+Scored = TypeVar("Scored", CheckScore, Measure)
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +48,7 @@ class Listing:
     approval: Approval | None
     promoted: frozenset[str]
     baseline_lost: bool
+    pending: int = 0
 
     def state_of(self, run: RunSummary | Damaged) -> State | Literal["baseline"]:
         if isinstance(run, Damaged) or self.baseline_damaged:
@@ -56,9 +76,20 @@ class Listing:
         return bool(self.unfinished) and not self.unfinished[0].running
 
 
-def list_runs(stored: StoredSuite, start: int = 0, count: int | None = None) -> Listing:
+@dataclass(frozen=True, slots=True)
+class History(Generic[T]):
+    """`runs` is the part that was asked for, newest first."""
+
+    total: int
+    runs: list[T | Damaged]
+    pending: int
+
+
+def list_runs(
+    stored: StoredSuite, start: int = 0, count: int | None = None, *, patience: float | None = None
+) -> Listing:
     keys = run_keys(stored)
-    baseline, runs = summarise(stored, keys[start:][:count])
+    baseline, rows = summarise(stored, keys[start:][:count], patience)
     newer = [key for key in unfinished_keys(stored) if [key] > keys[:1]]
     approval, promoted = None, []
     if isinstance(baseline, RunSummary):
@@ -66,10 +97,44 @@ def list_runs(stored: StoredSuite, start: int = 0, count: int | None = None) -> 
         approval, promoted = intact_approval(stored, present), promotions_up_to(stored, present)
     return Listing(
         len(keys),
-        runs,
+        list(rows.found.values()),
         baseline,
         [Unfinished(key, is_running(stored, key)) for key in newer],
         approval,
         frozenset(promotion.run_key for promotion in promoted),
         baseline_lost(stored),
+        rows.pending,
     )
+
+
+def case_history(
+    stored: StoredSuite, token: str, start: int, count: int, *, names: bool, patience: float | None = None
+) -> History[CaseInRun]:
+    """How one case did in each run. Without `names`, its checks go by their tokens."""
+    keys = run_keys(stored)
+    rows = case_scores(stored, token, keys[start:][:count], patience)
+    runs = list(rows.found.values())
+    if names:
+        with resolving(stored) as table:
+            runs = [r if isinstance(r, Damaged) else replace(r, checks=_named(r.checks, table)) for r in runs]
+    return History(len(keys), runs, rows.pending)
+
+
+def measure_history(
+    stored: StoredSuite, start: int, count: int, *, names: bool, patience: float | None = None
+) -> History[RunMeasures]:
+    """Each run's aggregates, and the mean of each check. Without `names`, they go by their tokens."""
+    keys = run_keys(stored)
+    rows = measures(stored, keys[start:][:count], patience)
+    runs = list(rows.found.values())
+    if names:
+        with resolving(stored) as table:
+            runs = [
+                r if isinstance(r, Damaged) else replace(r, measures=_named(r.measures, table)) for r in runs
+            ]
+    return History(len(keys), runs, rows.pending)
+
+
+def _named(scores: Sequence[Scored], table: Names) -> list[Scored]:
+    named = (replace(score, name=table("check", score.name) or score.name) for score in scores)
+    return sorted(named, key=lambda score: score.name)

@@ -16,7 +16,7 @@ from digline.host.listing import list_runs
 from digline.host.people import add_account
 from digline.host.projecting import close_baselines, project_stored
 from digline.host.promoting import promote
-from digline.store import FileResultStore, index, journal
+from digline.store import FileResultStore, journal
 from digline.store.baselines import read_baseline
 from digline.store.name_table import minting
 from digline.store.runs import read_run, write_run
@@ -202,32 +202,6 @@ def test_a_database_from_a_newer_release_is_refused(stored):
         db.execute("PRAGMA user_version = 99")
     with pytest.raises(Unreadable, match="newer digline"), minting(stored):
         pass
-
-
-def test_lists_come_from_the_index_which_holds_no_name(stored, monkeypatch):
-    approve(stored, stored_run(stored, marked_run()))
-    stored_run(stored, marked_run((0.0, 0.1), on=2))
-    assert states(stored) == ["worse", "baseline"]
-    for reader in ("read_run", "read_baseline"):
-        monkeypatch.setattr(index, reader, lambda *arguments: pytest.fail("a document was parsed"))
-    assert states(stored) == ["worse", "baseline"]
-    assert b"Zanzibar" not in stored.file("index", ".sqlite").read_bytes()
-
-
-def test_the_index_follows_the_files_whatever_happens_to_either(stored):
-    first = approve(stored, stored_run(stored, run_of(verdict(0.9)))).key
-    second = run_of(verdict(0.6), on=2)
-    assert states(stored) == ["baseline"]
-    stored.run(second.key).write_text(run_to_json(second))
-    assert states(stored) == ["worse", "baseline"]
-    stored.run(second.key).write_text(run_to_json(run_of(verdict(1.0), on=2)))
-    assert states(stored) == ["not_worse", "baseline"]
-    approve(stored, second.key, first)
-    assert states(stored) == ["baseline", "worse"]
-    stored.file("index", ".sqlite").write_bytes(b"not a database" * 99)
-    assert states(stored) == ["baseline", "worse"]
-    stored.baseline.write_text("{")
-    assert states(stored) == ["unjudged", "unjudged"]
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,59 @@
+"""Each run's headline against the present baseline."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import ClassVar
+
+from digline.core.comparison.headline import Headline
+from digline.core.comparison.judgement import Judgement
+from digline.core.document.run import Run
+from digline.store.baselines import read_baseline
+from digline.store.index.cache import Cache, stamp
+from digline.store.index.filling import Damaged, Rows, fill
+from digline.store.layout import StoredSuite, no_such_run
+from digline.store.runs import read_run
+
+_BASELINE = ".baseline"  # no run's name starts with a dot
+
+
+@dataclass(frozen=True, slots=True)
+class RunSummary:
+    damaged: ClassVar[bool] = False
+
+    key: str
+    created_at: str
+    promoted_at: str
+    environment: str
+    git_commit: str | None
+    config_hash: str
+    headline: Headline
+
+
+def summarise(
+    suite: StoredSuite, keys: Sequence[str], patience: float | None = None
+) -> tuple[RunSummary | Damaged | None, Rows[RunSummary]]:
+    """The baseline, and these runs as held against it. Without a readable baseline they are read alone."""
+    summaries, baseline_stamp = Cache(suite, "summaries"), stamp(suite.baseline)
+    present = cache(lambda: read_baseline(suite))
+
+    def of_baseline(key: str) -> dict[str, RunSummary]:
+        if (run := present()) is None:
+            raise no_such_run(key)
+        return {"": _summary(run, None)}
+
+    baseline = fill(summaries, RunSummary, {_BASELINE: baseline_stamp}, of_baseline).found.get(_BASELINE)
+    usable = isinstance(baseline, RunSummary)
+
+    def of_run(key: str) -> dict[str, RunSummary]:
+        return {"": _summary(read_run(suite, key), present() if usable else None)}
+
+    stamps = {key: f"{baseline_stamp} {usable} {stamp(suite.run(key))}" for key in keys}
+    return baseline, fill(summaries, RunSummary, stamps, of_run, patience=patience)
+
+
+def _summary(run: Run, baseline: Run | None) -> RunSummary:
+    headline = Judgement.of(run, baseline).headline
+    return RunSummary(
+        run.key, run.created_at, run.promoted_at, run.environment, run.git_commit, run.config_hash, headline
+    )
