@@ -8,7 +8,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from typing import Any, Protocol
 
-from digline.core.limits import PRECISION, at_precision
+from digline.core.limits import at_precision
 
 
 class Rule(Protocol):
@@ -24,13 +24,14 @@ class Rule(Protocol):
 
 def canonical(value: object, *, exact: bool = False) -> Any:
     """Any value as strict JSON data, rounded unless `exact`. What has no such form becomes its type."""
-    if value is None or isinstance(value, str | int):
-        return value
     if isinstance(value, float):
         if not math.isfinite(value):
             return str(value)
-        return float(value) if exact else round(float(value), PRECISION)
-    if isinstance(value, Mapping):
+        # Zero keeps its sign, which digests tell.
+        return float(value) if exact else math.copysign(at_precision(float(value)), value)
+    if value is None or isinstance(value, (str, int)):
+        return value
+    if isinstance(value, (dict, Mapping)):  # the first is far quicker to ask
         return {str(key): canonical(item, exact=exact) for key, item in value.items()}
     if isinstance(value, bytes | bytearray):
         return value.hex()

@@ -14,12 +14,12 @@ from digline.core.verdicts import MISNAMED, UNRECONCILED, Score, Verdict, status
 def fold(verdicts: Sequence[Verdict], min_agreement: float) -> Verdict:
     """The mean of the scored samples, or an error when too few of them agree to trust it."""
     first = verdicts[0]
+    if len(verdicts) == 1:
+        return first
     # A verdict that was not the check's own is a fault in the check, and cannot be outvoted.
     if faulty := [v for v in verdicts if v.marked(MISNAMED) or v.marked(UNRECONCILED)]:
         return faulty[0]
     scored = [verdict for verdict in verdicts if not verdict.errored]
-    if len(verdicts) == 1:
-        return first
     if not scored:
         return replace(first, score=Score(first.name))
 

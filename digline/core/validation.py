@@ -39,7 +39,7 @@ def require_segment(field: str, name: str) -> str:
 
 
 def require_text(field: str, value: object) -> None:
-    if not isinstance(value, str) or not value or _LONE_SURROGATE.search(value):
+    if not isinstance(value, str) or not value or (not value.isascii() and _LONE_SURROGATE.search(value)):
         raise invalid(field, value, say("Give it some text."))
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal
 
+from digline.core.ceilings import require_shallow
 from digline.core.limits import at_precision, meets
 from digline.core.refusals import Refusal
 from digline.core.validation import invalid, is_number, require_amount, require_positive, require_text
@@ -14,6 +15,8 @@ Status = Literal["pass", "fail", "error"]
 # Metadata keys on a verdict that was turned into an error because it was not the one asked for.
 MISNAMED = "misnamed"
 UNRECONCILED = "unreconciled"
+
+_NESTS = frozenset({dict, list})
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +33,8 @@ class Score:
         require_text("Score.name", self.name)
         if self.score is not None:
             object.__setattr__(self, "score", _stored(self.score))
+        if isinstance(self.metadata, dict) and not _NESTS.isdisjoint(map(type, self.metadata.values())):
+            require_shallow(self.metadata)
         if self.samples or self.sample_min is not None or self.sample_max is not None:
             self._settle_range()
 
@@ -63,9 +68,10 @@ class Verdict:
             raise invalid("Verdict.reason", self.reason, say("Give it some text."))
         if not self.reason.strip():
             object.__setattr__(self, "reason", "no reason was given")
-        for name in ("threshold", "tolerance"):
-            require_amount(name, getattr(self, name))
-            object.__setattr__(self, name, at_precision(getattr(self, name)))
+        require_amount("threshold", self.threshold)
+        require_amount("tolerance", self.tolerance)
+        object.__setattr__(self, "threshold", at_precision(self.threshold))
+        object.__setattr__(self, "tolerance", at_precision(self.tolerance))
         if self.floor_standard_errors is not None:
             require_positive("floor_standard_errors", self.floor_standard_errors)
             object.__setattr__(self, "floor_standard_errors", at_precision(self.floor_standard_errors))

@@ -1,9 +1,12 @@
 """Run documents, one file each."""
 
+import os
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
-from digline.core.document.codec import run_from_json, run_to_json
+from digline.core.ceilings import DOCUMENT
+from digline.core.document.codec import run_from_json, run_to_bytes
 from digline.core.document.run import Run
 from digline.core.refusals import Conflict, Refusal, Unreadable
 from digline.core.validation import invalid
@@ -21,7 +24,7 @@ def write_run(suite: StoredSuite, run: Run) -> None:
     _require_times(run)
     if run.projected:
         raise Refusal(say("This document is a projection already."), say("Use the stored run."))
-    data = run_to_json(run).encode()
+    data = run_to_bytes(run)
     if read_file(suite.run(run.key)) not in (None, data):
         raise Conflict(say("A different run is stored as {key}.", key=run.key), say("Run the suite again."))
     make_private(suite.area("runs"))
@@ -39,6 +42,7 @@ def read_run(suite: StoredSuite, key: str) -> Run:
 
 def read_document(suite: StoredSuite, path: Path) -> Run | None:
     """A run or a baseline, if the file exists and truly belongs to this suite."""
+    _require_size(path)
     if (data := read_file(path)) is None:
         return None
     try:
@@ -54,6 +58,15 @@ def read_document(suite: StoredSuite, path: Path) -> Run | None:
     if run.projected:
         raise unreadable(path, "it is a projection, not a run")
     return run
+
+
+def _require_size(path: Path) -> None:
+    DOCUMENT.most(os.environ)  # a mistyped limit is no fault of the file's
+    try:
+        with suppress(OSError):  # reading it will say what is wrong
+            DOCUMENT.require(path.stat().st_size, path.name, os.environ)
+    except Refusal as refusal:
+        raise Unreadable(refusal.message, refusal.fix) from None
 
 
 def _require_times(run: Run) -> None:

@@ -80,8 +80,13 @@ class Comparison:
     suite_deltas: tuple[SuiteDelta, ...]
     pins: Pins
 
+    @property
+    def moved(self) -> list[AssertionDelta]:
+        """All but those whose score and status are exactly the baseline's."""
+        return [delta for delta in self.deltas if delta.delta or delta.outcome != "unchanged"]
+
     def of(self, outcome: Outcome) -> tuple[AssertionDelta, ...]:
-        return tuple(delta for delta in self.deltas if delta.counted and delta.outcome == outcome)
+        return tuple(delta for delta in self.deltas if delta.outcome == outcome and delta.counted)
 
     @property
     def regressed(self) -> tuple[AssertionDelta, ...]:
@@ -105,17 +110,18 @@ class Comparison:
 def compare(run: Run, baseline: Run) -> Comparison:
     cases = {case.case_id: case for case in (*baseline.results, *run.results)}
     deltas = []
-    for place, now, before in pairs(run, baseline):
-        case = cases[place.case_id] if place.scope == "case" else None
-        verdict = now or before
-        assert verdict is not None
+    for scope, case_id, verdicts in pairs(run, baseline):
+        case = cases[case_id] if scope == "case" else None
         canary, calibration = (case.canary, case.calibration is not None) if case else (False, False)
-        movement = _movement(place.scope, now, before)
-        deltas.append(
-            AssertionDelta(
-                place.case_id, verdict.name, place.scope, now, before, canary, calibration, *movement
+        for now, before in verdicts:
+            verdict = now or before
+            assert verdict is not None
+            movement = _movement(scope, now, before)
+            deltas.append(
+                AssertionDelta(
+                    case_id, verdict.score.name, scope, now, before, canary, calibration, *movement
+                )
             )
-        )
     artifacts = artifact_deltas(run, baseline)
     return Comparison(
         tenant=run.tenant,
@@ -140,12 +146,18 @@ class _Movement(NamedTuple):
     denominator_moved: bool = False
 
 
+_STILL = _Movement("unchanged", 0.0)
+
+
 def _movement(scope: Scope, now: Verdict | None, before: Verdict | None) -> _Movement:
     """The first rule that applies decides."""
     if now is None or before is None:
         return _Movement("new" if now else "missing")
     if now.score.score is None or before.score.score is None:
         return _Movement("errored")
+    same = now.score.score == before.score.score and now.status == before.status
+    if same and scope == "case" and not before.score.samples:
+        return _STILL  # as the rules below would find, for most verdicts of most runs
 
     delta = at_precision(now.score.score - before.score.score)
     direction: Outcome = "regressed" if delta < 0 else "improved"

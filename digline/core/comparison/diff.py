@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from digline.core.comparison.pairing import Place, Scope, pairs, require_comparable
+from digline.core.comparison.pairing import Scope, pairs, require_comparable
 from digline.core.comparison.rule_wording import rule_sentence
 from digline.core.comparison.rules import loosened_first, suite_deltas
 from digline.core.comparison.settings import ArtifactDelta, ConfigDelta, artifact_deltas, config_deltas
@@ -80,7 +80,11 @@ def diff(left: Run, right: Run) -> Difference:
         left.suite,
         left.environment,
         right.environment,
-        tuple(_difference(*pair) for pair in pairs(left, right)),
+        tuple(
+            _difference(scope, case_id, *pair)
+            for scope, case_id, found in pairs(left, right)
+            for pair in found
+        ),
         config_deltas(right.target_config, left.target_config),
         artifact_deltas(right, left),
         left.judge_config.identities,
@@ -107,10 +111,10 @@ def _require_one_ruler(left: Run, right: Run) -> None:
         )
 
 
-def _difference(place: Place, left: Verdict | None, right: Verdict | None) -> CheckDifference:
+def _difference(scope: Scope, case_id: str, left: Verdict | None, right: Verdict | None) -> CheckDifference:
     verdict = left or right
     assert verdict is not None
-    where = (place.case_id, verdict.name, place.scope, left, right)
+    where = (case_id, verdict.name, scope, left, right)
     if left is None or right is None:
         return CheckDifference(*where, "only_left" if left else "only_right")
     if left.score.score is None or right.score.score is None:

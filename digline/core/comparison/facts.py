@@ -94,8 +94,7 @@ def facts(judgement: Judgement) -> list[Fact]:
     if comparison and judgement.baseline:
         found += [TallyFact("shape", shape=shape) for shape in shapes(run, judgement.baseline)]
         found += _changed_settings(comparison)
-        moved = (d for d in comparison.deltas if d.outcome != "unchanged" or d.delta)
-        checks += [_moved_check(delta) for delta in moved if not delta.calibration]
+        checks += [_moved_check(delta) for delta in comparison.moved if not delta.calibration]
     else:
         found += _settings_in_place(run)
         checks += _checks_not_passing(run)

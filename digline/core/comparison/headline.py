@@ -6,13 +6,13 @@ A headline holds numbers and flags only. That makes it safe to index, and to sho
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from digline.core.comparison.compare import Comparison, Outcome
+from digline.core.comparison.compare import AssertionDelta, Comparison, Outcome
 from digline.core.comparison.noise import on_the_line
 from digline.core.comparison.settings import CHANGES
 from digline.core.document.parts import SystemConfig
 from digline.core.document.run import Run
 from digline.core.perimeter.redaction import redact_config
-from digline.core.verdicts import MISNAMED, UNRECONCILED
+from digline.core.verdicts import MISNAMED, UNRECONCILED, Verdict
 
 EXIT_OK, EXIT_WORSE, EXIT_UNJUDGED = 0, 1, 2
 
@@ -120,7 +120,8 @@ def headline(comparison: Comparison | None, run: Run, baseline: Run | None) -> H
     alone = _headline_alone(run)
     if comparison is None or baseline is None:
         return alone
-    counted = [delta for delta in comparison.deltas if delta.counted]
+    moved = comparison.moved
+    counted = [delta for delta in moved if delta.counted]
     of_cases = [delta for delta in counted if delta.scope == "case"]
     now, before = ({case.case_id for case in side.results} for side in (run, baseline))
     canaries = {delta.case_id for delta in of_cases if delta.canary and delta.stops_the_gate}
@@ -142,11 +143,10 @@ def headline(comparison: Comparison | None, run: Run, baseline: Run | None) -> H
         dropped_cases=len(before - now),
         moved_canaries=len(canaries),
         within_noise=sum(delta.within_noise for delta in counted),
-        denominator_moved=sum(delta.denominator_moved for delta in comparison.deltas),
-        nothing_paired=not alone.nothing_judged
-        and not any(d.current and d.baseline for d in of_cases if not d.canary),
+        denominator_moved=sum(delta.denominator_moved for delta in moved),
+        nothing_paired=not alone.nothing_judged and not any(map(_pairs_an_ordinary_case, comparison.deltas)),
         reference_unjudged=sum(bool(d.current and d.baseline and d.baseline.errored) for d in counted),
-        reference_unreconciled=sum(verdict.marked(UNRECONCILED) for verdict in baseline.verdicts()),
+        reference_unreconciled=sum(verdict.marked(UNRECONCILED) for verdict in _errors(baseline)),
         config_changed=comparison.config_changed,
         loosened_rules=len({r.assertion_id for r in comparison.suite_deltas if r.direction == "loosened"}),
         excused_checks=sum(delta.excused for delta in counted),
@@ -168,22 +168,34 @@ def echoes(config: SystemConfig) -> bool:
     return answered is not None and answered == config.values.get("model")
 
 
+def _pairs_an_ordinary_case(delta: AssertionDelta) -> bool:
+    return bool(
+        delta.scope == "case" and delta.counted and not delta.canary and delta.current and delta.baseline
+    )
+
+
+def _errors(run: Run) -> list[Verdict]:
+    return [verdict for verdict in run.verdicts() if verdict.status == "error"]
+
+
 def _headline_alone(run: Run) -> Headline:
-    judged = [case for case in run.results if case.ordinary and case.verdicts and not case.errored]
+    errors = _errors(run)
+    sound = [case for case in run.results if not case.errored] if errors else run.results
+    judged = [case for case in sound if case.ordinary and case.verdicts]
     passing = sum(case.passes for case in judged)
-    of_target = (verdict for case in run.results if not case.calibration for verdict in case.verdicts)
+    sampled = [v for case in run.results if not case.calibration for v in case.verdicts if v.score.samples]
     return Headline(
         cases=len(run.results),
         checks=sum(len(case.verdicts) for case in run.results),
         passing_cases=passing,
         failing_cases=len(judged) - passing,
-        unjudged=sum(case.errored for case in run.results),
+        unjudged=len(run.results) - len(sound),
         unjudged_measures=sum(verdict.errored for verdict in run.aggregate),
         suspended=sum(case.suspended is not None for case in run.results),
         out_of_band=sum(case.out_of_band for case in run.results),
-        on_the_line=sum(map(on_the_line, (*of_target, *run.aggregate))),
-        misnamed=sum(verdict.marked(MISNAMED) for verdict in run.verdicts()),
-        unreconciled=sum(verdict.marked(UNRECONCILED) for verdict in run.verdicts()),
+        on_the_line=sum(map(on_the_line, (*sampled, *run.aggregate))),
+        misnamed=sum(verdict.marked(MISNAMED) for verdict in errors),
+        unreconciled=sum(verdict.marked(UNRECONCILED) for verdict in errors),
         modules_unchecked=None if run.modules_unchecked is None else len(run.modules_unchecked),
         nothing_judged=run.nothing_judged,
         rejudged=run.rejudged_from is not None,

@@ -1,7 +1,9 @@
 """Which verdict of one run answers to which of another."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import count
 from typing import Literal, NamedTuple
 
 from digline.core.document.run import Run
@@ -11,6 +13,9 @@ from digline.core.wording import say
 
 Scope = Literal["case", "run"]
 
+# Nearly every case of a run has the same checks in the same order.
+_LAYOUTS_REMEMBERED = 256
+
 
 class Place(NamedTuple):
     scope: Scope
@@ -19,19 +24,42 @@ class Place(NamedTuple):
     occurrence: int
 
 
-def pairs(one: Run, other: Run) -> Iterator[tuple[Place, Verdict | None, Verdict | None]]:
-    """Every place that either run has a verdict at, in order, with the verdict of each."""
+# Where a verdict stands among those of its case: the check's identity, and which occurrence of it.
+Slot = tuple[str, int]
+Pair = tuple[Verdict | None, Verdict | None]
+
+
+def pairs(one: Run, other: Run) -> Iterator[tuple[Scope, str, list[Pair]]]:
+    """Every case that either run has, in order and then the aggregates, with the verdicts of each."""
     require_comparable(one, other)
-    ones, others = index_verdicts(one), index_verdicts(other)
-    for place in sorted(ones.keys() | others.keys()):
-        yield place, ones.get(place), others.get(place)
+    ones, others = ({case.case_id: case.verdicts for case in run.results} for run in (one, other))
+    for case_id in sorted(ones | others):
+        yield "case", case_id, _paired(ones.get(case_id, ()), others.get(case_id, ()))
+    yield "run", "", _paired(one.aggregate, other.aggregate)
 
 
 def index_verdicts(run: Run) -> dict[Place, Verdict]:
-    index = dict(_placed("run", "", run.aggregate))
+    return {
+        Place(scope, case_id, *slot): verdict
+        for scope, case_id, verdicts in verdict_lists(run)
+        for slot, verdict in zip(slots(identities(verdicts)), verdicts, strict=True)
+    }
+
+
+def verdict_lists(run: Run) -> Iterator[tuple[Scope, str, Sequence[Verdict]]]:
+    yield "run", "", run.aggregate
     for case in run.results:
-        index.update(_placed("case", case.case_id, case.verdicts))
-    return index
+        yield "case", case.case_id, case.verdicts
+
+
+def identities(verdicts: Sequence[Verdict]) -> tuple[str, ...]:
+    return tuple([verdict.assertion_id for verdict in verdicts])
+
+
+@lru_cache(_LAYOUTS_REMEMBERED)
+def slots(identities: tuple[str, ...]) -> tuple[Slot, ...]:
+    occurrences: dict[str, Iterator[int]] = defaultdict(count)
+    return tuple((identity, next(occurrences[identity])) for identity in identities)
 
 
 def require_comparable(one: Run, other: Run) -> None:
@@ -53,8 +81,14 @@ def require_comparable(one: Run, other: Run) -> None:
         )
 
 
-def _placed(scope: Scope, case_id: str, verdicts: Iterable[Verdict]) -> Iterator[tuple[Place, Verdict]]:
-    seen: Counter[str] = Counter()
-    for verdict in verdicts:
-        yield Place(scope, case_id, verdict.assertion_id, seen[verdict.assertion_id]), verdict
-        seen[verdict.assertion_id] += 1
+def _paired(ones: Sequence[Verdict], others: Sequence[Verdict]) -> list[Pair]:
+    return [
+        (None if one is None else ones[one], None if other is None else others[other])
+        for one, other in _positions(identities(ones), identities(others))
+    ]
+
+
+@lru_cache(_LAYOUTS_REMEMBERED)
+def _positions(ones: tuple[str, ...], others: tuple[str, ...]) -> list[tuple[int | None, int | None]]:
+    here, there = ({slot: position for position, slot in enumerate(slots(side))} for side in (ones, others))
+    return [(here.get(slot), there.get(slot)) for slot in sorted(here | there)]

@@ -1,12 +1,12 @@
 """The rules that moved between two runs, read from their verdicts. They are reported and never gate."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from digline.core.aggregates import split_grouped_name
-from digline.core.comparison.pairing import Scope, index_verdicts
+from digline.core.comparison.pairing import Scope, identities, slots, verdict_lists
 from digline.core.comparison.settings import Change
 from digline.core.document.run import Run
 from digline.core.validation import is_number
@@ -63,10 +63,14 @@ def loosened_first(deltas: tuple[SuiteDelta, ...]) -> list[SuiteDelta]:
 
 def _rules(run: Run) -> dict[_RuleKey, Verdict]:
     """One verdict for each rule: the loosest, should a custom check vary its limits by case."""
-    stated: dict[_RuleKey, list[Verdict]] = defaultdict(list)
-    for (scope, _, identity, occurrence), verdict in index_verdicts(run).items():
-        stated[scope, identity, occurrence].append(verdict)
-    return {key: min(verdicts, key=_strictness) for key, verdicts in stated.items()}
+    alike: dict[tuple[Scope, tuple[str, ...]], list[Sequence[Verdict]]] = defaultdict(list)
+    for scope, _, verdicts in verdict_lists(run):
+        alike[scope, identities(verdicts)].append(verdicts)
+    stated: dict[_RuleKey, dict[int, Verdict]] = defaultdict(dict)  # cases often share one object
+    for (scope, layout), rows in alike.items():
+        for slot, column in zip(slots(layout), zip(*rows, strict=True), strict=True):
+            stated[scope, *slot].update(zip(map(id, column), column, strict=True))
+    return {key: min(verdicts.values(), key=_strictness) for key, verdicts in stated.items()}
 
 
 def _strictness(v: Verdict) -> tuple[float, ...]:
@@ -99,7 +103,7 @@ def _direction(looser: bool) -> Direction:
 
 def _samples(verdict: Verdict) -> int | None:
     count = verdict.score.metadata.get("samples")
-    if is_number(count):
+    if count is not None and is_number(count):
         return int(count)
     return None if verdict.errored else 1
 

@@ -1,8 +1,9 @@
 """Runs to JSON and back."""
 
 import codecs
-import json
-import re
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -16,34 +17,47 @@ from digline.core.document.schema import (
     VerdictRecord,
     run_record,
 )
+from digline.core.document.spelling import exact_line, indented, quick_line
 from digline.core.document.upgrades import upgrade
 from digline.core.perimeter.redaction import NOTHING_EXTRA, Disclosure, redact
 from digline.core.refusals import Refusal, Unreadable
 from digline.core.verdicts import Score, Verdict
 from digline.core.wording import say
 
+_VERDICTS_REMEMBERED = 4096
+
 
 class _Versioned(msgspec.Struct):
     schema_version: int
 
 
+class _UnopenedCase(CaseRecord, frozen=True):
+    verdicts: tuple[msgspec.Raw, ...]  # type: ignore[assignment]
+
+
+class _UnopenedRun(RunRecord, frozen=True):
+    """Its verdicts are still text. Many are the same text, which is then checked and built only once."""
+
+    results: tuple[_UnopenedCase, ...]
+
+
+_decode_run = msgspec.json.Decoder(_UnopenedRun).decode
+_decode_verdict = msgspec.json.Decoder(VerdictRecord).decode
+
+
 def run_to_json(run: Run, *, redacted: bool = False, disclosure: Disclosure = NOTHING_EXTRA) -> str:
-    return to_json(run_record(redact(run, disclosure) if redacted else run)).decode()
+    return run_to_bytes(redact(run, disclosure) if redacted else run).decode()
+
+
+def run_to_bytes(run: Run) -> bytes:
+    exact_line([run.usage, run.target_config, run.judge_config])  # here, NaN must not turn into null
+    return indented(quick_line(run_record(run)))
 
 
 def run_from_json(payload: str | bytes) -> Run:
     """Read a document of any supported schema."""
     try:
-        data = _without_bom(payload)
-        if schema_version_of(data) == SCHEMA_VERSION:
-            record = msgspec.json.decode(data, type=RunRecord)
-        else:
-            record = msgspec.convert(upgrade(msgspec.json.decode(data)), RunRecord)
-        return Run(
-            results=[case_from_record(case) for case in record.results],
-            aggregate=[_verdict(verdict) for verdict in record.aggregate],
-            **{name: getattr(record, name) for name in RUN_FIELDS},
-        )
+        return _read(_without_bom(payload))
     except Unreadable:
         raise
     except (msgspec.DecodeError, UnicodeError, RecursionError, OverflowError, Refusal) as error:
@@ -56,23 +70,44 @@ def schema_version_of(payload: str | bytes) -> int:
 
 def to_json(record: Any) -> bytes:
     """Sorted keys, two spaces and a final newline: the layout of every JSON file in a store."""
-    return msgspec.json.format(to_json_line(record), indent=2) + b"\n"
+    return indented(exact_line(record))
 
 
 def to_json_line(record: Any) -> bytes:
-    # Python's encoder spells numbers as stored documents do (1e-06), which msgspec's does not.
-    data = msgspec.to_builtins(record)
-    text = json.dumps(data, sort_keys=True, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
-    try:
-        return text.encode()
-    except UnicodeEncodeError:  # half of a surrogate pair is no character, so it is spelt out
-        return re.sub("[\ud800-\udfff]", lambda half: f"\\\\u{ord(half[0]):04x}", text).encode()
+    return exact_line(record)
 
 
 def case_from_record(record: CaseRecord) -> CaseResult:
+    return _case(record, map(_verdict, record.verdicts))
+
+
+def _read(data: bytes) -> Run:
+    with suppress(msgspec.ValidationError):
+        if (record := _decode_run(data)).schema_version == SCHEMA_VERSION:
+            opened = lru_cache(_VERDICTS_REMEMBERED)(lambda text: _verdict(_decode_verdict(text)))
+            return _run(
+                record, (_case(case, map(opened, map(bytes, case.verdicts))) for case in record.results)
+            )
+    # It is older, or it is faulty. Reading it whole says where.
+    if schema_version_of(data) == SCHEMA_VERSION:
+        whole = msgspec.json.decode(data, type=RunRecord)
+    else:
+        whole = msgspec.convert(upgrade(msgspec.json.decode(data)), RunRecord)
+    return _run(whole, map(case_from_record, whole.results))
+
+
+def _run(record: RunRecord, results: Iterable[CaseResult]) -> Run:
+    return Run(
+        results=tuple(results),
+        aggregate=tuple(map(_verdict, record.aggregate)),
+        **{name: getattr(record, name) for name in RUN_FIELDS},
+    )
+
+
+def _case(record: CaseRecord, verdicts: Iterable[Verdict]) -> CaseResult:
     return CaseResult(
         record.case_id,
-        [_verdict(verdict) for verdict in record.verdicts],
+        tuple(verdicts),
         record.suspended_reason if record.suspended else None,
         record.responses,
         record.canary,

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
+from digline.core.ceilings import require_shallow
 from digline.core.document.parts import (
     Artifact,
     CalibrationBand,
@@ -41,11 +42,11 @@ class CaseResult:
 
     @property
     def passes(self) -> bool:
-        return self.ordinary and bool(self.verdicts) and all(verdict.passed for verdict in self.verdicts)
+        return self.ordinary and {verdict.status for verdict in self.verdicts} == {"pass"}
 
     @property
     def errored(self) -> bool:
-        return any(verdict.errored for verdict in self.verdicts)
+        return "error" in [verdict.status for verdict in self.verdicts]
 
     @property
     def out_of_band(self) -> bool:
@@ -86,6 +87,7 @@ class Run:
         object.__setattr__(self, "results", tuple(self.results))
         object.__setattr__(self, "aggregate", tuple(self.aggregate))
         require_distinct([case.case_id for case in self.results])
+        require_shallow(self.metadata)
         verify_claims(self)
 
     @property
@@ -103,7 +105,8 @@ class Run:
         yield from self.aggregate
 
     def without_responses(self) -> Self:
-        return replace(self, results=[replace(case, responses=()) for case in self.results])
+        results = [replace(case, responses=()) if case.responses else case for case in self.results]
+        return replace(self, results=results)
 
 
 def require_distinct(case_ids: Sequence[str]) -> None:

@@ -113,7 +113,7 @@ def _verdict_record(verdict: Verdict) -> VerdictRecord:
         verdict.status,
         verdict.threshold,
         verdict.tolerance,
-        canonical(score.metadata),
+        canonical(score.metadata) if score.metadata else {},
         _reason(verdict.reason),
         tuple(score.samples),
         score.sample_min,
