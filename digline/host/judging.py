@@ -13,8 +13,22 @@ LATEST = "latest"
 
 
 def find_run(stored: StoredSuite, reference: str) -> Run:
-    """By key, by a prefix that only one key has, or `latest`."""
-    return _latest(stored) if reference == LATEST else read_run(stored, expand(reference, run_keys(stored)))
+    key = find_key(stored, reference)
+    try:
+        return read_run(stored, key)
+    except Unreadable as refusal:
+        if reference != LATEST:
+            raise
+        fix = say(
+            "{fix} It is the newest run: you can also run the suite again, or name another with --run KEY.",
+            fix=refusal.fix,
+        )
+        raise Unreadable(refusal.message, fix, cause=refusal.cause) from None
+
+
+def find_key(stored: StoredSuite, reference: str) -> str:
+    """A key, a prefix that only one key has, or `latest`. The document is not read."""
+    return _latest(stored) if reference == LATEST else expand(reference, run_keys(stored))
 
 
 def expand(prefix: str, keys: list[str]) -> str:
@@ -43,7 +57,7 @@ def require_baseline(stored: StoredSuite) -> Run:
     return baseline
 
 
-def _latest(stored: StoredSuite) -> Run:
+def _latest(stored: StoredSuite) -> str:
     """Never an older run in place of a newer one: a gate would pass on what it did not measure."""
     unfinished, keys = unfinished_keys(stored), run_keys(stored)
     if unfinished and unfinished[:1] > keys[:1]:
@@ -57,11 +71,4 @@ def _latest(stored: StoredSuite) -> Run:
         )
     if not keys:
         raise NotFound(say("This suite has no run yet."), say("Start one with: digline run"))
-    try:
-        return read_run(stored, keys[0])
-    except Unreadable as refusal:
-        fix = say(
-            "{fix} It is the newest run: you can also run the suite again, or name another with --run KEY.",
-            fix=refusal.fix,
-        )
-        raise Unreadable(refusal.message, fix, cause=refusal.cause) from None
+    return keys[0]

@@ -93,8 +93,8 @@ def facts(judgement: Judgement) -> list[Fact]:
     checks = [CheckFact("suspended", "case", c.case_id) for c in run.results if c.suspended is not None]
     if comparison and judgement.baseline:
         found += [TallyFact("shape", shape=shape) for shape in shapes(run, judgement.baseline)]
-        found += _changed_settings(comparison)
-        checks += [_moved_check(delta) for delta in comparison.moved if not delta.calibration]
+        found += changed_settings(comparison)
+        checks += [moved_check(delta) for delta in comparison.moved if not delta.calibration]
     else:
         found += _settings_in_place(run)
         checks += _checks_not_passing(run)
@@ -131,7 +131,7 @@ def _tallies(headline: Headline) -> Iterator[TallyFact]:
     yield from flagged("echoed", headline.target_echoed)
 
 
-def _changed_settings(comparison: Comparison) -> Iterator[SettingFact]:
+def changed_settings(comparison: Comparison) -> Iterator[SettingFact]:
     for file in comparison.artifact_deltas:
         if file.outcome != "same":
             signs = [line[0] for line in file.changed_lines()]
@@ -168,7 +168,7 @@ def _settings_in_place(run: Run) -> Iterator[SettingFact]:
     yield from of_config("judge", run.judge_config)
 
 
-def _moved_check(delta: AssertionDelta) -> CheckFact:
+def moved_check(delta: AssertionDelta) -> CheckFact:
     now, before = delta.current, delta.baseline
     verdict = now or before
     assert verdict is not None
