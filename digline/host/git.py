@@ -3,13 +3,20 @@
 import subprocess
 from pathlib import Path
 
+# The store's own files say nothing about the code that was measured.
+_BUT_THE_STORE = (":/", ":(top,exclude,glob)**/.digline/**")
+
 
 def commit_of(root: Path) -> str | None:
     if not (commit := _git(root, "rev-parse", "--verify", "HEAD")):
         return None
-    # The store's own files say nothing about the code that was measured.
-    changes = _git(root, "status", "--porcelain", "--", ":/", ":(top,exclude,glob)**/.digline/**")
+    changes = _git(root, "status", "--porcelain", "--", *_BUT_THE_STORE)
     return commit if changes == "" else f"{commit}-dirty"
+
+
+def uncommitted_edits(root: Path) -> str | None:
+    """To tracked files, as git lists them: with the digest of each file's content."""
+    return _git(root, "diff", "HEAD", "--full-index", "--no-ext-diff", "--", *_BUT_THE_STORE)
 
 
 def is_tracked(folder: Path) -> bool:

@@ -4,37 +4,16 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from digline.core import timeline
-from digline.core.comparison.judgement import Judgement
 from digline.core.document.run import Run
 from digline.core.refusals import Refusal, Unreadable
-from digline.host.clock import parse_moment, timestamp
-from digline.host.judging import require_baseline
+from digline.host.clock import parse_moment
 from digline.store.baselines import read_baseline
 from digline.store.layout import StoredSuite
 from digline.store.register import (
-    DecidedAgainst,
-    DecidedRun,
     Decision,
-    Disposition,
-    append_decision,
     read_register,
 )
 from digline.store.runs import read_run, run_keys
-from digline.version import VERSION
-
-_RECORDED_FACTS = (
-    "worse",
-    "unjudged",
-    "suspended",
-    "within_noise",
-    "on_the_line",
-    "nothing_judged",
-    "rejudged",
-    "config_changed",
-    "artifacts_changed",
-    "target_config_changed",
-    "judge_config_changed",
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,25 +56,3 @@ def read_history(stored: StoredSuite, since: datetime | None, until: datetime | 
         unreadable,
         register.damaged_lines,
     )
-
-
-def register_decision(stored: StoredSuite, run: Run, disposition: Disposition) -> Decision:
-    """Record what a person made of a comparison. It promotes nothing."""
-    baseline = require_baseline(stored)
-    headline = Judgement.of(run, baseline).headline
-    outcome = {name: getattr(headline, name) for name in _RECORDED_FACTS}
-    outcome |= dict(headline.counts.items(), canary_moved=bool(headline.moved_canaries))
-    decision = Decision(
-        register_version=1,
-        digline_version=VERSION,
-        recorded_at=timestamp(),
-        disposition=disposition,
-        exit_code=headline.exit_code,
-        run=DecidedRun(
-            run.key, run.config_hash, run.created_at, run.digline_version, run.environment, headline.rejudged
-        ),
-        baseline=DecidedAgainst(baseline.key, baseline.config_hash, baseline.promoted_at or None),
-        outcome=outcome,
-    )
-    append_decision(stored, decision)
-    return decision

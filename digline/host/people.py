@@ -1,6 +1,5 @@
 """Accounts, and signing in."""
 
-import getpass
 import re
 import secrets
 import threading
@@ -17,6 +16,7 @@ from argon2.exceptions import InvalidHashError, VerificationError
 from digline.core.refusals import Forbidden, Refusal
 from digline.core.validation import invalid, require_segment
 from digline.core.wording import say
+from digline.host.activity import system_user
 from digline.host.projecting import close_baselines
 from digline.store.accounts import Accounts, Role
 from digline.store.layout import accounts_file
@@ -52,13 +52,6 @@ def local_operator(tenant: str, role: Role) -> Iterator[LocalOperator]:
         accounts, name = accounts_of(Path(folder)), system_user() or role
         accounts.create(name, None, None, {tenant: role})
         yield LocalOperator(accounts, name)
-
-
-def system_user() -> str:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):  # a container's user may have no name
-        return ""
 
 
 def accounts_of(store: Path) -> Accounts:

@@ -7,6 +7,7 @@ from digline.core.document.codec import run_to_json
 from digline.core.document.run import Run
 from digline.core.refusals import Conflict, Unreadable
 from digline.core.wording import say
+from digline.store.activity import ActivityLog, Event
 from digline.store.approvals import Approval, Promotion, write_approval
 from digline.store.files import locked, make_private, names_in, write_file
 from digline.store.layout import StoredSuite, has_perimeter
@@ -52,8 +53,10 @@ def swap_baseline(
             make_private(suite.area("baselines"))
         answers = tuple(len(case.responses) for case in run.results)
         replaced = promotion_of(present) if present else None
-        write_approval(suite, Approval(1, promotion_of(baseline), replaced, by, reason, answers))
-        write_file(suite.baseline, run_to_json(baseline).encode())
+        event = Event(promoted_at, by, "promoted", suite.name, run.key, {"replacing": replacing}, reason)
+        with ActivityLog(suite.root, suite.tenant).entering(event):
+            write_approval(suite, Approval(1, promotion_of(baseline), replaced, by, reason, answers))
+            write_file(suite.baseline, run_to_json(baseline).encode())
         return baseline
 
 

@@ -29,6 +29,11 @@ def database(path: Path, migrations: Migrations) -> Iterator[sqlite3.Connection]
         raise unreadable(path, str(error)) from None
 
 
+def storable(text: str) -> str:
+    """SQLite takes no half of a surrogate pair, so it is spelt out, as in the store's JSON."""
+    return text.encode(errors="backslashreplace").decode()
+
+
 def _version(db: sqlite3.Connection) -> int:
     return int(db.execute("PRAGMA user_version").fetchone()[0])
 

@@ -57,6 +57,10 @@ def accounts_file(root: Path) -> Path:
     return root / STORE_FOLDER / ".accounts" / "accounts.sqlite"
 
 
+def activity_file(root: Path, tenant: str) -> Path:
+    return root / STORE_FOLDER / require_segment("tenant", tenant) / "activity" / "activity.sqlite"
+
+
 def has_perimeter(root: Path) -> bool:
     """Whether the store has an account, or has closed its baselines on handing over a projection."""
     return accounts_file(root).exists() or any((root / STORE_FOLDER).glob("*/baselines/.gitignore"))

@@ -107,6 +107,8 @@ def test_a_write_that_fails_leaves_the_old_baseline(stored, monkeypatch):
     with pytest.raises(Refusal, match="No space left"):
         approve(stored, second, first)
     assert snapshot(stored.root) == before
+    newest, attempt = ActivityLog(stored.root, stored.tenant).entries(count=2)
+    assert (newest.event.action, newest.event.details) == ("failed", {"entry": attempt.number})
 
 
 @pytest.mark.parametrize(

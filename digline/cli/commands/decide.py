@@ -10,11 +10,13 @@ from digline.cli.terminal import Terminal
 from digline.core.document.codec import run_to_json
 from digline.core.wording import say
 from digline.host import promoting
-from digline.host.history import register_decision
-from digline.host.people import system_user
+from digline.host.activity import system_user
+from digline.host.deciding import decide
 from digline.host.projecting import close_baselines, project_stored
 from digline.host.workspace import Request, open_workspace, verify
 from digline.store.register import Disposition
+
+_reason = click.option("--reason", default="", help="Why. It is kept in the store, and never projected.")
 
 
 @click.command()
@@ -27,7 +29,7 @@ from digline.store.register import Disposition
 @click.option(
     "--accepting-rules", metavar="HASH", help="Without a suite: accept other rules than the baseline's."
 )
-@click.option("--reason", default="", help="Why. It is kept in the store, and never projected.")
+@_reason
 def promote(
     request: Request,
     reference: str,
@@ -58,10 +60,15 @@ def promote(
 @click.option(
     "--disposition", type=click.Choice(get_args(Disposition)), required=True, help="What you decided."
 )
-def register(request: Request, reference: str, terminal: Terminal, disposition: Disposition) -> None:
+@_reason
+def register(
+    request: Request, reference: str, terminal: Terminal, disposition: Disposition, reason: str
+) -> None:
     """Record a decision about a run. It promotes nothing."""
     workspace = open_workspace(request)
-    decision = register_decision(workspace.stored, workspace.find_run(reference), disposition)
+    decision = decide(
+        workspace.stored, workspace.find_run(reference).key, disposition, by=system_user(), reason=reason
+    )
     terminal.line(say("Recorded for {key}: {disposition}.", key=decision.run.key, disposition=disposition))
 
 
