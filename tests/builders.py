@@ -86,8 +86,8 @@ class Table:
 
 
 def snapshot(folder):
-    """Every stored record. Caches, locks, sessions and tokens come and go with mere reading."""
-    passing = {"index", "locks", ".accounts", "name-table", "name-table-id"}
+    """Every stored record. Caches, locks, sessions, tokens and the log change with mere reading."""
+    passing = {"activity", "index", "locks", ".accounts", "name-table", "name-table-id"}
     files = (path for path in Path(folder).rglob("*") if path.is_file() and not passing & set(path.parts))
     return {path: path.read_bytes() for path in files}
 

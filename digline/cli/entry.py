@@ -29,6 +29,8 @@ COMMANDS = {
     "log": "log",
     "migrate": "store",
     "delete": "store",
+    "erase": "forget",
+    "prune": "forget",
     "demo": "serve",
     "serve": "serve",
     "view": "serve",

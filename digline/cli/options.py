@@ -10,6 +10,7 @@ import click
 from digline.cli.terminal import Terminal
 from digline.host.workspace import Request
 from digline.report.language import LANGUAGES
+from digline.store.layout import suites_being_erased
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -58,9 +59,12 @@ def in_store(command: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(command)
     def with_folders(root: Path, store: Path | None, **others: Any) -> Any:
         store = (store or root).resolve()
-        return command(
-            root=root.resolve(), store=store.parent if store.name == ".digline" else store, **others
-        )
+        store = store.parent if store.name == ".digline" else store
+        if suites_being_erased(store):
+            from digline.store.forgetting.erasure import finish_erasures
+
+            finish_erasures(store)
+        return command(root=root.resolve(), store=store, **others)
 
     return with_folders
 

@@ -2,6 +2,8 @@
 
 from digline.core.refusals import Refusal
 from digline.core.wording import say
+from digline.host.activity import system_user
+from digline.host.clock import timestamp
 from digline.host.judging import LATEST, expand
 from digline.store import upkeep
 from digline.store.journal import unfinished_keys
@@ -16,7 +18,12 @@ def delete_run(stored: StoredSuite, reference: str) -> list[str]:
             say("A deletion cannot be undone, so it does not take latest."),
             say("See the stored runs with: digline list"),
         )
-    return upkeep.delete_run(stored, expand(reference, run_keys(stored) + unfinished_keys(stored)))
+    return upkeep.delete_run(
+        stored,
+        expand(reference, run_keys(stored) + unfinished_keys(stored)),
+        at=timestamp(),
+        by=system_user(),
+    )
 
 
 def migrate(stored: StoredSuite, *, dry_run: bool) -> upkeep.Migration:

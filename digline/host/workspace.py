@@ -13,6 +13,7 @@ from digline.host.judging import find_run
 from digline.host.loading.suites import Loaded, load_suite
 from digline.run.suite import Suite
 from digline.store.baselines import read_baseline
+from digline.store.forgetting.erasure import finish_erasure, undisturbed
 from digline.store.layout import StoredSuite, suites_in, tenants_in
 
 _DEFAULT_FILES = ("suite.py", "suite.toml")
@@ -48,7 +49,8 @@ class Workspace:
         return run
 
     def judge(self, reference: str) -> Judgement:
-        return Judgement.of(self.find_run(reference), read_baseline(self.stored))
+        with undisturbed(self.stored):
+            return Judgement.of(self.find_run(reference), read_baseline(self.stored))
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +70,7 @@ def open_workspace(request: Request) -> Workspace:
     if spec := request.suite or (None if request.name else _default_suite()):
         suite, _ = load_suite(spec, root=request.root)
         return Workspace(_place_of(suite, request), suite)
-    return Workspace(_only_stored_suite(request), environment=request.environment)
+    return Workspace(_settled(_only_stored_suite(request)), environment=request.environment)
 
 
 def open_checkout(request: Request, *, target: str | None = None, cases: Path | None = None) -> Checkout:
@@ -94,7 +96,12 @@ def _place_of(suite: Suite, request: Request) -> StoredSuite:
     verify("--tenant", request.tenant, suite.tenant)
     verify("--name", request.name, suite.name)
     verify("--env", request.environment, suite.environment)
-    return StoredSuite(request.store, suite.tenant, suite.name)
+    return _settled(StoredSuite(request.store, suite.tenant, suite.name))
+
+
+def _settled(stored: StoredSuite) -> StoredSuite:
+    finish_erasure(stored)
+    return stored
 
 
 def _default_suite() -> str | None:

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from digline.core.refusals import Refusal
-from digline.store.database import database, storable
+from digline.store.database import compact, database, storable
 from digline.store.files import unreadable
 from digline.store.layout import activity_file
 
@@ -42,6 +42,7 @@ _MIGRATIONS = [
         "CREATE TRIGGER no_removal BEFORE DELETE ON entries BEGIN SELECT RAISE(ABORT, 'append-only'); END",
     ]
 ]
+_TEXTS = "SELECT number, text FROM texts JOIN entries USING (number) WHERE suite = ?"
 _ROWS = "SELECT entries.*, salt, text FROM entries LEFT JOIN texts USING (number)"
 
 
@@ -96,18 +97,20 @@ class ActivityLog:
             raise
 
     def add_erasure(self, event: Event, doomed: Callable[[str], bool]) -> None:
-        """Also erases the tenant's `doomed` texts. An erasure that is finished twice is entered once."""
+        """Also erases the suite's `doomed` texts. An erasure that is finished twice is entered once."""
         with self._open() as db:
             db.execute("BEGIN IMMEDIATE")
             same = "SELECT 1 FROM entries WHERE action = 'erased' AND suite = ? AND at = ?"
-            if db.execute(same, (event.suite, event.at)).fetchone():
-                return
-            texts = [number for number, text in db.execute("SELECT number, text FROM texts") if doomed(text)]
-            db.executemany("DELETE FROM texts WHERE number = ?", [(number,) for number in texts])
-            _append(db, event, {**event.details, "texts": texts})
+            if not db.execute(same, (event.suite, event.at)).fetchone():
+                texts = [
+                    number for number, text in db.execute("SELECT number, text FROM texts") if doomed(text)
+                ]
+                db.executemany("DELETE FROM texts WHERE number = ?", [(number,) for number in texts])
+                _append(db, event, {**event.details, "texts": texts})
+            compact(db)
 
-    def texts(self) -> list[str]:
-        return [row[0] for row in self._select("SELECT text FROM texts")]
+    def texts(self, suite: str) -> list[str]:
+        return [text for _, text in self._select(_TEXTS, suite)]
 
     def count(self, actions: Collection[Action] = ()) -> int:
         where, values = _filter(actions, {})

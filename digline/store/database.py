@@ -29,6 +29,12 @@ def database(path: Path, migrations: Migrations) -> Iterator[sqlite3.Connection]
         raise unreadable(path, str(error)) from None
 
 
+def compact(db: sqlite3.Connection) -> None:
+    """Commit, and write the file anew, so that no page holds anything of the rows that were removed."""
+    db.commit()
+    db.execute("VACUUM")
+
+
 def storable(text: str) -> str:
     """SQLite takes no half of a surrogate pair, so it is spelt out, as in the store's JSON."""
     return text.encode(errors="backslashreplace").decode()

@@ -3,6 +3,7 @@
 import os
 import stat
 import tempfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,6 +17,7 @@ from digline.core.wording import say
 T = TypeVar("T")
 
 STORE_FOLDER = ".digline"
+UNFINISHED = ".writing-"
 LOCK_SECONDS = 60
 
 
@@ -61,7 +63,7 @@ def write_file(path: Path, data: bytes) -> None:
     """A reader, or the next command after a crash, finds the old content or the new."""
     make_folder(path.parent)
     with writing(path):
-        descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=".writing-")
+        descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=_unfinished(path.name))
         try:
             with os.fdopen(descriptor, "wb") as file:
                 file.write(data)
@@ -87,6 +89,17 @@ def create_file(path: Path) -> Path:
 def remove_file(path: Path) -> None:
     with writing(path):
         path.unlink(missing_ok=True)
+
+
+def remove_leftovers(folder: Path, *, of: str | None = None) -> None:
+    """What killed writers left. In a folder that suites share, `of` names the one file whose to remove."""
+    for path in folder.glob(f"{UNFINISHED}*"):
+        if of is None or path.name.startswith(_unfinished(of)) or "~" not in path.name:
+            remove_file(path)
+
+
+def _unfinished(name: str) -> str:
+    return f"{UNFINISHED}{zlib.crc32(os.fsencode(name)):x}~"
 
 
 def read_file(path: Path) -> bytes | None:

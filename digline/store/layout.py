@@ -39,6 +39,11 @@ class StoredSuite:
         """Held by whatever changes or removes stored documents."""
         return self.file("locks", ".lock")
 
+    @property
+    def erasure(self) -> Path:
+        """There while an erasure is unfinished."""
+        return self.file("erasing", ".json")
+
     def run(self, key: str) -> Path:
         return self.of_run("runs", key)
 
@@ -80,3 +85,9 @@ def suites_in(root: Path, tenant: str) -> list[StoredSuite]:
     }
     names.update(names_in(folder / "baselines", ".json"))
     return [StoredSuite(root, tenant, name) for name in sorted(names) if is_segment(name)]
+
+
+def suites_being_erased(root: Path) -> list[StoredSuite]:
+    intents = (root / STORE_FOLDER).glob("*/erasing/*.json")
+    places = [(path.parts[-3], path.stem) for path in intents]
+    return [StoredSuite(root, *place) for place in places if all(map(is_segment, place))]

@@ -7,8 +7,9 @@ from pathlib import Path
 from digline.core.document.run import Run
 from digline.core.promotion import require_promotable
 from digline.store.baselines import read_baseline, swap_baseline
+from digline.store.forgetting.arrivals import store_arrival
 from digline.store.layout import StoredSuite
-from digline.store.runs import read_run, run_keys, write_run
+from digline.store.runs import read_run, run_keys
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +26,7 @@ class FileResultStore:
         self.root = Path(root)
 
     def write_run(self, run: Run) -> RunRef:
-        write_run(StoredSuite(self.root, run.tenant, run.suite), run)
+        store_arrival(StoredSuite(self.root, run.tenant, run.suite), run, {})
         return RunRef(run.tenant, run.suite, run.key)
 
     def list_runs(self, tenant: str, suite: str) -> list[RunRef]:

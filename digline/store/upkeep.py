@@ -11,6 +11,7 @@ from digline.core.document.schema import SCHEMA_VERSION
 from digline.core.refusals import Refusal, Unreadable
 from digline.core.wording import say
 from digline.store import journal
+from digline.store.activity import ActivityLog, Event
 from digline.store.baselines import read_baseline
 from digline.store.case_notes import notes_file
 from digline.store.files import locked, read_file, remove_file, write_file
@@ -49,7 +50,7 @@ def migrate(suite: StoredSuite, *, dry_run: bool) -> Migration:
     return Migration(upgraded, current, refused)
 
 
-def delete_run(suite: StoredSuite, key: str) -> list[str]:
+def delete_run(suite: StoredSuite, key: str, *, at: str, by: str) -> list[str]:
     """Remove a run, and the runs that judged its answers again: they hold a copy. Returns their keys."""
     with locked(suite.lock), journal.holding(suite, key):
         if (baseline := read_baseline(suite)) and baseline.key == key:
@@ -61,13 +62,19 @@ def delete_run(suite: StoredSuite, key: str) -> list[str]:
         doomed = [key]
         for source in doomed:
             doomed += [other for other, origin in origins.items() if origin == source and other not in doomed]
-        # Copies first and the document last, so that a second attempt still finds what is left.
-        for each in reversed(doomed):
-            journal.discard(suite, each)
-            for path in (notes_file(suite, each), suite.of_run("replaced", each), suite.run(each)):
-                remove_file(path)
-        drop_index(suite)
+        event = Event(at, by, "deleted", suite.name, key, {"copies": doomed[1:]})
+        with ActivityLog(suite.root, suite.tenant).entering(event):
+            for each in reversed(doomed):  # copies first, so that a second attempt still finds them
+                remove_run(suite, each)
+            drop_index(suite)
     return doomed
+
+
+def remove_run(suite: StoredSuite, key: str) -> None:
+    """The document goes last, so that a second attempt still finds what is left."""
+    journal.discard(suite, key)
+    for path in (notes_file(suite, key), suite.of_run("replaced", key), suite.run(key)):
+        remove_file(path)
 
 
 def _origin(suite: StoredSuite, key: str) -> str | None:

@@ -17,6 +17,7 @@ from digline.host.people import add_account
 from digline.host.projecting import close_baselines, project_stored
 from digline.host.promoting import promote
 from digline.store import FileResultStore, journal
+from digline.store.activity import ActivityLog
 from digline.store.baselines import read_baseline
 from digline.store.name_table import minting
 from digline.store.runs import read_run, write_run

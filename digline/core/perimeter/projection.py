@@ -71,6 +71,18 @@ def resolve_tokens(run: Run, lookup: Lookup) -> Run:
     return _Renaming(lambda kind, token: lookup(kind, token) or token, value_of).run(unflagged)
 
 
+def names_of(run: Run) -> set[tuple[TokenKind, str]]:
+    """All that a name table must hold to project this run."""
+    used = set[tuple[TokenKind, str]]()
+
+    def note(kind: TokenKind, text: str) -> str:
+        used.add((kind, text))
+        return text
+
+    _Renaming(note, lambda value: note("value", json.dumps(value))).run(withhold_setup(run, NOTHING_EXTRA))
+    return used
+
+
 def _bare_case(case: CaseResult) -> CaseResult:
     return replace(
         case,

@@ -1,0 +1,1 @@
+"""Removing on purpose: one person from every run, or whatever has grown old."""
