@@ -30,7 +30,7 @@ def find_people(stored: StoredSuite, ids: Collection[str], matching: str | None)
 def erase(
     stored: StoredSuite, ids: Collection[str], matching: str, *, by: str, on_wait: Callable[[], None]
 ) -> erasure.Receipt:
-    """`matching` is the text by which they were found. It is struck from what people wrote, as the ids are."""
+    """`matching` is the text that found them. It is struck from what people wrote, as the ids are."""
     return erasure.erase(stored, ids, matching, at=timestamp(), by=by, on_wait=on_wait)
 
 

@@ -102,9 +102,7 @@ class ActivityLog:
             db.execute("BEGIN IMMEDIATE")
             same = "SELECT 1 FROM entries WHERE action = 'erased' AND suite = ? AND at = ?"
             if not db.execute(same, (event.suite, event.at)).fetchone():
-                texts = [
-                    number for number, text in db.execute("SELECT number, text FROM texts") if doomed(text)
-                ]
+                texts = [number for number, text in db.execute(_TEXTS, (event.suite,)) if doomed(text)]
                 db.executemany("DELETE FROM texts WHERE number = ?", [(number,) for number in texts])
                 _append(db, event, {**event.details, "texts": texts})
             compact(db)

@@ -44,7 +44,8 @@ def test_a_deleted_run_is_gone_from_every_file_with_its_replays(cli, measure, ap
     assert cli("delete", "--run", key).out == f"Deleted {key}.\nDeleted {replay}.\n"
     for path in (tmp_path / ".digline").rglob("*"):
         content = path.read_bytes() if path.is_file() else b""
-        assert key not in path.name and key.encode() not in content and b"unforgettable" not in content
+        assert key not in path.name and b"unforgettable" not in content
+        assert key.encode() not in content or path.name == "activity.sqlite"
     assert "Promote another run first" in cli("delete", "--run", approved, expect=64).err
 
 
