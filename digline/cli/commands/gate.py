@@ -6,38 +6,36 @@ from pathlib import Path
 import click
 
 from digline.cli import options
-from digline.cli.summary import print_comparison, print_verdict, verdict_sentence
+from digline.cli.gating import GateChoices, conclude, gating
+from digline.cli.summary import print_verdict
 from digline.cli.terminal import Terminal
 from digline.core.comparison.facts import facts
 from digline.core.comparison.judgement import Judgement
-from digline.core.wording import say
+from digline.core.wording import Phrase, say
 from digline.host.judging import require_baseline
 from digline.host.reading import read_beside
 from digline.host.workspace import Request, open_workspace
 from digline.report.explanation import explain as explain_fact
 from digline.report.html import render_report
 from digline.report.sheet import Sheet
-from digline.report.wire import compare_json, explain_json
+from digline.report.wire import explain_json
 
 _judging = options.stacked(options.on_suite, options.which_run())
 
 
 @click.command()
 @_judging
-@options.speaking()
-@options.json_detail("headline")
-def compare(request: Request, reference: str, terminal: Terminal, detail: str | None) -> int:
+@gating
+def compare(request: Request, reference: str, terminal: Terminal, choices: GateChoices) -> int:
     """Compare a run with the baseline. This is the gate."""
     workspace = open_workspace(request)
     clear = Judgement.of(workspace.find_run(reference), require_baseline(workspace.stored))
     # That a file changed is said either way. Its text is never printed.
     judgement = clear.with_setup_withheld(replace(workspace.disclosure, artifacts=True))
-    if detail:
-        sentence, note = verdict_sentence(terminal, judgement.headline), _note(terminal, reference, judgement)
-        terminal.json(compare_json(judgement, sentence=sentence, note=note, full=detail == "full"))
-    else:
-        print_comparison(terminal, judgement)
-    return judgement.headline.exit_code
+    # A person reads the run's key in the last lines.
+    return conclude(
+        judgement, choices, terminal, note=_note(reference, judgement) if choices.detail else None
+    )
 
 
 @click.command()
@@ -49,7 +47,8 @@ def explain(request: Request, reference: str, terminal: Terminal, as_json: bool)
     workspace = open_workspace(request)
     judgement = workspace.judge(reference).with_setup_withheld(workspace.disclosure)
     if as_json:
-        terminal.json(explain_json(judgement, note=_note(terminal, reference, judgement)))
+        note = _note(reference, judgement)
+        terminal.json(explain_json(judgement, note=terminal.words(note) if note else ""))
     else:
         print_verdict(terminal, judgement.headline)
         terminal.line()
@@ -73,7 +72,7 @@ def report(request: Request, reference: str, terminal: Terminal, out: Path | Non
             say("A redacted report still names its cases. For no names, use: digline project"), aside=True
         )
     else:
-        reading = read_beside(workspace.stored, judgement, answers=False)
+        reading = read_beside(workspace.stored, judgement)
         sheet = Sheet(judgement, reading.notes)
         for fault in reading.faults:
             terminal.refusal(fault)
@@ -81,8 +80,6 @@ def report(request: Request, reference: str, terminal: Terminal, out: Path | Non
     return judgement.headline.exit_code
 
 
-def _note(terminal: Terminal, reference: str, judgement: Judgement) -> str:
+def _note(reference: str, judgement: Judgement) -> Phrase | None:
     key = judgement.run.key
-    return (
-        "" if reference == key else terminal.words(say("{reference} is {key}.", reference=reference, key=key))
-    )
+    return None if reference == key else say("{reference} is {key}.", reference=reference, key=key)

@@ -1,0 +1,104 @@
+"""What the commands that gate a pipeline share: their flags, their output and their exit code."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+from digline.cli import options
+from digline.cli.summary import print_outline
+from digline.cli.terminal import Terminal
+from digline.core.comparison.judgement import Judgement
+from digline.core.evidence.decision import Decision
+from digline.core.refusals import Refusal
+from digline.core.wording import Phrase, say
+from digline.report.markdown import render_markdown
+from digline.report.outline import Outline
+from digline.report.rows import Row, rows
+from digline.report.wire import compare_json
+from digline.store.files import STORE_FOLDER, writing
+
+_NO_VERDICT = say("The gate ended without a verdict. Its log says why.")
+
+
+@dataclass(frozen=True, slots=True)
+class GateChoices:
+    detail: str | None
+    junit: Path | None
+    markdown: Path | None
+
+
+def gating(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Adds --locale and the gate's flags, and gives the command a `terminal` and its `choices`."""
+
+    @options.speaking()
+    @options.json_detail("headline")
+    @click.option("--junit", type=options.FILE, help="Also write the result as JUnit XML.")
+    @click.option("--markdown", type=options.FILE, help="Also write the result as Markdown.")
+    @wraps(command)
+    def with_choices(
+        terminal: Terminal, detail: str | None, junit: Path | None, markdown: Path | None, **others: Any
+    ) -> Any:
+        choices = GateChoices(detail, junit, markdown)
+        try:
+            if junit and markdown and junit.resolve() == markdown.resolve():
+                raise Refusal(say("--junit and --markdown name the same file."), say("Give each its own."))
+            return command(terminal=terminal, choices=choices, **others)
+        except BrokenPipeError:  # the files are written first, and stand
+            raise
+        except BaseException:
+            _write_no_verdict(choices, terminal)
+            raise
+
+    return with_choices
+
+
+def conclude(
+    judgement: Judgement,
+    choices: GateChoices,
+    terminal: Terminal,
+    *,
+    labels: Mapping[str, str] | None = None,
+    note: Phrase | None = None,
+) -> int:
+    """Write and print all that was asked for, and return the exit code. The judgement has a baseline."""
+    outline, words = Outline(Decision(judgement), labels or {}, note), terminal.words
+    if choices.junit:
+        suite = f"{judgement.run.tenant}.{judgement.run.suite}"
+        _write(terminal, _junit(suite, list(rows(outline)), terminal), choices.junit)
+    if choices.markdown:
+        _write(terminal, render_markdown(outline, words), choices.markdown)
+    if choices.detail:
+        sentence, closing = " ".join(map(words, outline.verdict)), words(note) if note else ""
+        terminal.json(compare_json(judgement, sentence=sentence, note=closing, full=choices.detail == "full"))
+    else:
+        print_outline(terminal, outline)
+    return outline.decision.exit_code
+
+
+def _write_no_verdict(choices: GateChoices, terminal: Terminal) -> None:
+    """Or the files of an earlier, green gate would be read as this one's."""
+    if choices.markdown:
+        with suppress(Refusal):
+            _write(terminal, f"## {terminal.words(_NO_VERDICT)}\n", choices.markdown)
+    if choices.junit:
+        with suppress(Refusal):
+            failed = Row("gate", "verdict", "error", [_NO_VERDICT])
+            _write(terminal, _junit("digline", [failed], terminal), choices.junit)
+
+
+def _junit(suite: str, tests: list[Row], terminal: Terminal) -> str:
+    from digline.report.junit import render_junit
+
+    return render_junit(suite, tests, terminal.words)
+
+
+def _write(terminal: Terminal, text: str, path: Path) -> None:
+    if STORE_FOLDER not in path.resolve().parts:  # which the terminal refuses
+        with writing(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+    terminal.document(text, path)

@@ -1,0 +1,1 @@
+"""Whether a fall is larger than resampling alone produces."""

@@ -1,0 +1,36 @@
+"""A gate as JUnit XML, which every CI server can show."""
+
+from collections import Counter
+from collections.abc import Iterable
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from digline.report.language import Language
+from digline.report.rows import Row
+from digline.report.visible import visible
+
+_ELEMENTS = {"failed": "failure", "error": "error", "skipped": "skipped"}
+
+
+def render_junit(suite: str, rows: Iterable[Row], words: Language) -> str:
+    root = Element("testsuites", name="digline")
+    tests = SubElement(root, "testsuite", name=suite)
+    counts: Counter[str] = Counter()
+    seen: Counter[tuple[str, str]] = Counter()
+    for row in rows:
+        counts[row.status] += 1
+        name = visible(row.name)
+        seen[row.part, name] += 1
+        if (nth := seen[row.part, name]) > 1:  # some servers keep only the last test of a name
+            name = f"{name} ({nth})"
+        test = SubElement(tests, "testcase", classname=f"{suite}.{row.part}", name=name)
+        if lines := [visible(words(line)) for line in row.lines]:
+            if row.status == "passed":
+                told = SubElement(test, "system-out")
+            else:
+                told = SubElement(test, _ELEMENTS[row.status], message=lines[0])
+            told.text = "\n".join(lines)
+    totals = {"failures": counts["failed"], "errors": counts["error"], "skipped": counts["skipped"]}
+    for element in (root, tests):
+        element.attrib.update({key: str(n) for key, n in {"tests": counts.total(), **totals}.items()})
+    indent(root)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'

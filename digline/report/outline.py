@@ -1,0 +1,102 @@
+"""What a gate says, before it is laid out for a terminal, a pull request or a list of tests.
+
+It is built from facts, so it holds no reason and no answer.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from digline.core.aggregates import grouped_name, split_grouped_name
+from digline.core.comparison.compare import AssertionDelta, Comparison
+from digline.core.comparison.facts import SettingFact, _changed_settings, _moved_check
+from digline.core.comparison.headline import Headline
+from digline.core.comparison.rule_wording import rule_sentence
+from digline.core.comparison.rules import SuiteDelta, loosened_first
+from digline.core.evidence.decision import Decision
+from digline.core.wording import Phrase, say, say_n
+from digline.report.explanation import explain
+from digline.report.verdict_wording import STATE_WORDS, remarks, summary, warnings
+
+_MOST_LINES = 20
+
+Tone = Literal["worse", "unjudged", "loosened", "neutral"]
+
+
+class Section(NamedTuple):
+    title: Phrase
+    lines: list[Phrase]
+    tone: Tone
+
+
+def verdict_lines(headline: Headline) -> list[Phrase]:
+    """The state with its one sentence, and then what else weighs on it."""
+    opening = say("{state}. {summary}", state=STATE_WORDS[headline.state], summary=summary(headline))
+    return [opening, *warnings(headline), *remarks(headline)]
+
+
+@dataclass(frozen=True)
+class Outline:
+    """`labels` gives a name to show for a check's identity, or for a token. `note` is said last."""
+
+    decision: Decision
+    labels: Mapping[str, str] = field(default_factory=dict)
+    note: Phrase | None = None
+
+    @property
+    def comparison(self) -> Comparison:
+        assert self.decision.judgement.comparison is not None
+        return self.decision.judgement.comparison
+
+    @cached_property
+    def verdict(self) -> list[Phrase]:
+        return verdict_lines(self.decision.headline)
+
+    @cached_property
+    def sections(self) -> list[Section]:
+        deltas = [d for d in self.comparison.deltas if d.outcome != "unchanged" and d.counted]
+        worse = sorted(filter(self.decision.stops, deltas), key=lambda delta: delta.outcome != "regressed")
+        errored = [delta for delta in deltas if delta.outcome == "errored"]
+        rules = loosened_first(self.comparison.suite_deltas)
+        found = [
+            Section(say("Rules that moved"), [self.rule(rule) for rule in rules], "loosened"),
+            Section(say("What changed"), [explain(fact) for fact in self._settings()], "neutral"),
+            Section(say("What got worse"), [self.check(delta) for delta in worse], "worse"),
+            Section(say("Could not be judged"), [self.check(delta) for delta in errored], "unjudged"),
+        ]
+        return [section._replace(lines=self._first(section.lines)) for section in found if section.lines]
+
+    @property
+    def closing(self) -> list[Phrase]:
+        run, baseline = self.decision.judgement.run, self.decision.judgement.baseline
+        assert baseline is not None
+        keys = [say("Run {key}", key=run.key), say("Baseline {key}", key=baseline.key)]
+        return [*keys, self.note] if self.note else keys
+
+    def label(self, name: str, identity: str = "") -> str:
+        if not self.labels:
+            return name
+        if known := self.labels.get(identity) or self.labels.get(name):
+            return known
+        family, group = split_grouped_name(name)
+        return name if group is None else grouped_name(self.label(family), self.label(group))
+
+    def check(self, delta: AssertionDelta) -> Phrase:
+        fact = _moved_check(delta)
+        return explain(replace(fact, assertion=self.label(fact.assertion, fact.assertion_id)))
+
+    def rule(self, rule: SuiteDelta) -> Phrase:
+        return rule_sentence(replace(rule, rule=self.label(rule.rule, rule.assertion_id)))
+
+    def _settings(self) -> Iterator[SettingFact]:
+        for fact in _changed_settings(self.comparison):
+            if fact.kind != "rule":
+                yield replace(fact, name=self.label(fact.name))
+
+    def _first(self, lines: list[Phrase]) -> list[Phrase]:
+        if (more := len(lines) - _MOST_LINES) <= 0:
+            return lines
+        if self.decision.judgement.run.projected:  # `explain` needs the store
+            return [*lines[:_MOST_LINES], say_n("{n} more: --json full", "{n} more: --json full", more)]
+        return [*lines[:_MOST_LINES], say_n("{n} more: digline explain", "{n} more: digline explain", more)]

@@ -1,0 +1,10 @@
+"""Text from a document, with nothing in it that a screen would act on or hide."""
+
+import re
+
+# Control characters, those that reverse the direction of text, and those that XML or UTF-8 cannot hold.
+_HIDDEN = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def visible(text: str) -> str:
+    return _HIDDEN.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
