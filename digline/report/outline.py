@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from digline.core.aggregates import grouped_name, split_grouped_name
 from digline.core.comparison.compare import AssertionDelta, Comparison
-from digline.core.comparison.facts import SettingFact, _changed_settings, _moved_check
+from digline.core.comparison.facts import SettingFact, changed_settings, moved_check
 from digline.core.comparison.headline import Headline
 from digline.core.comparison.rule_wording import rule_sentence
 from digline.core.comparison.rules import SuiteDelta, loosened_first
@@ -83,14 +83,14 @@ class Outline:
         return name if group is None else grouped_name(self.label(family), self.label(group))
 
     def check(self, delta: AssertionDelta) -> Phrase:
-        fact = _moved_check(delta)
+        fact = moved_check(delta)
         return explain(replace(fact, assertion=self.label(fact.assertion, fact.assertion_id)))
 
     def rule(self, rule: SuiteDelta) -> Phrase:
         return rule_sentence(replace(rule, rule=self.label(rule.rule, rule.assertion_id)))
 
     def _settings(self) -> Iterator[SettingFact]:
-        for fact in _changed_settings(self.comparison):
+        for fact in changed_settings(self.comparison):
             if fact.kind != "rule":
                 yield replace(fact, name=self.label(fact.name))
 
