@@ -9,13 +9,13 @@ from functools import cache
 from typing import Any, TypeVar
 
 from digline.core.refusals import Refusal
-from digline.core.wording import say
+from digline.core.wording import Phrase, say
 
 T = TypeVar("T")
 
 
 @contextmanager
-def located(where: str) -> Iterator[None]:
+def located(where: str | Phrase) -> Iterator[None]:
     """Prefix any refusal with the file or the entry that it is about."""
     try:
         yield

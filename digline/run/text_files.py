@@ -1,15 +1,25 @@
 """Reading the files that a suite names."""
 
+import logging
+import os
 from json import detect_encoding
 from pathlib import Path
 
+from digline.core.ceilings import DOCUMENT, MEGABYTE, Ceiling
 from digline.core.refusals import Refusal
 from digline.core.wording import say
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, ceiling: Ceiling = DOCUMENT) -> bytes:
     try:
-        return path.read_bytes()
+        with path.open("rb") as file:
+            size = os.fstat(file.fileno()).st_size
+            ceiling.require(size, str(path), os.environ)
+            parts = [file.read(size)]
+            while part := file.read(MEGABYTE):  # a pipe states no size
+                parts.append(part)
+                ceiling.require(size := size + len(part), str(path), os.environ)
+            return b"".join(parts)
     except OSError as error:
         raise Refusal(
             say("{path} cannot be read.", path=str(path)),
@@ -19,11 +29,20 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path) -> str:
-    """UTF-8 or UTF-16, with or without a byte-order mark."""
-    data = read_bytes(path)
+    return decoded(read_bytes(path), path)
+
+
+def decoded(data: bytes, path: Path, *, or_windows: bool = False) -> str:
+    """UTF-8 or UTF-16, with or without a byte-order mark. `or_windows` admits Windows-1252, with a note."""
     try:
         return data.decode(detect_encoding(data))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        message = say("{path} is not UTF-8 text, from line {line}.", path=str(path), line=str(line))
-        raise Refusal(message, say("Save it as UTF-8.")) from None
+        # A file that is partly UTF-8 is damaged, and to read it otherwise would garble the rest.
+        plausible = or_windows and error.encoding == "utf-8" and data.decode(errors="ignore").isascii()
+    if plausible and "\ufffd" not in (text := data.decode("cp1252", errors="replace")):
+        note = say("{path} is not UTF-8, so it was read as Windows-1252.", path=str(path))
+        logging.getLogger("digline").warning(note)
+        return text
+    message = say("{path} is not UTF-8 text, from line {line}.", path=str(path), line=str(line))
+    raise Refusal(message, say("Save it as UTF-8."))
