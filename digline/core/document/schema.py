@@ -1,5 +1,6 @@
 """The stored form of a run, schema 21."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from digline.core.document.parts import (
@@ -83,19 +84,25 @@ RUN_FIELDS = [n for n in RunRecord.__struct_fields__ if n not in ("schema_versio
 def run_record(run: "Run") -> RunRecord:
     fields = {name: getattr(run, name) for name in RUN_FIELDS}
     fields |= {"metadata": canonical(run.metadata), "artifacts": dict(run.artifacts)}
+    distinct = {id(verdict): verdict for case in run.results for verdict in case.verdicts}
+    records = {place: _verdict_record(verdict) for place, verdict in distinct.items()}
     return RunRecord(
         schema_version=SCHEMA_VERSION,
-        results=tuple(map(case_record, run.results)),
+        results=tuple(_case_record(case, [records[id(v)] for v in case.verdicts]) for case in run.results),
         aggregate=tuple(map(_verdict_record, run.aggregate)),
         **fields,
     )
 
 
 def case_record(case: "CaseResult") -> CaseRecord:
+    return _case_record(case, map(_verdict_record, case.verdicts))
+
+
+def _case_record(case: "CaseResult", verdicts: Iterable[VerdictRecord]) -> CaseRecord:
     return CaseRecord(
         case.case_id,
         case.suspended is not None,
-        tuple(map(_verdict_record, case.verdicts)),
+        tuple(verdicts),
         _reason(case.suspended),
         tuple(case.responses),
         case.canary,
