@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import traceback
 from pathlib import Path
 
@@ -11,10 +10,8 @@ import click
 from digline.core.refusals import Refusal
 from digline.core.wording import Phrase, say
 from digline.report.language import language
+from digline.report.visible import visible
 from digline.store.files import writing
-
-# Control characters, and those that reverse the direction of text.
-_HIDDEN = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
 STATE_COLOURS: dict[str, str] = {
     "baseline": "blue",
@@ -24,10 +21,6 @@ STATE_COLOURS: dict[str, str] = {
     "not_worse": "green",
     "no_baseline": "blue",
 }
-
-
-def visible(text: str) -> str:
-    return _HIDDEN.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
 class Terminal:

@@ -5,6 +5,8 @@ from digline.core.document.run import Run
 from digline.core.refusals import Conflict, NotFound, Refusal, Unreadable
 from digline.core.wording import say
 from digline.store.baselines import read_baseline
+from digline.store.forgetting.erasure import undisturbed
+from digline.store.forgetting.tombstone import newest_pruned
 from digline.store.journal import unfinished_keys
 from digline.store.layout import StoredSuite, no_such_run
 from digline.store.runs import read_run, run_keys
@@ -45,7 +47,9 @@ def expand(prefix: str, keys: list[str]) -> str:
 
 def judge_run(stored: StoredSuite, reference: str) -> Judgement:
     """Against the baseline, or alone if there is none."""
-    return Judgement.of(find_run(stored, reference), read_baseline(stored))
+    with undisturbed(stored):
+        run, baseline = find_run(stored, reference), read_baseline(stored)
+    return Judgement.of(run, baseline)
 
 
 def require_baseline(stored: StoredSuite) -> Run:
@@ -68,6 +72,11 @@ def _latest(stored: StoredSuite) -> str:
                 "drop it with: digline delete --run {key}, or name another with --run KEY.",
                 key=unfinished[0],
             ),
+        )
+    if (pruned := newest_pruned(stored)) and [pruned] > keys[:1]:
+        raise NotFound(
+            say("The newest run, {key}, was pruned.", key=pruned),
+            say("Run the suite again, or name another with --run KEY."),
         )
     if not keys:
         raise NotFound(say("This suite has no run yet."), say("Start one with: digline run"))

@@ -11,6 +11,7 @@ from typing import Generic, Literal, TypeVar
 from digline.core.comparison.headline import State
 from digline.store.approvals import Approval, Promotion, intact_approval, promotions_up_to
 from digline.store.baselines import baseline_lost
+from digline.store.forgetting.erasure import undisturbed
 from digline.store.index import (
     CaseInRun,
     CheckScore,
@@ -88,8 +89,9 @@ class History(Generic[T]):
 def list_runs(
     stored: StoredSuite, start: int = 0, count: int | None = None, *, patience: float | None = None
 ) -> Listing:
-    keys = run_keys(stored)
-    baseline, rows = summarise(stored, keys[start:][:count], patience)
+    with undisturbed(stored):
+        keys = run_keys(stored)
+        baseline, rows = summarise(stored, keys[start:][:count], patience)
     newer = [key for key in unfinished_keys(stored) if [key] > keys[:1]]
     approval, promoted = None, []
     if isinstance(baseline, RunSummary):

@@ -17,6 +17,7 @@ from digline.host.people import add_account
 from digline.host.projecting import close_baselines, project_stored
 from digline.host.promoting import promote
 from digline.store import FileResultStore, journal
+from digline.store.activity import ActivityLog
 from digline.store.baselines import read_baseline
 from digline.store.name_table import minting
 from digline.store.runs import read_run, write_run
@@ -107,6 +108,8 @@ def test_a_write_that_fails_leaves_the_old_baseline(stored, monkeypatch):
     with pytest.raises(Refusal, match="No space left"):
         approve(stored, second, first)
     assert snapshot(stored.root) == before
+    newest, attempt = ActivityLog(stored.root, stored.tenant).entries(count=2)
+    assert (newest.event.action, newest.event.details) == ("failed", {"entry": attempt.number})
 
 
 @pytest.mark.parametrize(
