@@ -14,6 +14,7 @@ from digline.core.aggregates import split_grouped_name
 from digline.core.comparison.pairing import Scope
 from digline.core.document.run import CaseResult, Run
 from digline.core.limits import at_precision
+from digline.core.perimeter.markers import erased_token
 from digline.core.perimeter.projection import Minter
 from digline.core.refusals import Conflict
 from digline.core.verdicts import Status, Verdict
@@ -127,7 +128,7 @@ def _shelves(run: Run, mint: Minter) -> dict[str, _Shelf]:
     places: dict[tuple[str, str], int] = defaultdict(lambda: len(places))
     cases: dict[str, dict[str, bytes]] = {shelf: {} for shelf in _SHELVES}
     for case in run.results:
-        token = mint("case", case.case_id)
+        token = erased_token(case.case_id) or mint("case", case.case_id)
         scores = [
             (places[v.name, v.assertion_id], v.status, v.score.score, v.threshold) for v in case.verdicts
         ]
