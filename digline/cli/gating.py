@@ -13,21 +13,30 @@ from digline.cli import options
 from digline.cli.summary import print_outline
 from digline.cli.terminal import Terminal
 from digline.core.comparison.judgement import Judgement
-from digline.core.evidence.decision import Decision
+from digline.core.evidence.decision import GATES, Decision, Gate
 from digline.core.refusals import Refusal
 from digline.core.wording import Phrase, say
 from digline.report.markdown import render_markdown
 from digline.report.outline import Outline
 from digline.report.rows import Row, rows
-from digline.report.wire import compare_json
+from digline.report.wire import gate_json
 from digline.store.files import STORE_FOLDER, writing
 
 _NO_VERDICT = say("The gate ended without a verdict. Its log says why.")
+
+false_alarms_option = click.option(
+    "--false-alarms",
+    type=float,
+    metavar="RATE",
+    help="The evidence gate's rate of false alarms. Default: 0.05.",
+)
 
 
 @dataclass(frozen=True, slots=True)
 class GateChoices:
     detail: str | None
+    gate: Gate
+    false_alarms: float | None
     junit: Path | None
     markdown: Path | None
 
@@ -37,13 +46,26 @@ def gating(command: Callable[..., Any]) -> Callable[..., Any]:
 
     @options.speaking()
     @options.json_detail("headline")
+    @click.option(
+        "--gate",
+        type=click.Choice(GATES),
+        default="rules",
+        help="Check by check, or by a test of the whole run.",
+    )
+    @false_alarms_option
     @click.option("--junit", type=options.FILE, help="Also write the result as JUnit XML.")
     @click.option("--markdown", type=options.FILE, help="Also write the result as Markdown.")
     @wraps(command)
     def with_choices(
-        terminal: Terminal, detail: str | None, junit: Path | None, markdown: Path | None, **others: Any
+        terminal: Terminal,
+        detail: str | None,
+        gate: Gate,
+        false_alarms: float | None,
+        junit: Path | None,
+        markdown: Path | None,
+        **others: Any,
     ) -> Any:
-        choices = GateChoices(detail, junit, markdown)
+        choices = GateChoices(detail, gate, false_alarms, junit, markdown)
         try:
             if junit and markdown and junit.resolve() == markdown.resolve():
                 raise Refusal(say("--junit and --markdown name the same file."), say("Give each its own."))
@@ -66,18 +88,18 @@ def conclude(
     note: Phrase | None = None,
 ) -> int:
     """Write and print all that was asked for, and return the exit code. The judgement has a baseline."""
-    outline, words = Outline(Decision(judgement), labels or {}, note), terminal.words
+    decision = Decision.of(judgement, choices.gate, choices.false_alarms)
+    outline, words = Outline(decision, labels or {}, note), terminal.words
     if choices.junit:
         suite = f"{judgement.run.tenant}.{judgement.run.suite}"
         _write(terminal, _junit(suite, list(rows(outline)), terminal), choices.junit)
     if choices.markdown:
         _write(terminal, render_markdown(outline, words), choices.markdown)
     if choices.detail:
-        sentence, closing = " ".join(map(words, outline.verdict)), words(note) if note else ""
-        terminal.json(compare_json(judgement, sentence=sentence, note=closing, full=choices.detail == "full"))
+        terminal.json(gate_json(outline, words, full=choices.detail == "full"))
     else:
         print_outline(terminal, outline)
-    return outline.decision.exit_code
+    return decision.exit_code
 
 
 def _write_no_verdict(choices: GateChoices, terminal: Terminal) -> None:

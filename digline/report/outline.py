@@ -15,7 +15,9 @@ from digline.core.comparison.headline import Headline
 from digline.core.comparison.rule_wording import rule_sentence
 from digline.core.comparison.rules import SuiteDelta, loosened_first
 from digline.core.evidence.decision import Decision
+from digline.core.evidence.findings import CheckEvidence, MeasureEvidence
 from digline.core.wording import Phrase, say, say_n
+from digline.report import evidence_wording
 from digline.report.explanation import explain
 from digline.report.verdict_wording import STATE_WORDS, remarks, summary, warnings
 
@@ -51,11 +53,19 @@ class Outline:
 
     @cached_property
     def verdict(self) -> list[Phrase]:
-        return verdict_lines(self.decision.headline)
+        headline, evidence = self.decision.headline, self.decision.evidence
+        if evidence is None:
+            return verdict_lines(headline)
+        # "No case got worse" is the default gate's claim, and the test makes another.
+        told = [] if headline.state == "not_worse" and evidence.tested else [summary(headline)]
+        told.insert(0 if self.decision.fell else len(told), evidence_wording.lead(evidence.summary))
+        opening = say("{state}. {summary}", state=STATE_WORDS[self.decision.state], summary=told[0])
+        cautions = evidence_wording.cautions(evidence.summary)
+        return [opening, *told[1:], *warnings(headline), *cautions, *remarks(headline)]
 
     @cached_property
     def sections(self) -> list[Section]:
-        deltas = [d for d in self.comparison.deltas if d.outcome != "unchanged" and d.counted]
+        deltas = [delta for delta in self.comparison.moved if delta.counted]
         worse = sorted(filter(self.decision.stops, deltas), key=lambda delta: delta.outcome != "regressed")
         errored = [delta for delta in deltas if delta.outcome == "errored"]
         rules = loosened_first(self.comparison.suite_deltas)
@@ -65,7 +75,22 @@ class Outline:
             Section(say("What got worse"), [self.check(delta) for delta in worse], "worse"),
             Section(say("Could not be judged"), [self.check(delta) for delta in errored], "unjudged"),
         ]
-        return [section._replace(lines=self._first(section.lines)) for section in found if section.lines]
+        shown = [section._replace(lines=self._first(section.lines)) for section in found if section.lines]
+        if weighed := [line for _, _, lines in self.tests() for line in lines]:
+            shown.append(Section(say("The evidence"), weighed, "worse" if self.decision.fell else "neutral"))
+        return shown
+
+    def tests(self) -> Iterator[tuple[str, CheckEvidence | MeasureEvidence, list[Phrase]]]:
+        """Each check and each tested aggregate, with its label and what there is to say of it."""
+        if (evidence := self.decision.evidence) is None:
+            return
+        for check in sorted(evidence.checks, key=lambda check: (not check.fell, check.name)):
+            name = self.label(check.name, check.assertion_id)
+            yield name, check, evidence_wording.of_check(check, name)
+        for measure in sorted(evidence.measures, key=lambda measure: measure.name):
+            if measure.standing == "tested":
+                name = self.label(measure.name, measure.assertion_id)
+                yield name, measure, [evidence_wording.of_measure(measure, name)] if measure.fell else []
 
     @property
     def closing(self) -> list[Phrase]:

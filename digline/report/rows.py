@@ -22,7 +22,7 @@ class Row(NamedTuple):
 
 
 def rows(outline: Outline) -> Iterator[Row]:
-    """The verdict, the loosened rules, and then every check of every case."""
+    """The verdict, the loosened rules, each test of the evidence, and then every check of every case."""
     sections = [line for section in outline.sections for line in (section.title, *section.lines)]
     told = [*outline.verdict, *sections, *outline.closing]
     yield Row("gate", "verdict", _OF_EXIT_CODE[outline.decision.exit_code], told)
@@ -30,6 +30,10 @@ def rows(outline: Outline) -> Iterator[Row]:
         if rule.direction == "loosened":
             name = f"{outline.label(rule.rule, rule.assertion_id)} {rule.field}".strip()
             yield Row("rules", name, "skipped", [outline.rule(rule)])
+    for name, test, lines in outline.tests():
+        if test.standing != "steady":
+            status: Status = "failed" if test.fell else "passed" if test.standing == "tested" else "skipped"
+            yield Row("evidence", name, status, lines)
 
     missed = {case.case_id for case in outline.decision.judgement.run.results if case.out_of_band}
     for delta in outline.comparison.deltas:

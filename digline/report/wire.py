@@ -12,8 +12,11 @@ from digline.core.comparison.settings import CHANGES, ConfigDelta, config_deltas
 from digline.core.comparison.shape import shapes
 from digline.core.document.parts import CallTotals, Tokens
 from digline.core.document.run import Run
+from digline.core.evidence.findings import Evidence
 from digline.core.perimeter.redaction import redact_config
 from digline.core.verdicts import Verdict
+from digline.report.language import Language
+from digline.report.outline import Outline
 
 OUTPUT_VERSION = 3
 
@@ -48,6 +51,26 @@ _AS_IN_HEADLINE = (
     "pinned_unreferenced",
     "pinned_withdrawn",
 )
+
+
+def gate_json(outline: Outline, words: Language, *, full: bool) -> Json:
+    """What `compare` prints, by either gate. The evidence gate has the last word on the verdict's keys."""
+    decision, note = outline.decision, words(outline.note) if outline.note else ""
+    sentence = " ".join(map(words, outline.verdict))
+    document = compare_json(decision.judgement, sentence=sentence, note=note, full=full)
+    if decision.evidence is None:
+        return document
+    headline = decision.headline
+    return document | {
+        "gate": "evidence",
+        "exit_code": decision.exit_code,
+        "state": decision.state,
+        "worse": decision.fell or headline.worse,
+        "worse_cases": headline.worse_cases,
+        "worse_measures": headline.worse_measures,
+        "rules_exit_code": decision.judgement.headline.exit_code,
+        "evidence": _evidence(decision.evidence, with_cases=full),
+    }
 
 
 def compare_json(judgement: Judgement, *, sentence: str, note: str, full: bool) -> Json:
@@ -132,6 +155,23 @@ def run_json(run: Run, *, sentence: str, reused: int) -> Json:
     if run.usage:
         document["usage"] = {"target": _totals(run.usage.target), "judge": _totals(run.usage.judge)}
     return document
+
+
+def _evidence(evidence: Evidence, *, with_cases: bool) -> Json:
+    """An aggregate's identity is left out: that of a group is a digest of its label."""
+    cases = ("carriers", "collapsed")
+    return {
+        **asdict(evidence.summary),
+        "finding": evidence.summary.finding,
+        "checks": [
+            {key: value for key, value in asdict(check).items() if with_cases or key not in cases}
+            for check in evidence.checks
+        ],
+        "measures": [
+            {key: value for key, value in asdict(measure).items() if key != "assertion_id"}
+            for measure in evidence.measures
+        ],
+    }
 
 
 def _any_change(deltas: tuple[ConfigDelta, ...]) -> bool:

@@ -1,6 +1,5 @@
 """Commands that end with a verdict on a run."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -12,7 +11,7 @@ from digline.cli.terminal import Terminal
 from digline.core.comparison.facts import facts
 from digline.core.comparison.judgement import Judgement
 from digline.core.wording import Phrase, say
-from digline.host.judging import require_baseline
+from digline.host.gating import gate_judgement
 from digline.host.reading import read_beside
 from digline.host.workspace import Request, open_workspace
 from digline.report.explanation import explain as explain_fact
@@ -28,10 +27,7 @@ _judging = options.stacked(options.on_suite, options.which_run())
 @gating
 def compare(request: Request, reference: str, terminal: Terminal, choices: GateChoices) -> int:
     """Compare a run with the baseline. This is the gate."""
-    workspace = open_workspace(request)
-    clear = Judgement.of(workspace.find_run(reference), require_baseline(workspace.stored))
-    # That a file changed is said either way. Its text is never printed.
-    judgement = clear.with_setup_withheld(replace(workspace.disclosure, artifacts=True))
+    judgement = gate_judgement(open_workspace(request), reference)
     # A person reads the run's key in the last lines.
     return conclude(
         judgement, choices, terminal, note=_note(reference, judgement) if choices.detail else None

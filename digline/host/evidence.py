@@ -1,0 +1,49 @@
+"""A stored run's evidence against the baseline, worked out once."""
+
+from contextlib import suppress
+
+from digline.core.comparison.judgement import Judgement
+from digline.core.evidence.findings import EvidenceSummary
+from digline.core.evidence.weighing import weigh
+from digline.core.refusals import Refusal
+from digline.store.baselines import read_baseline
+from digline.store.forgetting.erasure import undisturbed
+from digline.store.index import Cache, RunSummary, stamp, summarise
+from digline.store.layout import StoredSuite
+from digline.store.runs import read_run
+
+
+def stored_evidence(
+    stored: StoredSuite, key: str, judgement: Judgement | None = None
+) -> EvidenceSummary | None:
+    """None where there is nothing to weigh, or something cannot be read: the verdict says which.
+
+    A `judgement` of this run saves reading it again.
+    """
+    with suppress(Refusal):
+        files = f"{stamp(stored.baseline)} {stamp(stored.run(key))}"
+        baseline, _ = summarise(stored, [])
+        present = baseline.key if isinstance(baseline, RunSummary) else None
+        if judgement and (judgement.baseline and judgement.baseline.key) != present:
+            return evidence_of(judgement)  # a promotion came between, and the page shows this pair
+        if present in (None, key):
+            return None
+        cache = Cache(stored, "evidence")
+        if summary := cache.get({key: files}, EvidenceSummary).get(key):
+            return summary
+        if summary := evidence_of(judgement or _read(stored, key)):
+            cache.put(files, {key: summary})
+        return summary
+    return None
+
+
+def evidence_of(judgement: Judgement) -> EvidenceSummary | None:
+    """The same, from documents that are at hand."""
+    if judgement.baseline is None or judgement.baseline.key == judgement.run.key:
+        return None
+    return weigh(judgement).summary
+
+
+def _read(stored: StoredSuite, key: str) -> Judgement:
+    with undisturbed(stored):
+        return Judgement.of(read_run(stored, key), read_baseline(stored))
