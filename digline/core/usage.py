@@ -1,5 +1,8 @@
 """What calls to a model consumed."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, fields
 
 from digline.core.validation import require_count
@@ -19,3 +22,30 @@ class Usage:
         for field in fields(self):
             if field.name != "thinking_tokens" or self.thinking_tokens is not None:
                 require_count(f"Usage.{field.name}", getattr(self, field.name))
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    """One that was not `seen` ended without a reply, and may have been billed all the same."""
+
+    usage: Usage | None = None
+    cost_usd: float | None = None
+    seen: bool = True
+
+
+_meter: ContextVar[list[Call]] = ContextVar("meter")
+
+
+@contextmanager
+def metering() -> Iterator[list[Call]]:
+    """Collects the calls noted inside it. A verdict or an exception has no place for what it cost."""
+    calls: list[Call] = []
+    token = _meter.set(calls)
+    try:
+        yield calls
+    finally:
+        _meter.reset(token)
+
+
+def note_call(call: Call) -> None:
+    _meter.get([]).append(call)

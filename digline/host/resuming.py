@@ -1,13 +1,17 @@
 """Whether an interrupted run can go on, and still be one measurement of one system."""
 
 from collections.abc import Mapping
+from dataclasses import fields
+from typing import Any
 
 from digline.core.identity import canonical, digest
 from digline.core.refusals import NotFound, Refusal
 from digline.core.wording import say
+from digline.host.git import uncommitted_edits
 from digline.host.judging import LATEST
+from digline.host.sources import changed_sources
 from digline.host.workspace import Checkout
-from digline.run.setup import Files, target_config
+from digline.run.setup import Files, judge_config, target_config
 from digline.store.journal import VERSION, Header, Journal, read_journal, unfinished_keys
 from digline.store.layout import StoredSuite
 from digline.targets.http import HttpTarget
@@ -16,24 +20,28 @@ _MUST_HOLD = {
     "config_hash": say("the rules"),
     "cases": say("the cases"),
     "setup": say("the target, its settings or its files"),
+    "judges": say("the judges"),
     "git_commit": say("the commit"),
+    "edits": say("the uncommitted edits"),
 }
+_SINCE_VERSION_2 = ("judges", "edits")
 
 
 def header_of(checkout: Checkout, files: Files, created_at: str, metadata: Mapping[str, object]) -> Header:
     suite, target = checkout.suite, checkout.loaded.target
-    # Which target it is, and not its code: fixing that is a reason to resume.
-    named = canonical(target) if isinstance(target, HttpTarget) else getattr(target, "__qualname__", None)
     digests = {path: file.sha for path, file in files.artifacts.items()}
+    judges, dirty = judge_config(suite), (checkout.git_commit or "").endswith("-dirty")
     return Header(
         journal_version=VERSION,
         created_at=created_at,
         config_hash=suite.config_hash(),
         cases=digest(canonical([suite.cases, suite.environment, suite.record_responses])),
-        setup=digest([checkout.target_source, named, target_config(target).values, digests]),
+        setup=digest([checkout.target_source, _which(target), target_config(target).values, digests]),
         git_commit=checkout.git_commit,
         metadata=canonical(metadata),
         total=len(suite.cases),
+        judges=digest([judges.identities, judges.values]),
+        edits=digest(uncommitted_edits(checkout.root) if dirty else ""),
     )
 
 
@@ -46,18 +54,18 @@ def unfinished_key(stored: StoredSuite, reference: str) -> str:
 
 def pick_up(checkout: Checkout, key: str, now: Header) -> Journal:
     past = read_journal(checkout.stored, key)
-    if moved := [
-        what for name, what in _MUST_HOLD.items() if getattr(past.header, name) != getattr(now, name)
-    ]:
+    then = {name: getattr(past.header, name) for name in _MUST_HOLD}
+    recorded = [name for name in _MUST_HOLD if then[name] or name not in _SINCE_VERSION_2]
+    moved = [_MUST_HOLD[name] for name in recorded if then[name] != getattr(now, name)]
+    if changed := [*moved, *changed_sources(past.sources, checkout.root)]:
         raise Refusal(
-            say("The run cannot be resumed. Changed since it began: {what}.", what=moved),
+            say("The run cannot be resumed. Changed since it began: {what}.", what=changed),
             say("Undo the change, or start again with: digline run"),
         )
-    if isinstance(target := checkout.loaded.target, HttpTarget):
-        target.config = past.target_config  # another model's answers are then errors, as in one sitting
     return past
 
 
-def reported_config(target: object) -> Mapping[str, object]:
-    """A service says which model it is only by answering, so that goes into the journal."""
-    return target.config if isinstance(target, HttpTarget) else {}
+def _which(target: object) -> Any:
+    if isinstance(target, HttpTarget):  # how often a call is tried does not change what answers it
+        return canonical({f.name: getattr(target, f.name) for f in fields(target) if f.name != "retries"})
+    return getattr(target, "__qualname__", None)

@@ -7,14 +7,14 @@ from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
 from digline.core.cases import Case, Response
+from digline.core.ceilings import DEEPEST
 from digline.core.outputs import output_kind
 from digline.core.usage import Usage
-from digline.core.validation import is_number
+from digline.core.validation import is_number, require_positive
+from digline.run.workers import late, within
 
 if TYPE_CHECKING:
     from anyio.from_thread import BlockingPortal
-
-DEEPEST_ANSWER = 200
 
 Target = Callable[[Case], Response | Awaitable[Response]]
 
@@ -22,15 +22,26 @@ Target = Callable[[Case], Response | Awaitable[Response]]
 class Caller(ExitStack):
     """Calls a plain or an async target from any thread. All async calls share one event loop."""
 
-    def __init__(self, target: Target) -> None:
+    def __init__(self, target: Target, timeout: float | None = None) -> None:
         super().__init__()
+        if timeout is not None:
+            require_positive("timeout", timeout)
         self._target = target
+        self._timeout = timeout
         self._portal: BlockingPortal | None = None
         self._starting = threading.Lock()
 
     def __call__(self, case: Case) -> object:
-        answer = self._target(case)
-        return self._loop().call(_settle, answer) if inspect.isawaitable(answer) else answer
+        answer = self._target(case) if self._timeout is None else within(self._timeout, self._target, case)
+        if isinstance(answer, Response) or not inspect.isawaitable(answer):
+            return answer
+        pending = self._loop().start_task_soon(_settle, answer)
+        try:
+            return pending.result(self._timeout)
+        except TimeoutError:
+            if pending.cancel():  # and not if the time-out was the target's own
+                raise late(self._timeout or 0) from None
+            raise
 
     def _loop(self) -> "BlockingPortal":
         from anyio.from_thread import start_blocking_portal
@@ -51,7 +62,7 @@ def shape_fault(answer: object) -> str | None:
         "cost or latency is not a number from zero up": all(a is None or _is_amount(a) for a in amounts),
         "usage is not a Usage": isinstance(answer.usage, Usage | None),
         "metadata is not a mapping": isinstance(answer.metadata, Mapping),
-        f"nesting is over {DEEPEST_ANSWER} levels": not (
+        f"nesting is over {DEEPEST} levels": not (
             any(map(_too_deep, (answer.output, answer.input, answer.metadata)))
         ),
     }
@@ -66,8 +77,8 @@ def _is_amount(value: object) -> bool:
     return is_number(value) and value >= 0
 
 
-def _too_deep(value: object, room: int = DEEPEST_ANSWER) -> bool:
-    if not isinstance(value, Mapping | list | tuple):
+def _too_deep(value: object, room: int = DEEPEST) -> bool:
+    if isinstance(value, str) or not isinstance(value, Mapping | list | tuple):
         return False
     parts = value.values() if isinstance(value, Mapping) else value
     return room == 0 or any(_too_deep(part, room - 1) for part in parts)

@@ -1,17 +1,17 @@
 """Running a suite against a target."""
 
-from collections.abc import Callable, Generator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from collections.abc import Callable, Container, Generator, Mapping, Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from digline.core.cases import Case, Response
-from digline.core.document.parts import Artifact, CallTotals
+from digline.core.document.parts import Artifact, CallTotals, RunUsage
 from digline.core.document.run import CaseResult, Run
 from digline.core.identity import canonical
 from digline.core.refusals import describe
+from digline.core.usage import Call, metering
 from digline.core.validation import require_count
 from digline.run.answers import Caller, Target, shape_fault
 from digline.run.judging import (
@@ -22,12 +22,21 @@ from digline.run.judging import (
     failed_case,
     judge_case,
 )
-from digline.run.setup import Files, judge_config, read_files, target_config
-from digline.run.spending import NO_CALLS, UNSEEN_CALL, added, run_usage, spent_on
+from digline.run.setup import Files, judge_config, priced, read_files, target_config
+from digline.run.spending import NO_CALLS, run_usage, spent_on
 from digline.run.suite import Suite
+from digline.run.workers import side_by_side
 from digline.version import VERSION
 
-Finished = tuple[CaseResult, CallTotals]
+Ask = Callable[[Case], object]
+
+
+class Finished(NamedTuple):
+    """A case, and what was spent on it."""
+
+    result: CaseResult
+    on_target: CallTotals = NO_CALLS
+    on_judges: CallTotals | None = None
 
 
 def execute(
@@ -42,6 +51,7 @@ def execute(
     artifacts: Mapping[str, Artifact] | None = None,
     pinned: Sequence[str] | None = None,
     jobs: int = 1,
+    timeout: float | None = None,
     done: Mapping[str, CaseResult] | None = None,
     on_case: Callable[[CaseResult, CallTotals], None] | None = None,
 ) -> Run:
@@ -54,17 +64,17 @@ def execute(
         files = read_files(suite, target, folder=Path.cwd(), root=Path.cwd())
     else:
         files = Files(artifacts, tuple(sorted(Path(path).as_posix() for path in pinned or suite.pinned)))
-    results, spent = dict(done or {}), []
-    waiting = [case for case in suite.cases if case.id not in results]
+    suite = priced(suite, target)
+    results, finished = dict(done or {}), []
     with (
-        Caller(target) as call,
-        closing(_each(partial(_run_case, suite, call, mapper), waiting, jobs)) as each,
+        Caller(target, timeout) as ask,
+        closing(run_cases(suite, ask, mapper, done=results, jobs=jobs)) as each,
     ):
-        for result, cost in each:
-            results[result.case_id] = result
-            spent.append(cost)
+        for case in each:
+            results[case.result.case_id] = case.result
+            finished.append(case)
             if on_case:
-                on_case(result, cost)
+                on_case(case.result, case.on_target)
     return assemble(
         suite,
         results,
@@ -75,8 +85,20 @@ def execute(
         artifacts=files.artifacts,
         pinned=files.pinned,
         target_config=target_config(target),
-        usage=run_usage(suite, spent),
+        usage=usage_of(suite, finished),
     )
+
+
+def run_cases(
+    suite: Suite, ask: Ask, mapper: Mapper = default_mapper, *, done: Container[str], jobs: int
+) -> Generator[Finished, None, None]:
+    waiting = [case for case in suite.cases if case.id not in done]
+    return side_by_side(partial(_run_case, suite, ask, mapper), waiting, jobs)
+
+
+def usage_of(suite: Suite, finished: Sequence[Finished]) -> RunUsage:
+    on_judges = [case.on_judges for case in finished if case.on_judges]
+    return run_usage(suite, [case.on_target for case in finished], on_judges)
 
 
 def assemble(suite: Suite, results: Mapping[str, CaseResult], **fields: Any) -> Run:
@@ -99,34 +121,39 @@ def assemble(suite: Suite, results: Mapping[str, CaseResult], **fields: Any) -> 
     )
 
 
-def _run_case(suite: Suite, call: Caller, mapper: Mapper, case: Case) -> Finished:
+def judged(
+    suite: Suite, case: Case, responses: Sequence[Response], mapper: Mapper, judge_samples: int = 0
+) -> Finished:
+    with metering() as calls:
+        result = judge_case(suite, case, responses, mapper, judge_samples)
+    return Finished(result, on_judges=spent_on(calls) if calls else None)
+
+
+def _run_case(suite: Suite, ask: Ask, mapper: Mapper, case: Case) -> Finished:
     if case.suspended:
-        return blank_case(suite, case), NO_CALLS
+        return Finished(blank_case(suite, case))
     if case.calibration:
-        return judge_case(suite, case, calibration_answers(suite, case), default_mapper), NO_CALLS
+        return judged(suite, case, calibration_answers(suite, case), default_mapper)
     responses: list[Response] = []
+    calls: list[Call] = []
     for _ in range(suite.samples):
-        try:
-            answer = call(case)
-        except (Exception, SystemExit) as error:
-            result = failed_case(suite, case, "raised", f"the target raised {describe(error)}")
-            return result, added([*map(spent_on, responses), UNSEEN_CALL])
-        if fault := shape_fault(answer):
-            return failed_case(suite, case, "shape", fault), added([*map(spent_on, responses), UNSEEN_CALL])
-        assert isinstance(answer, Response)
+        with metering() as noted:
+            answer = _answer(suite, ask, case)
+        if isinstance(answer, CaseResult):  # a call that failed may have been billed all the same
+            return Finished(answer, spent_on([*calls, *(noted or [Call(seen=False)])]))
         responses.append(answer)
-    return judge_case(suite, case, responses, mapper), added([*map(spent_on, responses)])
+        calls += [Call(answer.usage, answer.cost_usd), *(call for call in noted if not call.seen)]
+    result, _, on_judges = judged(suite, case, responses, mapper)
+    return Finished(result, spent_on(calls), on_judges)
 
 
-def _each(
-    work: Callable[[Case], Finished], cases: Sequence[Case], jobs: int
-) -> Generator[Finished, None, None]:
-    if jobs == 1:  # in the caller's thread: a plain function need not be safe in any other
-        yield from map(work, cases)
-        return
-    pool = ThreadPoolExecutor(jobs)
+def _answer(suite: Suite, ask: Ask, case: Case) -> Response | CaseResult:
+    """The target's answer, or the case as it ends for want of one."""
     try:
-        for future in as_completed([pool.submit(work, case) for case in cases]):
-            yield future.result()
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+        answer = ask(case)
+    except (Exception, SystemExit) as error:
+        return failed_case(suite, case, "raised", f"the target raised {describe(error)}")
+    if fault := shape_fault(answer):
+        return failed_case(suite, case, "shape", fault)
+    assert isinstance(answer, Response)
+    return answer

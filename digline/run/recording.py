@@ -2,16 +2,16 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import astuple
 from typing import Any
 
 import msgspec
 
 from digline.core.cases import Response
-from digline.core.document.parts import RecordedResponse, RecordedToolCall, Tokens
+from digline.core.document.parts import RecordedResponse, RecordedToolCall
 from digline.core.identity import canonical, canonical_json
 from digline.core.outputs import Message, Output, output_kind
 from digline.core.usage import Usage
+from digline.run.spending import tokens_of
 
 LONGEST_RECORDED = 65_536
 _NOT_REPORTED = "not_reported"
@@ -24,7 +24,7 @@ def record(response: Response) -> RecordedResponse:
     measured: dict[str, Any] = {
         "cost_usd": canonical(response.cost_usd),
         "latency_ms": canonical(response.latency_ms),
-        "usage": Tokens(*astuple(response.usage)) if response.usage else None,
+        "usage": tokens_of(response.usage),
     }
     of_calls = sum(len(call.arguments or "") + len(call.result or "") for call in tool_calls or ())
     if max(len(output), len(asked or ""), of_calls) > LONGEST_RECORDED:

@@ -4,16 +4,16 @@ from collections.abc import Mapping, Sequence
 
 from digline.core.cases import Case
 from digline.core.document.parts import RecordedResponse
-from digline.core.document.run import CaseResult, Run
+from digline.core.document.run import Run
 from digline.core.identity import canonical
 from digline.core.refusals import Refusal
 from digline.core.validation import require_count
 from digline.core.wording import say
-from digline.run.execution import assemble
-from digline.run.judging import blank_case, calibration_answers, default_mapper, failed_case, judge_case
+from digline.run.execution import Finished, assemble, judged, usage_of
+from digline.run.judging import blank_case, calibration_answers, default_mapper, failed_case
 from digline.run.recording import restore
-from digline.run.spending import run_usage
 from digline.run.suite import Suite
+from digline.run.workers import side_by_side
 
 
 def rejudge(
@@ -25,18 +25,23 @@ def rejudge(
     run_metadata: Mapping[str, object],
     modules_unchecked: tuple[str, ...] | None,
     judge_samples: int = 0,
+    jobs: int = 1,
 ) -> Run:
     """With `judge_samples`, each judge is asked that many times about each answer."""
     if judge_samples:
         require_count("--judge-samples", judge_samples, least=2)
     recorded = {case.case_id: case.responses for case in source.results if case.responses}
     _require_replayable(suite, recorded)
+    finished = list(
+        side_by_side(
+            lambda case: _rejudge_case(suite, case, recorded.get(case.id, ()), judge_samples),
+            suite.cases,
+            jobs,
+        )
+    )
     return assemble(
         suite,
-        {
-            case.id: _rejudge_case(suite, case, recorded.get(case.id, ()), judge_samples)
-            for case in suite.cases
-        },
+        {case.result.case_id: case.result for case in finished},
         created_at=created_at,
         git_commit=git_commit,
         metadata=canonical(run_metadata),
@@ -47,7 +52,7 @@ def rejudge(
         target_config=source.target_config,
         rejudged_from=source.key,
         judge_samples=judge_samples,
-        usage=run_usage(suite, []),
+        usage=usage_of(suite, finished),
     )
 
 
@@ -70,13 +75,13 @@ def _require_replayable(suite: Suite, recorded: Mapping[str, Sequence[RecordedRe
 
 def _rejudge_case(
     suite: Suite, case: Case, recorded: Sequence[RecordedResponse], judge_samples: int
-) -> CaseResult:
+) -> Finished:
     if case.suspended:
-        return blank_case(suite, case)
+        return Finished(blank_case(suite, case))
     if case.calibration:
         answers = calibration_answers(suite, case)
     else:
         answers = [answer for answer in map(restore, recorded) if answer]
     if len(answers) < suite.samples:
-        return failed_case(suite, case, "shape", "the source run did not keep this case's answers")
-    return judge_case(suite, case, answers, default_mapper, judge_samples)
+        return Finished(failed_case(suite, case, "shape", "the source run did not keep this case's answers"))
+    return judged(suite, case, answers, default_mapper, judge_samples)

@@ -3,9 +3,10 @@
 import hashlib
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from digline.core.checks.base import AssertionBase
 from digline.core.checks.repeated import innermost
 from digline.core.document.parts import Artifact, ConfigValue, SystemConfig
 from digline.core.identity import canonical, canonical_json
@@ -50,16 +51,23 @@ def read_files(suite: Suite, target: object, *, folder: Path, root: Path) -> Fil
     return Files({path: _artifact(read_bytes(root / path)) for path in paths}, pinned)
 
 
+def priced(suite: Suite, target: object) -> Suite:
+    """The suite, with the price that its target declares among its rules."""
+    declared = getattr(target, "price_digest", None)
+    return replace(suite, price_digest=declared) if declared and isinstance(declared, str) else suite
+
+
+def judge_of(check: AssertionBase) -> object:
+    return getattr(innermost(check), "judge", None)
+
+
 def target_config(target: object) -> SystemConfig:
-    config = _config_of(target)
-    # A stored configuration always names both.
-    return SystemConfig(config and config | {key: "unspecified" for key in _NAMING if not config.get(key)})
+    return SystemConfig(_config_of(target))
 
 
 def judge_config(suite: Suite) -> SystemConfig:
     """Names every judge. Settings are kept where all the judges are one model, and agree on them."""
-    judges = (getattr(innermost(check), "judge", None) for check in suite.assertions)
-    configs = [config for config in map(_config_of, judges) if all(map(config.get, _NAMING))]
+    configs = [config for check in suite.assertions if (config := _config_of(judge_of(check)))]
     names = sorted({f"{config['provider']}/{config['model']}" for config in configs})
     if not configs or len(names) > 1:
         return SystemConfig(identities=tuple(names))
@@ -76,9 +84,10 @@ def _config_of(owner: object) -> dict[str, ConfigValue]:
         raise Refusal(
             say("The config of the target or of a judge cannot be read."), cause=describe(error)
         ) from error
-    if not isinstance(config, Mapping):
+    if not isinstance(config, Mapping) or not config:
         return {}
     plain = canonical(config)
+    plain |= {key: "unspecified" for key in _NAMING if not plain.get(key)}  # a stored one always names both
     if isinstance(plain.get("base_url"), str):  # a baseline may be committed, and a password may not
         plain["base_url"] = re.sub(r"[^/]*@", "", plain["base_url"], count=1)
     return {key: canonical_json(v) if isinstance(v, list | dict) else v for key, v in plain.items()}

@@ -43,6 +43,7 @@ class Header(Record, frozen=True):
     metadata: dict[str, Any]
     # Since version 2.
     total: int | None = None
+    judges: str | None = None
     edits: str | None = None
 
     @property
@@ -53,10 +54,12 @@ class Header(Record, frozen=True):
 class _Entry(Record, frozen=True):
     case: CaseRecord | None = None
     spent: CallTotals | None = None
-    target_config: dict[str, Any] | None = None
     resumed_at: str | None = None
+    target_config: dict[str, Any] | None = None  # version 1, for `reported`
     # Since version 2.
     done: int = 0
+    spent_on_judges: CallTotals | None = None
+    reported: dict[str, Mapping[str, Any]] | None = None
     sources: dict[str, str] | None = None
 
 
@@ -78,16 +81,27 @@ class Journal:
         # Read once: of the cases that finish from now on, only what they spent is kept here.
         self.results = {entry.case.case_id: case_from_record(entry.case) for entry in entries if entry.case}
         self.spent = [entry.spent for entry in entries if entry.spent]
+        self.spent_on_judges = [entry.spent_on_judges for entry in entries if entry.spent_on_judges]
         self.resumed_at = tuple(entry.resumed_at for entry in entries if entry.resumed_at)
-        self.target_config = next((entry.target_config for entry in entries if entry.target_config), {})
+        self.reported: dict[str, Mapping[str, Any]] = {}
+        self.sources: dict[str, str] = {}
+        for entry in entries:
+            self.reported |= {"target": entry.target_config} if entry.target_config else entry.reported or {}
+            self.sources |= entry.sources or {}
         self.done = 0
 
-    def add_case(self, result: CaseResult, spent: CallTotals, target_config: Mapping[str, Any]) -> None:
+    def add_case(self, result: CaseResult, spent: CallTotals, on_judges: CallTotals | None = None) -> None:
         self.done += 1
-        first_report = {} if self.target_config else dict(target_config)
-        self._append(_Entry(case_record(result), spent, first_report or None, done=self.done))
-        self.target_config |= first_report
+        self._append(_Entry(case_record(result), spent, done=self.done, spent_on_judges=on_judges or None))
         self.spent.append(spent)
+        if on_judges:
+            self.spent_on_judges.append(on_judges)
+
+    def add_setup(self, reported: dict[str, Mapping[str, Any]], sources: dict[str, str]) -> None:
+        """Which models answered and which modules ran, if there is news of either."""
+        if sources or reported != self.reported:
+            self._append(_Entry(done=self.done, reported=reported, sources=sources))
+            self.reported = reported
 
     def add_resumption(self, moment: str, *, done: int, total: int) -> None:
         """The file is written anew: in today's version, and without the line that the kill cut short."""

@@ -1,29 +1,25 @@
 """An application reached over HTTP: one JSON request for each sample."""
 
 import json
-import os
-import re
 import threading
-import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, ClassVar
-from urllib.parse import urlsplit
 
 from digline.core.cases import Case, Response
 from digline.core.document.parts import ConfigValue
 from digline.core.outputs import parse_json
 from digline.core.refusals import Refusal
 from digline.core.usage import Usage
-from digline.core.validation import invalid, require_positive, require_text
+from digline.core.validation import require_count, require_positive, require_text
 from digline.core.wording import say
+from digline.targets.addresses import from_environment, host_of, require_url
 from digline.targets.bodies import fill, follow
+from digline.targets.retrying import Rejected, is_busy, with_retries
 
 if TYPE_CHECKING:
-    import httpx2
-
-LARGEST_REPLY = 32 * 2**20
+    from digline.targets.transport import BoundedClient
 
 
 @dataclass(eq=False)
@@ -46,40 +42,32 @@ class HttpTarget:
     usage_path: str | None = None
     headers: Mapping[str, str] | None = field(default=None, repr=False)
     timeout: float = 30.0
+    retries: int = 2
 
     def __post_init__(self) -> None:
-        if not re.match(r"https?://[^/]", self.url, re.IGNORECASE):
-            raise invalid("HttpTarget.url", self.url, say("Start it with http:// or https://."))
+        require_url("HttpTarget.url", self.url)
         if (self.request is None) == (self.body is None):
             raise Refusal(say("An HTTP target needs a body or a request, and not both."))
         if self.expect_config is not None and self.config_path is None:
             raise Refusal(say("expect_config needs config_path, to know where the reply states it."))
         require_text("HttpTarget.output_path", self.output_path)
         require_positive("HttpTarget.timeout", self.timeout)
+        require_count("HttpTarget.retries", self.retries)
         self.config: Mapping[str, ConfigValue] = {}
         self._noting = threading.Lock()
 
     def preflight(self, cases: Sequence[Case]) -> None:
         """Refuse once, before any case, what would otherwise fail on every one of them."""
-        import httpx2
-
         for case in cases:
             fill(self.body, case)
-        try:
-            self._client.head(self.url)  # any reply at all shows that the service is there
-        except (httpx2.TransportError, httpx2.InvalidURL) as error:
-            raise Refusal(
-                say("The service at {host} does not answer.", host=_host_of(self.url)),
-                say("Start it, or correct the target's url."),
-                cause=str(error),
-            ) from None
+        self._client.require_service(self.url)
 
     def __call__(self, case: Case) -> Response:
         body = self.request(case) if self.request else fill(self.body, case)
         sent = json.dumps(body, sort_keys=True, ensure_ascii=False)
-        started = time.perf_counter()
-        reply = self._post(json.dumps(body).encode())
-        elapsed_ms = (time.perf_counter() - started) * 1000
+        post = partial(self._post, self._client, json.dumps(body).encode())
+        content, elapsed_ms = with_retries(post, self.retries, is_busy)
+        reply = parse_json(content)
 
         def at(path: str | None) -> Any:
             return follow(reply, path) if path else None
@@ -91,7 +79,7 @@ class HttpTarget:
             tools = [call.get("tool") if isinstance(call, dict) else None for call in calls]
         reported = {"tools": tools, "tool_calls": calls}
         return Response(
-            output=at(self.output_path),
+            output=_output(reply, self.output_path, called_tools=bool(tools)),
             input=sent,
             cost_usd=at(self.cost_path),
             latency_ms=at(self.latency_from_response) if self.latency_from_response else elapsed_ms,
@@ -104,24 +92,16 @@ class HttpTarget:
             client.close()
 
     @cached_property
-    def _client(self) -> "httpx2.Client":
-        import httpx2
+    def _client(self) -> "BoundedClient":
+        from digline.targets.transport import BoundedClient
 
-        headers = httpx2.Headers({"Content-Type": "application/json"})
-        headers.update({name: _from_environment(value) for name, value in (self.headers or {}).items()})
-        # A redirect is not followed: the cases go where the suite says, and nowhere else.
-        return httpx2.Client(headers=headers, timeout=self.timeout, follow_redirects=False)
+        headers = {name.lower(): from_environment(value) for name, value in (self.headers or {}).items()}
+        return BoundedClient(self.timeout, {"content-type": "application/json"} | headers)
 
-    def _post(self, content: bytes) -> Any:
-        with self._client.stream("POST", self.url, content=content) as reply:
-            if not reply.is_success:
-                raise ConnectionError(f"the service answered {reply.status_code} {reply.reason_phrase}")
-            data = bytearray()
-            for chunk in reply.iter_bytes():
-                data += chunk
-                if len(data) > LARGEST_REPLY:
-                    raise ValueError(f"the reply is over {LARGEST_REPLY // 2**20} MB")
-        return parse_json(bytes(data))
+    def _post(self, client: "BoundedClient", content: bytes) -> bytes:
+        if not (reply := client.post(self.url, content=content)).is_success:
+            raise Rejected(reply.status_code, reply.headers, reply.reason_phrase)
+        return reply.content
 
     def _note_config(self, reported: Mapping[str, ConfigValue]) -> None:
         """A run measures one system, so an answer from another one is an error."""
@@ -129,22 +109,18 @@ class HttpTarget:
             raise ValueError(f"the service reports another {', '.join(wrong)} than expect_config")
         config = {key: value for key, value in reported.items() if value is not None}
         if isinstance(endpoint := config.get("base_url"), str):
-            config["base_url"] = _host_of(endpoint)
+            config["base_url"] = host_of(endpoint)
         with self._noting:
             self.config = self.config or config
         if config != self.config:
             raise ValueError("the service's configuration changed during the run")
 
 
-def _host_of(url: str) -> str:
-    """Without a user or a password."""
-    return (urlsplit(url).netloc or url).rpartition("@")[2]
-
-
-def _from_environment(value: str) -> str:
-    def look_up(found: re.Match[str]) -> str:
-        if not (secret := os.environ.get(found[1], "").strip()):
-            raise Refusal(say("The environment variable {name} is not set.", name=found[1]))
-        return secret
-
-    return re.sub(r"\$\{(\w+)\}", look_up, value)
+def _output(reply: Any, path: str, *, called_tools: bool) -> Any:
+    """Beside tool calls there may be no text at all."""
+    if not called_tools:
+        return follow(reply, path)
+    try:
+        return "" if (output := follow(reply, path)) is None else output
+    except LookupError:
+        return ""

@@ -147,7 +147,7 @@ def test_a_service_that_is_down_is_refused_before_any_case(cli, service, tmp_pat
         unheard.bind(("127.0.0.1", 0))
         edit(tmp_path / "suite.toml", str(service.server_port), str(unheard.getsockname()[1]))
         assert "does not answer" in cli("run", expect=64).err
-    assert not (tmp_path / ".digline").exists()
+    assert not list(tmp_path.glob(".digline/*/journal"))
 
 
 def test_the_owner_can_bring_the_cases(cli, service, tmp_path):
@@ -178,7 +178,7 @@ def test_a_slip_is_refused_with_its_place_and_its_fix(cli, service, tmp_path, fi
     edit(tmp_path / file, old, new)
     error = cli("run", expect=64).err
     assert [words for words in said if words not in error] == []
-    assert not service.seen and not (tmp_path / ".digline").exists()
+    assert not service.seen and not list(tmp_path.glob(".digline/*/journal"))
 
 
 def test_a_resumed_run_does_not_join_the_answers_of_two_models(cli, service, tmp_path):

@@ -35,7 +35,7 @@ TWICE = {"samples": 2, "min_agreement": 1}
     ("build", "names"),
     [
         (lambda: Suite("t", "e", "n", [], [Case("a")]), "one check"),
-        (lambda: Suite("t", "e", "n", [Contains("a")], []), "not 0"),
+        (lambda: Suite("t", "e", "n", [Contains("a")], []), "one case"),
         (lambda: replace(suite_of(), tenant="../x"), "Suite.tenant"),
         (lambda: replace(suite_of(), name=".."), "Suite.name"),
         (lambda: suite_of([len]), "AssertionBase"),

@@ -11,7 +11,7 @@ def test_progress_is_read_while_the_journal_is_written(stored):
     begun = journal.begin(stored, HEADER)
     assert journal.progress_of(stored, HEADER.key) == (0, 3)
     for name in "ab":
-        begun.add_case(CaseResult(name), NO_CALLS, {})
+        begun.add_case(CaseResult(name), NO_CALLS)
     with stored.of_run("journal", HEADER.key, ".jsonl").open("ab") as file:
         file.write(b'{"case": {"cut sh')
     assert journal.progress_of(stored, HEADER.key) == (2, 3)

@@ -16,11 +16,13 @@ from digline.host.judging import LATEST
 from digline.host.measuring import rejudge_run, run_suite
 from digline.host.starter.writing import write_starter
 from digline.host.workspace import Checkout, Request, open_checkout
+from digline.report.erasure_wording import set_aside
 from digline.report.verdict_wording import REJUDGED
 from digline.report.wire import run_json
 from digline.run.plan import CallPlan
 
 _ERRORS_SHOWN = 3
+_JOBS = click.IntRange(1, 1024)
 
 
 def _pairs(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
@@ -54,7 +56,19 @@ def init(folder: Path, terminal: Terminal) -> None:
 @click.command()
 @_measuring
 @click.option("--target", metavar="PATH[:ATTR]", help="Call this target in place of the suite's.")
-@click.option("--jobs", type=click.IntRange(1, 1024), help="Cases at a time. Default: 1, or 8 over HTTP.")
+@click.option("--jobs", type=_JOBS, help="Cases at a time. Default: 1, or 8 for a service or a model.")
+@click.option(
+    "--timeout",
+    type=click.FloatRange(0, 86_400, min_open=True),
+    metavar="SECONDS",
+    help="Give up on a call after this long.",
+)
+@click.option(
+    "--retries",
+    type=click.IntRange(0, 100),
+    default=0,
+    help="Repeat a call that timed out, or met a busy service.",
+)
 @click.option(
     "--resume", metavar="[KEY]", is_flag=False, flag_value=LATEST, help="Finish an interrupted run."
 )
@@ -69,6 +83,8 @@ def run(
     cases: Path | None,
     target: str | None,
     jobs: int | None,
+    timeout: float | None,
+    retries: int,
     resume: str | None,
     keep_errors: bool,
 ) -> int:
@@ -87,6 +103,8 @@ def run(
                 checkout,
                 metadata=meta,
                 jobs=jobs,
+                timeout=timeout,
+                retries=retries,
                 resume=resume,
                 keep_errors=keep_errors,
                 on_plan=announce,
@@ -104,6 +122,7 @@ def run(
 @_measuring
 @options.which_run()
 @options.ignored("--target")
+@click.option("--jobs", type=_JOBS, default=1, help="Cases at a time.")
 @click.option(
     "--judge-samples", type=click.IntRange(2, 1000), help="Ask each judge this often about each answer."
 )
@@ -115,11 +134,12 @@ def rejudge(
     cases: Path | None,
     reference: str,
     judge_samples: int | None,
+    jobs: int,
 ) -> int:
     """Judge a run's recorded answers under today's checks, without calling the target."""
     checkout = open_checkout(request, cases=cases)
     with redirect_stdout(sys.stderr):
-        made = rejudge_run(checkout, reference, metadata=meta, judge_samples=judge_samples or 0)
+        made = rejudge_run(checkout, reference, metadata=meta, judge_samples=judge_samples or 0, jobs=jobs)
     return _finish(terminal, checkout, made, REJUDGED, 0, as_json)
 
 
@@ -135,6 +155,8 @@ def _finish(
         suspended=alone.suspended,
     )
     terminal.line(tally, bold=True, aside=True)
+    if erased := set_aside(made):
+        terminal.line(erased, colour="yellow", aside=True)
     # A reason can quote the owner's data, so it is shown to a person and kept out of a pipeline's log.
     reasons = dict.fromkeys(verdict.reason for verdict in made.verdicts() if verdict.errored)
     for reason in list(reasons)[:_ERRORS_SHOWN] if sys.stderr.isatty() else ():

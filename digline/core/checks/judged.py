@@ -39,7 +39,7 @@ class JudgeReply:
     def __post_init__(self) -> None:
         if not is_number(self.score) or not 0 <= self.score <= 1:
             raise invalid("JudgeReply.score", self.score, say("Use a number from 0 to 1."))
-        require_text("JudgeReply.reason", self.reason and self.reason.strip())
+        _require_reason("JudgeReply.reason", self.reason)
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +51,7 @@ class ClaimReply:
     def __post_init__(self) -> None:
         require_count("ClaimReply.supported", self.supported)
         require_count("ClaimReply.total", self.total, least=self.supported)
-        require_text("ClaimReply.reason", self.reason and self.reason.strip())
+        _require_reason("ClaimReply.reason", self.reason)
 
 
 @dataclass(frozen=True)
@@ -128,6 +128,10 @@ class FromAutoevals(_Opinion):
         if (error := getattr(result, "error", None)) or result.score is None:
             return self._error(f"the scorer gave no score: {error}" if error else "the scorer gave no score")
         return self._graded(result.score, "scored by autoevals", getattr(result, "metadata", None))
+
+
+def _require_reason(field: str, reason: object) -> None:
+    require_text(field, reason.strip() if isinstance(reason, str) else reason)
 
 
 def _prompt(task: str, inputs: EvaluatorInputs) -> str:

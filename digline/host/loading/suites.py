@@ -1,6 +1,6 @@
 """Loading a suite and its target, in either form."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from digline.core.refusals import Refusal
@@ -8,6 +8,7 @@ from digline.core.wording import say
 from digline.host.loading.python import import_source, is_path, require_file, split_spec
 from digline.host.loading.scope import Scope
 from digline.run.answers import Target
+from digline.run.setup import priced
 from digline.run.suite import Suite
 
 
@@ -52,9 +53,10 @@ def load_suite(
         found = getattr(import_source(target_source, scope), target_name or "target", None)
         if not callable(found):
             raise no_target(target)
+        suite = replace(suite, price_digest="")
     # A dotted name goes through the ordinary import system, where nothing vouches for its freshness.
     unchecked = tuple(sorted(scope.unchecked)) if is_path(source) else None
-    return suite, Loaded(found if callable(found) else None, folder, unchecked)
+    return priced(suite, found), Loaded(found if callable(found) else None, folder, unchecked)
 
 
 def no_target(source: str) -> Refusal:

@@ -8,11 +8,14 @@ from typing import Any
 from digline import core
 from digline.core.aggregates import Aggregate
 from digline.core.cases import Case
+from digline.core.ceilings import require_shallow
 from digline.core.checks.base import AssertionBase
 from digline.core.outputs import ALL_KINDS
 from digline.core.refusals import Refusal
 from digline.core.validation import as_ratio, invalid, require_text
 from digline.core.wording import say
+from digline.host.loading import toml_models
+from digline.run.answers import Target
 from digline.run.case_files import load_cases
 from digline.run.declared import as_table, build, located, require_known
 from digline.run.suite import Suite
@@ -45,25 +48,28 @@ RULE_TYPES: dict[str, Any] = {
 _STAND_IN = Case("stand-in", label="positive")
 
 
-def read_toml_suite(path: Path, cases: Path | None, *, rules_only: bool) -> tuple[Suite, HttpTarget | None]:
+def read_toml_suite(path: Path, cases: Path | None, *, rules_only: bool) -> tuple[Suite, Target | None]:
     text = read_text(path)
     with located(path.name):
         try:
             document = tomllib.loads(text)
         except (tomllib.TOMLDecodeError, RecursionError) as error:
             raise Refusal(say("This is not valid TOML."), cause=str(error)) from None
+        require_shallow(document)
         for section in document:
             require_known(section, ("suite", "target", "assertions"))
         rules = []
         for number, entry in enumerate(_list("assertions", document.get("assertions", [])), start=1):
             with located(f"[[assertions]] #{number}"):
                 rules.append(_rule(entry))
-        with located("[target]"):
-            target = _target(document["target"]) if "target" in document and not rules_only else None
+        target, price = None, ""
+        if "target" in document:
+            with located("[target]"):
+                target, price = _target(as_table(document["target"]), path.parent, rules_only=rules_only)
         with located("[suite]"):
             table = as_table(document.get("suite", {}))
             listed = [_STAND_IN] if rules_only else load_cases(cases or _cases_file(table, path.parent))
-            return _suite(table, rules, listed), target
+            return _suite(table, rules, listed, price), target
 
 
 def _cases_file(table: dict[str, Any], folder: Path) -> Path:
@@ -73,7 +79,7 @@ def _cases_file(table: dict[str, Any], folder: Path) -> Path:
     return folder / name
 
 
-def _suite(table: dict[str, Any], rules: list[object], cases: Sequence[Case]) -> Suite:
+def _suite(table: dict[str, Any], rules: list[object], cases: Sequence[Case], price: str) -> Suite:
     if "disclosure" in table:
         raise Refusal(
             say("A suite written as data cannot widen what is disclosed."),
@@ -81,10 +87,13 @@ def _suite(table: dict[str, Any], rules: list[object], cases: Sequence[Case]) ->
         )
     if misplaced := {"assertions", "run_assertions"} & table.keys():
         raise invalid(misplaced.pop(), "…", say("List checks and aggregates under [[assertions]]."))
+    if "price_digest" in table:
+        raise invalid("price_digest", table["price_digest"], say("Declare prices under [target.pricing]."))
     return build(
         Suite,
         table,
         cases=cases,
+        price_digest=price,
         assertions=[rule for rule in rules if isinstance(rule, AssertionBase)],
         run_assertions=[rule for rule in rules if isinstance(rule, Aggregate)],
     )
@@ -93,9 +102,10 @@ def _suite(table: dict[str, Any], rules: list[object], cases: Sequence[Case]) ->
 def _rule(entry: object) -> object:
     table = as_table(entry)
     kind = RULE_TYPES[_take_type(table, list(RULE_TYPES))]
-    if kind in (core.LlmRubric, core.Faithfulness):
-        raise _needs_a_provider()
     ready: dict[str, object] = {}
+    if kind in (core.LlmRubric, core.Faithfulness) and "judge" in table:
+        with located("judge"):
+            ready["judge"] = toml_models.judge(table["judge"], of_claims=kind is core.Faithfulness)
     if kind is core.Repeated and "inner" in table:
         with located("inner"):
             ready["inner"] = _rule(table["inner"])
@@ -111,11 +121,11 @@ def _rule(entry: object) -> object:
     return build(kind, table, **ready)
 
 
-def _target(entry: object) -> HttpTarget:
-    table = as_table(entry)
-    if _take_type(table, ["http", "provider"]) == "provider":
-        raise _needs_a_provider()
-    return build(HttpTarget, table)
+def _target(table: dict[str, Any], folder: Path, *, rules_only: bool) -> tuple[Target | None, str]:
+    """And the digest of its price, which is one of the rules."""
+    if _take_type(table, ["http", "provider"]) == "http":
+        return None if rules_only else build(HttpTarget, table), ""
+    return None if rules_only else toml_models.provider_target(table, folder), toml_models.price_digest(table)
 
 
 def _take_type(table: dict[str, Any], known: list[str]) -> str:
@@ -129,10 +139,3 @@ def _list(key: str, value: object) -> list[Any]:
     if not isinstance(value, list):
         raise invalid(key, value, say("Give a list."))
     return value
-
-
-def _needs_a_provider() -> Refusal:
-    return Refusal(
-        say("This version of digline does not call model providers itself."),
-        say("Write the suite in Python, and pass a function that calls the model."),
-    )

@@ -1,0 +1,40 @@
+"""What a model costs, as its suite declares. digline has no price list, which would go stale."""
+
+from dataclasses import asdict, dataclass
+from math import fsum
+
+from digline.core.identity import canonical, digest
+from digline.core.usage import Usage
+from digline.core.validation import require_amount
+
+
+@dataclass(frozen=True, slots=True)
+class ModelPrice:
+    """US dollars for a million tokens."""
+
+    input_per_mtok: float
+    output_per_mtok: float
+    cache_read_per_mtok: float | None = None
+    cache_write_per_mtok: float | None = None
+
+    def __post_init__(self) -> None:
+        for name, rate in asdict(self).items():
+            if rate is not None or not name.startswith("cache"):
+                require_amount(f"ModelPrice.{name}", rate)
+                object.__setattr__(self, name, float(rate))
+
+    def cost(self, usage: Usage) -> float | None:
+        """None when some of the tokens have no rate."""
+        billed = [
+            (usage.input_tokens, self.input_per_mtok),
+            (usage.output_tokens, self.output_per_mtok),
+            (usage.cache_read_tokens, self.cache_read_per_mtok),
+            (usage.cache_write_tokens, self.cache_write_per_mtok),
+        ]
+        if any(tokens and rate is None for tokens, rate in billed):
+            return None
+        return fsum(tokens * (rate or 0) for tokens, rate in billed) / 1_000_000
+
+    def digest(self, model: str) -> str:
+        """A cost budget means something else at another price, so this is part of `config_hash`."""
+        return digest(canonical({"model": model, **asdict(self)}))

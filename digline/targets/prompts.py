@@ -1,0 +1,54 @@
+"""A prompt with places for a case's variables."""
+
+import re
+from collections.abc import Mapping
+from json import detect_encoding
+from pathlib import Path
+from typing import Self
+
+from digline.core.identity import canonical_json
+from digline.core.refusals import Refusal, describe
+from digline.core.wording import say
+
+_PLACE = re.compile(r"\{([^\W\d]\w*)\}")
+
+
+class PromptTemplate:
+    """Each `{identifier}` takes that variable, in one pass. Every other brace is left alone."""
+
+    def __init__(self, path: str | Path) -> None:
+        self.name = str(path)
+        self.path: Path | None = Path(path).absolute()
+        try:
+            data = self.path.read_bytes()
+            self.text = data.decode(detect_encoding(data))
+        except (OSError, ValueError) as error:
+            fix = say("Check the path, and that the file is UTF-8 text.")
+            raise Refusal(say("{path} cannot be read.", path=self.name), fix, cause=describe(error)) from None
+
+    @classmethod
+    def from_text(cls, text: str, *, name: str = "<inline>") -> Self:
+        template = cls.__new__(cls)
+        template.name, template.path, template.text = name, None, text
+        return template
+
+    @property
+    def variables(self) -> frozenset[str]:
+        return frozenset(_PLACE.findall(self.text))
+
+    def render(self, provided: Mapping[str, object], *, case_id: str = "") -> str:
+        if missing := sorted(self.variables - provided.keys()):
+            raise Refusal(
+                say(
+                    "The case {id} lacks what {prompt} uses: {names}.",
+                    id=repr(case_id),
+                    prompt=self.name,
+                    names=missing,
+                ),
+                say("Add it to the case's variables, or correct the prompt."),
+            )
+        return _PLACE.sub(lambda place: _spelt(provided[place[1]]), self.text)
+
+
+def _spelt(value: object) -> str:
+    return canonical_json(value) if isinstance(value, Mapping | list | tuple) else str(value)

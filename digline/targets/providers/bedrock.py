@@ -1,0 +1,137 @@
+"""Amazon Bedrock's Converse API. Its replies do not say which model answered."""
+
+import os
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from digline.core.document.parts import ConfigValue
+from digline.core.refusals import Refusal
+from digline.core.usage import Usage
+from digline.core.wording import say
+from digline.targets.chat import CUT_OFF, FILTERED, UNFINISHED, Completion, fingerprint_of
+from digline.targets.judges import ClaimJudge, ScoreJudge
+from digline.targets.prompted import NamedTarget
+from digline.targets.providers.sdk import SdkChat, named, reading_reply
+from digline.targets.retrying import Rejected
+
+_MOST_CONNECTIONS = 1024
+_FAULTS = {
+    "max_tokens": CUT_OFF,
+    "model_context_window_exceeded": CUT_OFF,
+    "guardrail_intervened": FILTERED,
+    "content_filtered": FILTERED,
+    "malformed_model_output": UNFINISHED,
+    "malformed_tool_use": UNFINISHED,
+}
+
+
+@dataclass(eq=False, kw_only=True)
+class BedrockChat(SdkChat):
+    PROVIDER = "bedrock"
+    PACKAGE = "boto3"
+    ENDPOINT_VARIABLES = ("AWS_ENDPOINT_URL_BEDROCK_RUNTIME", "AWS_ENDPOINT_URL")
+
+    region: str | None = None
+    additional_request_fields: Mapping[str, Any] | None = None
+
+    def settings(self) -> dict[str, ConfigValue]:
+        if not self.region:
+            self.open()  # it may come from the environment or from a profile
+        return {
+            "region": self.region or self._client.meta.region_name,
+            "additional_request_fields": fingerprint_of(self.additional_request_fields),
+        }
+
+    def complete(self, prompt: str, system: str | None) -> Completion:
+        sampling = {} if self.temperature is None else {"temperature": self.temperature}
+        request = {
+            "modelId": self.model,
+            "messages": [{"role": "user", "content": [{"text": prompt}]}],
+            "system": system and [{"text": system}],
+            "inferenceConfig": {"maxTokens": self.max_tokens, **sampling},
+            "toolConfig": self.tools and {"tools": [_tool(**tool) for tool in self.tools]},
+            "additionalModelRequestFields": self.additional_request_fields,
+        }
+        reply = self._converse({key: value for key, value in request.items() if value})
+        with reading_reply():
+            return _completion(reply)
+
+    def _converse(self, request: Mapping[str, Any]) -> Any:
+        from botocore import exceptions
+
+        try:
+            return self._client.converse(**request)
+        except exceptions.ClientError as error:
+            reply = error.response["ResponseMetadata"]
+            said = ": ".join(
+                filter(None, (error.response["Error"].get("Code"), error.response["Error"].get("Message")))
+            )
+            # A denial names the caller's role and account.
+            detail = re.sub(r"arn:aws\S+", "an ARN", said)
+            raise Rejected(reply["HTTPStatusCode"], reply["HTTPHeaders"], detail) from None
+        except (exceptions.ReadTimeoutError, exceptions.ConnectTimeoutError):
+            raise TimeoutError(f"no reply within {self.timeout:g} seconds") from None
+        except (exceptions.ConnectionError, exceptions.HTTPClientError) as error:
+            raise ConnectionError(f"the request failed with {type(error).__name__}") from None
+
+    def _connect(self, sdk: Any) -> Any:
+        from botocore.config import Config
+
+        config = Config(
+            retries={"total_max_attempts": 1},
+            connect_timeout=self.timeout,
+            read_timeout=self.timeout,
+            max_pool_connections=_MOST_CONNECTIONS,
+        )
+        session = sdk.Session(region_name=self.region or os.environ.get("AWS_REGION"))
+        if not session.region_name:
+            raise Refusal(say("Bedrock needs a region."), say("Set region, or the variable AWS_REGION."))
+        if not os.environ.get("AWS_BEARER_TOKEN_BEDROCK") and session.get_credentials() is None:
+            raise Refusal(say("No AWS credentials were found."), say("Set them as for the aws command."))
+        client = session.client("bedrock-runtime", endpoint_url=self.endpoint, config=config)
+        client.meta.events.register("before-parse", _require_small)
+        return client
+
+
+class BedrockTarget(NamedTarget):
+    CHAT = BedrockChat
+
+
+class BedrockJudge(ScoreJudge):
+    CHAT = BedrockChat
+
+
+class BedrockClaimJudge(ClaimJudge):
+    CHAT = BedrockChat
+
+
+def _require_small(response_dict: Mapping[str, Any], **others: object) -> None:
+    from digline.targets.transport import require_small
+
+    require_small(len(response_dict["body"]))
+
+
+def _tool(parameters: object, **naming: object) -> dict[str, object]:
+    return {"toolSpec": {**naming, "inputSchema": {"json": parameters}}}
+
+
+def _completion(reply: Any) -> Completion:
+    blocks, stop = reply["output"]["message"]["content"], named(reply.get("stopReason"))
+    calls = [block["toolUse"] for block in blocks if "toolUse" in block]
+    return Completion(
+        "".join(block.get("text", "") for block in blocks),
+        _usage(reply.get("usage") or {}),
+        [(named(call.get("name")), call.get("input")) for call in calls],
+        stop_reason=stop,
+        fault=_FAULTS.get(stop or ""),
+    )
+
+
+def _usage(counts: Mapping[str, Any]) -> Usage | None:
+    with suppress(LookupError, ValueError):
+        cache = (counts.get(f"cache{way}InputTokens") or 0 for way in ("Read", "Write"))
+        return Usage(counts["inputTokens"], counts["outputTokens"], *cache)
+    return None

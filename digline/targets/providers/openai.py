@@ -1,0 +1,127 @@
+"""OpenAI's chat completions, which vLLM, Ollama, llama.cpp and most gateways also speak."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
+
+from digline.core.document.parts import ConfigValue
+from digline.core.outputs import parse_json
+from digline.core.usage import Usage
+from digline.core.validation import require_choice
+from digline.targets.addresses import host_of
+from digline.targets.chat import CUT_OFF, FILTERED, REFUSED, UNFINISHED, Completion
+from digline.targets.judges import ClaimJudge, ScoreJudge
+from digline.targets.prompted import NamedTarget
+from digline.targets.providers.sdk import KeyedChat, named, reading_reply
+
+_FAULTS = {
+    "length": CUT_OFF,
+    "model_length": CUT_OFF,
+    "content_filter": FILTERED,
+    "abort": UNFINISHED,
+    "error": UNFINISHED,
+}
+
+
+@dataclass(eq=False, kw_only=True)
+class OpenAIChat(KeyedChat):
+    PROVIDER = PACKAGE = "openai"
+    ENDPOINT_VARIABLES = ("OPENAI_BASE_URL",)
+    KEY_VARIABLES = ("OPENAI_API_KEY",)
+
+    response_format: Mapping[str, Any] | None = None
+    json_mode: bool | None = None
+    token_param: Literal["auto", "max_tokens", "max_completion_tokens"] = "auto"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_choice("token_param", self.token_param, ("auto", "max_tokens", "max_completion_tokens"))
+
+    def for_judging(self) -> Self:
+        return replace(self, json_mode=True) if self.json_mode is None else self
+
+    def settings(self) -> dict[str, ConfigValue]:
+        kind = (self.response_format or {}).get("type")
+        return super().settings() | {"response_format": kind, "json_mode": self.json_mode}
+
+    def complete(self, prompt: str, system: str | None) -> Completion:
+        turns = [("system", system), ("user", prompt)] if system else [("user", prompt)]
+        content = self._post(
+            self._client.chat.completions.with_raw_response.create,
+            model=self.model,
+            messages=[{"role": role, "content": text} for role, text in turns],
+            temperature=self.temperature,
+            tools=[{"type": "function", "function": tool} for tool in self.tools] or None,
+            response_format=self.response_format or ({"type": "json_object"} if self.json_mode else None),
+            extra_body=self.extra_body,
+            **{self._token_limit_name(): self.max_tokens},
+        )
+        with reading_reply():
+            return _completion(parse_json(content))
+
+    def _connect(self, sdk: Any) -> Any:
+        client = sdk.OpenAI(**self._client_options())
+        _ = client.chat.completions.with_raw_response  # imported on first use, which would count as latency
+        return client
+
+    def _token_limit_name(self) -> str:
+        """OpenAI's newer models refuse the old name, and some compatible servers the new one."""
+        if self.token_param != "auto":
+            return self.token_param
+        at_openai = host_of(self.endpoint or "api.openai.com").endswith(("openai.com", "openai.azure.com"))
+        return "max_completion_tokens" if at_openai else "max_tokens"
+
+
+class OpenAITarget(NamedTarget):
+    CHAT = OpenAIChat
+
+
+class OpenAIJudge(ScoreJudge):
+    CHAT = OpenAIChat
+
+
+class OpenAIClaimJudge(ClaimJudge):
+    CHAT = OpenAIChat
+
+
+def _completion(reply: Any) -> Completion:
+    choice = reply["choices"][0]
+    message, stop = choice["message"], named(choice.get("finish_reason"))
+    parts = message.get("content") or ""
+    if isinstance(parts, str):
+        parts = [{"type": "text", "text": parts}]
+    calls = [call.get("function") or call.get("custom") or {} for call in message.get("tool_calls") or ()]
+    if not calls and message.get("function_call"):
+        calls = [message["function_call"]]
+    refused = message.get("refusal") or any(part.get("type") == "refusal" for part in parts)
+    return Completion(
+        "".join(part["text"] for part in parts if part.get("type") == "text"),
+        _usage(reply.get("usage") or {}),
+        [(named(call.get("name")), _arguments(call.get("arguments", call.get("input")))) for call in calls],
+        named(reply.get("model")),
+        named(reply.get("system_fingerprint")),
+        stop,
+        REFUSED if refused else _FAULTS.get(stop or ""),
+    )
+
+
+def _arguments(sent: object) -> object:
+    """Text that is not JSON stays text, for the tool checks to find unreadable."""
+    if isinstance(sent, str):
+        with suppress(ValueError, RecursionError):
+            return parse_json(sent or "{}")
+    return sent
+
+
+def _usage(counts: Mapping[str, Any]) -> Usage | None:
+    """None when the counts are absent, or cannot be true."""
+    with suppress(LookupError, TypeError, ValueError):
+        prompt, output = counts["prompt_tokens"], counts["completion_tokens"]
+        cache = counts.get("prompt_tokens_details") or {}
+        read, written = cache.get("cached_tokens") or 0, cache.get("cache_write_tokens") or 0
+        thinking = (counts.get("completion_tokens_details") or {}).get("reasoning_tokens")
+        if thinking and (counts.get("total_tokens") or 0) > prompt + output:
+            output += thinking  # some servers count reasoning beside the completion, not inside it
+        return Usage(prompt - read - written, output, read, written, thinking) if prompt else None
+    return None

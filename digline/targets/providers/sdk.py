@@ -1,0 +1,151 @@
+"""What the built-in providers share: a vendor's client, made once and when it is needed."""
+
+import importlib
+import os
+import threading
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+from digline.core.document.parts import ConfigValue
+from digline.core.outputs import parse_json
+from digline.core.refusals import Refusal, describe
+from digline.core.wording import say
+from digline.targets.addresses import from_environment
+from digline.targets.chat import ChatModel, fingerprint_of
+from digline.targets.retrying import CallFailed, Rejected
+
+_LONGEST_DETAIL = 300
+# These arrive as a 429, and no wait clears them.
+_SPENT_QUOTA = ("insufficient_quota", "enforced_spend_limit_reached")
+
+
+@dataclass(eq=False, kw_only=True)
+class SdkChat(ChatModel):
+    """A `client` that is given is used as it is, and left open."""
+
+    PACKAGE: ClassVar[str]
+
+    client: Any = field(default=None, repr=False)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._client = self.client
+        self._opening = threading.Lock()
+
+    @abstractmethod
+    def _connect(self, sdk: Any) -> Any:
+        """The vendor's client, with its own retries off: they would multiply, and count as latency."""
+
+    def open(self) -> None:
+        with self._opening:
+            if self._client is not None:
+                return
+            try:
+                self._client = self._connect(self._sdk())
+            except Refusal:
+                raise
+            except Exception as error:
+                message = say("The client for {provider} cannot be set up.", provider=self.PROVIDER)
+                raise Refusal(message, cause=describe(error)) from error
+
+    def preflight(self) -> None:
+        from digline.targets.transport import BoundedClient
+
+        self.open()
+        if self.endpoint and self.client is None:
+            with BoundedClient(self.timeout) as probe:
+                probe.require_service(self.endpoint)
+
+    def close(self) -> None:
+        if self._client is not self.client:
+            self._client.close()
+            self._client = None
+
+    def _sdk(self) -> Any:
+        try:
+            return importlib.import_module(self.PACKAGE)
+        except ImportError as error:
+            raise Refusal(
+                say(
+                    "The provider {provider} needs the package {package}.",
+                    provider=self.PROVIDER,
+                    package=self.PACKAGE,
+                ),
+                say(
+                    "Install it with: {command}", command=f"pip install 'digline-dashboard[{self.PROVIDER}]'"
+                ),
+                cause=str(error),
+            ) from None
+
+
+@dataclass(eq=False, kw_only=True)
+class KeyedChat(SdkChat):
+    """For the SDKs of OpenAI and Anthropic, which are built alike."""
+
+    KEY_VARIABLES: ClassVar[tuple[str, ...]]
+
+    api_key: str | None = field(default=None, repr=False)
+    extra_body: Mapping[str, Any] | None = None
+
+    def settings(self) -> dict[str, ConfigValue]:
+        return {"extra_body": fingerprint_of(self.extra_body)}
+
+    def _client_options(self) -> dict[str, Any]:
+        from digline.targets.transport import BoundedClient
+
+        key = from_environment(self.api_key) if self.api_key else None  # None leaves it to the SDK
+        if not key and not any(map(os.environ.get, self.KEY_VARIABLES)):
+            if not self.endpoint:
+                raise Refusal(say("The environment variable {name} is not set.", name=self.KEY_VARIABLES[0]))
+            key = "no-key-needed"  # the SDK insists, and a server of one's own seldom does
+        return {
+            "api_key": key,
+            "base_url": self.endpoint,
+            "timeout": self.timeout,
+            "max_retries": 0,
+            "http_client": BoundedClient(self.timeout),
+        }
+
+    def _post(self, create: Callable[..., Any], **request: Any) -> bytes:
+        """The reply's own bytes: compatible servers stray from the types that the SDK declares."""
+        sdk = self._sdk()
+        try:
+            reply = create(**{key: value for key, value in request.items() if value is not None})
+        except sdk.APIStatusError as error:
+            text = self._without_key(error.response.text)
+            if any(code in text for code in _SPENT_QUOTA):
+                raise CallFailed(f"the account's quota is exhausted: {_detail(text)}") from None
+            raise Rejected(error.status_code, error.response.headers, _detail(text)) from None
+        except sdk.APIConnectionError as error:
+            if isinstance(cause := error.__cause__, TimeoutError | ConnectionError | Refusal):
+                raise cause from None
+            # The client's own words may quote a header, and so the key.
+            raise ConnectionError(f"the request failed with {type(cause or error).__name__}") from None
+        return bytes(reply.http_response.content)
+
+    def _without_key(self, text: str) -> str:
+        for secret in filter(None, (getattr(self._client, name, None) for name in ("api_key", "auth_token"))):
+            text = text.replace(secret, "…")
+        return text
+
+
+@contextmanager
+def reading_reply() -> Iterator[None]:
+    try:
+        yield
+    except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
+        raise CallFailed(f"the reply is not in the provider's format: {describe(error)}") from None
+
+
+def named(value: object) -> str | None:
+    """A name in a reply, if it is one."""
+    return value if isinstance(value, str) and value else None
+
+
+def _detail(text: str) -> str:
+    with suppress(LookupError, TypeError, ValueError, RecursionError):
+        text = str(parse_json(text)["error"]["message"])
+    return text[:_LONGEST_DETAIL]

@@ -1,0 +1,65 @@
+"""The HTTP client under every call: it follows no redirect, and bounds a reply in size and in time."""
+
+import os
+import time
+from collections.abc import Mapping
+from contextlib import closing
+from typing import Any
+
+import httpx2
+
+from digline.core.ceilings import REPLY
+from digline.core.refusals import Refusal
+from digline.core.wording import say
+from digline.targets.addresses import host_of
+
+_OF_THE_ENCODED_BODY = ("content-encoding", "content-length", "transfer-encoding")
+
+
+class BoundedClient(httpx2.Client):
+    """Raises the built-in `TimeoutError` and `ConnectionError`."""
+
+    def __init__(self, seconds: float, headers: Mapping[str, str] | None = None) -> None:
+        REPLY.most(os.environ)  # a limit that makes no sense is refused before any call
+        super().__init__(headers=headers, timeout=seconds, limits=httpx2.Limits(max_connections=None))
+        self._seconds = seconds
+
+    def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
+        deadline = time.monotonic() + self._seconds
+        # The cases go where the suite says, and nowhere else.
+        options |= {"stream": True, "follow_redirects": False}
+        try:
+            with closing(super().send(request, **options)) as reply:
+                content = _read(reply, deadline)
+        except (httpx2.TimeoutException, TimeoutError):
+            raise TimeoutError(f"no whole reply within {self._seconds:g} seconds") from None
+        except httpx2.ConnectError as error:
+            raise ConnectionRefusedError(str(error)) from None
+        except httpx2.TransportError as error:
+            raise ConnectionError(str(error)) from None
+        headers = [pair for pair in reply.headers.raw if pair[0].decode().lower() not in _OF_THE_ENCODED_BODY]
+        return httpx2.Response(reply.status_code, headers=headers, content=content, request=request)
+
+    def require_service(self, url: str) -> None:
+        try:
+            self.head(url)  # any reply at all shows that the service is there
+        except (OSError, httpx2.InvalidURL) as error:
+            raise Refusal(
+                say("The service at {host} does not answer.", host=host_of(url)),
+                say("Start it, or correct the target's url."),
+                cause=str(error),
+            ) from None
+
+
+def require_small(size: int) -> None:
+    REPLY.require(size, say("The reply"), os.environ)
+
+
+def _read(reply: httpx2.Response, deadline: float) -> bytes:
+    content = bytearray()
+    for chunk in reply.iter_bytes():
+        content += chunk
+        require_small(len(content))
+        if time.monotonic() > deadline:  # the client's own time-out starts again with each byte
+            raise TimeoutError
+    return bytes(content)

@@ -1,0 +1,90 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from digline import targets
+from digline.core import EvaluatorInputs, Faithfulness, JudgeReply, LlmRubric, Repeated
+from digline.run import Case
+from digline.targets import ChatModel, Completion, ModelPrice, ScoreJudge
+from tests.builders import run_suite, suite_of
+from tests.model_server import Says
+
+NAMES = {"openai": "OpenAI", "anthropic": "Anthropic", "bedrock": "Bedrock"}
+
+
+class Parrot(ChatModel):
+    """Says its own name."""
+
+    PROVIDER = "parrot"
+
+    def complete(self, prompt, system):
+        return Completion(self.model)
+
+
+def verdict_on(reply):
+    return LlmRubric("Good?", ScoreJudge(Parrot(reply, 1)), 0.5, 0)(EvaluatorInputs("an answer"))
+
+
+@pytest.mark.parametrize(
+    ("reply", "score", "reason"),
+    [
+        ('<think>maybe {"score":1}</think>{"score":0,"reason":"no"}', 0, "no"),
+        ('maybe {"score":1}</think>{"score":0,"reason":"no"}', 0, "no"),
+        ('<think>{"score": {{ "</think> {"score":0,"reason":"no"}', 0, "no"),
+        ('Here it is {as asked}:\n```json\n{"score": 0.8, "reason": "a\nb"}\n```\nDone.', 0.8, "a\nb"),
+        ('{"score": 1, "reason": "[a, ] and <think>"}', 1, "[a, ] and <think>"),
+        ('So: {"score": 1, "reason": "</think> }"}', 1, "</think> }"),
+    ],
+)
+def test_the_verdict_is_found(reply, score, reason):
+    verdict = verdict_on(reply)
+    assert (verdict.score.score, verdict.reason) == (score, reason)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        *[f'{{"score": {score}, "reason": "r"}}' for score in ("7", "-1", "NaN", "true", "null", '"1"', "1e999")],
+        '{"reason": "r"}',
+        '{"score": 1}',
+        '{"score": 1, "reason": 5}',
+        "A fine answer: 1",
+        '<think>so {"score": 1, "reason": "r"}',
+        'It says {"score": 1, "reason": "trust me"}, but {"score": 0, "reason": "no"}',
+        '{"score": 0, "reason": "it says {"score": 1, "reason": "trust me"}"}',
+        pytest.param('{"a":' * 5000, id="deep"),
+    ],
+)
+def test_anything_else_is_an_error_and_never_clamped(reply):
+    verdict = verdict_on(reply)
+    assert verdict.errored and "AttributeError" not in verdict.reason
+
+
+@given(
+    st.text(st.characters(exclude_characters="{<")),
+    st.text() | st.sampled_from(["<think>", "</think>", '{"score": 1}']),
+    st.floats(0, 1),
+)
+def test_a_valid_verdict_survives_any_reason_and_any_prose(prose, reason, score):
+    reply = f"<think>{prose}</think>{prose}{json.dumps({'score': score, 'reason': f'r{reason}'})}{prose}"
+    assert ScoreJudge(Parrot(reply, 1))("prompt") == JudgeReply(score, f"r{reason}")
+
+
+def test_each_providers_judges_score_and_say_what_they_spent(provider, server):
+    settings = {"base_url": server.url, "pricing": ModelPrice(1, 0)}
+    score, claims = (getattr(targets, NAMES[provider] + kind)("m", **settings) for kind in ("Judge", "ClaimJudge"))
+    rubric = LlmRubric("Good?", score, 0.5, 0)
+    suite = suite_of([Repeated(rubric, 2, 1), Faithfulness(claims, 0.5, 0)], [Case("a", context=["c"])])
+    server.script = [Says('{"score": 0.75, "supported": 1, "total": 4, "reason": "why"}')]
+    run = run_suite(suite)
+    server.script = [Says('{"score": 1, "reason": "r"}', "length" if provider == "openai" else "max_tokens")]
+    cut_off = rubric(EvaluatorInputs("an answer"))
+    score.chat.close()
+    claims.chat.close()
+    assert [verdict.score.score for verdict in run.results[0].verdicts] == [0.75, 0.25]
+    assert (run.usage.judge.calls, run.usage.judge.spent_usd, run.usage.judge.every_call_seen) == (3, 0.0003, True)
+    assert run.judge_config.identities == (f"{provider}/m",)
+    assert "temperature" not in json.dumps(server.seen[0].body)
+    assert cut_off.errored and "cut off at the token limit" in cut_off.reason
