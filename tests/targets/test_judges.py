@@ -46,7 +46,10 @@ def test_the_verdict_is_found(reply, score, reason):
 @pytest.mark.parametrize(
     "reply",
     [
-        *[f'{{"score": {score}, "reason": "r"}}' for score in ("7", "-1", "NaN", "true", "null", '"1"', "1e999")],
+        *[
+            f'{{"score": {score}, "reason": "r"}}'
+            for score in ("7", "-1", "NaN", "true", "null", '"1"', "1e999")
+        ],
         '{"reason": "r"}',
         '{"score": 1}',
         '{"score": 1, "reason": 5}',
@@ -74,7 +77,9 @@ def test_a_valid_verdict_survives_any_reason_and_any_prose(prose, reason, score)
 
 def test_each_providers_judges_score_and_say_what_they_spent(provider, server):
     settings = {"base_url": server.url, "pricing": ModelPrice(1, 0)}
-    score, claims = (getattr(targets, NAMES[provider] + kind)("m", **settings) for kind in ("Judge", "ClaimJudge"))
+    score, claims = (
+        getattr(targets, NAMES[provider] + kind)("m", **settings) for kind in ("Judge", "ClaimJudge")
+    )
     rubric = LlmRubric("Good?", score, 0.5, 0)
     suite = suite_of([Repeated(rubric, 2, 1), Faithfulness(claims, 0.5, 0)], [Case("a", context=["c"])])
     server.script = [Says('{"score": 0.75, "supported": 1, "total": 4, "reason": "why"}')]
@@ -84,7 +89,11 @@ def test_each_providers_judges_score_and_say_what_they_spent(provider, server):
     score.chat.close()
     claims.chat.close()
     assert [verdict.score.score for verdict in run.results[0].verdicts] == [0.75, 0.25]
-    assert (run.usage.judge.calls, run.usage.judge.spent_usd, run.usage.judge.every_call_seen) == (3, 0.0003, True)
+    assert (run.usage.judge.calls, run.usage.judge.spent_usd, run.usage.judge.every_call_seen) == (
+        3,
+        0.0003,
+        True,
+    )
     assert run.judge_config.identities == (f"{provider}/m",)
     assert "temperature" not in json.dumps(server.seen[0].body)
     assert cut_off.errored and "cut off at the token limit" in cut_off.reason

@@ -16,7 +16,9 @@ def test_the_prompt_and_the_variable_arrive_byte_for_byte(value):
 
 def test_values_that_are_not_text_are_spelt_one_way():
     template = PromptTemplate.from_text("{n} {città} {0} { n }")
-    assert template.render({"n": 1.5, "città": {"b": ["è"], "a": None}}) == '1.5 {"a":null,"b":["è"]} {0} { n }'
+    assert (
+        template.render({"n": 1.5, "città": {"b": ["è"], "a": None}}) == '1.5 {"a":null,"b":["è"]} {0} { n }'
+    )
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -39,7 +39,13 @@ SENT = {
         "messages": [{"role": "user", "content": [{"text": "Q: città?"}]}],
         "toolConfig": {
             "tools": [
-                {"toolSpec": {"name": "find", "description": "Finds", "inputSchema": {"json": {"type": "object"}}}}
+                {
+                    "toolSpec": {
+                        "name": "find",
+                        "description": "Finds",
+                        "inputSchema": {"json": {"type": "object"}},
+                    }
+                }
             ]
         },
     },
@@ -113,7 +119,9 @@ def test_an_unknown_cost_is_an_error_under_a_budget_and_never_zero(target, serve
 def test_tool_calls_without_text_are_judged(provider, target, server):
     replies = [Says(text, calls=[("find", {"id": 7})]) for text in (None, "")]
     if provider == "openai":
-        replies.append(openai_reply({"tool_calls": [{"function": {"name": "find", "arguments": '{"id": 7}'}}]}))
+        replies.append(
+            openai_reply({"tool_calls": [{"function": {"name": "find", "arguments": '{"id": 7}'}}]})
+        )
     made = target()
     for server.script[0] in replies:
         made.chat.reported = None
@@ -181,7 +189,10 @@ def test_a_wait_that_is_not_to_be_waited_is_stated_at_once(target, server, waits
 
 @only("openai", "anthropic")
 def test_an_exhausted_quota_is_not_waited_for(provider, target, server, waits):
-    codes = {"openai": {"type": "insufficient_quota"}, "anthropic": {"details": {"error_code": "enforced_spend_limit_reached"}}}
+    codes = {
+        "openai": {"type": "insufficient_quota"},
+        "anthropic": {"details": {"error_code": "enforced_spend_limit_reached"}},
+    }
     server.script = [Raw(429, {"error": codes[provider]})]
     assert "quota is exhausted" in error_of(target()) and (len(server.seen), waits) == (1, [])
 
@@ -200,7 +211,10 @@ def test_a_redirect_is_not_followed(target, server):
 def test_a_reply_over_the_limit_is_an_error_that_names_it(provider, target, server, monkeypatch):
     monkeypatch.setenv("DIGLINE_MAX_REPLY_MB", "1")
     large = Says("x" * 2**20)
-    packed = Raw(body=gzip.compress(json.dumps(getattr(large, provider)()).encode()), headers={"Content-Encoding": "gzip"})
+    packed = Raw(
+        body=gzip.compress(json.dumps(getattr(large, provider)()).encode()),
+        headers={"Content-Encoding": "gzip"},
+    )
     server.script = [large if provider == "bedrock" else packed]
     made = target()
     assert "over the limit of 1 MB" in error_of(made) and len(server.seen) == 1

@@ -42,7 +42,9 @@ def test_the_wait_is_the_one_asked_for_and_is_not_latency(server, waits, status,
     assert result.passes and least <= wait <= most and result.responses[0].latency_ms < 300_000
 
 
-@given(st.text() | st.from_regex(r"\d{1,3} (Jan|Feb|Foo) \d{1,30} \d{1,3}:\d{1,3} [+-]\d{1,6}", fullmatch=True))
+@given(
+    st.text() | st.from_regex(r"\d{1,3} (Jan|Feb|Foo) \d{1,30} \d{1,3}:\d{1,3} [+-]\d{1,6}", fullmatch=True)
+)
 def test_any_header_gives_a_real_wait_or_none(header):
     assert 0 <= (asked_wait({"Retry-After": header}) or 0) < math.inf
 

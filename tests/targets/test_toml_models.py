@@ -61,7 +61,9 @@ VERDICT = '{"score": 1, "supported": 1, "total": 1, "reason": "r"}'
 @pytest.fixture
 def write(server, tmp_path):
     (tmp_path / "prompt.md").write_text("Q: {q}")
-    (tmp_path / "cases.json").write_text(json.dumps([{"id": i, "vars": {"q": i}, "context": ["c"]} for i in "ab"]))
+    (tmp_path / "cases.json").write_text(
+        json.dumps([{"id": i, "vars": {"q": i}, "context": ["c"]} for i in "ab"])
+    )
     server.script = [Says(VERDICT)]
 
     def write(old="", new=""):
@@ -85,7 +87,9 @@ def stored(folder, finished):
         ("bedrock", ["627cecdfcd46c661", "58a3955cd51c1467"]),
     ],
 )
-def test_the_rules_need_no_sdk_and_have_the_identities_that_baselines_hold(write, tmp_path, monkeypatch, name, identities):
+def test_the_rules_need_no_sdk_and_have_the_identities_that_baselines_hold(
+    write, tmp_path, monkeypatch, name, identities
+):
     """The values are those that the `digline` package on PyPI stores."""
     for package in ("openai", "anthropic", "boto3"):
         monkeypatch.setitem(sys.modules, package, None)
@@ -100,7 +104,9 @@ def test_both_forms_have_one_hash_and_a_price_is_a_rule(cli, write, server, tmp_
     assert all(case.passes for case in run.results) and run.usage.judge.calls == 4
     judges = [kind("m", base_url=server.url) for kind in (OpenAIJudge, OpenAIClaimJudge)]
     suite = builders.suite_of([LlmRubric("R", judges[0], 0.5, 0.1), Faithfulness(judges[1], 0.5, 0.1)])
-    target = OpenAITarget("prompt.md", "gpt-4o", 5, base_url=server.url, pricing=ModelPrice(1, 2.1234567, 0.1))
+    target = OpenAITarget(
+        "prompt.md", "gpt-4o", 5, base_url=server.url, pricing=ModelPrice(1, 2.1234567, 0.1)
+    )
     assert suite.config_hash(pricing=target.price_digest) == run.config_hash == "001e94bcc8f65113"
     again = stored(tmp_path, cli("rejudge", "--jobs", 2))
     assert (again.config_hash, again.usage.judge.calls, again.usage.target.calls) == (run.config_hash, 4, 0)
@@ -146,12 +152,17 @@ def test_a_judge_that_is_down_is_refused_before_the_target_is_paid(cli, write, s
 def test_another_package_adds_a_provider(cli, write, tmp_path, monkeypatch):
     (about := tmp_path / "site/shouting-1.0.dist-info").mkdir(parents=True)
     (about / "METADATA").write_text("Name: shouting\nVersion: 1.0\n")
-    (about / "entry_points.txt").write_text("[digline.providers]\nshouting = shouting:Shouting\nodd = json:loads")
+    (about / "entry_points.txt").write_text(
+        "[digline.providers]\nshouting = shouting:Shouting\nodd = json:loads"
+    )
     (tmp_path / "site/shouting.py").write_text(PLUGIN)
     monkeypatch.syspath_prepend(tmp_path / "site")
     write('"openai/gpt-4o"\nprompt_file', '"shouting/m"\nmarks = 2\nprompt_file')
     run = stored(tmp_path, cli("run"))
-    assert (run.results[0].responses[0].output, run.target_config.values["provider"]) == ("Q: A!!", "shouting")
+    assert (run.results[0].responses[0].output, run.target_config.values["provider"]) == (
+        "Q: A!!",
+        "shouting",
+    )
     write('"openai/gpt-4o"\nprompt_file', '"odd/m"\nprompt_file')
     assert "ChatModel" in cli("run", expect=64).err
 

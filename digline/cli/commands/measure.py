@@ -9,7 +9,7 @@ import click
 
 from digline.cli import options
 from digline.cli.terminal import Terminal
-from digline.core.comparison.headline import EXIT_OK, EXIT_UNJUDGED, headline
+from digline.core.comparison.headline import EXIT_OK, EXIT_UNJUDGED, Headline, headline
 from digline.core.document.run import Run
 from digline.core.wording import Phrase, say, say_n
 from digline.host.judging import LATEST
@@ -143,18 +143,21 @@ def rejudge(
     return _finish(terminal, checkout, made, REJUDGED, 0, as_json)
 
 
-def _finish(
-    terminal: Terminal, checkout: Checkout, made: Run, sentence: Phrase, reused: int, as_json: bool
-) -> int:
-    alone = headline(None, made, None)
-    tally = say(
+def tally(alone: Headline) -> Phrase:
+    return say(
         "Cases: {passing} passing, {failing} failing, {unjudged} not judged, {suspended} set aside.",
         passing=alone.passing_cases,
         failing=alone.failing_cases,
         unjudged=alone.unjudged,
         suspended=alone.suspended,
     )
-    terminal.line(tally, bold=True, aside=True)
+
+
+def _finish(
+    terminal: Terminal, checkout: Checkout, made: Run, sentence: Phrase, reused: int, as_json: bool
+) -> int:
+    alone = headline(None, made, None)
+    terminal.line(tally(alone), bold=True, aside=True)
     if erased := set_aside(made):
         terminal.line(erased, colour="yellow", aside=True)
     # A reason can quote the owner's data, so it is shown to a person and kept out of a pipeline's log.
