@@ -1,0 +1,1 @@
+"""Kills and races, many times over."""

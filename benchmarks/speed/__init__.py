@@ -1,0 +1,1 @@
+"""This product beside the `digline` package on PyPI, and at ten times the size."""

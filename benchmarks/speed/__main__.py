@@ -1,0 +1,52 @@
+"""Prints the tables of docs/performance.md."""
+
+import os
+import platform
+import tempfile
+from pathlib import Path
+
+import click
+
+from benchmarks.project import DIGLINE, WORKLOAD
+from benchmarks.speed import commands, pages, scale
+from benchmarks.speed.bench import Bench
+
+TABLES = {
+    ("Work", "The other", "This product", "Faster by"): {
+        "version": commands.version,
+        "run": commands.run,
+        "gate": commands.gate,
+        "varied": commands.varied,
+        "waiting": commands.waiting,
+        "latest": commands.latest,
+        "lists": pages.lists,
+        "report": pages.report,
+        "readers": pages.readers,
+    },
+    ("Work", "At the first size", "At ten times that", "Growth"): {
+        "more-cases": scale.more_cases,
+        "more-runs": scale.more_runs,
+    },
+}
+_EXISTING = click.Path(exists=True, resolve_path=True, path_type=Path)
+
+
+@click.command()
+@click.argument("rows", nargs=-1, type=click.Choice([name for rows in TABLES.values() for name in rows]))
+@click.option("--peer", type=_EXISTING, help="An environment with digline from PyPI. Default: one in build/.")
+@click.option("--evals", type=_EXISTING, help="An environment with pydantic-evals. Default: one in build/.")
+@click.option("--suite", type=_EXISTING, default=WORKLOAD, help="Another suite with the workload's settings.")
+def main(rows: tuple[str, ...], peer: Path | None, evals: Path | None, suite: Path) -> None:
+    """Measure the rows that are named, or all of them."""
+    click.echo(f"{platform.system()}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f} at the start")
+    with tempfile.TemporaryDirectory(prefix="digline-bench-") as work:
+        bench = Bench(Path(work), suite, peer, evals)
+        bench.compile(DIGLINE)
+        for heading, measures in TABLES.items():
+            if chosen := [measure for name, measure in measures.items() if name in rows or not rows]:
+                click.echo(f"\n| {' | '.join(heading)} |\n{'|---' * len(heading)}|")
+                for line in (line for measure in chosen for line in measure(bench)):
+                    click.echo(f"| {' | '.join(line)} |")
+
+
+main()

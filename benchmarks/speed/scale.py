@@ -1,0 +1,38 @@
+"""This product alone, at one size and at ten times that."""
+
+from collections.abc import Iterator
+
+from benchmarks.project import Cost
+from benchmarks.speed.bench import Bench, Line, seconds, spent, times, typical
+from benchmarks.speed.commands import CASES, ON_TWO_RUNS, cost_of_compare, cost_of_run
+from benchmarks.speed.pages import list_pages
+
+
+def more_cases(bench: Bench) -> Iterator[Line]:
+    costs: dict[str, list[Cost]] = {command: [] for command in ("run", *ON_TWO_RUNS)}
+    for cases in (CASES, 10 * CASES):
+        costs["run"].append(cost_of_run(bench.project(cases)))
+        project = bench.project(cases).with_baseline_and_worse_run()
+        for command, measure in ON_TWO_RUNS.items():
+            costs[command].append(measure(project))
+        project.remove()
+    for command, (small, large) in costs.items():
+        yield _growth(f"`{command}`, 10,000 and 100,000 cases", small, large)
+
+
+def more_runs(bench: Bench) -> Iterator[Line]:
+    pages, compared = [], []
+    for runs in (200, 2000):
+        project = bench.history(runs, 100)
+        pages.append(list_pages(project)[0])
+        compared.append(typical(lambda project=project: cost_of_compare(project)))
+        project.remove()
+    size = "200 and 2,000 runs of 300 kB"
+    for page, small, large in zip(("Run list", "Case history"), *pages, strict=True):
+        yield f"{page}, {size}", seconds(small), seconds(large), times(large / small)
+    yield _growth(f"`compare --run latest`, {size}", *compared)
+
+
+def _growth(work: str, small: Cost, large: Cost) -> Line:
+    growth = f"{times(large.cpu / small.cpu)} CPU, {times(large.megabytes / small.megabytes)} memory"
+    return work, spent(small), spent(large), growth
