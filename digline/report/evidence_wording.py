@@ -18,7 +18,7 @@ def lead(summary: EvidenceSummary) -> Phrase:
         case "real_fall":
             return say("The fall is larger than chance explains.")
         case "certain_fall":
-            return say("A check that gives the same result on every attempt got worse, which is not chance.")
+            return say("A check that did not vary between attempts got worse.")
         case "too_few":
             return say("There are too few attempts to tell a fall from chance.")
         case "chance" if summary.unjudged:

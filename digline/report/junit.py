@@ -15,15 +15,10 @@ def render_junit(suite: str, rows: Iterable[Row], words: Language) -> str:
     root = Element("testsuites", name="digline")
     tests = SubElement(root, "testsuite", name=suite)
     counts: Counter[str] = Counter()
-    seen: Counter[tuple[str, str]] = Counter()
     for row in rows:
         counts[row.status] += 1
-        name = visible(row.name)
-        seen[row.part, name] += 1
-        if (nth := seen[row.part, name]) > 1:  # some servers keep only the last test of a name
-            name = f"{name} ({nth})"
-        test = SubElement(tests, "testcase", classname=f"{suite}.{row.part}", name=name)
-        if lines := [visible(words(line)) for line in row.lines]:
+        test = SubElement(tests, "testcase", classname=f"{suite}.{row.part}", name=row.name)
+        if lines := [visible(words.spell(line)) for line in row.lines]:
             if row.status == "passed":
                 told = SubElement(test, "system-out")
             else:

@@ -1,11 +1,13 @@
 """A gate as a list of tests, for JUnit and pytest. It has a failure or an error unless the gate exits 0."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from digline.core.comparison.compare import AssertionDelta
 from digline.core.wording import Phrase, say
 from digline.report.outline import Outline
+from digline.report.visible import visible
 
 Status = Literal["passed", "failed", "error", "skipped"]
 
@@ -18,11 +20,20 @@ class Row(NamedTuple):
     part: Literal["gate", "rules", "evidence", "cases", "measures"]
     name: str
     status: Status
-    lines: Sequence[Phrase] = ()
+    lines: Sequence[Phrase | str] = ()
 
 
 def rows(outline: Outline) -> Iterator[Row]:
     """The verdict, the loosened rules, each test of the evidence, and then every check of every case."""
+    seen: Counter[tuple[str, str]] = Counter()
+    for row in _rows(outline):
+        name = visible(row.name)
+        seen[row.part, name] += 1
+        nth = seen[row.part, name]  # some servers keep only the last test of a name
+        yield row._replace(name=name if nth == 1 else f"{name} ({nth})")
+
+
+def _rows(outline: Outline) -> Iterator[Row]:
     sections = [line for section in outline.sections for line in (section.title, *section.lines)]
     told = [*outline.verdict, *sections, *outline.closing]
     yield Row("gate", "verdict", _OF_EXIT_CODE[outline.decision.exit_code], told)

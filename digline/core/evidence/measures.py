@@ -52,11 +52,8 @@ def measures_of(comparison: Comparison, checks: Sequence[Series]) -> list[Measur
     families: dict[str, set[int]] = defaultdict(set)
     for before, after in pairs:
         if split_grouped_name(after.name)[1] is None:
-            counted = [_cells(v, TP, FN, TN, FP) for v in (before, after)]
-            right = [_cells(v, TP, TN) for v in (before, after)]
-            families[after.name] |= {
-                n for n, c in enumerate(checks) if (c.scored, c.passed) == (counted, right)
-            }
+            counted = [(_cells(v, TP, FN, TN, FP), _cells(v, TP, TN)) for v in (before, after)]
+            families[after.name] |= {n for n, check in enumerate(checks) if check.counted == counted}
     found = []
     for before, after in pairs:
         if before.errored or after.errored:

@@ -11,7 +11,7 @@ from digline.core.comparison.judgement import Judgement
 from digline.core.document.run import Run
 from digline.core.evidence.decision import Decision
 from digline.core.evidence.power import Shares, detectable
-from digline.core.evidence.stability import samples_only_the_judge
+from digline.core.evidence.stability import samples_the_judge
 from digline.core.evidence.weighing import as_rate
 from digline.core.limits import PRECISION, at_precision, meets
 from digline.core.perimeter.classification import MOST_SAMPLES
@@ -87,7 +87,7 @@ def study(runs: Sequence[Run], *, fall: float, false_alarms: float | None = None
         rules=_alarms(rules),
         evidence=_alarms(evidence),
         checks=tuple(_sensitivity(check, fall, level) for check in varying),
-        judge_only=samples_only_the_judge(runs[0]),
+        judge_only=samples_the_judge(runs[0]),
     )
 
 

@@ -27,18 +27,19 @@ _CLOSE = 1e-9
 _NORMAL = NormalDist()
 
 Floats = NDArray[np.float64]
+Whole = NDArray[np.int64]
 
 
 class _Block:
     """The cases that have the same numbers of samples, each as whole steps above its lowest."""
 
-    def __init__(self, steps: NDArray[np.int64], before: int) -> None:
+    def __init__(self, steps: Whole, before: int) -> None:
         size = steps.shape[1]
         self.before, self.after = before, size - before
         self.dealt = steps[:, :before].sum(axis=1)
         self.falls = self.fall_at(self.dealt, steps.sum(axis=1))
         # Cases with the same samples, in whatever order, are of one kind.
-        self.kinds, self.counts = np.unique(np.sort(steps, axis=1), axis=0, return_counts=True)
+        self.kinds, self.counts = _distinct(np.sort(steps, axis=1))
         self.totals = self.kinds.sum(axis=1)
         self.most = self.kinds[:, self.after :].sum(axis=1)
         self.reach = self.fall_at(self.most, self.totals)
@@ -46,7 +47,7 @@ class _Block:
         self.variances = self.kinds.var(axis=1) * before * self.after / (size - 1)
         self.work = size * before * int(self.most.max())
 
-    def fall_at(self, dealt: NDArray[np.int64], totals: NDArray[np.int64]) -> Floats:
+    def fall_at(self, dealt: Whole, totals: Whole) -> Floats:
         return np.asarray(dealt / self.before - (totals - dealt) / self.after)
 
     def deals(self, kind: int) -> Floats:
@@ -67,13 +68,14 @@ class _Block:
 class Permutation:
     """Give it a check whose samples vary. Every result is a chance, or a size in score."""
 
-    def __init__(self, samples: Sequence[tuple[Samples, Samples]]) -> None:
-        rows: dict[tuple[int, int], list[Samples]] = defaultdict(list)
-        for before, after in samples:
-            rows[len(before), len(after)].append(before + after)
+    def __init__(self, before: Sequence[Samples], after: Sequence[Samples]) -> None:
+        pooled: dict[tuple[int, int], list[float]] = defaultdict(list)
+        for old, new in zip(before, after, strict=True):
+            pooled[len(old), len(new)] += old + new
         # In the whole numbers that documents store, so that no sum depends on the order of its terms.
         self._scores = {
-            sizes: np.rint(np.array(rows[sizes]) * 10**PRECISION).astype(np.int64) for sizes in sorted(rows)
+            sizes: np.rint(np.array(pooled[sizes]) * 10**PRECISION).astype(np.int64).reshape(-1, sum(sizes))
+            for sizes in sorted(pooled)
         }
         raised = {sizes: s - s.min(axis=1, keepdims=True) for sizes, s in self._scores.items()}
         common = np.gcd.reduce([np.gcd.reduce(each, axis=None) for each in raised.values()])
@@ -169,6 +171,13 @@ def _deals(steps: tuple[int, ...], taken: int) -> Floats:
     return np.asarray(table[taken].copy())
 
 
-def _log_ways(among: NDArray[np.int64], chosen: NDArray[np.int64]) -> Floats:
+def _distinct(rows: Whole) -> tuple[Whole, Whole]:
+    """What `np.unique` gives along an axis, several times faster."""
+    packed = rows.astype(np.uint8).view(f"S{rows.shape[1]}").ravel()
+    _, first, counts = np.unique(packed, return_index=True, return_counts=True)
+    return rows[first], counts
+
+
+def _log_ways(among: Whole, chosen: Whole) -> Floats:
     log_factorial = np.array([lgamma(n + 1) for n in range(int(among.max()) + 1)])
     return np.asarray(log_factorial[among] - log_factorial[chosen] - log_factorial[among - chosen])

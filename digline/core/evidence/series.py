@@ -1,45 +1,51 @@
 """The samples of two runs, side by side, check by check."""
 
-from collections import Counter
 from dataclasses import dataclass, field
-from itertools import accumulate
+from functools import cached_property
+from itertools import accumulate, chain
 from math import fsum
 
 from digline.core.comparison.compare import AssertionDelta, Comparison
-from digline.core.limits import at_precision, meets
+from digline.core.limits import at_precision
 
 Samples = tuple[float, ...]
 
 
-@dataclass(slots=True)
+@dataclass
 class Series:
     """One check on the ordinary cases that both runs scored. A lone score is one sample."""
 
     name: str
     assertion_id: str
     deltas: list[AssertionDelta] = field(default_factory=list)
-    samples: list[tuple[Samples, Samples]] = field(default_factory=list)  # before, and after
-    # How many cases each run scored and how many passed, paired or not: what its aggregates counted.
-    scored: list[int] = field(default_factory=lambda: [0, 0])
-    passed: list[int] = field(default_factory=lambda: [0, 0])
+    before: list[Samples] = field(default_factory=list)
+    after: list[Samples] = field(default_factory=list)
+    unpaired: list[AssertionDelta] = field(default_factory=list)
 
     @property
     def noisy(self) -> bool:
-        return any(min(side) != max(side) for pair in self.samples for side in pair)
+        return any(min(samples) != max(samples) for samples in chain(self.before, self.after))
+
+    @cached_property
+    def counted(self) -> list[tuple[int, int]]:
+        """The cases scored and passed in the baseline and in the run: what an aggregate over it counts."""
+        deltas = self.deltas + self.unpaired
+        sides = (
+            [d.baseline.status for d in deltas if d.baseline],
+            [d.current.status for d in deltas if d.current],
+        )
+        return [(len(side) - side.count("error"), side.count("pass")) for side in sides]
 
     @property
     def same_cases(self) -> bool:
-        return self.scored == [len(self.samples)] * 2
+        return all(scored == len(self.deltas) for scored, _ in self.counted)
 
     def collapsed(self) -> tuple[str, ...]:
         """The cases that passed every attempt and now pass none, by the approved pass mark."""
         return tuple(
             delta.case_id
-            for delta, (before, after) in zip(self.deltas, self.samples, strict=True)
-            if max(after) < min(before)
-            and delta.baseline
-            and meets(min(before), delta.baseline.threshold)
-            and not meets(max(after), delta.baseline.threshold)
+            for delta, before, after in zip(self.deltas, self.before, self.after, strict=True)
+            if delta.baseline and max(after) < delta.baseline.threshold <= min(before)
         )
 
     def carriers(self, *, worst_only: bool) -> tuple[str, ...]:
@@ -57,23 +63,21 @@ class Series:
 def series_of(comparison: Comparison) -> list[Series]:
     """In the order of the checks' identities, which a projection keeps."""
     found: dict[tuple[str, int], Series] = {}
-    seen: Counter[tuple[str, str]] = Counter()
+    last_case, last_identity, occurrence = "", "", 0
     for delta in comparison.deltas:
-        verdict = delta.current or delta.baseline
-        if verdict is None or delta.scope != "case" or delta.canary or delta.calibration:
+        before, after = delta.baseline, delta.current
+        if (verdict := after or before) is None or delta.scope != "case" or delta.canary or delta.calibration:
             continue
-        place = delta.case_id, verdict.assertion_id
-        key = verdict.assertion_id, seen[place]
-        seen[place] += 1
-        if (series := found.get(key)) is None:
-            series = found[key] = Series(verdict.name, verdict.assertion_id)
-        sides = []
-        for index, side in enumerate((delta.baseline, delta.current)):
-            if side is not None and side.score.score is not None:
-                series.scored[index] += 1
-                series.passed[index] += side.passed
-                sides.append(side.score.samples or (side.score.score,))
-        if len(sides) == 2:
+        # Two listings of one check come one after the other.
+        identity = verdict.assertion_id
+        occurrence = occurrence + 1 if identity == last_identity and delta.case_id == last_case else 0
+        last_case, last_identity = delta.case_id, identity
+        if (series := found.get((identity, occurrence))) is None:
+            series = found[identity, occurrence] = Series(verdict.name, identity)
+        if before and after and before.score.score is not None and after.score.score is not None:
             series.deltas.append(delta)
-            series.samples.append((sides[0], sides[1]))
-    return [found[key] for key in sorted(found) if found[key].samples]
+            series.before.append(before.score.samples or (before.score.score,))
+            series.after.append(after.score.samples or (after.score.score,))
+        else:
+            series.unpaired.append(delta)
+    return [found[key] for key in sorted(found) if found[key].deltas]

@@ -18,7 +18,7 @@ from digline.core.evidence.findings import (
 from digline.core.evidence.measures import Measure, measures_of
 from digline.core.evidence.power import Shares, size_of
 from digline.core.evidence.series import Series, series_of
-from digline.core.evidence.stability import samples_only_the_judge, unstable_cases
+from digline.core.evidence.stability import samples_the_judge, unstable_cases
 from digline.core.validation import invalid, is_number
 from digline.core.wording import say
 
@@ -36,7 +36,7 @@ def weigh(judgement: Judgement, false_alarms: float | None = None) -> Evidence:
 
     weighed = dict(zip(noisy, _test(list(noisy.values()), shares, rate), strict=True))
     checks = tuple(
-        weighed.get(n) or CheckEvidence(each.name, each.assertion_id, "steady", len(each.samples))
+        weighed.get(n) or CheckEvidence(each.name, each.assertion_id, "steady", len(each.deltas))
         for n, each in enumerate(series)
     )
     return _conclude(judgement, checks, tuple(_measure(m, checks, shares, rate) for m in measures), rate)
@@ -55,7 +55,7 @@ def _test(noisy: Sequence[Series], shares: Shares, rate: float) -> list[CheckEvi
         return []
     from digline.core.evidence.permutation import Permutation  # and with it, numpy
 
-    tests = [Permutation(series.samples) for series in noisy]
+    tests = [Permutation(series.before, series.after) for series in noisy]
     claims = [test.claim_on_worst() for test in tests]
     level = rate * shares.of_sum
     found = []
@@ -70,7 +70,7 @@ def _test(noisy: Sequence[Series], shares: Shares, rate: float) -> list[CheckEvi
                 series.name,
                 series.assertion_id,
                 "tested" if fell or test.chance_of_wipe_out() <= level else "too_few",
-                len(series.samples),
+                len(series.deltas),
                 size_of(test.spread(), level),
                 p_value,
                 fell,
@@ -80,7 +80,9 @@ def _test(noisy: Sequence[Series], shares: Shares, rate: float) -> list[CheckEvi
             )
         )
     # A case failed outright, and no deal of these samples could have raised the alarm: that is not a pass.
-    if not any(check.fell for check in found) and all(test.chance_of_worst_deal() > level for test in tests):
+    if not any(check.fell for check in found) and all(
+        test.chance_of_worst_deal() > rate / 2 for test in tests
+    ):
         return [replace(check, standing="too_few") if check.collapsed else check for check in found]
     return found
 
@@ -116,7 +118,11 @@ def _conclude(
     ]
     # A check that is listed twice leaves the rules only if both listings do.
     tested = frozenset({key for key, _ in standings} - {key for key, s in standings if s != "tested"})
-    ruled = [delta for delta in judgement.comparison.deltas if stops_by_rule(delta, tested)]
+    ruled = [
+        delta
+        for delta in judgement.comparison.deltas
+        if delta.outcome != "unchanged" and stops_by_rule(delta, tested)
+    ]
     steady = {check.assertion_id for check in checks if check.standing == "steady"}
     on_test = [check for check in checks if check.standing == "tested"]
     lead = min(on_test, key=lambda c: (c.p_value, -c.fall.size if c.fall else 0), default=None)
@@ -135,7 +141,7 @@ def _conclude(
         carriers=len({case for check in checks for case in check.carriers}),
         collapsed=len({case for check in on_test if not check.fell for case in check.collapsed}),
         unstable_cases=len(unstable_cases(judgement.run)),
-        judge_only=bool(on_test) and any(map(samples_only_the_judge, (judgement.run, judgement.baseline))),
+        judge_only=bool(on_test) and any(map(samples_the_judge, (judgement.run, judgement.baseline))),
         unjudged=bool(judgement.headline.unjudged_causes),
     )
     return Evidence(checks, measures, summary, tested)
