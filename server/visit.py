@@ -23,6 +23,7 @@ from digline.server.settings import Settings
 from digline.store.accounts import Account
 
 PAGE_SIZE = 25
+PATIENCE = 1.0  # seconds for which a list reads runs that the index lacks, before it shows what it has
 
 _SESSION, _VISITOR, _LANGUAGE = "digline_session", "digline_visitor", "digline_language"
 _A_YEAR = 365 * 24 * 3600
@@ -34,6 +35,7 @@ class Visit:
         self.form = form or FormData()
         self.settings: Settings = request.app.state.settings
         self.session = request.cookies.get(_SESSION, "")
+        self._query = dict(request.query_params)
         self._visitor = request.cookies.get(_VISITOR) or secrets.token_urlsafe(32)
 
     @cached_property
@@ -55,7 +57,12 @@ class Visit:
         return chosen or preferred_language(self.request.headers.get("accept-language", ""))
 
     def query(self, name: str) -> str:
-        return self.request.query_params.get(name, "")
+        return self._query.get(name, "")
+
+    def take_as_query(self, *fields: str) -> None:
+        """Make these posted fields part of this page's address, and so of its links."""
+        merged = self._query | {name: self.field(name) for name in fields}
+        self._query = {name: value for name, value in merged.items() if value}
 
     def field(self, name: str) -> str:
         return str(self.form.get(name, ""))
@@ -74,6 +81,11 @@ class Visit:
                 say("Open the page again, and send the form from there."),
             )
 
+    @property
+    def is_in_place(self) -> bool:
+        """Whether htmx asks, to swap a part of the reply into the page that is open."""
+        return self.request.headers.get("hx-request") == "true"
+
     def url(self, path: str) -> str:
         return self.settings.prefix + path
 
@@ -86,21 +98,21 @@ class Visit:
         """This page's URL with some of its query changed, or with None, removed."""
         return self.url(self._with_query(**changes))
 
-    def page_number(self, name: str, total: int) -> int:
+    def page_number(self, name: str, total: int, size: int = PAGE_SIZE) -> int:
         asked = self.query(name)
         number = int(asked) if asked.isdecimal() and len(asked) < 10 else 1
-        return max(1, min(number, ceil(total / PAGE_SIZE)))
+        return max(1, min(number, ceil(total / size)))
 
-    def page_of(self, name: str, items: Sequence[Any], total: int) -> Page:
-        number, count = self.page_number(name, total), max(1, ceil(total / PAGE_SIZE))
+    def page_of(self, name: str, items: Sequence[Any], total: int, size: int = PAGE_SIZE) -> Page:
+        number, count = self.page_number(name, total, size), max(1, ceil(total / size))
         before, after = (
             self.varied(**{name: n}) if 1 <= n <= count else None for n in (number - 1, number + 1)
         )
-        return Page(items, number, count, before, after, asked_for=bool(self.query(name)))
+        return Page(items, total, number, count, before, after, asked_for=bool(self.query(name)))
 
-    def paged(self, name: str, items: Sequence[Any]) -> Page:
-        start = (self.page_number(name, len(items)) - 1) * PAGE_SIZE
-        return self.page_of(name, items[start : start + PAGE_SIZE], len(items))
+    def paged(self, name: str, items: Sequence[Any], size: int = PAGE_SIZE) -> Page:
+        start = (self.page_number(name, len(items), size) - 1) * size
+        return self.page_of(name, items[start : start + size], len(items), size)
 
     def render(self, template: str, status: int = 200, **context: object) -> Response:
         shared = {
@@ -109,37 +121,45 @@ class Visit:
             "paged": self.paged,
             "languages": LANGUAGES,
             "suite_path": suite_path,
+            "tenant_path": tenant_path,
         }
         response = HTMLResponse(render(f"pages/{template}.html", self.locale, **shared, **context), status)
+        if self.is_in_place and status >= 400:  # it lacks the part to swap in, so the whole page says why
+            response.headers["HX-Refresh"] = "true"
         if not self.known_account:
-            self._set_cookie(response, _VISITOR, self._visitor)
+            self.set_cookie(response, _VISITOR, self._visitor)
         return self._remembering_language(response)
 
     def redirect(self, path: str, *, session: str | None = None) -> Response:
         """`session` is the secret of one that begins, or empty for one that ends."""
+        if self.is_in_place and not self.known_account:  # the session ended under an open page
+            return Response(status_code=401, headers={"HX-Refresh": "true"})
         response = RedirectResponse(self.url(path), 303)
         if session is not None:
-            self._set_cookie(response, _SESSION, session, max_age=None if session else 0)
+            self.set_cookie(response, _SESSION, session, max_age=None if session else 0)
         return self._remembering_language(response)
 
     def _with_query(self, **changes: object) -> str:
-        query = {name: v for name, v in {**self.request.query_params, **changes}.items() if v is not None}
+        query = {name: v for name, v in {**self._query, **changes}.items() if v is not None}
         path = quote(self.request.scope["path"].removeprefix(self.settings.prefix))
         return f"/{path.lstrip('/')}" + (f"?{urlencode(query)}" if query else "")
 
     def _remembering_language(self, response: Response) -> Response:
         if self.query("lang") in LANGUAGES:
-            self._set_cookie(response, _LANGUAGE, self.query("lang"), max_age=_A_YEAR)
+            self.set_cookie(response, _LANGUAGE, self.query("lang"), max_age=_A_YEAR)
         return response
 
-    def _set_cookie(self, response: Response, name: str, value: str, max_age: int | None = None) -> None:
+    def set_cookie(self, response: Response, name: str, value: str, max_age: int | None = None) -> None:
         path, secure = self.settings.prefix or "/", self.settings.secure
         response.set_cookie(name, value, max_age, path=path, secure=secure, httponly=True, samesite="lax")
 
 
 def suite_path(suite: SuiteAccess, *rest: str) -> str:
-    parts = ("tenants", suite.tenant, "suites", suite.name, *rest)
-    return "".join(f"/{quote(part, safe='')}" for part in parts)
+    return tenant_path(suite.tenant, "suites", suite.name, *rest)
+
+
+def tenant_path(tenant: str, *rest: str) -> str:
+    return "".join(f"/{quote(part, safe='')}" for part in ("tenants", tenant, *rest))
 
 
 def attachment(content: str, media_type: str, filename: str) -> Response:

@@ -3,26 +3,36 @@
 A view holds a `SuiteAccess` and nothing of the store, so a page for the house has no name to leak.
 """
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TypeVar
 
-from digline.core.comparison.judgement import Judgement
-from digline.core.document.run import Run
+from digline.core.document.run import CaseResult, Run
+from digline.core.evidence.findings import EvidenceSummary
 from digline.core.perimeter.classification import is_run_key
-from digline.core.perimeter.projection import resolve_tokens
+from digline.core.perimeter.markers import erased_token, marker_for
+from digline.core.perimeter.projection import TokenKind, resolve_tokens
 from digline.core.refusals import Conflict, Forbidden, NotFound, Refusal, Unreadable
 from digline.core.wording import say
 from digline.host import promoting
-from digline.host.judging import judge_run
-from digline.host.listing import Listing, Unfinished, list_runs
+from digline.host.deciding import Opinion, decide, decisions_about
+from digline.host.evidence import stored_evidence
+from digline.host.judging import LATEST, find_key
+from digline.host.listing import History, Listing, Unfinished, case_history, list_runs, measure_history
 from digline.host.projecting import BASELINE, project_stored
-from digline.host.reading import Reading, read_beside
+from digline.host.reading import Reading, approved_case, read_named, read_pair, read_projected
+from digline.report.duel import Duel
 from digline.store.accounts import Account, Role
-from digline.store.index import Damaged, RunSummary
+from digline.store.forgetting.erasure import undisturbed
+from digline.store.index import CaseInRun, Damaged, RunMeasures, RunSummary
+from digline.store.journal import Progress, progress_of, unfinished_keys
 from digline.store.layout import StoredSuite, suites_in
 from digline.store.name_table import minting, resolving
+from digline.store.register import Disposition
+
+Indexed = TypeVar("Indexed", RunSummary, RunMeasures, CaseInRun)
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,9 +59,9 @@ class SuiteAccess:
                 say("Ask the owner of the data to do it, or for access."),
             )
 
-    def listing(self, start: int, count: int) -> Listing:
+    def listing(self, start: int, count: int, patience: float | None = None) -> Listing:
         with self._guarded():
-            listing = list_runs(self._stored, start, count)
+            listing = list_runs(self._stored, start, count, patience=patience)
         if self.sees_names:
             return listing
         return replace(
@@ -62,13 +72,61 @@ class SuiteAccess:
             approval=None,
         )
 
-    def reading(self, reference: str, *, answers: bool = True) -> Reading:
+    def evidence(self, key: str) -> EvidenceSummary | None:
+        """It holds numbers only."""
+        return stored_evidence(self._stored, key)
+
+    def progress(self) -> Progress | None:
+        """Of the newest run that has not finished."""
         with self._guarded():
-            judgement = self._judge(reference)
-            if self.sees_names:
-                return read_beside(self._stored, judgement, answers=answers)
-            with minting(self._stored) as mint:
-                return Reading(judgement.projected(mint))
+            return next((progress_of(self._stored, key) for key in unfinished_keys(self._stored)), None)
+
+    def measure_history(self, count: int, patience: float) -> History[RunMeasures]:
+        with self._guarded():
+            found = measure_history(self._stored, 0, count, names=self.sees_names, patience=patience)
+        return found if self.sees_names else replace(found, runs=[_nameless(run) for run in found.runs])
+
+    def case_history(self, token: str, start: int, count: int, patience: float) -> History[CaseInRun]:
+        with self._guarded():
+            found = case_history(self._stored, token, start, count, names=self.sees_names, patience=patience)
+        return found if self.sees_names else replace(found, runs=[_nameless(run) for run in found.runs])
+
+    def key_of(self, reference: str) -> str:
+        with self._guarded(), _without_commands():
+            key = find_key(self._stored, reference)
+            if not (self.sees_names or is_run_key(key)):  # a stray file can have any name
+                raise (
+                    Unreadable(say("The newest run cannot be read.")) if reference == LATEST else not_found()
+                )
+            return key
+
+    def reading(self, reference: str) -> Reading:
+        key = self.key_of(reference)
+        with self._guarded(), _without_commands():
+            return read_named(self._stored, key) if self.sees_names else read_projected(self._stored, key)
+
+    def pair(self, left: str, right: str) -> Duel | Refusal:
+        keys = (self.key_of(left), self.key_of(right))
+        with self._guarded(), _without_commands():
+            return read_pair(self._stored, keys, names=self.sees_names)
+
+    def tokens(self, kind: TokenKind, names: Iterable[str]) -> dict[str, str]:
+        """What stands for each name in a URL. All that the house holds is tokens already."""
+        if not self.sees_names:
+            return {name: name for name in names}
+        with minting(self._stored) as mint:
+            return {name: erased_token(name) or mint(kind, name) for name in names}
+
+    def case_id(self, token: str) -> str:
+        """What the case with this token is called in the documents that this role is given."""
+        if not self.sees_names:
+            return token
+        with resolving(self._stored) as names:
+            return names("case", token) or marker_for(token)
+
+    def approved_case(self, reading: Reading, case_id: str) -> CaseResult | None:
+        baseline = reading.judgement.baseline
+        return approved_case(self._stored, baseline, case_id) if baseline and self.sees_names else None
 
     def projection(self) -> Run:
         with self._guarded():
@@ -93,19 +151,24 @@ class SuiteAccess:
             self._stored, key, replacing=replacing, consents=consents, by=by, reason=reason
         )
 
-    def _judge(self, reference: str) -> Judgement:
-        try:
-            return judge_run(self._stored, reference)
-        except (Conflict, Unreadable) as refusal:
-            # Its own way out is a command, and whoever reads a page has no terminal.
-            fix = say("Tell whoever looks after digline. The other runs are on the suite's page.")
-            raise type(refusal)(refusal.message, fix, cause=refusal.cause) from None
+    def decide(self, key: str, disposition: Disposition, *, reason: str) -> None:
+        """Record doubt or rejection. Sent twice, it is recorded once."""
+        self.require(["owner"])
+        if not reason.strip():
+            raise Refusal(say("The reason is missing."), say("Write why you do not approve this run."))
+        sent = (disposition, self._account.name, reason.strip())
+        if sent not in [(last.disposition, last.by, last.reason) for last in self.opinions(key)[:1]]:
+            decide(self._stored, key, disposition, by=self._account.name, reason=reason)
+
+    def opinions(self, key: str) -> list[Opinion]:
+        return decisions_about(self._stored, key) if self.sees_names else []
 
     @contextmanager
     def _guarded(self) -> Iterator[None]:
         """A refusal can quote a file's name or its content, so the house is told only its kind."""
         try:
-            yield
+            with undisturbed(self._stored):
+                yield
         except Refusal as refusal:
             if self.sees_names:
                 raise
@@ -132,6 +195,16 @@ def not_found() -> NotFound:
     )
 
 
+@contextmanager
+def _without_commands() -> Iterator[None]:
+    """A refusal's own way out is a command, and whoever reads a page has no terminal."""
+    try:
+        yield
+    except (Conflict, Unreadable) as refusal:
+        fix = say("Tell whoever looks after digline. The other runs are on the suite's page.")
+        raise type(refusal)(refusal.message, fix, cause=refusal.cause) from None
+
+
 def _withheld(kind: type[Refusal]) -> Refusal:
     return kind(
         say("Something that this page needs is damaged or unfinished."),
@@ -139,7 +212,7 @@ def _withheld(kind: type[Refusal]) -> Refusal:
     )
 
 
-def _nameless(run: RunSummary | Damaged) -> RunSummary | Damaged:
-    if isinstance(run, RunSummary) and is_run_key(run.key):
+def _nameless(run: Indexed | Damaged) -> Indexed | Damaged:
+    if not isinstance(run, Damaged) and is_run_key(run.key):
         return run
     return Damaged("", _withheld(Refusal))

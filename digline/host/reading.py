@@ -1,17 +1,25 @@
 """A judged run, with what is stored beside the documents. None of that is ever given to the house."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from digline.core.comparison.judgement import Judgement
 from digline.core.document.parts import CaseNote
-from digline.core.document.run import Run
-from digline.core.refusals import Refusal, Unreadable
+from digline.core.document.run import CaseResult, Run
+from digline.core.perimeter.projection import project
+from digline.core.refusals import NotFound, Refusal, Unreadable
+from digline.host.evidence import stored_evidence
+from digline.host.judging import judge_run
+from digline.host.memory import remembered
+from digline.report.duel import Duel
+from digline.report.sheet import Sheet
 from digline.store.approvals import Approval, read_approval
-from digline.store.baselines import promotion_of, source_run
-from digline.store.case_notes import read_case_notes
+from digline.store.baselines import promotion_of
+from digline.store.case_notes import notes_file, read_case_notes
 from digline.store.layout import StoredSuite
+from digline.store.name_table import minting, resolving
+from digline.store.runs import read_run
 
 T = TypeVar("T")
 
@@ -21,24 +29,74 @@ class Reading:
     """A side file that cannot be read is named in `faults`. The verdict does not depend on any."""
 
     judgement: Judgement
+    sheet: Sheet
     notes: Mapping[str, CaseNote] = field(default_factory=dict)
-    approved_run: Run | None = None
     approval: Approval | None = None
     faults: tuple[Refusal, ...] = ()
 
 
-def read_beside(stored: StoredSuite, judgement: Judgement, *, answers: bool = True) -> Reading:
+def read_beside(stored: StoredSuite, judgement: Judgement) -> Reading:
     faults: list[Refusal] = []
+    notes = attempt(lambda: read_case_notes(stored, judgement.run.key), faults) or {}
+    evidence = stored_evidence(stored, judgement.run.key, judgement)
+    return Reading(judgement, Sheet(judgement, notes, evidence), notes, faults=tuple(faults))
 
-    def attempt(read: Callable[[], T]) -> T | None:
+
+def read_named(stored: StoredSuite, key: str) -> Reading:
+    files = (stored.run(key), stored.baseline, notes_file(stored, key))
+    reading = remembered((stored, key, "named"), files, lambda: read_beside(stored, judge_run(stored, key)))
+    faults, baseline = list(reading.faults), reading.judgement.baseline
+    approval = attempt(lambda: read_approval(stored, promotion_of(baseline)), faults) if baseline else None
+    return replace(reading, approval=approval, faults=tuple(faults))
+
+
+def read_projected(stored: StoredSuite, key: str) -> Reading:
+    def make() -> Reading:
+        clear = judge_run(stored, key)
+        with minting(stored) as mint:
+            judgement = clear.projected(mint)
+        return Reading(judgement, Sheet(judgement, evidence=stored_evidence(stored, key, clear)))
+
+    return remembered((stored, key, _table_id(stored)), (stored.run(key), stored.baseline), make)
+
+
+def approved_case(stored: StoredSuite, baseline: Run, case_id: str) -> CaseResult | None:
+    """From the run that became the baseline, which still has its answers."""
+
+    def cases() -> dict[str, CaseResult]:
+        return {case.case_id: case for case in read_run(stored, baseline.key).results}
+
+    try:
+        return remembered((stored, baseline.key, "cases"), [stored.run(baseline.key)], cases).get(case_id)
+    except (NotFound, Unreadable):
+        return None
+
+
+def read_pair(stored: StoredSuite, keys: tuple[str, str], *, names: bool) -> Duel | Refusal:
+    """Why two runs cannot be compared is said of the documents that are shown, so it hides what they do."""
+
+    def make() -> Duel | Refusal:
+        runs = [read_run(stored, key) for key in keys]
+        if not names:
+            with minting(stored) as mint:
+                runs = [project(run, mint) for run in runs]
         try:
-            return read()
-        except Unreadable as refusal:
-            faults.append(refusal)
-            return None
+            return Duel(*runs)
+        except Refusal as refusal:
+            return Refusal(refusal.message)
 
-    baseline = judgement.baseline
-    notes = attempt(lambda: read_case_notes(stored, judgement.run.key))
-    approval = attempt(lambda: read_approval(stored, promotion_of(baseline))) if baseline else None
-    approved_run = source_run(stored, baseline) if baseline and answers else None
-    return Reading(judgement, notes or {}, approved_run, approval, tuple(faults))
+    return remembered((stored, keys, names or _table_id(stored)), [stored.run(key) for key in keys], make)
+
+
+def attempt(read: Callable[[], T], faults: list[Refusal]) -> T | None:
+    """For what a page can do without."""
+    try:
+        return read()
+    except Refusal as refusal:
+        faults.append(refusal)
+        return None
+
+
+def _table_id(stored: StoredSuite) -> str:
+    with resolving(stored) as names:
+        return names.table_id

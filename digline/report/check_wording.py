@@ -1,11 +1,40 @@
 """One check's result in words, built from its numbers."""
 
+from typing import NamedTuple
+
+from digline.core.aggregates import split_grouped_name
 from digline.core.comparison.compare import AssertionDelta
 from digline.core.document.parts import ConfigValue
+from digline.core.evidence.stability import wavers
 from digline.core.identity import canonical_json
-from digline.core.limits import meets
+from digline.core.limits import meets, spell_score
 from digline.core.verdicts import Verdict
 from digline.core.wording import Phrase, say, say_n
+
+
+class OutcomeWording(NamedTuple):
+    word: Phrase
+    symbol: str
+
+
+OUTCOMES = {
+    "regressed": OutcomeWording(say("worse"), "worse"),
+    "improved": OutcomeWording(say("better"), "better"),
+    "unchanged": OutcomeWording(say("steady"), "steady"),
+    "not_counted": OutcomeWording(say("not compared"), "neutral"),
+    "excused": OutcomeWording(say("loosened"), "loosened"),
+    "new": OutcomeWording(say("new"), "plus"),
+    "missing": OutcomeWording(say("removed"), "neutral"),
+    "errored": OutcomeWording(say("not judged"), "unjudged"),
+    "pass": OutcomeWording(say("passed"), "not_worse"),
+    "fail": OutcomeWording(say("failed"), "failed"),
+}
+
+
+def check_name(name: str) -> str:
+    """A measure taken on one group reads `accuracy (loans)`."""
+    family, group = split_grouped_name(name)
+    return family if group is None else f"{family} ({group})"
 
 
 def attempts(verdict: Verdict) -> list[bool]:
@@ -14,13 +43,17 @@ def attempts(verdict: Verdict) -> list[bool]:
 
 
 def is_unstable(verdict: Verdict | None) -> bool:
-    return verdict is not None and len(set(attempts(verdict))) > 1
+    return verdict is not None and wavers(verdict)
 
 
 def is_graded(verdict: Verdict) -> bool:
     """Whether the score says more than passed or failed."""
     score = verdict.score
     return score.score is not None and not set(score.samples or [score.score]) <= {0, 1}
+
+
+def score_of(verdict: Verdict | None) -> str | None:
+    return None if verdict is None or verdict.score.score is None else spell_score(verdict.score.score)
 
 
 def result(verdict: Verdict | None) -> Phrase:
@@ -33,6 +66,30 @@ def result(verdict: Verdict | None) -> Phrase:
             "passed {n} of {total} attempts", "passed {n} of {total} attempts", sum(tries), total=len(tries)
         )
     return say("passed") if verdict.passed else say("failed")
+
+
+def before_and_after(before: Verdict | None, after: Verdict | None) -> Phrase:
+    """With the scores, where passed and failed do not tell the two apart."""
+    was, now = result(before), result(after)
+    if was == now and before and after and not after.errored:
+        return say(
+            "the score went from {before} to {after}.", before=before.score.score, after=after.score.score
+        )
+    return say("{now}. In the baseline: {before}.", now=now, before=was)
+
+
+def checks_passed(passed: int, total: int) -> Phrase:
+    return say_n("{passed} of {n} check passed", "{passed} of {n} checks passed", total, passed=passed)
+
+
+def against_the_mark(verdict: Verdict) -> Phrase:
+    """Why it passed or failed, said from the numbers: the stored reason is in the check's own language."""
+    if (score := verdict.score.score) is None:
+        return say("The check could not judge the answer, so there is no score.")
+    mark = float(verdict.threshold)
+    if verdict.passed:
+        return say("The score, {score}, reaches the pass mark of {mark}.", score=score, mark=mark)
+    return say("The score, {score}, is below the pass mark of {mark}.", score=score, mark=mark)
 
 
 def remark(delta: AssertionDelta) -> Phrase | None:

@@ -7,7 +7,8 @@ from digline.core.comparison.rule_wording import rule_sentence
 from digline.core.comparison.rules import SuiteDelta
 from digline.core.comparison.shape import Shape
 from digline.core.wording import Phrase, say, say_n
-from digline.report.check_wording import setting_value
+from digline.report.case_wording import case_name
+from digline.report.check_wording import check_name, setting_value
 from digline.report.verdict_wording import ECHOED, JUDGE_CHANGED, REJUDGED, recounted, set_aside
 
 
@@ -115,12 +116,13 @@ def _rule(fact: SettingFact) -> SuiteDelta:
     before, after = (value if isinstance(value, int | float) else None for value in (fact.before, fact.after))
     outcome = fact.outcome or "unknown"
     return SuiteDelta(
-        fact.name, "", "run", outcome, fact.direction, fact.field, before, after, fact.expansion
+        check_name(fact.name), "", "run", outcome, fact.direction, fact.field, before, after, fact.expansion
     )
 
 
 def _check(fact: CheckFact) -> Phrase:
-    subject = ", ".join(part for part in (fact.case_id, fact.assertion) if part)
+    case, check = case_name(fact.case_id), check_name(fact.assertion)
+    subject = say("{case}, {check}", case=case, check=check) if case and check else case or check
     what = _what_of_check(fact)
     if fact.denominator_moved:
         what = say("{what}; {more}", what=what, more=say("counted on other cases, so not compared"))

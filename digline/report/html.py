@@ -6,17 +6,19 @@ from functools import cache
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
+from digline.core.aggregates import split_grouped_name
 from digline.core.comparison.compare import Comparison
 from digline.core.comparison.headline import headline
 from digline.core.comparison.judgement import Judgement
 from digline.core.comparison.rule_wording import rule_change
 from digline.core.document.run import Run
+from digline.core.perimeter.markers import erased_token
 from digline.core.wording import Phrase, say, say_n
-from digline.report import check_wording, verdict_wording
+from digline.report import answers, case_wording, check_wording, evidence_wording, trend, verdict_wording
 from digline.report.explanation import explain
 from digline.report.language import language
-from digline.report.sheet import Sheet, distinct_answers
-from digline.report.trend import TREND_RULES, trend_points
+from digline.report.selection import Selection
+from digline.report.sheet import Sheet
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -27,6 +29,7 @@ class Page:
     """A part of a long list. The links are None at either end."""
 
     items: Sequence[Any]
+    total: int
     number: int = 1
     count: int = 1
     previous: str | None = None
@@ -56,7 +59,9 @@ def render_report(sheet: Sheet, locale: str) -> str:
         sheet=sheet,
         served=False,
         stylesheet=stylesheet,
-        paged=lambda name, items: Page(items),
+        selection=Selection(),
+        pages={section: Page(rows, len(rows)) for section, rows in sheet.sections.items()},
+        paged=lambda name, items: Page(items, len(items)),
     )
 
 
@@ -79,7 +84,14 @@ def _environment(locale: str) -> "Environment":
         # A phrase is translated as it is written out, and escaped after that: it never holds markup.
         finalize=lambda value: words(value) if isinstance(value, Phrase) else value,
     )
-    environment.filters.update(spell=words.spell, percent=words.percent, moment=words.moment, day=words.day)
+    environment.filters.update(
+        spell=words.spell,
+        percent=words.percent,
+        moment=words.moment,
+        day=words.day,
+        short_day=words.short_day,
+    )
+    environment.tests.update(unstable=check_wording.is_unstable)
     environment.globals.update(
         locale=locale,
         say=say,
@@ -87,9 +99,12 @@ def _environment(locale: str) -> "Environment":
         verdict_wording=verdict_wording,
         check_wording=check_wording,
         rule_change=rule_change,
-        trend_points=trend_points,
-        trend_rules=TREND_RULES,
+        case_wording=case_wording,
+        erased_token=erased_token,
+        split_grouped_name=split_grouped_name,
+        evidence_wording=evidence_wording,
+        trend=trend,
         explain=explain,
-        distinct_answers=distinct_answers,
+        answers=answers,
     )
     return environment

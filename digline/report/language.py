@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import UTC, datetime
+from decimal import Decimal
 from functools import cache
 from importlib.resources import files
 
@@ -33,10 +34,14 @@ class Language:
                 return self(value)
             case bool():
                 return str(value).lower()
-            case int():
+            case int() if abs(value) >= 1000:
                 from babel.numbers import format_decimal
 
                 return format_decimal(value, locale=self._formats)
+            case Decimal():
+                from babel.numbers import get_decimal_symbol
+
+                return f"{value:f}".replace(".", get_decimal_symbol(self._formats))
             case float():
                 return spell_score(value)
             case list() | tuple():
@@ -59,6 +64,11 @@ class Language:
         from babel.dates import format_date
 
         return format_date(_local(iso), "long", locale=self._formats)
+
+    def short_day(self, iso: str) -> str:
+        from babel.dates import format_date
+
+        return format_date(_local(iso), "d MMM", locale=self._formats)
 
 
 @cache

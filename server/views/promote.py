@@ -4,10 +4,11 @@ from starlette.responses import Response
 
 from digline.core.refusals import Conflict, Refusal
 from digline.core.wording import say
-from digline.host.access import SuiteAccess
+from digline.host.access import SuiteAccess, not_found
 from digline.host.reading import Reading
-from digline.report.sheet import Sheet
+from digline.report.selection import Selection
 from digline.server.errors import status_of
+from digline.server.views.run import findings
 from digline.server.visit import Visit, suite_path
 
 
@@ -29,8 +30,23 @@ def submit(visit: Visit, suite: SuiteAccess) -> Response:
     return visit.redirect(suite_path(suite, "runs", key, "receipt"))
 
 
+def decline(visit: Visit, suite: SuiteAccess) -> Response:
+    key = visit.request.path_params["key"]
+    if (reading := suite.reading(key)).sheet.run.key != key:
+        raise not_found()
+    try:
+        suite.decide(
+            key,
+            "rejected" if visit.field("disposition") == "rejected" else "unsure",
+            reason=visit.field("reason"),
+        )
+    except Refusal as refusal:
+        return _form(visit, suite, reading, refusal)
+    return visit.redirect(suite_path(suite, "runs", key))
+
+
 def receipt(visit: Visit, suite: SuiteAccess) -> Response:
-    reading = suite.reading(visit.request.path_params["key"], answers=False)
+    reading = suite.reading(visit.request.path_params["key"])
     run, baseline = reading.judgement.run, reading.judgement.baseline
     if baseline is None or baseline.key != run.key:
         return visit.redirect(suite_path(suite, "runs", run.key))
@@ -45,13 +61,11 @@ def _form(visit: Visit, suite: SuiteAccess, reading: Reading, refusal: Refusal |
     return visit.render(
         "promote",
         status_of(refusal) if refusal else 200,
-        suite=suite,
         proposal=proposal,
-        sheet=Sheet(reading.judgement, reading.notes, reading.approved_run),
-        approval=reading.approval,
         refusal=refusal,
         # What was ticked against another baseline has to be read and ticked again.
         ticked=() if stale else visit.form.getlist("accept"),
+        **findings(visit, suite, reading, Selection()),
     )
 
 

@@ -27,13 +27,11 @@ def test_an_italian_reader_learns_for_whom_it_got_worse_and_the_house_only_how_m
     reader.get_by_role("link", name="Apri il rapporto").click()
     expect(reader.locator("h1")).to_have_text("3 casi su 20 sono peggiorati.")
     expect(reader.locator("h1")).to_be_in_viewport()
-    expect(reader.locator("#worse .case strong")).to_have_text(WORSE)
-    reader.get_by_text("Vedi le risposte").first.click()
-    expect(reader.locator("#worse .case").first).to_contain_text("Risposta approvata")
+    expect(reader.locator("#worse .case a.whole")).to_have_text(WORSE)
 
     house = demo.open("house", reader.url.removeprefix(demo.url), locale="it-IT")
     assert house.locator("#verdict .verdict").inner_text() == reader.locator("#verdict .verdict").inner_text()
-    expect(house.locator("#worse .case")).to_have_count(3)
+    expect(house.locator("#worse .lines .case")).to_have_count(3)
     assert [name for name in names_in(demo) if name in house.content()] == []
 
 
@@ -48,7 +46,7 @@ def test_the_owner_approves_a_run_and_hands_over_tokens(demo, scripts):
     owner = demo.open("owner", f"{demo.suite}/runs/latest", java_script_enabled=scripts)
     owner.get_by_role("link", name="Review and approve").click()
     owner.get_by_label("I accept that these results are worse").check()
-    owner.get_by_label("Why do you approve it?").fill("Shorter answers are what we asked for.")
+    owner.get_by_label("The reason for your decision").fill("Shorter answers are what we asked for.")
     owner.get_by_role("button", name="Approve as the baseline").click()
     expect(owner.locator("h1")).to_have_text("The new baseline is in force")
     with owner.expect_download() as download:
@@ -65,7 +63,7 @@ def test_a_long_list_is_paged_in_place_or_by_plain_links(demo, scripts):
     page = demo.open("owner", "tenants/banca-girasole/suites/long/runs/latest", java_script_enabled=scripts)
     page.locator("#about summary").click()
     page.locator("#failing").get_by_role("link", name="Next").click()
-    expect(page.locator("#failing .case")).to_have_count(5)
+    expect(page.locator("#failing .lines .case")).to_have_count(5)
     assert "failing=2" in page.url
     expect(page.locator("#about[open]")).to_have_count(int(scripts))  # only a page that was not reloaded
 

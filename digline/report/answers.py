@@ -1,0 +1,93 @@
+"""Two answers to one question, with the words in which they differ."""
+
+import json
+import re
+from collections import Counter
+from contextlib import suppress
+from typing import NamedTuple
+
+from digline.core.document.parts import RecordedResponse, RecordedToolCall
+from digline.core.document.run import CaseResult
+from digline.report.check_wording import attempts
+
+# A word or a sign, with the space after it. Only the text's first piece can be space alone.
+_PIECE = re.compile(r"(?:\w+|[^\w\s])\s*|\s+")
+
+
+class Answer(NamedTuple):
+    """What was answered in `times` attempts. `passed` is None where the scores do not tell."""
+
+    text: str
+    tool_calls: str
+    passed: bool | None
+    times: int
+
+
+class Span(NamedTuple):
+    text: str
+    differs: bool
+
+
+def distinct_answers(case: CaseResult | None, *, passing: bool | None = None) -> list[Answer]:
+    """The commonest first, or with `passing`, the commonest of those that passed or of those that failed."""
+    if case is None:
+        return []
+    given = Counter(
+        (_readable(response), "\n".join(map(_call, response.tool_calls or ())), passed)
+        for response, passed in zip(case.responses, _passes(case), strict=True)
+        if response.output is not None
+    )
+    answers = [Answer(*answer, times) for answer, times in given.most_common()]
+    return answers if passing is None else sorted(answers, key=lambda answer: answer.passed != passing)
+
+
+def question(case: CaseResult | None) -> str | None:
+    return next((response.input for response in case.responses if response.input), None) if case else None
+
+
+def word_diff(before: str, after: str) -> tuple[list[Span], list[Span]]:
+    """Each text whole, cut where it starts or stops agreeing with the other."""
+    from rapidfuzz.distance import Indel
+
+    old, new = _PIECE.findall(before), _PIECE.findall(after)
+    blocks = Indel.opcodes([piece.strip() for piece in old], [piece.strip() for piece in new])
+    return (
+        _spans(old, [(block.src_start, block.src_end) for block in blocks if block.tag == "equal"]),
+        _spans(new, [(block.dest_start, block.dest_end) for block in blocks if block.tag == "equal"]),
+    )
+
+
+def _spans(pieces: list[str], shared: list[tuple[int, int]]) -> list[Span]:
+    spans, at = [], 0
+    for start, end in [*shared, (len(pieces), len(pieces))]:
+        own = "".join(pieces[at:start])
+        words = own.rstrip()
+        spans += [Span(words, True), Span(own[len(words) :] + "".join(pieces[start:end]), False)]
+        at = end
+    return [span for span in spans if span.text]
+
+
+def _passes(case: CaseResult) -> list[bool | None]:
+    """Whether each response passed every check, if every check has one score for each."""
+    count = len(case.responses)
+    tries = [[verdict.passed] if count == 1 else attempts(verdict) for verdict in case.verdicts]
+    if case.errored or {len(each) for each in tries} != {count}:
+        return [None] * count
+    return [all(attempt) for attempt in zip(*tries, strict=True)]
+
+
+def _readable(response: RecordedResponse) -> str:
+    """A structured answer has a field on each line, and a conversation a turn."""
+    text = response.output or ""
+    with suppress(ValueError, TypeError, KeyError, RecursionError):
+        if response.kind == "structured":
+            return json.dumps(json.loads(text), indent=2, sort_keys=True, ensure_ascii=False)
+        if response.kind == "conversation":
+            return "\n".join(f"{turn['role']}: {turn['content']}" for turn in json.loads(text))
+    return text
+
+
+def _call(call: RecordedToolCall) -> str:
+    failed = " ✗" if call.status == "error" else ""
+    result = "" if call.result is None else f" → {call.result}"
+    return f"{call.tool or '?'}({call.arguments or ''}){failed}{result}"

@@ -1,0 +1,77 @@
+"""What became of a case, in words."""
+
+from typing import NamedTuple
+
+from digline.core.perimeter.markers import erased_token
+from digline.core.wording import Phrase, say
+from digline.report.case_rows import Section
+
+
+class SectionWording(NamedTuple):
+    """The `title` of a list of such cases, the `word` for one of them, and the `sentence` atop its page."""
+
+    tone: str
+    symbol: str
+    title: Phrase
+    word: Phrase
+    sentence: Phrase
+
+
+SECTIONS: dict[Section, SectionWording] = {
+    "worse": SectionWording(
+        "worse", "worse", say("Cases that got worse"), say("Got worse"), say("This case got worse.")
+    ),
+    "unjudged": SectionWording(
+        "unjudged",
+        "unjudged",
+        say("Cases that could not be judged"),
+        say("Not judged"),
+        say("This case could not be judged."),
+    ),
+    "excused": SectionWording(
+        "loosened",
+        "loosened",
+        say("Cases that pass only under the looser rules"),
+        say("Passes under looser rules"),
+        say("This case passes only under the looser rules."),
+    ),
+    "failing": SectionWording(
+        "worse",
+        "failed",
+        say("Cases that fail a check that has no baseline"),
+        say("Fails"),
+        say("This case fails a check that has no baseline."),
+    ),
+    "better": SectionWording(
+        "not_worse", "better", say("Cases that got better"), say("Got better"), say("This case got better.")
+    ),
+    "suspended": SectionWording(
+        "neutral",
+        "pause",
+        say("Cases that were set aside"),
+        say("Set aside"),
+        say("This case was set aside."),
+    ),
+    "new": SectionWording(
+        "neutral", "plus", say("New cases"), say("New"), say("This case is not in the baseline.")
+    ),
+    "gone": SectionWording(
+        "neutral",
+        "neutral",
+        say("Cases that are gone"),
+        say("Gone"),
+        say("This case is in the baseline, and not in this run."),
+    ),
+    "steady": SectionWording(
+        "neutral", "steady", say("Cases that held steady"), say("Steady"), say("This case held steady.")
+    ),
+    "passing": SectionWording(
+        "not_worse", "not_worse", say("Cases that pass"), say("Passes"), say("This case passes.")
+    ),
+}
+
+ERASED = say("Erased case")
+
+
+def case_name(case_id: str) -> Phrase | str:
+    return ERASED if erased_token(case_id) else case_id

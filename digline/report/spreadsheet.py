@@ -1,0 +1,65 @@
+"""A run's cases as CSV, with a line for each check."""
+
+import csv
+import io
+from collections.abc import Iterator
+
+from digline.core.limits import spell_score
+from digline.core.wording import Phrase, say
+from digline.report.case_rows import CaseRow
+from digline.report.case_wording import SECTIONS, case_name
+from digline.report.check_wording import OUTCOMES, result, score_of
+from digline.report.language import language
+from digline.report.sheet import Sheet
+
+_FORMULA_STARTS = ("=", "+", "-", "@")
+_BYTE_ORDER_MARK = "\ufeff"  # without it, Excel does not read the file as UTF-8
+
+_COLUMNS = (
+    say("Case"),
+    say("Group"),
+    say("Outcome"),
+    say("Check"),
+    say("Outcome of the check"),
+    say("Baseline"),
+    say("This run"),
+    say("Score in the baseline"),
+    say("Score"),
+    say("Pass mark"),
+    say("Reason"),
+)
+
+Cell = Phrase | str | None
+
+
+def cases_csv(sheet: Sheet, locale: str) -> str:
+    words, file = language(locale), io.StringIO()
+    lines = (line for row in sheet.rows.values() for line in _lines(row))
+    csv.writer(file).writerows(
+        [as_text(words.spell(cell or "")) for cell in line] for line in (_COLUMNS, *lines)
+    )
+    return _BYTE_ORDER_MARK + file.getvalue()
+
+
+def as_text(cell: str) -> str:
+    """Keep a spreadsheet from running the cell as a formula."""
+    risky = cell.startswith(("\t", "\r")) or cell.lstrip().startswith(_FORMULA_STARTS)
+    return f"'{cell}" if risky else cell
+
+
+def _lines(row: CaseRow) -> Iterator[tuple[Cell, ...]]:
+    case = (case_name(row.case.case_id), row.note.group, SECTIONS[row.sections[0]].word)
+    for check in row.checks:
+        yield (
+            *case,
+            check.name,
+            OUTCOMES[check.outcome].word,
+            result(check.before) if check.before else None,
+            result(check.after),
+            score_of(check.before),
+            score_of(check.after),
+            spell_score(check.after.threshold) if check.after else None,
+            check.reason or row.suspended_reason,
+        )
+    if not row.checks:
+        yield (*case, *[None] * (len(_COLUMNS) - len(case) - 1), row.suspended_reason)
