@@ -1,0 +1,208 @@
+"""The logs that Inspect writes, as `.eval` or `.json`."""
+
+import math
+import os
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct, field
+
+from digline.core.cases import Response
+from digline.core.ceilings import CASES
+from digline.core.document.parts import CaseNote, ConfigValue
+from digline.core.perimeter.classification import MOST_SAMPLES
+from digline.core.refusals import Refusal
+from digline.core.usage import Usage
+from digline.core.validation import is_number
+from digline.core.wording import say
+from digline.imports.archives import Archive
+from digline.imports.results import Attempt, Mark, Results, amount, not_from, parse
+
+Count = Annotated[int, Meta(ge=0, le=2**53)]
+Epoch = Annotated[int, Meta(ge=1, le=MOST_SAMPLES)]
+
+_TOOL = "Inspect"
+_GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
+_WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
+
+
+class _Part(Struct):
+    text: str = ""
+
+
+class _Message(Struct):
+    role: str = ""
+    content: str | list[_Part] = ""
+
+
+class _Choice(Struct):
+    message: _Message
+
+
+class _Usage(Struct):
+    input_tokens: Count = 0
+    output_tokens: Count = 0
+    input_tokens_cache_read: Count | None = None
+    input_tokens_cache_write: Count | None = None
+    reasoning_tokens: Count | None = None
+    total_cost: float | None = None
+
+
+class _Output(Struct):
+    model: str = ""
+    completion: str | None = None
+    choices: list[_Choice] = field(default_factory=list)
+
+
+class _Score(Struct):
+    value: Any = None
+    explanation: str | None = None
+
+
+class _Error(Struct):
+    message: str = ""
+
+
+class _Sample(Struct):
+    id: str | int
+    epoch: Epoch = 1
+    input: str | list[_Message] = ""
+    target: str | list[str] = ""
+    output: _Output | None = None
+    scores: dict[str, _Score] | None = None
+    error: _Error | None = None
+    model_usage: dict[str, _Usage] = field(default_factory=dict)
+    working_time: float | None = None
+    attachments: dict[str, str] = field(default_factory=dict)
+
+    def text_of(self, content: str | list[_Part]) -> str:
+        texts = [content] if isinstance(content, str) else [part.text for part in content if part.text]
+        return "\n".join(
+            self.attachments.get(text.removeprefix("attachment://"), text)
+            if text.startswith("attachment://")
+            else text
+            for text in texts
+        )
+
+
+class _Dataset(Struct):
+    sample_ids: list[str | int] | None = None
+
+
+class _Settings(Struct):
+    epochs: Epoch | None = None
+
+
+class _Eval(Struct):
+    model: str
+    eval_id: str = ""
+    created: str = ""
+    dataset: _Dataset = field(default_factory=_Dataset)
+    config: _Settings = field(default_factory=_Settings)
+    model_generate_config: dict[str, Any] = field(default_factory=dict)
+
+
+class _Log(Struct):
+    eval: _Eval
+    status: str = "started"
+    samples: list[_Sample] | None = None
+
+
+def read_inspect(data: bytes) -> Results:
+    log = _unpacked(Archive(data, _TOOL)) if data.startswith(b"PK") else parse(data, _Log, _TOOL)
+    planned = log.eval.dataset.sample_ids
+    if not log.samples:
+        raise Refusal(say("This log has no samples."), say("Run the task again, without --no-log-samples."))
+    if log.status != "success" and planned is None:
+        raise Refusal(say("This log is unfinished."), say("Finish it with: inspect eval-retry"))
+    found: dict[str, dict[int, _Sample]] = defaultdict(dict, {str(id): {} for id in planned or []})
+    for sample in log.samples:
+        found[str(sample.id)][sample.epoch] = sample
+    CASES.require(len(found), say("The number of cases"), os.environ)
+    checks = list(dict.fromkeys(mark.check for s in log.samples for mark in _marks(s))) or ["answer"]
+    epochs = range(1, max(log.eval.config.epochs or 1, *(sample.epoch for sample in log.samples)) + 1)
+    # Inspect leaves out of its metrics what it did not finish. Here that is an error.
+    absent = Attempt([Mark(check, None, "the log ends before this sample") for check in checks])
+    cases = {
+        case_id: [_attempt(samples[n], checks, log.eval.model) if n in samples else absent for n in epochs]
+        for case_id, samples in sorted(found.items())
+    }
+    notes = {str(s.id): CaseNote(expected=_expected(s.target)) for s in log.samples if s.target}
+    about = {"source_id": log.eval.eval_id, "measured_at": log.eval.created}
+    return Results(_TOOL, cases, notes, _config(log.eval, log.samples), about)
+
+
+def _unpacked(archive: Archive) -> _Log:
+    header = next((name for name in ("header.json", "_journal/start.json") if name in archive.names), None)
+    if header is None:
+        raise not_from(_TOOL, "the archive has no header.json")
+    log = parse(archive.read(header), _Log, _TOOL)
+    members = [name for name in archive.names if name.startswith("samples/") and name.endswith(".json")]
+    log.samples = [parse(archive.read(name), _Sample, _TOOL) for name in members]
+    return log
+
+
+def _config(run: _Eval, samples: list[_Sample]) -> dict[str, ConfigValue]:
+    provider, _, model = run.model.partition("/") if "/" in run.model else ("", "", run.model)
+    # Numbers only: the other settings can hold a system message or a header.
+    config: dict[str, ConfigValue] = {k: v for k, v in run.model_generate_config.items() if is_number(v)}
+    answered = {sample.output.model for sample in samples if sample.output and sample.output.choices}
+    resolved = answered.pop().removeprefix(f"{provider}/") if len(answered) == 1 else ""
+    named = {"provider": provider, "model": model, "resolved_model": resolved}
+    return config | {key: value for key, value in named.items() if value}
+
+
+def _attempt(sample: _Sample, checks: list[str], model: str) -> Attempt:
+    if sample.error:
+        return Attempt([Mark(check, None, sample.error.message) for check in checks], failed=True)
+    marks = {mark.check: mark for mark in _marks(sample)}
+    whole = [marks.get(check) or Mark(check, None, "the scorer gave no score") for check in checks]
+    return Attempt(whole, _response(sample, model))
+
+
+def _marks(sample: _Sample) -> Iterator[Mark]:
+    for scorer, score in (sample.scores or {}).items():
+        values = dict(enumerate(score.value, start=1)) if isinstance(score.value, list) else score.value
+        named = {f"{scorer}.{k}": v for k, v in values.items()} if isinstance(values, dict) else None
+        for check, value in (named or {scorer: score.value}).items():
+            number = _number(value)
+            unscored = f"the scorer gave {value!r:.60}, which is no score" if number is None else None
+            reason = unscored or sample.text_of(score.explanation or f"the scorer gave {value}")
+            yield Mark(check, number, reason, judged=scorer.startswith("model_graded"))
+
+
+def _number(value: object) -> float | None:
+    if isinstance(value, str):
+        value = _GRADES.get(value, _WORDS.get(value.lower(), value))
+    try:
+        number = float(value) if isinstance(value, str | int | float) else math.nan
+    except (ValueError, OverflowError):
+        return None
+    return number if math.isfinite(number) else None
+
+
+def _response(sample: _Sample, model: str) -> Response | None:
+    if (output := sample.output) is None:
+        return None
+    answer = output.completion or (output.choices[0].message.content if output.choices else "")
+    turns = sample.input if isinstance(sample.input, list) else []
+    asked = "\n".join(f"{turn.role}: {sample.text_of(turn.content)}" for turn in turns)
+    used = sample.model_usage.get(model)  # the other models there are graders
+    seconds = amount(sample.working_time)
+    return Response(
+        sample.text_of(answer),
+        sample.text_of(sample.input) if isinstance(sample.input, str) else asked,
+        amount(used.total_cost) if used else None,
+        None if seconds is None else amount(seconds * 1000),
+        _usage(used) if used else None,
+    )
+
+
+def _usage(used: _Usage) -> Usage:
+    cached = (used.input_tokens_cache_read or 0, used.input_tokens_cache_write or 0)
+    return Usage(used.input_tokens, used.output_tokens, *cached, used.reasoning_tokens)
+
+
+def _expected(target: str | list[str]) -> str:
+    return target if isinstance(target, str) else "\n".join(target)

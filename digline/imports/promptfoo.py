@@ -1,0 +1,161 @@
+"""The JSON that `promptfoo eval -o` writes. Its `config` may hold secrets, and is never read."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct, field
+
+from digline.core.cases import Response
+from digline.core.document.parts import CaseNote, ConfigValue
+from digline.core.identity import canonical_json, digest
+from digline.core.usage import Usage
+from digline.imports.promptfoo_checks import Assertion, Grading, marks_of
+from digline.imports.results import Attempt, Results, amount, parse, without_trace
+
+Count = Annotated[int, Meta(ge=0, le=2**53)]
+
+_FAILED_TO_ANSWER = 2
+
+
+class _Provider(Struct):
+    id: str | None = None
+    label: str | None = None
+
+    @property
+    def name(self) -> str:
+        """Without a URL, which can hold a key."""
+        return self.label or re.sub(r"(https?|wss?)://.*", r"\1", self.id or "", flags=re.S)
+
+
+class _Prompt(Struct):
+    raw: str = ""
+    label: str = ""
+
+
+class _Test(Struct):
+    description: str | None = None
+    assertions: list[Assertion] | None = field(name="assert", default=None)
+
+
+class _Tokens(Struct):
+    prompt: Count | None = None
+    completion: Count | None = None
+
+
+class _Answer(Struct, rename="camel"):
+    output: Any = None
+    token_usage: _Tokens | None = None
+
+
+class _Row(Struct, rename="camel"):
+    success: bool
+    test_idx: int = 0
+    prompt_idx: int | None = None
+    provider: _Provider = field(default_factory=_Provider)
+    prompt: _Prompt = field(default_factory=_Prompt)
+    test_case: _Test = field(default_factory=_Test)
+    vars: dict[str, Any] | None = None
+    response: _Answer | None = None
+    grading_result: Grading | None = None
+    failure_reason: int | None = None
+    error: str | None = None
+    cost: float | None = None
+    latency_ms: float | None = None
+
+    @property
+    def column(self) -> object:
+        return (self.provider.name, self.prompt.label) if self.prompt_idx is None else self.prompt_idx
+
+
+class _Table(Struct):
+    results: list[_Row]
+    prompts: list[_Prompt] = field(default_factory=list)
+    timestamp: str = ""
+
+
+class _File(Struct, rename="camel"):
+    results: _Table
+    eval_id: str | None = None
+
+
+def read_promptfoo(data: bytes) -> Results:
+    file = parse(data, _File, "promptfoo")
+    # Rows are written as they finish, and names must not depend on that.
+    rows = sorted(file.results.results, key=lambda row: (row.prompt_idx or 0, row.test_idx))
+    prompts = _prompt_names(file.results.prompts, rows)
+    columns = _column_names(rows, prompts)
+    cases: dict[str, list[Attempt]] = defaultdict(list)
+    notes = {}
+    for row, case_id in zip(rows, _case_ids(rows), strict=True):
+        if len(columns) > 1:
+            case_id = f"{case_id} [{columns[row.column]}]"
+            notes[case_id] = CaseNote(group=columns[row.column])
+        cases[case_id].append(_attempt(row))
+    return Results(
+        "promptfoo",
+        cases,
+        notes,
+        _config(rows),
+        {"source_id": file.eval_id or "", "measured_at": file.results.timestamp},
+        {prompts[prompt.label]: prompt.raw for prompt in file.results.prompts if prompt.raw},
+    )
+
+
+def _case_ids(rows: list[_Row]) -> Iterator[str]:
+    """promptfoo has no stable id, and does not say which rows are repeats: the variables tell."""
+    tests = [(row.test_case.description or "", digest(row.vars) if row.vars else "") for row in rows]
+    uses = Counter(description for description, _ in set(tests))
+    for row, (description, variables) in zip(rows, tests, strict=True):
+        if not description:
+            yield variables or f"test {row.test_idx + 1}"
+        else:
+            yield description if uses[description] == 1 else f"{description} ({variables})"
+
+
+def _prompt_names(prompts: list[_Prompt], rows: list[_Row]) -> dict[str, str]:
+    """A prompt with no label is labelled with its text. It goes by its place, so that an edit still pairs."""
+    names: dict[str, str] = {}
+    for prompt in (*prompts, *(row.prompt for row in rows)):
+        unlabelled = not prompt.label or (prompt.raw and prompt.label.endswith(prompt.raw))
+        names.setdefault(prompt.label, f"prompt {len(names) + 1}" if unlabelled else prompt.label)
+    return names
+
+
+def _column_names(rows: list[_Row], prompts: dict[str, str]) -> dict[object, str]:
+    plain = {row.column: f"{row.provider.name}, {prompts[row.prompt.label]}" for row in rows}
+    names: dict[object, str] = {}
+    uses: Counter[str] = Counter()
+    for column, name in plain.items():
+        uses[name] += 1
+        names[column] = name if uses[name] == 1 else f"{name} #{uses[name]}"
+    return names
+
+
+def _config(rows: list[_Row]) -> dict[str, ConfigValue]:
+    models = sorted({_Provider(row.provider.id).name for row in rows} - {""})
+    return {"model": ", ".join(models)} if models else {}
+
+
+def _attempt(row: _Row) -> Attempt:
+    # `error` is also set when a check merely fails. Older files have no `failureReason`.
+    failed = row.failure_reason == _FAILED_TO_ANSWER or bool(
+        row.failure_reason is None and row.error and row.grading_result is None
+    )
+    failure = without_trace(row.error or "the provider gave no answer") if failed else None
+    marks = marks_of(row.test_case.assertions or [], row.grading_result, failure)
+    return Attempt(marks, None if failed else _response(row), failed)
+
+
+def _response(row: _Row) -> Response | None:
+    if row.response is None or (output := row.response.output) is None:
+        return None
+    tokens = row.response.token_usage or _Tokens()
+    return Response(
+        output if isinstance(output, str | dict) else canonical_json(output),
+        row.prompt.raw or None,
+        amount(row.cost),
+        amount(row.latency_ms),
+        None if tokens.prompt is None else Usage(tokens.prompt, tokens.completion or 0),
+    )

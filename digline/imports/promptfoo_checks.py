@@ -1,0 +1,96 @@
+"""The checks of one promptfoo row: what the test asked for, matched with what was graded."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+
+from msgspec import Struct, field
+
+from digline.imports.results import Mark, without_trace
+
+_SET = "assert-set"
+# Their `threshold` is in dollars, milliseconds or edits, and their score is 0 or 1.
+_IN_OTHER_UNITS = re.compile(r"(not-)?(cost|latency|levenshtein|perplexity|similar:euclidean)")
+_JUDGED = re.compile(r"(not-)?(llm-rubric|g-eval|factuality|answer-relevance|model-graded-.*|context-.*)")
+# Nothing but the reason tells a check that broke from one that failed.
+_BROKE = re.compile(r"Custom function threw error|(Python|Ruby) code execution failed|Webhook error")
+
+
+class Assertion(Struct):
+    type: str = _SET
+    metric: str | None = None
+    threshold: float | None = None
+    weight: float | None = None
+
+
+class _Details(Struct, rename="camel"):
+    assertion_set: Assertion | None = None
+    grader_error: object = None
+
+
+class Grading(Struct, rename="camel"):
+    passed: bool = field(name="pass")
+    score: float | None = None
+    reason: str | None = None
+    assertion: Assertion | None = None
+    metadata: _Details | None = None
+    component_results: "list[Grading] | None" = None
+
+    @property
+    def asked(self) -> Assertion:
+        return (self.metadata and self.metadata.assertion_set) or self.assertion or Assertion()
+
+
+def marks_of(assertions: list[Assertion], grading: Grading | None, failure: str | None) -> list[Mark]:
+    """`failure` is why the case has no answer to judge."""
+    graded = [] if failure or grading is None else list(_outermost(grading.component_results or []))
+    pairs: list[tuple[Assertion, Grading | None]] = []
+    for assertion in assertions:
+        place = next((n for n, part in enumerate(graded) if part.asked.type == assertion.type), None)
+        pairs.append((assertion, None if place is None else graded.pop(place)))
+    pairs += [(part.asked, part) for part in graded]
+    if failure and not pairs:
+        return [Mark("answer", None, failure)]
+    marks = []
+    uses: Counter[str] = Counter()
+    for position, (assertion, part) in enumerate(pairs, start=1):
+        name = assertion.metric or f"{assertion.type}#{position}"
+        uses[name] += 1
+        marks.append(_mark(name if uses[name] == 1 else f"{name}#{uses[name]}", assertion, part, failure))
+    return marks
+
+
+def _outermost(components: list[Grading]) -> Iterator[Grading]:
+    """The members of a set are listed again after it. Only the set decides."""
+    remaining = iter(components)
+    for component in remaining:
+        yield component
+        list(islice(remaining, len(component.component_results or [])))
+
+
+def _mark(name: str, assertion: Assertion, graded: Grading | None, failure: str | None) -> Mark:
+    threshold, judged = _threshold(assertion), bool(_JUDGED.fullmatch(assertion.type))
+    if graded is None:
+        return Mark(name, None, failure or "the file has no result for this check", threshold, judged=judged)
+    reason = graded.reason or ""
+    if _broke(graded):
+        return Mark(name, None, without_trace(reason), threshold, judged=judged)
+    return Mark(name, graded.score, reason, threshold, graded.passed, judged)
+
+
+def _broke(graded: Grading) -> bool:
+    return bool(
+        (graded.metadata and graded.metadata.grader_error)
+        or _BROKE.match(graded.reason or "")
+        or any(map(_broke, graded.component_results or []))
+    )
+
+
+def _threshold(assertion: Assertion) -> float | None:
+    if assertion.weight == 0:  # measured, and never failed
+        return 0.0
+    if assertion.threshold is None or _IN_OTHER_UNITS.fullmatch(assertion.type):
+        return None
+    # An inverted check scores 1 less what it measured, and passes below its threshold.
+    return 1 - assertion.threshold if assertion.type.startswith("not-similar") else assertion.threshold

@@ -1,0 +1,84 @@
+"""What another tool measured, in terms that are the same for every tool."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import msgspec
+
+from digline.core.cases import Response
+from digline.core.ceilings import require_shallow, too_deep
+from digline.core.document.parts import CaseNote, ConfigValue
+from digline.core.refusals import Refusal
+from digline.core.validation import is_number
+from digline.core.wording import say
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class Mark:
+    """One check on one answer. With no `value`, it could not judge.
+
+    `threshold` and `passed` are the tool's own, where it has them.
+    """
+
+    check: str
+    value: float | None
+    reason: str
+    threshold: float | None = None
+    passed: bool | None = None
+    judged: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    """One repeat or epoch of a case. With no `response`, the target failed or its answer was not kept."""
+
+    marks: Sequence[Mark]
+    response: Response | None = None
+    failed: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Results:
+    tool: str
+    cases: Mapping[str, Sequence[Attempt]]
+    notes: Mapping[str, CaseNote]
+    config: dict[str, ConfigValue]
+    about: Mapping[str, str]
+    prompts: Mapping[str, str] = field(default_factory=dict)
+
+
+def parse(data: bytes, shape: type[T], tool: str) -> T:
+    """Python's own decoder, since these files hold bare NaN. Fields that `shape` lacks are passed over."""
+    try:
+        document = json.loads(data)
+        require_shallow(document)
+        return msgspec.convert(document, shape)
+    except RecursionError:
+        raise too_deep() from None
+    except Refusal:
+        raise
+    except (ValueError, OverflowError) as error:
+        raise not_from(tool, str(error)) from None
+
+
+def not_from(tool: str, cause: str) -> Refusal:
+    return Refusal(
+        say("This is not a result file that {tool} wrote, or it is damaged.", tool=tool),
+        say("Give the JSON of promptfoo eval -o, or an Inspect log as .eval or .json."),
+        cause=cause,
+    )
+
+
+def amount(value: Any) -> float | None:
+    return value if is_number(value) and 0 <= value < 2**53 else None
+
+
+def without_trace(message: str) -> str:
+    """A stack trace tells of the machine that ran the tool, and nothing of the case."""
+    for start in ("\nStack Trace:", "\n    at ", "\nTraceback (most recent call last)"):
+        message = message.partition(start)[0]
+    return message

@@ -1,0 +1,99 @@
+from digline.core import run_to_json
+from tests.imports.results import graded, outcomes, promptfoo, row
+
+
+def test_checks_keep_their_names_scores_and_thresholds(bring):
+    checks = [
+        graded("contains", 1),
+        graded("contains", 0),
+        graded("javascript", 0.9, passed=True, metric="brevity", threshold=0.8),
+        graded("javascript", 1, metric="brevity"),
+        graded("latency", 1, threshold=5000),
+        graded("cost", 1, threshold=0.002),
+        graded("contains", 0, passed=True, metric="info", weight=0),
+    ]
+    run = bring("promptfoo", promptfoo(row("hours", *checks)))
+    assert [(v.name, v.score.score, v.threshold, v.status) for v in run.verdicts()] == [
+        ("contains#1", 1, 1, "pass"),
+        ("contains#2", 0, 1, "fail"),
+        ("brevity", 0.9, 0.8, "pass"),
+        ("brevity#2", 1, 1, "pass"),
+        ("latency#5", 1, 1, "pass"),
+        ("cost#6", 1, 1, "pass"),
+        ("info", 0, 0, "pass"),
+    ]
+    (answer,) = run.results[0].responses
+    assert (answer.input, answer.output, answer.latency_ms) == ("Ask about it", "About hours", 40)
+    assert (run.usage.target.spent_usd, run.usage.target.tokens.input_tokens) == (0.25, 7)
+    assert "s3cret" not in run_to_json(run)
+
+
+def test_a_set_counts_once_and_its_members_do_not(bring):
+    members = [graded("contains", 1), graded("contains", 0)]
+    declared = {"type": "assert-set", "metric": "colours", "threshold": 0.5}
+    parent = {"pass": True, "score": 0.5, "componentResults": members, "metadata": {"assertionSet": declared}}
+    test = {"description": "a", "assert": [declared, {"type": "contains"}]}
+    run = bring("promptfoo", promptfoo(row("a", parent, *members, graded("contains", 0), testCase=test)))
+    assert outcomes(run) == {"a": {"colours": 0.5, "contains#2": 0}}
+
+
+def test_what_could_not_be_judged_is_an_error(bring):
+    threw = "Custom function threw error: nope\nStack Trace: TypeError\n    at /home/anna/app.js:1"
+    check = graded("contains", 1)
+    down = {"failureReason": 2, "error": "API error: 500", "gradingResult": None, "response": None}
+    run = bring(
+        "promptfoo",
+        promptfoo(
+            row("fine", check),
+            row("threw", graded("javascript", 0, reason=threw)),
+            row("grader", graded("llm-rubric", 0) | {"metadata": {"graderError": True}}),
+            row("down", check, **down),
+            row("down, older file", check, **down | {"failureReason": None}),
+            row("down, no checks", **down),
+            row("stripped", check, gradingResult=None),
+            row("off the scale", graded("javascript", 7, passed=True)),
+            row("no checks"),
+        ),
+    )
+    assert [case.errored for case in run.results] == [False, *[True] * 7, False]
+    assert [case.case_id for case in run.results if case.suspended] == ["no checks"]
+    assert outcomes(run)["down"] == {"contains#1": None} and run.results[3].error_kind == "raised"
+    assert "API error: 500" in run_to_json(run) and "/home/anna" not in run_to_json(run)
+
+
+def test_what_promptfoo_failed_never_passes_and_a_stricter_default_is_said(bring):
+    file = promptfoo(
+        row("a", graded("llm-rubric", 1, passed=False, metric="tone")),
+        row("b", graded("llm-rubric", 0.8, passed=True, metric="tone")),
+    )
+    assert [(v.status, v.judged) for v in bring("promptfoo", file).verdicts()] == [("fail", True)] * 2
+    assert "tone. Set a --threshold" in bring.said
+    run = bring("promptfoo", file, "--threshold", "tone=0.7")
+    assert [v.status for v in run.verdicts()] == ["fail", "pass"] and "--threshold" not in bring.said
+
+
+def test_repeats_are_samples_and_other_variables_are_other_cases(bring):
+    yes, no = graded("contains", 1), graded("contains", 0)
+    rows = [row("a", yes), row("a", no), row("b", yes), row("b", yes, vars={"x": 1}), row(None, yes)]
+    first, *others = bring("promptfoo", promptfoo(*rows)).results
+    assert (first.case_id, first.verdicts[0].score.samples, len(first.responses)) == ("a", (1, 0), 2)
+    reordered = bring("promptfoo", promptfoo(*rows[::-1])).results
+    assert len(others) == 3 and {case.case_id for case in others} < {case.case_id for case in reordered}
+
+
+def test_columns_stay_apart_and_still_pair_after_an_unlabelled_prompt_is_edited(bring, cli):
+    def columns(text, score):
+        service = {"id": "https://app.example/ask?key=s3cret"}
+        rows = [
+            row("a", graded("contains", score), prompt={"raw": "Hello", "label": text}),
+            row("a", graded("contains", 1), promptIdx=1, provider=service),
+            row("a", graded("contains", 1), promptIdx=2, provider=service),
+        ]
+        return promptfoo(*rows, prompts=[{"raw": text, "label": text}, {"raw": "{{q}}", "label": "faq"}])
+
+    run = bring("promptfoo", columns("Say {{q}}", 1))
+    assert list(outcomes(run)) == ["a [openai:small, prompt 1]", "a [https, faq]", "a [https, faq #2]"]
+    assert "s3cret" not in run_to_json(run)
+    cli("promote", "--run", "latest", "--replacing", "none")
+    bring("promptfoo", columns("Answer {{q}}", 0))
+    assert '"artifacts_changed": true' in cli("compare", "--json", expect=1).out
