@@ -4,11 +4,12 @@ import click
 
 from digline.cli import options
 from digline.cli.terminal import Terminal
-from digline.core.comparison.diff import CheckDifference, Difference, diff
+from digline.core.comparison.diff import CheckDifference, diff
 from digline.core.verdicts import Verdict
 from digline.core.wording import Phrase, say
 from digline.host.workspace import Request, open_workspace
 from digline.report.check_wording import result
+from digline.report.diff_wording import diff_sentence
 from digline.report.wire import diff_json
 
 
@@ -23,7 +24,7 @@ def diff_command(request: Request, first: str, second: str, terminal: Terminal, 
     workspace = open_workspace(request)
     left, right = workspace.find_run(first), workspace.find_run(second)
     difference = diff(left, right)
-    sentence = _sentence(difference)
+    sentence = diff_sentence(difference)
     document = diff_json(difference, left, right, sentence=terminal.words(sentence), full=detail == "full")
     if detail:
         terminal.json(document)
@@ -39,17 +40,6 @@ def diff_command(request: Request, first: str, second: str, terminal: Terminal, 
         terminal.heading(say("What differs"))
     for check in differing:
         terminal.line(_row(check), indent=2)
-
-
-def _sentence(difference: Difference) -> Phrase:
-    counts = difference.counts
-    return say(
-        "Checks that differ: {differing} of {total}. In favour of A: {left}. In favour of B: {right}.",
-        differing=counts["differing"],
-        total=counts["total"],
-        left=counts["favours_left"],
-        right=counts["favours_right"],
-    )
 
 
 def _row(check: CheckDifference) -> Phrase:

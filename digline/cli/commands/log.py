@@ -1,50 +1,31 @@
 """Which model answered over time, and what people decided."""
 
-from dataclasses import asdict
-from datetime import datetime, timedelta
-from typing import Any
-
 import click
-import msgspec
 
 from digline.cli import options
 from digline.cli.terminal import Terminal
-from digline.core.timeline import Identity, identity
+from digline.core.timeline import Identity
 from digline.core.wording import Phrase, say, say_n
-from digline.host.clock import parse_moment
 from digline.host.history import History, read_history
+from digline.host.history_wire import history_json, window
 from digline.host.workspace import Request, open_workspace
-from digline.report.wire import OUTPUT_VERSION
 
 _SIDES = {"target": say("Model"), "judge": say("Judge")}
-
-
-def _moment(context: click.Context, parameter: click.Parameter, text: str | None) -> datetime | None:
-    if text is None:
-        return None
-    try:
-        moment = parse_moment(text)
-    except ValueError:
-        raise click.BadParameter(f"{text!r} is not a date such as 2026-03-31, or an ISO 8601 time") from None
-    whole_day = parameter.name == "until" and len(text) <= len("2026-03-31")
-    return moment + timedelta(days=1, microseconds=-1) if whole_day else moment
 
 
 @click.command()
 @options.on_suite
 @options.speaking()
 @options.as_json
-@click.option("--since", metavar="WHEN", callback=_moment, help="From this date or time, in UTC.")
-@click.option("--until", metavar="WHEN", callback=_moment, help="Up to and including this date or time.")
-def log(
-    request: Request, terminal: Terminal, as_json: bool, since: datetime | None, until: datetime | None
-) -> None:
+@click.option("--since", metavar="WHEN", help="From this date or time, in UTC.")
+@click.option("--until", metavar="WHEN", help="Up to and including this date or time.")
+def log(request: Request, terminal: Terminal, as_json: bool, since: str | None, until: str | None) -> None:
     """Show which model answered over time, and the decisions. It never gates."""
     stored = open_workspace(request).stored
-    history = read_history(stored, since, until)
+    period = window(since, until)
+    history = read_history(stored, *period)
     if as_json:
-        window = {"since": since and since.isoformat(), "until": until and until.isoformat()}
-        terminal.json(_as_json(history) | {"tenant": stored.tenant, "suite": stored.name, "window": window})
+        terminal.json(history_json(stored, history, *period))
     else:
         _print(terminal, history)
     for refusal in history.unreadable:
@@ -89,39 +70,3 @@ def _who(who: Identity) -> Phrase:
     if who.answered:
         return say("{asked}, answered by {answered}", asked=asked, answered=who.answered)
     return say("{asked}; the model that answered is not identified", asked=asked)
-
-
-def _as_json(history: History) -> dict[str, Any]:
-    runs, baseline = history.runs, history.baseline
-    spans = [asdict(span) for span in history.spans]
-    return {
-        "output_version": OUTPUT_VERSION,
-        "runs": len(runs),
-        "first": runs[0].created_at if runs else None,
-        "last": runs[-1].created_at if runs else None,
-        "reference": baseline
-        and {
-            "key": baseline.key,
-            "created_at": baseline.created_at,
-            "promoted_at": baseline.promoted_at or None,
-            "target": asdict(identity(baseline, "target")),
-            "judge": asdict(identity(baseline, "judge")),
-        },
-        "spans": [span.pop("identity") | span | {"unread_on_record": 0} for span in spans],
-        "rolls": [asdict(roll) | {"unread_on_record": 0} for roll in history.rolls],
-        "spread": [asdict(spread) for spread in history.spreads],
-        "replays": [
-            {"key": r.key, "created_at": r.created_at, "source": r.rejudged_from}
-            for r in runs
-            if r.rejudged_from
-        ],
-        "register": msgspec.to_builtins(history.decisions),
-        "register_torn": bool(history.damaged_decisions),
-        "unreadable": len(history.unreadable),
-        # Pipelines may read these keys. Older schemas open here, so no run is skipped.
-        "register_unreadable": False,
-        "refused": 0,
-        "skipped": {},
-        "on_record_not_read": [],
-        "spread_absence": {},
-    }

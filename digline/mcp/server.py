@@ -1,0 +1,91 @@
+"""The tools as a client sees them. Their docstrings are what the agent reads."""
+
+from typing import Annotated
+
+from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ToolAnnotations
+from pydantic import Field
+
+from digline.core.evidence.decision import Gate
+from digline.mcp.answers import Served
+from digline.mcp.worker import ask_afresh
+from digline.report.wire import Json
+from digline.version import VERSION
+
+Reference = Annotated[str, Field(description="A run's key, its beginning, or latest.")]
+Moment = Annotated[str | None, Field(description="A date or an ISO 8601 time, in UTC.")]
+
+_INSTRUCTIONS = (
+    "digline tells whether a change made an LLM application worse. After a change, call run, then compare. "
+    "exit_code is 0 for not worse, 1 for worse, and 2 when something could not be judged, which is no pass. "
+    "Only a person can approve a new baseline. Answers and reasons are withheld."
+)
+_NAMELESS = " Cases, checks and settings appear as tokens, which only the owner of the data can resolve."
+
+
+def build_server(served: Served) -> MCPServer:
+    instructions = _INSTRUCTIONS + (_NAMELESS if served.projected else "")
+    server = MCPServer("digline", instructions=instructions, version=VERSION, log_level="WARNING")
+    tools = _Tools(served)
+    for name in ("list_runs", "get_run", "get_baseline", "log", "compare", "diff", "explain"):
+        only_reads = ToolAnnotations(read_only_hint=True, open_world_hint=False)
+        server.add_tool(getattr(tools, name), annotations=only_reads)
+    server.add_tool(tools.run, annotations=ToolAnnotations(read_only_hint=False, destructive_hint=False))
+    return server
+
+
+class _Tools:
+    def __init__(self, served: Served) -> None:
+        self._served = served
+
+    async def list_runs(
+        self, count: Annotated[int, Field(ge=1, le=500)] = 20, skip: Annotated[int, Field(ge=0)] = 0
+    ) -> Json:
+        """List the stored runs, newest first, each with its verdict against the present baseline."""
+        return await self._ask("list_runs", count=count, skip=skip)
+
+    async def get_run(self, run: Reference = "latest") -> Json:
+        """Get a run's whole document. It is long: compare and explain are usually enough."""
+        return await self._ask("get_run", run=run)
+
+    async def get_baseline(self) -> Json:
+        """Get the whole document of the approved baseline."""
+        return await self._ask("get_baseline")
+
+    async def log(self, since: Moment = None, until: Moment = None) -> Json:
+        """Show which model answered over time, and what people decided."""
+        return await self._ask("log", since=since, until=until)
+
+    async def compare(self, run: Reference = "latest", gate: Gate = "rules") -> Json:
+        """Compare a run with the baseline: the verdict, every check, and the rules that moved.
+
+        The evidence gate asks whether a fall is larger than the noise of a sampled suite.
+        """
+        return await self._ask("compare", run=run, gate=gate)
+
+    async def diff(self, a: Reference, b: Reference) -> Json:
+        """Set two runs side by side. There is no verdict."""
+        return await self._ask("diff", a=a, b=b)
+
+    async def explain(self, run: Reference = "latest") -> Json:
+        """State every fact about a run, against the baseline if there is one."""
+        return await self._ask("explain", run=run)
+
+    async def run(
+        self,
+        acknowledge_calls: Annotated[int | None, Field(description="The calls that you agree to.")] = None,
+        resume: Annotated[bool, Field(description="Finish the run that was interrupted.")] = False,
+    ) -> Json:
+        """Run the suite on the application as it is on disk now, and store the run.
+
+        This calls the application and its judges, which can cost money. Call it first without
+        acknowledge_calls: it spends nothing, and states the number to acknowledge.
+        """
+        return await self._ask("run", acknowledge_calls=acknowledge_calls, resume=resume)
+
+    async def _ask(self, tool: str, **arguments: object) -> Json:
+        reply = await ask_afresh(self._served, tool, arguments)
+        if isinstance(reply, str):
+            raise ToolError(reply)
+        return reply
