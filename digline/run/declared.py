@@ -20,8 +20,12 @@ def located(where: str | Phrase) -> Iterator[None]:
     try:
         yield
     except Refusal as refusal:
-        message = say("{where}: {message}", where=where, message=refusal.message)
-        raise Refusal(message, refusal.fix, cause=refusal.cause) from None
+        raise placed(refusal, where) from None
+
+
+def placed(refusal: Refusal, where: str | Phrase) -> Refusal:
+    message = say("{where}: {message}", where=where, message=refusal.message)
+    return Refusal(message, refusal.fix, cause=refusal.cause)
 
 
 def build(maker: Callable[..., T], table: object, /, **ready: object) -> T:

@@ -9,7 +9,7 @@ from typing import Any
 from digline.core.refusals import Refusal
 from digline.core.wording import say
 from digline.run.case_files.tables import Row, at_line, find_header
-from digline.run.declared import located
+from digline.run.declared import placed
 
 _SEPARATORS = ",;\t|"
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
@@ -48,9 +48,6 @@ def _rows(text: str, **dialect: Any) -> Iterator[Row]:
             yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:
-        with located(at_line(line)):
-            raise Refusal(
-                say("A quotation mark is not closed, or is out of place."),
-                say('Put the whole cell between double quotes, and write each one inside it twice: "".'),
-                cause=str(error),
-            ) from None
+        message = say("A quotation mark is not closed, or is out of place.")
+        fix = say('Put the whole cell between double quotes, and write each one inside it twice: "".')
+        raise placed(Refusal(message, fix, cause=str(error)), at_line(line)) from None

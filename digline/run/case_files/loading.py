@@ -12,7 +12,7 @@ from digline.core.wording import say
 from digline.run.case_files.delimited import delimited_rows
 from digline.run.case_files.objects import cases_in_json
 from digline.run.case_files.tables import at_line, cases_in_table
-from digline.run.declared import located
+from digline.run.declared import located, placed
 from digline.run.text_files import decoded, read_bytes
 
 _TABLES = (".csv", ".tsv")
@@ -29,11 +29,8 @@ def load_cases(path: str | Path) -> list[Case]:
     with located(str(path)):
         for line, case in found:
             if case.id in lines:
-                with located(at_line(line)):
-                    raise Refusal(
-                        say("The id {id} is on line {line} too.", id=repr(case.id), line=str(lines[case.id])),
-                        say("Give each case an id of its own."),
-                    )
+                twice = say("The id {id} is on line {line} too.", id=repr(case.id), line=str(lines[case.id]))
+                raise placed(Refusal(twice, say("Give each case an id of its own.")), at_line(line))
             lines[case.id] = line
             cases.append(case)
             if len(cases) > most:

@@ -11,7 +11,7 @@ from digline.core.outputs import nfc
 from digline.core.refusals import Refusal
 from digline.core.validation import invalid
 from digline.core.wording import Phrase, say
-from digline.run.declared import located
+from digline.run.declared import located, placed
 
 Row = tuple[int, Sequence[str]]
 
@@ -36,9 +36,10 @@ def cases_in_table(rows: Iterator[Row]) -> Iterator[tuple[int, Case]]:
     with located(at_line(header[0])):
         columns = _columns(header[1])
     for line, cells in filled:
-        with located(at_line(line)):
-            case = _case(_by_column(columns, cells))
-        yield line, case
+        try:
+            yield line, _case(_by_column(columns, cells))
+        except Refusal as refusal:
+            raise placed(refusal, at_line(line)) from None
 
 
 def at_line(line: int) -> Phrase:
@@ -77,21 +78,22 @@ def _by_column(columns: list[str], cells: Sequence[str]) -> dict[str, str]:
 
 def _require_a_case(row: dict[str, str], cells: int) -> None:
     """Refuses what else a table may have among its rows."""
-    if _name(row["id"]) == "id" and all(_name(cell) == name for name, cell in row.items()):
+    first = row["id"].strip(": ").casefold()
+    if first == "id" and all(_name(cell) == name for name, cell in row.items()):
         raise Refusal(say("The header is there twice."), say("Remove this row."))
     if cells == 1 and row.keys() - FIELDS:
         raise Refusal(
             say("This row has one cell, where the header has {n}.", n=len(row)),
             say("Remove it if it is a note. Otherwise separate its cells as the header does."),
         )
-    if row["id"].strip(": ").casefold() in _TOTALS:
+    if first in _TOTALS:
         others = "".join(cell for name, cell in row.items() if name != "id")
         if not any(map(str.isalpha, others)):
             raise Refusal(say("This looks like a row of totals."), say("Remove it, or give it another id."))
 
 
 def _case(row: dict[str, str]) -> Case:
-    written = {name: cell for name in FIELDS if (cell := row.pop(name, "")).strip()}
+    written = {name: cell for name in FIELDS if name in row and (cell := row.pop(name)).strip()}
     if "id" not in written:
         raise Refusal(say("This row has no id."), say("Give each case an id of its own."))
     fields: dict[str, Any] = {name: nfc(cell.strip()) for name, cell in written.items()}
@@ -103,7 +105,7 @@ def _case(row: dict[str, str]) -> Case:
         fields["label"] = fields["label"].casefold()
     if fields.get("suspended", "").casefold() in _NO:
         fields["suspended"] = None
-    if (canary := fields.get("canary", "").casefold()) not in _YES | _NO:
+    if (canary := fields.get("canary", "").casefold()) not in _YES and canary not in _NO:
         raise invalid("canary", fields["canary"], say("Choose from {choices}.", choices="true, false"))
     fields["canary"] = canary in _YES
     return Case(vars=row, **fields)
