@@ -37,7 +37,7 @@ class Gates:
             ]
         return report
 
-    @pytest.hookimpl(wrapper=True)
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None, None, None]:
         """A verdict is put back if `-k`, `-m` or `--lf` took it out, or they could turn a red gate green."""
         verdicts = [item for item in items if isinstance(item, RowTest) and item.row.part == "gate"]

@@ -19,8 +19,12 @@ def lead(summary: EvidenceSummary) -> Phrase:
             return say("The fall is larger than chance explains.")
         case "certain_fall":
             return say("A check that did not vary between attempts got worse.")
+        case "too_few" if summary.tested_checks:
+            return say("For some checks there are too few attempts to tell a fall from chance.")
         case "too_few":
             return say("There are too few attempts to tell a fall from chance.")
+        case "chance" if summary.ruled_falls:
+            return say("The test finds no fall beyond chance, but it does not cover all that got worse.")
         case "chance" if summary.unjudged:
             return say("In what could be judged, no fall is larger than chance explains.")
         case "chance":

@@ -41,7 +41,9 @@ class Measure:
         return at_precision(fmean(before) - fmean(after))
 
     def chance_of_fall(self) -> float:
-        return chance_of_fall(self.before.score.samples, self.after.score.samples)
+        # Whatever the measure, its denominator holds the true positives.
+        cases = max(min(_cells(self.before, TP), _cells(self.after, TP)), 1)
+        return chance_of_fall(self.before.score.samples, self.after.score.samples, 1 / cases)
 
 
 def measures_of(comparison: Comparison, checks: Sequence[Series]) -> list[Measure]:
@@ -70,13 +72,16 @@ def measures_of(comparison: Comparison, checks: Sequence[Series]) -> list[Measur
     return sorted(found, key=lambda measure: measure.after.name)
 
 
-def chance_of_fall(before: Samples, after: Samples) -> float:
-    """Student's test. Few cases move in jumps, so the noise is never taken for less than one tossed coin."""
+def chance_of_fall(before: Samples, after: Samples, jump: float) -> float:
+    """Student's test, with the noise taken for no less than that of one case that is a toss of a coin.
+
+    `jump` is the most that one case can move the measure.
+    """
     if not (gaps := [high - low for low, high in pairwise(sorted({*before, *after}))]):
         return 1.0
     freedom = len(before) + len(after) - 2
     squares = fsum((value - fmean(side)) ** 2 for side in (before, after) for value in side)
-    variance = max(squares / freedom, min(gaps) ** 2 / 4)
+    variance = max(squares / freedom, min(*gaps, jump) ** 2 / 4)
     fall = fmean(before) - fmean(after)
     return student_tail(fall / sqrt(variance * (1 / len(before) + 1 / len(after))), freedom)
 

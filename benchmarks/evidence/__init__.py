@@ -1,0 +1,1 @@
+"""Both gates side by side: on a real model's answers, in simulation, and against the clock."""
