@@ -21,12 +21,18 @@ def main(kills: int, races: int, cases: int, seed: int) -> None:
     work, chance = Path(tempfile.mkdtemp(prefix="digline-soak-")).resolve(), random.Random(seed)
     click.echo(f"Working in {work}", err=True)
     if kills:
-        click.echo("| Command | Kills | Left the old state | The new | Some files of each |\n|---|---|---|---|---|")
+        click.echo(
+            "| Command | Kills | Left the old state | The new | Some files of each |\n|---|---|---|---|---|"
+        )
         for command, left in kill_each(work, kills, cases, chance).items():
-            click.echo(f"| `{command}` | {left.total()} | {left['old']} | {left['new']} | {left['between']} |")
+            click.echo(
+                f"| `{command}` | {left.total()} | {left['old']} | {left['new']} | {left['between']} |"
+            )
     if races:
         wins = race_often(work, races, cases, chance)
-        click.echo(f"\n{races} races, each with one winner: the command {wins['command']}, the form {wins['form']}.")
+        click.echo(
+            f"\n{races} races, each with one winner: the command {wins['command']}, the form {wins['form']}."
+        )
     shutil.rmtree(work)
 
 

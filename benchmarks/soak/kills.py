@@ -13,6 +13,7 @@ from benchmarks.project import Project
 from digline.cli.entry import invoke
 from digline.core import Run, run_from_json
 from digline.core.document.codec import schema_version_of
+from digline.store.activity import ActivityLog
 from digline.store.journal import unfinished_keys
 from digline.store.layout import StoredSuite
 
@@ -63,7 +64,9 @@ class Trial:
         try:
             left = self._examine(project)
         except AssertionError as fault:
-            raise AssertionError(f"{self._command}, killed {seconds:.6f} s into step {step}: {fault}") from fault
+            raise AssertionError(
+                f"{self._command}, killed {seconds:.6f} s into step {step}: {fault}"
+            ) from fault
         project.remove()
         return left
 
@@ -85,7 +88,7 @@ class Trial:
         if self._command == "erase":
             files = [path for path in (project.folder / ".digline").rglob("*") if path.is_file()]
             assert not [path for path in files if _ERASED.encode() in path.read_bytes()], "the id is left"
-        _require_exit(project, 0, "activity", "--verify", of_suite=False)
+        assert ActivityLog(project.folder, "bench").audit().broken_at is None, "the activity log is broken"
         return left
 
     def _repeat(self, project: Project) -> None:
@@ -103,18 +106,25 @@ class Trial:
         return project
 
     def _doom(self, project: Project, step: int, seconds: float) -> tuple[int, str]:
-        process = project.launch(_DOOMED, step, seconds, self._command, *self._arguments, stdout=subprocess.PIPE)
+        process = project.launch(
+            _DOOMED, step, seconds, self._command, *self._arguments, stdout=subprocess.PIPE
+        )
         printed = process.communicate()[0].decode()
         return process.returncode, printed
 
     def _state(self, project: Project) -> State:
         """Every document, without what differs each time: moments, and new tokens."""
-        paths = {key if key in self._keys else f"run {n}": project.run_file(key) for n, key in enumerate(project.keys)}
+        paths = {
+            key if key in self._keys else f"run {n}": project.run_file(key)
+            for n, key in enumerate(project.keys)
+        }
         paths["baseline"] = project.folder / ".digline/bench/baselines/bench.json"
         paths["projection"] = project.folder / "projection.json"
         state = {}
         for name, data in ((name, path.read_bytes()) for name, path in paths.items() if path.exists()):
-            run = replace(run_from_json(data), created_at="2026-01-01T00:00:00Z", promoted_at="", resumed_at=())
+            run = replace(
+                run_from_json(data), created_at="2026-01-01T00:00:00Z", promoted_at="", resumed_at=()
+            )
             if run.projected:
                 run = Run(run.tenant, run.environment, run.suite, run.config_hash, run.created_at)
             state[name] = schema_version_of(data), replace(run, usage=None)
@@ -129,8 +139,8 @@ def kill_each(work: Path, total: int, cases: int, chance: random.Random) -> dict
     return found
 
 
-def _require_exit(project: Project, expected: int, *arguments: str, of_suite: bool = True) -> str:
-    place = ["--store", str(project.folder), "--tenant", "bench", *(["--name", "bench"] if of_suite else [])]
+def _require_exit(project: Project, expected: int, *arguments: str) -> str:
+    place = ["--store", str(project.folder), "--tenant", "bench", "--name", "bench"]
     said = io.TextIOWrapper(io.BytesIO(), "utf-8")
     with redirect_stdout(said), redirect_stderr(said):
         code = invoke([*arguments, *place])

@@ -34,11 +34,15 @@ def _race(project: Project, owner: Person, lead: float, chance: random.Random) -
     """The command is given `lead` seconds' start."""
     stored = StoredSuite(project.folder, "bench", "bench")
     present = read_baseline(stored).key
-    keys = dict(zip(("command", "form"), chance.sample([k for k in project.keys if k != present], 2), strict=True))
+    keys = dict(
+        zip(("command", "form"), chance.sample([k for k in project.keys if k != present], 2), strict=True)
+    )
     page = f"{SUITE}/runs/{keys['form']}/promote"
     fields = owner.hidden_fields(page) | {"reason": "form", "accept": "worse"}
     arguments = ("promote", "--run", keys["command"], "--replacing", present, "--reason", "command")
-    with project.launch(_HELD, *arguments, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as command:
+    with project.launch(
+        _HELD, *arguments, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
+    ) as command:
         command.stdout.readline()
         release = threading.Timer(max(0, -lead), command.stdin.write, [b"\n"])
         release.start()

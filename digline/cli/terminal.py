@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import traceback
 from pathlib import Path
 
@@ -56,7 +57,7 @@ class Terminal:
         if ".digline" in path.resolve().parts:
             raise Refusal(say("{path} is inside a store.", path=str(path)), say("Write it somewhere else."))
         with writing(path):
-            path.write_bytes(text.encode())
+            _write_whole(path, text.encode())
 
     def refusal(self, refusal: Refusal) -> None:
         self.line(refusal.message, colour="red", bold=True, aside=True)
@@ -84,3 +85,23 @@ class Terminal:
                 path=str(folder),
             )
             self.line(warning, colour="yellow", aside=True)
+
+
+def _write_whole(path: Path, data: bytes) -> None:
+    """A kill or a full disk leaves the earlier file, and never a part of this one."""
+    replaceable = path.is_file() and not path.is_symlink() and os.access(path, os.W_OK)
+    if not os.access(path.parent, os.W_OK) or (os.path.lexists(path) and not replaceable):
+        path.write_bytes(data)  # a pipe, a device, or a file in someone else's folder
+        return
+    partial = path.with_name(f".digline-{os.urandom(8).hex()}")
+    try:
+        with partial.open("xb") as file:
+            if replaceable:
+                shutil.copymode(path, partial)
+            file.write(data)
+        try:
+            partial.replace(path)
+        except OSError:  # a file that is mounted into a container can only be written in place
+            path.write_bytes(data)
+    finally:
+        partial.unlink(missing_ok=True)
