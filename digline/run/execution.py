@@ -16,8 +16,8 @@ from digline.core.validation import require_count
 from digline.run.answers import Caller, Target, shape_fault
 from digline.run.judging import (
     Mapper,
-    blank_case,
     calibration_answers,
+    case_result,
     default_mapper,
     failed_case,
     judge_case,
@@ -131,7 +131,7 @@ def judged(
 
 def _run_case(suite: Suite, ask: Ask, mapper: Mapper, case: Case) -> Finished:
     if case.suspended:
-        return Finished(blank_case(suite, case))
+        return Finished(case_result(suite, case))
     if case.calibration:
         return judged(suite, case, calibration_answers(suite, case), default_mapper)
     responses: list[Response] = []

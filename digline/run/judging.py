@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any
 
 from digline.core.cases import Case, Response
 from digline.core.checks.base import AssertionBase, ask, error_verdict, is_judged
@@ -37,25 +38,29 @@ def judge_case(
         answers = [mapper(response, case) for response in responses]
     except Exception as error:
         return failed_case(suite, case, "raised", f"the mapper raised {describe(error)}")
-    verdicts = [
-        _conclude([_judgements(check, answer, judge_samples) for answer in answers], suite.agreement or 1.0)
-        for check in suite.checks_of(case)
-    ]
+    checks, agreement = suite.checks_of(case), suite.agreement or 1.0
+    if judge_samples:
+        verdicts = [
+            _conclude([_judgements(check, answer, judge_samples) for answer in answers], agreement)
+            for check in checks
+        ]
+    else:
+        verdicts = [fold([ask(check, answer) for answer in answers], agreement) for check in checks]
     recorded = map(record, responses) if suite.record_responses and not case.calibration else ()
-    return replace(blank_case(suite, case), verdicts=verdicts, responses=tuple(recorded))
+    return case_result(suite, case, verdicts=verdicts, responses=tuple(recorded))
 
 
 def failed_case(suite: Suite, case: Case, kind: ErrorKind, reason: str) -> CaseResult:
     verdicts = [error_verdict(check, reason) for check in suite.checks_of(case)]
-    return replace(blank_case(suite, case), verdicts=verdicts, error_kind=kind)
+    return case_result(suite, case, verdicts=verdicts, error_kind=kind)
 
 
-def blank_case(suite: Suite, case: Case) -> CaseResult:
+def case_result(suite: Suite, case: Case, **measured: Any) -> CaseResult:
     band = None
     if (fixed := case.calibration) is not None:
         identity = suite.check_named(fixed.check).identity
         band = CalibrationBand(fixed.check, identity, at_precision(fixed.low), at_precision(fixed.high))
-    return CaseResult(case.id, suspended=case.suspended, canary=case.canary, calibration=band)
+    return CaseResult(case.id, suspended=case.suspended, canary=case.canary, calibration=band, **measured)
 
 
 def calibration_answers(suite: Suite, case: Case) -> list[Response]:
@@ -64,7 +69,7 @@ def calibration_answers(suite: Suite, case: Case) -> list[Response]:
 
 
 def _judgements(check: AssertionBase, answer: EvaluatorInputs, judge_samples: int) -> list[Verdict]:
-    return [ask(check, answer) for _ in range(judge_samples if judge_samples and is_judged(check) else 1)]
+    return [ask(check, answer) for _ in range(judge_samples if is_judged(check) else 1)]
 
 
 def _conclude(per_answer: Sequence[Sequence[Verdict]], agreement: float) -> Verdict:

@@ -10,7 +10,7 @@ from digline.core.refusals import Refusal
 from digline.core.validation import require_count
 from digline.core.wording import say
 from digline.run.execution import Finished, assemble, judged, usage_of
-from digline.run.judging import blank_case, calibration_answers, default_mapper, failed_case
+from digline.run.judging import calibration_answers, case_result, default_mapper, failed_case
 from digline.run.recording import restore
 from digline.run.suite import Suite
 from digline.run.workers import side_by_side
@@ -77,7 +77,7 @@ def _rejudge_case(
     suite: Suite, case: Case, recorded: Sequence[RecordedResponse], judge_samples: int
 ) -> Finished:
     if case.suspended:
-        return Finished(blank_case(suite, case))
+        return Finished(case_result(suite, case))
     if case.calibration:
         answers = calibration_answers(suite, case)
     else:

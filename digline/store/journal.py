@@ -1,6 +1,7 @@
 """A run in progress: each case is written down as it finishes, so that a kill loses no paid call."""
 
 import mmap
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,6 +14,7 @@ from digline.core.document.codec import case_from_record, to_json_line
 from digline.core.document.parts import CallTotals, Record
 from digline.core.document.run import CaseResult
 from digline.core.document.schema import CaseRecord, case_record
+from digline.core.document.spelling import quick_line
 from digline.core.identity import key_of
 from digline.core.refusals import Conflict, Refusal
 from digline.core.wording import say
@@ -29,6 +31,7 @@ from digline.store.files import (
 from digline.store.layout import StoredSuite
 
 VERSION: Final = 2
+_APPENDING = os.O_WRONLY | os.O_APPEND | getattr(os, "O_BINARY", 0)
 
 
 class Header(Record, frozen=True):
@@ -112,8 +115,14 @@ class Journal:
         self.resumed_at += (moment,)
 
     def _append(self, entry: _Entry) -> None:
-        with writing(self._path), self._path.open("ab") as file:
-            file.write(to_json_line(entry) + b"\n")
+        line = quick_line(entry) + b"\n"
+        with writing(self._path):  # by descriptor: a file object takes more system calls
+            descriptor = os.open(self._path, _APPENDING)
+            try:
+                while line:
+                    line = line[os.write(descriptor, line) :]
+            finally:
+                os.close(descriptor)
 
 
 def unfinished_keys(suite: StoredSuite) -> list[str]:

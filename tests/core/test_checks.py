@@ -5,6 +5,9 @@ from itertools import cycle
 from types import SimpleNamespace
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from jsonschema import Draft202012Validator
 
 from digline.core import (
     TEXT_ONLY,
@@ -35,7 +38,7 @@ from digline.core import (
     ToolCalledWith,
     ToolsCalled,
 )
-from digline.core.checks import base, text
+from digline.core.checks import base, patterns
 from tests.builders import ask
 
 TALK = [Message("user", "Ciao"), Message("assistant", "Salve")]
@@ -92,9 +95,47 @@ def test_a_budget_grades_the_approach_to_its_cap():
     assert (score.score, score.metadata) == (0.8, {"cost_usd": 0.005, "max_usd": 0.02, "ratio": 0.25})
 
 
-def test_a_runaway_pattern_is_an_error(monkeypatch):
-    monkeypatch.setattr(text, "REGEX_SECONDS", 0.05)
-    assert ask(Regex(r"(a|aa)+$"), "a" * 80 + "b").errored
+RUNAWAY, BAIT = r"(a|aa)+$", "a" * 80 + "b"
+
+
+@pytest.mark.parametrize(
+    ("check", "answer"),
+    [
+        (Regex(RUNAWAY), BAIT),
+        (PiiAbsent([PiiPattern("slow", RUNAWAY)]), BAIT),
+        (JsonSchema({"additionalProperties": {"pattern": RUNAWAY}}), {"k": BAIT}),
+        (JsonSchema({"patternProperties": {RUNAWAY: True}}), {BAIT: 1}),
+        (JsonSchema({"additionalProperties": False, "patternProperties": {RUNAWAY: True}}), {BAIT: 1}),
+    ],
+)
+def test_a_runaway_pattern_is_an_error(monkeypatch, check, answer):
+    monkeypatch.setattr(patterns, "REGEX_SECONDS", 0.05)
+    verdict = ask(check, answer)
+    assert (verdict.status, verdict.reason) == ("error", "a pattern took more than 0.05 seconds")
+
+
+def test_nested_repetition_ends():
+    assert ask(Regex(r"(a+)+$"), "a" * 40 + "b").status in ("fail", "error")
+
+
+@given(
+    st.dictionaries(st.sampled_from(["id", "x-a", "x-b", "other"]), st.sampled_from(["AB", "ab", 1])),
+    st.sampled_from([False, {"type": "integer"}]),
+)
+def test_timed_patterns_decide_as_the_library_does(answer, rest):
+    schema = {
+        "properties": {"id": {"pattern": "^[A-Z]+$"}},
+        "patternProperties": {"^x-": {"type": "string"}},
+        "additionalProperties": rest,
+    }
+    assert ask(JsonSchema(schema), answer).passed is Draft202012Validator(schema).is_valid(answer)
+
+
+@pytest.mark.parametrize("check", [IsJson(), JsonSchema({})])
+@pytest.mark.parametrize(("depth", "status"), [(200, "pass"), (201, "error"), (100_000, "error")])
+def test_json_in_an_answer_nests_200_levels(check, depth, status):
+    verdict = ask(check, "[" * depth + "]" * depth)
+    assert verdict.status == status and (verdict.passed or "200 levels" in verdict.reason)
 
 
 def test_a_remote_reference_in_a_schema_is_never_fetched():

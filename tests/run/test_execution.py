@@ -19,12 +19,13 @@ from digline.core import (
     ToolCalledWith,
     Usage,
     Verdict,
+    compare,
     run_from_json,
     run_to_json,
 )
 from digline.run import Calibration, Case, Response, Suite, planned_calls
 from digline.run.replay import rejudge
-from tests.builders import day, run_suite, suite_of
+from tests.builders import day, head, run_suite, suite_of
 
 RUBRIC = LlmRubric("Good?", lambda prompt: JudgeReply(0.5, "why"), 0.5, 0.0)
 RULER = Case("ruler", calibration=Calibration("half", "llm_rubric", 0.3, 0.7))
@@ -162,6 +163,47 @@ def test_settings_are_recorded_and_several_judges_are_only_named():
     assert run_suite(suite_of([judged_by("a")])).judge_config.values == {"provider": "p", "model": "a"}
     several = run_suite(suite_of([judged_by("b"), Repeated(judged_by("a"), 2, 1)])).judge_config
     assert (several.identities, several.values) == (("p/a", "p/b"), {})
+
+
+def test_a_judge_that_names_no_provider_is_recorded_all_the_same():
+    def judge(prompt):
+        return JudgeReply(1, "why")
+
+    judge.config = {"model": "m", "temperature": 0}
+    config = run_suite(suite_of([replace(RUBRIC, judge=judge)])).judge_config
+    assert (config.identities, config.values["temperature"]) == (("unspecified/m",), 0)
+
+
+def test_errors_in_place_of_low_samples_are_never_an_improvement():
+    def sampled(*answers, on):
+        script = iter(answers)
+        return run_suite(suite_of(samples=3, min_agreement="2/3"), lambda case: Response(next(script)), on)
+
+    baseline, run = sampled("yes", "no", "no", on=1), sampled("yes", {"not": "text"}, {"not": "text"}, on=2)
+    assert head(run, baseline).exit_code == 2 and not compare(run, baseline).of("improved")
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_call_that_hangs_is_an_error_for_its_case_alone(jobs):
+    suite, released, cancelled = suite_of(cases=[Case("hangs"), Case("answers")]), threading.Event(), []
+
+    def plain(case):
+        released.wait(30 if case.id == "hangs" else 0)
+        return Response("yes")
+
+    async def awaited(case):
+        try:
+            await asyncio.sleep(30 if case.id == "hangs" else 0)
+        except asyncio.CancelledError:
+            cancelled.append(case.id)
+            raise
+        return Response("yes")
+
+    for target in (plain, awaited):
+        hung, answered = run_suite(suite, target, jobs=jobs, timeout=0.5).results
+        assert "no answer within 0.5 seconds" in hung.verdicts[0].reason and answered.passes
+    released.set()
+    assert cancelled == ["hangs"]
 
 
 def again(suite, source, **options):

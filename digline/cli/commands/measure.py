@@ -9,7 +9,7 @@ import click
 
 from digline.cli import options
 from digline.cli.terminal import Terminal
-from digline.core.comparison.headline import EXIT_OK, EXIT_UNJUDGED, Headline, headline
+from digline.core.comparison.headline import EXIT_OK, EXIT_UNJUDGED, headline
 from digline.core.document.run import Run
 from digline.core.wording import Phrase, say, say_n
 from digline.host.judging import LATEST
@@ -17,6 +17,7 @@ from digline.host.measuring import rejudge_run, run_suite
 from digline.host.starter.writing import write_starter
 from digline.host.workspace import Checkout, Request, open_checkout
 from digline.report.erasure_wording import set_aside
+from digline.report.tally import tally
 from digline.report.verdict_wording import REJUDGED
 from digline.report.wire import run_json
 from digline.run.plan import CallPlan
@@ -141,16 +142,6 @@ def rejudge(
     with redirect_stdout(sys.stderr):
         made = rejudge_run(checkout, reference, metadata=meta, judge_samples=judge_samples or 0, jobs=jobs)
     return _finish(terminal, checkout, made, REJUDGED, 0, as_json)
-
-
-def tally(alone: Headline) -> Phrase:
-    return say(
-        "Cases: {passing} passing, {failing} failing, {unjudged} not judged, {suspended} set aside.",
-        passing=alone.passing_cases,
-        failing=alone.failing_cases,
-        unjudged=alone.unjudged,
-        suspended=alone.suspended,
-    )
 
 
 def _finish(

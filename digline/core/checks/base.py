@@ -12,6 +12,10 @@ from digline.core.validation import as_ratio, require_amount, require_positive, 
 from digline.core.verdicts import MISNAMED, UNRECONCILED, Score, Verdict, status_of
 
 
+class OverLimit(Exception):
+    """An answer that would take too much to judge. The verdict is an error."""
+
+
 class AssertionBase:
     """Derive a frozen dataclass from this, with the four fields below and a `__call__`."""
 
@@ -61,7 +65,22 @@ class BuiltInCheck(AssertionBase):
         validate_limits(self)
 
     def __call__(self, inputs: EvaluatorInputs) -> Verdict:
-        return self._accept(inputs.output) or self._score(inputs)
+        try:
+            return self._accept(inputs.output) or self._score(inputs)
+        except OverLimit as error:
+            return self._error(str(error))
+
+    def _binary(self, ok: bool, reason: str, metadata: Mapping[str, Any] | None = None) -> Verdict:
+        if metadata:
+            return super()._binary(ok, reason, metadata)
+        if (ok, reason) not in self._plain_verdicts:
+            self._plain_verdicts[ok, reason] = super()._binary(ok, reason)
+        return self._plain_verdicts[ok, reason]
+
+    @cached_property
+    def _plain_verdicts(self) -> dict[tuple[bool, str], Verdict]:
+        """A check has few of these, since no reason quotes the answer. All the cases share them."""
+        return {}
 
     def _validate(self) -> None:
         """Refuse fields with which the check could never pass, or never fail."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from string import ascii_uppercase
 
 from digline.core.checks.base import BuiltInCheck
-from digline.core.checks.text import REGEX_SECONDS, require_pattern
+from digline.core.checks.patterns import matches, require_pattern
 from digline.core.outputs import TEXT_ONLY, EvaluatorInputs, OutputKind, nfc
 from digline.core.validation import invalid, require_text
 from digline.core.verdicts import Verdict
@@ -31,10 +31,7 @@ class PiiPattern:
         object.__setattr__(self, "compiled", require_pattern("PiiPattern.pattern", self.pattern))
 
     def count(self, text: str) -> int:
-        import regex
-
-        matches = regex.finditer(self.pattern, text, timeout=REGEX_SECONDS)
-        return sum(self.verify is None or bool(self.verify(match[0])) for match in matches)
+        return sum(self.verify is None or bool(self.verify(found)) for found in matches(self.pattern, text))
 
 
 def _starts_with_iban(text: str) -> bool:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
-from digline.core.checks.base import BuiltInCheck
+from digline.core.ceilings import DEEPEST, require_shallow
+from digline.core.checks.base import BuiltInCheck, OverLimit
 from digline.core.outputs import (
     ALL_KINDS,
     TEXT_ONLY,
@@ -54,7 +55,7 @@ class IsJson(BuiltInCheck):
 
     def _score(self, inputs: EvaluatorInputs) -> Verdict:
         try:
-            value = parse_json(str(inputs.output))
+            value = _parsed(str(inputs.output))
         except ValueError as error:
             return self._binary(False, f"the answer is not JSON: {error}", {"json_kind": "invalid"})
         kind = "object" if isinstance(value, dict) else "array" if isinstance(value, list) else "scalar"
@@ -81,15 +82,13 @@ class JsonSchema(BuiltInCheck):
 
     @cached_property
     def _validator(self) -> Any:
-        from jsonschema import Draft202012Validator
-        from referencing import Registry
+        from digline.core.checks.schemas import validator_of
 
-        # With an empty registry a remote $ref is an error. The default would fetch it.
-        return Draft202012Validator(_plain(self.schema), registry=Registry())
+        return validator_of(_plain(self.schema))
 
     def _score(self, inputs: EvaluatorInputs) -> Verdict:
         try:
-            value = parse_json(inputs.output) if isinstance(inputs.output, str) else _plain(inputs.output)
+            value = _parsed(inputs.output) if isinstance(inputs.output, str) else _plain(inputs.output)
         except ValueError as error:
             return self._error(f"the answer is not JSON: {error}")
         if (fault := next(self._validator.iter_errors(value), None)) is None:
@@ -97,6 +96,14 @@ class JsonSchema(BuiltInCheck):
         return self._binary(
             False, f"the answer breaks the schema at /{'/'.join(map(str, fault.schema_path))}"
         )
+
+
+def _parsed(text: str) -> Any:
+    try:
+        require_shallow(value := parse_json(text))
+    except (RecursionError, Refusal):
+        raise OverLimit(f"the answer's nesting is over {DEEPEST} levels") from None
+    return value
 
 
 def _plain(value: Any) -> Any:

@@ -1,18 +1,15 @@
 """Checks on the wording of an answer. Their reasons never quote it: a baseline holds no answers."""
 
-import re
 from dataclasses import dataclass
 from typing import Literal
 
 from digline.core.checks.base import BuiltInCheck
+from digline.core.checks.patterns import require_pattern, search
 from digline.core.limits import meets, within
 from digline.core.outputs import TEXT_ONLY, EvaluatorInputs, OutputKind, nfc
-from digline.core.refusals import Refusal
 from digline.core.validation import invalid, require_choice, require_count, require_text
 from digline.core.verdicts import Verdict
 from digline.core.wording import say
-
-REGEX_SECONDS = 2.0
 
 
 @dataclass(frozen=True)
@@ -79,12 +76,7 @@ class Regex(BuiltInCheck):
         require_pattern("Regex.pattern", self.pattern)
 
     def _score(self, inputs: EvaluatorInputs) -> Verdict:
-        import regex  # unlike `re`, it can give up on a pattern that backtracks without end
-
-        try:
-            found = regex.search(nfc(self.pattern), nfc(inputs.output), timeout=REGEX_SECONDS) is not None
-        except TimeoutError:
-            return self._error(f"the pattern took more than {REGEX_SECONDS:g} seconds")
+        found = search(self.pattern, inputs.output)
         return self._binary(found, f"the answer {'matches' if found else 'does not match'} {self.pattern!r}")
 
 
@@ -134,15 +126,6 @@ class Levenshtein(BuiltInCheck):
         edits, length = distance(answer, expected), max(len(answer), len(expected))
         reason = f"{edits} of {length} characters differ from the expected answer"
         return self._graded(1 - edits / (length or 1), reason, {"distance": edits, "length": length})
-
-
-def require_pattern(field: str, pattern: str) -> re.Pattern[str]:
-    require_text(field, pattern)
-    try:
-        return re.compile(pattern)
-    except re.error as error:
-        message = say("{field} is not a valid regular expression.", field=field)
-        raise Refusal(message, cause=f"{pattern!r}: {error}") from None
 
 
 def _folded(text: object, case_sensitive: bool) -> str:

@@ -1,0 +1,50 @@
+"""Regular expressions with a time limit: `re` may backtrack without end, and `regex` can give up."""
+
+import re
+from functools import cache
+from typing import TYPE_CHECKING
+
+from digline.core.checks.base import OverLimit
+from digline.core.outputs import nfc
+from digline.core.refusals import Refusal
+from digline.core.validation import require_text
+from digline.core.wording import say
+
+if TYPE_CHECKING:
+    import regex
+
+REGEX_SECONDS = 2.0
+
+
+def require_pattern(field: str, pattern: str) -> re.Pattern[str]:
+    require_text(field, pattern)
+    try:
+        return re.compile(pattern)
+    except re.error as error:
+        message = say("{field} is not a valid regular expression.", field=field)
+        raise Refusal(message, cause=f"{pattern!r}: {error}") from None
+
+
+def search(pattern: str, text: object) -> bool:
+    try:
+        return _compiled(pattern).search(nfc(text), timeout=REGEX_SECONDS) is not None
+    except TimeoutError:
+        raise _too_slow() from None
+
+
+def matches(pattern: str, text: str) -> list[str]:
+    try:
+        return [found[0] for found in _compiled(pattern).finditer(nfc(text), timeout=REGEX_SECONDS)]
+    except TimeoutError:
+        raise _too_slow() from None
+
+
+@cache
+def _compiled(pattern: str) -> "regex.Pattern[str]":
+    import regex
+
+    return regex.compile(nfc(pattern))
+
+
+def _too_slow() -> OverLimit:
+    return OverLimit(f"a pattern took more than {REGEX_SECONDS:g} seconds")
