@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Generic, Literal, TypeVar
 
 from digline.core.comparison.headline import State
-from digline.store.approvals import Approval, Promotion, intact_approval, promotions_up_to
+from digline.store.approvals import Approval, Promotion, intact_approval
 from digline.store.baselines import baseline_lost
 from digline.store.forgetting.erasure import undisturbed
 from digline.store.index import (
@@ -21,6 +21,7 @@ from digline.store.index import (
     RunSummary,
     case_scores,
     measures,
+    promoted_keys,
     summarise,
 )
 from digline.store.journal import is_running, unfinished_keys
@@ -93,17 +94,17 @@ def list_runs(
         keys = run_keys(stored)
         baseline, rows = summarise(stored, keys[start:][:count], patience)
     newer = [key for key in unfinished_keys(stored) if [key] > keys[:1]]
-    approval, promoted = None, []
+    approval, promoted = None, frozenset[str]()
     if isinstance(baseline, RunSummary):
         present = Promotion(baseline.key, baseline.promoted_at)
-        approval, promoted = intact_approval(stored, present), promotions_up_to(stored, present)
+        approval, promoted = intact_approval(stored, present), promoted_keys(stored, present)
     return Listing(
         len(keys),
         list(rows.found.values()),
         baseline,
         [Unfinished(key, is_running(stored, key)) for key in newer],
         approval,
-        frozenset(promotion.run_key for promotion in promoted),
+        promoted,
         baseline_lost(stored),
         rows.pending,
     )

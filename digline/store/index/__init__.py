@@ -3,7 +3,7 @@
 from digline.store.index.cache import Cache, drop_index, stamp
 from digline.store.index.filling import Damaged
 from digline.store.index.scores import CaseInRun, CheckScore, Measure, RunMeasures, case_scores, measures
-from digline.store.index.summaries import RunSummary, summarise
+from digline.store.index.summaries import RunSummary, promoted_keys, summarise
 
 __all__ = [
     "Cache",
@@ -16,6 +16,7 @@ __all__ = [
     "case_scores",
     "drop_index",
     "measures",
+    "promoted_keys",
     "stamp",
     "summarise",
 ]

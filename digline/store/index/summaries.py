@@ -8,13 +8,14 @@ from typing import ClassVar
 from digline.core.comparison.headline import Headline
 from digline.core.comparison.judgement import Judgement
 from digline.core.document.run import Run
+from digline.store.approvals import Promotion, promotions_up_to
 from digline.store.baselines import read_baseline
 from digline.store.index.cache import Cache, stamp
 from digline.store.index.filling import Damaged, Rows, fill
 from digline.store.layout import StoredSuite, no_such_run
 from digline.store.runs import read_run
 
-_BASELINE = ".baseline"  # no run's name starts with a dot
+_BASELINE, _PROMOTED = ".baseline", ".promoted"  # no run's name starts with a dot
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +51,15 @@ def summarise(
 
     stamps = {key: f"{baseline_stamp} {usable} {stamp(suite.run(key))}" for key in keys}
     return baseline, fill(summaries, RunSummary, stamps, of_run, patience=patience)
+
+
+def promoted_keys(suite: StoredSuite, present: Promotion) -> frozenset[str]:
+    """The runs that have been the baseline, up to the present one. Finding them reads every approval."""
+    summaries, state = Cache(suite, "summaries"), f"{present} {stamp(suite.folder('approvals'))}"
+    if not (found := summaries.get({_PROMOTED: state}, frozenset[str])):
+        found[_PROMOTED] = frozenset(promotion.run_key for promotion in promotions_up_to(suite, present))
+        summaries.put(state, found)
+    return found[_PROMOTED]
 
 
 def _summary(run: Run, baseline: Run | None) -> RunSummary:
