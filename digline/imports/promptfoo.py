@@ -11,7 +11,7 @@ from digline.core.cases import Response
 from digline.core.document.parts import CaseNote, ConfigValue
 from digline.core.identity import canonical_json, digest
 from digline.core.usage import Usage
-from digline.imports.promptfoo_checks import Assertion, Grading, marks_of
+from digline.imports.promptfoo_checks import Assertion, Grading, mark_of, marks_of
 from digline.imports.results import Attempt, Results, amount, parse, without_trace
 
 Count = Annotated[int, Meta(ge=0, le=2**53)]
@@ -34,8 +34,10 @@ class _Prompt(Struct):
     label: str = ""
 
 
-class _Test(Struct):
+class _Test(Struct, rename="camel"):
     description: str | None = None
+    threshold: float | None = None
+    assert_scoring_function: object = None
     assertions: list[Assertion] | None = field(name="assert", default=None)
 
 
@@ -145,6 +147,13 @@ def _attempt(row: _Row) -> Attempt:
     )
     failure = without_trace(row.error or "the provider gave no answer") if failed else None
     marks = marks_of(row.test_case.assertions or [], row.grading_result, failure)
+    test, grading = row.test_case, row.grading_result
+    unexplained = not row.success and all(mark.passed for mark in marks)
+    if test.threshold is not None or test.assert_scoring_function or unexplained:
+        # The test has a verdict of its own, which its checks do not tell.
+        marks.append(
+            mark_of("whole test", Assertion(threshold=test.threshold), None if failed else grading, failure)
+        )
     return Attempt(marks, None if failed else _response(row), failed)
 
 

@@ -57,7 +57,7 @@ def marks_of(assertions: list[Assertion], grading: Grading | None, failure: str 
     for position, (assertion, part) in enumerate(pairs, start=1):
         name = assertion.metric or f"{assertion.type}#{position}"
         uses[name] += 1
-        marks.append(_mark(name if uses[name] == 1 else f"{name}#{uses[name]}", assertion, part, failure))
+        marks.append(mark_of(name if uses[name] == 1 else f"{name}#{uses[name]}", assertion, part, failure))
     return marks
 
 
@@ -69,7 +69,7 @@ def _outermost(components: list[Grading]) -> Iterator[Grading]:
         list(islice(remaining, len(component.component_results or [])))
 
 
-def _mark(name: str, assertion: Assertion, graded: Grading | None, failure: str | None) -> Mark:
+def mark_of(name: str, assertion: Assertion, graded: Grading | None, failure: str | None) -> Mark:
     threshold, judged = _threshold(assertion), bool(_JUDGED.fullmatch(assertion.type))
     if graded is None:
         return Mark(name, None, failure or "the file has no result for this check", threshold, judged=judged)

@@ -72,6 +72,17 @@ def test_what_promptfoo_failed_never_passes_and_a_stricter_default_is_said(bring
     assert [v.status for v in run.verdicts()] == ["fail", "pass"] and "--threshold" not in bring.said
 
 
+def test_a_test_with_a_threshold_of_its_own_has_an_overall_check(bring):
+    check = graded("javascript", 0.5, passed=True, threshold=0.1, metric="brevity")
+    test = {"description": "a", "threshold": 0.9, "assert": [check["assertion"]]}
+    failing = {"pass": False, "score": 0.5, "componentResults": [check]}
+    run = bring("promptfoo", promptfoo(row("a", check, testCase=test, success=False, gradingResult=failing)))
+    assert [(v.name, v.threshold, v.status) for v in run.verdicts()] == [
+        ("brevity", 0.1, "pass"),
+        ("whole test", 0.9, "fail"),
+    ]
+
+
 def test_repeats_are_samples_and_other_variables_are_other_cases(bring):
     yes, no = graded("contains", 1), graded("contains", 0)
     rows = [row("a", yes), row("a", no), row("b", yes), row("b", yes, vars={"x": 1}), row(None, yes)]

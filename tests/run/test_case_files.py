@@ -10,7 +10,7 @@ from contextlib import suppress
 from datetime import date, datetime
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from openpyxl import Workbook
 
@@ -250,6 +250,7 @@ CELLS = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\r"
 
 
 @given(st.lists(st.tuples(CELLS, CELLS), min_size=1, max_size=4), st.sampled_from(",;\t|"))
+@example([("", "\n;;"), ("ID\n", "")], "\t")
 def test_whatever_is_written_as_csv_is_read_back(load, pairs, separator):
     rows = [[first, f"c{n}", second] for n, (first, second) in enumerate(pairs)]
     cases = load(delimited([["a", "id", "b"], *rows], separator))

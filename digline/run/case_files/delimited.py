@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -22,18 +22,19 @@ def delimited_rows(text: str, *, usual: str) -> Iterator[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), min(len(text), 2**31 - 1)))
     declared = _DECLARED.match(text)
     headers = {mark: _header(text, mark) for mark in (declared[1] if declared else usual + _SEPARATORS)}
-    separator = max(headers, key=lambda mark: len(headers[mark]))
+    # The earliest header, and then the widest: with a wrong separator, a cell further down can pass for one.
+    separator = min(headers, key=lambda mark: (headers[mark][0], -len(headers[mark][1])))
     # Where the header has a space after each separator, that space is layout, and no part of a cell.
-    spaced = any(cell.startswith(" ") for cell in headers[separator][1:])
+    spaced = any(cell.startswith(" ") for cell in headers[separator][1][1:])
     return _rows(text, delimiter=separator, skipinitialspace=spaced, strict=True)
 
 
-def _header(text: str, separator: str) -> Sequence[str]:
+def _header(text: str, separator: str) -> Row:
     rows = (row for row in _rows(text[:1_000_000], delimiter=separator) if any(row[1]))
     with suppress(Refusal):
         if header := find_header((line, [_unquoted(cell) for cell in cells]) for line, cells in rows):
-            return header[1]
-    return ()
+            return header
+    return len(text), ()
 
 
 def _unquoted(cell: str) -> str:
