@@ -5,7 +5,7 @@ READY := .venv/.ready
 TOOLS := .venv/.tools
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint format catalogues installs constraints
+.PHONY: demo test lint format catalogues schemas installs constraints bench soak
 
 demo: $(READY)
 	@$(BIN)/digline demo
@@ -26,9 +26,19 @@ format: $(TOOLS)
 catalogues: $(READY)
 	$(BIN)/python tools/catalogues.py
 
+schemas: $(READY)
+	for kind in suite cases; do $(BIN)/digline schema $$kind > docs/schemas/$$kind.json; done
+
 # Installs from a wheel and from a git URL, outside the checkout, and tries the demo of each.
 installs: $(TOOLS)
 	$(BIN)/pytest -m installs
+
+# About ten minutes. ARGS names rows or environments: see docs/performance.md.
+bench: $(READY)
+	$(BIN)/python -m benchmarks.speed $(ARGS)
+
+soak: $(READY)
+	$(BIN)/python -m benchmarks.soak $(ARGS)
 
 # Pins the newest versions that pyproject.toml allows.
 constraints:

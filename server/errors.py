@@ -1,18 +1,36 @@
-"""The one place where an error becomes a page."""
+"""The one place where an error becomes a page, or the API's reply."""
 
 import logging
 import traceback
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import JSONResponse, Response
 
 from digline.core.refusals import Conflict, Forbidden, NotFound, Refusal, Unreadable
 from digline.core.wording import say
 from digline.host.access import not_found
+from digline.host.accounts.throttle import Throttled
+from digline.report.language import language
+from digline.server.forms import TooLarge
 from digline.server.visit import Visit
 
-_STATUSES = {NotFound: 404, Forbidden: 403, Conflict: 409, Unreadable: 422}
+API = "/api/v1"
+
+
+class Unauthorised(Refusal):
+    """Nobody is known to be asking."""
+
+
+_STATUSES = {
+    Unauthorised: 401,
+    Forbidden: 403,
+    NotFound: 404,
+    Conflict: 409,
+    TooLarge: 413,
+    Unreadable: 422,
+    Throttled: 429,
+}
 _log = logging.getLogger("uvicorn.error")
 
 
@@ -20,22 +38,29 @@ def status_of(refusal: Refusal) -> int:
     return _STATUSES.get(type(refusal), 400)
 
 
-def refusal_page(visit: Visit, refusal: Refusal, status: int | None = None) -> Response:
-    # What a reader cannot find is not for them to fix with a command.
-    shown = not_found() if isinstance(refusal, NotFound) else refusal
-    return visit.render("error", status or status_of(refusal), refusal=shown)
+def failure_page(visit: Visit, error: Exception) -> Response:
+    refusal, status = _explained(error)
+    return visit.render("error", status, refusal=refusal)
 
 
-def bug_page(visit: Visit, error: Exception) -> Response:
-    # Where it happened, and not its message, which may quote a name.
-    _log.error("%s in\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
-    apology = Refusal(say("Something went wrong in digline."), say("The server's log says where."))
-    return refusal_page(visit, apology, 500)
+def failure_reply(visit: Visit, error: Exception) -> Response:
+    """Without the refusal's cause, which may quote what is stored."""
+    (refusal, status), words = _explained(error), language(visit.locale)
+    body = {"error": words(refusal.message), "fix": words(refusal.fix) if refusal.fix else None}
+    return JSONResponse(body, status, headers={"WWW-Authenticate": "Bearer"} if status == 401 else None)
 
 
 def on_http_error(request: Request, error: Exception) -> Response:
-    assert isinstance(error, HTTPException)
-    too_large = Refusal(say("The form is larger than 1 MB."), say("Shorten the text, and send it again."))
-    return refusal_page(
-        Visit(request), too_large if error.status_code == 413 else not_found(), error.status_code
-    )
+    visit = Visit(request)
+    return (failure_reply if visit.here.startswith(f"{API}/") else failure_page)(visit, error)
+
+
+def _explained(error: Exception) -> tuple[Refusal, int]:
+    if isinstance(error, HTTPException):
+        return not_found(), error.status_code
+    if isinstance(error, Refusal):
+        # What a reader cannot find is not for them to fix with a command.
+        return not_found() if isinstance(error, NotFound) else error, status_of(error)
+    # Where it happened, and not its message, which may quote a name.
+    _log.error("%s in\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
+    return Refusal(say("Something went wrong in digline."), say("The server's log says where.")), 500

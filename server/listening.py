@@ -1,6 +1,5 @@
 """Opening the port, and serving on it."""
 
-import ipaddress
 import signal
 import socket
 import ssl
@@ -10,6 +9,7 @@ from typing import Self
 
 from digline.core.refusals import Refusal
 from digline.core.wording import say
+from digline.host.channels import is_loopback
 from digline.server.settings import Settings
 
 LOOPBACK = "127.0.0.1"
@@ -30,7 +30,7 @@ class Listener(AbstractContextManager["Listener"]):
     ) -> None:
         self._tls_cert, self._tls_key = tls_cert, tls_key
         self.secure = _holds_tls(tls_cert, tls_key) or behind_proxy
-        if not (self.secure or _is_loopback(host)):
+        if not (self.secure or is_loopback(host)):
             raise Refusal(
                 say("On {host}, names and passwords would cross the network in clear.", host=host),
                 say("Use digline serve with --tls-cert and --tls-key, or with --behind-proxy."),
@@ -91,10 +91,3 @@ def _holds_tls(certificate: Path | None, key: Path | None) -> bool:
             cause=str(error),
         ) from None
     return True
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

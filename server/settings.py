@@ -2,15 +2,21 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from digline.core.validation import invalid
 from digline.core.wording import say
-from digline.host.people import LocalOperator
+from digline.host.accounts.operator import LocalOperator
+from digline.host.accounts.sessions import Door
 from digline.store.accounts import Accounts
 
+if TYPE_CHECKING:  # it needs an extra
+    from digline.server.oidc import IdentityProvider
 
-@dataclass(frozen=True, slots=True)
+
+@dataclass(frozen=True)
 class Settings:
     """`secure` says that browsers reach it over HTTPS. `operator` is set for `digline view` alone."""
 
@@ -20,6 +26,7 @@ class Settings:
     allowed_hosts: tuple[str, ...] = ()
     secure: bool = False
     operator: LocalOperator | None = None
+    provider: "IdentityProvider | None" = None
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"(/[\w~-][\w.~-]*)*", self.prefix, re.ASCII):
@@ -28,3 +35,7 @@ class Settings:
     @property
     def prefix(self) -> str:
         return f"/{self.root_path.strip('/')}".rstrip("/")
+
+    @cached_property
+    def door(self) -> Door:
+        return Door(self.store, self.accounts)

@@ -1,5 +1,6 @@
 """The `digline` command, and the one place where an error becomes an exit code."""
 
+import gc
 import importlib
 import io
 import os
@@ -22,19 +23,30 @@ COMMANDS = {
     "explain": "gate",
     "report": "gate",
     "diff": "diff",
+    "noise": "noise",
     "promote": "decide",
     "register": "decide",
     "project": "decide",
+    "pull": "house",
+    "adopt": "house",
+    "gate": "house",
+    "verify": "house",
     "list": "store",
     "log": "log",
     "migrate": "store",
     "delete": "store",
+    "resolve": "activity",
     "erase": "forget",
     "prune": "forget",
+    "import": "importing",
+    "schema": "schema",
+    "mcp": "mcp",
     "demo": "serve",
     "serve": "serve",
     "view": "serve",
     "user": "user",
+    "token": "token",
+    "activity": "activity",
 }
 
 
@@ -59,6 +71,7 @@ def digline() -> None:
 
 
 def main() -> NoReturn:
+    gc.set_threshold(100_000)  # a large run is many small objects and no cycles, and each pass walks them all
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

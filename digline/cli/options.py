@@ -8,9 +8,10 @@ from typing import Any
 import click
 
 from digline.cli.terminal import Terminal
+from digline.core.wording import say
 from digline.host.workspace import Request
 from digline.report.language import LANGUAGES
-from digline.store.layout import suites_being_erased
+from digline.store.layout import suites_being_erased, suites_in
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -94,6 +95,14 @@ def on_suite(command: Callable[..., Any]) -> Callable[..., Any]:
         return command(request=Request(root, store, suite, tenant, name, env), **others)
 
     return with_request
+
+
+def warn_if_empty(terminal: Terminal, store: Path, tenant: str) -> None:
+    """A mistyped --tenant gives access to nothing, and would not be noticed."""
+    if not suites_in(store, tenant):
+        terminal.line(
+            say("The store has no run of {tenant} yet.", tenant=tenant), colour="yellow", aside=True
+        )
 
 
 def which_run(*, required: bool = False) -> Decorator:

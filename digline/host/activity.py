@@ -1,12 +1,17 @@
-"""Entering what people do in a tenant's activity log."""
+"""Entering what people do in a tenant's activity log, and reading it with names."""
 
 import getpass
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from digline.core.refusals import Refusal
 from digline.host.clock import timestamp
-from digline.store.activity import Action, ActivityLog, Event
+from digline.store.activity import Action, ActivityLog, Entry, Event
+from digline.store.layout import StoredSuite
+from digline.store.name_table import resolving
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +23,24 @@ class Actor:
 
     def does(self, tenant: str, action: Action, suite: str = "", run: str = "", **details: Any) -> None:
         ActivityLog(self.store, tenant).add(Event(timestamp(), self.name, action, suite, run, details))
+
+
+@dataclass(frozen=True, slots=True)
+class NamedEntry:
+    entry: Entry
+    cases: dict[str, str | None]  # each token's name, if it still has one
+
+
+def with_names(store: Path, tenant: str, entries: Iterable[Entry]) -> list[NamedEntry]:
+    def named(entry: Entry) -> NamedEntry:
+        cases: dict[str, str | None] = dict.fromkeys(entry.event.details.get("cases", ()))
+        if cases and entry.event.action != "erased":
+            # Without its name table the log can still be read, by tokens.
+            with suppress(Refusal), resolving(StoredSuite(store, tenant, entry.event.suite)) as names:
+                cases = {token: names("case", token) for token in cases}
+        return NamedEntry(entry, cases)
+
+    return list(map(named, entries))
 
 
 def at_terminal(store: Path) -> Actor:

@@ -1,8 +1,13 @@
 """The little that digline asks of git. Where there is no git, there is no answer."""
 
+import os
 import subprocess
 from pathlib import Path
 
+from digline.core.refusals import Refusal
+from digline.core.wording import say
+
+DIRTY = "-dirty"
 # The store's own files say nothing about the code that was measured.
 _BUT_THE_STORE = (":/", ":(top,exclude,glob)**/.digline/**")
 
@@ -11,7 +16,7 @@ def commit_of(root: Path) -> str | None:
     if not (commit := _git(root, "rev-parse", "--verify", "HEAD")):
         return None
     changes = _git(root, "status", "--porcelain", "--", *_BUT_THE_STORE)
-    return commit if changes == "" else f"{commit}-dirty"
+    return commit if changes == "" else commit + DIRTY
 
 
 def uncommitted_edits(root: Path) -> str | None:
@@ -23,10 +28,47 @@ def is_tracked(folder: Path) -> bool:
     return bool(_git(folder, "ls-files", "--", "."))
 
 
-def _git(folder: Path, *arguments: str) -> str | None:
+def is_ignored(path: Path) -> bool:
+    return bool(_git(path.parent, "check-ignore", "--", path.name))
+
+
+def resolve_commit(root: Path, name: str) -> str | None:
+    if not name or name.startswith("-") or not name.isprintable():
+        return None
+    return _git(root, "rev-parse", "--verify", "--quiet", f"{name}^{{commit}}")
+
+
+def default_branch(root: Path) -> str | None:
+    """The remote's before a local one, on which anybody can commit."""
+    if declared := _git(root, "symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD"):
+        return declared
+    usual = ("origin/main", "origin/master", "main", "master")
+    return next((branch for branch in usual if resolve_commit(root, branch)), None)
+
+
+def is_ancestor(root: Path, commit: str, of: str) -> bool:
+    return _git(root, "merge-base", "--is-ancestor", commit, of) is not None
+
+
+def is_shallow(root: Path) -> bool:
+    return _git(root, "rev-parse", "--is-shallow-repository") == "true"
+
+
+def export(root: Path, commit: str, to: Path) -> Path:
+    """Write a commit's files there, changing nothing in the repository. Returns its top folder."""
+    top, index = Path(_git(root, "rev-parse", "--show-toplevel") or root).resolve(), f"{to}.index"
+    for step in (("read-tree", commit), ("checkout-index", "--all", f"--prefix={to.as_posix()}/")):
+        if _git(top, *step, GIT_INDEX_FILE=index) is None:
+            raise Refusal(say("Git could not write out the commit {commit}.", commit=commit))
+    return top
+
+
+def _git(folder: Path, *arguments: str, **environment: str) -> str | None:
     command = ["git", "--no-optional-locks", "-C", str(folder), *arguments]
     try:
-        done = subprocess.run(command, capture_output=True, check=True, stdin=subprocess.DEVNULL)
+        done = subprocess.run(
+            command, capture_output=True, check=True, stdin=subprocess.DEVNULL, env=os.environ | environment
+        )
     except (OSError, subprocess.CalledProcessError):
         return None
     return done.stdout.decode(errors="replace").strip()

@@ -1,5 +1,6 @@
 """Which suite a command is about: the one in a file, or failing that, one that is in the store."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +10,8 @@ from digline.core.perimeter.redaction import NOTHING_EXTRA, Disclosure
 from digline.core.refusals import NotFound, Refusal
 from digline.core.wording import say
 from digline.host.git import commit_of
-from digline.host.judging import find_run
+from digline.host.judging import find_key, find_run
+from digline.host.loading.python import split_spec
 from digline.host.loading.suites import Loaded, load_suite
 from digline.run.suite import Suite
 from digline.store.baselines import read_baseline
@@ -48,6 +50,10 @@ class Workspace:
         verify("--env", self.environment, run.environment)
         return run
 
+    def find_key(self, reference: str) -> str:
+        """Reads the run only if its environment is to be verified."""
+        return self.find_run(reference).key if self.environment else find_key(self.stored, reference)
+
     def judge(self, reference: str) -> Judgement:
         with undisturbed(self.stored):
             return Judgement.of(self.find_run(reference), read_baseline(self.stored))
@@ -67,21 +73,40 @@ class Checkout:
 
 
 def open_workspace(request: Request) -> Workspace:
+    """A TOML suite gives its rules alone: its cases may be elsewhere, and no stored run needs them."""
     if spec := request.suite or (None if request.name else _default_suite()):
-        suite, _ = load_suite(spec, root=request.root)
+        suite, _ = load_suite(spec, root=request.root, rules_only=True)
         return Workspace(_place_of(suite, request), suite)
     return Workspace(_settled(_only_stored_suite(request)), environment=request.environment)
 
 
+def rules_in_force(request: Request, suite: Suite, *, target: str | None, cases: Path | None) -> str:
+    """The hash of the rules covers the groups of the cases, and the prices that the target declares."""
+    spec, rules_only = suite_named(request), not (cases or any(a.by_group for a in suite.run_assertions))
+    if target:
+        with suppress(Refusal):  # then without its prices, and a run that had any is refused
+            return load_suite(spec, root=request.root, target=target, cases=cases, rules_only=rules_only)[
+                0
+            ].config_hash()
+    if not rules_only and (cases or split_spec(spec)[0].lower().endswith(".toml")):
+        suite, _ = load_suite(spec, root=request.root, cases=cases)
+    return suite.config_hash()
+
+
 def open_checkout(request: Request, *, target: str | None = None, cases: Path | None = None) -> Checkout:
+    spec = suite_named(request)
+    commit = commit_of(request.root)  # before the suite's code runs, and can change the tree
+    suite, loaded = load_suite(spec, root=request.root, target=target, cases=cases)
+    return Checkout(_place_of(suite, request), suite, loaded, spec, target, request.root, commit)
+
+
+def suite_named(request: Request) -> str:
     if not (spec := request.suite or _default_suite()):
         raise NotFound(
             say("There is no suite.py or suite.toml in this folder."),
             say("Name one with --suite, or write a first one with: digline init"),
         )
-    commit = commit_of(request.root)  # before the suite's code runs, and can change the tree
-    suite, loaded = load_suite(spec, root=request.root, target=target, cases=cases)
-    return Checkout(_place_of(suite, request), suite, loaded, spec, target, request.root, commit)
+    return spec
 
 
 def verify(flag: str, named: str | None, found: str) -> None:

@@ -12,7 +12,7 @@ from typing import Literal
 
 from digline.core.refusals import Conflict
 from digline.core.wording import say
-from digline.store.database import database
+from digline.store.database import database, storable
 
 Role = Literal["reader", "house", "owner"]
 
@@ -30,7 +30,15 @@ _MIGRATIONS = [
             account TEXT NOT NULL COLLATE NOCASE REFERENCES accounts ON DELETE CASCADE,
             expires_at REAL NOT NULL
         )""",
-    ]
+    ],
+    [
+        "ALTER TABLE accounts ADD COLUMN subject TEXT",
+        "CREATE UNIQUE INDEX accounts_by_subject ON accounts (subject)",
+        """CREATE TABLE api_tokens (
+            id TEXT PRIMARY KEY, secret_hash TEXT NOT NULL UNIQUE, tenant TEXT NOT NULL, role TEXT NOT NULL,
+            label TEXT NOT NULL, created_by TEXT NOT NULL, created_at TEXT NOT NULL, expires_at TEXT
+        )""",
+    ],
 ]
 
 
@@ -39,81 +47,110 @@ class Account:
     name: str
     locale: str | None
     roles: Mapping[str, Role]  # by tenant
+    subject: str | None = None  # who it is to the identity provider, if it signs in there
+
+    @property
+    def has_password(self) -> bool:
+        return self.subject is None
 
 
 class Accounts:
     def __init__(self, path: Path) -> None:
         self._path = path
 
-    def any(self) -> bool:
-        if not self._path.exists():
-            return False
-        with self._open() as db:
-            return db.execute("SELECT 1 FROM accounts").fetchone() is not None
+    def exists(self) -> bool:
+        return self._path.exists()
+
+    def all(self, tenant: str | None = None) -> list[Account]:
+        return [account for account in self._where("1 ORDER BY name") if tenant in (None, *account.roles)]
 
     def find(self, name: str) -> Account | None:
-        if not self._path.exists():
-            return None
-        with self._open() as db:
-            return _account(db, name)
+        return next(iter(self._where("name = ?", name)), None)
+
+    def with_subject(self, subject: str) -> Account | None:
+        return next(iter(self._where("subject = ?", subject)), None)
 
     def create(
-        self, name: str, password_hash: str | None, locale: str | None, roles: Mapping[str, Role]
+        self,
+        name: str,
+        password_hash: str | None,
+        locale: str | None,
+        roles: Mapping[str, Role],
+        subject: str | None = None,
     ) -> None:
-        with self._open() as db:
+        with self.open() as db:
             db.execute("BEGIN IMMEDIATE")
-            if _account(db, name):
-                raise Conflict(say("{path} exists already.", path=name))
-            db.execute("INSERT INTO accounts VALUES (?, ?, ?)", (name, password_hash, locale))
+            values = (name, password_hash, locale, subject)
+            if not db.execute("INSERT OR IGNORE INTO accounts VALUES (?, ?, ?, ?)", values).rowcount:
+                raise Conflict(say("The name {name} is taken.", name=name), say("Choose another name."))
             db.executemany("INSERT INTO roles VALUES (?, ?, ?)", [(name, *held) for held in roles.items()])
 
-    def grant(self, name: str, tenant: str, role: Role, locale: str | None) -> None:
-        with self._open() as db:
+    def set_role(self, name: str, tenant: str, role: Role, locale: str | None = None) -> None:
+        with self.open() as db:
             db.execute("BEGIN IMMEDIATE")
-            # Were this to replace a role, adding a second person under a taken name would change the first.
-            if not db.execute("INSERT OR IGNORE INTO roles VALUES (?, ?, ?)", (name, tenant, role)).rowcount:
-                raise Conflict(
-                    say("{name} has a role in {tenant} already.", name=name, tenant=tenant),
-                    say("Choose another name."),
-                )
+            db.execute("REPLACE INTO roles VALUES (?, ?, ?)", (name, tenant, role))
             db.execute("UPDATE accounts SET locale = coalesce(?, locale) WHERE name = ?", (locale, name))
 
+    def remove_role(self, name: str, tenant: str) -> None:
+        """An account goes with its last role, and its sessions with it."""
+        with self.open() as db:
+            db.execute("BEGIN IMMEDIATE")
+            db.execute("DELETE FROM roles WHERE account = ? AND tenant = ?", (name, tenant))
+            db.execute(
+                "DELETE FROM accounts WHERE name = ? AND name NOT IN (SELECT account FROM roles)", (name,)
+            )
+
+    def set_password(self, name: str, password_hash: str) -> None:
+        with self.open() as db:
+            db.execute("BEGIN IMMEDIATE")
+            db.execute("UPDATE accounts SET password_hash = ? WHERE name = ?", (password_hash, name))
+            db.execute("DELETE FROM sessions WHERE account = ?", (name,))
+
     def password_hash(self, name: str) -> str | None:
-        with self._open() as db:
+        with self.open() as db:
             row = db.execute("SELECT password_hash FROM accounts WHERE name = ?", (name,)).fetchone()
         return row[0] if row else None
 
     def open_session(self, name: str) -> str:
         secret, now = secrets.token_urlsafe(32), time.time()
-        with self._open() as db:
+        with self.open() as db:
             db.execute("DELETE FROM sessions WHERE expires_at <= ?", (now,))
-            db.execute(
-                "INSERT INTO sessions VALUES (?, ?, ?)", (_hashed(secret), name, now + SESSION_SECONDS)
-            )
+            db.execute("INSERT INTO sessions VALUES (?, ?, ?)", (hashed(secret), name, now + SESSION_SECONDS))
         return secret
 
     def in_session(self, secret: str) -> Account | None:
-        with self._open() as db:
-            query = "SELECT account FROM sessions WHERE secret_hash = ? AND expires_at > ?"
-            row = db.execute(query, (_hashed(secret), time.time())).fetchone()
-            return _account(db, row[0]) if row else None
+        signed_in = "name = (SELECT account FROM sessions WHERE secret_hash = ? AND expires_at > ?)"
+        return next(iter(self._where(signed_in, hashed(secret), time.time())), None)
+
+    def open_sessions(self, name: str) -> int:
+        with self.open() as db:
+            query = "SELECT count(*) FROM sessions WHERE account = ? AND expires_at > ?"
+            return int(db.execute(query, (name, time.time())).fetchone()[0])
 
     def close_session(self, secret: str) -> None:
-        with self._open() as db:
-            db.execute("DELETE FROM sessions WHERE secret_hash = ?", (_hashed(secret),))
+        with self.open() as db:
+            db.execute("DELETE FROM sessions WHERE secret_hash = ?", (hashed(secret),))
 
-    def _open(self) -> AbstractContextManager[sqlite3.Connection]:
+    def close_sessions(self, name: str) -> None:
+        with self.open() as db:
+            db.execute("DELETE FROM sessions WHERE account = ?", (name,))
+
+    def open(self) -> AbstractContextManager[sqlite3.Connection]:
         return database(self._path, _MIGRATIONS)
 
+    def _where(self, condition: str, *values: str | float) -> list[Account]:
+        if not self.exists():
+            return []
+        with self.open() as db:
+            query = f"SELECT name, locale, subject FROM accounts WHERE {condition}"
+            rows = db.execute(query, [storable(v) if isinstance(v, str) else v for v in values]).fetchall()
+            roles = "SELECT tenant, role FROM roles WHERE account = ?"
+            return [
+                Account(name, locale, dict(db.execute(roles, (name,))), subject)
+                for name, locale, subject in rows
+            ]
 
-def _account(db: sqlite3.Connection, name: str) -> Account | None:
-    row = db.execute("SELECT name, locale FROM accounts WHERE name = ?", (name,)).fetchone()
-    if row is None:
-        return None
-    return Account(
-        row[0], row[1], dict(db.execute("SELECT tenant, role FROM roles WHERE account = ?", (name,)))
-    )
 
-
-def _hashed(secret: str) -> str:
-    return hashlib.sha256(secret.encode()).hexdigest()
+def hashed(secret: str) -> str:
+    """These secrets are long and random, so a quick hash keeps them as well as a slow one."""
+    return hashlib.sha256(storable(secret).encode()).hexdigest()

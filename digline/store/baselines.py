@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from digline.core.document.codec import run_to_json
+from digline.core.document.codec import run_to_bytes
 from digline.core.document.run import Run
 from digline.core.refusals import Conflict, Unreadable
 from digline.core.wording import say
@@ -56,7 +56,7 @@ def swap_baseline(
         event = Event(promoted_at, by, "promoted", suite.name, run.key, {"replacing": replacing}, reason)
         with ActivityLog(suite.root, suite.tenant).entering(event):
             write_approval(suite, Approval(1, promotion_of(baseline), replaced, by, reason, answers))
-            write_file(suite.baseline, run_to_json(baseline).encode())
+            write_file(suite.baseline, run_to_bytes(baseline))
         return baseline
 
 
@@ -80,4 +80,4 @@ def source_run(suite: StoredSuite, baseline: Run) -> Run | None:
 def _keep_if_only_copy(suite: StoredSuite, baseline: Run) -> None:
     if source_run(suite, baseline) is None:
         make_private(suite.area("replaced"))
-        write_file(suite.of_run("replaced", baseline.key), run_to_json(baseline).encode())
+        write_file(suite.of_run("replaced", baseline.key), run_to_bytes(baseline))

@@ -7,10 +7,12 @@ from pathlib import Path
 
 from digline.core.refusals import Unreadable
 from digline.core.wording import say
-from digline.store.files import LOCK_SECONDS, create_file, make_private, unreadable
+from digline.store.files import LOCK_SECONDS, create_file, make_private, unreadable, unwritable
 
 # One list of statements for each version, oldest first. A released entry never changes.
 Migrations = Sequence[Sequence[str]]
+
+_NOT_WRITTEN = ("SQLITE_FULL", "SQLITE_READONLY", "SQLITE_IOERR_WRITE", "SQLITE_IOERR_FSYNC")
 
 
 @contextmanager
@@ -26,6 +28,9 @@ def database(path: Path, migrations: Migrations) -> Iterator[sqlite3.Connection]
             with db:
                 yield db
     except sqlite3.DatabaseError as error:
+        # A full disk must not send anyone to restore a backup over a sound file.
+        if getattr(error, "sqlite_errorname", "").startswith(_NOT_WRITTEN):
+            raise unwritable(path, str(error)) from None
         raise unreadable(path, str(error)) from None
 
 

@@ -27,11 +27,15 @@ def writing(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise Refusal(
-            say("{path} cannot be written.", path=str(path)),
-            say("Check the free space and the permissions of the store."),
-            cause=error.strerror or str(error),
-        ) from None
+        raise unwritable(path, error.strerror or str(error)) from None
+
+
+def unwritable(path: Path, cause: str) -> Refusal:
+    return Refusal(
+        say("{path} cannot be written.", path=str(path)),
+        say("Check the free space and the permissions of the store."),
+        cause=cause,
+    )
 
 
 def make_folder(folder: Path) -> None:

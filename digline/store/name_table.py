@@ -11,7 +11,7 @@ from typing import Literal
 from digline.core.document.codec import to_json
 from digline.core.document.parts import Record
 from digline.core.outputs import nfc
-from digline.core.perimeter.markers import erased_token
+from digline.core.perimeter.markers import erased_token, marker_for
 from digline.core.perimeter.projection import TokenKind
 from digline.core.refusals import Unreadable
 from digline.core.wording import say
@@ -118,6 +118,13 @@ class Names:
         return bool(self._db.execute("SELECT 1 FROM erased WHERE token = ?", (storable(token),)).fetchone())
 
 
+class NamesAndMarkers(Names):
+    """For showing a projection, in which an erased case is to read as erased."""
+
+    def __call__(self, kind: TokenKind, token: str, /) -> str | None:
+        return super().__call__(kind, token) or (marker_for(token) if self.was_erased(token) else None)
+
+
 @contextmanager
 def minting(suite: StoredSuite) -> Iterator[Mint]:
     """New tokens are committed on leaving the block. Hand none of them out before that."""
@@ -126,9 +133,9 @@ def minting(suite: StoredSuite) -> Iterator[Mint]:
 
 
 @contextmanager
-def resolving(suite: StoredSuite) -> Iterator[Names]:
+def resolving(suite: StoredSuite, *, markers: bool = False) -> Iterator[Names]:
     with _table(suite) as (db, table_id):
-        yield Names(db, table_id)
+        yield (NamesAndMarkers if markers else Names)(db, table_id)
 
 
 def erased_cases(suite: StoredSuite) -> ErasedCases:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from digline.core.document.codec import run_to_json, schema_version_of
+from digline.core.document.codec import run_to_bytes, schema_version_of
 from digline.core.document.schema import SCHEMA_VERSION
 from digline.core.refusals import Refusal, Unreadable
 from digline.core.wording import say
@@ -46,7 +46,7 @@ def migrate(suite: StoredSuite, *, dry_run: bool) -> Migration:
                 continue
             upgraded.append((path, version))
             if not dry_run:
-                write_file(path, run_to_json(run).encode())
+                write_file(path, run_to_bytes(run))
     return Migration(upgraded, current, refused)
 
 

@@ -2,51 +2,112 @@
 
 import re
 import time
+from contextlib import suppress
 
 import pytest
 
-from digline.core import run_to_json
+from digline.core import Refusal, run_to_json
 from digline.host.access import SuiteAccess
-from digline.server.addresses import ADDRESSES, SUITE
+from digline.host.accounts.tokens import issue_token
+from digline.host.activity import Actor
+from digline.server.app import create_app
 from digline.server.languages import preferred_language
+from digline.server.settings import Settings
+from digline.store.name_table import minting
 from tests.builders import snapshot
-from tests.marked import MARKER, marked_run
+from tests.marked import MARKER, marked, marked_run
 from tests.server.conftest import PASSWORD
 
+T = "/tenants/{tenant}"
+S = T + "/suites/{suite}"
+RUN = S + "/runs/{key}"
+ROLES = {"reader", "owner", "house"}
+TOKENS = {"house's token", "owner's token"}
+EVERYONE = {"stranger", "neighbour", "neighbour's token", *ROLES, *TOKENS}
+
 # Stated apart from the application's own table, so that a new or changed rule has to be made twice.
-OPEN_TO_ALL = {"/healthz", "/login", "/login/{ticket}"}
-FOR_THE_OWNER = {f"{SUITE}/runs/{{key}}/promote", f"{SUITE}/runs/{{key}}/receipt"}
+WHO_MAY = [
+    (EVERYONE, ["GET /healthz", "GET POST /login", "GET /login/{ticket}", "GET /sso", "GET /sso/callback"]),
+    ({"neighbour", *ROLES}, ["GET /", "GET /guide", "GET POST /logout", "GET POST /password"]),
+    (ROLES, [f"GET {S}", f"GET {S}/live", f"GET {S}/diff", f"GET {S}/cases/{{token}}", f"GET POST {RUN}"]),
+    (ROLES, [f"GET {RUN}/report.html", f"GET {RUN}/cases.csv", f"GET {S}/reference"]),
+    (ROLES, [f"GET {S}/reference/baseline.json"]),
+    ({"reader", "owner"}, [f"GET POST {S}/resolve"]),
+    ({"owner"}, [f"GET POST {RUN}/promote", f"GET POST {RUN}/decide", f"GET {RUN}/receipt"]),
+    ({"owner"}, [f"GET POST {S}/erase", f"GET {T}/activity", f"GET POST {T}/people"]),
+    (TOKENS, [f"GET /api/v1{path}" for path in (f"{S}/baseline", f"{S}/runs", RUN, f"{RUN}/gate")]),
+]
+RULES = {
+    (method, line.split()[-1]): who
+    for who, lines in WHO_MAY
+    for line in lines
+    for method in line.split()[:-1]
+}
 
 
-def path_of(address, key):
-    return address.path.format(tenant="acme", suite="support", key=key, ticket="x")
+def path_of(site, template, key):
+    token = "x" * 21 + "A"
+    with suppress(Refusal), minting(site.stored) as mint:
+        token = mint("case", marked("case"))
+    return template.format(tenant="acme", suite="support", key=key, ticket="x", token=token)
 
 
-@pytest.mark.parametrize("who", ["stranger", "neighbour", "house", "reader", "owner"])
-def test_every_address_against_everyone(site, who):
+def visitor(site, who):
+    name, is_token, _ = who.partition("'s token")
+    if not is_token:
+        return site.stranger() if who == "stranger" else site.person(who)
+    tenant, role = ("elsewhere", "owner") if name == "neighbour" else ("acme", name)
+    _, secret = issue_token(Actor(site.stored.root, "test"), tenant, role, label="", days=None)
+    return site.stranger(headers={"Authorization": f"Bearer {secret}"})
+
+
+def test_every_route_of_the_application_has_a_rule_here(site):
+    *routes, static = create_app(Settings(site.stored.root, site.accounts)).routes
+    assert {(method, route.path) for route in routes for method in route.methods - {"HEAD"}} == RULES.keys()
+    assert static.path == "/static"
+
+
+@pytest.mark.parametrize("who", sorted(EVERYONE))
+def test_every_route_and_method_against_everyone(site, who):
+    person = visitor(site, who)
     before = snapshot(site.stored.root)
-    for address in ADDRESSES:
-        if address.path in OPEN_TO_ALL:
-            continue
-        person = site.stranger() if who == "stranger" else site.person(who)
-        path = path_of(address, site.worse)
-        reply = (
-            person.get(path) if address.method == "GET" else person.submit("/", path, replacing=site.first)
-        )
-        if who == "stranger":
-            assert reply.status_code == 303 and reply.headers["location"].startswith("/login?next=")
-        elif who == "neighbour" and address.path.startswith(SUITE):
-            assert reply.status_code == 404
-        elif who != "owner" and address.path in FOR_THE_OWNER:
-            assert reply.status_code == 403
-        else:
-            assert reply.status_code in (200, 303) or "The reason is missing" in reply.text, path
-        assert who in ("reader", "owner") or MARKER not in reply.text
+    csrf = re.search(r'name="csrf" value="(\w+)"', person.get("/login", follow_redirects=True).text)[1]
+    for template in sorted({path for _, path in RULES}, key=lambda path: path == "/logout"):
+        path = path_of(site, template, site.worse)
+        for method in ("GET", "HEAD", "PUT", "PATCH", "DELETE", "POST"):
+            reply = person.request(method, path, data={"csrf": csrf, "replacing": site.first})
+            allowed = RULES.get(("GET" if method == "HEAD" else method, template))
+            assert outcome(reply) in expected(who, template, allowed), (method, template)
+            assert MARKER not in reply.text or (who in ("reader", "owner") and who in (allowed or ()))
     assert snapshot(site.stored.root) == before
 
 
+def outcome(reply):
+    return "sign in" if reply.headers.get("location", "").startswith("/login?next=") else reply.status_code
+
+
+def expected(who, template, allowed):
+    if allowed is None:
+        return {405}
+    if allowed == EVERYONE:  # no password is given here, and there is no ticket or identity provider
+        return {200, 303, 401, 404}
+    if who in allowed:  # a form is sent empty, so it is refused for what it lacks
+        return {200, 303, 400} | ({403} if template == "/password" else set())
+    if allowed == TOKENS:
+        return {404 if who == "neighbour's token" else 401}
+    return {403 if who in ROLES else 404 if who == "neighbour" else "sign in"}
+
+
+def test_no_form_is_taken_without_its_secret(site):
+    owner = site.person("owner")
+    for method, template in RULES:
+        if method == "POST":
+            reply = owner.post(path_of(site, template, site.worse), data={"csrf": "0" * 64})
+            assert reply.status_code == 403 and "did not come from this site" in reply.text
+
+
 def all_that_is_shown(site, person, keys):
-    paths = {path_of(address, key) for address in ADDRESSES if address.method == "GET" for key in keys}
+    paths = {path_of(site, template, key) for method, template in RULES if method == "GET" for key in keys}
     replies = [
         person.get(path, params=query)
         for path in paths
@@ -81,7 +142,10 @@ def test_no_damage_shows_the_house_a_name(site, file):
         "name-table": stored.file("name-table", ".sqlite"),
     }[file]
     path.write_text(run_to_json(marked_run()).replace('"tenant"', f'"{MARKER}": 1, "tenant"'))
-    shown = all_that_is_shown(site, house, [site.worse, "latest"])
+    shown = "".join(
+        all_that_is_shown(site, who, [site.worse, "latest"])
+        for who in (house, visitor(site, "house's token"))
+    )
     assert MARKER not in shown
     assert "damaged or unfinished" in shown or file == "approval"
     assert path.name in all_that_is_shown(site, site.person("owner"), [site.worse, "latest"])

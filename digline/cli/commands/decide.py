@@ -10,10 +10,10 @@ from digline.cli.terminal import Terminal
 from digline.core.document.codec import run_to_json
 from digline.core.wording import say
 from digline.host import promoting
-from digline.host.activity import system_user
+from digline.host.activity import at_terminal, system_user
 from digline.host.deciding import decide
 from digline.host.projecting import close_baselines, project_stored
-from digline.host.workspace import Request, open_workspace, verify
+from digline.host.workspace import Request, open_workspace, rules_in_force, verify
 from digline.store.register import Disposition
 
 _reason = click.option("--reason", default="", help="Why. It is kept in the store, and never projected.")
@@ -23,7 +23,8 @@ _reason = click.option("--reason", default="", help="Why. It is kept in the stor
 @options.on_suite
 @options.which_run(required=True)
 @options.speaking()
-@options.ignored("--target")
+@click.option("--target", metavar="PATH[:ATTR]", help="The target that ran, if it declares prices.")
+@click.option("--cases", type=options.FILE, help="The cases that ran, if a measure is by group.")
 @click.option("--replacing", metavar="KEY|none", required=True, help="The baseline that you compared with.")
 @click.option("--accepting-pin", metavar="PATH", multiple=True, help="Accept that this pinned file changed.")
 @click.option(
@@ -34,6 +35,8 @@ def promote(
     request: Request,
     reference: str,
     terminal: Terminal,
+    target: str | None,
+    cases: Path | None,
     replacing: str,
     accepting_pin: tuple[str, ...],
     accepting_rules: str | None,
@@ -43,9 +46,11 @@ def promote(
     workspace = open_workspace(request)
     baseline = promoting.promote(
         workspace.stored,
-        workspace.find_run(reference).key,
+        workspace.find_key(reference),
         replacing=replacing,
-        rules=workspace.suite.config_hash() if workspace.suite else accepting_rules,
+        rules=rules_in_force(request, workspace.suite, target=target, cases=cases)
+        if workspace.suite
+        else accepting_rules,
         accepting_pins=accepting_pin,
         by=system_user(),
         reason=reason,
@@ -67,7 +72,7 @@ def register(
     """Record a decision about a run. It promotes nothing."""
     workspace = open_workspace(request)
     decision = decide(
-        workspace.stored, workspace.find_run(reference).key, disposition, by=system_user(), reason=reason
+        workspace.stored, workspace.find_key(reference), disposition, by=system_user(), reason=reason
     )
     terminal.line(say("Recorded for {key}: {disposition}.", key=decision.run.key, disposition=disposition))
 
@@ -84,6 +89,7 @@ def project(request: Request, reference: str, terminal: Terminal, out: Path | No
     workspace = open_workspace(request)
     projection = project_stored(workspace.stored, reference)
     verify("--env", workspace.environment, projection.environment)
+    at_terminal(request.store).does(projection.tenant, "projected", projection.suite, projection.key)
     terminal.document(run_to_json(projection), out)
     terminal.warn_of_tracked(close_baselines(request.store))
     terminal.line(say("Projected {key}: it holds no name, reason or answer.", key=projection.key), aside=True)

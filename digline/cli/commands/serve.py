@@ -3,18 +3,26 @@
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
 import click
 
 from digline.cli import options
+from digline.cli.single_sign_on import single_sign_on
 from digline.cli.terminal import Terminal
 from digline.core.refusals import Refusal
 from digline.core.wording import say
+from digline.host.accounts.operator import local_operator
+from digline.host.accounts.people import accounts_of
 from digline.host.demo.staging import stage_demo
-from digline.host.people import accounts_of, local_operator
+from digline.host.projecting import close_baselines
 from digline.host.workspace import Request, open_workspace
 from digline.server.listening import DEFAULT_PORT, LOOPBACK, Listener
 from digline.server.settings import Settings
+from digline.store.api_tokens import ApiTokens
+
+if TYPE_CHECKING:
+    from digline.server.oidc import IdentityProvider
 
 _PORT = click.IntRange(0, 65535)
 _address = options.stacked(
@@ -44,6 +52,7 @@ _ROLES = {
 @click.option("--tls-cert", type=_EXISTING_FILE, help="Serve HTTPS with this certificate.")
 @click.option("--tls-key", type=_EXISTING_FILE, help="The certificate's private key.")
 @click.option("--behind-proxy", is_flag=True, help="A proxy in front of the server provides HTTPS.")
+@single_sign_on
 def serve(
     root: Path,
     store: Path,
@@ -55,10 +64,11 @@ def serve(
     tls_cert: Path | None,
     tls_key: Path | None,
     behind_proxy: bool,
+    provider: "IdentityProvider | None",
 ) -> None:
     """Serve the dashboard. It needs no suite, and runs none."""
     accounts = accounts_of(store)
-    if not accounts.any():
+    if not (accounts.all() or provider or ApiTokens(accounts).all()):
         raise Refusal(
             say("The store at {path} has no account, so nobody could sign in.", path=str(store)),
             say(
@@ -67,7 +77,11 @@ def serve(
             ),
         )
     with Listener(host, port, tls_cert=tls_cert, tls_key=tls_key, behind_proxy=behind_proxy) as listener:
-        settings = Settings(store, accounts, root_path, (host, *allowed_host), listener.secure)
+        settings = Settings(
+            store, accounts, root_path, (host, *allowed_host), listener.secure, provider=provider
+        )
+        if provider:  # otherwise the first account did it
+            terminal.warn_of_tracked(close_baselines(store))
         _announce(terminal, f"{listener.url}{settings.prefix}/")
         listener.serve(settings)
 

@@ -18,7 +18,10 @@ from digline.store.index import Damaged, RunSummary
 @options.speaking()
 def list_command(request: Request, terminal: Terminal) -> None:
     """List the runs, newest first, each with its verdict against the present baseline."""
-    listing = list_runs(open_workspace(request).stored)
+    stored = open_workspace(request).stored
+    while (listing := list_runs(stored, patience=3)).pending:
+        done, total = listing.total - listing.pending, listing.total
+        terminal.line(say("Indexing the runs: {done} of {total}.", done=done, total=total), aside=True)
     for unfinished in listing.unfinished:
         status = say("In progress") if unfinished.running else say("Interrupted")
         terminal.line(f"  {unfinished.key}  {terminal.words(status)}", colour="magenta")

@@ -8,10 +8,19 @@ import click
 
 from digline.cli import options
 from digline.cli.terminal import Terminal
-from digline.core.wording import say
-from digline.host.people import accounts_of, add_account, grant_role
+from digline.core.wording import say, say_n
+from digline.host.accounts.people import People, accounts_of
+from digline.host.activity import at_terminal
 from digline.store.accounts import Role
-from digline.store.layout import tenants_in
+
+_account = options.stacked(click.argument("name"), options.in_store)
+_role_in_tenant = options.stacked(
+    click.option("--role", type=click.Choice(get_args(Role)), required=True, help="What it may see and do."),
+    click.option("--tenant", required=True, help="Whose suites the role is for."),
+)
+_password_stdin = click.option(
+    "--password-stdin", is_flag=True, help="Read the password from standard input."
+)
 
 
 @click.group()
@@ -20,32 +29,75 @@ def user() -> None:
 
 
 @user.command()
-@click.argument("name")
-@options.in_store
-@click.option(
-    "--role", type=click.Choice(get_args(Role)), required=True, help="What the account may see and do."
-)
-@click.option("--tenant", required=True, help="Whose suites the role is for.")
+@_account
+@_role_in_tenant
 @click.option("--locale", type=options.LOCALE, help="The account's language. Default: the browser's.")
-@click.option("--password-stdin", is_flag=True, help="Read the password from standard input.")
+@_password_stdin
 def add(
     name: str, root: Path, store: Path, role: Role, tenant: str, locale: str | None, password_stdin: bool
 ) -> None:
     """Add an account, or give an existing one a role in another tenant."""
-    terminal = Terminal("en")
-    if accounts_of(store).find(name):
-        grant_role(store, name, tenant, role, locale)
-        terminal.line(
-            say("{name} has an account already, and its password stays as it is.", name=name), aside=True
-        )
+    terminal, people = Terminal("en"), People(at_terminal(store))
+    if people.accounts.find(name):
+        people.grant(name, tenant, role, locale)
+        kept = say("{name} has an account already, and its password stays as it is.", name=name)
+        terminal.line(kept, aside=True)
     else:
-        password = _password(password_stdin)
-        terminal.warn_of_tracked(add_account(store, name, password, tenant, role, locale))
+        terminal.warn_of_tracked(people.add(name, _password(password_stdin), tenant, role, locale))
     terminal.line(say("{name} can sign in to {tenant}, as: {role}.", name=name, tenant=tenant, role=role))
-    if tenant not in tenants_in(store):
-        terminal.line(
-            say("The store has no run of {tenant} yet.", tenant=tenant), colour="yellow", aside=True
-        )
+    options.warn_if_empty(terminal, store, tenant)
+
+
+@user.command("list")
+@options.in_store
+@click.option("--tenant", help="Only those who have a role in it.")
+def list_command(root: Path, store: Path, tenant: str | None) -> None:
+    """List the accounts, with their roles and open sessions."""
+    terminal, accounts = Terminal("en"), accounts_of(store)
+    for account in (listed := accounts.all(tenant)):
+        roles = ", ".join(f"{each}:{role}" for each, role in sorted(account.roles.items()))
+        sessions = say_n("{n} open session", "{n} open sessions", accounts.open_sessions(account.name))
+        terminal.line(f"{account.name}  {roles}  {terminal.words(sessions)}")
+    if not listed:
+        terminal.line(say("There is no account yet."), aside=True)
+
+
+@user.command("role")
+@_account
+@_role_in_tenant
+def change_role(name: str, root: Path, store: Path, role: Role, tenant: str) -> None:
+    """Change an account's role in a tenant. It applies at once."""
+    People(at_terminal(store)).change_role(name, tenant, role)
+    Terminal("en").line(
+        say("{name} can sign in to {tenant}, as: {role}.", name=name, tenant=tenant, role=role)
+    )
+
+
+@user.command()
+@_account
+@click.option("--tenant", help="Remove only its role in this tenant.")
+def remove(name: str, root: Path, store: Path, tenant: str | None) -> None:
+    """Take an account's access away. It applies at once."""
+    People(at_terminal(store)).remove(name, tenant)
+    Terminal("en").line(say("The access of {name} was removed.", name=name))
+
+
+@user.command()
+@_account
+@_password_stdin
+def passwd(name: str, root: Path, store: Path, password_stdin: bool) -> None:
+    """Set a new password, and end the account's sessions."""
+    people = People(at_terminal(store))
+    people.set_password(people.find(name).name, _password(password_stdin))
+    Terminal("en").line(say("{name} has a new password, and is signed out everywhere.", name=name))
+
+
+@user.command()
+@_account
+def logout(name: str, root: Path, store: Path) -> None:
+    """End every session of an account."""
+    People(at_terminal(store)).end_sessions(name)
+    Terminal("en").line(say("{name} is signed out everywhere.", name=name))
 
 
 def _password(from_stdin: bool) -> str:

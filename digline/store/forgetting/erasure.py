@@ -12,7 +12,7 @@ from typing import Literal
 
 import msgspec
 
-from digline.core.document.codec import run_to_json, to_json
+from digline.core.document.codec import run_to_bytes, to_json
 from digline.core.document.parts import Record
 from digline.core.perimeter.erasure import Mentions, erase_case, erase_cases
 from digline.core.perimeter.markers import marker_for
@@ -127,7 +127,7 @@ def _finish(suite: StoredSuite) -> None:
     forget_cases(suite, intent.tokens)  # first, so that nothing puts a name back in the table
     for path, run in documents(suite):
         if (erased := erase_cases(run, markers.get, mentions)) != run:
-            write_file(path, run_to_json(erased).encode())
+            write_file(path, run_to_bytes(erased))
     for path in journals(suite):
         rewrite_journal(path, lambda c: erase_case(c, markers[c.case_id]) if c.case_id in markers else c)
     _erase_side_files(suite, markers, mentions)

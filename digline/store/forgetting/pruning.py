@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from digline.core.document.codec import run_to_json
+from digline.core.document.codec import run_to_bytes
 from digline.core.document.parts import WITHHELD_RESPONSE
 from digline.core.document.run import Run
 from digline.core.identity import slug
@@ -102,7 +102,7 @@ def _carry_out(suite: StoredSuite, plan: Pruning) -> None:
         run = read_run(suite, key)
         results = [replace(case, responses=[WITHHELD_RESPONSE] * len(case.responses)) for case in run.results]
         journal.discard(suite, key)
-        write_file(suite.run(key), run_to_json(replace(run, results=results)).encode())
+        write_file(suite.run(key), run_to_bytes(replace(run, results=results)))
     for key in sorted(plan.deleted):
         remove_run(suite, key)
     for area in FOLDERS:

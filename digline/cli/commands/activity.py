@@ -1,0 +1,108 @@
+"""The owner's two readings: what the house is talking about, and who did what."""
+
+import os
+from dataclasses import asdict
+from pathlib import Path
+from typing import BinaryIO
+
+import click
+
+from digline.cli import options
+from digline.cli.terminal import Terminal
+from digline.core.ceilings import DOCUMENT
+from digline.core.refusals import NotFound, Refusal
+from digline.core.wording import say
+from digline.host import resolving
+from digline.host.activity import NamedEntry, at_terminal, with_names
+from digline.host.workspace import Request, open_workspace
+from digline.report.activity_wording import act, audit_verdict
+from digline.report.resolution import tally, unnamed
+from digline.report.visible import visible
+from digline.store.activity import ActivityLog
+from digline.store.layout import tenants_in
+
+EXIT_ALTERED = 1
+
+
+@click.command()
+@click.argument("file", type=click.File("rb"), default="-")
+@options.on_suite
+@options.speaking()
+def resolve(file: BinaryIO, request: Request, terminal: Terminal) -> None:
+    """Turn the tokens in a projection, a log or any text back into names."""
+    stored = open_workspace(request).stored
+    data = file.read(DOCUMENT.most(os.environ) + 1)
+    DOCUMENT.require(len(data), say("The file"), os.environ)
+    resolution = resolving.resolve(stored, resolving.text_of(data), at_terminal(request.store))
+    lines = resolution.written(lambda piece: terminal.words(unnamed(piece))).replace("\r\n", "\n").split("\n")
+    terminal.document("\n".join("\t".join(map(visible, line.split("\t"))) for line in lines), None)
+    for phrase in tally(resolution):
+        terminal.line(phrase, aside=True)
+
+
+@click.command()
+@options.in_store
+@options.speaking()
+@click.option("--tenant", help="Optional when the store has only one.")
+@click.option("--verify", is_flag=True, help="Check the chain of hashes. Exits 1 if it is broken.")
+@click.option("--expecting", metavar="HASH", help="With --verify: a hash noted earlier must still be there.")
+@options.as_json
+def activity(
+    root: Path,
+    store: Path,
+    terminal: Terminal,
+    tenant: str | None,
+    verify: bool,
+    expecting: str | None,
+    as_json: bool,
+) -> int:
+    """Print a tenant's activity log, oldest first, or check it."""
+    tenant = _chosen(tenants_in(store), tenant)
+    log = ActivityLog(store, tenant)
+    if verify or expecting:
+        return _verify(terminal, log, expecting, as_json)
+    entries = log.entries()[::-1]
+    if as_json:
+        rows = [
+            {"number": e.number, **asdict(e.event), "text_erased": e.text_erased, "hash": e.hash}
+            for e in entries
+        ]
+        terminal.json({"activity_version": 1, "entries": rows})
+        return 0
+    for entry in with_names(store, tenant, entries):
+        terminal.line(_line(terminal, entry))
+    return 0
+
+
+def _chosen(tenants: list[str], named: str | None) -> str:
+    if len(fitting := [tenant for tenant in tenants if named in (None, tenant)]) == 1:
+        return fitting[0]
+    if not tenants:
+        raise NotFound(say("The store is empty."), say("Name another with --store."))
+    raise Refusal(say("Choose a tenant with --tenant."), say("Choose from {choices}.", choices=tenants))
+
+
+def _verify(terminal: Terminal, log: ActivityLog, expecting: str | None, as_json: bool) -> int:
+    audit = log.audit()
+    shortened = expecting is not None and not log.holds(expecting.strip().lower())
+    if not (audit.entries or audit.broken_at or shortened):
+        raise NotFound(say("This tenant has no activity log, so there is nothing to verify."))
+    sound = audit.broken_at is None and not shortened
+    if as_json:
+        terminal.json({"activity_version": 1, "sound": sound, **asdict(audit)})
+    elif shortened and audit.broken_at is None:
+        terminal.line(say("The log was cut short or rewritten: that hash is not in it."), colour="red")
+    else:
+        terminal.line(audit_verdict(audit.entries, audit.broken_at), colour="green" if sound else "red")
+    if sound and not as_json:
+        terminal.line(say("Note its last hash somewhere else, for --expecting: {hash}", hash=audit.head))
+    return 0 if sound else EXIT_ALTERED
+
+
+def _line(terminal: Terminal, named: NamedEntry) -> str:
+    entry, event = named.entry, named.entry.event
+    cases = [name or token for token, name in named.cases.items()]
+    replacing = (key := event.details.get("replacing")) and say("in place of {key}", key=key)
+    text = say("The reason was erased.") if entry.text_erased else event.text and f"“{event.text}”"
+    parts = (event.actor, act(event.action, event.details), event.suite, event.run, replacing, *cases, text)
+    return f"{entry.number}  {event.at}  " + "  ".join(terminal.words.spell(part) for part in parts if part)

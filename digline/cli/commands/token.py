@@ -1,0 +1,63 @@
+"""Bearer tokens for the projected API."""
+
+from pathlib import Path
+from typing import get_args
+
+import click
+
+from digline.cli import options
+from digline.cli.terminal import Terminal
+from digline.core.wording import say
+from digline.host.accounts.people import accounts_of
+from digline.host.accounts.tokens import MOST_DAYS, issue_token, revoke_token
+from digline.host.activity import at_terminal
+from digline.host.clock import timestamp
+from digline.report.activity_wording import validity
+from digline.store.accounts import Role
+from digline.store.api_tokens import ApiTokens
+
+
+@click.group()
+def token() -> None:
+    """Manage the tokens with which a pipeline reads projections."""
+
+
+@token.command()
+@options.in_store
+@click.option("--tenant", required=True, help="Whose suites it can read.")
+@click.option(
+    "--role", type=click.Choice(get_args(Role)), default="house", help="Whose it is. None can read a name."
+)
+@click.option("--label", default="", help="What it is for.")
+@click.option("--days", type=click.IntRange(1, MOST_DAYS), help="It expires after this many. Default: never.")
+def create(root: Path, store: Path, tenant: str, role: Role, label: str, days: int | None) -> None:
+    """Make a token, and print it once."""
+    terminal = Terminal("en")
+    made, secret = issue_token(at_terminal(store), tenant, role, label=label, days=days)
+    terminal.line(secret)
+    terminal.line(
+        say("This is API token {id}. Copy it now: it cannot be shown again.", id=made.id), aside=True
+    )
+    options.warn_if_empty(terminal, store, tenant)
+
+
+@token.command("list")
+@options.in_store
+@click.option("--tenant", help="Only this tenant's.")
+def list_command(root: Path, store: Path, tenant: str | None) -> None:
+    """List the tokens, without their secrets."""
+    terminal = Terminal("en")
+    for each in (listed := ApiTokens(accounts_of(store)).all(tenant)):
+        valid = terminal.words(validity(each.expires_at, timestamp(), terminal.words))
+        terminal.line(f"{each.id}  {each.tenant}:{each.role}  {valid}  {each.label}".rstrip())
+    if not listed:
+        terminal.line(say("There is no API token yet."), aside=True)
+
+
+@token.command()
+@click.argument("token_id", metavar="ID")
+@options.in_store
+def revoke(token_id: str, root: Path, store: Path) -> None:
+    """Revoke a token. It applies at once."""
+    revoke_token(at_terminal(store), token_id)
+    Terminal("en").line(say("API token {id} is revoked.", id=token_id))

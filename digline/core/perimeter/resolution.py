@@ -1,0 +1,84 @@
+"""Finding tokens in any text, such as a pipeline's log, and putting the names back."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from digline.core.perimeter.classification import TOKEN_PATTERN
+from digline.core.perimeter.projection import TokenKind
+
+_TOKEN = re.compile(rf"(?<![\w-])({TOKEN_PATTERN})(?![\w-])", re.ASCII)
+_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+# Markdown spells these two with a backslash before them.
+_ESCAPED_TOKEN = re.compile(r"(?:[A-Za-z0-9]|\\?[_-]){22,}")
+
+Outcome = Literal["text", "named", "erased", "unknown"]
+
+
+class Table(Protocol):
+    @property
+    def table_id(self) -> str: ...
+    def of_any_kind(self, token: str) -> tuple[TokenKind, str] | None: ...
+    def was_erased(self, token: str) -> bool: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Piece:
+    """`text` is the name, or what was written."""
+
+    outcome: Outcome
+    text: str
+    token: str = ""
+    kind: TokenKind | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Resolution:
+    pieces: list[Piece]
+    is_json: bool
+
+    def count(self, outcome: Outcome) -> int:
+        """Of different tokens."""
+        return len({piece.token for piece in self.pieces if piece.outcome == outcome})
+
+    def written(self, mark: Callable[[Piece], str]) -> str:
+        """With a `mark` for each token that has no name. JSON stays JSON."""
+
+        def spelt(piece: Piece) -> str:
+            text = piece.text if piece.outcome == "named" else mark(piece)
+            return json.dumps(text, ensure_ascii=False)[1:-1] if self.is_json else text
+
+        return "".join(piece.text if piece.outcome == "text" else spelt(piece) for piece in self.pieces)
+
+
+def resolve_text(text: str, table: Table) -> Resolution:
+    plain = _ESCAPED_TOKEN.sub(_unescaped, _COLOUR.sub("", text))
+    return Resolution(list(_pieces(plain, table)), _is_json(plain))
+
+
+def _pieces(text: str, table: Table) -> Iterator[Piece]:
+    for position, part in enumerate(_TOKEN.split(text)):
+        if position % 2 == 0 or part == table.table_id:
+            yield Piece("text", part)
+        elif found := table.of_any_kind(part):
+            kind, name = found
+            yield Piece("named", _setting(name) if kind == "value" else name, part, kind)
+        else:
+            yield Piece("erased" if table.was_erased(part) else "unknown", part, part)
+
+
+def _setting(stored: str) -> str:
+    return value if isinstance(value := json.loads(stored), str) else stored
+
+
+def _unescaped(found: re.Match[str]) -> str:
+    return bare if _TOKEN.fullmatch(bare := found[0].replace("\\", "")) else found[0]
+
+
+def _is_json(text: str) -> bool:
+    try:
+        return isinstance(json.loads(text), dict | list)
+    except (ValueError, RecursionError):
+        return False

@@ -1,0 +1,45 @@
+"""Passwords, kept as Argon2 hashes."""
+
+import threading
+import unicodedata
+from functools import cache
+
+from argon2 import PasswordHasher
+from argon2.exceptions import InvalidHashError, VerificationError
+
+from digline.core.refusals import Refusal
+from digline.core.wording import say
+
+SHORTEST_PASSWORD = 8
+
+_HASHER = PasswordHasher()
+# Each hash takes 64 MB, so a crowd at the sign-in page waits its turn.
+_AT_A_TIME = threading.Semaphore(2)
+
+
+def hash_password(password: str) -> str:
+    if len(password) < SHORTEST_PASSWORD:
+        raise Refusal(
+            say("The password is too short."), say("Use {n} characters or more.", n=SHORTEST_PASSWORD)
+        )
+    with _AT_A_TIME:
+        return _HASHER.hash(_normal(password))
+
+
+def is_password(password: str, password_hash: str | None) -> bool:
+    """Without a hash it says no, and takes as long to say it."""
+    try:
+        with _AT_A_TIME:
+            return _HASHER.verify(password_hash or _decoy(), _normal(password)) and password_hash is not None
+    except (VerificationError, InvalidHashError):
+        return False
+
+
+def _normal(password: str) -> bytes:
+    """Keyboards differ in how they spell an accent."""
+    return unicodedata.normalize("NFKC", password).encode(errors="backslashreplace")
+
+
+@cache
+def _decoy() -> str:
+    return _HASHER.hash("")

@@ -1,0 +1,47 @@
+"""Entering in the activity log what was shown by name, and what was handed over."""
+
+import threading
+
+from cachetools import TTLCache, cached
+from starlette.responses import Response
+
+from digline.core.perimeter.classification import is_token
+from digline.host.access import SuiteAccess
+from digline.host.activity import Actor
+from digline.server.visit import Visit
+from digline.store.accounts import Account
+from digline.store.activity import Action
+
+# These name no case, and an open page asks for them again and again.
+_WITHOUT_CASES = ("", "/live", "/runs", "/resolve")
+
+
+def enter_reading(visit: Visit, account: Account, suite: SuiteAccess, path: str, response: Response) -> None:
+    """Before the reply is sent: what cannot be entered is not shown. `digline view` keeps no accounts."""
+    page = path.partition("{suite}")[2]
+    if response.status_code != 200 or page in _WITHOUT_CASES or visit.settings.operator:
+        return
+    action: Action
+    if path.startswith("/api/"):
+        action = "projected"
+    elif "content-disposition" in response.headers:
+        action = "downloaded"
+    elif suite.sees_names:
+        action = "read"
+    else:
+        return
+    named = visit.request.path_params
+    key = suite.key_of(named["key"]) if "key" in named else ""
+    cases = tuple(filter(is_token, [named.get("token") or visit.query("case")]))
+    enter = _enter_once_a_minute if action == "read" else _enter
+    enter(Actor(visit.settings.store, account.name), suite.tenant, action, suite.name, key, page, cases)
+
+
+def _enter(
+    actor: Actor, tenant: str, action: Action, suite: str, key: str, page: str, cases: tuple[str, ...]
+) -> None:
+    actor.does(tenant, action, suite, key, page=page, cases=cases)
+
+
+# Paging, filtering and searching as one types are all one reading.
+_enter_once_a_minute = cached(TTLCache(10_000, 60), lock=threading.Lock())(_enter)

@@ -1,0 +1,66 @@
+"""Reading a posted form, up to its limit."""
+
+import os
+from collections.abc import AsyncGenerator
+from urllib.parse import parse_qsl
+
+from starlette.datastructures import FormData, UploadFile
+from starlette.formparsers import MultiPartException, MultiPartParser
+from starlette.requests import ClientDisconnect, Request
+
+from digline.core.ceilings import MEGABYTE, UPLOAD
+from digline.core.refusals import Refusal
+from digline.core.wording import say
+
+LARGEST_FORM = MEGABYTE
+
+
+class TooLarge(Refusal):
+    """What was sent is over a limit."""
+
+
+async def read_form(request: Request, *, with_file: bool) -> FormData:
+    try:
+        if with_file and request.headers.get("content-type", "").startswith("multipart/form-data"):
+            return await _with_file(request)
+        body = b"".join([chunk async for chunk in _up_to(request, LARGEST_FORM, _form_too_large())])
+    except (MultiPartException, ClientDisconnect):
+        raise Refusal(say("The form did not arrive whole."), say("Send it again.")) from None
+    return FormData([*parse_qsl(body.decode(errors="replace"), keep_blank_values=True)])
+
+
+def uploaded(form: FormData, name: str) -> bytes:
+    return file.file.read() if isinstance(file := form.get(name), UploadFile) else b""
+
+
+async def _with_file(request: Request) -> FormData:
+    most = UPLOAD.most(os.environ)
+    too_large = TooLarge(
+        say("{what} is over the limit of {most} MB.", what=say("The file"), most=most // MEGABYTE),
+        say("Send a part of it, or use: digline resolve"),
+    )
+    stream = _up_to(request, most + LARGEST_FORM, too_large)
+    parser = MultiPartParser(
+        request.headers, stream, max_files=1, max_fields=10, max_part_size=most + LARGEST_FORM
+    )
+    parser.spool_max_size = 0  # never to a temporary file, which no erasure would reach
+    form = await parser.parse()
+    long_text = any(isinstance(value, str) and len(value) > LARGEST_FORM for value in form.values())
+    if long_text or any(
+        isinstance(value, UploadFile) and (value.size or 0) > most for value in form.values()
+    ):
+        await form.close()
+        raise _form_too_large() if long_text else too_large
+    return form
+
+
+async def _up_to(request: Request, most: int, refusal: Refusal) -> AsyncGenerator[bytes, None]:
+    size = 0
+    async for chunk in request.stream():
+        if (size := size + len(chunk)) > most:
+            raise refusal
+        yield chunk
+
+
+def _form_too_large() -> TooLarge:
+    return TooLarge(say("The form is larger than 1 MB."), say("Shorten the text, and send it again."))
