@@ -14,6 +14,7 @@ from digline.core.document.parts import (
     SystemConfig,
 )
 from digline.core.identity import canonical
+from digline.core.sharing import once_each
 from digline.core.verdicts import Status, Verdict
 
 if TYPE_CHECKING:
@@ -84,11 +85,10 @@ RUN_FIELDS = [n for n in RunRecord.__struct_fields__ if n not in ("schema_versio
 def run_record(run: "Run") -> RunRecord:
     fields = {name: getattr(run, name) for name in RUN_FIELDS}
     fields |= {"metadata": canonical(run.metadata), "artifacts": dict(run.artifacts)}
-    distinct = {id(verdict): verdict for case in run.results for verdict in case.verdicts}
-    records = {place: _verdict_record(verdict) for place, verdict in distinct.items()}
+    record_of = once_each(_verdict_record)
     return RunRecord(
         schema_version=SCHEMA_VERSION,
-        results=tuple(_case_record(case, [records[id(v)] for v in case.verdicts]) for case in run.results),
+        results=tuple(_case_record(case, map(record_of, case.verdicts)) for case in run.results),
         aggregate=tuple(map(_verdict_record, run.aggregate)),
         **fields,
     )
