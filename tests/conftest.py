@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, settings
 from digline.cli.entry import invoke
 from digline.host.loading.scope import Scope
 from digline.store.layout import StoredSuite
+from tests.noisy import rerun  # noqa: F401 - a fixture
 
 settings.register_profile(
     "seeded",

@@ -69,7 +69,7 @@ def report(request: Request, reference: str, terminal: Terminal, out: Path | Non
         )
     else:
         reading = read_beside(workspace.stored, judgement)
-        sheet = Sheet(judgement, reading.notes)
+        sheet = reading.sheet
         for fault in reading.faults:
             terminal.refusal(fault)
     terminal.document(render_report(sheet, terminal.locale), out)
