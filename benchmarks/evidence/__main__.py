@@ -1,6 +1,6 @@
 """Prints the tables of docs/evidence.md.
 
-python -m benchmarks.evidence real FOLDER | alarms | falls | speed
+python -m benchmarks.evidence real FOLDER | alarms | falls | fallbacks | speed
 """
 
 import time
@@ -58,6 +58,8 @@ CHANGED = [
     (Design(1000, 5), 50),
     (Design(5000, 10), 20),
 ]
+TOO_FEW = [Design(2, 2), Design(2, 2, 3), Design(3, 2, 8)]
+BESIDE_NOISE = [Design(10, 2, 3), Design(40, 5, 3), Design(200, 5, 8, graded=True)]
 TIMED = [Design(10_000, 5, checks, graded) for checks in (1, 3, 8) for graded in (False, True)]
 
 _DESIGN = ("Cases", "Samples", "Checks", "Scores")
@@ -107,6 +109,17 @@ def falls() -> None:
 
 
 @main.command()
+def fallbacks() -> None:
+    """One case collapses: where samples are too few, and on a deterministic check beside noisy ones."""
+    _head(*_DESIGN, "The check", "Pairs", "Rules red", "Evidence red", "Says too few")
+    for design in (*TOO_FEW, *BESIDE_NOISE):
+        deterministic = design in BESIDE_NOISE
+        found = tally(simulate(design, "collapse", 100, deterministic=deterministic))
+        kind = "deterministic" if deterministic else "noisy"
+        _row(*_spelled(design), kind, *(found[key] for key in ("pairs", "rules", "evidence", "too_few")))
+
+
+@main.command()
 def speed() -> None:
     """The processor time that the evidence adds to a comparison, without importing numpy."""
     _head(*_DESIGN, "Seconds")
@@ -118,11 +131,13 @@ def speed() -> None:
         _row(*_spelled(design), f"{time.process_time() - started:.2f}")
 
 
-def simulate(design: Design, change: Change, count: int) -> Iterator[tuple[Run, Run]]:
+def simulate(
+    design: Design, change: Change, count: int, *, deterministic: bool = False
+) -> Iterator[tuple[Run, Run]]:
     """Each pair is of a system of its own. An unchanged one is also taken the other way round."""
     random = np.random.default_rng([SEED, *(int(part * 10) for part in astuple(design))])
     for _ in range(count // 2 if change == "none" else count):
-        system = System(design, random)
+        system = System(design, random, deterministic=deterministic)
         run, baseline = system.run(change), system.run()
         yield run, baseline
         if change == "none":

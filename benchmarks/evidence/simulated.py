@@ -30,12 +30,15 @@ class Design:
 
 
 class System:
-    """Each case has its own level on each check. The first case passes the first check every time."""
+    """Each case has its own level on each check.
 
-    def __init__(self, design: Design, random: np.random.Generator) -> None:
+    The first case passes the first check every time, and with `deterministic` so do all the others.
+    """
+
+    def __init__(self, design: Design, random: np.random.Generator, *, deterministic: bool = False) -> None:
         self._design, self._random = design, random
         self._levels = random.normal(design.skill, 1.5, (design.cases, design.checks, 1))
-        self._levels[0, 0] = 20
+        self._levels[: None if deterministic else 1, 0] = 20
         self._cases = [Case(f"c{n}", label="positive", group=GROUPS[n % 4]) for n in range(design.cases)]
 
     def run(self, change: Change = "none", samples: int | None = None) -> Run:
