@@ -17,9 +17,8 @@ from digline.core.usage import Usage
 from digline.core.validation import is_number
 from digline.core.wording import say
 from digline.imports.archives import Archive
-from digline.imports.results import Attempt, Mark, Results, amount, not_from, parse
+from digline.imports.results import Attempt, Count, Mark, Results, amount, not_from, parse
 
-Count = Annotated[int, Meta(ge=0, le=2**53)]
 Epoch = Annotated[int, Meta(ge=1, le=MOST_SAMPLES)]
 
 _TOOL = "Inspect"

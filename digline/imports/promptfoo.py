@@ -3,18 +3,16 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from typing import Annotated, Any
+from typing import Any
 
-from msgspec import Meta, Struct, field
+from msgspec import Struct, field
 
 from digline.core.cases import Response
 from digline.core.document.parts import CaseNote, ConfigValue
 from digline.core.identity import canonical_json, digest
 from digline.core.usage import Usage
 from digline.imports.promptfoo_checks import Assertion, Grading, mark_of, marks_of
-from digline.imports.results import Attempt, Results, amount, parse, without_trace
-
-Count = Annotated[int, Meta(ge=0, le=2**53)]
+from digline.imports.results import Attempt, Count, Results, amount, parse, without_trace
 
 _FAILED_TO_ANSWER = 2
 

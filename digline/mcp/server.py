@@ -1,5 +1,6 @@
 """The tools as a client sees them. Their docstrings are what the agent reads."""
 
+from inspect import getdoc
 from typing import Annotated
 
 from mcp.server.mcpserver import MCPServer
@@ -28,10 +29,18 @@ def build_server(served: Served) -> MCPServer:
     instructions = _INSTRUCTIONS + (_NAMELESS if served.projected else "")
     server = MCPServer("digline", instructions=instructions, version=VERSION, log_level="WARNING")
     tools = _Tools(served)
-    for name in ("list_runs", "get_run", "get_baseline", "log", "compare", "diff", "explain"):
-        only_reads = ToolAnnotations(read_only_hint=True, open_world_hint=False)
-        server.add_tool(getattr(tools, name), annotations=only_reads)
-    server.add_tool(tools.run, annotations=ToolAnnotations(read_only_hint=False, destructive_hint=False))
+    reading = (
+        tools.list_runs,
+        tools.get_run,
+        tools.get_baseline,
+        tools.log,
+        tools.compare,
+        tools.diff,
+        tools.explain,
+    )
+    for tool in (*reading, tools.run):
+        hints = ToolAnnotations(read_only_hint=tool in reading, destructive_hint=False)
+        server.add_tool(tool, description=getdoc(tool), annotations=hints)
     return server
 
 

@@ -20,7 +20,7 @@ print('{"jsonrpc": "2.0", "printed while loading')
 
 def target(case):
     os.system(f"echo {case.id} was asked")
-    if ANSWER == "exit":
+    if os.path.exists("crash"):
         os._exit(0)
     return Response(ANSWER)
 
@@ -76,12 +76,12 @@ def test_an_application_edited_between_two_runs_is_measured_afresh(cli, drive, a
     assert "Zanzibar was asked" in drive(conversation)
 
 
-def test_the_server_outlives_the_application_and_keeps_its_chatter_back(drive, application):
+def test_the_server_outlives_the_application_and_keeps_its_chatter_back(drive, application, tmp_path):
     async def conversation(client):
-        application.write_text("ANSWER = 'exit'")
+        (tmp_path / "crash").touch()
         ended = await client.call_tool("run", {"acknowledge_calls": 2})
         assert ended.is_error and "without an answer" in ended.content[0].text
-        application.write_text("ANSWER = 'yes'")
+        (tmp_path / "crash").unlink()
         resumed = await client.call_tool("run", {"acknowledge_calls": 2, "resume": True})
         assert resumed.structured_content["resumed"]
 
