@@ -4,118 +4,31 @@ import math
 import os
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Annotated, Any
-
-from msgspec import Meta, Struct, field
 
 from digline.core.cases import Response
 from digline.core.ceilings import CASES
 from digline.core.document.parts import CaseNote, ConfigValue
-from digline.core.perimeter.classification import MOST_SAMPLES
 from digline.core.refusals import Refusal
 from digline.core.usage import Usage
 from digline.core.validation import is_number
 from digline.core.wording import say
 from digline.imports.archives import Archive
-from digline.imports.results import Attempt, Count, Mark, Results, amount, not_from, parse
-
-Epoch = Annotated[int, Meta(ge=1, le=MOST_SAMPLES)]
+from digline.imports.inspect_layout import Eval, Log, ModelUsage, Sample
+from digline.imports.results import Attempt, Mark, Results, amount, not_from, parse
 
 _TOOL = "Inspect"
 _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
 _WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
 
 
-class _Part(Struct):
-    text: str = ""
-
-
-class _Message(Struct):
-    role: str = ""
-    content: str | list[_Part] = ""
-
-
-class _Choice(Struct):
-    message: _Message
-
-
-class _Usage(Struct):
-    input_tokens: Count = 0
-    output_tokens: Count = 0
-    input_tokens_cache_read: Count | None = None
-    input_tokens_cache_write: Count | None = None
-    reasoning_tokens: Count | None = None
-    total_cost: float | None = None
-
-
-class _Output(Struct):
-    model: str = ""
-    completion: str | None = None
-    choices: list[_Choice] = field(default_factory=list)
-
-
-class _Score(Struct):
-    value: Any = None
-    explanation: str | None = None
-
-
-class _Error(Struct):
-    message: str = ""
-
-
-class _Sample(Struct):
-    id: str | int
-    epoch: Epoch = 1
-    input: str | list[_Message] = ""
-    target: str | list[str] = ""
-    output: _Output | None = None
-    scores: dict[str, _Score] | None = None
-    error: _Error | None = None
-    model_usage: dict[str, _Usage] = field(default_factory=dict)
-    working_time: float | None = None
-    attachments: dict[str, str] = field(default_factory=dict)
-
-    def text_of(self, content: str | list[_Part]) -> str:
-        texts = [content] if isinstance(content, str) else [part.text for part in content if part.text]
-        return "\n".join(
-            self.attachments.get(text.removeprefix("attachment://"), text)
-            if text.startswith("attachment://")
-            else text
-            for text in texts
-        )
-
-
-class _Dataset(Struct):
-    sample_ids: list[str | int] | None = None
-
-
-class _Settings(Struct):
-    epochs: Epoch | None = None
-
-
-class _Eval(Struct):
-    model: str
-    eval_id: str = ""
-    created: str = ""
-    dataset: _Dataset = field(default_factory=_Dataset)
-    config: _Settings = field(default_factory=_Settings)
-    model_generate_config: dict[str, Any] = field(default_factory=dict)
-
-
-class _Log(Struct):
-    eval: _Eval
-    status: str = "started"
-    samples: list[_Sample] | None = None
-
-
 def read_inspect(data: bytes) -> Results:
-    log = _unpacked(Archive(data, _TOOL)) if data.startswith(b"PK") else parse(data, _Log, _TOOL)
+    log = _unpacked(Archive(data, _TOOL)) if data.startswith(b"PK") else parse(data, Log, _TOOL)
     planned = log.eval.dataset.sample_ids
     if not log.samples:
         raise Refusal(say("This log has no samples."), say("Run the task again, without --no-log-samples."))
     if log.status != "success" and planned is None:
         raise Refusal(say("This log is unfinished."), say("Finish it with: inspect eval-retry"))
-    found: dict[str, dict[int, _Sample]] = defaultdict(dict, {str(id): {} for id in planned or []})
+    found: dict[str, dict[int, Sample]] = defaultdict(dict, {str(id): {} for id in planned or []})
     for sample in log.samples:
         found[str(sample.id)][sample.epoch] = sample
     CASES.require(len(found), say("The number of cases"), os.environ)
@@ -132,17 +45,17 @@ def read_inspect(data: bytes) -> Results:
     return Results(_TOOL, cases, notes, _config(log.eval, log.samples), about)
 
 
-def _unpacked(archive: Archive) -> _Log:
+def _unpacked(archive: Archive) -> Log:
     header = next((name for name in ("header.json", "_journal/start.json") if name in archive.names), None)
     if header is None:
         raise not_from(_TOOL, "the archive has no header.json")
-    log = parse(archive.read(header), _Log, _TOOL)
+    log = parse(archive.read(header), Log, _TOOL)
     members = [name for name in archive.names if name.startswith("samples/") and name.endswith(".json")]
-    log.samples = [parse(archive.read(name), _Sample, _TOOL) for name in members]
+    log.samples = [parse(archive.read(name), Sample, _TOOL) for name in members]
     return log
 
 
-def _config(run: _Eval, samples: list[_Sample]) -> dict[str, ConfigValue]:
+def _config(run: Eval, samples: list[Sample]) -> dict[str, ConfigValue]:
     provider, _, model = run.model.partition("/") if "/" in run.model else ("", "", run.model)
     # Numbers only: the other settings can hold a system message or a header.
     config: dict[str, ConfigValue] = {k: v for k, v in run.model_generate_config.items() if is_number(v)}
@@ -152,7 +65,7 @@ def _config(run: _Eval, samples: list[_Sample]) -> dict[str, ConfigValue]:
     return config | {key: value for key, value in named.items() if value}
 
 
-def _attempt(sample: _Sample, checks: list[str], model: str) -> Attempt:
+def _attempt(sample: Sample, checks: list[str], model: str) -> Attempt:
     if sample.error:
         return Attempt([Mark(check, None, sample.error.message) for check in checks], failed=True)
     marks = {mark.check: mark for mark in _marks(sample)}
@@ -160,7 +73,7 @@ def _attempt(sample: _Sample, checks: list[str], model: str) -> Attempt:
     return Attempt(whole, _response(sample, model))
 
 
-def _marks(sample: _Sample) -> Iterator[Mark]:
+def _marks(sample: Sample) -> Iterator[Mark]:
     for scorer, score in (sample.scores or {}).items():
         values = dict(enumerate(score.value, start=1)) if isinstance(score.value, list) else score.value
         named = {f"{scorer}.{k}": v for k, v in values.items()} if isinstance(values, dict) else None
@@ -181,7 +94,7 @@ def _number(value: object) -> float | None:
     return number if math.isfinite(number) else None
 
 
-def _response(sample: _Sample, model: str) -> Response | None:
+def _response(sample: Sample, model: str) -> Response | None:
     if (output := sample.output) is None:
         return None
     answer = output.completion or (output.choices[0].message.content if output.choices else "")
@@ -198,7 +111,7 @@ def _response(sample: _Sample, model: str) -> Response | None:
     )
 
 
-def _usage(used: _Usage) -> Usage:
+def _usage(used: ModelUsage) -> Usage:
     cached = (used.input_tokens_cache_read or 0, used.input_tokens_cache_write or 0)
     return Usage(used.input_tokens, used.output_tokens, *cached, used.reasoning_tokens)
 

@@ -14,7 +14,7 @@ from digline.host.history_wire import window
 from digline.host.judging import LATEST
 from digline.host.listing import Listing
 from digline.host.measuring import run_suite
-from digline.host.workspace import Request, Workspace, open_checkout, open_workspace
+from digline.host.workspace import Request, open_checkout, open_workspace
 from digline.mcp.showing import Projected, Redacted
 from digline.report.diff_wording import diff_sentence
 from digline.report.erasure_wording import set_aside
@@ -95,11 +95,7 @@ class Answers:
 
     @cached_property
     def _shown(self) -> Redacted:
-        if self._served.cases is None:
-            workspace = open_workspace(self._served.request)
-        else:
-            checkout = open_checkout(self._served.request, cases=self._served.cases)
-            workspace = Workspace(checkout.stored, checkout.suite)
+        workspace = open_workspace(self._served.request)
         return Projected(workspace) if self._served.projected else Redacted(workspace)
 
     def _listed(self, listing: Listing, run: RunSummary | Damaged) -> Json:
