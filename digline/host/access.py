@@ -3,9 +3,9 @@
 A view holds a `SuiteAccess` and nothing of the store, so a page for the house has no name to leak.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -13,7 +13,7 @@ from digline.core.document.run import CaseResult, Run
 from digline.core.evidence.findings import EvidenceSummary
 from digline.core.perimeter.classification import is_run_key
 from digline.core.perimeter.markers import erased_token, marker_for
-from digline.core.perimeter.projection import TokenKind, resolve_tokens
+from digline.core.perimeter.projection import TokenKind
 from digline.core.refusals import Conflict, Forbidden, NotFound, Refusal, Unreadable
 from digline.core.wording import say
 from digline.host import promoting
@@ -22,7 +22,15 @@ from digline.host.evidence import stored_evidence
 from digline.host.judging import LATEST, find_key
 from digline.host.listing import History, Listing, Unfinished, case_history, list_runs, measure_history
 from digline.host.projecting import BASELINE, project_stored
-from digline.host.reading import Reading, approved_case, read_named, read_pair, read_projected
+from digline.host.reading import (
+    Reading,
+    Reference,
+    approved_case,
+    read_named,
+    read_pair,
+    read_projected,
+    read_reference,
+)
 from digline.report.duel import Duel
 from digline.store.accounts import Account, Role
 from digline.store.forgetting.erasure import undisturbed
@@ -33,14 +41,6 @@ from digline.store.name_table import minting, resolving
 from digline.store.register import Disposition
 
 Indexed = TypeVar("Indexed", RunSummary, RunMeasures, CaseInRun)
-
-
-@dataclass(frozen=True, slots=True)
-class Reference:
-    """The projected baseline. With names joined, `tokens` gives each case's token."""
-
-    run: Run
-    tokens: Mapping[str, str] = field(default_factory=dict)
 
 
 class SuiteAccess:
@@ -133,12 +133,8 @@ class SuiteAccess:
             return project_stored(self._stored, BASELINE)
 
     def reference(self, *, with_names: bool) -> Reference:
-        projected = self.projection()
-        if not (with_names and self.sees_names):
-            return Reference(projected)
-        with resolving(self._stored) as names:
-            tokens = {names("case", case.case_id) or case.case_id: case.case_id for case in projected.results}
-            return Reference(resolve_tokens(projected, names), tokens)
+        with self._guarded():
+            return read_reference(self._stored, names=with_names and self.sees_names)
 
     def proposal(self, reading: Reading) -> promoting.Proposal:
         self.require(["owner"])

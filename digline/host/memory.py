@@ -12,8 +12,8 @@ from digline.store.index import stamp
 
 T = TypeVar("T")
 
-# Counted in bytes on disk, of which a parsed document takes a few times as many.
-_ROOM, _LEAST_WEIGHT = 20 * 2**20, 2**18
+# Counted in bytes on disk, which is about what a parsed document takes.
+_ROOM, _LEAST_WEIGHT = 40 * 2**20, 2**18
 
 
 class _Kept(NamedTuple):

@@ -5,17 +5,16 @@ from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from digline.core.comparison.judgement import Judgement
-from digline.core.document.parts import CaseNote
 from digline.core.document.run import CaseResult, Run
-from digline.core.perimeter.projection import project
+from digline.core.perimeter.projection import project, resolve_tokens
 from digline.core.refusals import NotFound, Refusal, Unreadable
 from digline.host.evidence import stored_evidence
-from digline.host.judging import judge_run
 from digline.host.memory import remembered
+from digline.host.projecting import BASELINE, project_stored
 from digline.report.duel import Duel
 from digline.report.sheet import Sheet
 from digline.store.approvals import Approval, read_approval
-from digline.store.baselines import promotion_of
+from digline.store.baselines import promotion_of, read_baseline
 from digline.store.case_notes import notes_file, read_case_notes
 from digline.store.layout import StoredSuite
 from digline.store.name_table import minting, resolving
@@ -30,21 +29,28 @@ class Reading:
 
     judgement: Judgement
     sheet: Sheet
-    notes: Mapping[str, CaseNote] = field(default_factory=dict)
     approval: Approval | None = None
     faults: tuple[Refusal, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Reference:
+    """The projected baseline. With names joined, `tokens` gives each case's token."""
+
+    sheet: Sheet
+    tokens: Mapping[str, str] = field(default_factory=dict)
 
 
 def read_beside(stored: StoredSuite, judgement: Judgement) -> Reading:
     faults: list[Refusal] = []
     notes = attempt(lambda: read_case_notes(stored, judgement.run.key), faults) or {}
     evidence = stored_evidence(stored, judgement.run.key, judgement)
-    return Reading(judgement, Sheet(judgement, notes, evidence), notes, faults=tuple(faults))
+    return Reading(judgement, Sheet(judgement, notes, evidence), faults=tuple(faults))
 
 
 def read_named(stored: StoredSuite, key: str) -> Reading:
     files = (stored.run(key), stored.baseline, notes_file(stored, key))
-    reading = remembered((stored, key, "named"), files, lambda: read_beside(stored, judge_run(stored, key)))
+    reading = remembered((stored, key, "named"), files, lambda: read_beside(stored, _judge(stored, key)))
     faults, baseline = list(reading.faults), reading.judgement.baseline
     approval = attempt(lambda: read_approval(stored, promotion_of(baseline)), faults) if baseline else None
     return replace(reading, approval=approval, faults=tuple(faults))
@@ -52,7 +58,7 @@ def read_named(stored: StoredSuite, key: str) -> Reading:
 
 def read_projected(stored: StoredSuite, key: str) -> Reading:
     def make() -> Reading:
-        clear = judge_run(stored, key)
+        clear = _judge(stored, key)
         with minting(stored) as mint:
             judgement = clear.projected(mint)
         return Reading(judgement, Sheet(judgement, evidence=stored_evidence(stored, key, clear)))
@@ -88,6 +94,18 @@ def read_pair(stored: StoredSuite, keys: tuple[str, str], *, names: bool) -> Due
     return remembered((stored, keys, names or _table_id(stored)), [stored.run(key) for key in keys], make)
 
 
+def read_reference(stored: StoredSuite, *, names: bool) -> Reference:
+    def make() -> Reference:
+        projected = project_stored(stored, BASELINE)
+        if not names:
+            return Reference(Sheet(Judgement.of(projected, None)))
+        with resolving(stored, markers=True) as table:
+            tokens = {table("case", case.case_id) or case.case_id: case.case_id for case in projected.results}
+            return Reference(Sheet(Judgement.of(resolve_tokens(projected, table), None)), tokens)
+
+    return remembered((stored, "reference", names, _table_id(stored)), [stored.baseline], make)
+
+
 def attempt(read: Callable[[], T], faults: list[Refusal]) -> T | None:
     """For what a page can do without."""
     try:
@@ -95,6 +113,13 @@ def attempt(read: Callable[[], T], faults: list[Refusal]) -> T | None:
     except Refusal as refusal:
         faults.append(refusal)
         return None
+
+
+def _judge(stored: StoredSuite, key: str) -> Judgement:
+    run = read_run(stored, key)
+    return Judgement.of(
+        run, remembered((stored, "baseline"), [stored.baseline], lambda: read_baseline(stored))
+    )
 
 
 def _table_id(stored: StoredSuite) -> str:

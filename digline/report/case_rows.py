@@ -68,7 +68,9 @@ class CaseRow(NamedTuple):
 
     @property
     def unstable(self) -> bool:
-        return self.case.calibration is None and any(is_unstable(check.after) for check in self.checks)
+        return self.case.calibration is None and any(
+            is_unstable(c.after) or is_unstable(c.before) for c in self.checks
+        )
 
     @property
     def suspended_reason(self) -> str | None:

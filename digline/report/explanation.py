@@ -1,5 +1,6 @@
 """Each fact of `explain` as a sentence. It reads one run, and gives no advice."""
 
+from dataclasses import replace
 from typing import assert_never
 
 from digline.core.comparison.facts import CheckFact, Fact, SettingFact, TallyFact
@@ -20,6 +21,15 @@ def explain(fact: Fact) -> Phrase:
             return _setting(fact)
         case CheckFact():
             return _check(fact)
+
+
+def explain_to_a_reader(fact: Fact) -> Phrase:
+    """With a grouped measure named in words, where the command line gives the name that JSON has."""
+    if isinstance(fact, CheckFact):
+        fact = replace(fact, assertion=check_name(fact.assertion))
+    elif isinstance(fact, SettingFact) and fact.kind == "rule":
+        fact = replace(fact, name=check_name(fact.name))
+    return explain(fact)
 
 
 def _tally(fact: TallyFact) -> Phrase:
@@ -116,12 +126,12 @@ def _rule(fact: SettingFact) -> SuiteDelta:
     before, after = (value if isinstance(value, int | float) else None for value in (fact.before, fact.after))
     outcome = fact.outcome or "unknown"
     return SuiteDelta(
-        check_name(fact.name), "", "run", outcome, fact.direction, fact.field, before, after, fact.expansion
+        fact.name, "", "run", outcome, fact.direction, fact.field, before, after, fact.expansion
     )
 
 
 def _check(fact: CheckFact) -> Phrase:
-    case, check = case_name(fact.case_id), check_name(fact.assertion)
+    case, check = case_name(fact.case_id), fact.assertion
     subject = say("{case}, {check}", case=case, check=check) if case and check else case or check
     what = _what_of_check(fact)
     if fact.denominator_moved:

@@ -1,5 +1,6 @@
 """HTML from the templates, which the report file and the dashboard share."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -15,13 +16,16 @@ from digline.core.document.run import Run
 from digline.core.perimeter.markers import erased_token
 from digline.core.wording import Phrase, say, say_n
 from digline.report import answers, case_wording, check_wording, evidence_wording, trend, verdict_wording
-from digline.report.explanation import explain
+from digline.report.explanation import explain_to_a_reader
 from digline.report.language import language
 from digline.report.selection import Selection
 from digline.report.sheet import Sheet
+from digline.report.visible import visible
 
 if TYPE_CHECKING:
     from jinja2 import Environment
+
+_NOT_PLAIN = re.compile(r"[^ -~\t\n\r]+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +70,8 @@ def render_report(sheet: Sheet, locale: str) -> str:
 
 
 def render(template: str, locale: str, /, **context: object) -> str:
-    return _environment(locale).get_template(template).render(context)
+    html = _environment(locale).get_template(template).render(context)
+    return _NOT_PLAIN.sub(lambda found: visible(found[0]), html)
 
 
 @cache
@@ -104,7 +109,7 @@ def _environment(locale: str) -> "Environment":
         split_grouped_name=split_grouped_name,
         evidence_wording=evidence_wording,
         trend=trend,
-        explain=explain,
+        explain=explain_to_a_reader,
         answers=answers,
     )
     return environment

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from decimal import Decimal
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 
 from digline.core.limits import spell_score
@@ -51,24 +51,16 @@ class Language:
         return str(value)
 
     def percent(self, share: float) -> str:
-        from babel.numbers import format_percent
-
-        return format_percent(share, "#,##0.#%", locale=self._formats)
+        return _percent(share, self._formats)
 
     def moment(self, iso: str) -> str:
-        from babel.dates import format_datetime
-
-        return format_datetime(_local(iso), "d MMM y, HH:mm:ss", locale=self._formats)
+        return _time(iso, "d MMM y, HH:mm:ss", self._formats)
 
     def day(self, iso: str) -> str:
-        from babel.dates import format_date
-
-        return format_date(_local(iso), "long", locale=self._formats)
+        return _time(iso, "d MMMM y", self._formats)
 
     def short_day(self, iso: str) -> str:
-        from babel.dates import format_date
-
-        return format_date(_local(iso), "d MMM", locale=self._formats)
+        return _time(iso, "d MMM", self._formats)
 
 
 @cache
@@ -85,6 +77,21 @@ def language(code: str) -> Language:
 
 def _forms(text: str | tuple[str, ...] | list[str] | None) -> tuple[str, ...]:
     return tuple(text) if isinstance(text, tuple | list) else (text or "",)
+
+
+# Charts spell the same values again and again, and Babel parses the locale each time.
+@lru_cache(4096)
+def _percent(share: float, formats: str) -> str:
+    from babel.numbers import format_percent
+
+    return format_percent(share, "#,##0.#%", locale=formats)
+
+
+@lru_cache(4096)
+def _time(iso: str, pattern: str, formats: str) -> str:
+    from babel.dates import format_datetime
+
+    return format_datetime(_local(iso), pattern, locale=formats)
 
 
 def _local(iso: str) -> datetime:

@@ -11,6 +11,7 @@ from digline.report.case_wording import SECTIONS, case_name
 from digline.report.check_wording import OUTCOMES, result, score_of
 from digline.report.language import language
 from digline.report.sheet import Sheet
+from digline.report.visible import visible
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _BYTE_ORDER_MARK = "\ufeff"  # without it, Excel does not read the file as UTF-8
@@ -42,9 +43,9 @@ def cases_csv(sheet: Sheet, locale: str) -> str:
 
 
 def as_text(cell: str) -> str:
-    """Keep a spreadsheet from running the cell as a formula."""
-    risky = cell.startswith(("\t", "\r")) or cell.lstrip().startswith(_FORMULA_STARTS)
-    return f"'{cell}" if risky else cell
+    """On one line, and never such that a spreadsheet would run it as a formula."""
+    cell = visible(cell)
+    return f"'{cell}" if cell.lstrip().startswith(_FORMULA_STARTS) else cell
 
 
 def _lines(row: CaseRow) -> Iterator[tuple[Cell, ...]]:

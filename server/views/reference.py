@@ -2,11 +2,9 @@
 
 from starlette.responses import Response
 
-from digline.core.comparison.judgement import Judgement
 from digline.core.document.codec import run_to_json
 from digline.core.refusals import NotFound
 from digline.host.access import SuiteAccess
-from digline.report.sheet import Sheet
 from digline.server.visit import Visit, attachment
 
 
@@ -15,8 +13,7 @@ def page(visit: Visit, suite: SuiteAccess) -> Response:
         reference = suite.reference(with_names=visit.query("view") != "house")
     except NotFound:
         return visit.render("reference", suite=suite, reference=None)
-    sheet = Sheet(Judgement.of(reference.run, None))
-    return visit.render("reference", suite=suite, reference=reference, sheet=sheet)
+    return visit.render("reference", suite=suite, reference=reference, sheet=reference.sheet)
 
 
 def download(visit: Visit, suite: SuiteAccess) -> Response:

@@ -1,7 +1,12 @@
+import shutil
+from contextlib import ExitStack
+
 import pytest
 from playwright.sync_api import sync_playwright
 
-from tests.builders import DIGLINE, passwords_in, serving
+from digline.host.demo.staging import stage_demo
+from digline.host.loading.scope import Scope
+from tests.browser.dashboard import Dashboard
 from tools.chromium import chromium
 
 
@@ -11,37 +16,19 @@ def browser():
         yield playwright.chromium.launch(executable_path=chromium())
 
 
-class Demo:
-    suite = "tenants/banca-girasole/suites/assistenza-clienti"
-
-    def __init__(self, browser, store, url, printed):
-        self.browser, self.store, self.url = browser, store, url
-        self.passwords = passwords_in(printed)
-        self.keys = sorted(path.stem for path in store.glob(".digline/*/runs/*/*.json"))
-        self.faults = []
-
-    def open(self, role, path="", **options):
-        """Ask for a page, and sign in on the way."""
-        page = self.browser.new_context(**options).new_page()
-        page.on("console", lambda message: message.type == "error" and self.faults.append(message.text))
-        page.on("pageerror", lambda error: self.faults.append(error))
-        page.on(
-            "request", lambda request: request.url.startswith(self.url) or self.faults.append(request.url)
-        )
-        page.goto(self.url + path)
-        page.fill("[name=username]", role)
-        page.fill("[name=password]", self.passwords[role])
-        page.locator("main button").click()
-        page.wait_for_url(self.url + path)
-        return page
+@pytest.fixture(scope="session")
+def staged(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("demo")
+    passwords = {account.name: account.password for account in stage_demo(folder)}
+    Scope.fresh()
+    return folder, passwords
 
 
 @pytest.fixture
-def demo(browser, tmp_path):
-    """`digline demo`, as a process. A test fails on any console error, or any request to another host."""
-    with serving(DIGLINE, "demo", "--port", 0, "--store", tmp_path) as (url, printed):
-        demo = Demo(browser, tmp_path, url, printed)
-        yield demo
-        for context in browser.contexts:
-            context.close()
-    assert demo.faults == []
+def demo(browser, staged, tmp_path):
+    """The demo's store, served. A test fails on any console error, or any request to another host."""
+    folder, passwords = staged
+    with ExitStack() as stack:
+        dashboard = Dashboard(browser, shutil.copytree(folder, tmp_path / "store"), passwords, stack)
+        yield dashboard
+    assert dashboard.faults == []

@@ -73,3 +73,17 @@ def test_any_pair_of_runs_renders(run, baseline):
         "Nessun riferimento" in (alone := render_run_html(run, locale="it"))
         or "Impossibile valutare" in alone
     )
+
+
+def test_a_long_file_lists_every_case_and_the_later_ones_briefly():
+    page = report(run_of(*[verdict(0.0)] * 150, *[verdict()] * 150, on=2), run_of(*[verdict()] * 300))
+    assert all(f">c{n}<" in page for n in range(300))
+    assert page.count("check 1.000000 → 0.000000") == 50 and page.count("<td>check 1.000000</td>") == 150
+
+
+def test_a_grouped_measure_is_named_in_words():
+    def grouped(score, **rule):
+        return run_of(verdict(), aggregate=[verdict(score, name="accuracy[group=loans]", **rule)])
+
+    page = report(grouped(0.1, threshold=0.4), grouped(0.9))
+    assert "accuracy (loans): got worse" in page and "[group=" not in page

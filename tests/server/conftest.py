@@ -9,7 +9,7 @@ import uvicorn
 from argon2 import PasswordHasher
 
 from digline.core.document.parts import CaseNote
-from digline.host.people import accounts_of
+from digline.host.accounts.people import accounts_of
 from digline.host.promoting import promote
 from digline.server.app import create_app
 from digline.server.settings import Settings

@@ -9,9 +9,10 @@ from pathlib import Path
 
 from digline.core.refusals import Conflict
 from digline.core.wording import say
+from digline.host.accounts.people import People
+from digline.host.activity import Actor
 from digline.host.clock import timestamp
 from digline.host.measuring import run_suite
-from digline.host.people import add_account
 from digline.host.promoting import promote
 from digline.host.workspace import Request, open_checkout
 from digline.store.accounts import Role
@@ -54,6 +55,7 @@ def stage_demo(folder: Path) -> list[DemoAccount]:
                     promoted_at=timestamp(moment + timedelta(hours=2)),
                 )
     accounts = [DemoAccount(role, secrets.token_hex(6)) for role in _LOCALES]
+    people = People(Actor(folder, "demo"))
     for account in accounts:
-        add_account(folder, account.name, account.password, run.tenant, account.name, _LOCALES[account.name])
+        people.add(account.name, account.password, run.tenant, account.name, _LOCALES[account.name])
     return accounts

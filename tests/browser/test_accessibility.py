@@ -1,0 +1,122 @@
+"""Every page, as axe-core sees it in light and dark, and on a phone with names that do not fit."""
+
+from dataclasses import replace
+
+import pytest
+from axe_playwright_python.base import AXE_SCRIPT
+from playwright.sync_api import expect
+
+from digline.core import run_from_json, run_to_json
+from digline.core.document.parts import CaseNote
+from digline.host.promoting import promote
+from digline.server.app import create_app
+from digline.server.settings import Settings
+from digline.store.case_notes import write_case_notes
+from digline.store.runs import write_run
+from tests.browser.dashboard import DESK, PHONE
+from tests.marked import MARKER, marked_run
+
+LONG = "<img src=x>" + "W" * 200
+SUITE = "W" * 100
+NOT_PAGES = ("/healthz", "/api/", "/login/", "/sso", "/live", ".csv", ".json", ".html")
+
+WCAG_22 = {"rules": {"target-size": {"enabled": True}}}
+COLOURS = {"runOnly": ["color-contrast", "link-in-text-block"]}
+VIOLATIONS = """async options => (await axe.run({...options, resultTypes: ["violations"]})).violations
+    .map(found => `${found.id}: ${found.nodes[0].html.slice(0, 200)}`)"""
+# A card clips what it holds, so the page's own width does not tell all.
+STICKING_OUT = """() => [...document.querySelectorAll("main *, .masthead > *")]
+    .filter(each => each.getBoundingClientRect().right > innerWidth && !each.closest(".unseen"))
+    .map(each => each.outerHTML.slice(0, 120)).slice(0, 3)"""
+
+
+@pytest.fixture
+def awkward(demo):
+    """A suite in which every name, reason and answer is markup and far too long. Gives its newest run."""
+    stored = replace(demo.stored, name=SUITE)
+    runs = [
+        marked_run(),
+        marked_run((0.1, 0.9), on=2),
+        marked_run((0, 0), on=3, threshold=0.3, model="b", text="b"),
+    ]
+    for run in runs:
+        lengthened = run_from_json(run_to_json(run).replace(MARKER, LONG))
+        write_run(stored, replace(lengthened, tenant=stored.tenant, suite=SUITE))
+        write_case_notes(stored, run.key, {f"{LONG}-case": CaseNote(LONG, LONG)})
+    promote(stored, runs[0].key, replacing="none", rules=None, by=LONG, reason=LONG)
+    return runs[-1].key
+
+
+def faults_of(page):
+    page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+    found = page.evaluate(STICKING_OUT)
+    if page.evaluate("document.documentElement.scrollWidth > innerWidth"):
+        found.append("it scrolls sideways")
+    page.evaluate(AXE_SCRIPT)
+    for scheme, options in (("dark", COLOURS), ("light", WCAG_22)):
+        page.emulate_media(color_scheme=scheme)
+        found += page.evaluate(VIOLATIONS, options)
+    return [f"{page.url}: {fault}" for fault in found]
+
+
+@pytest.mark.parametrize(("role", "lang"), [("owner", "it"), ("house", "en")])
+def test_every_page_on_a_phone(demo, awkward, role, lang):
+    page = demo.open(role, f"tenants/banca-girasole/suites/{SUITE}/runs/latest", lang=lang, viewport=PHONE)
+    token = page.locator("#worse a.whole").first.get_attribute("href").split("/")[-1].partition("?")[0]
+    routes = [
+        route
+        for route in create_app(Settings(demo.store, None)).routes
+        if "GET" in getattr(route, "methods", ())
+    ]
+    paths = [route.path for route in routes if not any(part in route.path for part in NOT_PAGES)]
+    faults, seen = [], set()
+    for path in paths:
+        if role == "house" and "{suite}" not in path:
+            continue
+        address = path[1:].format(tenant="banca-girasole", suite=SUITE, key=awkward, token=token)
+        reply = page.goto(demo.url + address)
+        assert reply.status in (200, 403), path
+        if (shown := (page.title(), reply.status)) not in seen:  # several addresses lead to one page
+            seen.add(shown)
+            faults += faults_of(page)
+    demo.expect_refusal(403)
+    assert faults == [] and len(seen) > 5
+
+
+def test_each_state_and_each_outcome_on_a_wide_screen(demo):
+    page, faults = demo.open("owner"), []
+    runs = [f"runs/{key}" for key in demo.keys]
+    for path in (f"{runs[2]}/promote", runs[3], f"{runs[0]}/receipt", f"diff?left={demo.keys[1]}", runs[4]):
+        page.goto(f"{demo.url}{demo.suite}/{path}")
+        faults += faults_of(page)
+    page.locator("#worse a.whole").first.click()
+    expect(page.locator("#answers")).to_be_visible()
+    faults += faults_of(page)
+    page.get_by_role("button", name="Sign out").click()
+    expect(page.locator("h1")).to_have_text("Sign in")
+    assert faults + faults_of(page) == []
+
+
+def test_the_report_file_on_a_phone(demo, awkward):
+    page = demo.open("reader", viewport=PHONE)
+    file = page.request.get(f"{demo.url}tenants/banca-girasole/suites/{SUITE}/runs/latest/report.html").text()
+    page.goto("about:blank")
+    page.set_content(file)
+    assert faults_of(page) == []
+
+
+@pytest.mark.parametrize("viewport", [PHONE, DESK], ids=["phone", "desk"])
+def test_the_keyboard_alone_reaches_a_case(demo, viewport):
+    page = demo.open("owner", viewport=viewport)
+
+    def tab_to(words):
+        for _ in range(40):
+            page.keyboard.press("Tab")
+            if page.evaluate("document.activeElement.textContent").strip() == words:
+                return page.keyboard.press("Enter")
+        raise AssertionError(f"the keyboard does not reach {words}")
+
+    for words, heading in [("Open the report", "3 of 20 cases got worse."), ("Sara Monteleone",) * 2]:
+        tab_to("Skip to the content")
+        tab_to(words)
+        expect(page.locator("h1")).to_have_text(heading)

@@ -1,0 +1,71 @@
+"""What htmx does without loading the page again, and the same by plain links and forms."""
+
+from dataclasses import replace
+
+import pytest
+from playwright.sync_api import expect
+
+from digline.core import CaseResult
+from digline.core.document.parts import CallTotals
+from digline.store import journal
+from digline.store.runs import read_run, write_run
+from tests.builders import HASH, run_of, verdict
+
+LONG = "tenants/banca-girasole/suites/long/runs/latest"
+
+
+@pytest.fixture
+def long_report(demo):
+    stored = replace(demo.stored, name="long")
+    write_run(stored, run_of(*[verdict(0.0)] * 60, tenant=stored.tenant, suite="long"))
+
+
+@pytest.mark.parametrize("scripts", [True, False])
+def test_a_long_list_is_paged_and_so_is_what_a_search_found(demo, long_report, scripts):
+    page = demo.open("owner", LONG, scripts=scripts)
+    page.locator("#about summary").click()
+    page.locator("#failing").get_by_role("link", name="Next").click()
+    expect(page.locator("#failing .pager")).to_contain_text("Page 2 of 3")
+    assert "failing=2" in page.url
+    expect(page.locator("#about[open]")).to_have_count(int(scripts))  # only a page that was not reloaded
+
+    page.get_by_role("searchbox").fill("c")
+    page.get_by_role("searchbox").press("Enter")
+    expect(page.get_by_role("status")).to_have_text("60 cases match.")
+    for number in (2, 3):
+        page.locator("#failing").get_by_role("button", name="Next").click()
+        expect(page.locator("#failing .pager")).to_contain_text(f"Page {number} of 3")
+    expect(page.get_by_role("searchbox")).to_have_value("c")
+    expect(page.locator("#failing a.whole")).to_have_count(10)
+
+
+def test_when_the_session_has_ended_paging_leads_to_signing_in(demo, long_report):
+    page = demo.open("owner", LONG)
+    page.context.clear_cookies()
+    page.locator("#failing").get_by_role("link", name="Next").click()
+    expect(page.locator("h1")).to_have_text("Sign in")
+    assert "latest" in page.url
+    demo.expect_refusal(401)
+
+
+def test_choosing_another_run_compares_at_once_and_keeps_the_address(demo):
+    page = demo.open("owner", f"{demo.suite}/diff")
+    page.get_by_label("Run A").select_option(demo.keys[1])
+    expect(page.locator(".tiles dd")).to_have_text(["3 cases", "17 cases", "0 cases"])
+    page.wait_for_url(f"**?left={demo.keys[1]}&right={demo.keys[-1]}")
+    page.get_by_label("Run A").select_option(demo.keys[3])
+    expect(page.locator("#duel")).to_contain_text("These two cannot be compared")
+
+
+def test_a_run_in_progress_is_followed_until_its_report_can_be_opened(demo):
+    newest = replace(read_run(demo.stored, demo.keys[1]), created_at="2999-01-01T00:00:00+00:00")
+    header = journal.Header(journal.VERSION, newest.created_at, HASH, "", "", None, {}, total=20)
+    page = demo.open("house", demo.suite)
+    with journal.holding(demo.stored, header.key):
+        journal.begin(demo.stored, header).add_case(CaseResult("Sara"), CallTotals(0, 0, 0), {})
+        expect(page.locator("#live")).to_contain_text("1 of 20 cases done", timeout=20_000)
+        expect(page.get_by_role("progressbar")).to_have_attribute("value", "1")
+        write_run(demo.stored, newest)
+        journal.discard(demo.stored, header.key)
+    page.locator("#live").get_by_role("link", name="Open the report").click()
+    expect(page.locator("h1")).to_have_text("No case got worse.")
