@@ -11,14 +11,13 @@ from starlette.staticfiles import StaticFiles
 from digline.server.addresses import ADDRESSES
 from digline.server.errors import on_http_error
 from digline.server.middleware import Perimeter
-from digline.server.perimeter_addresses import PERIMETER_ADDRESSES
 from digline.server.settings import Settings
 
 
 def create_app(settings: Settings) -> Starlette:
     static = Mount("/static", StaticFiles(directory=str(files("digline") / "static")))
     app = Starlette(
-        routes=[*(address.route() for address in (*ADDRESSES, *PERIMETER_ADDRESSES)), static],
+        routes=[*(address.route() for address in ADDRESSES), static],
         middleware=[Middleware(Perimeter, settings=settings)],
         exception_handlers={HTTPException: on_http_error},
     )

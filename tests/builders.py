@@ -4,6 +4,7 @@ import re
 import secrets
 import subprocess
 import sys
+import threading
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -93,19 +94,23 @@ def snapshot(folder):
 
 
 @contextmanager
-def serving(*command, **options):
-    """Start a server. Yields its URL, and all that it printed before it."""
+def serving(*command, log=None, **options):
+    """Start a server. Yields its URL, and all that it printed before it. The rest goes to the list `log`."""
     with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True, **options) as process:
+        reading = threading.Thread(target=([] if log is None else log).extend, args=[process.stdout])
         try:
             printed = ""
             while not (found := re.search(r"https?://\S+", printed)):
                 line = process.stdout.readline()
                 assert line, f"the server ended after: {printed}"
                 printed += line
+            reading.start()  # or a full pipe would stop the server
             yield found[0], printed
         finally:
             process.terminate()
-            process.communicate(timeout=30)
+            process.wait(timeout=30)
+            if reading.ident:
+                reading.join()
 
 
 def passwords_in(printed):

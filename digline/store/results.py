@@ -2,14 +2,16 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 
 from digline.core.document.run import Run
 from digline.core.promotion import require_promotable
 from digline.store.baselines import read_baseline, swap_baseline
 from digline.store.forgetting.arrivals import store_arrival
-from digline.store.layout import StoredSuite
+from digline.store.layout import StoredSuite, no_such_run
 from digline.store.runs import read_run, run_keys
+from digline.store.upkeep import delete_run
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +37,13 @@ class FileResultStore:
 
     def read_run(self, ref: RunRef) -> Run:
         return read_run(StoredSuite(self.root, ref.tenant, ref.suite), ref.key)
+
+    def delete_run(self, ref: RunRef) -> None:
+        """With its journal and side files, and the runs that judged its answers again."""
+        suite = StoredSuite(self.root, ref.tenant, ref.suite)
+        if ref.key not in run_keys(suite):
+            raise no_such_run(ref.key)
+        delete_run(suite, ref.key, at=datetime.now(UTC).isoformat(timespec="microseconds"), by="")
 
     def read_baseline(self, tenant: str, suite: str) -> Run | None:
         return read_baseline(StoredSuite(self.root, tenant, suite))

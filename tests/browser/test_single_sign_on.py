@@ -1,64 +1,47 @@
-"""Against a real OpenID provider, as a process on loopback."""
+"""Against a real OpenID provider, on loopback."""
 
 import os
-import re
-import socket
-import subprocess
-import sys
-import time
-from contextlib import suppress
 
 import httpx2
 import pytest
+from joserfc.jwk import ECKey
 from playwright.sync_api import expect
 
 from digline.core import Refusal
 from digline.host.accounts.federated import RoleRule, roles_from
 from digline.host.accounts.people import accounts_of
 from digline.store.runs import write_run
+from tests.browser.identity_provider import CLIENT_ID, SECRET, identity_provider
 from tests.builders import DIGLINE, serving
 from tests.marked import MARKER, marked_run
 
 REPORT = "tenants/acme/suites/support/runs/latest"
 
 
-@pytest.fixture(scope="module")
-def issuer():
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    command = [sys.executable, "-m", "oidc_provider_mock", "--port", str(port), "--require-nonce", "true"]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as provider:
-        try:
-            while provider.poll() is None:
-                with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
-                    break
-                time.sleep(0.05)
-            yield f"http://127.0.0.1:{port}"
-        finally:
-            provider.terminate()
+@pytest.fixture
+def provider():
+    with identity_provider() as provider:
+        yield provider
 
 
 @pytest.fixture
-def url(issuer, stored):
+def url(provider, stored):
     write_run(stored, marked_run())
     roles = ("--oidc-role", "cn=privacy,dc=acme=acme:owner", "--oidc-role", "suppliers=acme:house")
-    flags = ("--oidc-issuer", issuer, "--oidc-client-id", "digline", "--root-path", "/quality", *roles)
-    environment = os.environ | {"DIGLINE_OIDC_CLIENT_SECRET": "secret"}
+    flags = ("--oidc-issuer", provider.url, "--oidc-client-id", CLIENT_ID, "--root-path", "/quality", *roles)
+    environment = os.environ | {"DIGLINE_OIDC_CLIENT_SECRET": SECRET}
     with serving(DIGLINE, "serve", "--store", stored.root, "--port", 0, *flags, env=environment) as (url, _):
         yield url
 
 
-def test_the_provider_says_who_comes_in_and_as_what(browser, cli, issuer, url, stored):
+def test_the_provider_says_who_comes_in_and_as_what(browser, cli, provider, url, stored):
     def sign_in(subject, groups, name="anna"):
-        claims = {"preferred_username": name, "groups": groups}
-        httpx2.put(f"{issuer}/users/{subject}", json=claims, trust_env=False).raise_for_status()
+        provider.people[subject] = {"preferred_username": name, "groups": groups}
         page = browser.new_context().new_page()
-        ours = re.compile(f"{re.escape(issuer)}|{re.escape(url)}")
-        page.route(lambda address: not ours.match(address), lambda route: route.abort())
         page.goto(url + REPORT)
         page.get_by_role("link", name="company account").click()
-        page.locator("input[name=sub]").first.fill(subject)
-        page.get_by_role("button", name="Authorize").click()
+        page.get_by_label("Subject").fill(subject)
+        page.get_by_role("button", name="Authorise").click()
         page.wait_for_url(f"{url}**")
         return page
 
@@ -85,8 +68,8 @@ def test_the_provider_says_who_comes_in_and_as_what(browser, cli, issuer, url, s
     assert cli("activity").out.count("Signed in") == 2
 
 
-def test_an_answer_is_taken_once_and_only_by_the_browser_that_asked(issuer, url):
-    httpx2.put(f"{issuer}/users/3", json={"groups": "suppliers"}, trust_env=False)
+def test_an_answer_is_taken_once_and_only_by_the_browser_that_asked(provider, url):
+    provider.people["3"] = {"groups": "suppliers"}
     with httpx2.Client(trust_env=False) as asking, httpx2.Client(trust_env=False) as other:
         authorize = asking.get(f"{url}sso").headers["location"]
         assert "code_challenge_method=S256" in authorize
@@ -100,6 +83,24 @@ def test_an_answer_is_taken_once_and_only_by_the_browser_that_asked(issuer, url)
         assert asking.get(callback).status_code == 303 and asking.get(url).status_code == 200
     with httpx2.Client(trust_env=False, cookies=cookies) as again:
         assert "did not work" in again.get(callback).text
+
+
+def test_an_id_token_that_is_not_for_us_now_and_from_them_is_refused(provider, url):
+    def admitted():
+        with httpx2.Client(trust_env=False, follow_redirects=True) as client:
+            return client.post(client.get(f"{url}sso").url, data={"sub": "3"}).status_code == 200
+
+    provider.people["3"] = {"groups": "suppliers"}
+    assert admitted()
+    for provider.wrong in (
+        {"aud": ["another"]},
+        {"iss": "https://idp.invalid"},
+        {"nonce": "old"},
+        {"exp": 1},
+    ):
+        assert not admitted(), provider.wrong
+    provider.wrong, provider.signs_with = {}, ECKey.generate_key(parameters={"kid": provider.key.kid})
+    assert not admitted()
 
 
 def test_roles_come_from_a_nested_claim_too_and_bad_flags_are_refused(cli):

@@ -4,9 +4,10 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from digline.core import CaseResult
+from digline.core import CaseResult, Refusal
 from digline.core.document.parts import RecordedResponse
 from digline.host.clock import timestamp
+from digline.store import FileResultStore, RunRef
 from digline.store.name_table import known_cases
 from digline.store.runs import read_run, run_keys, write_run
 from tests.builders import run_of, snapshot, verdict
@@ -81,3 +82,14 @@ def test_it_needs_a_limit(cli, add):
     add(1)
     cli("prune", expect=64)
     cli("prune", "--keep-days", -1, expect=64)
+
+
+def test_a_run_that_a_program_deletes_is_absent_from_every_reader(cli, add, stored):
+    kept, doomed = (RunRef("acme", "support", add(days)) for days in (2, 1))
+    store = FileResultStore(stored.root)
+    cli("list")
+    store.delete_run(doomed)
+    assert store.list_runs("acme", "support") == [kept] and doomed.key not in cli("list").out
+    for use in (store.read_run, store.delete_run):
+        with pytest.raises(Refusal, match="no run"):
+            use(doomed)

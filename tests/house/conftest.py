@@ -16,6 +16,14 @@ type = "contains"
 name = "greets"
 needle = "Hello"
 """
+BY_GROUP = """
+[[assertions]]
+type = "accuracy"
+over = "greets"
+threshold = 0.5
+tolerance = 0.0
+by_group = true
+"""
 APPLICATION = """\
 from digline.run import Response
 

@@ -10,7 +10,7 @@ from hypothesis import given
 from digline.core import project, run_to_json
 from digline.store.name_table import minting
 from tests.builders import Table, day, head
-from tests.house.conftest import SUITE
+from tests.house.conftest import BY_GROUP, SUITE
 from tests.marked import MARKER, marked_run
 from tests.strategies import runs
 
@@ -104,3 +104,20 @@ def test_the_run_must_be_of_the_commit_and_the_suite_that_were_named(parties):
     (parties.clone / "notes.txt").touch()
     dirty = parties.carry(parties.measure())
     assert "uncommitted" in parties.house("gate", dirty, "--commit", "HEAD", expect=64).err
+
+
+def test_promoting_and_then_projecting_keeps_the_number_of_answers(cli, parties):
+    parties.approve_and_adopt()
+    next(parties.store.glob(".digline/acme/runs/support/*.json")).unlink()
+    assert "responses" not in (parties.store / ".digline/acme/baselines/support.json").read_text()
+    projected = json.loads(parties.carry("baseline").read_text())
+    assert [case["responses"] for case in projected["results"]] == [[{"withheld": True}]] * 2
+
+
+def test_the_owners_commands_in_the_clone_need_its_cases_only_for_groups(cli, parties, monkeypatch):
+    parties.commit({"suite.toml": SUITE + BY_GROUP})
+    promote = ("promote", "--run", parties.measure(), "--replacing", "none")
+    monkeypatch.chdir(parties.clone)
+    assert "cases.json" in parties.owner(*promote, expect=64).err
+    parties.owner(*promote, "--cases", parties.cases)
+    parties.owner("compare")

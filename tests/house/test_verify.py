@@ -1,16 +1,7 @@
 import json
 from contextlib import chdir
 
-from tests.house.conftest import SUITE
-
-BY_GROUP = """
-[[assertions]]
-type = "accuracy"
-over = "greets"
-threshold = 0.5
-tolerance = 0.0
-by_group = true
-"""
+from tests.house.conftest import BY_GROUP, SUITE
 
 
 def key_file(parties):

@@ -199,22 +199,23 @@ def crossing_metadata(metadata: Mapping[str, Any], *, out_of: int | None = None)
 
 def breaches(run: RunRecord) -> Iterator[str]:
     """The fields that hold what a projection may not. It names fields, and never their values."""
-    yield from _walk(run)
-    bounded = [(verdict, None) for case in run.results for verdict in case.verdicts]
+    yield from _walk(run, set())
+    bounded = [(verdict, None) for case in run.results for verdict in case.verdicts if verdict.metadata]
     for verdict, out_of in (*bounded, *((verdict, len(run.results)) for verdict in run.aggregate)):
         if len(crossing_metadata(verdict.metadata, out_of=out_of)) < len(verdict.metadata):
             yield "metadata"
 
 
-def _walk(record: Record) -> Iterator[str]:
+def _walk(record: Record, walked: set[int]) -> Iterator[str]:
+    walked.add(id(record))  # cases share their verdicts
     crossings = CLASSIFICATION.get(type(record), {})
     for name in record.__struct_fields__:
         value = getattr(record, name)
         if name not in crossings or not crossings[name].allows(value):
             yield name
         elif isinstance(value, Record):
-            yield from _walk(value)
+            yield from _walk(value, walked)
         elif value and isinstance(value, tuple | dict):
             for part in value.values() if isinstance(value, dict) else value:
-                if isinstance(part, Record):
-                    yield from _walk(part)
+                if isinstance(part, Record) and id(part) not in walked:
+                    yield from _walk(part, walked)

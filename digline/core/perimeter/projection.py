@@ -17,6 +17,7 @@ from digline.core.document.run import CaseResult, Run
 from digline.core.perimeter.classification import crossing_metadata, is_version
 from digline.core.perimeter.redaction import NOTHING_EXTRA, withhold_setup
 from digline.core.refusals import Refusal
+from digline.core.sharing import once_each
 from digline.core.verdicts import Verdict
 from digline.core.wording import say
 
@@ -43,9 +44,10 @@ def project(run: Run, mint: Minter) -> Run:
     """The run with tokens for names, and nothing of what was asked or answered."""
     if run.projected:
         raise Refusal(say("This document is a projection already."), say("Use the stored run."))
+    of_a_case = once_each(_bare_verdict)
     bare = replace(
         withhold_setup(run, NOTHING_EXTRA),
-        results=[_bare_case(case) for case in run.results],
+        results=[_bare_case(case, of_a_case) for case in run.results],
         aggregate=[_bare_verdict(verdict, len(run.results)) for verdict in run.aggregate],
         metadata={},
         digline_version=run.digline_version if is_version(run.digline_version) else "",
@@ -83,16 +85,16 @@ def names_of(run: Run) -> set[tuple[TokenKind, str]]:
     return used
 
 
-def _bare_case(case: CaseResult) -> CaseResult:
+def _bare_case(case: CaseResult, bare: Callable[[Verdict], Verdict]) -> CaseResult:
     return replace(
         case,
-        verdicts=[_bare_verdict(verdict, None) for verdict in case.verdicts],
+        verdicts=[bare(verdict) for verdict in case.verdicts],
         suspended=None if case.suspended is None else REDACTED,
         responses=[WITHHELD_RESPONSE] * len(case.responses),
     )
 
 
-def _bare_verdict(verdict: Verdict, out_of: int | None) -> Verdict:
+def _bare_verdict(verdict: Verdict, out_of: int | None = None) -> Verdict:
     metadata = crossing_metadata(verdict.score.metadata, out_of=out_of)
     return replace(verdict, reason=REDACTED, score=replace(verdict.score, metadata=metadata))
 
@@ -105,6 +107,7 @@ class _Renaming:
     ) -> None:
         self._name = name
         self._value = value
+        self._check = once_each(self._verdict)
 
     def run(self, run: Run) -> Run:
         modules = run.modules_unchecked
@@ -127,8 +130,11 @@ class _Renaming:
         band = case.calibration
         if band is not None:
             band = CalibrationBand(self._name("check", band.check), band.assertion_id, band.low, band.high)
-        verdicts = _by_name(_named(v, self._name("check", v.name)) for v in case.verdicts)
+        verdicts = _by_name(map(self._check, case.verdicts))
         return replace(case, case_id=self._name("case", case.case_id), verdicts=verdicts, calibration=band)
+
+    def _verdict(self, verdict: Verdict) -> Verdict:
+        return _named(verdict, self._name("check", verdict.name))
 
     def _aggregate(self, verdict: Verdict) -> Verdict:
         family, group = split_grouped_name(verdict.name)
