@@ -16,7 +16,8 @@ class Services:
     def __init__(self, suite: Suite, target: object = None) -> None:
         self._suite, self._target = suite, target
         self._service = target if isinstance(target, HttpTarget) else None
-        holders = {"target": target} | {check.identity: judge_of(check) for check in suite.assertions}
+        judges = {f"{check.identity} {n}": judge_of(check) for n, check in enumerate(suite.assertions)}
+        holders = {"target": target, **judges}
         chats = {place: getattr(holder, "chat", None) for place, holder in holders.items()}
         self._models = {place: chat for place, chat in chats.items() if isinstance(chat, ChatModel)}
 
@@ -41,7 +42,7 @@ class Services:
             yield self
 
     def reported(self) -> dict[str, Mapping[str, Any]]:
-        """They say which model they are only by answering. Judges go by the identity of their check."""
+        """They say which model they are only by answering. Judges go by their check."""
         reports = {place: chat.reported for place, chat in self._models.items() if chat.reported}
         return (
             reports | {"target": self._service.config} if self._service and self._service.config else reports

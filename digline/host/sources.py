@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Mapping
 from pathlib import Path
+from types import ModuleType
 
 _INSTALLED = {"site-packages", "dist-packages"}
 
@@ -24,11 +25,10 @@ class SourceWatch:
             return {}
         modules = list(sys.modules.values())
         self._modules = len(modules)
-        # From the dictionary: asking a lazy module for an attribute would load it.
-        files = {getattr(module, "__dict__", {}).get("__file__") for module in modules} - self._seen
+        files = {_file_of(module) for module in modules if issubclass(type(module), ModuleType)} - self._seen
         new = {file for file in files if isinstance(file, str) and file.startswith(self._inside)}
         self._seen |= new
-        own = [Path(file) for file in new if _INSTALLED.isdisjoint(file.split(os.sep))]  # noqa: PTH206
+        own = [Path(file) for file in new if _INSTALLED.isdisjoint(Path(file).parts)]
         return {self._name(path): _digest(path) for path in own}
 
     def _name(self, path: Path) -> str:
@@ -37,6 +37,11 @@ class SourceWatch:
 
 def changed_sources(recorded: Mapping[str, str], root: Path) -> list[str]:
     return sorted(path for path, then in recorded.items() if _digest(root / path) != then)
+
+
+def _file_of(module: ModuleType) -> object:
+    """Not by `getattr`, which would make a lazy module load."""
+    return object.__getattribute__(module, "__dict__").get("__file__")
 
 
 def _digest(path: Path) -> str:

@@ -105,9 +105,9 @@ def assemble(suite: Suite, results: Mapping[str, CaseResult], **fields: Any) -> 
     """The run that these results make, in the suite's order and with its aggregates."""
     aggregate = []
     for measure in suite.aggregates:
-        position = [check.name for check in suite.assertions].index(measure.over)
-        judged = ((case, results[case.id].verdicts) for case in suite.cases)
-        aggregate.append(measure([(c, v[position] if v and c.ordinary else None) for c, v in judged]))
+        # By name: between two sittings the checks may have changed places, which is no change of rules.
+        over = {id: v for id, result in results.items() for v in result.verdicts if v.name == measure.over}
+        aggregate.append(measure([(c, over.get(c.id) if c.ordinary else None) for c in suite.cases]))
     return Run(
         tenant=suite.tenant,
         environment=suite.environment,

@@ -80,6 +80,8 @@ def judge_config(suite: Suite) -> SystemConfig:
 def _config_of(owner: object) -> dict[str, ConfigValue]:
     try:
         config = getattr(owner, "config", None)
+    except Refusal:
+        raise
     except Exception as error:
         raise Refusal(
             say("The config of the target or of a judge cannot be read."), cause=describe(error)

@@ -1,6 +1,7 @@
 """Doing work side by side, in threads that never keep an interrupted process alive."""
 
 from collections.abc import Callable, Generator, Sequence
+from contextlib import suppress
 from contextvars import copy_context
 from queue import Empty, SimpleQueue
 from threading import Thread
@@ -33,7 +34,7 @@ def side_by_side(work: Callable[[T], R], items: Sequence[T], jobs: int) -> Gener
             waiting.put(item)
             Thread(target=serve, daemon=True).start()
         for following in range(jobs, jobs + len(items)):
-            yield _unpacked(finished.get())
+            yield _unpacked(_next(finished))
             if following < len(items):
                 waiting.put(items[following])
     finally:
@@ -54,6 +55,13 @@ def within(seconds: float, work: Callable[[T], R], item: T) -> R:
 
 def late(seconds: float) -> TimeoutError:
     return TimeoutError(f"no answer within {seconds:g} seconds")
+
+
+def _next(finished: _Outcomes[R]) -> R | BaseException:
+    """In short waits: a Ctrl-C that reaches another thread does not end one that has no time-out."""
+    while True:
+        with suppress(Empty):
+            return finished.get(timeout=0.2)
 
 
 def _report(work: Callable[[T], R], item: T, finished: _Outcomes[R]) -> None:

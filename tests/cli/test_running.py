@@ -93,7 +93,10 @@ def stop_in_mid_run(how=signal.SIGKILL):
         for _ in IN_FLIGHT:
             next(hanging)
         process.send_signal(how)
-        return process.wait(60)
+        try:
+            return process.wait(60)
+        finally:
+            process.kill()
 
 
 @pytest.mark.parametrize(("how", "code"), [(signal.SIGKILL, -9), (signal.SIGINT, 130)])

@@ -3,6 +3,7 @@
 import gzip
 import json
 import sys
+from types import ModuleType
 
 import pytest
 
@@ -248,3 +249,35 @@ def test_a_server_of_ones_own_needs_no_key_or_takes_its_own(provider, target, se
     monkeypatch.setenv("OTHER_KEY", "dummy-other")
     assert target()(CASE).output == target(api_key="${OTHER_KEY}")(CASE).output == "yes"
     assert server.seen[1].headers["Authorization"] == "Bearer dummy-other"
+
+
+@only("openai", "anthropic")
+def test_a_missing_key_is_refused_before_a_client_is_made(provider, target, monkeypatch):
+    made = target(base_url=None)
+    for name in ("API_KEY", "BASE_URL"):
+        monkeypatch.delenv(f"{provider.upper()}_{name}")
+    monkeypatch.setitem(sys.modules, provider, ModuleType(provider))  # so that there is no client to make
+    setattr(sys.modules[provider], type(made).__name__.removesuffix("Target"), pytest.fail)
+    with pytest.raises(Refusal, match=f"{provider.upper()}_API_KEY is not set"):
+        made.chat.open()
+
+
+@only("bedrock")
+@pytest.mark.parametrize(
+    ("unset", "said"), [("AWS_DEFAULT_REGION", "region"), ("AWS_ACCESS_KEY_ID", "credentials")]
+)
+def test_what_bedrock_lacks_is_refused_before_the_first_case(target, monkeypatch, unset, said):
+    monkeypatch.delenv(unset)
+    with pytest.raises(Refusal, match=said):
+        target().preflight([CASE])
+
+
+@only("openai")
+def test_a_client_of_ones_own_is_used_and_left_open(target, server):
+    from openai import OpenAI
+
+    with OpenAI(base_url=f"{server.url}/own", api_key="dummy-own") as client:
+        made = target(client=client)
+        made(CASE)
+        made.close()
+        assert server.seen[0].path == "/own/chat/completions" and not client.is_closed()

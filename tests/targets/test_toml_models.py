@@ -1,6 +1,7 @@
 """Models named in suite.toml, from the command line."""
 
 import json
+import shutil
 import socket
 import sys
 
@@ -13,6 +14,7 @@ from digline.host.workspace import Request, open_checkout
 from digline.targets import ModelPrice, OpenAIClaimJudge, OpenAIJudge, OpenAITarget
 from tests import builders
 from tests.model_server import Says
+from tools.catalogues import ROOT
 
 SUITE = """
 [suite]
@@ -180,3 +182,12 @@ def test_a_resumed_run_keeps_its_models_and_what_its_judges_spent(cli, write, se
     run = stored(tmp_path, cli("run", "--resume"))
     assert [verdict.errored for verdict in run.verdicts()] == [False, False, True, False]
     assert (run.usage.judge.calls, run.judge_config.values["resolved_model"]) == (4, "m-2026")
+
+
+def test_the_local_model_example_runs(cli, server, tmp_path, monkeypatch):
+    shutil.copytree(
+        ROOT / "examples/local-model", tmp_path, ignore=shutil.ignore_patterns(".*"), dirs_exist_ok=True
+    )
+    monkeypatch.setenv("MODEL_URL", server.url)
+    server.script = [Says("It is Rome.")]
+    assert "1 passing, 5 failing" in cli("run").err

@@ -1,5 +1,6 @@
 """The models that a suite written as data names: as its target, and as its judges."""
 
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +41,7 @@ def price_digest(table: dict[str, Any]) -> str:
 def _chat(table: dict[str, Any], *other_keys: str) -> ChatModel:
     name, model = _coordinate(table)
     kind = provider_named(name).chat
-    settable = [key for key in kind.__dataclass_fields__ if key.islower() and key not in ("model", "client")]
+    settable = [field.name for field in fields(kind) if field.name not in ("model", "client")]
     for key in table:
         require_known(key, ["provider", *settable, *other_keys])
     if "api_key" in table and not VARIABLE.fullmatch(str(table["api_key"])):

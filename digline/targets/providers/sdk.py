@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import re
 import threading
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping
@@ -115,10 +116,10 @@ class KeyedChat(SdkChat):
         try:
             reply = create(**{key: value for key, value in request.items() if value is not None})
         except sdk.APIStatusError as error:
-            text = self._without_key(error.response.text)
-            if any(code in text for code in _SPENT_QUOTA):
-                raise CallFailed(f"the account's quota is exhausted: {_detail(text)}") from None
-            raise Rejected(error.status_code, error.response.headers, _detail(text)) from None
+            detail = self._detail(error.response.text)
+            if any(code in error.response.text for code in _SPENT_QUOTA):
+                raise CallFailed(f"the account's quota is exhausted: {detail}") from None
+            raise Rejected(error.status_code, error.response.headers, detail) from None
         except sdk.APIConnectionError as error:
             if isinstance(cause := error.__cause__, TimeoutError | ConnectionError | Refusal):
                 raise cause from None
@@ -126,10 +127,13 @@ class KeyedChat(SdkChat):
             raise ConnectionError(f"the request failed with {type(cause or error).__name__}") from None
         return bytes(reply.http_response.content)
 
-    def _without_key(self, text: str) -> str:
+    def _detail(self, text: str) -> str:
+        """What the server said. It is stored as a reason, so the key is taken out."""
+        with suppress(LookupError, TypeError, ValueError, RecursionError):
+            text = str(parse_json(text)["error"]["message"])
         for secret in filter(None, (getattr(self._client, name, None) for name in ("api_key", "auth_token"))):
-            text = text.replace(secret, "…")
-        return text
+            text = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "…", text)
+        return text[:_LONGEST_DETAIL]
 
 
 @contextmanager
@@ -143,9 +147,3 @@ def reading_reply() -> Iterator[None]:
 def named(value: object) -> str | None:
     """A name in a reply, if it is one."""
     return value if isinstance(value, str) and value else None
-
-
-def _detail(text: str) -> str:
-    with suppress(LookupError, TypeError, ValueError, RecursionError):
-        text = str(parse_json(text)["error"]["message"])
-    return text[:_LONGEST_DETAIL]
