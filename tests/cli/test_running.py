@@ -173,4 +173,5 @@ def test_an_answer_with_half_a_character_a_nul_and_escapes_is_stored_and_harmles
     )
     run = stored(tmp_path, cli("run"))
     assert run.results[1].passes and run.results[1].responses[0].output == "yes \\ud83d \0 \x1b[2J"
-    assert "\\ud83d" in cli("report", "--locale", "en", expect=2).out
+    shown = cli("explain", expect=2).out + cli("report", "--locale", "en", expect=2).out
+    assert "\\ud83d" in shown and "\x1b" not in shown and "\0" not in shown
