@@ -11,9 +11,10 @@ import pytest
 
 from digline.core import Artifact, CaseResult, Refusal, redact, run_to_json
 from digline.core.refusals import Conflict, NotFound, Unreadable
+from digline.host.accounts.people import People
+from digline.host.activity import Actor
 from digline.host.judging import find_run
 from digline.host.listing import list_runs
-from digline.host.people import add_account
 from digline.host.projecting import close_baselines, project_stored
 from digline.host.promoting import promote
 from digline.store import FileResultStore, journal
@@ -73,7 +74,7 @@ def test_the_store_is_private_unless_its_folder_grants_the_group(stored, granted
         (stored.root / ".digline").mkdir()
         (stored.root / ".digline").chmod(granted)
     approve(stored, stored_run(stored, marked_run()))
-    add_account(stored.root, "anna", "a long password", "acme", "owner", None)
+    People(Actor(stored.root, "admin")).add("anna", "a long password", "acme", "owner", None)
     project_stored(stored, "baseline"), list_runs(stored)
     modes = {(path.is_dir(), path.stat().st_mode & 0o777) for path in stored.root.rglob("*")}
     assert modes == {(True, folders), (False, files)}
@@ -90,7 +91,7 @@ def test_git_sees_only_the_baseline_and_not_that_once_there_is_an_account(stored
     approve(stored, stored_run(stored, marked_run()))
     project_stored(stored, "baseline"), list_runs(stored)
     assert visible() == [".digline/acme/baselines/support.json"]
-    add_account(stored.root, "anna", "a long password", "acme", "owner", None)
+    People(Actor(stored.root, "admin")).add("anna", "a long password", "acme", "owner", None)
     later = replace(stored, tenant="later")
     approve(later, stored_run(later, run_of(verdict(), tenant="later")))
     assert visible() == []
