@@ -30,8 +30,8 @@ def enter_reading(visit: Visit, account: Account, suite: SuiteAccess, path: str,
         action = "read"
     else:
         return
-    named = visit.request.path_params
-    key = suite.key_of(named["key"]) if "key" in named else ""
+    named = visit.request.path_params  # a view whose path has no key says which run it gave
+    key = suite.key_of(named["key"]) if "key" in named else getattr(visit.request.state, "run_key", "")
     cases = tuple(filter(is_token, [named.get("token") or visit.query("case")]))
     enter = _enter_once_a_minute if action == "read" else _enter
     enter(Actor(visit.settings.store, account.name), suite.tenant, action, suite.name, key, page, cases)

@@ -19,7 +19,9 @@ Number = TypeVar("Number", int, float)
 
 
 def baseline(visit: Visit, suite: SuiteAccess) -> Response:
-    return Response(run_to_bytes(suite.projection()), media_type="application/json")
+    projected = suite.projection()
+    visit.request.state.run_key = projected.key
+    return Response(run_to_bytes(projected), media_type="application/json")
 
 
 def runs(visit: Visit, suite: SuiteAccess) -> Response:

@@ -28,7 +28,7 @@ def test_it_serves_what_project_writes_and_enters_each_in_the_log(cli, site, api
     assert api.get(f"{API}/runs/latest").text == cli("project", "--run", site.worse).out
     entries = json.loads(cli("activity", "--json").out)["entries"]
     taken = [entry["run"] for entry in entries if entry["actor"].startswith("token:")]
-    assert taken == ["", site.worse]
+    assert taken == [site.first, site.worse]
 
 
 def test_the_list_gives_each_runs_state(site, api):
