@@ -64,7 +64,7 @@ class EvidenceSummary:
     fall: Fall | None  # of the tested check that speaks most for one
     carriers: int
     collapsed: int
-    unstable_cases: int
+    unstable_cases: int  # in either run
     judge_only: bool
     unjudged: bool
 

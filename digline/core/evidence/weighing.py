@@ -140,7 +140,7 @@ def _conclude(
         fall=lead.fall if lead else None,
         carriers=len({case for check in checks for case in check.carriers}),
         collapsed=len({case for check in on_test if not check.fell for case in check.collapsed}),
-        unstable_cases=len(unstable_cases(judgement.run)),
+        unstable_cases=len(unstable_cases(judgement.run) | unstable_cases(judgement.baseline)),
         judge_only=bool(on_test) and any(map(samples_the_judge, (judgement.run, judgement.baseline))),
         unjudged=bool(judgement.headline.unjudged_causes),
     )
