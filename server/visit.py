@@ -124,7 +124,9 @@ class Visit:
             "tenant_path": tenant_path,
         }
         response = HTMLResponse(render(f"pages/{template}.html", self.locale, **shared, **context), status)
-        if self.is_in_place and status >= 400:  # it lacks the part to swap in, so the whole page says why
+        if (
+            self.is_in_place and template == "error"
+        ):  # it lacks the part to swap in, so the whole page says why
             response.headers["HX-Refresh"] = "true"
         if not self.known_account:
             self.set_cookie(response, _VISITOR, self._visitor)

@@ -89,13 +89,8 @@ def _environment(locale: str) -> "Environment":
         # A phrase is translated as it is written out, and escaped after that: it never holds markup.
         finalize=lambda value: words(value) if isinstance(value, Phrase) else value,
     )
-    environment.filters.update(
-        spell=words.spell,
-        percent=words.percent,
-        moment=words.moment,
-        day=words.day,
-        short_day=words.short_day,
-    )
+    spellings = (words.spell, words.percent, words.moment, words.day, words.short_day, words.hour)
+    environment.filters.update({spelling.__name__: spelling for spelling in spellings})
     environment.tests.update(unstable=check_wording.is_unstable)
     environment.globals.update(
         locale=locale,

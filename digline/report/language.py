@@ -59,6 +59,9 @@ class Language:
     def day(self, iso: str) -> str:
         return _time(iso, "d MMMM y", self._formats)
 
+    def hour(self, iso: str) -> str:
+        return _time(iso, "d MMM, HH:mm", self._formats)
+
     def short_day(self, iso: str) -> str:
         return _time(iso, "d MMM", self._formats)
 

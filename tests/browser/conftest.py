@@ -9,11 +9,20 @@ from digline.host.loading.scope import Scope
 from tests.browser.dashboard import Dashboard
 from tools.chromium import chromium
 
+# Chromium renders its own address bar as two more pages in each context. Naming any feature replaces
+# Playwright's list, so those of them that reach for the network are repeated.
+_OFF = "WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI,PaintHolding,HttpsUpgrades,MediaRouter"
+_QUIET = [
+    "--disable-gpu",
+    f"--disable-features={_OFF},OptimizationHints,NetworkTimeServiceQuerying,PreconnectToSearch,AimEnabled",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
+]
+
 
 @pytest.fixture(scope="module")
 def browser():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium())
+        yield playwright.chromium.launch(executable_path=chromium(), args=_QUIET)
 
 
 @pytest.fixture(scope="session")

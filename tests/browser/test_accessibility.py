@@ -80,13 +80,13 @@ def test_every_page_on_a_phone(demo, awkward, role, lang):
             seen.add(shown)
             faults += faults_of(page)
     demo.expect_refusal(403)
-    assert faults == [] and len(seen) > 5
+    assert not faults and len(seen) > 5, "\n".join(faults)
 
 
 def test_each_state_and_each_outcome_on_a_wide_screen(demo):
     page, faults = demo.open("owner"), []
     runs = [f"runs/{key}" for key in demo.keys]
-    for path in (f"{runs[2]}/promote", runs[3], f"{runs[0]}/receipt", f"diff?left={demo.keys[1]}", runs[4]):
+    for path in (f"{runs[2]}/promote", runs[3], f"{runs[0]}/receipt", "diff", runs[4]):
         page.goto(f"{demo.url}{demo.suite}/{path}")
         faults += faults_of(page)
     page.locator("#worse a.whole").first.click()
@@ -94,7 +94,8 @@ def test_each_state_and_each_outcome_on_a_wide_screen(demo):
     faults += faults_of(page)
     page.get_by_role("button", name="Sign out").click()
     expect(page.locator("h1")).to_have_text("Sign in")
-    assert faults + faults_of(page) == []
+    faults += faults_of(page)
+    assert not faults, "\n".join(faults)
 
 
 def test_the_report_file_on_a_phone(demo, awkward):

@@ -115,7 +115,8 @@ def test_the_owner_approves_a_run_hands_over_tokens_and_erases_a_person(demo, la
     assert [name for name in demo.names() if name in handed_over] == []
 
     follow(page, words("Tokens to names"))
-    page.get_by_label(words("A message, a log or some tokens")).fill(handed_over)
+    upload = {"name": "baseline.json", "mimeType": "application/json", "buffer": handed_over.encode()}
+    page.get_by_label(words("Or a file, such as the baseline that it holds")).set_input_files(upload)
     follow(page, words("Show the names"), "button")
     follow(page, WORSE[0])
     case = page.url

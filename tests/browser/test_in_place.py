@@ -26,7 +26,7 @@ def test_a_long_list_is_paged_and_so_is_what_a_search_found(demo, long_report, s
     page.locator("#about summary").click()
     page.locator("#failing").get_by_role("link", name="Next").click()
     expect(page.locator("#failing .pager")).to_contain_text("Page 2 of 3")
-    assert "failing=2" in page.url
+    assert "failing=2" in page.url and "failing=2" in page.locator("a[lang=it]").get_attribute("href")
     expect(page.locator("#about[open]")).to_have_count(int(scripts))  # only a page that was not reloaded
 
     page.get_by_role("searchbox").fill("c")
@@ -50,9 +50,9 @@ def test_when_the_session_has_ended_paging_leads_to_signing_in(demo, long_report
 
 def test_choosing_another_run_compares_at_once_and_keeps_the_address(demo):
     page = demo.open("owner", f"{demo.suite}/diff")
-    page.get_by_label("Run A").select_option(demo.keys[1])
-    expect(page.locator(".tiles dd")).to_have_text(["3 cases", "17 cases", "0 cases"])
-    page.wait_for_url(f"**?left={demo.keys[1]}&right={demo.keys[-1]}")
+    page.get_by_label("Run A").select_option(demo.keys[0])
+    expect(page.locator(".tiles dd")).to_have_text(["3 cases", "15 cases", "2 cases"])
+    page.wait_for_url(f"**?left={demo.keys[0]}&right={demo.keys[-1]}")
     page.get_by_label("Run A").select_option(demo.keys[3])
     expect(page.locator("#duel")).to_contain_text("These two cannot be compared")
 
