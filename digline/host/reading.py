@@ -9,6 +9,7 @@ from digline.core.document.run import CaseResult, Run
 from digline.core.perimeter.projection import project, resolve_tokens
 from digline.core.refusals import NotFound, Refusal, Unreadable
 from digline.host.evidence import stored_evidence
+from digline.host.listing import Listing
 from digline.host.memory import remembered
 from digline.host.projecting import BASELINE, project_stored
 from digline.report.duel import Duel
@@ -16,6 +17,7 @@ from digline.report.sheet import Sheet
 from digline.store.approvals import Approval, read_approval
 from digline.store.baselines import promotion_of, read_baseline
 from digline.store.case_notes import notes_file, read_case_notes
+from digline.store.index import RunSummary
 from digline.store.layout import StoredSuite
 from digline.store.name_table import minting, resolving
 from digline.store.runs import read_run
@@ -92,6 +94,17 @@ def read_pair(stored: StoredSuite, keys: tuple[str, str], *, names: bool) -> Due
             return Refusal(refusal.message)
 
     return remembered((stored, keys, names or _table_id(stored)), [stored.run(key) for key in keys], make)
+
+
+def partner_of(listing: Listing, key: str | None) -> str | None:
+    """By preference the nearest earlier run with the same rules and no case unjudged."""
+    if key is None:
+        return None
+    others = [run for run in listing.runs if isinstance(run, RunSummary) and run.key != key]
+    others.sort(
+        key=lambda run: (not key.endswith(run.config_hash), bool(run.headline.unjudged), run.key > key)
+    )
+    return others[0].key if others else None
 
 
 def read_reference(stored: StoredSuite, *, names: bool) -> Reference:

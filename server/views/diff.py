@@ -4,7 +4,7 @@ from starlette.responses import Response
 
 from digline.core.refusals import Refusal
 from digline.host.access import SuiteAccess
-from digline.host.listing import Listing, RunSummary
+from digline.host.reading import partner_of
 from digline.server.visit import PATIENCE, Visit
 
 _RUNS_TO_CHOOSE_FROM = 50
@@ -14,7 +14,7 @@ def page(visit: Visit, suite: SuiteAccess) -> Response:
     listing = suite.listing(0, _RUNS_TO_CHOOSE_FROM, PATIENCE)
     keys = [run.key for run in listing.runs if not run.damaged]
     right = suite.key_of(visit.query("right")) if visit.query("right") else next(iter(keys), None)
-    left = suite.key_of(visit.query("left")) if visit.query("left") else _partner(listing, right)
+    left = suite.key_of(visit.query("left")) if visit.query("left") else partner_of(listing, right)
     shared = {"suite": suite, "listing": listing, "left": left, "right": right}
     if left is None or right is None:
         return visit.render("diff", 200, duel=None, refusal=None, **shared)
@@ -24,14 +24,3 @@ def page(visit: Visit, suite: SuiteAccess) -> Response:
     rows = visit.paged("cases", duel.rows)
     tokens = suite.tokens("case", [row.case_id for row in rows.items])
     return visit.render("diff", 200, duel=duel, refusal=None, page=rows, tokens=tokens, **shared)
-
-
-def _partner(listing: Listing, key: str | None) -> str | None:
-    """By preference the nearest earlier run with the same rules and no case unjudged."""
-    if key is None:
-        return None
-    others = [run for run in listing.runs if isinstance(run, RunSummary) and run.key != key]
-    others.sort(
-        key=lambda run: (not key.endswith(run.config_hash), bool(run.headline.unjudged), run.key > key)
-    )
-    return others[0].key if others else None

@@ -4,12 +4,14 @@ from collections.abc import Mapping
 
 from starlette.responses import Response
 
-from digline.core.refusals import Conflict
+from digline.core.refusals import Conflict, NotFound
 from digline.host.access import SuiteAccess
+from digline.host.judging import LATEST
 from digline.host.reading import Reading, attempt
 from digline.report.html import render_report
 from digline.report.selection import Selection
 from digline.report.spreadsheet import cases_csv
+from digline.server.errors import status_of
 from digline.server.views import suites
 from digline.server.visit import Visit, attachment
 
@@ -17,10 +19,13 @@ _FILTERS = ("show", "group", "check")
 
 
 def report(visit: Visit, suite: SuiteAccess) -> Response:
+    key = visit.request.path_params["key"]
     try:
-        reading = suite.reading(visit.request.path_params["key"])
-    except Conflict:  # `latest` has not finished, and the suite's page shows how far it is
-        return suites.history(visit, suite, 409)
+        reading = suite.reading(key)
+    except (Conflict, NotFound) as refusal:
+        if key != LATEST:
+            raise
+        return suites.history(visit, suite, status_of(refusal))  # it says what became of the newest run
     return _report(visit, suite, reading)
 
 
