@@ -23,6 +23,8 @@ from digline.report.wire import gate_json
 from digline.store.files import STORE_FOLDER, writing
 
 _NO_VERDICT = say("The gate ended without a verdict. Its log says why.")
+# What is more likely a suite, its cases or a projection, named by a slip, than an earlier result.
+_INPUTS = (".py", ".toml", ".json", ".jsonl", ".csv", ".tsv", ".xlsx")
 
 false_alarms_option = click.option(
     "--false-alarms",
@@ -53,8 +55,8 @@ def gating(command: Callable[..., Any]) -> Callable[..., Any]:
         help="Check by check, or by a test of the whole run.",
     )
     @false_alarms_option
-    @click.option("--junit", type=options.FILE, help="Also write the result as JUnit XML.")
-    @click.option("--markdown", type=options.FILE, help="Also write the result as Markdown.")
+    @_result_file("--junit", "Also write the result as JUnit XML.")
+    @_result_file("--markdown", "Also write the result as Markdown.")
     @wraps(command)
     def with_choices(
         terminal: Terminal,
@@ -73,7 +75,7 @@ def gating(command: Callable[..., Any]) -> Callable[..., Any]:
         except BrokenPipeError:  # the files are written first, and stand
             raise
         except BaseException:
-            _write_no_verdict(choices, terminal)
+            _write_no_verdict(terminal, junit=junit, markdown=markdown)
             raise
 
     return with_choices
@@ -102,15 +104,28 @@ def conclude(
     return decision.exit_code
 
 
-def _write_no_verdict(choices: GateChoices, terminal: Terminal) -> None:
+def _result_file(flag: str, about: str) -> options.Decorator:
+    """Read before any other flag, so that neither a bad value nor a kill leaves an earlier result."""
+
+    def claim(context: click.Context, parameter: click.Parameter, path: Path | None) -> Path | None:
+        if path and path.is_file():
+            if path.suffix.lower() in _INPUTS:
+                raise Refusal(say("{path} exists already.", path=str(path)), say("Write it somewhere else."))
+            _write_no_verdict(Terminal("en"), **{flag.removeprefix("--"): path})
+        return path
+
+    return click.option(flag, type=options.FILE, is_eager=True, callback=claim, help=about)
+
+
+def _write_no_verdict(terminal: Terminal, junit: Path | None = None, markdown: Path | None = None) -> None:
     """Or the files of an earlier, green gate would be read as this one's."""
-    if choices.markdown:
+    if markdown:
         with suppress(Refusal):
-            _write(terminal, f"## {terminal.words(_NO_VERDICT)}\n", choices.markdown)
-    if choices.junit:
+            _write(terminal, f"## {terminal.words(_NO_VERDICT)}\n", markdown)
+    if junit:
         with suppress(Refusal):
             failed = Row("gate", "verdict", "error", [_NO_VERDICT])
-            _write(terminal, _junit("digline", [failed], terminal), choices.junit)
+            _write(terminal, _junit("digline", [failed], terminal), junit)
 
 
 def _junit(suite: str, tests: list[Row], terminal: Terminal) -> str:

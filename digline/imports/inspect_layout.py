@@ -77,12 +77,17 @@ class _Settings(Struct):
     epochs: Epoch | None = None
 
 
+class _Scorer(Struct):
+    name: str = ""
+
+
 class Eval(Struct):
     model: str
     eval_id: str = ""
     created: str = ""
     dataset: _Dataset = field(default_factory=_Dataset)
     config: _Settings = field(default_factory=_Settings)
+    scorers: list[_Scorer] | None = None
     model_generate_config: dict[str, Any] = field(default_factory=dict)
 
 

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from digline.core.cases import Response
@@ -32,7 +32,7 @@ def read_inspect(data: bytes) -> Results:
     for sample in log.samples:
         found[str(sample.id)][sample.epoch] = sample
     CASES.require(len(found), say("The number of cases"), os.environ)
-    checks = list(dict.fromkeys(mark.check for s in log.samples for mark in _marks(s))) or ["answer"]
+    checks = _checks(log)
     epochs = range(1, max(log.eval.config.epochs or 1, *(sample.epoch for sample in log.samples)) + 1)
     # Inspect leaves out of its metrics what it did not finish. Here that is an error.
     absent = Attempt([Mark(check, None, "the log ends before this sample") for check in checks])
@@ -43,6 +43,23 @@ def read_inspect(data: bytes) -> Results:
     notes = {str(s.id): CaseNote(expected=_expected(s.target)) for s in log.samples if s.target}
     about = {"source_id": log.eval.eval_id, "measured_at": log.eval.created}
     return Results(_TOOL, cases, notes, _config(log.eval, log.samples), about)
+
+
+def _checks(log: Log) -> list[str]:
+    samples = log.samples or []
+    marks = [mark for sample in samples for mark in _marks(sample)]
+    names = dict.fromkeys(mark.check for mark in marks)
+    scored = {mark.check for mark in marks if mark.value is not None}
+    # A scorer of several values that gives none has failed those, and is not one more check.
+    checks = [n for n in names if n in scored or not any(other.startswith(f"{n}.") for other in names)]
+    heard, declared = {scorer for sample in samples for scorer in sample.scores or {}}, list[str]()
+    uses: Counter[str] = Counter()
+    for scorer in log.eval.scorers or []:
+        name = scorer.name.rpartition("/")[2]
+        declared.append(f"{name}{uses[name] or ''}")  # as Inspect numbers a scorer that is used again
+        uses[name] += 1
+    silent = [name for name in declared if name not in heard] if len(heard) < len(declared) else []
+    return [*checks, *silent] or ["answer"]
 
 
 def _unpacked(archive: Archive) -> Log:

@@ -1,5 +1,6 @@
 """The JSON that `promptfoo eval -o` writes. Its `config` may hold secrets, and is never read."""
 
+import logging
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -10,7 +11,9 @@ from msgspec import Struct, field
 from digline.core.cases import Response
 from digline.core.document.parts import CaseNote, ConfigValue
 from digline.core.identity import canonical_json, digest
+from digline.core.refusals import Refusal
 from digline.core.usage import Usage
+from digline.core.wording import say
 from digline.imports.promptfoo_checks import Assertion, Grading, mark_of, marks_of
 from digline.imports.results import Attempt, Count, Results, amount, parse, without_trace
 
@@ -87,11 +90,17 @@ def read_promptfoo(data: bytes) -> Results:
     prompts = _prompt_names(file.results.prompts, rows)
     columns = _column_names(rows, prompts)
     cases: dict[str, list[Attempt]] = defaultdict(list)
-    notes = {}
+    notes, tests = {}, dict[str, _Test]()
     for row, case_id in zip(rows, _case_ids(rows), strict=True):
         if len(columns) > 1:
             case_id = f"{case_id} [{columns[row.column]}]"
             notes[case_id] = CaseNote(group=columns[row.column])
+        if tests.setdefault(case_id, row.test_case) != row.test_case:  # as repeats, they would pass for noise
+            raise Refusal(
+                say("Two tests have the same description and variables, and different checks."),
+                say("Give each a description of its own."),
+                cause=case_id,
+            )
         cases[case_id].append(_attempt(row))
     return Results(
         "promptfoo",
@@ -107,6 +116,11 @@ def _case_ids(rows: list[_Row]) -> Iterator[str]:
     """promptfoo has no stable id, and does not say which rows are repeats: the variables tell."""
     tests = [(row.test_case.description or "", digest(row.vars) if row.vars else "") for row in rows]
     uses = Counter(description for description, _ in set(tests))
+    if shared := sorted(description for description, count in uses.items() if description and count > 1):
+        note = say(
+            "Several tests are described as {names}, so each is named by its variables too.", names=shared[:5]
+        )
+        logging.getLogger("digline").warning(note)
     for row, (description, variables) in zip(rows, tests, strict=True):
         if not description:
             yield variables or f"test {row.test_idx + 1}"

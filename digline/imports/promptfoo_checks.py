@@ -22,6 +22,7 @@ class Assertion(Struct):
     metric: str | None = None
     threshold: float | None = None
     weight: float | None = None
+    value: object = None  # only to tell two tests apart
 
 
 class _Details(Struct, rename="camel"):
@@ -54,10 +55,12 @@ def marks_of(assertions: list[Assertion], grading: Grading | None, failure: str 
         return [Mark("answer", None, failure)]
     marks = []
     uses: Counter[str] = Counter()
-    for position, (assertion, part) in enumerate(pairs, start=1):
-        name = assertion.metric or f"{assertion.type}#{position}"
+    for assertion, part in pairs:
+        # Counted among its own kind, so that adding a check of another does not rename it.
+        name = assertion.metric or assertion.type
         uses[name] += 1
-        marks.append(mark_of(name if uses[name] == 1 else f"{name}#{uses[name]}", assertion, part, failure))
+        numbered = name if assertion.metric and uses[name] == 1 else f"{name}#{uses[name]}"
+        marks.append(mark_of(numbered, assertion, part, failure))
     return marks
 
 

@@ -33,7 +33,14 @@ def struck_notes(count: int) -> Phrase:
 
 
 def still_held(
-    *, cases: Set[str], groups: int, artifacts: Set[str], run_details: int, suites: Set[str], files: Set[str]
+    *,
+    cases: Set[str],
+    groups: int,
+    artifacts: Set[str],
+    run_details: int,
+    reasons: int,
+    suites: Set[str],
+    files: Set[str],
 ) -> Iterator[Phrase]:
     if cases:
         yield say_n("{n} other case: {names}", "{n} other cases: {names}", len(cases), names=_some(cases))
@@ -44,6 +51,12 @@ def still_held(
     if run_details:
         yield say_n(
             "The metadata or settings of {n} run", "The metadata or settings of {n} runs", run_details
+        )
+    if reasons:
+        yield say_n(
+            "Perhaps {n} reason for an approval or a decision",
+            "Perhaps {n} reasons for approvals or decisions",
+            reasons,
         )
     if suites:
         yield say("Other suites, each of which has its own erasure: {names}", names=_some(suites))

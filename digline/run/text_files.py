@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 from json import detect_encoding
 from pathlib import Path
 
@@ -38,11 +39,17 @@ def decoded(data: bytes, path: Path, *, or_windows: bool = False) -> str:
         return data.decode(detect_encoding(data))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        # A file that is partly UTF-8 is damaged, and to read it otherwise would garble the rest.
-        plausible = or_windows and error.encoding == "utf-8" and data.decode(errors="ignore").isascii()
+        # A file that is mostly UTF-8 is damaged, and to read it otherwise would garble the rest.
+        plausible = or_windows and error.encoding == "utf-8" and _mostly_not_utf8(data)
     if plausible and "\ufffd" not in (text := data.decode("cp1252", errors="replace")):
         note = say("{path} is not UTF-8, so it was read as Windows-1252.", path=str(path))
         logging.getLogger("digline").warning(note)
         return text
     message = say("{path} is not UTF-8 text, from line {line}.", path=str(path), line=str(line))
     raise Refusal(message, say("Save it as UTF-8."))
+
+
+def _mostly_not_utf8(data: bytes) -> bool:
+    """Two letters of Windows-1252, as in `É»`, can be valid UTF-8 by chance."""
+    beyond_ascii = re.findall(r"[^\x00-\x7f]", data.decode(errors="replace"))
+    return 2 * beyond_ascii.count("\ufffd") >= len(beyond_ascii)

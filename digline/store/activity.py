@@ -126,7 +126,7 @@ class ActivityLog:
             raise unreadable(self._path, str(error)) from None
 
     def holds(self, entry_hash: str) -> bool:
-        return any(self._select("SELECT 1 FROM entries WHERE hash = ?", entry_hash))
+        return any(self._select("SELECT 1 FROM entries WHERE hash = ?", storable(entry_hash)))
 
     def audit(self) -> Audit:
         count, head, textless = 0, "", set[int]()

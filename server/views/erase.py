@@ -27,7 +27,8 @@ def submit(visit: Visit, suite: SuiteAccess) -> Response:
     try:
         if "erase" not in visit.form:
             return _review(visit, suite, erasing, erasing.search(matching))
-        if not (ticked := [str(token) for token in visit.form.getlist("case")]) or not visit.field("confirm"):
+        ticked = [str(token) for token in visit.form.getlist("case")]
+        if not visit.field("confirm") or (visit.field("offered") and not ticked):
             raise Refusal(
                 say("Nothing was erased."), say("Tick at least one case, and the box that confirms.")
             )
@@ -56,7 +57,7 @@ def _review(
         status_of(refusal) if refusal else 200,
         suite=suite,
         tokens=tokens,
-        receipt=erasing.preview(tokens, visit.field("matching")) if tokens else None,
+        receipt=erasing.preview(tokens, visit.field("matching")) if tokens is not None else None,
         refusal=refusal,
         wording=erasure_wording,
         asdict=asdict,

@@ -128,3 +128,17 @@ def test_a_projection_takes_labels_and_a_note():
     text = render_markdown(outline, language("en"))
     assert text.count("politeness") == 3 and text.endswith("The end.\n") and "`c0" not in text
     assert all("politeness" in row.name for row in rows(outline) if row.part != "gate")
+
+
+@pytest.mark.parametrize("slip", [("--gate", "evidnce"), ("--locale", "fr"), ("--root", "nowhere")])
+def test_a_bad_flag_leaves_no_earlier_pass_standing(cli, approved, tmp_path, slip):
+    files = ("--junit", "r.xml", "--markdown", "r.md")
+    cli("compare", *files)
+    cli("compare", *slip, *files, expect=64)
+    assert all("without a verdict" in (tmp_path / name).read_text() for name in ("r.xml", "r.md"))
+
+
+def test_a_result_is_never_written_over_the_suite(cli, approved, tmp_path):
+    suite = (tmp_path / "suite.py").read_text()
+    cli("compare", "--junit", "suite.py", expect=64)
+    assert (tmp_path / "suite.py").read_text() == suite

@@ -7,6 +7,7 @@ import sys
 import time
 import unicodedata
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -14,10 +15,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from digline.core import CaseResult, Refusal, project
+from digline.core.document.parts import CaseNote
 from digline.core.perimeter.erasure import Mentions, erase_cases
 from digline.core.perimeter.markers import erased_token
 from digline.host.forgetting import erase
 from digline.store import FileResultStore
+from digline.store.case_notes import write_case_notes
 from digline.store.forgetting.erasure import undisturbed
 from digline.store.forgetting.writers import refuse_to_wait
 from digline.store.name_table import minting
@@ -136,7 +139,14 @@ def test_the_receipt_says_where_the_person_still_is(cli, run, stored, tmp_path, 
     monkeypatch.setenv("SUITE", "billing")
     run()
     receipt = cli("erase", "--name", "support", "--case", "ottavia-17", "--yes").out
-    for place in ("1 other case: zeno", "prompt.md", "settings of 1 run", "erasure: billing", f"{key}.bak"):
+    for place in (
+        "label of 1 group",
+        "1 other case: zeno",
+        "prompt.md",
+        "settings of 1 run",
+        "erasure: billing",
+        f"{key}.bak",
+    ):
         assert place in receipt
 
 
@@ -220,3 +230,33 @@ def test_a_mention_is_a_whole_word_in_any_case():
         == "[erased], c10, ac1, ([erased]) [erased]_x"
     )
     assert not Mentions([])("anything")
+
+
+def test_a_group_that_was_this_persons_alone_leaves_the_name_table(cli, stored, tmp_path):
+    write_run(stored, run := run_of(CaseResult("ottavia", [verdict()]), verdict()))
+    write_case_notes(stored, run.key, {"ottavia": CaseNote("the Quaglia family"), "c1": CaseNote("cards")})
+    with minting(stored) as mint:
+        kept, _ = mint("group", "cards"), mint("group", "the Quaglia family")
+    cli("erase", "--case", "ottavia", "--yes")
+    with minting(stored) as mint:
+        assert traces(tmp_path) == [] and mint("group", "cards") == kept
+
+
+def test_a_name_is_found_in_an_expected_answer_and_struck_from_a_reason_afterwards(cli, stored, tmp_path):
+    write_run(stored, run := run_of(verdict(), verdict()))
+    write_case_notes(stored, run.key, {"c1": CaseNote(expected="Thank you, Ottavia")})
+    cli("promote", "--run", run.key, "--replacing", "none", "--reason", "Mrs Quaglia is content")
+    stored.baseline.with_suffix(".json.orig").write_text("Ottavia")
+    receipt = cli("erase", "--matching", "ottavia", "--yes").out
+    assert "1 case was erased" in receipt and "support.json.orig" in receipt
+    assert "1 reason" in cli("erase", "--matching", "quaglia", "--yes").out
+    assert traces(tmp_path) == ["support.json.orig"]
+    cli("activity", "--verify")
+
+
+def test_a_row_number_is_not_struck_from_what_people_wrote(cli, stored):
+    measure = replace(verdict(name="accuracy"), reason="3/3")
+    write_run(stored, run := run_of(CaseResult("3", [verdict()]), aggregate=[measure]))
+    cli("promote", "--run", run.key, "--replacing", "none", "--reason", "Release 3.1")
+    assert "Perhaps 1 reason" in cli("erase", "--case", "3", "--yes").out
+    assert "Release 3.1" in cli("activity").out and read_run(stored, run.key).aggregate == (measure,)

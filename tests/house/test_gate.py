@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from contextlib import chdir
 from dataclasses import replace
 
 import pytest
@@ -101,6 +102,12 @@ def test_the_run_must_be_of_the_commit_and_the_suite_that_were_named(parties):
     parties.house("gate", run, "--tenant", "another", expect=64)
     (parties.repository / "other.toml").write_text(SUITE.replace("support", "billing"))
     assert "not of acme/billing" in parties.house("gate", run, "--suite", "other.toml", expect=64).err
+    parties.git("pull", "--ff-only", at=parties.clone)
+    with chdir(parties.clone):
+        rejudged = parties.carry(
+            parties.owner("rejudge", "--run", "latest", "--cases", parties.cases).out.strip()
+        )
+    assert "old answers" in parties.house("gate", rejudged, "--commit", "HEAD", expect=64).err
     (parties.clone / "notes.txt").touch()
     dirty = parties.carry(parties.measure())
     assert "uncommitted" in parties.house("gate", dirty, "--commit", "HEAD", expect=64).err

@@ -1,6 +1,11 @@
 import json
+import os
+import subprocess
 from contextlib import chdir
 
+import pytest
+
+from tests.builders import DIGLINE
 from tests.house.conftest import BY_GROUP, SUITE
 
 
@@ -76,3 +81,34 @@ def test_a_python_suite_is_loaded_with_its_modules_as_they_were(cli, parties, tm
     assert json.loads(key_file(parties).read_text())["commit"] == claimed
     parties.commit({"evals/rules.py": rules.replace("Hello", "Ciao")})
     parties.house("verify", "--suite", "evals/mine.py:suite")
+
+
+@pytest.mark.parametrize(
+    ("needle", "code"),
+    [
+        ("Path('needle.txt').read_text()", 1),
+        ("__import__('ours').NEEDLE", 1),
+        ("Path(os.environ['AT']).read_text()", 2),
+    ],
+)
+def test_rules_are_never_taken_from_todays_working_tree(parties, monkeypatch, needle, code):
+    suite = (
+        "import os\nfrom pathlib import Path\nfrom digline.core import Contains\n"
+        "from digline.run import Case, Response, Suite\n"
+        f"suite = Suite('acme', 'staging', 'support', [Contains({needle})], [Case('a')])\n"
+        "target = lambda case: Response('Hello Ciao')\n"
+    )
+    (source := parties.repository / "src").mkdir()
+    monkeypatch.setenv("AT", str(parties.repository / "needle.txt"))
+    monkeypatch.setenv("PYTHONPATH", str(source), prepend=os.pathsep)
+    parties.commit({"mine.py": suite, "needle.txt": "Hello", "src/ours.py": "NEEDLE = 'Hello'"})
+    parties.git("switch", "--create", "idea")
+    parties.commit({"needle.txt": "Ciao", "src/ours.py": "NEEDLE = 'Ciao'"})
+    subprocess.run(
+        [DIGLINE, "run", "--suite", "mine.py", "--store", parties.store], cwd=parties.repository, check=True
+    )
+    parties.owner("promote", "--run", "latest", "--replacing", "none")
+    parties.house("adopt", parties.carry("baseline"), "--commit", "main")
+    assert (
+        subprocess.run([DIGLINE, "verify", "--suite", "mine.py"], cwd=parties.repository).returncode == code
+    )

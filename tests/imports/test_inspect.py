@@ -1,3 +1,4 @@
+import json
 import math
 
 import pytest
@@ -107,3 +108,16 @@ def test_messages_and_attachments_become_text(bring):
 def test_a_file_that_cannot_be_trusted_stores_nothing(bring, tmp_path, data, said):
     assert said in bring("inspect", data, expect=64)
     assert not (tmp_path / ".digline").exists()
+
+
+def test_a_declared_scorer_that_scored_nothing_is_an_error(bring):
+    log = json.loads(inspect_json(sample("a", scores={"includes": "C", "tone": 1})))
+    log["eval"]["scorers"] = [{"name": name} for name in ("inspect_ai/includes", "tone", "includes")]
+    assert outcomes(bring("inspect", json.dumps(log).encode())) == {
+        "a": {"includes": 1, "tone": 1, "includes1": None}
+    }
+
+
+def test_a_scorer_of_several_values_that_gives_none_fails_only_that_sample(bring):
+    log = inspect_json(sample("a", scores={"multi": {"x": 1}}), sample("b", scores={"multi": math.nan}))
+    assert outcomes(bring("inspect", log)) == {"a": {"multi.x": 1}, "b": {"multi.x": None}}

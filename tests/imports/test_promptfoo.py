@@ -1,4 +1,5 @@
 from digline.core import run_to_json
+from tests.builders import head
 from tests.imports.results import graded, outcomes, promptfoo, row
 
 
@@ -18,8 +19,8 @@ def test_checks_keep_their_names_scores_and_thresholds(bring):
         ("contains#2", 0, 1, "fail"),
         ("brevity", 0.9, 0.8, "pass"),
         ("brevity#2", 1, 1, "pass"),
-        ("latency#5", 1, 1, "pass"),
-        ("cost#6", 1, 1, "pass"),
+        ("latency#1", 1, 1, "pass"),
+        ("cost#1", 1, 1, "pass"),
         ("info", 0, 0, "pass"),
     ]
     (answer,) = run.results[0].responses
@@ -34,7 +35,7 @@ def test_a_set_counts_once_and_its_members_do_not(bring):
     parent = {"pass": True, "score": 0.5, "componentResults": members, "metadata": {"assertionSet": declared}}
     test = {"description": "a", "assert": [declared, {"type": "contains"}]}
     run = bring("promptfoo", promptfoo(row("a", parent, *members, graded("contains", 0), testCase=test)))
-    assert outcomes(run) == {"a": {"colours": 0.5, "contains#2": 0}}
+    assert outcomes(run) == {"a": {"colours": 0.5, "contains#1": 0}}
 
 
 def test_what_could_not_be_judged_is_an_error(bring):
@@ -108,3 +109,14 @@ def test_columns_stay_apart_and_still_pair_after_an_unlabelled_prompt_is_edited(
     cli("promote", "--run", "latest", "--replacing", "none")
     bring("promptfoo", columns("Answer {{q}}", 0))
     assert '"artifacts_changed": true' in cli("compare", "--json", expect=1).out
+
+
+def test_two_tests_that_differ_only_in_their_checks_are_not_taken_for_repeats(bring):
+    rows = [row("same", graded("contains", score, value=value)) for score, value in ((1, "a"), (0, "b"))]
+    assert "description of its own" in bring("promptfoo", promptfoo(*rows), expect=64)
+
+
+def test_adding_a_check_of_another_type_renames_none(bring):
+    before = bring("promptfoo", promptfoo(row("a", graded("contains", 1))))
+    after = bring("promptfoo", promptfoo(row("a", graded("is-json", 1), graded("contains", 0))))
+    assert head(after, before).exit_code == 1

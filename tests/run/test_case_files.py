@@ -196,6 +196,7 @@ def test_the_cases_are_on_the_one_visible_sheet_with_an_id(load):
         ("a.csv", "id,q\n,x", "line 2: This row has no id"),
         ("a.csv", "id,q\na,x\nID,q", "line 3: The header is there twice"),
         ("a.csv", "id,q\na,x\nb;y", "line 3: This row has one cell"),
+        ("a.csv", "id,q\na,\nLast updated on Monday,", "line 3: This row has one cell"),
         ("a.csv", "id,q,n\ntotal,What is due?,3\nTotal,,3", "line 3: This looks like a row of totals"),
         ("a.csv", "id,canary\na,maybe", "line 2: canary cannot be 'maybe'"),
         ("a.csv", "id,label\na,good", "line 2: .*label cannot be 'good'"),
@@ -266,3 +267,12 @@ def test_a_damaged_file_gives_cases_or_a_refusal(load, name, data):
         content = data.draw(damaged(TEXTS[name].encode() if name in TEXTS else BOOK))
     with suppress(Refusal):
         assert all(isinstance(case, Case) for case in load(content, name))
+
+
+@pytest.mark.parametrize("word", ["N", "-", "n/a", "None", "FALSO"])
+def test_a_cell_that_says_no_suspends_nothing(load, word):
+    assert load(f"id,suspended\na,{word}", "a.csv")[0].suspended is None
+
+
+def test_windows_1252_that_is_partly_valid_utf8_by_chance_loads(load):
+    assert load("id,q\na,«PERCHÉ»".encode("cp1252"), "a.csv")[0].vars == {"q": "«PERCHÉ»"}

@@ -15,7 +15,6 @@ from digline.host.activity import system_user
 from digline.host.workspace import Request, open_workspace
 from digline.report.erasure_wording import OUT_OF_REACH, amounts, still_held, struck_notes
 from digline.store.forgetting.erasure import Receipt, preview
-from digline.store.forgetting.survey import Found
 
 _DAYS = click.IntRange(0, 36_500)
 _dry_run = click.option("--dry-run", is_flag=True, help="Only say what would go.")
@@ -25,7 +24,7 @@ _dry_run = click.option("--dry-run", is_flag=True, help="Only say what would go.
 @options.on_suite
 @options.speaking()
 @click.option("--case", "ids", metavar="ID", multiple=True, help="A case to erase. Repeatable.")
-@click.option("--matching", metavar="TEXT", help="Erase the cases that have this in an id, input or answer.")
+@click.option("--matching", metavar="TEXT", help="Erase the cases that hold this text.")
 @_dry_run
 @click.option("--yes", is_flag=True, help="Do not ask.")
 def erase(
@@ -35,18 +34,19 @@ def erase(
     if not ids and matching is None:
         raise click.UsageError("Name a case with --case, or look for it with --matching.")
     stored = open_workspace(request).stored
-    if not (found := forgetting.find_people(stored, ids, matching)):
+    found = forgetting.find_people(stored, ids, matching)
+    if not (found or (before := preview(stored, ids, matching or "")).notes):
         terminal.line(say("Erased already. Nothing was changed.") if ids else say("No case holds this text."))
+        _print_remains(terminal, before)
         return
     if dry_run or not yes:
         terminal.line(say_n("{n} case would be erased.", "{n} cases would be erased.", len(found)), bold=True)
+        _print_receipt(terminal, preview(stored, {*found, *ids}, matching or ""))
         if dry_run:
-            _print_receipt(terminal, preview(stored, found, matching or ""))
             return
-        _print_cases(terminal, found)
         _confirm(terminal)
     receipt = forgetting.erase(
-        stored, found, matching or "", by=system_user(), on_wait=partial(_wait, terminal)
+        stored, {*found, *ids}, matching or "", by=system_user(), on_wait=partial(_wait, terminal)
     )
     terminal.line(say_n("{n} case was erased.", "{n} cases were erased.", len(receipt.cases)), bold=True)
     _print_receipt(terminal, receipt)
@@ -101,19 +101,19 @@ def _confirm(terminal: Terminal) -> None:
         raise unconfirmed
 
 
-def _print_cases(terminal: Terminal, cases: dict[str, Found]) -> None:
-    for case_id, found in cases.items():
-        terminal.line(say("{where}: {message}", where=case_id, message=amounts(**asdict(found))), indent=2)
-
-
 def _print_receipt(terminal: Terminal, receipt: Receipt) -> None:
-    _print_cases(terminal, receipt.cases)
+    for case_id, found in receipt.cases.items():
+        terminal.line(say("{where}: {message}", where=case_id, message=amounts(**asdict(found))), indent=2)
     if receipt.notes:
         terminal.line(struck_notes(receipt.notes))
+    _print_remains(terminal, receipt)
+    terminal.heading(say("What digline cannot reach"))
+    for phrase in OUT_OF_REACH:
+        terminal.line(phrase, indent=2)
+
+
+def _print_remains(terminal: Terminal, receipt: Receipt) -> None:
     if receipt.remains:
         terminal.heading(say("These still mention them, and are not erased"), "yellow")
         for phrase in still_held(**asdict(receipt.remains)):
             terminal.line(phrase, indent=2)
-    terminal.heading(say("What digline cannot reach"))
-    for phrase in OUT_OF_REACH:
-        terminal.line(phrase, indent=2)

@@ -12,6 +12,7 @@ from digline.core.verdicts import MISNAMED, Verdict
 
 # Stands where an erased case had a reason.
 ERASED = "erased"
+_SHORTEST_WORD, _SHORTEST_NUMBER = 4, 6
 
 # Gives an erased case's marker for its id, and None for any other.
 Markers = Callable[[str], str | None]
@@ -32,6 +33,11 @@ class Mentions:
         return self._pattern.sub(f"[{ERASED}]", nfc(text))
 
 
+def distinctive(words: Iterable[str]) -> list[str]:
+    """Those that may be struck from other text. A row number or an initial is in too much of it."""
+    return [word for word in words if len(word) >= (_SHORTEST_NUMBER if word.isdigit() else _SHORTEST_WORD)]
+
+
 def erase_case(case: CaseResult, marker: str) -> CaseResult:
     return replace(
         case,
@@ -43,13 +49,15 @@ def erase_case(case: CaseResult, marker: str) -> CaseResult:
 
 
 def erase_cases(run: Run, markers: Markers, mentions: Mentions) -> Run:
-    """An aggregate's reason is digline's own sentence, and may name a case that it could not count."""
+    """An aggregate's reason is free text too, and another program's may name a case."""
     results = [erase_case(case, m) if (m := markers(case.case_id)) else case for case in run.results]
     aggregate = [replace(v, reason=ERASED) if mentions(v.reason) else v for v in run.aggregate]
     return replace(run, results=results, aggregate=aggregate)
 
 
 def asked_and_answered(case: CaseResult) -> Iterator[str]:
+    """With the reasons, which quote an answer even where none was recorded."""
+    yield from filter(None, (case.suspended, *(verdict.reason for verdict in case.verdicts)))
     for response in case.responses:
         yield from filter(None, (response.input, response.output))
         for call in response.tool_calls or ():

@@ -52,7 +52,9 @@ def labels_from(spec: str, root: Path, judgement: Judgement) -> dict[str, str]:
 def _require_measured_on(run: Run, named: str, root: Path) -> None:
     """An empty --commit, as from a variable that was not set, matches nothing."""
     measured, wanted = run.git_commit or "", (git.resolve_commit(root, named) or named).lower()
-    if not measured:
+    if run.rejudged_from:  # it has the commit of its checks, and the answers of another
+        message = say("This run judged old answers again, and measured nothing new.")
+    elif not measured:
         message = say("The run recorded no commit.")
     elif measured.endswith(git.DIRTY):
         message = say("The run was measured with uncommitted changes.")

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Literal
 
 from digline.core.document.run import Run
@@ -10,8 +9,8 @@ from digline.core.refusals import Refusal
 from digline.core.wording import Phrase, say
 from digline.host import git
 from digline.host.house.gating import verify_flags
+from digline.host.house.past_rules import rules_at
 from digline.host.house.projections import held_baseline
-from digline.host.loading.python import split_spec
 from digline.host.loading.suites import load_suite
 from digline.host.workspace import Request, suite_named
 from digline.store.layout import StoredSuite
@@ -58,37 +57,23 @@ def exit_code(findings: list[Finding]) -> int:
 
 
 def _same_rules(root: Path, spec: str, commit: str, baseline: Run) -> Finding:
-    with TemporaryDirectory(prefix="digline-") as folder:
-        try:
-            root_then, spec_then = _as_at(commit, root, spec, Path(folder).resolve())
-            suite, _ = load_suite(spec_then, root=root_then, rules_only=True)
-        except Refusal as refusal:
-            return Finding(
-                "unchecked", say("The suite does not load at {commit}.", commit=commit[:12]), refusal
-            )
-        if (found := suite.config_hash()) == baseline.config_hash:
-            return Finding("holds", say("The rules at {commit} are the baseline's.", commit=commit[:12]))
-    if any(aggregate.by_group for aggregate in suite.run_assertions):
+    try:
+        past = rules_at(commit, root, spec)
+    except Refusal as refusal:
+        return Finding("unchecked", say("The suite does not load at {commit}.", commit=commit[:12]), refusal)
+    if past.config_hash == baseline.config_hash:
+        return Finding("holds", say("The rules at {commit} are the baseline's.", commit=commit[:12]))
+    if past.by_group:
         return Finding(
             "unchecked", say("The hash of the rules covers the owner's groups, which are not here.")
         )
     differ = say(
         "The rules at {commit} are {found}, and the baseline's are {rules}.",
         commit=commit[:12],
-        found=found,
+        found=past.config_hash,
         rules=baseline.config_hash,
     )
     return Finding("fails", differ)
-
-
-def _as_at(commit: str, root: Path, spec: str, folder: Path) -> tuple[Path, str]:
-    """Where the root and the suite are in a copy of that commit."""
-    top = git.export(root, commit, folder / "tree")
-    path, attribute = split_spec(spec)
-    if not (Path(path).is_file() and (file := Path(path).resolve()).is_relative_to(top)):
-        raise Refusal(say("--suite must name a file of this repository."))
-    spec_then = str(folder / "tree" / file.relative_to(top)) + (f":{attribute}" if attribute else "")
-    return folder / "tree" / root.relative_to(top), spec_then
 
 
 def _merged(root: Path, commit: str, named: str | None) -> Finding:

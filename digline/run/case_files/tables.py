@@ -19,8 +19,8 @@ FIELDS = ("id", "expected", "label", "group", "context", "suspended", "canary")
 _ROWS_SEARCHED = 100
 
 # As a spreadsheet in English or Italian writes them, and as people tick a column.
-_YES = {"true", "yes", "1", "x", "vero", "sì", "si"}
-_NO = {"false", "no", "0", "", "falso"}
+_YES = {"true", "yes", "1", "x", "y", "s", "t", "vero", "sì", "si"}
+_NO = {"false", "no", "0", "", "falso", "n", "f", "-", "–", "n/a", "na", "none", "null"}
 _TOTALS = {"total", "totals", "grand total", "totale", "totali", "totale complessivo"}
 
 
@@ -81,7 +81,9 @@ def _require_a_case(row: dict[str, str], cells: int) -> None:
     first = row["id"].strip(": ").casefold()
     if first == "id" and all(_name(cell) == name for name, cell in row.items()):
         raise Refusal(say("The header is there twice."), say("Remove this row."))
-    if cells == 1 and row.keys() - FIELDS:
+    # A spreadsheet pads a note with empty cells. A short id among them is a case with empty variables.
+    is_note = len(row["id"].split()) > 2 and sum(bool(cell.strip()) for cell in row.values()) == 1
+    if (cells == 1 or is_note) and row.keys() - FIELDS:
         raise Refusal(
             say("This row has one cell, where the header has {n}.", n=len(row)),
             say("Remove it if it is a note. Otherwise separate its cells as the header does."),

@@ -14,8 +14,9 @@ import msgspec
 
 from digline.core.document.codec import run_to_bytes, to_json
 from digline.core.document.parts import Record
-from digline.core.perimeter.erasure import Mentions, erase_case, erase_cases
+from digline.core.perimeter.erasure import Mentions, distinctive, erase_case, erase_cases
 from digline.core.perimeter.markers import marker_for
+from digline.core.perimeter.projection import TokenKind, names_of
 from digline.core.refusals import Conflict, Refusal
 from digline.core.wording import say
 from digline.store.activity import ActivityLog, Event
@@ -30,12 +31,26 @@ from digline.store.files import (
     remove_leftovers,
     write_file,
 )
-from digline.store.forgetting.holdings import FOLDERS, documents, files_in, journals, rewrite_journal
-from digline.store.forgetting.survey import Found, Remains, find_cases, find_remains
+from digline.store.forgetting.holdings import (
+    FOLDERS,
+    documents,
+    files_in,
+    groups_in_notes,
+    journals,
+    rewrite_journal,
+)
+from digline.store.forgetting.survey import Found, Remains, find_cases, find_remains, reasons_given
 from digline.store.forgetting.writers import alone, as_writer
 from digline.store.index import drop_index
 from digline.store.layout import StoredSuite, suites_being_erased
-from digline.store.name_table import ErasedCases, erased_cases, forget_cases, minting
+from digline.store.name_table import (
+    ErasedCases,
+    erased_cases,
+    forget_cases,
+    minting,
+    remove_names,
+    unused_names,
+)
 
 
 class _Intent(Record, frozen=True):
@@ -56,9 +71,10 @@ class Receipt:
 def preview(suite: StoredSuite, ids: Collection[str], matching: str = "") -> Receipt:
     """What erasing these cases would do. `matching` is the text by which they were found."""
     found, words = find_cases(suite, ids), _words(ids, matching)
-    mentions = Mentions(words)
-    notes = sum(map(mentions, ActivityLog(suite.root, suite.tenant).texts(suite.name)))
-    return Receipt(found, notes, find_remains(suite, found, words))
+    struck, mentioned = Mentions(distinctive(words)), Mentions(words)
+    reasons, remains = reasons_given(suite), find_remains(suite, found, words)
+    remains.reasons = sum(mentioned(struck.strike(reason)) for reason in reasons)
+    return Receipt(found, sum(map(struck, reasons)), remains)
 
 
 def erase(
@@ -67,11 +83,13 @@ def erase(
     with alone(suite, on_wait):
         _finish(suite)
         receipt = preview(suite, ids, matching)  # a file that cannot be read stops it before any change
-        if receipt.cases:
+        if receipt.cases or receipt.notes:
             with minting(suite) as mint:
                 tokens = {case_id: mint("case", case_id) for case_id in receipt.cases}
             make_private(suite.area("erasing"))
-            write_file(suite.erasure, to_json(_Intent(1, at, by, tokens, _words(tokens, matching))))
+            write_file(
+                suite.erasure, to_json(_Intent(1, at, by, tokens, tuple(distinctive(_words(ids, matching)))))
+            )
             _finish(suite)
     return receipt
 
@@ -125,12 +143,20 @@ def _finish(suite: StoredSuite) -> None:
     mentions = Mentions(intent.words)
     markers = {case_id: marker_for(token) for case_id, token in intent.tokens.items()}
     forget_cases(suite, intent.tokens)  # first, so that nothing puts a name back in the table
+    used = set[tuple[TokenKind, str]]()
     for path, run in documents(suite):
+        used |= names_of(run)
         if (erased := erase_cases(run, markers.get, mentions)) != run:
             write_file(path, run_to_bytes(erased))
     for path in journals(suite):
         rewrite_journal(path, lambda c: erase_case(c, markers[c.case_id]) if c.case_id in markers else c)
     _erase_side_files(suite, markers, mentions)
+    # Pages give tokens to groups, and a group may have been this person's alone.
+    unused = unused_names(suite, used | groups_in_notes(suite))
+    remove_names(
+        suite,
+        {(kind, text) for kind, text in unused if kind == "group" or (kind != "case" and mentions(text))},
+    )
     drop_index(suite)
     event = Event(
         intent.at, intent.by, "erased", suite.name, details={"cases": sorted(intent.tokens.values())}

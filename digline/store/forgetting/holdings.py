@@ -1,6 +1,6 @@
 """Every file of a suite that can hold a case. One that cannot be read is refused, never skipped."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,8 @@ import msgspec
 from digline.core.document.codec import case_from_record, to_json_line
 from digline.core.document.run import CaseResult, Run
 from digline.core.document.schema import CaseRecord, case_record
+from digline.core.perimeter.projection import TokenKind
+from digline.store.case_notes import read_case_notes
 from digline.store.files import names_in, read_file, unreadable, write_file
 from digline.store.layout import StoredSuite
 from digline.store.runs import read_document
@@ -26,6 +28,13 @@ def documents(suite: StoredSuite) -> Iterator[tuple[Path, Run]]:
 
 def files_in(suite: StoredSuite, area: str) -> list[Path]:
     return _files(suite.folder(area), ".json")
+
+
+def groups_in_notes(suite: StoredSuite, leaving_out: Collection[str] = ()) -> set[tuple[TokenKind, str]]:
+    keys = (path.stem for path in files_in(suite, "case-notes") if path.stem not in leaving_out)
+    return {
+        ("group", note.group) for key in keys for note in read_case_notes(suite, key).values() if note.group
+    }
 
 
 def journals(suite: StoredSuite) -> list[Path]:

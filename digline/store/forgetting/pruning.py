@@ -15,15 +15,21 @@ from digline.store import journal
 from digline.store.activity import ActivityLog, Event
 from digline.store.approvals import Approval
 from digline.store.baselines import read_baseline
-from digline.store.case_notes import read_case_notes
 from digline.store.files import read_record, remove_leftovers, write_file
 from digline.store.forgetting.erasure import finish_erasure
-from digline.store.forgetting.holdings import FOLDERS, documents, files_in, journalled_cases, journals
+from digline.store.forgetting.holdings import (
+    FOLDERS,
+    documents,
+    files_in,
+    groups_in_notes,
+    journalled_cases,
+    journals,
+)
 from digline.store.forgetting.tombstone import note_pruned
 from digline.store.forgetting.writers import alone
 from digline.store.index import drop_index
 from digline.store.layout import StoredSuite
-from digline.store.name_table import keep_only, unused_names
+from digline.store.name_table import remove_names, unused_names
 from digline.store.register import read_register
 from digline.store.runs import read_run, run_keys
 from digline.store.upkeep import remove_run
@@ -53,13 +59,14 @@ def prune(
     finish_erasure(suite)
     with nullcontext() if dry_run else alone(suite, on_wait):
         plan, used = _plan(suite, slug(runs_before), slug(answers_before))
-        plan.names = unused_names(suite, used)
+        unused = unused_names(suite, used | groups_in_notes(suite, leaving_out=plan.deleted))
+        plan.names = len(unused)
         if dry_run or not (plan.deleted or plan.stripped or plan.names):
             return plan
         details = {"deleted": plan.deleted, "stripped": plan.stripped, "names": plan.names}
         with ActivityLog(suite.root, suite.tenant).entering(Event(at, by, "pruned", suite.name, "", details)):
             _carry_out(suite, plan)
-            keep_only(suite, used)
+            remove_names(suite, unused)
             drop_index(suite)
     return plan
 
@@ -80,7 +87,6 @@ def _plan(
         used |= names_of(run)
         if not is_run:
             continue
-        used |= {("group", note.group) for note in read_case_notes(suite, run.key).values() if note.group}
         plan.kept_as_promoted += older(run.key, runs_before)
         # Answers that were judged again are as old as the run that they came from.
         source_goes = run.rejudged_from in plan.deleted or run.rejudged_from in plan.stripped

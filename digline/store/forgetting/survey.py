@@ -1,11 +1,14 @@
 """Finding a person in a suite: before an erasure, their cases; and what it would not reach."""
 
+import glob
 import json
 from collections import Counter
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import astuple, dataclass, field
+from itertools import chain
 from pathlib import Path
 
+from digline.core.aggregates import split_grouped_name
 from digline.core.document.run import CaseResult, Run
 from digline.core.outputs import nfc
 from digline.core.perimeter.erasure import Mentions, asked_and_answered
@@ -38,38 +41,43 @@ class Remains:
     groups: int = 0
     artifacts: set[str] = field(default_factory=set)
     run_details: int = 0  # runs whose metadata, settings or names of checks hold it
+    reasons: int = 0  # for approvals and decisions, when an id is too short to strike
     suites: set[str] = field(default_factory=set)
     files: set[str] = field(default_factory=set)
 
     def __bool__(self) -> bool:
-        return any((self.cases, self.groups, self.artifacts, self.run_details, self.suites, self.files))
+        return any(astuple(self))
 
 
 def find_cases(suite: StoredSuite, ids: Collection[str], matching: str = "") -> dict[str, Found]:
-    """By id, or by a text in the id, the input or an answer. It reads every file that an erasure would."""
+    """By id, or by a text in the id or in what was asked, answered or expected."""
     wanted, sought = {nfc(case_id) for case_id in ids}, nfc(matching).casefold()
 
-    def is_meant(case: CaseResult) -> bool:
-        texts = (case.case_id, *asked_and_answered(case)) if sought else ()
-        return nfc(case.case_id) in wanted or any(sought in nfc(text).casefold() for text in texts)
+    def is_meant(case_id: str, texts: Iterable[str] = ()) -> bool:
+        searched = chain([case_id], texts) if sought else ()
+        return nfc(case_id) in wanted or any(sought in nfc(text).casefold() for text in searched)
 
     meant, runs, answers = set[str](), Counter[str](), Counter[str]()
     for case in _every_case(suite):
         runs[case.case_id] += 1
         answers[case.case_id] += sum(not response.withheld for response in case.responses)
-        if is_meant(case):
+        if is_meant(case.case_id, asked_and_answered(case)):
             meant.add(case.case_id)
-    noted = (
-        case_id for path in files_in(suite, "case-notes") for case_id in read_case_notes(suite, path.stem)
-    )
-    meant.update(case_id for case_id in {*noted, *known_cases(suite)} if is_meant(CaseResult(case_id)))
-    for path in files_in(suite, "approvals"):
-        read_record(path, Approval)
+    for path in files_in(suite, "case-notes"):
+        notes = read_case_notes(suite, path.stem)
+        meant.update(case_id for case_id, note in notes.items() if is_meant(case_id, [note.expected or ""]))
+    meant.update(filter(is_meant, known_cases(suite)))
     return {
         case_id: Found(runs[case_id], answers[case_id])
         for case_id in sorted(meant)
         if not erased_token(case_id)
     }
+
+
+def reasons_given(suite: StoredSuite) -> set[str]:
+    """What people wrote when they approved or decided."""
+    approvals = filter(None, (read_record(path, Approval) for path in files_in(suite, "approvals")))
+    return {*ActivityLog(suite.root, suite.tenant).texts(suite.name), *(each.reason for each in approvals)}
 
 
 def find_remains(suite: StoredSuite, ids: Collection[str], words: Collection[str]) -> Remains:
@@ -79,6 +87,7 @@ def find_remains(suite: StoredSuite, ids: Collection[str], words: Collection[str
         remains.artifacts.update(
             path for path, file in run.artifacts.items() if mentions(path) or mentions(file.text)
         )
+        groups.update(g for v in run.aggregate if (g := split_grouped_name(v.name)[1]) and mentions(g))
         remains.run_details += mentions(_details(run))
     for path in journals(suite):
         remains.cases.update(c.case_id for c in journalled_cases(path) if _mentioned_in(c, mentions))
@@ -100,14 +109,14 @@ def _every_case(suite: StoredSuite) -> Iterator[CaseResult]:
 
 
 def _mentioned_in(case: CaseResult, mentions: Mentions) -> bool:
-    said = (f"{verdict.reason} {_words(verdict.score.metadata)}" for verdict in case.verdicts)
+    said = (_words(verdict.score.metadata) for verdict in case.verdicts)
     return not erased_token(case.case_id) and mentions(
-        "\n".join((case.case_id, case.suspended or "", *asked_and_answered(case), *said))
+        "\n".join((case.case_id, *asked_and_answered(case), *said))
     )
 
 
 def _details(run: Run) -> str:
-    names = sorted({verdict.name for verdict in run.verdicts()})
+    names = sorted({split_grouped_name(verdict.name)[0] for verdict in run.verdicts()})
     of_aggregates = [verdict.score.metadata for verdict in run.aggregate]
     return _words([run.metadata, run.target_config.values, run.judge_config.values, names, of_aggregates])
 
@@ -147,5 +156,6 @@ def _search_other_files(suite: StoredSuite, words: Collection[str], remains: Rem
 
 
 def _files_of(suite: StoredSuite) -> Iterator[Path]:
-    found = [suite.baseline, *(path for area in FOLDERS for path in suite.folder(area).rglob("*"))]
+    beside_baseline = suite.area("baselines").glob(f"{glob.escape(suite.baseline.name)}*")
+    found = [*beside_baseline, *(path for area in FOLDERS for path in suite.folder(area).rglob("*"))]
     return (path for path in found if path.is_file())

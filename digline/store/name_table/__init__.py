@@ -2,7 +2,7 @@
 
 from digline.store.name_table.erased import ErasedCases, erased_cases, forget_cases
 from digline.store.name_table.tokens import Mint, Names, minting, resolving
-from digline.store.name_table.upkeep import keep_only, known_cases, unused_names
+from digline.store.name_table.upkeep import known_cases, remove_names, unused_names
 
 __all__ = [
     "ErasedCases",
@@ -10,9 +10,9 @@ __all__ = [
     "Names",
     "erased_cases",
     "forget_cases",
-    "keep_only",
     "known_cases",
     "minting",
+    "remove_names",
     "resolving",
     "unused_names",
 ]

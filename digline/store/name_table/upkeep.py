@@ -12,12 +12,12 @@ def known_cases(suite: StoredSuite) -> list[str]:
     return [text for kind, text in _rows(suite) if kind == "case"]
 
 
-def unused_names(suite: StoredSuite, used: Set[tuple[TokenKind, str]]) -> int:
-    return len(_rows(suite) - used)
+def unused_names(suite: StoredSuite, used: Set[tuple[TokenKind, str]]) -> set[tuple[TokenKind, str]]:
+    return _rows(suite) - used
 
 
-def keep_only(suite: StoredSuite, used: Set[tuple[TokenKind, str]]) -> None:
-    if unused := _rows(suite) - used:
+def remove_names(suite: StoredSuite, unused: Set[tuple[TokenKind, str]]) -> None:
+    if unused:
         with open_table(suite) as (db, _):
             db.execute("BEGIN IMMEDIATE")
             db.executemany("DELETE FROM names WHERE kind = ? AND text = ?", unused)
