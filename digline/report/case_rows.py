@@ -7,6 +7,7 @@ from digline.core.aggregates import split_grouped_name
 from digline.core.comparison.compare import AssertionDelta
 from digline.core.document.parts import REDACTED, CaseNote
 from digline.core.document.run import CaseResult
+from digline.core.limits import meets
 from digline.core.verdicts import Verdict
 from digline.core.wording import Phrase
 from digline.report.answers import question
@@ -84,6 +85,13 @@ class CaseRow(NamedTuple):
     def scores(self) -> str:
         """On one line, with no words: the checks that moved, or else all of them."""
         return " · ".join(f"{check.name} {_scores(check)}" for check in self.notable_checks)
+
+    def would_fail(self, identity: str, score: float | None) -> bool:
+        """Whether that score, from any run, is below the baseline's threshold for that check."""
+        marks = [
+            check.before.threshold for check in self.checks if check.before and check.identity == identity
+        ]
+        return score is not None and not all(meets(score, mark) for mark in marks)
 
     @property
     def sections(self) -> list[Section]:

@@ -198,3 +198,11 @@ def test_a_case_that_is_gone_still_has_its_page(site):
     site.add(run_of(CaseResult("another", [verdict()]), on=3))
     page = site.person("owner").get(f"{site.suite}/cases/{token_of(site)}").text
     assert "in the baseline, and not in this run" in page and marked("answer") in page
+
+
+def test_in_a_cases_history_a_pass_under_a_lowered_threshold_is_not_green(site):
+    site.add(marked_run((0.2, 0.2), on=3, threshold=0.1))
+    history = (
+        site.person("owner").get(f"{site.suite}/cases/{token_of(site)}").text.partition('id="history"')[2]
+    )
+    assert re.findall(r"badge tone-(\w+)", history) == ["loosened", "worse", "not_worse", "baseline"]
