@@ -9,9 +9,11 @@ from dataclasses import dataclass, replace
 from typing import Generic, Literal, TypeVar
 
 from digline.core.comparison.headline import State
+from digline.core.refusals import Unreadable
 from digline.store.approvals import Approval, Promotion, intact_approval
 from digline.store.baselines import baseline_lost
 from digline.store.forgetting.erasure import undisturbed
+from digline.store.forgetting.tombstone import newest_pruned
 from digline.store.index import (
     CaseInRun,
     CheckScore,
@@ -51,6 +53,7 @@ class Listing:
     promoted: frozenset[str]
     baseline_lost: bool
     pending: int = 0
+    newest_pruned: bool = False  # so the first of `runs` is not the last word
 
     def state_of(self, run: RunSummary | Damaged) -> State | Literal["baseline"]:
         if isinstance(run, Damaged) or self.baseline_damaged:
@@ -68,7 +71,7 @@ class Listing:
         if (
             self.runs
             and isinstance(self.runs[0], RunSummary)
-            and not (self.interrupted or self.baseline_damaged)
+            and not (self.interrupted or self.newest_pruned or self.baseline_damaged)
         ):
             return self.runs[0]
         return None
@@ -107,6 +110,7 @@ def list_runs(
         promoted,
         baseline_lost(stored),
         rows.pending,
+        _outlived_a_newer_run(stored, keys),
     )
 
 
@@ -136,6 +140,13 @@ def measure_history(
                 r if isinstance(r, Damaged) else replace(r, measures=_named(r.measures, table)) for r in runs
             ]
     return History(len(keys), runs, rows.pending)
+
+
+def _outlived_a_newer_run(stored: StoredSuite, keys: list[str]) -> bool:
+    try:
+        return newest_pruned(stored) > (keys[0] if keys else "")
+    except Unreadable:
+        return True  # nobody can tell, and `latest` is refused too
 
 
 def _named(scores: Sequence[Scored], table: Names) -> list[Scored]:

@@ -12,6 +12,7 @@ from digline.core.refusals import Conflict, Unreadable
 from digline.host.listing import case_history, list_runs, measure_history
 from digline.host.promoting import promote
 from digline.store import runs
+from digline.store.forgetting.tombstone import note_pruned
 from digline.store.index import Cache, drop_index, scores
 from digline.store.name_table import minting
 from tests.builders import HASH, day, run_of, verdict
@@ -156,6 +157,16 @@ def test_the_index_follows_the_files(stored):
     assert states(stored) == ["baseline", "worse"]
     stored.baseline.write_text("{")
     assert states(stored) == ["unjudged", "unjudged"]
+
+
+def test_no_run_is_the_latest_once_a_newer_one_was_pruned(stored):
+    store(stored, run_of(verdict()))
+    note_pruned(stored, run_of(on=2).key)
+    assert (list_runs(stored).newest_pruned, list_runs(stored).latest) == (True, None)
+    store(stored, run_of(verdict(), on=3))
+    assert list_runs(stored).latest.created_at == day(3)
+    stored.file("pruned", ".json").write_text("{")
+    assert (len(list_runs(stored).runs), list_runs(stored).latest) == (2, None)
 
 
 def test_a_damaged_index_never_changes_what_is_shown(stored):
