@@ -12,7 +12,7 @@ from digline.server.visit import PAGE_SIZE, PATIENCE, Visit
 
 def page(visit: Visit, suite: SuiteAccess) -> Response:
     token, newest = visit.request.path_params["token"], suite.listing(0, 1, 0)
-    reading = suite.reading(visit.query("run") or (newest.runs[0].key if newest.runs else LATEST))
+    reading = suite.reading(visit.query("run") or next((run.key for run in newest.runs if run.key), LATEST))
     sheet, faults = reading.sheet, list(reading.faults)
     start = (visit.page_number("history", newest.total) - 1) * PAGE_SIZE
     history = attempt(lambda: suite.case_history(token, start, PAGE_SIZE, PATIENCE), faults)

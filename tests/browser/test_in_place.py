@@ -7,7 +7,9 @@ from playwright.sync_api import expect
 
 from digline.core import CaseResult
 from digline.core.document.parts import CallTotals
+from digline.server.views import suites
 from digline.store import journal
+from digline.store.index import drop_index
 from digline.store.runs import read_run, write_run
 from tests.builders import HASH, run_of, verdict
 
@@ -69,3 +71,13 @@ def test_a_run_in_progress_is_followed_until_its_report_can_be_opened(demo):
         journal.discard(demo.stored, header.key)
     page.locator("#live").get_by_role("link", name="Open the report").click()
     expect(page.locator("h1")).to_have_text("No case got worse.")
+
+
+def test_runs_that_the_index_lacks_arrive_while_the_page_is_open(demo, monkeypatch):
+    monkeypatch.setattr(suites, "PATIENCE", 0)
+    drop_index(demo.stored)
+    page = demo.open("owner", demo.suite)
+    expect(page.locator("#history")).to_contain_text("still being read")
+    monkeypatch.undo()
+    expect(page.locator(".run")).to_have_count(5)
+    expect(page.locator("#history")).not_to_contain_text("still being read")
