@@ -26,7 +26,9 @@ class Card(NamedTuple):
     @property
     def state(self) -> str:
         listing = self.listing
-        if listing is None or listing.baseline_damaged or listing.baseline_lost or listing.interrupted:
+        if listing is None or listing.baseline_damaged or listing.baseline_lost:
+            return "unjudged"
+        if listing.interrupted or listing.newest_pruned:
             return "unjudged"
         return listing.state_of(listing.runs[0]) if listing.runs else "no_baseline"
 

@@ -74,10 +74,10 @@ def test_a_run_in_progress_is_followed_until_its_report_can_be_opened(demo):
 
 
 def test_runs_that_the_index_lacks_arrive_while_the_page_is_open(demo, monkeypatch):
+    page = demo.open("owner", "guide")
     monkeypatch.setattr(suites, "PATIENCE", 0)
     drop_index(demo.stored)
-    page = demo.open("owner", demo.suite)
-    expect(page.locator("#history")).to_contain_text("still being read")
+    assert "still being read" in page.goto(demo.url + demo.suite).text()
     monkeypatch.undo()
     expect(page.locator(".run")).to_have_count(5)
     expect(page.locator("#history")).not_to_contain_text("still being read")

@@ -5,6 +5,7 @@ import pytest
 
 from digline.core import CaseResult
 from digline.store import journal
+from digline.store.forgetting.tombstone import note_pruned
 from digline.store.runs import write_run
 from tests.builders import HASH, day, run_of, snapshot, verdict
 from tests.marked import MARKER, marked_run
@@ -37,6 +38,18 @@ def test_an_unfinished_run_is_in_progress_while_held_and_interrupted_after(site)
         assert "A newer run is in progress." in owner.get("/").text
     assert "The newest run was interrupted." in owner.get("/").text
     assert owner.get(f"{site.suite}/runs/latest").status_code == 409
+
+
+@pytest.mark.parametrize("who", ["owner", "house"])
+def test_an_older_run_never_stands_in_for_a_newest_one_that_was_pruned(site, who):
+    note_pruned(site.stored, site.worse)
+    site.stored.run(site.worse).unlink()
+    person = site.person(who)
+    pages = [person.get(path) for path in ("/", site.suite, f"{site.suite}/runs/latest")]
+    assert [page.status_code for page in pages] == [200, 200, 404] and "1 suite needs attention" in pages[
+        0
+    ].text
+    assert all("verdict tone-unjudged" in page.text and "deleted for its age" in page.text for page in pages)
 
 
 def test_the_reference_joins_each_name_to_the_token_that_the_house_holds(site):
