@@ -10,6 +10,9 @@ _MOST_NAMED = 20
 JUDGE_ONLY = say(
     "The attempts repeat the judge and not the application, whose own variation is not allowed for."
 )
+_LOOKS_STEADY = say(
+    "That rate does not cover a check that did not vary: with few attempts, a noisy one can look steady."
+)
 
 
 def lead(summary: EvidenceSummary) -> Phrase:
@@ -79,6 +82,13 @@ def cautions(summary: EvidenceSummary) -> list[Phrase]:
             s.too_few_checks,
         ),
         say_n(
+            "{n} overall measure has too few attempts for the test. The ordinary rules decide it, "
+            "and the rate of false alarms does not hold for it.",
+            "{n} overall measures have too few attempts for the test. The ordinary rules decide them, "
+            "and the rate of false alarms does not hold for them.",
+            s.too_few_measures,
+        ),
+        say_n(
             "{n} overall measure counts other cases than the test compared. The ordinary rules decide it, "
             "and the rate of false alarms does not hold for it.",
             "{n} overall measures count other cases than the test compared. The ordinary rules decide them, "
@@ -91,7 +101,11 @@ def cautions(summary: EvidenceSummary) -> list[Phrase]:
             s.collapsed,
         ),
     ]
-    flagged = [(s.tested_checks, rate), (s.judge_only, JUDGE_ONLY)]
+    flagged = [
+        (s.tested_checks, rate),
+        (s.tested_checks and s.certain_falls, _LOOKS_STEADY),
+        (s.judge_only, JUDGE_ONLY),
+    ]
     return [phrase for holds, phrase in flagged if holds] + [p for p in counted if p.values["n"]]
 
 

@@ -76,7 +76,9 @@ class Outline:
             Section(say("Could not be judged"), [self.check(delta) for delta in errored], "unjudged"),
         ]
         shown = [section._replace(lines=self._first(section.lines)) for section in found if section.lines]
-        if weighed := [line for _, _, lines in self.tests() for line in lines]:
+        if weighed := [
+            line for _, _, lines in sorted(self.tests(), key=lambda t: not t[1].fell) for line in lines
+        ]:
             shown.append(Section(say("The evidence"), weighed, "worse" if self.decision.fell else "neutral"))
         return shown
 

@@ -222,3 +222,39 @@ def test_no_surface_is_green_over_what_could_not_be_checked(before, after, gate)
     junit = render_junit("suite", rows(Outline(decision)), language("en"))
     assert ("<failure" in junit) == (decision.exit_code == 1)
     assert ("<error" in junit or "<failure" in junit) == (decision.exit_code != 0)
+
+
+@pytest.mark.parametrize("samples", [2, 3, 5])
+def test_a_group_that_fails_outright_gates_among_many_noisy_cases(samples):
+    def answers(group_passes):
+        wavering = [1, *[0] * (samples - 1)]
+        return [[group_passes] * samples if n % 20 == 0 else wavering for n in range(120)]
+
+    before, after = (measured(answers(passes), groups="a" + "b" * 19) for passes in (1, 0))
+    decision = decide(before, after)
+    (group,) = (m for m in decision.evidence.measures if m.name.endswith("=a]"))
+    assert decision.exit_code == 1 and (group.fell or group.standing == "too_few")
+    assert group.fell or samples == 2
+
+
+def test_an_aggregate_with_one_sample_in_the_baseline_is_left_to_the_rules():
+    before = measured([[n % 2 if n % 20 else 1] for n in range(120)], groups="a" + "b" * 19)
+    after = measured([MOST if n % 20 else NONE for n in range(120)], groups="a" + "b" * 19)
+    decision = decide(before, after)
+    assert decision.exit_code == 1 and decision.evidence.summary.too_few_measures
+
+
+def test_another_noisy_check_does_not_excuse_a_collapse_that_could_not_have_shown():
+    def run(*safe):
+        rows = [*safe, *[[1, 1, 1]] * (40 - len(safe))]
+        return run_of(*([verdict(each, name="safe"), verdict([1, 0, 1], name="other")] for each in rows))
+
+    decision = decide(run(), run([0, 0, 0], [1, 1, 0]))
+    assert decision.exit_code == 1 and decision.evidence.summary.too_few_checks == 1
+
+
+def test_one_wild_case_does_not_hide_a_small_fall_in_all_the_others():
+    random = np.random.default_rng(1)
+    before, after = (random.normal(level, 0.001, (200, 5)).round(6).tolist() for level in (0.9, 0.895))
+    before[0] = after[0] = [1, 1, 0, 1, 1]
+    assert decide(before, after).evidence.checks[0].p_value < 1e-6

@@ -58,6 +58,7 @@ class EvidenceSummary:
     fallen_checks: int
     fallen_measures: int
     too_few_checks: int
+    too_few_measures: int
     other_cases_measures: int
     ruled_falls: int  # verdicts that stop the gate by the ordinary rules,
     certain_falls: int  # and those of them whose check never varies

@@ -40,9 +40,14 @@ class Measure:
         )
         return at_precision(fmean(before) - fmean(after))
 
+    @property
+    def collapsed(self) -> bool:
+        """Whether it passed at every sample, and is now 0 at every one."""
+        before, after = self.before.score, self.after.score
+        return self.testable and max(after.samples) == 0 < self.before.threshold <= min(before.samples)
+
     def chance_of_fall(self) -> float:
-        # Whatever the measure, its denominator holds the true positives.
-        cases = max(min(_cells(self.before, TP), _cells(self.after, TP)), 1)
+        cases = max(_denominator(self.before), _denominator(self.after))
         return chance_of_fall(self.before.score.samples, self.after.score.samples, 1 / cases)
 
 
@@ -95,6 +100,16 @@ def student_tail(t: float, freedom: int) -> float:
         term *= cos(angle) ** 2 * (power + 1) / (power + 2)
     inside = (angle + sin(angle) * total) * 2 / pi if odd else sin(angle) * total
     return max((1 - inside) / 2, 0.0)
+
+
+def _denominator(verdict: Verdict) -> float:
+    """A document does not say which measure this is. Of those that give its score, the smallest."""
+    tp, fp, tn, fn = (_cells(verdict, cell) for cell in (TP, FP, TN, FN))
+    ratios = [(tp + tn, tp + fp + tn + fn), (tp, tp + fp), (tp, tp + fn), (tp, tp + (fp + fn) / 2)]
+    fitting = [
+        below for above, below in ratios if below > 0 and at_precision(above / below) == verdict.score.score
+    ]
+    return max(min(fitting, default=tp), 1)
 
 
 def _cells(verdict: Verdict, *names: str) -> int:

@@ -17,6 +17,7 @@ from digline.core.evidence.series import Samples
 from digline.core.limits import PRECISION
 
 _LEVELS = 60  # a finer scale is rounded to this many steps, which leaves the test exact
+_FEWEST_STEPS, _WILD = 4, 4  # steps that a usual case needs; times its range that a wild one counts for
 _MOST_TERMS = 2_000_000  # of the convolution over all cases
 _SMALLEST = 1e-12  # below this, a convolution gives its own rounding error
 _CLOSE = 1e-9
@@ -38,9 +39,16 @@ class Permutation:
         }
         raised = {sizes: s - s.min(axis=1, keepdims=True) for sizes, s in self._scores.items()}
         common = np.gcd.reduce([np.gcd.reduce(each, axis=None) for each in raised.values()])
-        step = max(int(common), max(int(each.max()) for each in raised.values()) / _LEVELS)
-        self._blocks = [Block(np.rint(s / step).astype(np.int64), n) for (n, _), s in raised.items()]
-        self._step: float = step / 10**PRECISION
+        ranges = np.concatenate([each.max(axis=1) for each in raised.values()])
+        widest, usual = int(ranges.max()), float(np.quantile(ranges[ranges > 0], 0.9, method="higher"))
+        # A few wild cases would round all the others flat, so they weigh less. No deal changes a range.
+        most = _WILD * usual if widest > _LEVELS * max(common, usual / _FEWEST_STEPS) else widest
+        step = max(int(common), most / _LEVELS)
+        self._blocks = [
+            Block(np.rint(s / np.maximum(step, s.max(axis=1, keepdims=True) / _LEVELS)).astype(np.int64), n)
+            for (n, _), s in raised.items()
+        ]
+        self._step: float = max(int(common), widest / _LEVELS) / 10**PRECISION
         self._unit = int(common) / 10**PRECISION
 
     def chance_of_sum(self) -> float:

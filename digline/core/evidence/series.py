@@ -26,6 +26,10 @@ class Series:
     def noisy(self) -> bool:
         return any(min(samples) != max(samples) for samples in chain(self.before, self.after))
 
+    @property
+    def fewest_samples(self) -> int:
+        return min(map(len, chain(self.before, self.after)))
+
     @cached_property
     def counted(self) -> list[tuple[int, int]]:
         """The cases scored and passed in the baseline and in the run: what an aggregate over it counts."""

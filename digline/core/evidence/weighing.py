@@ -1,7 +1,6 @@
 """One question for the whole run: is the fall larger than resampling alone produces?"""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from math import fsum
 
 from digline.core.comparison.judgement import Judgement
@@ -57,19 +56,27 @@ def _test(noisy: Sequence[Series], shares: Shares, rate: float) -> list[CheckEvi
 
     tests = [Permutation(series.before, series.after) for series in noisy]
     claims = [test.claim_on_worst() for test in tests]
+    worst_deals = [test.chance_of_worst_deal() for test in tests]
+    all_blind = min(worst_deals) > rate / 2
     level = rate * shares.of_sum
     found = []
-    for series, test, claim in zip(noisy, tests, claims, strict=True):
+    for series, test, claim, worst_deal in zip(noisy, tests, claims, worst_deals, strict=True):
         summed = test.chance_of_sum() / shares.of_sum
-        worst = test.chance_of_worst() / (shares.of_worst_cases * claim / fsum(claims))
+        of_worst = shares.of_worst_cases * claim / fsum(claims)
+        worst = test.chance_of_worst() / of_worst
         p_value = _reported(min(summed, worst))
         fell = p_value <= rate
         collapse = fell and _reported(summed) > rate
+        # A case failed outright, and no deal of these samples could have raised the alarm: that is no pass.
+        # With two samples chance often does that, so it counts only if no other check could see either.
+        blind = all_blind or (series.fewest_samples > 2 and worst_deal > rate * max(shares.of_sum, of_worst))
         found.append(
             CheckEvidence(
                 series.name,
                 series.assertion_id,
-                "tested" if fell or test.chance_of_wipe_out() <= level else "too_few",
+                "tested"
+                if fell or (test.chance_of_wipe_out() <= level and not (blind and series.collapsed()))
+                else "too_few",
                 len(series.deltas),
                 size_of(test.spread(), level),
                 p_value,
@@ -79,11 +86,6 @@ def _test(noisy: Sequence[Series], shares: Shares, rate: float) -> list[CheckEvi
                 series.collapsed(),
             )
         )
-    # A case failed outright, and no deal of these samples could have raised the alarm: that is not a pass.
-    if not any(check.fell for check in found) and all(
-        test.chance_of_worst_deal() > rate / 2 for test in tests
-    ):
-        return [replace(check, standing="too_few") if check.collapsed else check for check in found]
     return found
 
 
@@ -100,6 +102,8 @@ def _measure(
     p_value = 1.0
     if standing == "tested" and measure.testable:
         p_value = _reported(measure.chance_of_fall() / shares.of_measure)
+    if standing == "tested" and p_value > rate and (measure.collapsed or not measure.testable):
+        standing = "too_few"
     return MeasureEvidence(
         measure.after.name, measure.after.assertion_id, standing, measure.fall, p_value, p_value <= rate
     )
@@ -132,6 +136,7 @@ def _conclude(
         fallen_checks=sum(check.fell for check in checks),
         fallen_measures=sum(measure.fell for measure in measures),
         too_few_checks=sum(check.standing == "too_few" for check in checks),
+        too_few_measures=sum(measure.standing == "too_few" for measure in measures),
         other_cases_measures=sum(measure.standing == "other_cases" for measure in measures),
         ruled_falls=len(ruled),
         certain_falls=sum(
