@@ -2,11 +2,15 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import closing
+from dataclasses import asdict
 
 from digline.core.cases import Case
+from digline.core.checks.budgets import CostBudget
 from digline.core.document.parts import CaseNote
 from digline.core.document.run import Run
 from digline.core.perimeter.markers import erased_token
+from digline.core.refusals import Refusal
+from digline.core.wording import say
 from digline.host.clock import timestamp
 from digline.host.erased import without_erased
 from digline.host.judging import find_run
@@ -27,6 +31,7 @@ from digline.store import journal
 from digline.store.case_notes import write_case_notes
 from digline.store.layout import StoredSuite
 from digline.store.runs import write_run
+from digline.targets.prompted import ProviderTarget
 from digline.targets.retrying import may_clear, with_retries
 
 
@@ -53,7 +58,8 @@ def run_suite(
 
     with (
         without_erased(stored, checkout.suite) as suite,
-        Services(suite, target).prepared() as services,
+        Caller(target, timeout) as call,
+        Services(suite, target).prepared(call.settle) as services,
         journal.holding(stored, key),
     ):
         progress = journal.begin(stored, header) if resume is None else pick_up(checkout, key, header)
@@ -68,7 +74,6 @@ def run_suite(
 
         at_once = jobs or getattr(target, "DEFAULT_JOBS", 1)
         with (
-            Caller(target, timeout) as call,
             closing(run_cases(suite, _patient(call, retries), done=results, jobs=at_once)) as each,
         ):
             for result, on_target, on_judges in each:
@@ -100,9 +105,11 @@ def rejudge_run(
     checkout: Checkout, reference: str, *, metadata: Mapping[str, object], judge_samples: int, jobs: int = 1
 ) -> Run:
     with without_erased(checkout.stored, checkout.suite) as suite, Services(suite).prepared():
+        source = find_run(checkout.stored, reference)
+        _require_same_prices(suite, checkout.loaded.target, source)
         run = replay.rejudge(
             suite,
-            find_run(checkout.stored, reference),
+            source,
             created_at=timestamp(),
             git_commit=checkout.git_commit,
             run_metadata=metadata,
@@ -112,6 +119,15 @@ def rejudge_run(
         )
         _store(checkout.stored, suite, run)
     return run
+
+
+def _require_same_prices(suite: Suite, target: object, source: Run) -> None:
+    """The recorded costs are at the prices of their day."""
+    if not (isinstance(target, ProviderTarget) and any(isinstance(c, CostBudget) for c in suite.assertions)):
+        return
+    rates = asdict(target.chat.pricing) if target.chat.pricing else {}
+    if any(source.target_config.values.get(name) != rate for name, rate in rates.items()):
+        raise Refusal(say("The target's prices changed since that run."), say("Run the suite again."))
 
 
 def _patient(call: Caller, retries: int) -> Callable[[Case], object]:

@@ -1,6 +1,7 @@
 """The services and the models that a run calls: getting them ready, and what they say of themselves."""
 
-from collections.abc import Iterator, Mapping
+import logging
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import Any, Self
 
@@ -22,17 +23,17 @@ class Services:
         self._models = {place: chat for place, chat in chats.items() if isinstance(chat, ChatModel)}
 
     @contextmanager
-    def prepared(self) -> Iterator[Self]:
-        """Calls each `preflight` before, and each `close` after."""
+    def prepared(self, settle: Callable[[object], object] = lambda result: result) -> Iterator[Self]:
+        """Calls each `preflight` before, and each `close` after. `settle` awaits an async one."""
         cases = [case for case in self._suite.cases if not case.suspended and not case.calibration]
         judges = [chat for place, chat in self._models.items() if place != "target"]
         with ExitStack() as stack:
             for each in (self._target, *judges):
                 if callable(close := getattr(each, "close", None)):
-                    stack.callback(close)
+                    stack.callback(_closing, close, settle)
             try:
                 if callable(preflight := getattr(self._target, "preflight", None)):
-                    preflight(cases)
+                    settle(preflight(cases))
                 for judge in judges:
                     judge.preflight()
             except Refusal:
@@ -54,3 +55,11 @@ class Services:
             chat.reported = reported.get(place)
         if self._service and "target" in reported:
             self._service.config = reported["target"]
+
+
+def _closing(close: Callable[[], object], settle: Callable[[object], object]) -> None:
+    """The run is stored by now, and stands."""
+    try:
+        settle(close())
+    except Exception as error:
+        logging.getLogger("digline").warning(say("Closing the target failed: {cause}", cause=describe(error)))

@@ -11,10 +11,10 @@ from digline.core.ceilings import DEEPEST
 from digline.core.outputs import output_kind
 from digline.core.usage import Usage
 from digline.core.validation import is_number, require_positive
-from digline.run.workers import late, within
+from digline.run.workers import within
 
 if TYPE_CHECKING:
-    from anyio.from_thread import BlockingPortal
+    from digline.run.event_loop import EventLoop
 
 Target = Callable[[Case], Response | Awaitable[Response]]
 
@@ -28,28 +28,24 @@ class Caller(ExitStack):
             require_positive("timeout", timeout)
         self._target = target
         self._timeout = timeout
-        self._portal: BlockingPortal | None = None
+        self._loop: EventLoop | None = None
         self._starting = threading.Lock()
 
     def __call__(self, case: Case) -> object:
         answer = self._target(case) if self._timeout is None else within(self._timeout, self._target, case)
-        if isinstance(answer, Response) or not inspect.isawaitable(answer):
-            return answer
-        pending = self._loop().start_task_soon(_settle, answer)
-        try:
-            return pending.result(self._timeout)
-        except TimeoutError:
-            if pending.cancel():  # and not if the time-out was the target's own
-                raise late(self._timeout or 0) from None
-            raise
+        return answer if isinstance(answer, Response) else self.settle(answer, self._timeout)
 
-    def _loop(self) -> "BlockingPortal":
-        from anyio.from_thread import start_blocking_portal
+    def settle(self, result: object, timeout: float | None = None) -> object:
+        """The result of one of the target's methods, awaited if it is async."""
+        if not inspect.isawaitable(result):
+            return result
+        from digline.run.event_loop import EventLoop
 
         with self._starting:
-            if self._portal is None:
-                self._portal = self.enter_context(start_blocking_portal())
-            return self._portal
+            if self._loop is None:
+                self._loop = EventLoop()
+                self.callback(self._loop.close)
+        return self._loop.wait_for(result, timeout)
 
 
 def shape_fault(answer: object) -> str | None:
@@ -67,10 +63,6 @@ def shape_fault(answer: object) -> str | None:
         ),
     }
     return next((f"the response's {fault}" for fault, ok in sound.items() if not ok), None)
-
-
-async def _settle(answer: Awaitable[Response]) -> Response:
-    return await answer
 
 
 def _is_amount(value: object) -> bool:

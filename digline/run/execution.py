@@ -151,7 +151,9 @@ def _answer(suite: Suite, ask: Ask, case: Case) -> Response | CaseResult:
     """The target's answer, or the case as it ends for want of one."""
     try:
         answer = ask(case)
-    except (Exception, SystemExit) as error:
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:  # an exit or a cancellation is the target's too
         return failed_case(suite, case, "raised", f"the target raised {describe(error)}")
     if fault := shape_fault(answer):
         return failed_case(suite, case, "shape", fault)

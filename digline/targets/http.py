@@ -120,7 +120,8 @@ def _output(reply: Any, path: str, *, called_tools: bool) -> Any:
     """Beside tool calls there may be no text at all."""
     if not called_tools:
         return follow(reply, path)
-    try:
-        return "" if (output := follow(reply, path)) is None else output
-    except LookupError:
-        return ""
+    # Only the last step may be absent: a path that leads nowhere would pass every check on what is not said.
+    outer, _, key = path.rpartition(".")
+    holder = follow(reply, outer) if outer else reply
+    output = holder.get(key) if isinstance(holder, Mapping) else follow(reply, path)
+    return "" if output is None else output

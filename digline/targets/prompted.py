@@ -10,7 +10,7 @@ from digline.core.document.parts import ConfigValue
 from digline.core.outputs import Output
 from digline.core.refusals import Refusal
 from digline.core.wording import say
-from digline.targets.chat import ChatModel
+from digline.targets.chat import ChatModel, fingerprint_of
 from digline.targets.prompts import PromptTemplate
 
 
@@ -28,6 +28,8 @@ class ProviderTarget:
         if system is not None and system_file is not None:
             raise Refusal(say("Give system or system_file, and not both."))
         self.chat = chat
+        # A file is recorded whole. Of a text, it must still show that it changed.
+        self._inline = {"system": fingerprint_of(system)} if system else {}
         self.prompt = PromptTemplate(prompt_file)
         self.system = PromptTemplate.from_text(system, name="system") if system else None
         if system_file is not None:
@@ -35,7 +37,7 @@ class ProviderTarget:
 
     @property
     def config(self) -> Mapping[str, ConfigValue]:
-        return self.chat.config
+        return self.chat.config | self._inline
 
     @property
     def price_digest(self) -> str:

@@ -35,6 +35,8 @@ class BoundedClient(httpx2.Client):
             raise TimeoutError(f"no whole reply within {self._seconds:g} seconds") from None
         except httpx2.ConnectError as error:
             raise ConnectionRefusedError(str(error)) from None
+        except httpx2.LocalProtocolError:  # its own words quote the header, which may be a key
+            raise ValueError("a header of the request is not valid") from None
         except httpx2.TransportError as error:
             raise ConnectionError(str(error)) from None
         headers = [pair for pair in reply.headers.raw if pair[0].decode().lower() not in _OF_THE_ENCODED_BODY]

@@ -175,3 +175,40 @@ def test_an_answer_with_half_a_character_a_nul_and_escapes_is_stored_and_harmles
     assert run.results[1].passes and run.results[1].responses[0].output == "yes \\ud83d \0 \x1b[2J"
     shown = cli("explain", expect=2).out + cli("report", "--locale", "en", expect=2).out
     assert "\\ud83d" in shown and "\x1b" not in shown and "\0" not in shown
+
+
+UNRULY = """
+import asyncio, sys, threading
+from digline.core import Contains
+from digline.run import Case, Response, Suite
+
+suite = Suite("acme", "test", "support", [Contains("yes")], [Case(id) for id in ("exits", "fine", "blocks")])
+
+class Target:
+    async def preflight(self, cases):
+        self.loop = asyncio.get_running_loop()
+
+    async def __call__(self, case):
+        if case.id == "exits":
+            sys.exit(3)
+        if case.id == "blocks":
+            threading.Event().wait()
+        return Response("yes" if self.loop is asyncio.get_running_loop() else "no")
+
+    def close(self):
+        raise OSError("already closed")
+
+target = Target()
+"""
+
+
+def test_an_async_target_that_exits_or_blocks_spoils_only_its_own_case(tmp_path, stored):
+    (tmp_path / "suite.py").write_text(UNRULY)
+    done = subprocess.run([DIGLINE, "run", "--timeout", "2"], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0 and "already closed" in done.stderr
+    run = run_from_json(stored.run(done.stdout.strip()).read_bytes())
+    assert [(case.errored, case.passes) for case in run.results] == [
+        (True, False),
+        (False, True),
+        (True, False),
+    ]

@@ -3,13 +3,14 @@
 import gzip
 import json
 import sys
+from contextlib import closing
 from types import ModuleType
 
 import pytest
 
 from digline.core import CostBudget, NotContains, Refusal, ToolCalledWith, ToolsCalled, Usage, run_to_json
 from digline.run import Case
-from digline.targets import ModelPrice
+from digline.targets import HttpTarget, ModelPrice
 from tests.builders import run_suite, suite_of
 from tests.model_server import Raw, Says, model_server
 
@@ -281,3 +282,51 @@ def test_a_client_of_ones_own_is_used_and_left_open(target, server):
         made(CASE)
         made.close()
         assert server.seen[0].path == "/own/chat/completions" and not client.is_closed()
+
+
+def test_a_reply_that_counts_no_prompt_has_no_known_cost(server, target):
+    server.script = [Says(fresh=0)]
+    assert target(pricing=PRICE)(CASE).cost_usd is None
+
+
+@only("openai")
+def test_reasoning_that_shows_only_in_the_total_is_paid_for(server, target):
+    reply = Says(fresh=1000).openai()
+    reply["usage"]["total_tokens"] = 9000
+    server.script = [Raw(body=reply)]
+    assert target(pricing=ModelPrice(1, 1))(CASE).cost_usd == 0.009
+
+
+@only("openai", "anthropic")
+def test_a_key_with_a_stray_line_ending_works_and_no_bad_key_is_stored(provider, target, monkeypatch):
+    monkeypatch.setenv(f"{provider.upper()}_API_KEY", "sk-secret\r")
+    assert measured(target()).results[0].passes
+    assert "sk-secret" not in run_to_json(measured(target(api_key="sk-secret\r")))
+
+
+def test_a_change_to_a_system_prompt_written_in_place_shows_in_the_settings(target):
+    old, new = (target(system=text).config for text in ("Be brief", "Be kind"))
+    assert old["system"] != new["system"] and "brief" not in json.dumps(old)
+
+
+@only("openai")
+def test_answers_are_not_judged_again_against_a_budget_at_other_prices(cli, target, tmp_path):
+    suite = """
+from digline.core import CostBudget
+from digline.run import Case, Suite
+from digline.targets import HttpTarget, ModelPrice, OpenAITarget
+suite = Suite("acme", "test", "s", [CostBudget(1, 0)], [Case("a", {"q": "?"})], record_responses=True)
+target = OpenAITarget("prompt.md", "m", 5, pricing=ModelPrice(1, 1))
+"""
+    (tmp_path / "suite.py").write_text(suite)
+    cli("rejudge", "--run", cli("run").out.strip())
+    (tmp_path / "suite.py").write_text(suite.replace("(1, 1)", "(100, 1)"))
+    assert "prices changed" in cli("rejudge", "--run", "latest", expect=64).err
+
+
+@pytest.mark.parametrize(("path", "errored"), [("data.content", False), ("result.content", True)])
+def test_beside_tool_calls_only_the_last_key_of_a_services_answer_may_be_absent(server, path, errored):
+    server.script = [Raw(body={"data": {}, "tools": ["find"]})]
+    service = HttpTarget(server.url, body={}, output_path=path, tools_path="tools")
+    with closing(service):
+        assert measured(service).results[0].errored == errored

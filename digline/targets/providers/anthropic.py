@@ -5,12 +5,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from digline.core.document.parts import ConfigValue
 from digline.core.outputs import parse_json
 from digline.core.usage import Usage
-from digline.targets.chat import CUT_OFF, REFUSED, UNFINISHED, Completion
+from digline.targets.chat import CUT_OFF, REFUSED, UNFINISHED, Completion, fingerprint_of
 from digline.targets.judges import ClaimJudge, ScoreJudge
 from digline.targets.prompted import NamedTarget
-from digline.targets.providers.sdk import KeyedChat, named, reading_reply
+from digline.targets.providers.sdk import KeyedChat, if_counted, named, reading_reply
 
 # The version that the SDK asks for refuses any temperature.
 _VERSION_WITH_TEMPERATURE = {"anthropic-version": "2023-06-01"}
@@ -37,6 +38,9 @@ class AnthropicChat(KeyedChat):
     )
 
     prefill: str | None = None
+
+    def settings(self) -> dict[str, ConfigValue]:
+        return super().settings() | {"prefill": fingerprint_of(self.prefill)}
 
     def complete(self, prompt: str, system: str | None) -> Completion:
         turns = [("user", prompt), ("assistant", self.prefill)] if self.prefill else [("user", prompt)]
@@ -89,11 +93,12 @@ def _completion(reply: Any, prefill: str) -> Completion:
 
 def _usage(counts: Mapping[str, Any]) -> Usage | None:
     with suppress(LookupError, ValueError):
-        return Usage(
+        usage = Usage(
             counts["input_tokens"],
             counts["output_tokens"],
             counts.get("cache_read_input_tokens") or 0,
             counts.get("cache_creation_input_tokens") or 0,
             (counts.get("output_tokens_details") or {}).get("thinking_tokens"),
         )
+        return if_counted(usage)
     return None

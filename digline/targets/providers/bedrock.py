@@ -14,7 +14,7 @@ from digline.core.wording import say
 from digline.targets.chat import CUT_OFF, FILTERED, UNFINISHED, Completion, fingerprint_of
 from digline.targets.judges import ClaimJudge, ScoreJudge
 from digline.targets.prompted import NamedTarget
-from digline.targets.providers.sdk import SdkChat, named, reading_reply
+from digline.targets.providers.sdk import SdkChat, if_counted, named, reading_reply
 from digline.targets.retrying import Rejected
 
 _MOST_CONNECTIONS = 1024
@@ -133,5 +133,6 @@ def _completion(reply: Any) -> Completion:
 def _usage(counts: Mapping[str, Any]) -> Usage | None:
     with suppress(LookupError, ValueError):
         cache = (counts.get(f"cache{way}InputTokens") or 0 for way in ("Read", "Write"))
-        return Usage(counts["inputTokens"], counts["outputTokens"], *cache)
+        usage = Usage(counts["inputTokens"], counts["outputTokens"], *cache)
+        return if_counted(usage)
     return None

@@ -10,10 +10,10 @@ from digline.core.outputs import parse_json
 from digline.core.usage import Usage
 from digline.core.validation import require_choice
 from digline.targets.addresses import host_of
-from digline.targets.chat import CUT_OFF, FILTERED, REFUSED, UNFINISHED, Completion
+from digline.targets.chat import CUT_OFF, FILTERED, REFUSED, UNFINISHED, Completion, fingerprint_of
 from digline.targets.judges import ClaimJudge, ScoreJudge
 from digline.targets.prompted import NamedTarget
-from digline.targets.providers.sdk import KeyedChat, named, reading_reply
+from digline.targets.providers.sdk import KeyedChat, if_counted, named, reading_reply
 
 _FAULTS = {
     "length": CUT_OFF,
@@ -43,7 +43,12 @@ class OpenAIChat(KeyedChat):
 
     def settings(self) -> dict[str, ConfigValue]:
         kind = (self.response_format or {}).get("type")
-        return super().settings() | {"response_format": kind, "json_mode": self.json_mode}
+        schema = fingerprint_of((self.response_format or {}).get("json_schema"))
+        return super().settings() | {
+            "response_format": kind,
+            "response_schema": schema,
+            "json_mode": self.json_mode,
+        }
 
     def complete(self, prompt: str, system: str | None) -> Completion:
         turns = [("system", system), ("user", prompt)] if system else [("user", prompt)]
@@ -121,7 +126,7 @@ def _usage(counts: Mapping[str, Any]) -> Usage | None:
         cache = counts.get("prompt_tokens_details") or {}
         read, written = cache.get("cached_tokens") or 0, cache.get("cache_write_tokens") or 0
         thinking = (counts.get("completion_tokens_details") or {}).get("reasoning_tokens")
-        if thinking and (counts.get("total_tokens") or 0) > prompt + output:
-            output += thinking  # some servers count reasoning beside the completion, not inside it
-        return Usage(prompt - read - written, output, read, written, thinking) if prompt else None
+        # Some servers count reasoning beside the completion, or only in the total.
+        output = max(output, (counts.get("total_tokens") or 0) - prompt)
+        return if_counted(Usage(prompt - read - written, output, read, written, thinking))
     return None

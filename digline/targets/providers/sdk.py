@@ -13,6 +13,7 @@ from typing import Any, ClassVar
 from digline.core.document.parts import ConfigValue
 from digline.core.outputs import parse_json
 from digline.core.refusals import Refusal, describe
+from digline.core.usage import Usage
 from digline.core.wording import say
 from digline.targets.addresses import from_environment
 from digline.targets.chat import ChatModel, fingerprint_of
@@ -97,10 +98,12 @@ class KeyedChat(SdkChat):
     def _client_options(self) -> dict[str, Any]:
         from digline.targets.transport import BoundedClient
 
-        key = from_environment(self.api_key) if self.api_key else None  # None leaves it to the SDK
+        usual = self.KEY_VARIABLES[0]
+        named_key = self.api_key or (f"${{{usual}}}" if os.environ.get(usual, "").strip() else None)
+        key = named_key and from_environment(named_key)  # None leaves it to the SDK
         if not key and not any(map(os.environ.get, self.KEY_VARIABLES)):
             if not self.endpoint:
-                raise Refusal(say("The environment variable {name} is not set.", name=self.KEY_VARIABLES[0]))
+                raise Refusal(say("The environment variable {name} is not set.", name=usual))
             key = "no-key-needed"  # the SDK insists, and a server of one's own seldom does
         return {
             "api_key": key,
@@ -147,3 +150,8 @@ def reading_reply() -> Iterator[None]:
 def named(value: object) -> str | None:
     """A name in a reply, if it is one."""
     return value if isinstance(value, str) and value else None
+
+
+def if_counted(usage: Usage) -> Usage | None:
+    """No prompt has no tokens: a server that says so has not counted, and the cost is unknown."""
+    return usage if usage.input_tokens or usage.cache_read_tokens or usage.cache_write_tokens else None
