@@ -83,6 +83,26 @@ def test_every_page_on_a_phone(demo, awkward, role, lang):
     assert not faults and len(seen) > 5, "\n".join(faults)
 
 
+def test_the_pages_that_only_a_form_leads_to(demo, awkward):
+    suite, faults = f"tenants/banca-girasole/suites/{SUITE}", []
+    page = demo.open("owner", f"{suite}/resolve", viewport=PHONE)
+
+    def send(button):
+        with page.expect_navigation():
+            page.get_by_role("button", name=button).click()
+        faults.extend(faults_of(page))
+
+    page.fill("#text", page.request.get(f"{demo.url}{suite}/reference/baseline.json").text())
+    send("Show the names")
+    page.goto(f"{demo.url}{suite}/erase")
+    page.fill("#matching", f"{LONG}-answer")
+    send("Find their cases")
+    page.check("[name=confirm]")
+    send("Erase for good")
+    expect(page.locator("h1")).to_have_text("1 case was erased.")
+    assert not faults, "\n".join(faults)
+
+
 def test_each_state_and_each_outcome_on_a_wide_screen(demo):
     page, faults = demo.open("owner"), []
     runs = [f"runs/{key}" for key in demo.keys]

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from digline.core import CaseResult, project, run_to_json
 from digline.core.perimeter.resolution import resolve_text
 from digline.host.accounts.operator import local_operator
+from digline.host.deciding import decide
 from digline.store.forgetting.erasure import admitted
 from digline.store.name_table import minting, resolving
 from tests.builders import Table, run_of, snapshot, verdict
@@ -132,3 +133,11 @@ def test_the_local_view_that_may_promote_may_not_erase_or_give_access(site, page
         site.serve(operator=operator)
         (person := site.stranger()).get(f"/login/{operator.ticket}")
         assert (person.get(ACTIVITY).status_code, person.get(page).status_code) == (200, 403)
+
+
+def test_the_form_erases_a_name_that_only_a_reason_holds(site):
+    decide(site.stored, site.worse, "rejected", by="owner", reason="Mrs Quaglia complained")
+    owner, page = site.person("owner"), f"{site.suite}/erase"
+    assert 'name="confirm"' in owner.submit(page, matching="quaglia").text
+    assert "1 reason" in owner.submit(page, matching="quaglia", erase="1", confirm="1").text
+    assert "Quaglia" not in owner.get(ACTIVITY).text
