@@ -3,7 +3,7 @@
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -61,7 +61,11 @@ class Bench:
 
 
 def typical(measure: Callable[[], Cost], times: int = REPEATS) -> Cost:
-    costs = [measure() for _ in range(times)]
+    return middle([measure() for _ in range(times)])
+
+
+def middle(costs: Sequence[Cost]) -> Cost:
+    """The median times, and the highest peak of memory."""
     return Cost(median(c.wall for c in costs), median(c.cpu for c in costs), max(c.megabytes for c in costs))
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.project import Cost, Project
-from benchmarks.speed.bench import REPEATS, Bench, Line, side_by_side, typical
+from benchmarks.speed.bench import REPEATS, Bench, Line, middle, side_by_side, typical
 
 CASES = 10_000
 _EVALS_WORKLOAD = Path(__file__).parents[1] / "evals_workload.py"
@@ -23,11 +23,11 @@ def run(bench: Bench) -> Iterator[Line]:
 
 
 def gate(bench: Bench) -> Iterator[Line]:
-    yield from _gate(bench, "10,000 cases")
+    yield from _gate(bench, "10,000 cases", REPEATS)
 
 
 def varied(bench: Bench) -> Iterator[Line]:
-    yield from _gate(bench, "the same with varied costs", vary=1)
+    yield from _gate(bench, "the same with varied costs", 1, vary=1)
 
 
 def waiting(bench: Bench) -> Iterator[Line]:
@@ -76,11 +76,11 @@ def _report(project: Project) -> Cost:
 ON_TWO_RUNS = {"compare": _compare, "promote": _promote, "report": _report}
 
 
-def _gate(bench: Bench, size: str, **settings: object) -> Iterator[Line]:
+def _gate(bench: Bench, size: str, rounds: int, **settings: object) -> Iterator[Line]:
     project = bench.project(CASES).with_baseline_and_worse_run(**settings)
     for command, measure in ON_TWO_RUNS.items():
         # In turns, so that a busy minute falls on both.
-        costs = [(measure(bench.as_peer(project)), measure(project)) for _ in range(REPEATS)]
-        theirs, ours = (typical(iter(side).__next__) for side in zip(*costs, strict=True))
+        costs = [(measure(bench.as_peer(project)), measure(project)) for _ in range(rounds)]
+        theirs, ours = (middle(side) for side in zip(*costs, strict=True))
         yield side_by_side(f"`{command}`, {size}", theirs, ours)
     project.remove()
