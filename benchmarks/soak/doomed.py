@@ -16,12 +16,16 @@ CHANGES = {"os.rename", "os.remove", "os.mkdir", "os.chmod", "os.truncate", "sql
 
 fatal, seconds, here = int(sys.argv[1]), float(sys.argv[2]), f"{Path.cwd()}{os.sep}"
 began: list[float] = []
+steps: list[tuple[str, str]] = []
 
 
 def on_event(event: str, details: tuple) -> None:
     writes = event in CHANGES or (event == "open" and details[2] & (os.O_WRONLY | os.O_RDWR))
     if not writes or (str(details[0]).startswith(os.sep) and not str(details[0]).startswith(here)):
         return
+    if steps[-1:] == [step := (event, str(details[0]))]:
+        return  # or nearly every kill of a run would fall on its journal
+    steps.append(step)
     if len(began) == fatal:
         if seconds:  # unhandled, an alarm ends a process as abruptly as a kill, also inside SQLite
             signal.setitimer(signal.ITIMER_REAL, seconds)
