@@ -75,7 +75,9 @@ def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    sys.exit(invoke(sys.argv[1:]))
+    code = invoke(sys.argv[1:])
+    gc.freeze()  # or Python walks every object once more on its way out
+    sys.exit(code)
 
 
 def invoke(arguments: list[str]) -> int:

@@ -8,14 +8,16 @@ from digline.core.comparison.judgement import Judgement
 from digline.core.document.run import CaseResult, Run
 from digline.core.perimeter.projection import project, resolve_tokens
 from digline.core.refusals import NotFound, Refusal, Unreadable
+from digline.core.wording import say
 from digline.host.evidence import stored_evidence
 from digline.host.listing import Listing
 from digline.host.memory import remembered
 from digline.host.projecting import BASELINE, project_stored
 from digline.report.duel import Duel
 from digline.report.sheet import Sheet
+from digline.report.verdict_wording import BASELINE_LOST
 from digline.store.approvals import Approval, read_approval
-from digline.store.baselines import promotion_of, read_baseline
+from digline.store.baselines import baseline_lost, promotion_of, read_baseline
 from digline.store.case_notes import notes_file, read_case_notes
 from digline.store.index import RunSummary
 from digline.store.layout import StoredSuite
@@ -47,7 +49,11 @@ def read_beside(stored: StoredSuite, judgement: Judgement) -> Reading:
     faults: list[Refusal] = []
     notes = attempt(lambda: read_case_notes(stored, judgement.run.key), faults) or {}
     evidence = stored_evidence(stored, judgement.run.key, judgement)
-    return Reading(judgement, Sheet(judgement, notes, evidence), faults=tuple(faults))
+    return Reading(
+        judgement,
+        Sheet(judgement, notes, evidence, baseline_lost=baseline_lost(stored)),
+        faults=tuple(faults),
+    )
 
 
 def read_named(stored: StoredSuite, key: str) -> Reading:
@@ -63,7 +69,10 @@ def read_projected(stored: StoredSuite, key: str) -> Reading:
         clear = _judge(stored, key)
         with minting(stored) as mint:
             judgement = clear.projected(mint)
-        return Reading(judgement, Sheet(judgement, evidence=stored_evidence(stored, key, clear)))
+        return Reading(
+            judgement,
+            Sheet(judgement, None, stored_evidence(stored, key, clear), baseline_lost=baseline_lost(stored)),
+        )
 
     return remembered((stored, key, _table_id(stored)), (stored.run(key), stored.baseline), make)
 
@@ -76,7 +85,7 @@ def approved_case(stored: StoredSuite, baseline: Run, case_id: str) -> CaseResul
 
     try:
         return remembered((stored, baseline.key, "cases"), [stored.run(baseline.key)], cases).get(case_id)
-    except (NotFound, Unreadable):
+    except NotFound:
         return None
 
 
@@ -109,6 +118,8 @@ def partner_of(listing: Listing, key: str | None) -> str | None:
 
 def read_reference(stored: StoredSuite, *, names: bool) -> Reference:
     def make() -> Reference:
+        if baseline_lost(stored):
+            raise Unreadable(BASELINE_LOST, say("Restore it from a backup, or approve a run again."))
         projected = project_stored(stored, BASELINE)
         if not names:
             return Reference(Sheet(Judgement.of(projected, None)))

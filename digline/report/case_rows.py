@@ -74,6 +74,11 @@ class CaseRow(NamedTuple):
         )
 
     @property
+    def fails(self) -> bool:
+        """Whatever it did in the baseline."""
+        return self.case.ordinary and any(c.after and c.after.status == "fail" for c in self.checks)
+
+    @property
     def suspended_reason(self) -> str | None:
         return None if self.case.suspended == REDACTED else self.case.suspended
 

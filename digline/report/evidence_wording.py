@@ -18,6 +18,8 @@ _LOOKS_STEADY = say(
 def lead(summary: EvidenceSummary) -> Phrase:
     """The one sentence that goes beside the verdict."""
     match summary.finding:
+        case "real_fall" if summary.only_some_cases:
+            return say("Some cases fell by more than chance explains.")
         case "real_fall":
             return say("The fall is larger than chance explains.")
         case "certain_fall":

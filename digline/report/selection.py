@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from digline.report.case_rows import CaseRow
 from digline.report.sheet import Sections, Sheet, in_sections
 
-UNSTABLE = "unstable"
+UNSTABLE, NOT_PASSING = "unstable", "not-passing"
 
 
 @dataclass(frozen=True, slots=True)
 class Selection:
-    """`show` is a section or `unstable`, and `check` an identity. What is empty narrows nothing."""
+    """`show` is a section or a trait, and `check` an identity. What is empty narrows nothing."""
 
     show: str = ""
     group: str = ""
@@ -38,6 +38,7 @@ class Selection:
                 (row.checks or not self.check)
                 and (not self.group or row.note.group == self.group)
                 and (self.show != UNSTABLE or row.unstable)
+                and (self.show != NOT_PASSING or row.fails)
                 and (not words or _mentions(row, words))
             ):
                 yield row

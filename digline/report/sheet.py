@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import get_args
 
 from digline.core.comparison.facts import Fact, facts
+from digline.core.comparison.headline import State
 from digline.core.comparison.judgement import Judgement
 from digline.core.comparison.rules import SuiteDelta, loosened_first
 from digline.core.document.parts import CaseNote
@@ -13,6 +14,7 @@ from digline.core.document.run import CaseResult
 from digline.core.evidence.findings import EvidenceSummary
 from digline.core.evidence.weighing import weigh
 from digline.report.case_rows import CaseRow, CheckRow, Section, alone, compared
+from digline.report.verdict_wording import BASELINE_LOST, summary
 
 Sections = Mapping[Section, list[CaseRow]]
 
@@ -27,6 +29,8 @@ class Sheet:
         judgement: Judgement,
         notes: Mapping[str, CaseNote] | None = None,
         evidence: EvidenceSummary | None = None,
+        *,
+        baseline_lost: bool = False,
     ) -> None:
         self._evidence = evidence
         self._judgement = judgement
@@ -35,6 +39,9 @@ class Sheet:
         self.baseline = judgement.baseline
         self.comparison = judgement.comparison
         self.headline = judgement.headline
+        self.baseline_lost = baseline_lost
+        self.state: State = "unjudged" if baseline_lost else self.headline.state
+        self.summary = BASELINE_LOST if baseline_lost else summary(self.headline)
         self.is_the_baseline = self.baseline is not None and self.baseline.key == self.run.key
 
     @cached_property

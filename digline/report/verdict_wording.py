@@ -125,6 +125,7 @@ def recounted(n: int) -> Phrase:
     )
 
 
+BASELINE_LOST = say("A baseline was approved, but its file is missing.")
 JUDGE_CHANGED = say("The judge changed, so the scores are less comparable.")
 REJUDGED = say("These are the answers of an earlier run: the application was not called.")
 ECHOED = say("The service only echoed the model's name, so the model that answered is not identified.")

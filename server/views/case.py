@@ -32,7 +32,8 @@ def page(visit: Visit, suite: SuiteAccess) -> Response:
     return visit.render(
         "case",
         row=row,
-        approved=suite.approved_case(reading, row.case.case_id),
+        approved=attempt(lambda: suite.approved_case(reading, row.case.case_id), faults),
+        outdated=not visit.query("run") and (newest.interrupted or newest.newest_pruned),
         neighbours=[case_id and tokens[case_id] for case_id in neighbours],
         **shared,
     )

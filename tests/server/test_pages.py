@@ -4,6 +4,7 @@ from dataclasses import replace
 import pytest
 
 from digline.core import CaseResult
+from digline.host.promoting import promote
 from digline.store import journal
 from digline.store.forgetting.tombstone import note_pruned
 from digline.store.runs import write_run
@@ -140,3 +141,29 @@ def test_an_absurd_value_is_damage_and_not_a_crash(site, old, new):
     refused = owner.get(f"{site.suite}/runs/latest")
     assert (owner.get("/").status_code, refused.status_code) == (200, 422)
     assert "--run" not in refused.text
+
+
+@pytest.mark.parametrize("who", ["owner", "house"])
+def test_no_page_takes_a_lost_baseline_for_none(site, who):
+    site.stored.baseline.unlink()
+    person = site.person(who)
+    for path in ("", "/runs/latest", "/runs/latest/report.html", "/reference"):
+        page = person.get(site.suite + path).text
+        assert "No baseline yet" not in page and ("file is missing" in page or "damaged" in page), path
+
+
+def test_a_case_page_says_when_its_run_is_not_the_newest_or_the_approved_answer_is_damaged(site):
+    owner = site.person("owner")
+    link = re.search(r'href="([^"]+/cases/[\w-]+)', owner.get(f"{site.suite}/runs/latest").text)[1]
+    assert "an earlier run" not in owner.get(link).text
+    note_pruned(site.stored, "2027")
+    site.stored.run(site.first).write_text("{")
+    page = owner.get(link).text
+    assert "an earlier run" in page and "approved answer cannot be read" in page and site.first in page
+
+
+def test_a_case_that_failed_in_the_baseline_too_is_marked_and_can_be_found(site):
+    promote(site.stored, site.worse, replacing=site.first, rules=None, by="")
+    site.add(marked_run((0.1, 0.2), on=3))
+    page = site.person("owner").get(f"{site.suite}/runs/latest?show=not-passing").text
+    assert "still fails" in page and f"{MARKER}-case" in page and f"{MARKER}-ruler" not in page

@@ -70,7 +70,7 @@ def delete(request: Request, terminal: Terminal, reference: str) -> None:
 def _describe(listing: Listing, run: RunSummary | Damaged) -> tuple[str, Phrase]:
     if isinstance(run, Damaged):
         return "!", say("Damaged")
-    if listing.baseline_damaged:
+    if listing.baseline_damaged or listing.baseline_lost:
         return " ", STATE_WORDS["unjudged"]
     if listing.state_of(run) == "baseline":
         return "*", say("Baseline")

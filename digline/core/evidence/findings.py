@@ -63,6 +63,7 @@ class EvidenceSummary:
     ruled_falls: int  # verdicts that stop the gate by the ordinary rules,
     certain_falls: int  # and those of them whose check never varies
     fall: Fall | None  # of the tested check that speaks most for one
+    only_some_cases: bool  # what fell did so on its worst cases, and not in sum
     carriers: int
     collapsed: int
     unstable_cases: int  # in either run

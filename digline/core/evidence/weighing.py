@@ -143,6 +143,7 @@ def _conclude(
             bool(d.current and d.current.assertion_id in steady and not d.canary) for d in ruled
         ),
         fall=lead.fall if lead else None,
+        only_some_cases=any(c.fell for c in checks) and all(c.collapse for c in checks if c.fell),
         carriers=len({case for check in checks for case in check.carriers}),
         collapsed=len({case for check in on_test if not check.fell for case in check.collapsed}),
         unstable_cases=len(unstable_cases(judgement.run) | unstable_cases(judgement.baseline)),
