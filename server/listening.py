@@ -1,6 +1,7 @@
 """Opening the port, and serving on it."""
 
 import signal
+import platform
 import socket
 import ssl
 from contextlib import AbstractContextManager, suppress
@@ -59,6 +60,7 @@ class Listener(AbstractContextManager["Listener"]):
 
         from digline.server.app import create_app
 
+        _share_heaps()
         config = uvicorn.Config(
             create_app(settings),
             lifespan="off",
@@ -75,6 +77,15 @@ class Listener(AbstractContextManager["Listener"]):
 
     def __exit__(self, *exception: object) -> None:
         self._socket.close()
+
+
+def _share_heaps() -> None:
+    """glibc gives threads heaps of their own, and each keeps the room of the largest run that it read."""
+    if platform.libc_ver()[0] == "glibc":
+        import ctypes
+
+        most_arenas = -8  # M_ARENA_MAX
+        ctypes.CDLL(None).mallopt(most_arenas, 2)
 
 
 def _holds_tls(certificate: Path | None, key: Path | None) -> bool:

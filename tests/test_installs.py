@@ -23,20 +23,20 @@ def git_url(folder):
     return f"git+{ROOT.as_uri()}"
 
 
+@pytest.fixture(scope="module")
+def scripts(tmp_path_factory):
+    """One environment with no extras. The first test installs the dependencies, for both."""
+    folder = tmp_path_factory.mktemp("venv")
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
+    return folder / "bin"
+
+
 @pytest.mark.parametrize("source", [wheel, git_url])
-def test_the_demo_works_once_installed(source, tmp_path):
-    scripts = tmp_path / "venv" / "bin"
-    subprocess.run([sys.executable, "-m", "venv", scripts.parent], check=True)
-    install = [
-        scripts / "python",
-        "-m",
-        "pip",
-        "install",
-        "--quiet",
-        "--constraint",
-        ROOT / "constraints.txt",
-    ]
-    subprocess.run([*install, source(tmp_path)], check=True, cwd=tmp_path)
+def test_the_demo_works_once_installed(source, scripts, tmp_path):
+    pip = [sys.executable, "-m", "pip", "--quiet", "--python", scripts / "python"]
+    subprocess.run([*pip, "uninstall", "--yes", "digline-dashboard"], check=True, cwd=tmp_path)
+    install = ["install", "--no-compile", "--constraint", ROOT / "constraints.txt", source(tmp_path)]
+    subprocess.run([*pip, *install], check=True, cwd=tmp_path)
 
     with (
         serving(scripts / "digline", "demo", "--port", 0, cwd=tmp_path) as (url, printed),

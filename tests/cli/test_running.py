@@ -7,6 +7,7 @@ import signal
 import subprocess
 from collections import Counter
 from contextlib import suppress
+from functools import partial
 
 import pytest
 
@@ -86,8 +87,10 @@ def stored(folder, finished):
 
 def stop_in_mid_run(how=signal.SIGKILL):
     env = os.environ | {"HANG": " ".join(IN_FLIGHT)}
+    # A shell starts a background job with Ctrl-C ignored, and children inherit that.
+    heeding = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
     with subprocess.Popen(
-        [DIGLINE, "run", "--jobs", "4"], env=env, stderr=subprocess.PIPE, text=True
+        [DIGLINE, "run", "--jobs", "4"], env=env, stderr=subprocess.PIPE, text=True, preexec_fn=heeding
     ) as process:
         hanging = (line for line in process.stderr if line == "hanging\n")
         for _ in IN_FLIGHT:
