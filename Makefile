@@ -5,7 +5,7 @@ READY := .venv/.ready
 TOOLS := .venv/.tools
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint format catalogues schemas installs constraints bench soak
+.PHONY: demo test lint format catalogues schemas surface installs constraints bench soak
 
 demo: $(READY)
 	@$(BIN)/digline demo
@@ -28,6 +28,9 @@ catalogues: $(READY)
 
 schemas: $(READY)
 	for kind in suite cases; do $(BIN)/digline schema $$kind > docs/schemas/$$kind.json; done
+
+surface: $(READY)
+	$(BIN)/python -m tools.surface > tests/surface.txt
 
 # Installs from a wheel and from a git URL, outside the checkout, and tries the demo of each.
 installs: $(TOOLS)

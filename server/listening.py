@@ -1,7 +1,7 @@
 """Opening the port, and serving on it."""
 
-import signal
 import platform
+import signal
 import socket
 import ssl
 from contextlib import AbstractContextManager, suppress

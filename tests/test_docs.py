@@ -7,15 +7,14 @@ import subprocess
 from collections import defaultdict
 from pathlib import Path
 
-import click
 import pytest
 
 from digline import core, run
-from digline.cli.entry import COMMANDS, digline
 from digline.core.perimeter.classification import CLASSIFICATION
 from digline.host.loading.toml import RULE_TYPES
 from tests.builders import DIGLINE
 from tools.catalogues import ROOT
+from tools.surface import commands
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # A block with a title is a file to write. A `python` or `sh` block is run, and `# exits N` is held to.
@@ -48,15 +47,6 @@ def test_the_examples_run(path, tmp_path):
     env = os.environ | {"PATH": f"{Path(DIGLINE).parent}{os.pathsep}{os.environ['PATH']}"}
     done = subprocess.run(["bash", "-euxc", script], cwd=tmp_path, env=env, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr[-2000:]
-
-
-def commands():
-    for name in COMMANDS:
-        command = digline.get_command(None, name)
-        if isinstance(command, click.Group):
-            yield from ((f"{name} {inner}", each) for inner, each in command.commands.items())
-        else:
-            yield name, command
 
 
 def test_every_command_and_flag_is_documented_and_no_other():
