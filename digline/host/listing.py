@@ -56,7 +56,7 @@ class Listing:
     newest_pruned: bool = False  # so the first of `runs` is not the last word
 
     def state_of(self, run: RunSummary | Damaged) -> State | Literal["baseline"]:
-        if isinstance(run, Damaged) or self.baseline_damaged:
+        if isinstance(run, Damaged) or self.baseline_damaged or self.baseline_lost:
             return "unjudged"
         is_baseline = self.baseline is not None and self.baseline.key == run.key
         return "baseline" if is_baseline and run.headline.state == "not_worse" else run.headline.state
