@@ -38,7 +38,9 @@ class Listener(AbstractContextManager["Listener"]):
             )
         try:
             family = socket.AF_INET6 if ":" in host else socket.AF_INET
-            self._socket = socket.create_server((host, port), family=family)
+            bound = socket.create_server((host, port), family=family).detach()
+            # Told that this is TCP, asyncio sends at once. Otherwise each page waits 40 ms for an ACK.
+            self._socket = socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP, bound)
         except OSError as error:
             raise Refusal(
                 say("{address} cannot be listened on.", address=f"{host}:{port}"),
