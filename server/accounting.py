@@ -6,8 +6,8 @@ from cachetools import TTLCache, cached
 from starlette.responses import Response
 
 from digline.core.perimeter.classification import is_token
-from digline.host.access import SuiteAccess
 from digline.host.activity import Actor
+from digline.host.serving.access import SuiteAccess
 from digline.server.visit import Visit
 from digline.store.accounts import Account
 from digline.store.activity import Action

@@ -9,8 +9,8 @@ from starlette.responses import JSONResponse, Response
 
 from digline.core.refusals import Conflict, Forbidden, NotFound, Refusal, Unreadable
 from digline.core.wording import say
-from digline.host.access import not_found
 from digline.host.accounts.throttle import Throttled
+from digline.host.serving.access import not_found
 from digline.report.language import language
 from digline.server.forms import TooLarge
 from digline.server.visit import Visit

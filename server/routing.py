@@ -12,9 +12,9 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from digline.core.wording import say
-from digline.host.access import SuiteAccess, open_suite
 from digline.host.accounts.tokens import bearer_of
-from digline.host.tenant_access import TenantAccess
+from digline.host.serving.access import SuiteAccess, open_suite
+from digline.host.serving.tenant_access import TenantAccess
 from digline.server.accounting import enter_reading
 from digline.server.errors import Unauthorised, failure_page, failure_reply
 from digline.server.forms import read_form

@@ -15,7 +15,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from digline.core.refusals import Forbidden, Refusal
 from digline.core.wording import say
-from digline.host.access import SuiteAccess
+from digline.host.serving.access import SuiteAccess
 from digline.report.html import Page, render
 from digline.report.language import LANGUAGES
 from digline.server.languages import preferred_language

@@ -16,9 +16,9 @@ from digline.core.comparison.judgement import Judgement
 from digline.core.evidence.decision import GATES, Decision, Gate
 from digline.core.refusals import Refusal
 from digline.core.wording import Phrase, say
-from digline.report.markdown import render_markdown
-from digline.report.outline import Outline
-from digline.report.rows import Row, rows
+from digline.report.gate.markdown import render_markdown
+from digline.report.gate.outline import Outline
+from digline.report.gate.rows import Row, rows
 from digline.report.wire import gate_json
 from digline.store.files import STORE_FOLDER, writing
 
@@ -129,7 +129,7 @@ def _write_no_verdict(terminal: Terminal, junit: Path | None = None, markdown: P
 
 
 def _junit(suite: str, tests: list[Row], terminal: Terminal) -> str:
-    from digline.report.junit import render_junit
+    from digline.report.gate.junit import render_junit
 
     return render_junit(suite, tests, terminal.words)
 

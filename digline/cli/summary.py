@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from digline.cli.terminal import STATE_COLOURS, Terminal
 from digline.core.comparison.headline import Headline, State
 from digline.core.wording import Phrase
-from digline.report.outline import Outline, verdict_lines
+from digline.report.gate.outline import Outline, verdict_lines
 
 
 def print_verdict(terminal: Terminal, headline: Headline) -> None:

@@ -13,15 +13,15 @@ from digline.core.wording import say
 from digline.host.history_wire import window
 from digline.host.judging import LATEST
 from digline.host.listing import Listing
-from digline.host.measuring import run_suite
+from digline.host.running.measuring import run_suite
 from digline.host.workspace import Request, open_checkout, open_workspace
 from digline.mcp.showing import Projected, Redacted
-from digline.report.diff_wording import diff_sentence
-from digline.report.erasure_wording import set_aside
+from digline.report.gate.outline import Outline, verdict_lines
 from digline.report.language import Language, language
-from digline.report.outline import Outline, verdict_lines
-from digline.report.tally import tally
 from digline.report.wire import OUTPUT_VERSION, Json, diff_json, explain_json, gate_json, run_json
+from digline.report.wording.diff_wording import diff_sentence
+from digline.report.wording.erasure_wording import set_aside
+from digline.report.wording.tally import tally
 from digline.run.plan import CallPlan, planned_calls
 from digline.store.index import Damaged, RunSummary
 

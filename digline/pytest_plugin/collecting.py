@@ -13,9 +13,9 @@ from digline.host.gating import gate_judgement
 from digline.host.judging import LATEST
 from digline.host.loading.scope import Scope
 from digline.host.workspace import Request, open_workspace
+from digline.report.gate.outline import Outline
+from digline.report.gate.rows import Row, rows
 from digline.report.language import language
-from digline.report.outline import Outline
-from digline.report.rows import Row, rows
 from digline.report.visible import visible
 from digline.store.files import STORE_FOLDER
 

@@ -15,12 +15,13 @@ from digline.core.comparison.rule_wording import rule_change
 from digline.core.document.run import Run
 from digline.core.perimeter.markers import erased_token
 from digline.core.wording import Phrase, say, say_n
-from digline.report import answers, case_wording, check_wording, evidence_wording, trend, verdict_wording
-from digline.report.explanation import explain_to_a_reader
 from digline.report.language import language
-from digline.report.selection import Selection
-from digline.report.sheet import Sheet
+from digline.report.pages import answers, trend
+from digline.report.pages.selection import Selection
+from digline.report.pages.sheet import Sheet
 from digline.report.visible import visible
+from digline.report.wording import case_wording, check_wording, evidence_wording, verdict_wording
+from digline.report.wording.explanation import explain_to_a_reader
 
 if TYPE_CHECKING:
     from jinja2 import Environment

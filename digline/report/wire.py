@@ -15,8 +15,8 @@ from digline.core.document.run import Run
 from digline.core.evidence.findings import Evidence
 from digline.core.perimeter.redaction import redact_config
 from digline.core.verdicts import Verdict
+from digline.report.gate.outline import Outline
 from digline.report.language import Language
-from digline.report.outline import Outline
 
 OUTPUT_VERSION = 3
 

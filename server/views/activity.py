@@ -2,9 +2,9 @@
 
 from starlette.responses import Response
 
-from digline.host.tenant_access import TenantAccess
-from digline.report import activity_wording
-from digline.report.activity_wording import TOPICS
+from digline.host.serving.tenant_access import TenantAccess
+from digline.report.wording import activity_wording
+from digline.report.wording.activity_wording import TOPICS
 from digline.server.visit import PAGE_SIZE, Visit
 
 

@@ -9,9 +9,9 @@ from digline.core.evidence.decision import Decision
 from digline.core.refusals import Conflict
 from digline.core.validation import invalid
 from digline.core.wording import say
-from digline.host.access import SuiteAccess
+from digline.host.serving.access import SuiteAccess
+from digline.report.gate.outline import Outline
 from digline.report.language import language
-from digline.report.outline import Outline
 from digline.report.wire import OUTPUT_VERSION, gate_json
 from digline.server.visit import PAGE_SIZE, Visit
 

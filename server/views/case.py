@@ -2,11 +2,11 @@
 
 from starlette.responses import Response
 
-from digline.host.access import SuiteAccess
 from digline.host.judging import LATEST
-from digline.host.reading import attempt
-from digline.report.case_rows import CaseRow
-from digline.report.sheet import Sheet
+from digline.host.serving.access import SuiteAccess
+from digline.host.serving.reading import attempt
+from digline.report.pages.case_rows import CaseRow
+from digline.report.pages.sheet import Sheet
 from digline.server.visit import PAGE_SIZE, PATIENCE, Visit
 
 

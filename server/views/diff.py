@@ -3,8 +3,8 @@
 from starlette.responses import Response
 
 from digline.core.refusals import Refusal
-from digline.host.access import SuiteAccess
-from digline.host.reading import partner_of
+from digline.host.serving.access import SuiteAccess
+from digline.host.serving.reading import partner_of
 from digline.server.visit import PATIENCE, Visit
 
 _RUNS_TO_CHOOSE_FROM = 50

@@ -6,10 +6,10 @@ from starlette.responses import Response
 
 from digline.core.refusals import Forbidden, Refusal
 from digline.core.wording import say
-from digline.host.access import SuiteAccess
 from digline.host.clock import timestamp
-from digline.host.tenant_access import Erasing, TenantAccess
-from digline.report import erasure_wording
+from digline.host.serving.access import SuiteAccess
+from digline.host.serving.tenant_access import Erasing, TenantAccess
+from digline.report.wording import erasure_wording
 from digline.server.errors import status_of
 from digline.server.visit import Visit
 

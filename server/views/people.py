@@ -6,9 +6,9 @@ from digline.core.refusals import Forbidden, NotFound, Refusal
 from digline.core.wording import say
 from digline.host.accounts.tokens import MOST_DAYS
 from digline.host.clock import timestamp
-from digline.host.tenant_access import Staff, TenantAccess, role_named
-from digline.report.activity_wording import ROLES, validity
+from digline.host.serving.tenant_access import Staff, TenantAccess, role_named
 from digline.report.language import language
+from digline.report.wording.activity_wording import ROLES, validity
 from digline.server.errors import status_of
 from digline.server.visit import Visit, tenant_path
 

@@ -4,9 +4,9 @@ from starlette.responses import Response
 
 from digline.core.refusals import Conflict, Refusal
 from digline.core.wording import say
-from digline.host.access import SuiteAccess, not_found
-from digline.host.reading import Reading
-from digline.report.selection import Selection
+from digline.host.serving.access import SuiteAccess, not_found
+from digline.host.serving.reading import Reading
+from digline.report.pages.selection import Selection
 from digline.server.errors import status_of
 from digline.server.views.run import findings
 from digline.server.visit import Visit, suite_path

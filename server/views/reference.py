@@ -4,7 +4,7 @@ from starlette.responses import Response
 
 from digline.core.document.codec import run_to_json
 from digline.core.refusals import NotFound
-from digline.host.access import SuiteAccess
+from digline.host.serving.access import SuiteAccess
 from digline.server.visit import Visit, attachment
 
 

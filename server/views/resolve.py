@@ -4,11 +4,11 @@ from starlette.responses import Response
 
 from digline.core.refusals import Refusal
 from digline.core.wording import say
-from digline.host.access import SuiteAccess
 from digline.host.resolving import text_of
-from digline.host.tenant_access import TenantAccess
+from digline.host.serving.access import SuiteAccess
+from digline.host.serving.tenant_access import TenantAccess
 from digline.report.language import language
-from digline.report.resolution import Resolved, unnamed
+from digline.report.pages.resolution import Resolved, unnamed
 from digline.server.errors import status_of
 from digline.server.forms import uploaded
 from digline.server.visit import Visit, attachment

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from starlette.responses import Response
 
 from digline.core.refusals import Conflict, NotFound
-from digline.host.access import SuiteAccess
 from digline.host.judging import LATEST
-from digline.host.reading import Reading, attempt
+from digline.host.serving.access import SuiteAccess
+from digline.host.serving.reading import Reading, attempt
 from digline.report.html import render_report
-from digline.report.selection import Selection
-from digline.report.spreadsheet import cases_csv
+from digline.report.pages.selection import Selection
+from digline.report.pages.spreadsheet import cases_csv
 from digline.server.errors import status_of
 from digline.server.views import suites
 from digline.server.visit import Visit, attachment

@@ -8,9 +8,9 @@ from starlette.responses import PlainTextResponse, RedirectResponse, Response
 
 from digline.core.refusals import Forbidden, Refusal
 from digline.core.wording import say
-from digline.host.access import not_found
 from digline.host.accounts.federated import federated_account
 from digline.host.accounts.throttle import Throttled
+from digline.host.serving.access import not_found
 from digline.server.errors import status_of
 from digline.server.visit import Visit
 

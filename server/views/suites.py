@@ -6,10 +6,10 @@ from starlette.responses import Response
 
 from digline.core.evidence.findings import EvidenceSummary
 from digline.core.refusals import Refusal
-from digline.host.access import SuiteAccess, suites_of
 from digline.host.listing import Listing
-from digline.host.reading import attempt
-from digline.report.trend import measure_series
+from digline.host.serving.access import SuiteAccess, suites_of
+from digline.host.serving.reading import attempt
+from digline.report.pages.trend import measure_series
 from digline.server.visit import PAGE_SIZE, PATIENCE, Visit
 
 _RUNS_ON_A_CARD = 12

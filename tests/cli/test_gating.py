@@ -13,10 +13,10 @@ from digline.core.comparison.judgement import Judgement
 from digline.core.evidence.decision import Decision
 from digline.core.identity import digest
 from digline.core.wording import say
+from digline.report.gate.markdown import render_markdown
+from digline.report.gate.outline import Outline
+from digline.report.gate.rows import rows
 from digline.report.language import language
-from digline.report.markdown import render_markdown
-from digline.report.outline import Outline
-from digline.report.rows import rows
 from digline.report.visible import visible
 from tests.builders import Table, run_of, verdict
 from tests.noisy import HOSTILE

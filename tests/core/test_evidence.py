@@ -13,10 +13,10 @@ from digline.core.comparison.judgement import Judgement
 from digline.core.evidence.decision import Decision
 from digline.core.perimeter.projection import project
 from digline.core.refusals import Refusal
-from digline.report.junit import render_junit
+from digline.report.gate.junit import render_junit
+from digline.report.gate.outline import Outline
+from digline.report.gate.rows import rows
 from digline.report.language import language
-from digline.report.outline import Outline
-from digline.report.rows import rows
 from digline.run import Case, Response
 from tests.builders import Table, run_of, run_suite, suite_of, verdict
 

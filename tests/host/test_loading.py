@@ -11,7 +11,7 @@ from digline.core import Refusal, run_from_json, run_to_json
 from digline.host import load_suite
 from digline.host.loading.python import split_spec
 from digline.host.loading.scope import Scope
-from digline.report.verdict_wording import remarks
+from digline.report.wording.verdict_wording import remarks
 from digline.run import Case
 from tests.builders import head, run_of, verdict
 

@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from digline.host.memory import remembered
+from digline.host.serving.memory import remembered
 
 
 @pytest.fixture

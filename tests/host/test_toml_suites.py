@@ -9,7 +9,7 @@ import pytest
 
 from digline.core import Accuracy, Contains, LatencyBudget, Length, Repeated, run_from_json
 from digline.host import load_suite
-from digline.host.measuring import run_suite
+from digline.host.running.measuring import run_suite
 from digline.host.workspace import Request, open_checkout
 from digline.run import Case
 from tests.builders import suite_of

@@ -15,9 +15,9 @@ from digline.core.comparison.judgement import Judgement
 from digline.core.comparison.pairing import index_verdicts
 from digline.core.limits import spell_score
 from digline.report import render_html, render_run_html
-from digline.report.explanation import explain
 from digline.report.language import LANGUAGES, language
 from digline.report.wire import compare_json, explain_json
+from digline.report.wording.explanation import explain
 from tests.builders import run_of, verdict
 from tests.marked import MARKER, marked_run
 from tests.strategies import runs

@@ -4,8 +4,8 @@ from digline.core import CaseResult
 from digline.core.comparison.judgement import Judgement
 from digline.core.document.parts import CaseNote, RecordedResponse
 from digline.core.identity import digest
-from digline.report.selection import Selection
-from digline.report.sheet import Sheet
+from digline.report.pages.selection import Selection
+from digline.report.pages.sheet import Sheet
 from tests.builders import run_of, verdict
 
 

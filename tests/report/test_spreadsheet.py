@@ -7,8 +7,8 @@ import pytest
 from digline.core import CaseResult
 from digline.core.comparison.judgement import Judgement
 from digline.core.document.parts import CaseNote
-from digline.report.sheet import Sheet
-from digline.report.spreadsheet import cases_csv
+from digline.report.pages.sheet import Sheet
+from digline.report.pages.spreadsheet import cases_csv
 from tests.builders import run_of, verdict
 
 

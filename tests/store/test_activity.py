@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from digline.report.activity_wording import TOPICS, act
+from digline.report.wording.activity_wording import TOPICS, act
 from digline.store.activity import Action, ActivityLog, Event
 from digline.store.layout import activity_file
 from tests.builders import day

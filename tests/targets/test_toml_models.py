@@ -9,7 +9,7 @@ import pytest
 
 from digline.core import Faithfulness, LlmRubric, run_from_json
 from digline.host import load_suite
-from digline.host.measuring import run_suite
+from digline.host.running.measuring import run_suite
 from digline.host.workspace import Request, open_checkout
 from digline.targets import ModelPrice, OpenAIClaimJudge, OpenAIJudge, OpenAITarget
 from tests import builders

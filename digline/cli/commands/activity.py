@@ -15,9 +15,9 @@ from digline.core.wording import say
 from digline.host import resolving
 from digline.host.activity import NamedEntry, at_terminal, with_names
 from digline.host.workspace import Request, open_workspace
-from digline.report.activity_wording import act, audit_verdict
-from digline.report.resolution import tally, unnamed
+from digline.report.pages.resolution import tally, unnamed
 from digline.report.visible import visible
+from digline.report.wording.activity_wording import act, audit_verdict
 from digline.store.activity import ActivityLog
 from digline.store.layout import tenants_in
 

@@ -8,9 +8,9 @@ from digline.core.comparison.diff import CheckDifference, diff
 from digline.core.verdicts import Verdict
 from digline.core.wording import Phrase, say
 from digline.host.workspace import Request, open_workspace
-from digline.report.check_wording import result
-from digline.report.diff_wording import diff_sentence
 from digline.report.wire import diff_json
+from digline.report.wording.check_wording import result
+from digline.report.wording.diff_wording import diff_sentence
 
 
 @click.command("diff")

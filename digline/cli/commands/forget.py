@@ -13,7 +13,7 @@ from digline.core.wording import say, say_n
 from digline.host import forgetting
 from digline.host.activity import system_user
 from digline.host.workspace import Request, open_workspace
-from digline.report.erasure_wording import OUT_OF_REACH, amounts, still_held, struck_notes
+from digline.report.wording.erasure_wording import OUT_OF_REACH, amounts, still_held, struck_notes
 from digline.store.forgetting.erasure import Receipt, preview
 
 _DAYS = click.IntRange(0, 36_500)

@@ -12,12 +12,12 @@ from digline.core.comparison.facts import facts
 from digline.core.comparison.judgement import Judgement
 from digline.core.wording import Phrase, say
 from digline.host.gating import gate_judgement
-from digline.host.reading import read_beside
+from digline.host.serving.reading import read_beside
 from digline.host.workspace import Request, open_workspace
-from digline.report.explanation import explain as explain_fact
 from digline.report.html import render_report
-from digline.report.sheet import Sheet
+from digline.report.pages.sheet import Sheet
 from digline.report.wire import explain_json
+from digline.report.wording.explanation import explain as explain_fact
 
 _judging = options.stacked(options.on_suite, options.which_run())
 

@@ -18,8 +18,8 @@ from digline.imports.inspect_logs import read_inspect
 from digline.imports.promptfoo import read_promptfoo
 from digline.imports.results import Results
 from digline.imports.scoring import Scoring
-from digline.report.erasure_wording import set_aside
-from digline.report.tally import tally
+from digline.report.wording.erasure_wording import set_aside
+from digline.report.wording.tally import tally
 from digline.store.layout import StoredSuite
 
 T = TypeVar("T")

@@ -13,13 +13,13 @@ from digline.core.comparison.headline import EXIT_OK, EXIT_UNJUDGED, headline
 from digline.core.document.run import Run
 from digline.core.wording import Phrase, say, say_n
 from digline.host.judging import LATEST
-from digline.host.measuring import rejudge_run, run_suite
+from digline.host.running.measuring import rejudge_run, run_suite
 from digline.host.starter.writing import write_starter
 from digline.host.workspace import Checkout, Request, open_checkout
-from digline.report.erasure_wording import set_aside
-from digline.report.tally import tally
-from digline.report.verdict_wording import REJUDGED
 from digline.report.wire import run_json
+from digline.report.wording.erasure_wording import set_aside
+from digline.report.wording.tally import tally
+from digline.report.wording.verdict_wording import REJUDGED
 from digline.run.plan import CallPlan
 
 _ERRORS_SHOWN = 3

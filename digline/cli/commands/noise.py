@@ -11,8 +11,8 @@ from digline.core.evidence.noise import Alarms, Noise, Sensitivity, study
 from digline.core.wording import Phrase, say, say_n
 from digline.host.noise import Repeats, repeats
 from digline.host.workspace import Request, open_workspace
-from digline.report.evidence_wording import JUDGE_ONLY, points
 from digline.report.wire import OUTPUT_VERSION
+from digline.report.wording.evidence_wording import JUDGE_ONLY, points
 
 _MOST_LINES = 20
 

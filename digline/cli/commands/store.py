@@ -9,7 +9,7 @@ from digline.core.wording import Phrase, say, say_n
 from digline.host import upkeep
 from digline.host.listing import Listing, list_runs
 from digline.host.workspace import Request, open_workspace
-from digline.report.verdict_wording import STATE_WORDS, summary
+from digline.report.wording.verdict_wording import STATE_WORDS, summary
 from digline.store.index import Damaged, RunSummary
 
 

@@ -12,7 +12,7 @@ from digline.host.accounts.people import accounts_of
 from digline.host.accounts.tokens import MOST_DAYS, issue_token, revoke_token
 from digline.host.activity import at_terminal
 from digline.host.clock import timestamp
-from digline.report.activity_wording import validity
+from digline.report.wording.activity_wording import validity
 from digline.store.accounts import Role
 from digline.store.api_tokens import ApiTokens
 

@@ -12,8 +12,8 @@ from digline.core.wording import say
 from digline.host.accounts.people import People
 from digline.host.activity import Actor
 from digline.host.clock import timestamp
-from digline.host.measuring import run_suite
 from digline.host.promoting import promote
+from digline.host.running.measuring import run_suite
 from digline.host.workspace import Request, open_checkout
 from digline.store.accounts import Role
 from digline.store.baselines import NO_BASELINE

@@ -9,7 +9,7 @@ from digline.core.refusals import NotFound, Refusal
 from digline.core.wording import say
 from digline.host.git import uncommitted_edits
 from digline.host.judging import LATEST
-from digline.host.sources import changed_sources
+from digline.host.running.sources import changed_sources
 from digline.host.workspace import Checkout
 from digline.run.setup import Files, judge_config, target_config
 from digline.store.journal import VERSION, Header, Journal, read_journal, unfinished_keys

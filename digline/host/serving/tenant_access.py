@@ -10,11 +10,11 @@ from digline.core.refusals import Conflict, Forbidden
 from digline.core.validation import require_choice
 from digline.core.wording import say
 from digline.host import forgetting
-from digline.host.access import not_found
 from digline.host.accounts.people import People
 from digline.host.accounts.tokens import issue_token, revoke_token
 from digline.host.activity import Actor, NamedEntry, with_names
 from digline.host.resolving import resolve
+from digline.host.serving.access import not_found
 from digline.store.accounts import Account, Role
 from digline.store.activity import Action, ActivityLog, Audit
 from digline.store.api_tokens import ApiToken, ApiTokens

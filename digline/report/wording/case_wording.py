@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from digline.core.perimeter.markers import erased_token
 from digline.core.wording import Phrase, say
-from digline.report.case_rows import Section
+from digline.report.pages.case_rows import Section
 
 
 class SectionWording(NamedTuple):

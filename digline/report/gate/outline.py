@@ -17,9 +17,9 @@ from digline.core.comparison.rules import SuiteDelta, loosened_first
 from digline.core.evidence.decision import Decision
 from digline.core.evidence.findings import CheckEvidence, MeasureEvidence
 from digline.core.wording import Phrase, say, say_n
-from digline.report import evidence_wording
-from digline.report.explanation import explain
-from digline.report.verdict_wording import STATE_WORDS, remarks, summary, warnings
+from digline.report.wording import evidence_wording
+from digline.report.wording.explanation import explain
+from digline.report.wording.verdict_wording import STATE_WORDS, remarks, summary, warnings
 
 _MOST_LINES = 20
 

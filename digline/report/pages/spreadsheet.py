@@ -6,12 +6,12 @@ from collections.abc import Iterator
 
 from digline.core.limits import spell_score
 from digline.core.wording import Phrase, say
-from digline.report.case_rows import CaseRow
-from digline.report.case_wording import SECTIONS, case_name
-from digline.report.check_wording import OUTCOMES, result, score_of
 from digline.report.language import language
-from digline.report.sheet import Sheet
+from digline.report.pages.case_rows import CaseRow
+from digline.report.pages.sheet import Sheet
 from digline.report.visible import visible
+from digline.report.wording.case_wording import SECTIONS, case_name
+from digline.report.wording.check_wording import OUTCOMES, result, score_of
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _BYTE_ORDER_MARK = "\ufeff"  # without it, Excel does not read the file as UTF-8

@@ -8,9 +8,9 @@ from digline.core.comparison.rule_wording import rule_sentence
 from digline.core.comparison.rules import SuiteDelta
 from digline.core.comparison.shape import Shape
 from digline.core.wording import Phrase, say, say_n
-from digline.report.case_wording import case_name
-from digline.report.check_wording import check_name, setting_value
-from digline.report.verdict_wording import ECHOED, JUDGE_CHANGED, REJUDGED, recounted, set_aside
+from digline.report.wording.case_wording import case_name
+from digline.report.wording.check_wording import check_name, setting_value
+from digline.report.wording.verdict_wording import ECHOED, JUDGE_CHANGED, REJUDGED, recounted, set_aside
 
 
 def explain(fact: Fact) -> Phrase:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from digline.core.document.parts import RecordedResponse, RecordedToolCall
 from digline.core.document.run import CaseResult
-from digline.report.check_wording import attempts
+from digline.report.wording.check_wording import attempts
 
 # A word or a sign, with the space after it. Only the text's first piece can be space alone.
 _PIECE = re.compile(r"(?:\w+|[^\w\s])\s*|\s+")

@@ -11,11 +11,11 @@ from digline.core.refusals import NotFound, Refusal, Unreadable
 from digline.core.wording import say
 from digline.host.evidence import stored_evidence
 from digline.host.listing import Listing
-from digline.host.memory import remembered
 from digline.host.projecting import BASELINE, project_stored
-from digline.report.duel import Duel
-from digline.report.sheet import Sheet
-from digline.report.verdict_wording import BASELINE_LOST
+from digline.host.serving.memory import remembered
+from digline.report.pages.duel import Duel
+from digline.report.pages.sheet import Sheet
+from digline.report.wording.verdict_wording import BASELINE_LOST
 from digline.store.approvals import Approval, read_approval
 from digline.store.baselines import baseline_lost, promotion_of, read_baseline
 from digline.store.case_notes import notes_file, read_case_notes

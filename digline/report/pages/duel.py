@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from digline.core.comparison.diff import CheckDifference, diff
 from digline.core.document.run import CaseResult, Run
-from digline.report.check_wording import is_unstable
+from digline.report.wording.check_wording import is_unstable
 
 Lead = Literal["left", "right", "mixed", "unpaired"]
 

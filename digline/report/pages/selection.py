@@ -4,8 +4,8 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from digline.report.case_rows import CaseRow
-from digline.report.sheet import Sections, Sheet, in_sections
+from digline.report.pages.case_rows import CaseRow
+from digline.report.pages.sheet import Sections, Sheet, in_sections
 
 UNSTABLE, NOT_PASSING = "unstable", "not-passing"
 

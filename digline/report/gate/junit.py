@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from digline.report.gate.rows import Row
 from digline.report.language import Language
-from digline.report.rows import Row
 from digline.report.visible import visible
 
 _ELEMENTS = {"failed": "failure", "error": "error", "skipped": "skipped"}

@@ -10,8 +10,8 @@ from digline.core.document.run import CaseResult
 from digline.core.limits import meets
 from digline.core.verdicts import Verdict
 from digline.core.wording import Phrase
-from digline.report.answers import question
-from digline.report.check_wording import is_unstable, remark, score_of
+from digline.report.pages.answers import question
+from digline.report.wording.check_wording import is_unstable, remark, score_of
 
 # In the order in which they are read.
 Section = Literal[

@@ -4,8 +4,8 @@ import re
 from dataclasses import replace
 
 from digline.core.wording import Phrase
+from digline.report.gate.outline import Outline
 from digline.report.language import Language
-from digline.report.outline import Outline
 from digline.report.visible import visible
 
 

@@ -12,12 +12,12 @@ from digline.core.perimeter.markers import erased_token
 from digline.core.refusals import Refusal
 from digline.core.wording import say
 from digline.host.clock import timestamp
-from digline.host.erased import without_erased
 from digline.host.judging import find_run
 from digline.host.loading.suites import no_target
-from digline.host.resuming import header_of, pick_up, unfinished_key
-from digline.host.services import Services
-from digline.host.sources import SourceWatch
+from digline.host.running.erased import without_erased
+from digline.host.running.resuming import header_of, pick_up, unfinished_key
+from digline.host.running.services import Services
+from digline.host.running.sources import SourceWatch
 from digline.host.workspace import Checkout
 from digline.run import replay
 from digline.run.answers import Caller

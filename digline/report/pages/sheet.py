@@ -13,8 +13,8 @@ from digline.core.document.parts import CaseNote
 from digline.core.document.run import CaseResult
 from digline.core.evidence.findings import EvidenceSummary
 from digline.core.evidence.weighing import weigh
-from digline.report.case_rows import CaseRow, CheckRow, Section, alone, compared
-from digline.report.verdict_wording import BASELINE_LOST, summary
+from digline.report.pages.case_rows import CaseRow, CheckRow, Section, alone, compared
+from digline.report.wording.verdict_wording import BASELINE_LOST, summary
 
 Sections = Mapping[Section, list[CaseRow]]
 

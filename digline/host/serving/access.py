@@ -22,7 +22,7 @@ from digline.host.evidence import stored_evidence
 from digline.host.judging import LATEST, find_key
 from digline.host.listing import History, Listing, Unfinished, case_history, list_runs, measure_history
 from digline.host.projecting import BASELINE, project_stored
-from digline.host.reading import (
+from digline.host.serving.reading import (
     Reading,
     Reference,
     approved_case,
@@ -31,7 +31,7 @@ from digline.host.reading import (
     read_projected,
     read_reference,
 )
-from digline.report.duel import Duel
+from digline.report.pages.duel import Duel
 from digline.store.accounts import Account, Role
 from digline.store.forgetting.erasure import undisturbed
 from digline.store.index import CaseInRun, Damaged, RunMeasures, RunSummary

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from digline.core.comparison.compare import AssertionDelta
 from digline.core.wording import Phrase, say
-from digline.report.outline import Outline
+from digline.report.gate.outline import Outline
 from digline.report.visible import visible
 
 Status = Literal["passed", "failed", "error", "skipped"]

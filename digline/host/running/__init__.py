@@ -1,0 +1,1 @@
+"""Making a run: calling the target, and going on after an interruption."""

@@ -1,0 +1,1 @@
+"""What each role is given by the server."""

@@ -1,0 +1,1 @@
+"""Documents arranged for the templates, and for a spreadsheet."""
