@@ -21,7 +21,7 @@ COMMANDS = {
     "rejudge": "measure",
     "compare": "gate",
     "explain": "gate",
-    "report": "gate",
+    "report": "report",
     "diff": "diff",
     "noise": "noise",
     "promote": "decide",

@@ -8,7 +8,7 @@ from digline.core.evidence.weighing import weigh
 from digline.core.refusals import Refusal
 from digline.store.baselines import read_baseline
 from digline.store.forgetting.erasure import undisturbed
-from digline.store.index import Cache, RunSummary, stamp, summarise
+from digline.store.index import Cache, Damaged, stamp, summarise
 from digline.store.layout import StoredSuite
 from digline.store.runs import read_run
 
@@ -21,13 +21,11 @@ def stored_evidence(
     A `judgement` of this run saves reading it again.
     """
     with suppress(Refusal):
-        files = f"{stamp(stored.baseline)} {stamp(stored.run(key))}"
-        baseline, _ = summarise(stored, [])
-        present = baseline.key if isinstance(baseline, RunSummary) else None
-        if judgement and (judgement.baseline and judgement.baseline.key) != present:
-            return evidence_of(judgement)  # a promotion came between, and the page shows this pair
-        if present in (None, key):
+        stamps = f"{stamp(stored.baseline)} {stamp(stored.run(key))}"
+        baseline = judgement.baseline if judgement else summarise(stored, [])[0]
+        if baseline is None or isinstance(baseline, Damaged) or baseline.key == key:
             return None
+        files = f"{stamps} {baseline.key}"  # a promotion may have come since the judgement was made
         cache = Cache(stored, "evidence")
         if summary := cache.get({key: files}, EvidenceSummary).get(key):
             return summary

@@ -29,7 +29,7 @@ from digline.store.index import (
 from digline.store.journal import is_running, unfinished_keys
 from digline.store.layout import StoredSuite
 from digline.store.name_table import Names, resolving
-from digline.store.runs import run_keys
+from digline.store.runs import keys_to_list
 
 T = TypeVar("T")
 Scored = TypeVar("Scored", CheckScore, Measure)
@@ -94,9 +94,9 @@ def list_runs(
     stored: StoredSuite, start: int = 0, count: int | None = None, *, patience: float | None = None
 ) -> Listing:
     with undisturbed(stored):
-        keys = run_keys(stored)
-        baseline, rows = summarise(stored, keys[start:][:count], patience)
-    newer = [key for key in unfinished_keys(stored) if [key] > keys[:1]]
+        keys = keys_to_list(stored)
+        baseline, rows = summarise(stored, _part(keys, start, count), patience)
+    newer = [key for key in unfinished_keys(stored) if not keys or key > keys[0]]
     approval, promoted = None, frozenset[str]()
     if isinstance(baseline, RunSummary):
         present = Promotion(baseline.key, baseline.promoted_at)
@@ -118,8 +118,8 @@ def case_history(
     stored: StoredSuite, token: str, start: int, count: int, *, names: bool, patience: float | None = None
 ) -> History[CaseInRun]:
     """How one case did in each run. Without `names`, its checks go by their tokens."""
-    keys = run_keys(stored)
-    rows = case_scores(stored, token, keys[start:][:count], patience)
+    keys = keys_to_list(stored)
+    rows = case_scores(stored, token, _part(keys, start, count), patience)
     runs = list(rows.found.values())
     if names:
         with resolving(stored) as table:
@@ -131,8 +131,8 @@ def measure_history(
     stored: StoredSuite, start: int, count: int, *, names: bool, patience: float | None = None
 ) -> History[RunMeasures]:
     """Each run's aggregates, and the mean of each check. Without `names`, they go by their tokens."""
-    keys = run_keys(stored)
-    rows = measures(stored, keys[start:][:count], patience)
+    keys = keys_to_list(stored)
+    rows = measures(stored, _part(keys, start, count), patience)
     runs = list(rows.found.values())
     if names:
         with resolving(stored) as table:
@@ -142,7 +142,11 @@ def measure_history(
     return History(len(keys), runs, rows.pending)
 
 
-def _outlived_a_newer_run(stored: StoredSuite, keys: list[str]) -> bool:
+def _part(keys: Sequence[str], start: int, count: int | None) -> Sequence[str]:
+    return keys[start : None if count is None else start + count]
+
+
+def _outlived_a_newer_run(stored: StoredSuite, keys: Sequence[str]) -> bool:
     try:
         return newest_pruned(stored) > (keys[0] if keys else "")
     except Unreadable:

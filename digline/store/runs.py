@@ -1,8 +1,11 @@
 """Run documents, one file each."""
 
 import os
+import time
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
 
 from digline.core.ceilings import DOCUMENT
@@ -14,10 +17,27 @@ from digline.core.wording import say
 from digline.store.files import make_private, names_in, read_file, unreadable, write_file
 from digline.store.layout import StoredSuite, no_such_run
 
+_SETTLED_SECONDS = 2
+
 
 def run_keys(suite: StoredSuite) -> list[str]:
     """Newest first, going by the names alone. A damaged file is listed like any other."""
     return names_in(suite.folder("runs"), ".json")[::-1]
+
+
+def keys_to_list(suite: StoredSuite) -> Sequence[str]:
+    """The same for a page, at a cost that does not grow with them. A gate never goes by this."""
+    with suppress(OSError):
+        found = suite.folder("runs").stat()
+        # A folder's time is coarse, so one that changed just now could change again unnoticed.
+        if time.time() - found.st_ctime > _SETTLED_SECONDS:
+            return _keys_while_unchanged(suite, found.st_ino, found.st_ctime_ns)
+    return run_keys(suite)
+
+
+@lru_cache(maxsize=64)
+def _keys_while_unchanged(suite: StoredSuite, *stamp: int) -> Sequence[str]:
+    return tuple(run_keys(suite))
 
 
 def write_run(suite: StoredSuite, run: Run) -> None:

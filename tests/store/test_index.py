@@ -214,3 +214,15 @@ def test_dropping_the_index_takes_every_cache_of_that_suite_alone(stored):
     drop_index(stored)
     assert index_files(stored) == [other.path]
     assert other.get({"row": "stamp"}, int) == {"row": 1} and other.get({"row": "newer"}, int) == {}
+
+
+def test_a_list_reads_a_settled_folder_once_and_sees_the_next_run(stored, monkeypatch):
+    write_run(stored, run_of(verdict()))
+    later = time.time() + 60
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert keys_to_list(stored) is keys_to_list(stored)
+    changed = stored.folder("runs").stat().st_ctime_ns
+    write_run(stored, newer := run_of(verdict(), on=2))
+    while stored.folder("runs").stat().st_ctime_ns == changed:  # as it would have in a real minute
+        stored.folder("runs").touch()
+    assert keys_to_list(stored)[0] == newer.key

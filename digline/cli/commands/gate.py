@@ -1,7 +1,5 @@
 """Commands that end with a verdict on a run."""
 
-from pathlib import Path
-
 import click
 
 from digline.cli import options
@@ -12,10 +10,7 @@ from digline.core.comparison.facts import facts
 from digline.core.comparison.judgement import Judgement
 from digline.core.wording import Phrase, say
 from digline.host.gating import gate_judgement
-from digline.host.serving.reading import read_beside
 from digline.host.workspace import Request, open_workspace
-from digline.report.html import render_report
-from digline.report.pages.sheet import Sheet
 from digline.report.wire import explain_json
 from digline.report.wording.explanation import explain as explain_fact
 
@@ -50,29 +45,6 @@ def explain(request: Request, reference: str, terminal: Terminal, as_json: bool)
         terminal.line()
         for fact in facts(judgement):
             terminal.line(explain_fact(fact))
-    return judgement.headline.exit_code
-
-
-@click.command()
-@_judging
-@options.speaking(must_choose=True)
-@click.option("--out", type=options.FILE, help="Default: standard output.")
-@click.option("--redacted", is_flag=True, help="Leave out reasons and files. Case ids stay.")
-def report(request: Request, reference: str, terminal: Terminal, out: Path | None, redacted: bool) -> int:
-    """Write the report as one HTML file."""
-    workspace = open_workspace(request)
-    judgement = workspace.judge(reference)
-    if redacted:
-        sheet = Sheet(judgement.redacted(workspace.disclosure))
-        terminal.line(
-            say("A redacted report still names its cases. For no names, use: digline project"), aside=True
-        )
-    else:
-        reading = read_beside(workspace.stored, judgement)
-        sheet = reading.sheet
-        for fault in reading.faults:
-            terminal.refusal(fault)
-    terminal.document(render_report(sheet, terminal.locale), out)
     return judgement.headline.exit_code
 
 
