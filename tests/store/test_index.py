@@ -1,5 +1,6 @@
 import random
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -15,6 +16,7 @@ from digline.store import runs
 from digline.store.forgetting.tombstone import note_pruned
 from digline.store.index import Cache, drop_index, scores
 from digline.store.name_table import minting
+from digline.store.runs import keys_to_list, write_run
 from tests.builders import HASH, day, run_of, verdict
 from tests.marked import MARKER, marked, marked_run
 
