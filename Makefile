@@ -3,7 +3,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 TOOLS := .venv/.tools
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile --constraint constraints.txt
+# Most of the vendors' SDKs is never imported, so modules are compiled on first use, and kept.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint format catalogues schemas surface installs constraints bench soak
 

@@ -156,7 +156,7 @@ def test_visibility(judgement, locale):
 @locales
 def test_no_advice(locale):
     catalogue = [
-        m for m in stored_catalogue(locale) if ("digline/report/explanation.py", None) in m.locations
+        m for m in stored_catalogue(locale) if ("digline/report/wording/explanation.py", None) in m.locations
     ]
     sentences = [form for m in catalogue for form in (m.string if m.pluralizable else [m.string])]
     sentences += [language(locale)(explain(fact)) for judgement in both_scopes() for fact in facts(judgement)]
