@@ -50,7 +50,7 @@ class Address:
                     return answer
                 if self.method == "POST":  # only now, so that a stranger cannot have a file read
                     visit.form = await read_form(request, with_file=self.takes_file)
-                    visit.require_own_form()
+                    await run_in_threadpool(visit.require_own_form)  # it may read the accounts
                 return await run_in_threadpool(answer)
             except Exception as error:
                 return await run_in_threadpool(
@@ -63,13 +63,13 @@ class Address:
 
     def _admit(self, visit: Visit) -> Response | Callable[[], Response]:
         """The way to the sign-in page, or the view with all that it may have."""
-        store, named, account = visit.settings.store, visit.request.path_params, visit.known_account
+        store, named = visit.settings.store, visit.request.path_params
         if self.rule == "public":
             return partial(self.view, visit)
         if self.rule == "bearer":
-            account = _bearer(visit)
+            bearer = _bearer(visit)
             return partial(
-                self._about, visit, account, open_suite(store, account, named["tenant"], named["suite"])
+                self._about, visit, bearer, open_suite(store, bearer, named["tenant"], named["suite"])
             )
         if (account := visit.account) is None:
             return visit.redirect(f"/login?{urlencode({'next': visit.here})}")

@@ -18,6 +18,7 @@ from digline.core.wording import say
 from digline.host.serving.access import SuiteAccess
 from digline.report.html import Page, render
 from digline.report.language import LANGUAGES
+from digline.report.wording.activity_wording import ROLES
 from digline.server.languages import preferred_language
 from digline.server.settings import Settings
 from digline.store.accounts import Account
@@ -73,6 +74,11 @@ class Visit:
         secret = self.session if self.known_account else self._visitor
         return hmac.new(secret.encode(), b"form", "sha256").hexdigest()
 
+    def require_stored_account(self) -> None:
+        """The one person at `digline view` may approve, and no more."""
+        if self.settings.operator:
+            raise Forbidden(say("This needs an account."), say("Use a terminal, or: digline serve"))
+
     def require_own_form(self) -> None:
         from_elsewhere = self.request.headers.get("sec-fetch-site") in ("cross-site", "same-site")
         if from_elsewhere or not hmac.compare_digest(self.field("csrf").encode(), self.csrf_token.encode()):
@@ -120,6 +126,7 @@ class Visit:
             "served": True,
             "paged": self.paged,
             "languages": LANGUAGES,
+            "roles": ROLES,
             "suite_path": suite_path,
             "tenant_path": tenant_path,
         }

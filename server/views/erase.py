@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 from starlette.responses import Response
 
-from digline.core.refusals import Forbidden, Refusal
+from digline.core.refusals import Refusal
 from digline.core.wording import say
 from digline.host.clock import timestamp
 from digline.host.serving.access import SuiteAccess
@@ -66,6 +66,5 @@ def _review(
 
 def _erasing(visit: Visit, suite: SuiteAccess) -> Erasing:
     assert visit.account is not None
-    if visit.settings.operator:
-        raise Forbidden(say("This needs an account."), say("Use a terminal, or: digline serve"))
+    visit.require_stored_account()
     return TenantAccess(visit.settings.store, visit.account, suite.tenant).erasing(suite.name)

@@ -2,13 +2,13 @@
 
 from starlette.responses import Response
 
-from digline.core.refusals import Forbidden, NotFound, Refusal
+from digline.core.refusals import NotFound, Refusal
 from digline.core.wording import say
 from digline.host.accounts.tokens import MOST_DAYS
 from digline.host.clock import timestamp
 from digline.host.serving.tenant_access import Staff, TenantAccess, role_named
 from digline.report.language import language
-from digline.report.wording.activity_wording import ROLES, validity
+from digline.report.wording.activity_wording import validity
 from digline.server.errors import status_of
 from digline.server.visit import Visit, tenant_path
 
@@ -21,7 +21,6 @@ def page(visit: Visit, tenant: TenantAccess, refusal: Refusal | None = None, sec
         tenant=tenant,
         members=staff.members(),
         tokens=[(token, validity(token.expires_at, now, words)) for token in staff.tokens()],
-        roles=ROLES,
         refusal=refusal,
         secret=secret,
         saved=bool(visit.query("saved")) and not (refusal or secret),
@@ -71,6 +70,5 @@ def _days(visit: Visit) -> int | None:
 
 
 def _staff(visit: Visit, tenant: TenantAccess) -> Staff:
-    if visit.settings.operator:
-        raise Forbidden(say("This needs an account."), say("Use a terminal, or: digline serve"))
+    visit.require_stored_account()
     return tenant.staff()

@@ -53,11 +53,7 @@ class SuiteAccess:
         self.sees_names = self.role in ("reader", "owner")
 
     def require(self, roles: Collection[Role]) -> None:
-        if self.role not in roles:
-            raise Forbidden(
-                say("Your role does not allow this."),
-                say("Ask the owner of the data to do it, or for access."),
-            )
+        require_role(self.role, roles)
 
     def listing(self, start: int, count: int, patience: float | None = None) -> Listing:
         with self._guarded():
@@ -179,10 +175,23 @@ def suites_of(store: Path, account: Account) -> list[SuiteAccess]:
 
 def open_suite(store: Path, account: Account, tenant: str, name: str) -> SuiteAccess:
     """Another tenant's suite is answered exactly as one that does not exist."""
-    for stored in suites_in(store, tenant) if tenant in account.roles else ():
+    if tenant not in account.roles:
+        raise not_found()
+    return SuiteAccess(existing_suite(store, tenant, name), account)
+
+
+def existing_suite(store: Path, tenant: str, name: str) -> StoredSuite:
+    for stored in suites_in(store, tenant):
         if stored.name == name:
-            return SuiteAccess(stored, account)
+            return stored
     raise not_found()
+
+
+def require_role(role: Role, allowed: Collection[Role]) -> None:
+    if role not in allowed:
+        raise Forbidden(
+            say("Your role does not allow this."), say("Ask the owner of the data to do it, or for access.")
+        )
 
 
 def not_found() -> NotFound:

@@ -14,13 +14,13 @@ from digline.host.accounts.people import People
 from digline.host.accounts.tokens import issue_token, revoke_token
 from digline.host.activity import Actor, NamedEntry, with_names
 from digline.host.resolving import resolve
-from digline.host.serving.access import not_found
+from digline.host.serving.access import existing_suite, not_found, require_role
 from digline.store.accounts import Account, Role
 from digline.store.activity import Action, ActivityLog, Audit
 from digline.store.api_tokens import ApiToken, ApiTokens
 from digline.store.forgetting.erasure import Receipt, preview
 from digline.store.forgetting.writers import refuse_to_wait
-from digline.store.layout import StoredSuite, suites_in
+from digline.store.layout import StoredSuite
 from digline.store.name_table import minting, resolving
 
 
@@ -44,11 +44,7 @@ class TenantAccess:
         self.role = account.roles[tenant]
 
     def require(self, roles: Collection[Role]) -> None:
-        if self.role not in roles:
-            raise Forbidden(
-                say("Your role does not allow this."),
-                say("Ask the owner of the data to do it, or for access."),
-            )
+        require_role(self.role, roles)
 
     def resolve(self, suite: str, text: str) -> Resolution:
         self.require(["reader", "owner"])
@@ -67,10 +63,7 @@ class TenantAccess:
         return Staff(self._actor, self.name)
 
     def _stored(self, name: str) -> StoredSuite:
-        for stored in suites_in(self._actor.store, self.name):
-            if stored.name == name:
-                return stored
-        raise not_found()
+        return existing_suite(self._actor.store, self.name, name)
 
 
 class Erasing:

@@ -121,10 +121,8 @@ def admitted(suite: StoredSuite) -> Iterator[ErasedCases]:
 @contextmanager
 def undisturbed(suite: StoredSuite) -> Iterator[None]:
     """Around reading two documents: were a case erased from one alone, it would pair with nothing."""
+    finish_erasure(suite)
     before = _last_erasure(suite)
-    if suite.erasure.exists():
-        finish_erasure(suite)
-        before = _last_erasure(suite)
     yield
     if suite.erasure.exists() or _last_erasure(suite) != before:
         raise Conflict(say("A case was being erased while this was read."), say("Try again."))
