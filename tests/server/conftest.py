@@ -33,23 +33,15 @@ class Person(httpx2.Client):
         return self.post(action or page, data=hidden | fields)
 
 
-class Site:
-    """A real server on a store whose every name holds the marker: a baseline, and a worse run."""
+class Server:
+    """A real server on a store, in a thread."""
 
-    suite = "/tenants/acme/suites/support"
-
-    def __init__(self, stored, stack):
-        self.stored, self._stack = stored, stack
-        self.first, self.worse = self.add(marked_run()), self.add(marked_run((0.1, 0.2), on=2, model="new"))
-        promote(stored, self.first, replacing="none", rules=None, by=marked("approver"), reason=MARKER)
-        self.accounts = accounts_of(stored.root)
-        for name, role in ACCOUNTS.items():
-            self.accounts.create(name, quick_hash(), "it" if name == "reader" else None, {"acme": role})
-        self.accounts.create("neighbour", quick_hash(), None, {"elsewhere": "owner"})
+    def __init__(self, root, stack):
+        self.root, self.accounts, self._stack = root, accounts_of(root), stack
         self.serve()
 
     def serve(self, **settings):
-        app = create_app(Settings(self.stored.root, self.accounts, **settings))
+        app = create_app(Settings(self.root, self.accounts, **settings))
         config = uvicorn.Config(app, port=0, lifespan="off", ws="none", log_config=None)
         server, listening = uvicorn.Server(config), self._stack.enter_context(config.bind_socket())
         listening.listen()
@@ -59,11 +51,6 @@ class Site:
         self._stack.callback(setattr, server, "should_exit", True)
         self.url = f"http://127.0.0.1:{listening.getsockname()[1]}"
 
-    def add(self, run):
-        write_case_notes(self.stored, run.key, {marked("case"): CaseNote(marked("team"), marked("expected"))})
-        write_run(self.stored, run)
-        return run.key
-
     def stranger(self, **options):
         return self._stack.enter_context(Person(base_url=self.url, trust_env=False, **options))
 
@@ -71,6 +58,26 @@ class Site:
         person = self.stranger(**options)
         assert person.submit("/login", username=name, password=PASSWORD).status_code == 303
         return person
+
+
+class Site(Server):
+    """A real server on a store whose every name holds the marker: a baseline, and a worse run."""
+
+    suite = "/tenants/acme/suites/support"
+
+    def __init__(self, stored, stack):
+        super().__init__(stored.root, stack)
+        self.stored = stored
+        self.first, self.worse = self.add(marked_run()), self.add(marked_run((0.1, 0.2), on=2, model="new"))
+        promote(stored, self.first, replacing="none", rules=None, by=marked("approver"), reason=MARKER)
+        for name, role in ACCOUNTS.items():
+            self.accounts.create(name, quick_hash(), "it" if name == "reader" else None, {"acme": role})
+        self.accounts.create("neighbour", quick_hash(), None, {"elsewhere": "owner"})
+
+    def add(self, run):
+        write_case_notes(self.stored, run.key, {marked("case"): CaseNote(marked("team"), marked("expected"))})
+        write_run(self.stored, run)
+        return run.key
 
 
 @pytest.fixture
