@@ -8,9 +8,9 @@ from starlette.middleware import Middleware
 from starlette.routing import Mount
 from starlette.staticfiles import StaticFiles
 
-from digline.server.addresses import ADDRESSES
 from digline.server.errors import on_http_error
-from digline.server.middleware import Perimeter
+from digline.server.middleware import SecurityMiddleware
+from digline.server.routes import ADDRESSES
 from digline.server.settings import Settings
 
 
@@ -18,7 +18,7 @@ def create_app(settings: Settings) -> Starlette:
     static = Mount("/static", StaticFiles(directory=str(files("digline") / "static")))
     app = Starlette(
         routes=[*(address.route() for address in ADDRESSES), static],
-        middleware=[Middleware(Perimeter, settings=settings)],
+        middleware=[Middleware(SecurityMiddleware, settings=settings)],
         exception_handlers={HTTPException: on_http_error},
     )
     app.router.redirect_slashes = False  # its redirect is absolute, and behind a proxy would be wrong

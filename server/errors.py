@@ -7,13 +7,13 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
+from digline.core.phrases import say
 from digline.core.refusals import Conflict, Forbidden, NotFound, Refusal, Unreadable
-from digline.core.wording import say
+from digline.host.access.suite_view import not_found
 from digline.host.accounts.throttle import Throttled
-from digline.host.serving.access import not_found
 from digline.report.language import language
 from digline.server.forms import TooLarge
-from digline.server.visit import Visit
+from digline.server.request_context import RequestContext
 
 API = "/api/v1"
 
@@ -38,21 +38,21 @@ def status_of(refusal: Refusal) -> int:
     return _STATUSES.get(type(refusal), 400)
 
 
-def failure_page(visit: Visit, error: Exception) -> Response:
+def failure_page(context: RequestContext, error: Exception) -> Response:
     refusal, status = _explained(error)
-    return visit.render("error", status, refusal=refusal)
+    return context.render("error", status, refusal=refusal)
 
 
-def failure_reply(visit: Visit, error: Exception) -> Response:
+def failure_reply(context: RequestContext, error: Exception) -> Response:
     """Without the refusal's cause, which may quote what is stored."""
-    (refusal, status), words = _explained(error), language(visit.locale)
+    (refusal, status), words = _explained(error), language(context.locale)
     body = {"error": words(refusal.message), "fix": words(refusal.fix) if refusal.fix else None}
     return JSONResponse(body, status, headers={"WWW-Authenticate": "Bearer"} if status == 401 else None)
 
 
 def on_http_error(request: Request, error: Exception) -> Response:
-    visit = Visit(request)
-    return (failure_reply if visit.here.startswith(f"{API}/") else failure_page)(visit, error)
+    context = RequestContext(request)
+    return (failure_reply if context.here.startswith(f"{API}/") else failure_page)(context, error)
 
 
 def _explained(error: Exception) -> tuple[Refusal, int]:

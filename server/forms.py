@@ -9,8 +9,8 @@ from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import ClientDisconnect, Request
 
 from digline.core.ceilings import MEGABYTE, UPLOAD
+from digline.core.phrases import say
 from digline.core.refusals import Refusal
-from digline.core.wording import say
 
 LARGEST_FORM = MEGABYTE
 

@@ -4,9 +4,8 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from digline.core.wording import say
-from digline.report.language import language
-from digline.server.languages import preferred_language
+from digline.core.phrases import say
+from digline.report.language import language, preferred_language
 from digline.server.settings import Settings
 
 _LOCAL_NAMES = ("localhost", "127.0.0.1", "::1")
@@ -21,7 +20,7 @@ _HEADERS = {
 }
 
 
-class Perimeter:
+class SecurityMiddleware:
     """Answers only to the names that were allowed, keeps the prefix, and sets the security headers."""
 
     def __init__(self, app: ASGIApp, settings: Settings) -> None:

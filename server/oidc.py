@@ -11,9 +11,9 @@ from authlib.integrations.base_client import BaseApp, FrameworkIntegration, OAut
 from authlib.integrations.httpx_client import OAuth2Client
 from joserfc.errors import JoseError
 
+from digline.core.phrases import say
 from digline.core.refusals import Forbidden
-from digline.core.wording import say
-from digline.host.accounts.federated import RoleRule, roles_from
+from digline.host.accounts.sso_accounts import RoleRule, roles_from
 from digline.store.accounts import Role
 
 _TIMEOUT_SECONDS = 10

@@ -6,10 +6,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from digline.core.phrases import say
 from digline.core.validation import invalid
-from digline.core.wording import say
 from digline.host.accounts.operator import LocalOperator
-from digline.host.accounts.sessions import Door
+from digline.host.accounts.sessions import Sessions
 from digline.store.accounts import Accounts
 
 if TYPE_CHECKING:  # it needs an extra
@@ -37,5 +37,5 @@ class Settings:
         return f"/{self.root_path.strip('/')}".rstrip("/")
 
     @cached_property
-    def door(self) -> Door:
-        return Door(self.store, self.accounts)
+    def sessions(self) -> Sessions:
+        return Sessions(self.store, self.accounts)

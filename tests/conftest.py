@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from digline.cli.entry import invoke
-from digline.host.loading.scope import Scope
+from digline.host.suites.import_scope import ImportScope
 from digline.store.layout import StoredSuite
 from tests.noisy import rerun  # noqa: F401 - a fixture
 
@@ -42,7 +42,7 @@ def cli(tmp_path, monkeypatch, capsys):
         return finished
 
     yield call
-    Scope.fresh()
+    ImportScope.fresh()
 
 
 @pytest.fixture

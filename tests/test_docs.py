@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from digline import core, run
-from digline.core.perimeter.classification import CLASSIFICATION
-from digline.host.loading.toml import RULE_TYPES
+from digline.core.document.classification import CLASSIFICATION
+from digline.host.suites.toml_suite import RULE_TYPES
 from tests.builders import DIGLINE
 from tools.catalogues import ROOT
 from tools.surface import commands

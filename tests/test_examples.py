@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from jsonschema import validate
 
-from digline.host.schemas import suite_schema
+from digline.host.suites.schemas import suite_schema
 from tests.builders import DIGLINE
 from tests.test_docs import script_of
 from tools.catalogues import ROOT

@@ -56,7 +56,7 @@ def main() -> None:
             translation = message if code == SOURCE_LANGUAGE else known.string if known else None
             updated.add(message, translation, locations=[(path, None)])
         with (ROOT / "locales" / f"{code}.po").open("wb") as file:
-            write_po(file, updated, width=0)
+            write_po(file, updated, width=0, sort_output=True)
 
 
 if __name__ == "__main__":

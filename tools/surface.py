@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import click
 
 from digline.cli.entry import COMMANDS, digline
-from digline.server.addresses import ADDRESSES
+from digline.server.routes import ADDRESSES
 
 PACKAGES = ("core", "run", "targets", "store", "report", "host")
 

@@ -17,7 +17,7 @@ from benchmarks.evidence.real import draws
 from benchmarks.evidence.simulated import Change, Design, System
 from digline.core import Run
 from digline.core.comparison.judgement import Judgement
-from digline.core.evidence.decision import Decision
+from digline.core.evidence.gates import GateResult
 
 SEED = 7
 
@@ -130,7 +130,7 @@ def speed() -> None:
         system = System(design, np.random.default_rng(SEED))
         judgement = Judgement.of(system.run("broad"), system.run())
         started = time.process_time()
-        Decision.of(judgement, "evidence")
+        GateResult.of(judgement, "evidence")
         _row(*_spelled(design), f"{time.process_time() - started:.2f}")
 
 
@@ -150,7 +150,7 @@ def simulate(
 def tally(pairs: Iterable[tuple[Run, Run]]) -> Counter[str]:
     found: Counter[str] = Counter()
     for run, baseline in pairs:
-        decision = Decision.of(Judgement.of(run, baseline), "evidence")
+        decision = GateResult.of(Judgement.of(run, baseline), "evidence")
         found.update(
             pairs=1,
             rules=int(decision.judgement.headline.exit_code != 0),

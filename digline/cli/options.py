@@ -8,8 +8,8 @@ from typing import Any
 import click
 
 from digline.cli.terminal import Terminal
-from digline.core.wording import say
-from digline.host.workspace import Request
+from digline.core.phrases import say
+from digline.host.suites.checkout import SuiteOptions
 from digline.report.language import LANGUAGES
 from digline.store.layout import suites_being_erased, suites_in
 
@@ -29,7 +29,7 @@ def stacked(*decorators: Decorator) -> Decorator:
     return apply
 
 
-def speaking(*, must_choose: bool = False) -> Decorator:
+def locale_option(*, must_choose: bool = False) -> Decorator:
     """Adds --locale, and gives the command a `terminal`."""
 
     def to_terminal(context: click.Context, parameter: click.Parameter, locale: str) -> Terminal:
@@ -71,7 +71,7 @@ def in_store(command: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def on_suite(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Adds the flags that name a suite, and gives the command a `request`."""
+    """Adds the flags that name a suite, and gives the command its `suite_options`."""
 
     @click.option(
         "--suite", metavar="PATH[:ATTR]", help="Default: suite.py or suite.toml in the current folder."
@@ -92,7 +92,7 @@ def on_suite(command: Callable[..., Any]) -> Callable[..., Any]:
         env: str | None,
         **others: Any,
     ) -> Any:
-        return command(request=Request(root, store, suite, tenant, name, env), **others)
+        return command(suite_options=SuiteOptions(root, store, suite, tenant, name, env), **others)
 
     return with_request
 

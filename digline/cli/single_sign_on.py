@@ -7,10 +7,10 @@ from typing import Any
 
 import click
 
+from digline.core.phrases import say
 from digline.core.refusals import Refusal
-from digline.core.wording import say
-from digline.host.accounts.federated import RoleRule
-from digline.host.channels import require_private_channel
+from digline.host.accounts.sso_accounts import RoleRule
+from digline.host.network import require_private_channel
 
 SECRET_VARIABLE = "DIGLINE_OIDC_CLIENT_SECRET"
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import click
 
+from digline.core.phrases import Phrase, say
 from digline.core.refusals import Refusal
-from digline.core.wording import Phrase, say
 from digline.report.language import language
 from digline.report.visible import visible
 from digline.store.files import writing

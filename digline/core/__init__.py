@@ -17,11 +17,11 @@ from digline.core.checks.repeated import Repeated
 from digline.core.checks.structure import Equals, IsJson, JsonSchema
 from digline.core.checks.text import Affix, Contains, Length, Levenshtein, NotContains, Regex
 from digline.core.checks.tools import ToolCalledWith, ToolsCalled
-from digline.core.comparison.compare import compare
+from digline.core.comparison.deltas import compare
 from digline.core.comparison.diff import diff
 from digline.core.comparison.headline import headline
 from digline.core.comparison.rules import suite_deltas
-from digline.core.document.codec import run_from_json, run_to_json
+from digline.core.document.codec import run_from_json
 from digline.core.document.parts import Artifact, ConfigValue, SystemConfig
 from digline.core.document.run import CaseResult, Run
 from digline.core.identity import config_hash, key_of
@@ -39,7 +39,7 @@ from digline.core.outputs import (
     OutputKind,
 )
 from digline.core.perimeter.projection import project, resolve_tokens
-from digline.core.perimeter.redaction import Disclosure, redact
+from digline.core.perimeter.redaction import Disclosure, redact, run_to_json
 from digline.core.refusals import Refusal
 from digline.core.usage import Usage
 from digline.core.verdicts import Score, Verdict

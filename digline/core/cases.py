@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from digline.core.outputs import Output
+from digline.core.phrases import say
 from digline.core.usage import Usage
 from digline.core.validation import invalid, is_number, require_choice, require_text
-from digline.core.wording import say
 
 Label = Literal["positive", "negative"]
 

@@ -6,9 +6,9 @@ The core reads no environment, so callers pass `os.environ`.
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from digline.core.phrases import Phrase, say
 from digline.core.refusals import Refusal
 from digline.core.validation import invalid
-from digline.core.wording import Phrase, say
 
 MEGABYTE = 2**20
 DEEPEST = 200

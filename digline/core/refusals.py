@@ -1,6 +1,6 @@
 """The one error that digline raises on purpose. Anything else is a bug."""
 
-from digline.core.wording import Phrase
+from digline.core.phrases import Phrase
 
 
 class Refusal(ValueError):

@@ -1,4 +1,4 @@
-"""Which model answered, read down a suite's runs. It reports, and never gates."""
+"""The periods in which each model served a suite, and the changes between them. No verdict depends on it."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence

@@ -8,8 +8,8 @@ from fractions import Fraction
 from typing import TypeGuard
 
 from digline.core.limits import at_precision
+from digline.core.phrases import Phrase, say
 from digline.core.refusals import Refusal
-from digline.core.wording import Phrase, say
 
 Ratio = float | str
 

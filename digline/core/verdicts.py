@@ -6,9 +6,9 @@ from typing import Any, Literal
 
 from digline.core.ceilings import require_shallow
 from digline.core.limits import at_precision, meets
+from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.core.validation import invalid, is_number, require_amount, require_positive, require_text
-from digline.core.wording import say
 
 Status = Literal["pass", "fail", "error"]
 

@@ -4,8 +4,8 @@ import os
 import subprocess
 from pathlib import Path
 
+from digline.core.phrases import say
 from digline.core.refusals import Refusal
-from digline.core.wording import say
 
 DIRTY = "-dirty"
 # The store's own files say nothing about the code that was measured.

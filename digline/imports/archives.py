@@ -12,8 +12,8 @@ from typing import IO
 import zstandard
 
 from digline.core.ceilings import DOCUMENT, MEGABYTE
+from digline.core.phrases import say
 from digline.core.refusals import describe
-from digline.core.wording import say
 from digline.imports.results import not_from
 
 _ZSTANDARD = 93

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct, field
 
-from digline.core.perimeter.classification import MOST_SAMPLES
+from digline.core.document.classification import MOST_SAMPLES
 from digline.imports.results import Count
 
 Epoch = Annotated[int, Meta(ge=1, le=MOST_SAMPLES)]

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from digline.core.cases import Response
 from digline.core.ceilings import CASES
 from digline.core.document.parts import CaseNote, ConfigValue
+from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.core.usage import Usage
 from digline.core.validation import is_number
-from digline.core.wording import say
 from digline.imports.archives import Archive
 from digline.imports.inspect_layout import Eval, Log, ModelUsage, Sample
 from digline.imports.results import Attempt, Mark, Results, amount, not_from, parse

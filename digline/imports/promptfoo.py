@@ -11,9 +11,9 @@ from msgspec import Struct, field
 from digline.core.cases import Response
 from digline.core.document.parts import CaseNote, ConfigValue
 from digline.core.identity import canonical_json, digest
+from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.core.usage import Usage
-from digline.core.wording import say
 from digline.imports.promptfoo_checks import Assertion, Grading, mark_of, marks_of
 from digline.imports.results import Attempt, Count, Results, amount, parse, without_trace
 

@@ -10,9 +10,9 @@ import msgspec
 from digline.core.cases import Response
 from digline.core.ceilings import require_shallow, too_deep
 from digline.core.document.parts import CaseNote, ConfigValue
+from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.core.validation import is_number
-from digline.core.wording import say
 
 T = TypeVar("T")
 Count = Annotated[int, msgspec.Meta(ge=0, le=2**53)]

@@ -8,10 +8,10 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from digline.core.evidence.decision import Gate
-from digline.mcp.answers import Served
-from digline.mcp.worker import ask_afresh
-from digline.report.wire import Json
+from digline.core.evidence.gates import Gate
+from digline.mcp.child_process import ask_afresh
+from digline.mcp.handlers import ServerOptions
+from digline.report.json_output import Json
 from digline.version import VERSION
 
 Reference = Annotated[str, Field(description="A run's key, its beginning, or latest.")]
@@ -20,12 +20,12 @@ Moment = Annotated[str | None, Field(description="A date or an ISO 8601 time, in
 _INSTRUCTIONS = (
     "digline tells whether a change made an LLM application worse. After a change, call run, then compare. "
     "exit_code is 0 for not worse, 1 for worse, and 2 when something could not be judged, which is no pass. "
-    "Only a person can approve a new baseline. Answers and reasons are withheld."
+    "Only a person can approve a new baseline. Handlers and reasons are withheld."
 )
 _NAMELESS = " Cases, checks and settings appear as tokens, which only the owner of the data can resolve."
 
 
-def build_server(served: Served) -> MCPServer:
+def build_server(served: ServerOptions) -> MCPServer:
     instructions = _INSTRUCTIONS + (_NAMELESS if served.projected else "")
     server = MCPServer("digline", instructions=instructions, version=VERSION, log_level="WARNING")
     tools = _Tools(served)
@@ -45,7 +45,7 @@ def build_server(served: Served) -> MCPServer:
 
 
 class _Tools:
-    def __init__(self, served: Served) -> None:
+    def __init__(self, served: ServerOptions) -> None:
         self._served = served
 
     async def list_runs(

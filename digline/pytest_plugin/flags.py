@@ -24,7 +24,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     if config.getoption("--digline-suite"):
-        from digline.pytest_plugin.collecting import Gates
+        from digline.pytest_plugin.collection import Gates
 
         config.pluginmanager.register(Gates(config), "digline-gates")
     elif given := [name for name in _SETTINGS if config.getoption(f"--digline-{name}") is not None]:

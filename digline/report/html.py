@@ -8,17 +8,17 @@ from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
 from digline.core.aggregates import split_grouped_name
-from digline.core.comparison.compare import Comparison
+from digline.core.comparison.deltas import Comparison
 from digline.core.comparison.headline import headline
 from digline.core.comparison.judgement import Judgement
-from digline.core.comparison.rule_wording import rule_change
+from digline.core.comparison.rules import rule_change
 from digline.core.document.run import Run
-from digline.core.perimeter.markers import erased_token
-from digline.core.wording import Phrase, say, say_n
+from digline.core.perimeter.erased_cases import erased_token
+from digline.core.phrases import Phrase, say, say_n
 from digline.report.language import language
-from digline.report.pages import answers, trend
-from digline.report.pages.selection import Selection
-from digline.report.pages.sheet import Sheet
+from digline.report.pages import answer_pairs, trend
+from digline.report.pages.case_filter import CaseFilter
+from digline.report.pages.run_report import RunReport
 from digline.report.visible import visible
 from digline.report.wording import case_wording, check_wording, evidence_wording, verdict_wording
 from digline.report.wording.explanation import explain_to_a_reader
@@ -47,31 +47,31 @@ def render_html(
 ) -> str:
     """One self-contained file, with no script and no answers."""
     return render_report(
-        Sheet(Judgement(run, baseline, comparison, headline(comparison, run, baseline))), locale
+        RunReport(Judgement(run, baseline, comparison, headline(comparison, run, baseline))), locale
     )
 
 
 def render_run_html(run: Run, *, locale: str) -> str:
     """The report on a run that has no baseline."""
-    return render_report(Sheet(Judgement.of(run, None)), locale)
+    return render_report(RunReport(Judgement.of(run, None)), locale)
 
 
-def render_report(sheet: Sheet, locale: str) -> str:
+def render_report(report: RunReport, locale: str) -> str:
     stylesheet = (files("digline") / "static" / "digline.css").read_text("utf-8")
     return render(
         "report.html",
         locale,
-        sheet=sheet,
+        report=report,
         served=False,
         stylesheet=stylesheet,
-        selection=Selection(),
-        pages={section: Page(rows, len(rows)) for section, rows in sheet.sections.items()},
+        selection=CaseFilter(),
+        pages={section: Page(rows, len(rows)) for section, rows in report.sections.items()},
         paged=lambda name, items: Page(items, len(items)),
     )
 
 
-def render(template: str, locale: str, /, **context: object) -> str:
-    html = _environment(locale).get_template(template).render(context)
+def render(template: str, locale: str, /, **values: object) -> str:
+    html = _environment(locale).get_template(template).render(values)
     return _NOT_PLAIN.sub(lambda found: visible(found[0]), html)
 
 
@@ -106,6 +106,6 @@ def _environment(locale: str) -> "Environment":
         evidence_wording=evidence_wording,
         trend=trend,
         explain=explain_to_a_reader,
-        answers=answers,
+        answers=answer_pairs,
     )
     return environment

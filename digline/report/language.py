@@ -1,31 +1,38 @@
 """Phrases, numbers and dates in the reader's language."""
 
-from collections.abc import Mapping
+import re
 from datetime import UTC, datetime
 from decimal import Decimal
 from functools import cache, lru_cache
+from gettext import NullTranslations
 from importlib.resources import files
+from io import BytesIO
+from typing import cast
 
 from digline.core.limits import spell_score
+from digline.core.phrases import Phrase
 from digline.core.validation import require_choice
-from digline.core.wording import Phrase
 
 # Each language by its own name, and the locale that formats its numbers and dates.
 LANGUAGES = {"en": "English", "it": "Italiano"}
 _FORMATS = {"en": "en_GB", "it": "it"}
 SOURCE_LANGUAGE = "en"
+_WISH = re.compile(r"\s*([a-z][\w-]*)\s*(?:;\s*q\s*=\s*([01](?:\.\d*)?))?\s*")
 
 
 class Language:
-    def __init__(self, code: str, catalogue: Mapping[str, tuple[str, ...]]) -> None:
+    def __init__(self, code: str, translations: NullTranslations) -> None:
         self.code = code
-        self._catalogue = catalogue
+        self._translations = translations
         self._formats = _FORMATS[code]
 
     def __call__(self, phrase: Phrase) -> str:
-        forms = self._catalogue.get(phrase.message) or (phrase.message, phrase.plural or "")
-        # Both languages use the singular for one, and the plural for any other count.
-        template = forms[1] if phrase.plural and phrase.values["n"] != 1 else forms[0]
+        if phrase.plural:
+            template = self._translations.ngettext(
+                phrase.message, phrase.plural, cast(int, phrase.values["n"])
+            )
+        else:
+            template = self._translations.gettext(phrase.message)
         return template.format_map({name: self.spell(value) for name, value in phrase.values.items()})
 
     def spell(self, value: object) -> str:
@@ -70,16 +77,27 @@ class Language:
 def language(code: str) -> Language:
     require_choice("locale", code, LANGUAGES)
     if code == SOURCE_LANGUAGE:
-        return Language(code, {})
+        return Language(code, NullTranslations())
+
+    from babel.messages.mofile import write_mo
     from babel.messages.pofile import read_po
+    from babel.support import Translations
 
-    with (files("digline") / "locales" / f"{code}.po").open("rb") as file:
-        entries = [(_forms(message.id), _forms(message.string)) for message in read_po(file) if message.id]
-    return Language(code, {source[0]: forms for source, forms in entries if all(forms)})
+    # Compiled here, so that no generated file has to be kept in step with the catalogue.
+    with (files("digline") / "locales" / f"{code}.po").open("rb") as source, BytesIO() as compiled:
+        write_mo(compiled, read_po(source))
+        compiled.seek(0)
+        return Language(code, Translations(compiled))
 
 
-def _forms(text: str | tuple[str, ...] | list[str] | None) -> tuple[str, ...]:
-    return tuple(text) if isinstance(text, tuple | list) else (text or "",)
+def preferred_language(accept_language: str) -> str:
+    """The best of ours for a browser's Accept-Language header."""
+    from babel import negotiate_locale
+
+    wishes = filter(None, map(_WISH.fullmatch, accept_language.lower().split(",")))
+    weights = {wish[1]: weight for wish in wishes if (weight := float(wish[2] or 1))}
+    ranked = sorted(weights, key=lambda tag: -weights[tag])
+    return negotiate_locale(ranked, LANGUAGES, sep="-", aliases={}) or SOURCE_LANGUAGE
 
 
 # Charts spell the same values again and again, and Babel parses the locale each time.

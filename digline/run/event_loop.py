@@ -5,7 +5,7 @@ from collections.abc import Awaitable
 from concurrent.futures import Future
 from threading import Thread
 
-from digline.run.workers import late
+from digline.run.threads import late
 
 _PATIENCE_SECONDS = 1.0
 

@@ -13,8 +13,8 @@ from digline.core.identity import canonical
 from digline.core.refusals import describe
 from digline.core.usage import Call, metering
 from digline.core.validation import require_count
-from digline.run.answers import Caller, Target, shape_fault
-from digline.run.judging import (
+from digline.run.calls import Caller, Target, shape_fault
+from digline.run.case_results import (
     Mapper,
     calibration_answers,
     case_result,
@@ -22,10 +22,10 @@ from digline.run.judging import (
     failed_case,
     judge_case,
 )
-from digline.run.setup import Files, judge_config, priced, read_files, target_config
-from digline.run.spending import NO_CALLS, run_usage, spent_on
 from digline.run.suite import Suite
-from digline.run.workers import side_by_side
+from digline.run.system_under_test import Files, judge_config, priced, read_files, target_config
+from digline.run.threads import side_by_side
+from digline.run.totals import NO_CALLS, run_usage, spent_on
 from digline.version import VERSION
 
 Ask = Callable[[Case], object]

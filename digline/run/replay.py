@@ -6,14 +6,14 @@ from digline.core.cases import Case
 from digline.core.document.parts import RecordedResponse
 from digline.core.document.run import Run
 from digline.core.identity import canonical
+from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.core.validation import require_count
-from digline.core.wording import say
+from digline.run.case_results import calibration_answers, case_result, default_mapper, failed_case
 from digline.run.execution import Finished, assemble, judged, usage_of
-from digline.run.judging import calibration_answers, case_result, default_mapper, failed_case
-from digline.run.recording import restore
+from digline.run.responses import restore
 from digline.run.suite import Suite
-from digline.run.workers import side_by_side
+from digline.run.threads import side_by_side
 
 
 def rejudge(

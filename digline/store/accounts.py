@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from digline.core.phrases import say
 from digline.core.refusals import Conflict
-from digline.core.wording import say
 from digline.store.database import database, storable
 
 Role = Literal["reader", "house", "owner"]

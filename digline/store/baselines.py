@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from digline.core.document.codec import run_to_bytes
 from digline.core.document.run import Run
+from digline.core.phrases import say
 from digline.core.refusals import Conflict, Unreadable
-from digline.core.wording import say
 from digline.store.activity import ActivityLog, Event
 from digline.store.approvals import Approval, Promotion, write_approval
 from digline.store.files import locked, make_private, names_in, write_file

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from digline.core.phrases import say
 from digline.core.refusals import Unreadable
-from digline.core.wording import say
 from digline.store.files import LOCK_SECONDS, create_file, make_private, unreadable, unwritable
 
 # One list of statements for each version, oldest first. A released entry never changes.

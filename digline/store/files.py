@@ -11,8 +11,8 @@ from typing import TypeVar
 
 import msgspec
 
+from digline.core.phrases import say
 from digline.core.refusals import Conflict, Refusal, Unreadable
-from digline.core.wording import say
 
 T = TypeVar("T")
 

@@ -11,13 +11,13 @@ import msgspec
 from msgspec.structs import replace
 
 from digline.core.document.codec import case_from_record, to_json_line
+from digline.core.document.json_text import quick_line
 from digline.core.document.parts import CallTotals, Record
-from digline.core.document.run import CaseResult
-from digline.core.document.schema import CaseRecord, case_record
-from digline.core.document.spelling import quick_line
+from digline.core.document.run import CaseResult, case_record
+from digline.core.document.schema import CaseRecord
 from digline.core.identity import key_of
+from digline.core.phrases import say
 from digline.core.refusals import Conflict, Refusal
-from digline.core.wording import say
 from digline.store.files import (
     locked,
     make_private,

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from digline.core.phrases import say
 from digline.core.refusals import NotFound
 from digline.core.validation import is_segment, require_segment
-from digline.core.wording import say
 from digline.store.files import STORE_FOLDER, names_in
 
 

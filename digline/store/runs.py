@@ -11,9 +11,9 @@ from pathlib import Path
 from digline.core.ceilings import DOCUMENT
 from digline.core.document.codec import run_from_json, run_to_bytes
 from digline.core.document.run import Run
+from digline.core.phrases import say
 from digline.core.refusals import Conflict, Refusal, Unreadable
 from digline.core.validation import invalid
-from digline.core.wording import say
 from digline.store.files import make_private, names_in, read_file, unreadable, write_file
 from digline.store.layout import StoredSuite, no_such_run
 

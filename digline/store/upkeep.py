@@ -8,8 +8,8 @@ import msgspec
 
 from digline.core.document.codec import run_to_bytes, schema_version_of
 from digline.core.document.schema import SCHEMA_VERSION
+from digline.core.phrases import say
 from digline.core.refusals import Refusal, Unreadable
-from digline.core.wording import say
 from digline.store import journal
 from digline.store.activity import ActivityLog, Event
 from digline.store.baselines import read_baseline

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from digline.core.cases import Case
+from digline.core.phrases import say
 from digline.core.refusals import Refusal
-from digline.core.wording import say
 
 _PREFIX = "case."
 

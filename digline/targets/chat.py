@@ -10,12 +10,12 @@ from typing import Any, ClassVar, Self
 from digline.core.cases import Response
 from digline.core.document.parts import ConfigValue
 from digline.core.identity import canonical, digest
+from digline.core.phrases import say
 from digline.core.usage import Call, Usage, note_call
 from digline.core.validation import invalid, require_amount, require_count, require_positive, require_text
-from digline.core.wording import say
-from digline.targets.addresses import host_of, require_url
 from digline.targets.prices import ModelPrice
-from digline.targets.retrying import CallFailed, may_clear, with_retries
+from digline.targets.retries import CallFailed, may_clear, with_retries
+from digline.targets.urls import host_of, require_url
 
 CUT_OFF = "was cut off at the token limit"
 REFUSED = "was refused by the model"

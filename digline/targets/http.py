@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from digline.core.cases import Case, Response
 from digline.core.document.parts import ConfigValue
 from digline.core.outputs import parse_json
+from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.core.usage import Usage
 from digline.core.validation import require_count, require_positive, require_text
-from digline.core.wording import say
-from digline.targets.addresses import from_environment, host_of, require_url
 from digline.targets.bodies import fill, follow
-from digline.targets.retrying import Rejected, is_busy, with_retries
+from digline.targets.retries import Rejected, is_busy, with_retries
+from digline.targets.urls import from_environment, host_of, require_url
 
 if TYPE_CHECKING:
     from digline.targets.transport import BoundedClient

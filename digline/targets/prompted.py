@@ -8,8 +8,8 @@ from typing import Any, ClassVar
 from digline.core.cases import Case, Response
 from digline.core.document.parts import ConfigValue
 from digline.core.outputs import Output
+from digline.core.phrases import say
 from digline.core.refusals import Refusal
-from digline.core.wording import say
 from digline.targets.chat import ChatModel, fingerprint_of
 from digline.targets.prompts import PromptTemplate
 

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Mapping
-from json import detect_encoding
 from pathlib import Path
 from typing import Self
 
 from digline.core.identity import canonical_json
-from digline.core.refusals import Refusal, describe
-from digline.core.wording import say
+from digline.core.phrases import say
+from digline.core.refusals import Refusal
+from digline.inputs.text_files import read_text
 
 _PLACE = re.compile(r"\{([^\W\d]\w*)\}")
 
@@ -19,12 +19,7 @@ class PromptTemplate:
     def __init__(self, path: str | Path) -> None:
         self.name = str(path)
         self.path: Path | None = Path(path).absolute()
-        try:
-            data = self.path.read_bytes()
-            self.text = data.decode(detect_encoding(data))
-        except (OSError, ValueError) as error:
-            fix = say("Check the path, and that the file is UTF-8 text.")
-            raise Refusal(say("{path} cannot be read.", path=self.name), fix, cause=describe(error)) from None
+        self.text = read_text(self.path)
 
     @classmethod
     def from_text(cls, text: str, *, name: str = "<inline>") -> Self:

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from inspect import isabstract
 
+from digline.core.phrases import say
 from digline.core.refusals import Refusal, describe
-from digline.core.wording import say
 from digline.targets.chat import ChatModel
 from digline.targets.judges import ClaimJudge, ScoreJudge
 from digline.targets.providers import anthropic, bedrock, openai

@@ -9,9 +9,9 @@ from typing import Any
 import httpx2
 
 from digline.core.ceilings import REPLY
+from digline.core.phrases import say
 from digline.core.refusals import Refusal
-from digline.core.wording import say
-from digline.targets.addresses import host_of
+from digline.targets.urls import host_of
 
 _OF_THE_ENCODED_BODY = ("content-encoding", "content-length", "transfer-encoding")
 

@@ -2,23 +2,23 @@
 
 from starlette.responses import Response
 
-from digline.host.serving.tenant_access import TenantAccess
+from digline.host.access.tenant_acts import TenantAccess
 from digline.report.wording import activity_wording
 from digline.report.wording.activity_wording import TOPICS
-from digline.server.visit import PAGE_SIZE, Visit
+from digline.server.request_context import PAGE_SIZE, RequestContext
 
 
-def page(visit: Visit, tenant: TenantAccess) -> Response:
+def page(context: RequestContext, tenant: TenantAccess) -> Response:
     log = tenant.activity()
-    topic = visit.query("show") if visit.query("show") in TOPICS else "all"
+    topic = context.query("show") if context.query("show") in TOPICS else "all"
     actions = TOPICS[topic].actions
     total = log.count(actions)
-    entries = log.entries(actions, (visit.page_number("page", total) - 1) * PAGE_SIZE, PAGE_SIZE)
-    return visit.render(
+    entries = log.entries(actions, (context.page_number("page", total) - 1) * PAGE_SIZE, PAGE_SIZE)
+    return context.render(
         "activity",
         tenant=tenant,
         topic=topic,
-        page=visit.page_of("page", entries, total),
+        page=context.page_of("page", entries, total),
         wording=activity_wording,
-        audit=log.audit() if visit.query("verify") else None,  # it reads every entry, so it is asked for
+        audit=log.audit() if context.query("verify") else None,  # it reads every entry, so it is asked for
     )

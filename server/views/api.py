@@ -5,27 +5,27 @@ from typing import Any, TypeVar
 from starlette.responses import JSONResponse, Response
 
 from digline.core.document.codec import run_to_bytes
-from digline.core.evidence.decision import Decision
+from digline.core.evidence.gates import GateResult
+from digline.core.phrases import say
 from digline.core.refusals import Conflict
 from digline.core.validation import invalid
-from digline.core.wording import say
-from digline.host.serving.access import SuiteAccess
-from digline.report.gate.outline import Outline
+from digline.host.access.suite_view import SuiteAccess
+from digline.report.gate.summary import GateSummary
+from digline.report.json_output import OUTPUT_VERSION, gate_json
 from digline.report.language import language
-from digline.report.wire import OUTPUT_VERSION, gate_json
-from digline.server.visit import PAGE_SIZE, Visit
+from digline.server.request_context import PAGE_SIZE, RequestContext
 
 Number = TypeVar("Number", int, float)
 
 
-def baseline(visit: Visit, suite: SuiteAccess) -> Response:
+def baseline(context: RequestContext, suite: SuiteAccess) -> Response:
     projected = suite.projection()
-    visit.request.state.run_key = projected.key
+    context.request.state.run_key = projected.key
     return Response(run_to_bytes(projected), media_type="application/json")
 
 
-def runs(visit: Visit, suite: SuiteAccess) -> Response:
-    page = _number(visit, "page", int) or 1
+def runs(context: RequestContext, suite: SuiteAccess) -> Response:
+    page = _number(context, "page", int) or 1
     listing = suite.listing((max(page, 1) - 1) * PAGE_SIZE, PAGE_SIZE)
     return JSONResponse(
         {
@@ -39,21 +39,23 @@ def runs(visit: Visit, suite: SuiteAccess) -> Response:
     )
 
 
-def run(visit: Visit, suite: SuiteAccess) -> Response:
-    projected = suite.reading(visit.request.path_params["key"]).judgement.run
+def run(context: RequestContext, suite: SuiteAccess) -> Response:
+    projected = suite.reading(context.request.path_params["key"]).judgement.run
     return Response(run_to_bytes(projected), media_type="application/json")
 
 
-def gate(visit: Visit, suite: SuiteAccess) -> Response:
+def gate(context: RequestContext, suite: SuiteAccess) -> Response:
     """The counts are the clear comparison's, so they do see a pinned file that changed."""
-    judgement = suite.reading(visit.request.path_params["key"]).judgement
+    judgement = suite.reading(context.request.path_params["key"]).judgement
     if judgement.baseline is None:
         raise Conflict(
             say("This suite has no baseline yet."), say("Ask the owner of the data to approve a run.")
         )
-    decision = Decision.of(judgement, visit.query("gate") or "rules", _number(visit, "false_alarms", float))
-    full = visit.query("detail") == "full"
-    return JSONResponse(gate_json(Outline(decision), language(visit.locale), full=full))
+    decision = GateResult.of(
+        judgement, context.query("gate") or "rules", _number(context, "false_alarms", float)
+    )
+    full = context.query("detail") == "full"
+    return JSONResponse(gate_json(GateSummary(decision), language(context.locale), full=full))
 
 
 def _row(state: str, run: Any) -> dict[str, object]:
@@ -69,8 +71,8 @@ def _row(state: str, run: Any) -> dict[str, object]:
     }
 
 
-def _number(visit: Visit, name: str, kind: type[Number]) -> Number | None:
+def _number(context: RequestContext, name: str, kind: type[Number]) -> Number | None:
     try:
-        return kind(visit.query(name)) if visit.query(name) else None
+        return kind(context.query(name)) if context.query(name) else None
     except ValueError:
-        raise invalid(name, visit.query(name), say("Give a number.")) from None
+        raise invalid(name, context.query(name), say("Give a number.")) from None

@@ -3,24 +3,24 @@
 from starlette.responses import Response
 
 from digline.core.refusals import Refusal
-from digline.host.serving.access import SuiteAccess
-from digline.host.serving.reading import partner_of
-from digline.server.visit import PATIENCE, Visit
+from digline.host.access.reading import partner_of
+from digline.host.access.suite_view import SuiteAccess
+from digline.server.request_context import INDEX_TIMEOUT_S, RequestContext
 
 _RUNS_TO_CHOOSE_FROM = 50
 
 
-def page(visit: Visit, suite: SuiteAccess) -> Response:
-    listing = suite.listing(0, _RUNS_TO_CHOOSE_FROM, PATIENCE)
+def page(context: RequestContext, suite: SuiteAccess) -> Response:
+    listing = suite.listing(0, _RUNS_TO_CHOOSE_FROM, INDEX_TIMEOUT_S)
     keys = [run.key for run in listing.runs if not run.damaged]
-    right = suite.key_of(visit.query("right")) if visit.query("right") else next(iter(keys), None)
-    left = suite.key_of(visit.query("left")) if visit.query("left") else partner_of(listing, right)
+    right = suite.key_of(context.query("right")) if context.query("right") else next(iter(keys), None)
+    left = suite.key_of(context.query("left")) if context.query("left") else partner_of(listing, right)
     shared = {"suite": suite, "listing": listing, "left": left, "right": right}
     if left is None or right is None:
-        return visit.render("diff", 200, duel=None, refusal=None, **shared)
-    duel = suite.pair(left, right)
-    if isinstance(duel, Refusal):
-        return visit.render("diff", 200, duel=None, refusal=duel, **shared)
-    rows = visit.paged("cases", duel.rows)
+        return context.render("diff", 200, pair=None, refusal=None, **shared)
+    pair = suite.pair(left, right)
+    if isinstance(pair, Refusal):
+        return context.render("diff", 200, pair=None, refusal=pair, **shared)
+    rows = context.paged("cases", pair.rows)
     tokens = suite.tokens("case", [row.case_id for row in rows.items])
-    return visit.render("diff", 200, duel=duel, refusal=None, page=rows, tokens=tokens, **shared)
+    return context.render("diff", 200, pair=pair, refusal=None, page=rows, tokens=tokens, **shared)

@@ -2,8 +2,8 @@
 
 from starlette.responses import Response
 
-from digline.server.visit import Visit
+from digline.server.request_context import RequestContext
 
 
-def page(visit: Visit) -> Response:
-    return visit.render("guide")
+def page(context: RequestContext) -> Response:
+    return context.render("guide")

@@ -2,20 +2,22 @@
 
 from starlette.responses import Response
 
+from digline.core.phrases import say
 from digline.core.refusals import NotFound, Refusal
-from digline.core.wording import say
-from digline.host.accounts.tokens import MOST_DAYS
+from digline.host.access.tenant_acts import Staff, TenantAccess, role_named
+from digline.host.accounts.api_tokens import MOST_DAYS
 from digline.host.clock import timestamp
-from digline.host.serving.tenant_access import Staff, TenantAccess, role_named
 from digline.report.language import language
 from digline.report.wording.activity_wording import validity
 from digline.server.errors import status_of
-from digline.server.visit import Visit, tenant_path
+from digline.server.request_context import RequestContext, tenant_path
 
 
-def page(visit: Visit, tenant: TenantAccess, refusal: Refusal | None = None, secret: str = "") -> Response:
-    staff, now, words = _staff(visit, tenant), timestamp(), language(visit.locale)
-    return visit.render(
+def page(
+    context: RequestContext, tenant: TenantAccess, refusal: Refusal | None = None, secret: str = ""
+) -> Response:
+    staff, now, words = _staff(context, tenant), timestamp(), language(context.locale)
+    return context.render(
         "people",
         status_of(refusal) if refusal else 200,
         tenant=tenant,
@@ -23,32 +25,34 @@ def page(visit: Visit, tenant: TenantAccess, refusal: Refusal | None = None, sec
         tokens=[(token, validity(token.expires_at, now, words)) for token in staff.tokens()],
         refusal=refusal,
         secret=secret,
-        saved=bool(visit.query("saved")) and not (refusal or secret),
+        saved=bool(context.query("saved")) and not (refusal or secret),
     )
 
 
-def submit(visit: Visit, tenant: TenantAccess) -> Response:
-    staff = _staff(visit, tenant)
+def submit(context: RequestContext, tenant: TenantAccess) -> Response:
+    staff = _staff(context, tenant)
     try:
-        if visit.field("change") == "issue_token":  # its secret goes in no URL, so there is no redirect
-            return page(visit, tenant, secret=staff.issue_token(visit.field("label")[:100], _days(visit)))
-        _change(visit, staff)
+        if context.field("change") == "issue_token":  # its secret goes in no URL, so there is no redirect
+            return page(
+                context, tenant, secret=staff.issue_token(context.field("label")[:100], _days(context))
+            )
+        _change(context, staff)
     except NotFound:
         return page(
-            visit, tenant, Refusal(say("That was removed already."), say("This is the present list."))
+            context, tenant, Refusal(say("That was removed already."), say("This is the present list."))
         )
     except Refusal as refusal:
-        return page(visit, tenant, refusal)
-    return visit.redirect(tenant_path(tenant.name, "people") + "?saved=1")
+        return page(context, tenant, refusal)
+    return context.redirect(tenant_path(tenant.name, "people") + "?saved=1")
 
 
-def _change(visit: Visit, staff: Staff) -> None:
-    name, password = visit.field("name").strip(), visit.field("password")
-    match visit.field("change"):
+def _change(context: RequestContext, staff: Staff) -> None:
+    name, password = context.field("name").strip(), context.field("password")
+    match context.field("change"):
         case "add":
-            staff.add(name, password, role_named(visit.field("role")))
+            staff.add(name, password, role_named(context.field("role")))
         case "role":
-            staff.change_role(name, role_named(visit.field("role")))
+            staff.change_role(name, role_named(context.field("role")))
         case "password":
             staff.set_password(name, password)
         case "end_sessions":
@@ -56,19 +60,19 @@ def _change(visit: Visit, staff: Staff) -> None:
         case "remove":
             staff.remove(name)
         case "revoke_token":
-            staff.revoke_token(visit.field("token"))
+            staff.revoke_token(context.field("token"))
         case _:
             raise Refusal(say("The form did not arrive whole."), say("Send it again."))
 
 
-def _days(visit: Visit) -> int | None:
-    if not (days := visit.field("days").strip()):
+def _days(context: RequestContext) -> int | None:
+    if not (days := context.field("days").strip()):
         return None
     if not (days.isdecimal() and len(days) < 5 and 1 <= int(days) <= MOST_DAYS):
         raise Refusal(say("A token lasts from 1 to {most} days.", most=MOST_DAYS))
     return int(days)
 
 
-def _staff(visit: Visit, tenant: TenantAccess) -> Staff:
-    visit.require_stored_account()
+def _staff(context: RequestContext, tenant: TenantAccess) -> Staff:
+    context.require_stored_account()
     return tenant.staff()

@@ -2,70 +2,72 @@
 
 from starlette.responses import Response
 
+from digline.core.phrases import say
 from digline.core.refusals import Conflict, Refusal
-from digline.core.wording import say
-from digline.host.serving.access import SuiteAccess, not_found
-from digline.host.serving.reading import Reading
-from digline.report.pages.selection import Selection
+from digline.host.access.reading import Reading
+from digline.host.access.suite_view import SuiteAccess, not_found
+from digline.report.pages.case_filter import CaseFilter
 from digline.server.errors import status_of
+from digline.server.request_context import RequestContext, suite_path
 from digline.server.views.run import findings
-from digline.server.visit import Visit, suite_path
 
 
-def form(visit: Visit, suite: SuiteAccess) -> Response:
-    return _form(visit, suite, suite.reading(visit.request.path_params["key"]))
+def form(context: RequestContext, suite: SuiteAccess) -> Response:
+    return _form(context, suite, suite.reading(context.request.path_params["key"]))
 
 
-def submit(visit: Visit, suite: SuiteAccess) -> Response:
-    key = visit.request.path_params["key"]  # exactly the run that was shown, and never `latest`
-    consents = [str(consent) for consent in visit.form.getlist("accept")]
+def submit(context: RequestContext, suite: SuiteAccess) -> Response:
+    key = context.request.path_params["key"]  # exactly the run that was shown, and never `latest`
+    consents = [str(consent) for consent in context.form.getlist("accept")]
     try:
         suite.approve(
-            key, replacing=visit.field("replacing"), consents=consents, reason=visit.field("reason")
+            key, replacing=context.field("replacing"), consents=consents, reason=context.field("reason")
         )
     except Refusal as refusal:
         reading = suite.reading(key)
-        if not _is_own_approval(visit, reading):  # a double click is not a conflict
-            return _form(visit, suite, reading, refusal)
-    return visit.redirect(suite_path(suite, "runs", key, "receipt"))
+        if not _is_own_approval(context, reading):  # a double click is not a conflict
+            return _form(context, suite, reading, refusal)
+    return context.redirect(suite_path(suite, "runs", key, "receipt"))
 
 
-def decline(visit: Visit, suite: SuiteAccess) -> Response:
-    key = visit.request.path_params["key"]
-    if (reading := suite.reading(key)).sheet.run.key != key:
+def decline(context: RequestContext, suite: SuiteAccess) -> Response:
+    key = context.request.path_params["key"]
+    if (reading := suite.reading(key)).report.run.key != key:
         raise not_found()
     try:
         suite.decide(
             key,
-            "rejected" if visit.field("disposition") == "rejected" else "unsure",
-            reason=visit.field("reason"),
+            "rejected" if context.field("disposition") == "rejected" else "unsure",
+            reason=context.field("reason"),
         )
     except Refusal as refusal:
-        return _form(visit, suite, reading, refusal)
-    return visit.redirect(suite_path(suite, "runs", key))
+        return _form(context, suite, reading, refusal)
+    return context.redirect(suite_path(suite, "runs", key))
 
 
-def receipt(visit: Visit, suite: SuiteAccess) -> Response:
-    reading = suite.reading(visit.request.path_params["key"])
+def receipt(context: RequestContext, suite: SuiteAccess) -> Response:
+    reading = suite.reading(context.request.path_params["key"])
     run, baseline = reading.judgement.run, reading.judgement.baseline
     if baseline is None or baseline.key != run.key:
-        return visit.redirect(suite_path(suite, "runs", run.key))
-    return visit.render("receipt", suite=suite, baseline=baseline, approval=reading.approval)
+        return context.redirect(suite_path(suite, "runs", run.key))
+    return context.render("receipt", suite=suite, baseline=baseline, approval=reading.approval)
 
 
-def _form(visit: Visit, suite: SuiteAccess, reading: Reading, refusal: Refusal | None = None) -> Response:
+def _form(
+    context: RequestContext, suite: SuiteAccess, reading: Reading, refusal: Refusal | None = None
+) -> Response:
     proposal = suite.proposal(reading)
-    stale = refusal is not None and visit.field("replacing") != proposal.replacing
+    stale = refusal is not None and context.field("replacing") != proposal.replacing
     if stale:
         refusal = _overtaken(reading)
-    return visit.render(
+    return context.render(
         "promote",
         status_of(refusal) if refusal else 200,
         proposal=proposal,
         refusal=refusal,
         # What was ticked against another baseline has to be read and ticked again.
-        ticked=() if stale else visit.form.getlist("accept"),
-        **findings(visit, suite, reading, Selection()),
+        ticked=() if stale else context.form.getlist("accept"),
+        **findings(context, suite, reading, CaseFilter()),
     )
 
 
@@ -79,8 +81,8 @@ def _overtaken(reading: Reading) -> Refusal:
     )
 
 
-def _is_own_approval(visit: Visit, reading: Reading) -> bool:
-    if (approval := reading.approval) is None or visit.account is None:
+def _is_own_approval(context: RequestContext, reading: Reading) -> bool:
+    if (approval := reading.approval) is None or context.account is None:
         return False
-    sent = (reading.judgement.run.key, visit.account.name, visit.field("reason").strip())
+    sent = (reading.judgement.run.key, context.account.name, context.field("reason").strip())
     return (approval.promotion.run_key, approval.by, approval.reason) == sent

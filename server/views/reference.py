@@ -2,19 +2,19 @@
 
 from starlette.responses import Response
 
-from digline.core.document.codec import run_to_json
+from digline.core.perimeter.redaction import run_to_json
 from digline.core.refusals import NotFound
-from digline.host.serving.access import SuiteAccess
-from digline.server.visit import Visit, attachment
+from digline.host.access.suite_view import SuiteAccess
+from digline.server.request_context import RequestContext, attachment
 
 
-def page(visit: Visit, suite: SuiteAccess) -> Response:
+def page(context: RequestContext, suite: SuiteAccess) -> Response:
     try:
-        reference = suite.reference(with_names=visit.query("view") != "house")
+        reference = suite.reference(with_names=context.query("view") != "house")
     except NotFound:
-        return visit.render("reference", suite=suite, reference=None)
-    return visit.render("reference", suite=suite, reference=reference, sheet=reference.sheet)
+        return context.render("reference", suite=suite, reference=None)
+    return context.render("reference", suite=suite, reference=reference, report=reference.report)
 
 
-def download(visit: Visit, suite: SuiteAccess) -> Response:
+def download(context: RequestContext, suite: SuiteAccess) -> Response:
     return attachment(run_to_json(suite.projection()), "application/json", f"{suite.name}.json")

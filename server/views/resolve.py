@@ -2,33 +2,33 @@
 
 from starlette.responses import Response
 
+from digline.core.phrases import say
 from digline.core.refusals import Refusal
-from digline.core.wording import say
-from digline.host.resolving import text_of
-from digline.host.serving.access import SuiteAccess
-from digline.host.serving.tenant_access import TenantAccess
+from digline.host.access.suite_view import SuiteAccess
+from digline.host.access.tenant_acts import TenantAccess
+from digline.inputs.text_files import decode
 from digline.report.language import language
-from digline.report.pages.resolution import Resolved, unnamed
+from digline.report.pages.resolved_text import Resolved, unnamed
 from digline.server.errors import status_of
 from digline.server.forms import uploaded
-from digline.server.visit import Visit, attachment
+from digline.server.request_context import RequestContext, attachment
 
 
-def form(visit: Visit, suite: SuiteAccess) -> Response:
-    return visit.render("resolve", suite=suite, resolved=None, refusal=None)
+def form(context: RequestContext, suite: SuiteAccess) -> Response:
+    return context.render("resolve", suite=suite, resolved=None, refusal=None)
 
 
-def submit(visit: Visit, suite: SuiteAccess) -> Response:
-    assert visit.account is not None
-    tenant = TenantAccess(visit.settings.store, visit.account, suite.tenant)
+def submit(context: RequestContext, suite: SuiteAccess) -> Response:
+    assert context.account is not None
+    tenant = TenantAccess(context.settings.store, context.account, suite.tenant)
     try:
-        if not (text := text_of(uploaded(visit.form, "file")) or visit.field("text")).strip():
+        if not (text := decode(uploaded(context.form, "file")).text or context.field("text")).strip():
             raise Refusal(say("There is nothing to read."), say("Paste some text, or choose a file."))
         resolution = tenant.resolve(suite.name, text)
     except Refusal as refusal:
-        return visit.render("resolve", status_of(refusal), suite=suite, resolved=None, refusal=refusal)
-    if visit.field("download"):
-        words = language(visit.locale)
+        return context.render("resolve", status_of(refusal), suite=suite, resolved=None, refusal=refusal)
+    if context.field("download"):
+        words = language(context.locale)
         written = resolution.written(lambda piece: words(unnamed(piece)))
         return attachment(written, "text/plain", f"{suite.name}.{'json' if resolution.is_json else 'txt'}")
-    return visit.render("resolve", suite=suite, resolved=Resolved(resolution, text), refusal=None)
+    return context.render("resolve", suite=suite, resolved=Resolved(resolution, text), refusal=None)

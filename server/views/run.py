@@ -5,62 +5,66 @@ from collections.abc import Mapping
 from starlette.responses import Response
 
 from digline.core.refusals import Conflict, NotFound
-from digline.host.judging import LATEST
-from digline.host.serving.access import SuiteAccess
-from digline.host.serving.reading import Reading, attempt
+from digline.host.access.reading import Reading, attempt
+from digline.host.access.suite_view import SuiteAccess
+from digline.host.runs.lookup import LATEST
 from digline.report.html import render_report
-from digline.report.pages.selection import Selection
+from digline.report.pages.case_filter import CaseFilter
 from digline.report.pages.spreadsheet import cases_csv
 from digline.server.errors import status_of
+from digline.server.request_context import RequestContext, attachment
 from digline.server.views import suites
-from digline.server.visit import Visit, attachment
 
 _FILTERS = ("show", "group", "check")
 
 
-def report(visit: Visit, suite: SuiteAccess) -> Response:
-    key = visit.request.path_params["key"]
+def report(context: RequestContext, suite: SuiteAccess) -> Response:
+    key = context.request.path_params["key"]
     try:
         reading = suite.reading(key)
     except (Conflict, NotFound) as refusal:
         if key != LATEST:
             raise
-        return suites.history(visit, suite, status_of(refusal))  # it says what became of the newest run
-    return _report(visit, suite, reading)
+        return suites.history(context, suite, status_of(refusal))  # it says what became of the newest run
+    return _report(context, suite, reading)
 
 
-def search(visit: Visit, suite: SuiteAccess) -> Response:
+def search(context: RequestContext, suite: SuiteAccess) -> Response:
     """Posted, because what is typed may be a name. Filters are tokens, and go into the URL."""
-    reading = suite.reading(visit.request.path_params["key"])
-    visit.take_as_query(*_FILTERS)
-    if not (visit.field("text").strip() or visit.is_in_place):
-        return visit.redirect(f"{visit.here}#cases")
-    response = _report(visit, suite, reading)
-    response.headers["HX-Replace-Url"] = visit.url(visit.here)
+    reading = suite.reading(context.request.path_params["key"])
+    context.take_as_query(*_FILTERS)
+    if not (context.field("text").strip() or context.is_in_place):
+        return context.redirect(f"{context.here}#cases")
+    response = _report(context, suite, reading)
+    response.headers["HX-Replace-Url"] = context.url(context.here)
     return response
 
 
-def download(visit: Visit, suite: SuiteAccess) -> Response:
-    sheet = suite.reading(visit.request.path_params["key"]).sheet
-    return attachment(render_report(sheet, visit.locale), "text/html", f"{suite.name}-{sheet.run.key}.html")
+def download(context: RequestContext, suite: SuiteAccess) -> Response:
+    report = suite.reading(context.request.path_params["key"]).report
+    return attachment(
+        render_report(report, context.locale), "text/html", f"{suite.name}-{report.run.key}.html"
+    )
 
 
-def spreadsheet(visit: Visit, suite: SuiteAccess) -> Response:
-    sheet = suite.reading(visit.request.path_params["key"]).sheet
-    return attachment(cases_csv(sheet, visit.locale), "text/csv", f"{suite.name}-{sheet.run.key}.csv")
+def spreadsheet(context: RequestContext, suite: SuiteAccess) -> Response:
+    report = suite.reading(context.request.path_params["key"]).report
+    return attachment(cases_csv(report, context.locale), "text/csv", f"{suite.name}-{report.run.key}.csv")
 
 
-def findings(visit: Visit, suite: SuiteAccess, reading: Reading, selection: Selection) -> dict[str, object]:
+def findings(
+    context: RequestContext, suite: SuiteAccess, reading: Reading, selection: CaseFilter
+) -> dict[str, object]:
     """What the parts of a report need: a page of each section, and the tokens that link its cases."""
-    sections = selection.of(reading.sheet)
-    pages = {name: visit.paged(name, rows) for name, rows in sections.items()}
+    sections = selection.of(reading.report)
+    pages = {name: context.paged(name, rows) for name, rows in sections.items()}
     faults = list(reading.faults)
     shown = [row.case.case_id for page in pages.values() for row in page.items]
     return {
         "suite": suite,
-        "sheet": reading.sheet,
+        "report": reading.report,
         "approval": reading.approval,
-        "opinions": attempt(lambda: suite.opinions(reading.sheet.run.key), faults) or [],
+        "opinions": attempt(lambda: suite.opinions(reading.report.run.key), faults) or [],
         "selection": selection,
         "matches": len({row.case.case_id for rows in sections.values() for row in rows}) if selection else 0,
         "pages": pages,
@@ -69,14 +73,16 @@ def findings(visit: Visit, suite: SuiteAccess, reading: Reading, selection: Sele
     }
 
 
-def _report(visit: Visit, suite: SuiteAccess, reading: Reading) -> Response:
+def _report(context: RequestContext, suite: SuiteAccess, reading: Reading) -> Response:
     groups: Mapping[str, str] = (
-        attempt(lambda: suite.tokens("group", filter(None, reading.sheet.groups)), []) or {}
+        attempt(lambda: suite.tokens("group", filter(None, reading.report.groups)), []) or {}
     )
     # A token that names no group here matches no case, where ignoring it would show them all as that group's.
     group = next(
-        (name for name, token in groups.items() if token == visit.query("group")),
-        visit.query("group") and "\0",
+        (name for name, token in groups.items() if token == context.query("group")),
+        context.query("group") and "\0",
     )
-    selection = Selection(visit.query("show"), group, visit.query("check"), visit.field("text").strip())
-    return visit.render("run", 200, groups=groups, **findings(visit, suite, reading, selection))
+    selection = CaseFilter(
+        context.query("show"), group, context.query("check"), context.field("text").strip()
+    )
+    return context.render("run", 200, groups=groups, **findings(context, suite, reading, selection))

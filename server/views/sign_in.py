@@ -6,121 +6,125 @@ from urllib.parse import parse_qsl, urlencode
 
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 
+from digline.core.phrases import say
 from digline.core.refusals import Forbidden, Refusal
-from digline.core.wording import say
-from digline.host.accounts.federated import federated_account
+from digline.host.access.suite_view import not_found
+from digline.host.accounts.sso_accounts import federated_account
 from digline.host.accounts.throttle import Throttled
-from digline.host.serving.access import not_found
 from digline.server.errors import status_of
-from digline.server.visit import Visit
+from digline.server.request_context import RequestContext
 
 _UNDER_WAY, _UNDER_WAY_SECONDS = "digline_sso", 600
 
 
-def health(visit: Visit) -> Response:
+def health(context: RequestContext) -> Response:
     return PlainTextResponse("ok")
 
 
-def form(visit: Visit) -> Response:
-    if visit.account:
-        return visit.redirect(_own_page(visit.query("next")))
-    return _form(visit)
+def form(context: RequestContext) -> Response:
+    if context.account:
+        return context.redirect(_own_page(context.query("next")))
+    return _form(context)
 
 
-def submit(visit: Visit) -> Response:
+def submit(context: RequestContext) -> Response:
     try:
-        session = visit.settings.door.sign_in(
-            visit.field("username"), visit.field("password"), _address(visit)
+        session = context.settings.sessions.sign_in(
+            context.field("username"), context.field("password"), _address(context)
         )
     except Forbidden as refusal:
-        return _form(visit, refusal, 429 if isinstance(refusal, Throttled) else 401)
-    return _begin_session(visit, session, visit.query("next"))
+        return _form(context, refusal, 429 if isinstance(refusal, Throttled) else 401)
+    return _begin_session(context, session, context.query("next"))
 
 
-def by_link(visit: Visit) -> Response:
-    if (operator := visit.settings.operator) is None:
+def by_link(context: RequestContext) -> Response:
+    if (operator := context.settings.operator) is None:
         raise not_found()
-    return visit.redirect("/", session=operator.sign_in(visit.request.path_params["ticket"]))
+    return context.redirect("/", session=operator.sign_in(context.request.path_params["ticket"]))
 
 
-def to_provider(visit: Visit) -> Response:
-    if (provider := visit.settings.provider) is None:
+def to_provider(context: RequestContext) -> Response:
+    if (provider := context.settings.provider) is None:
         raise not_found()
-    kept = provider.begin(provider.redirect or _callback(visit))
+    kept = provider.begin(provider.redirect or _callback(context))
     response = RedirectResponse(kept.pop("url"), 303)
     # In a cookie, which binds the answer to the browser that asked.
-    kept["next"] = _own_page(visit.query("next"))
-    visit.set_cookie(response, _UNDER_WAY, urlencode(kept), _UNDER_WAY_SECONDS)
+    kept["next"] = _own_page(context.query("next"))
+    context.set_cookie(response, _UNDER_WAY, urlencode(kept), _UNDER_WAY_SECONDS)
     return response
 
 
-def from_provider(visit: Visit) -> Response:
-    if (provider := visit.settings.provider) is None:
+def from_provider(context: RequestContext) -> Response:
+    if (provider := context.settings.provider) is None:
         raise not_found()
-    kept = dict(parse_qsl(visit.request.cookies.get(_UNDER_WAY, "")))
-    whole = kept.keys() >= {"state", "nonce", "code_verifier", "next"} and visit.query("code")
-    if not (whole and secrets.compare_digest(kept["state"].encode(), visit.query("state").encode())):
+    kept = dict(parse_qsl(context.request.cookies.get(_UNDER_WAY, "")))
+    whole = kept.keys() >= {"state", "nonce", "code_verifier", "next"} and context.query("code")
+    if not (whole and secrets.compare_digest(kept["state"].encode(), context.query("state").encode())):
         raise Forbidden(say("This sign-in was cancelled, or took too long."), say("Try again."))
-    claims = provider.finish(provider.redirect or _callback(visit), visit.query("code"), kept)
-    account = federated_account(visit.settings.store, claims, provider.roles(claims))
-    response = _begin_session(visit, visit.settings.door.let_in(account, _address(visit)), kept["next"])
-    visit.set_cookie(response, _UNDER_WAY, "", 0)
+    claims = provider.finish(provider.redirect or _callback(context), context.query("code"), kept)
+    account = federated_account(context.settings.store, claims, provider.roles(claims))
+    response = _begin_session(
+        context, context.settings.sessions.let_in(account, _address(context)), kept["next"]
+    )
+    context.set_cookie(response, _UNDER_WAY, "", 0)
     return response
 
 
-def confirm_leaving(visit: Visit) -> Response:
-    return visit.render("logout")
+def confirm_leaving(context: RequestContext) -> Response:
+    return context.render("logout")
 
 
-def leave(visit: Visit) -> Response:
-    assert visit.account is not None
-    if visit.settings.operator:
-        visit.settings.accounts.close_session(visit.session)
+def leave(context: RequestContext) -> Response:
+    assert context.account is not None
+    if context.settings.operator:
+        context.settings.accounts.close_session(context.session)
     else:
-        visit.settings.door.sign_out(visit.account, visit.session)
-    return visit.redirect("/login", session="")
+        context.settings.sessions.sign_out(context.account, context.session)
+    return context.redirect("/login", session="")
 
 
-def password_form(visit: Visit, refusal: Refusal | None = None) -> Response:
-    if visit.settings.operator or not (visit.account and visit.account.has_password):
+def password_form(context: RequestContext, refusal: Refusal | None = None) -> Response:
+    if context.settings.operator or not (context.account and context.account.has_password):
         raise not_found()
     status = status_of(refusal) if refusal else 200
-    return visit.render(
-        "password", status, refusal=refusal, changed=bool(visit.query("changed")) and not refusal
+    return context.render(
+        "password", status, refusal=refusal, changed=bool(context.query("changed")) and not refusal
     )
 
 
-def change_password(visit: Visit) -> Response:
-    assert visit.account is not None
+def change_password(context: RequestContext) -> Response:
+    assert context.account is not None
     try:
-        if visit.field("new") != visit.field("again"):
+        if context.field("new") != context.field("again"):
             raise Refusal(say("The two new passwords differ."), say("Type the same one twice."))
-        door = visit.settings.door
-        session = door.change_password(
-            visit.account, visit.field("present"), visit.field("new"), _address(visit)
+        sessions = context.settings.sessions
+        session = sessions.change_password(
+            context.account, context.field("present"), context.field("new"), _address(context)
         )
     except Refusal as refusal:
-        return password_form(visit, refusal)
-    return visit.redirect("/password?changed=1", session=session)
+        return password_form(context, refusal)
+    return context.redirect("/password?changed=1", session=session)
 
 
-def _form(visit: Visit, refusal: Refusal | None = None, status: int = 200) -> Response:
-    sso = visit.settings.provider and visit.url(f"/sso?{urlencode({'next': _own_page(visit.query('next'))})}")
-    return visit.render("login", status, refusal=refusal, sso=sso)
+def _form(context: RequestContext, refusal: Refusal | None = None, status: int = 200) -> Response:
+    sso = context.settings.provider and context.url(
+        f"/sso?{urlencode({'next': _own_page(context.query('next'))})}"
+    )
+    return context.render("login", status, refusal=refusal, sso=sso)
 
 
-def _begin_session(visit: Visit, session: str, asked: str) -> Response:
-    visit.settings.accounts.close_session(visit.session)
-    return visit.redirect(_own_page(asked), session=session)
+def _begin_session(context: RequestContext, session: str, asked: str) -> Response:
+    context.settings.accounts.close_session(context.session)
+    return context.redirect(_own_page(asked), session=session)
 
 
-def _callback(visit: Visit) -> str:
-    scheme = "https" if visit.settings.secure else "http"
-    return f"{scheme}://{visit.request.headers['host']}{visit.url('/sso/callback')}"
+def _callback(context: RequestContext) -> str:
+    scheme = "https" if context.settings.secure else "http"
+    return f"{scheme}://{context.request.headers['host']}{context.url('/sso/callback')}"
 
 
-def _address(visit: Visit) -> str:
-    return visit.request.client.host if visit.request.client else ""
+def _address(context: RequestContext) -> str:
+    return context.request.client.host if context.request.client else ""
 
 
 def _own_page(asked: str) -> str:

@@ -6,11 +6,11 @@ from starlette.responses import Response
 
 from digline.core.evidence.findings import EvidenceSummary
 from digline.core.refusals import Refusal
-from digline.host.listing import Listing
-from digline.host.serving.access import SuiteAccess, suites_of
-from digline.host.serving.reading import attempt
+from digline.host.access.reading import attempt
+from digline.host.access.suite_view import SuiteAccess, suites_of
+from digline.host.runs.run_list import Listing
 from digline.report.pages.trend import measure_series
-from digline.server.visit import PAGE_SIZE, PATIENCE, Visit
+from digline.server.request_context import INDEX_TIMEOUT_S, PAGE_SIZE, RequestContext
 
 _RUNS_ON_A_CARD = 12
 _MOST_URGENT_FIRST = ("worse", "unjudged", "loosened")
@@ -39,43 +39,43 @@ class Card(NamedTuple):
         )
 
 
-def overview(visit: Visit) -> Response:
-    assert visit.account is not None
-    suites = suites_of(visit.settings.store, visit.account)
-    cards = [_card(suite, PATIENCE / len(suites)) for suite in suites]
+def overview(context: RequestContext) -> Response:
+    assert context.account is not None
+    suites = suites_of(context.settings.store, context.account)
+    cards = [_card(suite, INDEX_TIMEOUT_S / len(suites)) for suite in suites]
     cards.sort(
         key=lambda card: (not card.needs_attention, (*_MOST_URGENT_FIRST, card.state).index(card.state))
     )
-    return visit.render("overview", cards=cards)
+    return context.render("overview", cards=cards)
 
 
-def history(visit: Visit, suite: SuiteAccess, status: int = 200) -> Response:
-    recent = suite.listing(0, PAGE_SIZE, PATIENCE)
-    start = (visit.page_number("page", recent.total) - 1) * PAGE_SIZE
-    shown = suite.listing(start, PAGE_SIZE, PATIENCE) if start else recent
+def history(context: RequestContext, suite: SuiteAccess, status: int = 200) -> Response:
+    recent = suite.listing(0, PAGE_SIZE, INDEX_TIMEOUT_S)
+    start = (context.page_number("page", recent.total) - 1) * PAGE_SIZE
+    shown = suite.listing(start, PAGE_SIZE, INDEX_TIMEOUT_S) if start else recent
     faults: list[Refusal] = []
-    measured = attempt(lambda: suite.measure_history(PAGE_SIZE, PATIENCE), faults)
-    return visit.render(
+    measured = attempt(lambda: suite.measure_history(PAGE_SIZE, INDEX_TIMEOUT_S), faults)
+    return context.render(
         "suite",
         status,
         suite=suite,
         listing=recent,
         evidence=_newest_evidence(suite, recent),
-        page=visit.page_of("page", shown.runs, recent.total),
+        page=context.page_of("page", shown.runs, recent.total),
         series=measure_series([run for run in measured.runs if not run.damaged] if measured else []),
         pending=max(shown.pending, measured.pending if measured else 0),
         faults=faults,
     )
 
 
-def live(visit: Visit, suite: SuiteAccess) -> Response:
+def live(context: RequestContext, suite: SuiteAccess) -> Response:
     """`seen` is the newest run on the page that asks."""
     listing = suite.listing(0, 1, 0)
-    return visit.render("live", suite=suite, listing=listing, seen=visit.query("seen"))
+    return context.render("live", suite=suite, listing=listing, seen=context.query("seen"))
 
 
-def _card(suite: SuiteAccess, patience: float) -> Card:
-    listing = attempt(lambda: suite.listing(0, _RUNS_ON_A_CARD, patience), [])
+def _card(suite: SuiteAccess, timeout_s: float) -> Card:
+    listing = attempt(lambda: suite.listing(0, _RUNS_ON_A_CARD, timeout_s), [])
     return Card(suite, listing, _newest_evidence(suite, listing))
 
 

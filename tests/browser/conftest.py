@@ -4,8 +4,8 @@ from contextlib import ExitStack
 import pytest
 from playwright.sync_api import sync_playwright
 
-from digline.host.demo.staging import stage_demo
-from digline.host.loading.scope import Scope
+from digline.host.demo.demo_store import stage_demo
+from digline.host.suites.import_scope import ImportScope
 from tests.browser.dashboard import Dashboard
 from tools.chromium import chromium
 
@@ -29,7 +29,7 @@ def browser():
 def staged(tmp_path_factory):
     folder = tmp_path_factory.mktemp("demo")
     passwords = {account.name: account.password for account in stage_demo(folder)}
-    Scope.fresh()
+    ImportScope.fresh()
     return folder, passwords
 
 

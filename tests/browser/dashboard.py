@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import uvicorn
 
-from digline.core.wording import say
+from digline.core.phrases import say
 from digline.host.accounts.people import accounts_of
 from digline.report.language import language
 from digline.server.app import create_app

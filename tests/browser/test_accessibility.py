@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from digline.core import run_from_json, run_to_json
 from digline.core.document.parts import CaseNote
-from digline.host.promoting import promote
+from digline.host.baselines.approval import promote
 from digline.server.app import create_app
 from digline.server.settings import Settings
 from digline.store.case_notes import write_case_notes

@@ -75,7 +75,7 @@ def test_a_run_in_progress_is_followed_until_its_report_can_be_opened(demo):
 
 def test_runs_that_the_index_lacks_arrive_while_the_page_is_open(demo, monkeypatch):
     page = demo.open("owner", "guide")
-    monkeypatch.setattr(suites, "PATIENCE", 0)
+    monkeypatch.setattr(suites, "INDEX_TIMEOUT_S", 0)
     drop_index(demo.stored)
     assert "still being read" in page.goto(demo.url + demo.suite).text()
     monkeypatch.undo()

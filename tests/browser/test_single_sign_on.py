@@ -8,8 +8,8 @@ from joserfc.jwk import ECKey
 from playwright.sync_api import expect
 
 from digline.core import Refusal
-from digline.host.accounts.federated import RoleRule, roles_from
 from digline.host.accounts.people import accounts_of
+from digline.host.accounts.sso_accounts import RoleRule, roles_from
 from digline.store.runs import write_run
 from tests.browser.identity_provider import CLIENT_ID, SECRET, identity_provider
 from tests.builders import DIGLINE, serving

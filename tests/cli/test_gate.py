@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import pytest
 
-from digline.cli.commands import gate
+from digline.cli.commands import compare
 from tests.builders import DIGLINE, snapshot
 
 READERS = [["compare"], ["explain"], ["report", "--locale", "it"]]
@@ -117,7 +117,7 @@ def test_a_refusal_exits_64_says_what_to_do_and_changes_nothing(cli, approved, t
 
 
 def test_a_bug_is_never_a_verdict(cli, approved, monkeypatch):
-    monkeypatch.setattr(gate, "conclude", lambda *arguments: 1 / 0)
+    monkeypatch.setattr(compare, "conclude", lambda *arguments: 1 / 0)
     assert "not a verdict" in cli("compare", expect=70).err
 
 

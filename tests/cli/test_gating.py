@@ -10,12 +10,12 @@ import pytest
 from markdown_it import MarkdownIt
 
 from digline.core.comparison.judgement import Judgement
-from digline.core.evidence.decision import Decision
+from digline.core.evidence.gates import GateResult
 from digline.core.identity import digest
-from digline.core.wording import say
+from digline.core.phrases import say
+from digline.report.gate.checklist import rows
 from digline.report.gate.markdown import render_markdown
-from digline.report.gate.outline import Outline
-from digline.report.gate.rows import rows
+from digline.report.gate.summary import GateSummary
 from digline.report.language import language
 from digline.report.visible import visible
 from tests.builders import Table, run_of, verdict
@@ -124,7 +124,9 @@ def test_the_default_gate_does_not_import_numpy(rerun):
 
 def test_a_projection_takes_labels_and_a_note():
     judgement = Judgement.of(run_of(verdict(0, threshold=0.1)), run_of(verdict(1))).projected(Table())
-    outline = Outline(Decision.of(judgement, "evidence"), {digest("check"): "politeness"}, say("The end."))
+    outline = GateSummary(
+        GateResult.of(judgement, "evidence"), {digest("check"): "politeness"}, say("The end.")
+    )
     text = render_markdown(outline, language("en"))
     assert text.count("politeness") == 3 and text.endswith("The end.\n") and "`c0" not in text
     assert all("politeness" in row.name for row in rows(outline) if row.part != "gate")

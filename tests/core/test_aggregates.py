@@ -1,7 +1,7 @@
 import pytest
 
 from digline.core import F1, Accuracy, Precision, Recall
-from digline.core.sampling import fold
+from digline.core.samples import fold
 from digline.run import Case
 from tests.builders import verdict
 

@@ -22,10 +22,10 @@ from digline.core import (
     meets,
     within,
 )
-from digline.core.comparison.noise import on_the_line
+from digline.core.comparison.noise_floor import on_the_line
 from digline.core.document.parts import CalibrationBand
 from digline.core.limits import STORAGE_STEP
-from digline.core.sampling import fold
+from digline.core.samples import fold
 from digline.run import Case
 from tests.builders import ask, head, moved, run_of, verdict
 

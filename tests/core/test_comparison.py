@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 
 from digline.core import Artifact, CaseResult, Refusal, SystemConfig, compare, diff, headline, redact
-from digline.core.comparison.settings import config_deltas
+from digline.core.comparison.setup_changes import config_deltas
 from digline.core.document.parts import CalibrationBand
 from tests.builders import head, moved, run_of, verdict
 from tests.strategies import runs

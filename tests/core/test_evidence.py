@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 from benchmarks.evidence.simulated import Design, System
 from digline.core import Accuracy, CaseResult, Contains, Recall, Repeated
 from digline.core.comparison.judgement import Judgement
-from digline.core.evidence.decision import Decision
+from digline.core.evidence.gates import GateResult
 from digline.core.perimeter.projection import project
 from digline.core.refusals import Refusal
+from digline.report.gate.checklist import rows
 from digline.report.gate.junit import render_junit
-from digline.report.gate.outline import Outline
-from digline.report.gate.rows import rows
+from digline.report.gate.summary import GateSummary
 from digline.report.language import language
 from digline.run import Case, Response
 from tests.builders import Table, run_of, run_suite, suite_of, verdict
@@ -26,7 +26,7 @@ ALL, NONE, MOST, SOME = [1] * 5, [0] * 5, [1, 1, 1, 0, 0], [1, 1, 0, 0, 0]
 def decide(before, after, rate=None):
     """Each is a run, or the samples of its cases."""
     runs = [side if hasattr(side, "results") else run_of(*map(verdict, side)) for side in (after, before)]
-    return Decision.of(Judgement.of(*runs), "evidence", rate)
+    return GateResult.of(Judgement.of(*runs), "evidence", rate)
 
 
 def exits(decision):
@@ -116,7 +116,7 @@ def test_a_deterministic_check_that_flips_fails_both_gates(samples, cases, seed)
 def test_with_too_few_samples_the_rules_decide(before, after, code):
     decision = decide(before, after)
     assert exits(decision) == (code, code) and decision.evidence.summary.finding == "too_few"
-    assert "does not hold" in " ".join(map(str, Outline(decision).verdict))
+    assert "does not hold" in " ".join(map(str, GateSummary(decision).verdict))
 
 
 def test_a_canary_that_moves_gates_whatever_its_check():
@@ -215,11 +215,11 @@ def test_no_surface_is_green_over_what_could_not_be_checked(before, after, gate)
             )
         )
 
-    decision = Decision.of(Judgement.of(run(after), run(before)), gate)
+    decision = GateResult.of(Judgement.of(run(after), run(before)), gate)
     headline = decision.judgement.headline
     if headline.unjudged_causes or headline.moved_canaries:
         assert decision.exit_code != 0
-    junit = render_junit("suite", rows(Outline(decision)), language("en"))
+    junit = render_junit("suite", rows(GateSummary(decision)), language("en"))
     assert ("<failure" in junit) == (decision.exit_code == 1)
     assert ("<error" in junit or "<failure" in junit) == (decision.exit_code != 0)
 

@@ -20,8 +20,8 @@ from digline.core import (
     run_to_json,
     suite_deltas,
 )
+from digline.core.document.classification import CLASSIFICATION
 from digline.core.document.schema import RunRecord
-from digline.core.perimeter.classification import CLASSIFICATION
 from digline.core.promotion import obstacles
 from digline.store.name_table import minting, resolving
 from tests.builders import Table, head, run_of, verdict

@@ -3,7 +3,7 @@ import json
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from digline.core.document.spelling import exact_line, indented, quick_line
+from digline.core.document.json_text import exact_line, indented, quick_line
 
 numbers = st.floats(allow_nan=False, allow_infinity=False) | st.floats(-1e-3, 1e-3) | st.integers()
 texts = st.text() | st.sampled_from(["1e-6", "0.00001,\n", " 0.00001", "e5\n", '"\\', "\x7f\u2028"])

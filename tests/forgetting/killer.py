@@ -10,7 +10,7 @@ import sys
 from itertools import count
 from pathlib import Path
 
-import digline.cli.commands.forget  # noqa: F401 - once, and not in every child
+import digline.cli.commands.erase  # noqa: F401 - once, and not in every child
 from digline.cli.entry import invoke
 
 STEPS = {"os.rename", "os.remove", "sqlite3.connect"}

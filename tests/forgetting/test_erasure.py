@@ -16,9 +16,8 @@ from hypothesis import strategies as st
 
 from digline.core import CaseResult, Refusal, project
 from digline.core.document.parts import CaseNote
-from digline.core.perimeter.erasure import Mentions, erase_cases
-from digline.core.perimeter.markers import erased_token
-from digline.host.forgetting import erase
+from digline.core.perimeter.erased_cases import Mentions, erase_cases, erased_token
+from digline.host.privacy.erasure import erase
 from digline.store import FileResultStore
 from digline.store.case_notes import write_case_notes
 from digline.store.forgetting.erasure import undisturbed

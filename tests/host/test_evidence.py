@@ -1,8 +1,8 @@
 import shutil
 
-from digline.host import evidence
-from digline.host.evidence import evidence_of, stored_evidence
-from digline.host.judging import judge_run
+from digline.host.runs import evidence
+from digline.host.runs.evidence import evidence_of, stored_evidence
+from digline.host.runs.lookup import judge_run
 
 
 def test_it_is_worked_out_once_and_kept_without_names(rerun, stored, monkeypatch):

@@ -9,8 +9,8 @@ import pytest
 
 from digline.core import Refusal, run_from_json, run_to_json
 from digline.host import load_suite
-from digline.host.loading.python import split_spec
-from digline.host.loading.scope import Scope
+from digline.host.suites.import_scope import ImportScope
+from digline.host.suites.python_source import split_spec
 from digline.report.wording.verdict_wording import remarks
 from digline.run import Case
 from tests.builders import head, run_of, verdict
@@ -29,7 +29,7 @@ def target(case):
 @pytest.fixture(autouse=True)
 def unload():
     yield
-    Scope.fresh()
+    ImportScope.fresh()
 
 
 def project_in(folder, imports="import brief", later="", **modules):
@@ -82,10 +82,10 @@ def test_a_load_takes_out_all_that_the_last_put_in_and_nothing_else(tmp_path, mo
     library.mkdir()
     (library / "installed.py").touch()
     monkeypatch.syspath_prepend(library)
-    Scope.fresh()
+    ImportScope.fresh()
     path, finders, modules = list(sys.path), len(sys.meta_path), set(sys.modules)
     load_suite(spec)
-    Scope.fresh()
+    ImportScope.fresh()
     assert (sys.path, len(sys.meta_path)) == (path, finders)
     assert str(tmp_path / "project") not in sys.path_importer_cache
     assert set(sys.modules) - modules == {"installed"}
@@ -96,11 +96,11 @@ def test_a_module_that_someone_else_loaded_is_named_and_left_alone(tmp_path, mon
     spec = project_in(tmp_path, brief="ANSWER = 'v1'")
     fresh, repeated = (load_suite(spec) for _ in range(2))
     assert fresh[1].modules_unchecked == repeated[1].modules_unchecked == ()
-    Scope.fresh()
+    ImportScope.fresh()
     monkeypatch.syspath_prepend(tmp_path)
     theirs = importlib.import_module("brief")
     suite, loaded = load_suite(spec)
-    Scope.fresh()
+    ImportScope.fresh()
     assert sys.modules.pop("brief") is theirs
     assert loaded.modules_unchecked == ("brief",)
     assert suite.config_hash() == fresh[0].config_hash()
@@ -112,7 +112,7 @@ def test_a_module_that_someone_else_loaded_is_named_and_left_alone(tmp_path, mon
 )
 def test_unchecked_modules_reach_the_document_and_the_headline_and_move_no_number(recorded, count, said):
     run = run_from_json(run_to_json(run_of(verdict(), modules_unchecked=recorded), redacted=True))
-    found = head(run, run_of(verdict(), modules_unchecked=("only the judged run is read",)))
+    found = head(run, run_of(verdict(), modules_unchecked=("of_the_baseline",)))
     assert (run.modules_unchecked, found.modules_unchecked, found.exit_code) == (recorded, count, 0)
     assert [said in str(remark) for remark in remarks(found)] == [True] * bool(said)
 

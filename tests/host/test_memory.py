@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from digline.host.serving.memory import remembered
+from digline.host.access.memory_cache import remembered
 
 
 @pytest.fixture

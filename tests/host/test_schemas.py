@@ -8,8 +8,8 @@ from jsonschema import Draft7Validator
 
 from digline.core.refusals import Refusal
 from digline.host import load_suite
-from digline.host.loading.toml import RULE_TYPES
-from digline.host.schemas import cases_schema, suite_schema
+from digline.host.suites.schemas import cases_schema, suite_schema
+from digline.host.suites.toml_suite import RULE_TYPES
 from digline.run import load_cases
 from tools.catalogues import ROOT
 

@@ -9,8 +9,8 @@ import pytest
 
 from digline.core import Accuracy, Contains, LatencyBudget, Length, Repeated, run_from_json
 from digline.host import load_suite
-from digline.host.running.measuring import run_suite
-from digline.host.workspace import Request, open_checkout
+from digline.host.runs.runner import run_suite
+from digline.host.suites.checkout import SuiteOptions, open_checkout
 from digline.run import Case
 from tests.builders import suite_of
 
@@ -188,7 +188,7 @@ def test_a_resumed_run_does_not_join_the_answers_of_two_models(cli, service, tmp
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        run_suite(open_checkout(Request(tmp_path, tmp_path)), jobs=1, on_progress=interrupt)
+        run_suite(open_checkout(SuiteOptions(tmp_path, tmp_path)), jobs=1, on_progress=interrupt)
     edit(tmp_path / "suite.toml", "/ask", "/other")
     assert "the target" in cli("run", "--resume", expect=64).err
     edit(tmp_path / "suite.toml", "/other", "/ask")

@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from digline.core.refusals import Refusal
-from digline.host.importing import import_run
+from digline.host.runs.imported import import_run
 from digline.imports.inspect_logs import read_inspect
+from digline.imports.marks import Scoring
 from digline.imports.promptfoo import read_promptfoo
-from digline.imports.scoring import Scoring
 from digline.store.layout import StoredSuite
 from digline.store.runs import read_run, run_keys
 from tests.damage import damaged, misshapen

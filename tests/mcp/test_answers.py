@@ -6,11 +6,11 @@ from dataclasses import replace
 import pytest
 
 from digline.core import run_from_json
-from digline.host.deciding import decide
-from digline.host.promoting import promote
-from digline.host.workspace import Request
-from digline.mcp.answers import Served
-from digline.mcp.worker import answer
+from digline.host.baselines.approval import promote
+from digline.host.baselines.decisions import decide
+from digline.host.suites.checkout import SuiteOptions
+from digline.mcp.child_process import answer
+from digline.mcp.handlers import ServerOptions
 from digline.store.activity import ActivityLog
 from digline.store.runs import write_run
 from tests.marked import MARKER, marked, marked_run
@@ -30,7 +30,7 @@ RUN = {"acknowledge_calls": 1, "resume": False}
 @pytest.fixture
 def ask(cli, tmp_path):
     def call(tool, *, projected=False, cases=None, **arguments):
-        served = Served(Request(tmp_path, tmp_path), cases, projected)
+        served = ServerOptions(SuiteOptions(tmp_path, tmp_path), cases, projected)
         return answer(served, tool, READING.get(tool, RUN) | arguments)
 
     return call

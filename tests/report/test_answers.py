@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from digline.core import CaseResult
 from digline.core.document.parts import RecordedResponse, RecordedToolCall
-from digline.report.pages.answers import distinct_answers, word_diff
+from digline.report.pages.answer_pairs import distinct_answers, word_diff
 from tests.builders import verdict
 
 

@@ -3,7 +3,7 @@ from string import Formatter
 
 import pytest
 
-from digline.core.wording import say, say_n
+from digline.core.phrases import say, say_n
 from digline.report.language import LANGUAGES, language
 from tools.catalogues import ROOT, stored_catalogue, used_messages
 

@@ -12,11 +12,11 @@ from hypothesis import given
 from digline.core import CaseResult, Disclosure, SystemConfig
 from digline.core.comparison.facts import CheckFact, CheckKind, SettingFact, TallyFact, TallyKind, facts
 from digline.core.comparison.judgement import Judgement
-from digline.core.comparison.pairing import index_verdicts
+from digline.core.comparison.pairs import index_verdicts
 from digline.core.limits import spell_score
 from digline.report import render_html, render_run_html
+from digline.report.json_output import compare_json, explain_json
 from digline.report.language import LANGUAGES, language
-from digline.report.wire import compare_json, explain_json
 from digline.report.wording.explanation import explain
 from tests.builders import run_of, verdict
 from tests.marked import MARKER, marked_run

@@ -4,8 +4,8 @@ from digline.core import CaseResult
 from digline.core.comparison.judgement import Judgement
 from digline.core.document.parts import CaseNote, RecordedResponse
 from digline.core.identity import digest
-from digline.report.pages.selection import Selection
-from digline.report.pages.sheet import Sheet
+from digline.report.pages.case_filter import CaseFilter
+from digline.report.pages.run_report import RunReport
 from tests.builders import run_of, verdict
 
 
@@ -14,7 +14,7 @@ def case(name, tone, facts, answer="Good day"):
     return CaseResult(name, checks, responses=[RecordedResponse(answer, "text", "A question")])
 
 
-SHEET = Sheet(
+SHEET = RunReport(
     Judgement.of(
         run_of(
             case("Niccolò Riva", 0.0, 1.0), case("Ada", 1.0, 1.0, "Più tardi"), case("Bo", 1.0, 1.0), on=2
@@ -42,5 +42,5 @@ SHEET = Sheet(
     ],
 )
 def test_what_each_filter_leaves(asked, found):
-    sections = Selection(**asked).of(SHEET)
+    sections = CaseFilter(**asked).of(SHEET)
     assert {name: [row.case.case_id for row in rows] for name, rows in sections.items() if rows} == found

@@ -7,13 +7,13 @@ import pytest
 from digline.core import CaseResult
 from digline.core.comparison.judgement import Judgement
 from digline.core.document.parts import CaseNote
-from digline.report.pages.sheet import Sheet
+from digline.report.pages.run_report import RunReport
 from digline.report.pages.spreadsheet import cases_csv
 from tests.builders import run_of, verdict
 
 
 def lines_of(run, baseline=None, notes=None, locale="en"):
-    text = cases_csv(Sheet(Judgement.of(run, baseline), notes), locale)
+    text = cases_csv(RunReport(Judgement.of(run, baseline), notes), locale)
     assert text.startswith("\ufeff")
     return list(csv.DictReader(io.StringIO(text[1:], newline="")))
 

@@ -10,7 +10,7 @@ from argon2 import PasswordHasher
 
 from digline.core.document.parts import CaseNote
 from digline.host.accounts.people import accounts_of
-from digline.host.promoting import promote
+from digline.host.baselines.approval import promote
 from digline.server.app import create_app
 from digline.server.settings import Settings
 from digline.store.case_notes import write_case_notes

@@ -7,11 +7,11 @@ from contextlib import suppress
 import pytest
 
 from digline.core import Refusal, run_to_json
-from digline.host.accounts.tokens import issue_token
+from digline.host.access.suite_view import SuiteAccess
+from digline.host.accounts.api_tokens import issue_token
 from digline.host.activity import Actor
-from digline.host.serving.access import SuiteAccess
+from digline.report.language import preferred_language
 from digline.server.app import create_app
-from digline.server.languages import preferred_language
 from digline.server.settings import Settings
 from digline.store.name_table import minting
 from tests.builders import snapshot

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from digline.core import CaseResult, project, run_to_json
 from digline.core.perimeter.resolution import resolve_text
 from digline.host.accounts.operator import local_operator
-from digline.host.deciding import decide
+from digline.host.baselines.decisions import decide
 from digline.store.forgetting.erasure import admitted
 from digline.store.name_table import minting, resolving
 from tests.builders import Table, run_of, snapshot, verdict

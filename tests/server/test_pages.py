@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from digline.core import CaseResult
-from digline.host.promoting import promote
+from digline.host.baselines.approval import promote
 from digline.store import journal
 from digline.store.forgetting.tombstone import note_pruned
 from digline.store.runs import write_run

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from digline.core import run_from_json
-from digline.host.listing import list_runs
+from digline.host.runs.run_list import list_runs
 from tests.builders import snapshot
 from tests.marked import MARKER, marked_run
 

@@ -8,8 +8,8 @@ import pytest
 
 from digline.core import CaseResult, run_from_json, run_to_json
 from digline.core.document.parts import CaseNote
-from digline.host.promoting import promote
-from digline.host.serving import reading
+from digline.host.access import reading
+from digline.host.baselines.approval import promote
 from digline.server.app import create_app
 from digline.server.settings import Settings
 from digline.store.case_notes import write_case_notes

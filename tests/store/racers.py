@@ -1,7 +1,7 @@
 """What the processes of a race run."""
 
 from digline.core.refusals import Conflict
-from digline.host.promoting import promote
+from digline.host.baselines.approval import promote
 from digline.store.name_table import minting
 
 

@@ -11,7 +11,7 @@ import pytest
 from benchmarks.soak.kills import COMMANDS, Trial, lived_in
 from benchmarks.soak.races import race_often
 from digline.cli.entry import invoke
-from digline.host.listing import list_runs
+from digline.host.runs.run_list import list_runs
 from digline.store.layout import StoredSuite
 from tests.builders import snapshot
 from tests.store.disks import full_beyond, read_only

@@ -7,11 +7,11 @@ from dataclasses import replace
 import pytest
 
 from digline.core import CaseResult
-from digline.core.document.codec import run_to_json
-from digline.core.perimeter.markers import marker_for
+from digline.core.perimeter.erased_cases import marker_for
+from digline.core.perimeter.redaction import run_to_json
 from digline.core.refusals import Conflict, Unreadable
-from digline.host.listing import case_history, list_runs, measure_history
-from digline.host.promoting import promote
+from digline.host.baselines.approval import promote
+from digline.host.runs.run_list import case_history, list_runs, measure_history
 from digline.store import runs
 from digline.store.forgetting.tombstone import note_pruned
 from digline.store.index import Cache, drop_index, scores
@@ -186,16 +186,16 @@ def test_a_damaged_index_never_changes_what_is_shown(stored):
 
 def test_each_impatient_call_goes_further_and_starts_with_the_newest_run(stored):
     store(stored, *(run_of(verdict(), on=n) for n in (1, 2, 3)))
-    steps = [list_runs(stored, patience=0) for _ in range(3)]
+    steps = [list_runs(stored, timeout_s=0) for _ in range(3)]
     assert [(len(step.runs), step.pending) for step in steps] == [(1, 2), (2, 1), (3, 0)]
     assert {step.latest.created_at for step in steps} == {day(3)}
-    assert [history(stored, "c0", patience=0).pending for _ in range(3)] == [2, 1, 0]
+    assert [history(stored, "c0", timeout_s=0).pending for _ in range(3)] == [2, 1, 0]
 
 
 def test_where_the_index_cannot_be_written_a_list_is_whole_at_once(stored):
     store(stored, *(run_of(verdict(), on=n) for n in (1, 2, 3)))
     stored.area("index").write_text("in the way")
-    assert len(list_runs(stored, patience=0).runs) == 3
+    assert len(list_runs(stored, timeout_s=0).runs) == 3
 
 
 def test_readers_who_arrive_together_parse_each_run_once(stored, parsed):

@@ -1,5 +1,5 @@
 from digline.core import CaseResult
-from digline.run.spending import NO_CALLS
+from digline.run.totals import NO_CALLS
 from digline.store import journal
 from tests.builders import day
 

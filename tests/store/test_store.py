@@ -13,10 +13,10 @@ from digline.core import Artifact, CaseResult, Refusal, redact, run_to_json
 from digline.core.refusals import Conflict, NotFound, Unreadable
 from digline.host.accounts.people import People
 from digline.host.activity import Actor
-from digline.host.judging import find_run
-from digline.host.listing import list_runs
-from digline.host.projecting import close_baselines, project_stored
-from digline.host.promoting import promote
+from digline.host.baselines.approval import promote
+from digline.host.privacy.projections import close_baselines, project_stored
+from digline.host.runs.lookup import find_run
+from digline.host.runs.run_list import list_runs
 from digline.store import FileResultStore, journal
 from digline.store.activity import ActivityLog
 from digline.store.baselines import read_baseline

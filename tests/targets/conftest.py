@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from digline.targets import AnthropicTarget, BedrockTarget, OpenAITarget, retrying
+from digline.targets import AnthropicTarget, BedrockTarget, OpenAITarget, retries
 from tests.model_server import ENVIRONMENT, model_server
 
 TARGETS = {"openai": OpenAITarget, "anthropic": AnthropicTarget, "bedrock": BedrockTarget}
@@ -51,5 +51,5 @@ def waits(monkeypatch):
     clock = SimpleNamespace(
         sleep=asked.append, time=lambda: 1e9, perf_counter=lambda: time.perf_counter() + 1000 * sum(asked)
     )
-    monkeypatch.setattr(retrying, "time", clock)
+    monkeypatch.setattr(retries, "time", clock)
     return asked

@@ -100,3 +100,12 @@ def test_each_providers_judges_score_and_say_what_they_spent(provider, server):
     assert run.judge_config.identities == (f"{provider}/m",)
     assert "temperature" not in json.dumps(server.seen[0].body)
     assert cut_off.errored and "cut off at the token limit" in cut_off.reason
+
+
+def test_a_judged_check_has_the_identity_that_released_baselines_hold():
+    """The judge's instructions are no part of it, so they can be reworded."""
+    rubric = LlmRubric("polite", targets.OpenAIJudge("m"), 0.5, 0.1)
+    claims = Faithfulness(targets.OpenAIClaimJudge("m"), 0.5, 0.1)
+    assert (rubric.identity, claims.identity) == ("9519e828899318a1", "98cdb648bc7de3a9")
+    recorded = {"provider": "openai", "model": "m", "max_tokens": 400, "json_mode": True}
+    assert rubric.judge.config == claims.judge.config == recorded

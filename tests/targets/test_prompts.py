@@ -21,13 +21,13 @@ def test_values_that_are_not_text_are_spelt_one_way():
     )
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_a_prompt_saved_on_windows_is_the_same_prompt(tmp_path, encoding):
     (tmp_path / "p.md").write_text("Perché {q}?", encoding)
     assert PromptTemplate(tmp_path / "p.md").text == "Perché {q}?"
 
 
 def test_a_file_that_is_not_text_is_refused(tmp_path):
-    (tmp_path / "p.md").write_bytes(b"caf\xe9 {q}")
+    (tmp_path / "p.md").write_bytes(b"\x81\x8d {q}")
     with pytest.raises(Refusal, match="UTF-8"):
         PromptTemplate(tmp_path / "p.md")

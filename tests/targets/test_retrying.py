@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from digline.core import NotContains, ToolsCalled
 from digline.run import Case
 from digline.targets import HttpTarget
-from digline.targets.retrying import asked_wait
+from digline.targets.retries import asked_wait
 from tests.builders import run_suite, suite_of
 from tests.model_server import Raw
 

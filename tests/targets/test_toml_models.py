@@ -9,8 +9,8 @@ import pytest
 
 from digline.core import Faithfulness, LlmRubric, run_from_json
 from digline.host import load_suite
-from digline.host.running.measuring import run_suite
-from digline.host.workspace import Request, open_checkout
+from digline.host.runs.runner import run_suite
+from digline.host.suites.checkout import SuiteOptions, open_checkout
 from digline.targets import ModelPrice, OpenAIClaimJudge, OpenAIJudge, OpenAITarget
 from tests import builders
 from tests.model_server import Says
@@ -174,7 +174,7 @@ def test_a_resumed_run_keeps_its_models_and_what_its_judges_spent(cli, write, se
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        run_suite(open_checkout(Request(tmp_path, tmp_path)), jobs=1, on_progress=interrupt)
+        run_suite(open_checkout(SuiteOptions(tmp_path, tmp_path)), jobs=1, on_progress=interrupt)
     write('judge = "openai/gpt-4o"', 'judge = "openai/cheaper"')
     assert "the judges" in cli("run", "--resume", expect=64).err
     write()

@@ -1,22 +1,15 @@
-"""The owner's two readings: what the house is talking about, and who did what."""
+"""Who did what in a tenant."""
 
-import os
 from dataclasses import asdict
 from pathlib import Path
-from typing import BinaryIO
 
 import click
 
 from digline.cli import options
 from digline.cli.terminal import Terminal
-from digline.core.ceilings import DOCUMENT
+from digline.core.phrases import say
 from digline.core.refusals import NotFound, Refusal
-from digline.core.wording import say
-from digline.host import resolving
-from digline.host.activity import NamedEntry, at_terminal, with_names
-from digline.host.workspace import Request, open_workspace
-from digline.report.pages.resolution import tally, unnamed
-from digline.report.visible import visible
+from digline.host.activity import NamedEntry, with_names
 from digline.report.wording.activity_wording import act, audit_verdict
 from digline.store.activity import ActivityLog
 from digline.store.layout import tenants_in
@@ -25,24 +18,8 @@ EXIT_ALTERED = 1
 
 
 @click.command()
-@click.argument("file", type=click.File("rb"), default="-")
-@options.on_suite
-@options.speaking()
-def resolve(file: BinaryIO, request: Request, terminal: Terminal) -> None:
-    """Turn the tokens in a projection, a log or any text back into names."""
-    stored = open_workspace(request).stored
-    data = file.read(DOCUMENT.most(os.environ) + 1)
-    DOCUMENT.require(len(data), say("The file"), os.environ)
-    resolution = resolving.resolve(stored, resolving.text_of(data), at_terminal(request.store))
-    lines = resolution.written(lambda piece: terminal.words(unnamed(piece))).replace("\r\n", "\n").split("\n")
-    terminal.document("\n".join("\t".join(map(visible, line.split("\t"))) for line in lines), None)
-    for phrase in tally(resolution):
-        terminal.line(phrase, aside=True)
-
-
-@click.command()
 @options.in_store
-@options.speaking()
+@options.locale_option()
 @click.option("--tenant", help="Optional when the store has only one.")
 @click.option("--verify", is_flag=True, help="Check the chain of hashes. Exits 1 if it is broken.")
 @click.option("--expecting", metavar="HASH", help="With --verify: a hash noted earlier must still be there.")

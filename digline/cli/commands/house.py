@@ -6,15 +6,15 @@ from pathlib import Path
 import click
 
 from digline.cli import options
-from digline.cli.gating import GateChoices, conclude, gating
+from digline.cli.gate_output import GateChoices, conclude, gate_options
 from digline.cli.terminal import Terminal
-from digline.core.document.codec import run_to_json
 from digline.core.document.run import Run
-from digline.core.wording import say
-from digline.host.house import adopting, verifying
-from digline.host.house.gating import judge_projections, labels_from
-from digline.host.house.projections import read_projection
-from digline.host.workspace import Request
+from digline.core.perimeter.redaction import run_to_json
+from digline.core.phrases import say
+from digline.host.house import adoption, verification
+from digline.host.house.gate import judge_projections, labels_from
+from digline.host.house.projection_files import read_projection
+from digline.host.suites.checkout import SuiteOptions
 
 _EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _claimed_commit = click.option(
@@ -35,7 +35,7 @@ _STANDINGS = {
 
 @click.command()
 @options.in_store
-@options.speaking()
+@options.locale_option()
 @click.option("--from", "server", metavar="URL", required=True, help="The owner's dashboard.")
 @click.option("--tenant", required=True)
 @click.option("--name", required=True, help="The suite's name.")
@@ -56,16 +56,16 @@ def pull(
     commit: str | None,
 ) -> None:
     """Fetch the projected baseline, or a projected run, with the API token in DIGLINE_TOKEN."""
-    from digline.host.house import pulling
+    from digline.host.house import client
 
     if out and reference is None:
         raise click.UsageError("--out goes with --run.")
     if commit and reference is not None:
         raise click.UsageError("--commit is for the baseline's key. For a run, give it to: digline gate")
     if reference is None:
-        _adopt(terminal, pulling.pull(server, tenant, name, None, terminal.locale), root, store, commit)
+        _adopt(terminal, client.pull(server, tenant, name, None, terminal.locale), root, store, commit)
         return
-    run = pulling.pull(server, tenant, name, reference, terminal.locale)
+    run = client.pull(server, tenant, name, reference, terminal.locale)
     terminal.document(run_to_json(run), out)
     terminal.line(say("Run {key}", key=run.key), aside=True)
 
@@ -73,7 +73,7 @@ def pull(
 @click.command()
 @click.argument("file", type=_EXISTING_FILE)
 @options.in_store
-@options.speaking()
+@options.locale_option()
 @_claimed_commit
 def adopt(file: Path, root: Path, store: Path, terminal: Terminal, commit: str | None) -> None:
     """Take a projected baseline from a file, as pull does from the server."""
@@ -82,45 +82,45 @@ def adopt(file: Path, root: Path, store: Path, terminal: Terminal, commit: str |
 
 @click.command()
 @click.argument("run_file", type=options.FILE)
-@gating
+@gate_options
 @options.on_suite
 @click.option("--baseline", type=options.FILE, help="Default: the one that pull or adopt wrote.")
 @click.option("--commit", metavar="SHA", help="Refuse a run that was not measured on this commit.")
 def gate(
     run_file: Path,
-    request: Request,
+    suite_options: SuiteOptions,
     terminal: Terminal,
     choices: GateChoices,
     baseline: Path | None,
     commit: str | None,
 ) -> int:
     """Compare a projected run with the projected baseline. Here --suite only gives the checks their names."""
-    judgement = judge_projections(request, run_file, baseline, commit)
-    labels = labels_from(request.suite, request.root, judgement) if request.suite else None
+    judgement = judge_projections(suite_options, run_file, baseline, commit)
+    labels = labels_from(suite_options.suite, suite_options.root, judgement) if suite_options.suite else None
     return conclude(judgement, choices, terminal, labels=labels, note=_NAMES_ARE_ABSENT)
 
 
 @click.command()
 @options.on_suite
-@options.speaking()
+@options.locale_option()
 @click.option("--branch", help="The default branch. Default: origin's, or else main or master.")
-def verify(request: Request, terminal: Terminal, branch: str | None) -> int:
+def verify(suite_options: SuiteOptions, terminal: Terminal, branch: str | None) -> int:
     """Check the key: the rules at its commit are the baseline's, and that commit was merged."""
-    findings = verifying.verify_key(request, branch)
+    findings = verification.verify_key(suite_options, branch)
     for finding in findings:
         state, colour = _STANDINGS[finding.standing]
         terminal.line(say("{state}. {summary}", state=state, summary=finding.words), colour=colour)
         if finding.cause:
             terminal.refusal(finding.cause)
     terminal.line(say("This is about the rules, and says nothing of the cases that they judged."), aside=True)
-    return verifying.exit_code(findings)
+    return verification.exit_code(findings)
 
 
 def _adopt(terminal: Terminal, baseline: Run, root: Path, store: Path, commit: str | None) -> None:
-    adoption = adopting.adopt(baseline, root=root, store=store, commit=commit)
+    adopted = adoption.adopt(baseline, root=root, store=store, commit=commit)
     terminal.line(say("The baseline is now {key}.", key=baseline.key), colour="green")
-    if adoption.commit:
-        terminal.line(say("Its key claims the commit {commit}.", commit=adoption.commit))
-    terminal.line(say("Commit {paths}.", paths=[os.path.relpath(file) for file in adoption.files]))
-    for caution in adoption.cautions:
+    if adopted.commit:
+        terminal.line(say("Its key claims the commit {commit}.", commit=adopted.commit))
+    terminal.line(say("Commit {paths}.", paths=[os.path.relpath(file) for file in adopted.files]))
+    for caution in adopted.cautions:
         terminal.line(caution, colour="yellow", aside=True)

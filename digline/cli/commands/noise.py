@@ -5,13 +5,14 @@ from dataclasses import asdict
 import click
 
 from digline.cli import options
-from digline.cli.gating import false_alarms_option
+from digline.cli.gate_output import false_alarms_option
 from digline.cli.terminal import Terminal
-from digline.core.evidence.noise import Alarms, Noise, Sensitivity, study
-from digline.core.wording import Phrase, say, say_n
-from digline.host.noise import Repeats, repeats
-from digline.host.workspace import Request, open_workspace
-from digline.report.wire import OUTPUT_VERSION
+from digline.core.evidence.noise_study import Alarms, Noise, Sensitivity, study
+from digline.core.phrases import Phrase, say, say_n
+from digline.host.runs.repeats import Repeats, repeats
+from digline.host.runs.workspace import open_workspace
+from digline.host.suites.checkout import SuiteOptions
+from digline.report.json_output import OUTPUT_VERSION
 from digline.report.wording.evidence_wording import JUDGE_ONLY, points
 
 _MOST_LINES = 20
@@ -33,10 +34,10 @@ _MOST_LINES = 20
     "--fall", type=float, default=0.05, help="The fall in mean score that should show. Default: 0.05."
 )
 @false_alarms_option
-@options.speaking()
+@options.locale_option()
 @options.as_json
 def noise(
-    request: Request,
+    suite_options: SuiteOptions,
     references: tuple[str, ...],
     last: int,
     fall: float,
@@ -45,7 +46,7 @@ def noise(
     as_json: bool,
 ) -> None:
     """Show how much the runs of one configuration differ by chance."""
-    chosen = repeats(open_workspace(request), references, last)
+    chosen = repeats(open_workspace(suite_options), references, last)
     for fault in chosen.faults:
         terminal.refusal(fault)
     found = study(chosen.runs, fall=fall, false_alarms=false_alarms)

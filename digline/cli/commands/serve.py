@@ -10,14 +10,15 @@ import click
 from digline.cli import options
 from digline.cli.single_sign_on import single_sign_on
 from digline.cli.terminal import Terminal
+from digline.core.phrases import say
 from digline.core.refusals import Refusal
-from digline.core.wording import say
 from digline.host.accounts.operator import local_operator
 from digline.host.accounts.people import accounts_of
-from digline.host.demo.staging import stage_demo
-from digline.host.projecting import close_baselines
-from digline.host.workspace import Request, open_workspace
-from digline.server.listening import DEFAULT_PORT, LOOPBACK, Listener
+from digline.host.demo.demo_store import stage_demo
+from digline.host.privacy.projections import close_baselines
+from digline.host.runs.workspace import open_workspace
+from digline.host.suites.checkout import SuiteOptions
+from digline.server.listener import DEFAULT_PORT, LOOPBACK, Listener
 from digline.server.settings import Settings
 from digline.store.api_tokens import ApiTokens
 
@@ -30,7 +31,7 @@ _address = options.stacked(
     click.option(
         "--port", type=_PORT, default=DEFAULT_PORT, show_default=True, help="0 takes any free port."
     ),
-    options.speaking(),
+    options.locale_option(),
 )
 _EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _ROLES = {
@@ -91,16 +92,18 @@ def serve(
 @_address
 @options.ignored("--target")
 @click.option("--allow-promote", is_flag=True, help="Also offer the form that approves a baseline.")
-def view(request: Request, host: str, port: int, terminal: Terminal, allow_promote: bool) -> None:
+def view(suite_options: SuiteOptions, host: str, port: int, terminal: Terminal, allow_promote: bool) -> None:
     """Open the dashboard for yourself, on this machine, with no account."""
-    tenant = open_workspace(request).stored.tenant
+    tenant = open_workspace(suite_options).stored.tenant
     with (
         Listener(host, port) as listener,
         local_operator(tenant, "owner" if allow_promote else "reader") as operator,
     ):
         _announce(terminal, f"{listener.url}/login/{operator.ticket}")
         terminal.line(say("The link signs you in, and works once."))
-        listener.serve(Settings(request.store, operator.accounts, allowed_hosts=(host,), operator=operator))
+        listener.serve(
+            Settings(suite_options.store, operator.accounts, allowed_hosts=(host,), operator=operator)
+        )
 
 
 @click.command()
@@ -108,7 +111,7 @@ def view(request: Request, host: str, port: int, terminal: Terminal, allow_promo
 @click.option(
     "--store", type=options.FOLDER, help="Keep the demo in this new folder. Default: a temporary one."
 )
-@options.speaking()
+@options.locale_option()
 def demo(port: int | None, store: Path | None, terminal: Terminal) -> None:
     """Run a made-up bank's support assistant five times, and serve the results."""
     with ExitStack() as stack:

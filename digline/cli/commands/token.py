@@ -7,9 +7,9 @@ import click
 
 from digline.cli import options
 from digline.cli.terminal import Terminal
-from digline.core.wording import say
+from digline.core.phrases import say
+from digline.host.accounts.api_tokens import MOST_DAYS, issue_token, revoke_token
 from digline.host.accounts.people import accounts_of
-from digline.host.accounts.tokens import MOST_DAYS, issue_token, revoke_token
 from digline.host.activity import at_terminal
 from digline.host.clock import timestamp
 from digline.report.wording.activity_wording import validity

@@ -8,7 +8,7 @@ import click
 
 from digline.cli import options
 from digline.cli.terminal import Terminal
-from digline.core.wording import say, say_n
+from digline.core.phrases import say, say_n
 from digline.host.accounts.people import People, accounts_of
 from digline.host.activity import at_terminal
 from digline.store.accounts import Role

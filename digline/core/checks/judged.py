@@ -14,10 +14,10 @@ from digline.core.outputs import (
     Output,
     OutputKind,
 )
+from digline.core.phrases import say
 from digline.core.refusals import describe
 from digline.core.validation import invalid, is_number, require_count, require_text
 from digline.core.verdicts import Verdict
-from digline.core.wording import say
 
 JUDGE_OUTPUT_LABEL = "Output to judge:"
 

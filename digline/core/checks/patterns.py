@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 from digline.core.checks.base import OverLimit
 from digline.core.outputs import nfc
+from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.core.validation import require_text
-from digline.core.wording import say
 
 if TYPE_CHECKING:
     import regex

@@ -8,9 +8,9 @@ from string import ascii_uppercase
 from digline.core.checks.base import BuiltInCheck
 from digline.core.checks.patterns import matches, require_pattern
 from digline.core.outputs import TEXT_ONLY, EvaluatorInputs, OutputKind, nfc
+from digline.core.phrases import say
 from digline.core.validation import invalid, require_text
 from digline.core.verdicts import Verdict
-from digline.core.wording import say
 
 # What a character in an odd position of a codice fiscale is worth, for A to Z and again for 0 to 9.
 _ODD_VALUES = (1, 0, 5, 7, 9, 13, 15, 17, 19, 21, 2, 4, 18, 20, 11, 3, 6, 8, 12, 14, 16, 10, 22, 25, 24, 23)

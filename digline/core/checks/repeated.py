@@ -7,10 +7,10 @@ from typing import Any
 from digline.core.checks.base import AssertionBase, ask
 from digline.core.identity import digest, identity_data
 from digline.core.outputs import EvaluatorInputs, OutputKind
-from digline.core.sampling import fold
+from digline.core.phrases import say
+from digline.core.samples import fold
 from digline.core.validation import Ratio, as_agreement, invalid, require_count
 from digline.core.verdicts import Verdict
-from digline.core.wording import say
 
 
 @dataclass(frozen=True)

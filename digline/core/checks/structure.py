@@ -17,10 +17,10 @@ from digline.core.outputs import (
     parse_json,
     same_value,
 )
+from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.core.validation import require_choice
 from digline.core.verdicts import Verdict
-from digline.core.wording import say
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ class JsonSchema(BuiltInCheck):
 
     @cached_property
     def _validator(self) -> Any:
-        from digline.core.checks.schemas import validator_of
+        from digline.core.checks.json_schema import validator_of
 
         return validator_of(_plain(self.schema))
 

@@ -7,9 +7,9 @@ from digline.core.checks.base import BuiltInCheck
 from digline.core.checks.patterns import require_pattern, search
 from digline.core.limits import meets, within
 from digline.core.outputs import TEXT_ONLY, EvaluatorInputs, OutputKind, nfc
+from digline.core.phrases import say
 from digline.core.validation import invalid, require_choice, require_count, require_text
 from digline.core.verdicts import Verdict
-from digline.core.wording import say
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from typing import Any, Literal
 
 from digline.core.checks.base import BuiltInCheck
 from digline.core.outputs import ALL_KINDS, EvaluatorInputs, OutputKind, parse_json, same_value
+from digline.core.phrases import say
 from digline.core.validation import invalid, require_choice, require_text
 from digline.core.verdicts import Verdict
-from digline.core.wording import say
 
 _UNREPORTED = "the target did not report its tool calls"
 

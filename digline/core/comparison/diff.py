@@ -3,15 +3,14 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from digline.core.comparison.pairing import Scope, pairs, require_comparable
-from digline.core.comparison.rule_wording import rule_sentence
-from digline.core.comparison.rules import loosened_first, suite_deltas
-from digline.core.comparison.settings import ArtifactDelta, ConfigDelta, artifact_deltas, config_deltas
+from digline.core.comparison.pairs import Scope, pairs, require_comparable
+from digline.core.comparison.rules import loosened_first, rule_sentence, suite_deltas
+from digline.core.comparison.setup_changes import ArtifactDelta, ConfigDelta, artifact_deltas, config_deltas
 from digline.core.document.run import Run
 from digline.core.limits import at_precision, within
+from digline.core.phrases import say, say_n
 from digline.core.refusals import Refusal
 from digline.core.verdicts import Verdict
-from digline.core.wording import say, say_n
 
 _RULES_NAMED = 5
 

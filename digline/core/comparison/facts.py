@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from digline.core.comparison.compare import AssertionDelta, Comparison
+from digline.core.comparison.deltas import AssertionDelta, Comparison
 from digline.core.comparison.headline import Headline
 from digline.core.comparison.judgement import Judgement
-from digline.core.comparison.noise import Floor
-from digline.core.comparison.pairing import Scope, index_verdicts
+from digline.core.comparison.noise_floor import Floor
+from digline.core.comparison.pairs import Scope, index_verdicts
 from digline.core.comparison.rules import Direction, Expansion
-from digline.core.comparison.settings import Change
+from digline.core.comparison.setup_changes import Change
 from digline.core.comparison.shape import Shape, shapes
 from digline.core.document.parts import ConfigValue, SystemConfig
 from digline.core.document.run import Run

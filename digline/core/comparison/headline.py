@@ -6,9 +6,9 @@ A headline holds numbers and flags only. That makes it safe to index, and to sho
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from digline.core.comparison.compare import AssertionDelta, Comparison, Outcome
-from digline.core.comparison.noise import on_the_line
-from digline.core.comparison.settings import CHANGES
+from digline.core.comparison.deltas import AssertionDelta, Comparison, Outcome
+from digline.core.comparison.noise_floor import on_the_line
+from digline.core.comparison.setup_changes import CHANGES
 from digline.core.document.parts import SystemConfig
 from digline.core.document.run import Run
 from digline.core.perimeter.redaction import redact_config

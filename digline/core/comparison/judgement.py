@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
 
-from digline.core.comparison.compare import Comparison, compare
+from digline.core.comparison.deltas import Comparison, compare
 from digline.core.comparison.headline import Headline, headline
-from digline.core.comparison.settings import artifact_deltas, config_deltas
+from digline.core.comparison.setup_changes import artifact_deltas, config_deltas
 from digline.core.document.run import Run
 from digline.core.perimeter.projection import Minter, project
 from digline.core.perimeter.redaction import Disclosure, redact, withhold_setup

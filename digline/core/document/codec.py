@@ -8,21 +8,13 @@ from typing import Any
 
 import msgspec
 
-from digline.core.document.run import CaseResult, Run
-from digline.core.document.schema import (
-    RUN_FIELDS,
-    SCHEMA_VERSION,
-    CaseRecord,
-    RunRecord,
-    VerdictRecord,
-    run_record,
-)
-from digline.core.document.spelling import exact_line, indented, quick_line
+from digline.core.document.json_text import exact_line, indented, quick_line
+from digline.core.document.run import CaseResult, Run, run_record
+from digline.core.document.schema import RUN_FIELDS, SCHEMA_VERSION, CaseRecord, RunRecord, VerdictRecord
 from digline.core.document.upgrades import upgrade
-from digline.core.perimeter.redaction import NOTHING_EXTRA, Disclosure, redact
+from digline.core.phrases import say
 from digline.core.refusals import Refusal, Unreadable
 from digline.core.verdicts import Score, Verdict
-from digline.core.wording import say
 
 _VERDICTS_REMEMBERED = 4096
 
@@ -43,10 +35,6 @@ class _UnopenedRun(RunRecord, frozen=True):
 
 _decode_run = msgspec.json.Decoder(_UnopenedRun).decode
 _decode_verdict = msgspec.json.Decoder(VerdictRecord).decode
-
-
-def run_to_json(run: Run, *, redacted: bool = False, disclosure: Disclosure = NOTHING_EXTRA) -> str:
-    return run_to_bytes(redact(run, disclosure) if redacted else run).decode()
 
 
 def run_to_bytes(run: Run) -> bytes:

@@ -1,12 +1,14 @@
-"""A run of a suite, as a value."""
+"""A run of a suite as a value, and the record that it is stored as."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from digline.core.ceilings import require_shallow
+from digline.core.document.claims import verify_claims
 from digline.core.document.parts import (
+    REDACTED,
     Artifact,
     CalibrationBand,
     ErrorKind,
@@ -14,12 +16,13 @@ from digline.core.document.parts import (
     RunUsage,
     SystemConfig,
 )
-from digline.core.identity import key_of
+from digline.core.document.schema import RUN_FIELDS, SCHEMA_VERSION, CaseRecord, RunRecord, VerdictRecord
+from digline.core.identity import canonical, key_of
 from digline.core.limits import between
-from digline.core.perimeter.claims import verify_claims
+from digline.core.memo import once_each
+from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.core.verdicts import Verdict
-from digline.core.wording import say
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +53,7 @@ class CaseResult:
 
     @property
     def out_of_band(self) -> bool:
-        """Whether a calibration was missed. A band that binds no verdict counts: it could never fire."""
+        """Whether the judge scored a calibration outside its range, or its check is not there to score it."""
         if (band := self.calibration) is None or self.suspended is not None:
             return False
         scores = [v.score.score for v in self.verdicts if v.assertion_id == band.assertion_id]
@@ -88,7 +91,8 @@ class Run:
         object.__setattr__(self, "aggregate", tuple(self.aggregate))
         require_distinct([case.case_id for case in self.results])
         require_shallow(self.metadata)
-        verify_claims(self)
+        if self.projected or self.redacted or self.name_table is not None:
+            verify_claims(run_record(self))
 
     @property
     def key(self) -> str:
@@ -116,3 +120,57 @@ def require_distinct(case_ids: Sequence[str]) -> None:
             say("The case id {id} is used more than once.", id=repr(repeated)),
             say("Give each case an id of its own."),
         )
+
+
+def run_record(run: Run) -> RunRecord:
+    fields = {name: getattr(run, name) for name in RUN_FIELDS}
+    fields |= {"metadata": canonical(run.metadata), "artifacts": dict(run.artifacts)}
+    record_of = once_each(_verdict_record)
+    return RunRecord(
+        schema_version=SCHEMA_VERSION,
+        results=tuple(_case_record(case, map(record_of, case.verdicts)) for case in run.results),
+        aggregate=tuple(map(_verdict_record, run.aggregate)),
+        **fields,
+    )
+
+
+def case_record(case: CaseResult) -> CaseRecord:
+    return _case_record(case, map(_verdict_record, case.verdicts))
+
+
+def _case_record(case: CaseResult, verdicts: Iterable[VerdictRecord]) -> CaseRecord:
+    return CaseRecord(
+        case.case_id,
+        case.suspended is not None,
+        tuple(verdicts),
+        _reason(case.suspended),
+        tuple(case.responses),
+        case.canary,
+        case.calibration,
+        case.error_kind,
+    )
+
+
+def _verdict_record(verdict: Verdict) -> VerdictRecord:
+    score = verdict.score
+    return VerdictRecord(
+        score.name,
+        verdict.assertion_id,
+        score.score,
+        verdict.status,
+        verdict.threshold,
+        verdict.tolerance,
+        canonical(score.metadata) if score.metadata else {},
+        _reason(verdict.reason),
+        tuple(score.samples),
+        score.sample_min,
+        score.sample_max,
+        score.sample_means,
+        verdict.judged,
+        verdict.floor_standard_errors,
+    )
+
+
+def _reason(text: str | None) -> str:
+    """A default is left out of the document only when it is the very same object."""
+    return REDACTED if text is None or text == REDACTED else text

@@ -1,7 +1,6 @@
 """The stored form of a run, schema 21."""
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from digline.core.document.parts import (
     REDACTED,
@@ -13,12 +12,7 @@ from digline.core.document.parts import (
     RunUsage,
     SystemConfig,
 )
-from digline.core.identity import canonical
-from digline.core.sharing import once_each
-from digline.core.verdicts import Status, Verdict
-
-if TYPE_CHECKING:
-    from digline.core.document.run import CaseResult, Run
+from digline.core.verdicts import Status
 
 SCHEMA_VERSION = 21
 
@@ -80,57 +74,3 @@ class RunRecord(Record, frozen=True):
 
 # Fields that a record and its value hold in the same form.
 RUN_FIELDS = [n for n in RunRecord.__struct_fields__ if n not in ("schema_version", "results", "aggregate")]
-
-
-def run_record(run: "Run") -> RunRecord:
-    fields = {name: getattr(run, name) for name in RUN_FIELDS}
-    fields |= {"metadata": canonical(run.metadata), "artifacts": dict(run.artifacts)}
-    record_of = once_each(_verdict_record)
-    return RunRecord(
-        schema_version=SCHEMA_VERSION,
-        results=tuple(_case_record(case, map(record_of, case.verdicts)) for case in run.results),
-        aggregate=tuple(map(_verdict_record, run.aggregate)),
-        **fields,
-    )
-
-
-def case_record(case: "CaseResult") -> CaseRecord:
-    return _case_record(case, map(_verdict_record, case.verdicts))
-
-
-def _case_record(case: "CaseResult", verdicts: Iterable[VerdictRecord]) -> CaseRecord:
-    return CaseRecord(
-        case.case_id,
-        case.suspended is not None,
-        tuple(verdicts),
-        _reason(case.suspended),
-        tuple(case.responses),
-        case.canary,
-        case.calibration,
-        case.error_kind,
-    )
-
-
-def _verdict_record(verdict: Verdict) -> VerdictRecord:
-    score = verdict.score
-    return VerdictRecord(
-        score.name,
-        verdict.assertion_id,
-        score.score,
-        verdict.status,
-        verdict.threshold,
-        verdict.tolerance,
-        canonical(score.metadata) if score.metadata else {},
-        _reason(verdict.reason),
-        tuple(score.samples),
-        score.sample_min,
-        score.sample_max,
-        score.sample_means,
-        verdict.judged,
-        verdict.floor_standard_errors,
-    )
-
-
-def _reason(text: str | None) -> str:
-    """A default is left out of the document only when it is the very same object."""
-    return REDACTED if text is None or text == REDACTED else text

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from typing import Any
 
 from digline.core.document.schema import SCHEMA_VERSION
+from digline.core.phrases import say
 from digline.core.refusals import Unreadable, describe
-from digline.core.wording import say
 
 OLDEST_SCHEMA = 4
 

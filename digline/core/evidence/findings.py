@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from digline.core.comparison.compare import AssertionDelta
-from digline.core.comparison.pairing import Scope
+from digline.core.comparison.deltas import AssertionDelta
+from digline.core.comparison.pairs import Scope
 
 FALSE_ALARMS = 0.05
 

@@ -12,7 +12,7 @@ from math import atan, cos, fsum, pi, sin, sqrt
 from statistics import fmean
 
 from digline.core.aggregates import FN, FP, TN, TP, split_grouped_name
-from digline.core.comparison.compare import Comparison
+from digline.core.comparison.deltas import Comparison
 from digline.core.evidence.series import Samples, Series
 from digline.core.limits import at_precision
 from digline.core.verdicts import Verdict

@@ -11,9 +11,9 @@ from statistics import NormalDist
 
 import numpy as np
 
-from digline.core.evidence.deals import MOST_WORK, Block, log_chances
 from digline.core.evidence.power import Spread
 from digline.core.evidence.series import Samples
+from digline.core.evidence.splits import MOST_WORK, Block, log_chances
 from digline.core.limits import PRECISION
 
 _LEVELS = 60  # a finer scale is rounded to this many steps, which leaves the test exact

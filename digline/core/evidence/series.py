@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import accumulate, chain
 from math import fsum
 
-from digline.core.comparison.compare import AssertionDelta, Comparison
+from digline.core.comparison.deltas import AssertionDelta, Comparison
 from digline.core.limits import at_precision
 
 Samples = tuple[float, ...]

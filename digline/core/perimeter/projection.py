@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Literal, Protocol
 
 from digline.core.aggregates import grouped_name, split_grouped_name
+from digline.core.document.classification import crossing_metadata, is_version
 from digline.core.document.parts import (
     REDACTED,
     WITHHELD_RESPONSE,
@@ -14,12 +15,11 @@ from digline.core.document.parts import (
     SystemConfig,
 )
 from digline.core.document.run import CaseResult, Run
-from digline.core.perimeter.classification import crossing_metadata, is_version
+from digline.core.memo import once_each
 from digline.core.perimeter.redaction import NOTHING_EXTRA, withhold_setup
+from digline.core.phrases import say
 from digline.core.refusals import Refusal
-from digline.core.sharing import once_each
 from digline.core.verdicts import Verdict
-from digline.core.wording import say
 
 TokenKind = Literal["case", "check", "group", "group_id", "path", "setting", "value", "judge", "module"]
 

@@ -3,12 +3,13 @@
 from collections.abc import Set
 from dataclasses import dataclass, replace
 
+from digline.core.document.claims import TOPOLOGY
+from digline.core.document.codec import run_to_bytes
 from digline.core.document.parts import REDACTED, WITHHELD_ARTIFACT, WITHHELD_RESPONSE, SystemConfig
 from digline.core.document.run import CaseResult, Run
-from digline.core.perimeter.claims import TOPOLOGY
+from digline.core.phrases import say
 from digline.core.validation import invalid
 from digline.core.verdicts import Verdict
-from digline.core.wording import say
 
 # Behind a custom endpoint these describe the owner's deployment and contract.
 _PRIVATE_AT_ENDPOINT = frozenset(
@@ -82,3 +83,7 @@ def _redact_verdict(verdict: Verdict, disclosure: Disclosure) -> Verdict:
         if isinstance(value, int | float) or key in disclosure.score_metadata
     }
     return replace(verdict, reason=REDACTED, score=replace(verdict.score, metadata=metadata))
+
+
+def run_to_json(run: Run, *, redacted: bool = False, disclosure: Disclosure = NOTHING_EXTRA) -> str:
+    return run_to_bytes(redact(run, disclosure) if redacted else run).decode()

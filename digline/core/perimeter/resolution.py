@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-from digline.core.perimeter.classification import TOKEN_PATTERN
+from digline.core.document.classification import TOKEN_PATTERN
 from digline.core.perimeter.projection import TokenKind
 
 _TOKEN = re.compile(rf"(?<![\w-])({TOKEN_PATTERN})(?![\w-])", re.ASCII)

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from digline.core.phrases import say
 from digline.core.refusals import Forbidden
-from digline.core.wording import say
 from digline.host.activity import system_user
 from digline.store.accounts import Accounts, Role
 from digline.store.layout import accounts_file

@@ -7,8 +7,8 @@ from functools import cache
 from argon2 import PasswordHasher
 from argon2.exceptions import InvalidHashError, VerificationError
 
+from digline.core.phrases import say
 from digline.core.refusals import Refusal
-from digline.core.wording import say
 
 SHORTEST_PASSWORD = 8
 

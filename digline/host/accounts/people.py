@@ -3,12 +3,12 @@
 import re
 from pathlib import Path
 
+from digline.core.phrases import say
 from digline.core.refusals import Conflict, NotFound
 from digline.core.validation import invalid, require_segment
-from digline.core.wording import say
 from digline.host.accounts.passwords import hash_password
 from digline.host.activity import Actor
-from digline.host.projecting import close_baselines
+from digline.host.privacy.projections import close_baselines
 from digline.store.accounts import Account, Accounts, Role
 from digline.store.activity import Action
 from digline.store.layout import accounts_file

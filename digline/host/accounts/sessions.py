@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from digline.core.phrases import say
 from digline.core.refusals import Forbidden
-from digline.core.wording import say
 from digline.host.accounts.passwords import hash_password, is_password
 from digline.host.accounts.throttle import Throttle
 from digline.host.activity import Actor
@@ -13,7 +13,7 @@ from digline.store.activity import Action
 
 
 @dataclass(frozen=True, slots=True)
-class Door:
+class Sessions:
     """One server's way in. `address` is the visitor's."""
 
     store: Path

@@ -6,8 +6,8 @@ from math import ceil
 
 from cachetools import TTLCache
 
+from digline.core.phrases import say, say_n
 from digline.core.refusals import Forbidden
-from digline.core.wording import say, say_n
 
 WINDOW_SECONDS = 15 * 60
 # The first limit is the lowest, so that one stranger cannot lock a person out from everywhere.

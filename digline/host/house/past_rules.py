@@ -15,11 +15,11 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import digline
+from digline.core.phrases import Phrase, say
 from digline.core.refusals import Refusal
-from digline.core.wording import Phrase, say
 from digline.host import git
-from digline.host.loading.python import split_spec
-from digline.host.loading.suites import load_suite
+from digline.host.suites.loader import load_suite
+from digline.host.suites.python_source import split_spec
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from digline.report.gate.rows import Row
+from digline.report.gate.checklist import Row
 from digline.report.language import Language
 from digline.report.visible import visible
 

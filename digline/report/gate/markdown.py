@@ -3,13 +3,13 @@
 import re
 from dataclasses import replace
 
-from digline.core.wording import Phrase
-from digline.report.gate.outline import Outline
+from digline.core.phrases import Phrase
+from digline.report.gate.summary import GateSummary
 from digline.report.language import Language
 from digline.report.visible import visible
 
 
-def render_markdown(outline: Outline, words: Language) -> str:
+def render_markdown(outline: GateSummary, words: Language) -> str:
     def line(phrase: Phrase) -> str:
         return words.spell(_quoted(phrase))
 

@@ -1,22 +1,18 @@
 """One check of one case, and one case of a run, as a report lists them."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from digline.core.aggregates import split_grouped_name
-from digline.core.comparison.compare import AssertionDelta
+from digline.core.comparison.deltas import AssertionDelta
 from digline.core.document.parts import REDACTED, CaseNote
 from digline.core.document.run import CaseResult
 from digline.core.limits import meets
+from digline.core.phrases import Phrase
 from digline.core.verdicts import Verdict
-from digline.core.wording import Phrase
-from digline.report.pages.answers import question
+from digline.report.pages.answer_pairs import question
+from digline.report.wording.case_wording import Section
 from digline.report.wording.check_wording import is_unstable, remark, score_of
-
-# In the order in which they are read.
-Section = Literal[
-    "worse", "unjudged", "excused", "failing", "better", "suspended", "new", "gone", "steady", "passing"
-]
 
 _TONES = {"fail": "worse", "errored": "unjudged", "improved": "not_worse", "excused": "loosened"}
 

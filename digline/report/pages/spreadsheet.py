@@ -5,10 +5,10 @@ import io
 from collections.abc import Iterator
 
 from digline.core.limits import spell_score
-from digline.core.wording import Phrase, say
+from digline.core.phrases import Phrase, say
 from digline.report.language import language
 from digline.report.pages.case_rows import CaseRow
-from digline.report.pages.sheet import Sheet
+from digline.report.pages.run_report import RunReport
 from digline.report.visible import visible
 from digline.report.wording.case_wording import SECTIONS, case_name
 from digline.report.wording.check_wording import OUTCOMES, result, score_of
@@ -33,9 +33,9 @@ _COLUMNS = (
 Cell = Phrase | str | None
 
 
-def cases_csv(sheet: Sheet, locale: str) -> str:
+def cases_csv(report: RunReport, locale: str) -> str:
     words, file = language(locale), io.StringIO()
-    lines = (line for row in sheet.rows.values() for line in _lines(row))
+    lines = (line for row in report.rows.values() for line in _lines(row))
     csv.writer(file).writerows(
         [as_text(words.spell(cell or "")) for cell in line] for line in (_COLUMNS, *lines)
     )

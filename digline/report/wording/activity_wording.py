@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from digline.core.wording import Phrase, say, say_n
+from digline.core.phrases import Phrase, say, say_n
 from digline.report.language import Language
 
 ROLES = {"reader": say("Reader"), "owner": say("Data owner"), "house": say("Software house")}

@@ -1,10 +1,14 @@
 """What became of a case, in words."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from digline.core.perimeter.markers import erased_token
-from digline.core.wording import Phrase, say
-from digline.report.pages.case_rows import Section
+from digline.core.perimeter.erased_cases import erased_token
+from digline.core.phrases import Phrase, say
+
+# In the order in which they are read.
+Section = Literal[
+    "worse", "unjudged", "excused", "failing", "better", "suspended", "new", "gone", "steady", "passing"
+]
 
 
 class SectionWording(NamedTuple):

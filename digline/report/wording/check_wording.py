@@ -3,13 +3,13 @@
 from typing import NamedTuple
 
 from digline.core.aggregates import split_grouped_name
-from digline.core.comparison.compare import AssertionDelta
+from digline.core.comparison.deltas import AssertionDelta
 from digline.core.document.parts import ConfigValue
 from digline.core.evidence.stability import wavers
 from digline.core.identity import canonical_json
 from digline.core.limits import meets, spell_score
+from digline.core.phrases import Phrase, say, say_n
 from digline.core.verdicts import Verdict
-from digline.core.wording import Phrase, say, say_n
 
 
 class OutcomeWording(NamedTuple):

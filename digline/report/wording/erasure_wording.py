@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Set
 
 from digline.core.document.run import Run
-from digline.core.perimeter.markers import erased_token
-from digline.core.wording import Phrase, say, say_n
+from digline.core.perimeter.erased_cases import erased_token
+from digline.core.phrases import Phrase, say, say_n
 
 _MOST_NAMED = 10
 

@@ -3,7 +3,7 @@
 from decimal import Decimal
 
 from digline.core.evidence.findings import CheckEvidence, EvidenceSummary, Fall, MeasureEvidence
-from digline.core.wording import Phrase, say, say_n
+from digline.core.phrases import Phrase, say, say_n
 
 _MOST_NAMED = 20
 

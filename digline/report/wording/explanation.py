@@ -4,10 +4,9 @@ from dataclasses import replace
 from typing import assert_never
 
 from digline.core.comparison.facts import CheckFact, Fact, SettingFact, TallyFact
-from digline.core.comparison.rule_wording import rule_sentence
-from digline.core.comparison.rules import SuiteDelta
+from digline.core.comparison.rules import SuiteDelta, rule_sentence
 from digline.core.comparison.shape import Shape
-from digline.core.wording import Phrase, say, say_n
+from digline.core.phrases import Phrase, say, say_n
 from digline.report.wording.case_wording import case_name
 from digline.report.wording.check_wording import check_name, setting_value
 from digline.report.wording.verdict_wording import ECHOED, JUDGE_CHANGED, REJUDGED, recounted, set_aside

@@ -1,7 +1,8 @@
 """A headline in words. Cases are counted before checks, and overall measures are kept apart."""
 
+from digline.core.comparison.diff import Difference
 from digline.core.comparison.headline import Cause, Headline, State
-from digline.core.wording import Phrase, say, say_n
+from digline.core.phrases import Phrase, say, say_n
 
 STATE_WORDS: dict[State, Phrase] = {
     "worse": say("Worse"),
@@ -126,9 +127,9 @@ def recounted(n: int) -> Phrase:
 
 
 BASELINE_LOST = say("A baseline was approved, but its file is missing.")
-JUDGE_CHANGED = say("The judge changed, so the scores are less comparable.")
+JUDGE_CHANGED = say("Another judge scored the baseline, so a difference may come from the judge.")
 REJUDGED = say("These are the answers of an earlier run: the application was not called.")
-ECHOED = say("The service only echoed the model's name, so the model that answered is not identified.")
+ECHOED = say("The service repeats the name that it was asked for, which does not show what is behind it.")
 _CANARY = say("A sentinel case moved: the model itself may have changed.")
 
 
@@ -182,3 +183,24 @@ def _cause(headline: Headline, cause: Cause) -> Phrase:
             )
         case "nothing_paired":
             return say("No case could be compared: the baseline has other cases, or other checks.")
+
+
+def tally(alone: Headline) -> Phrase:
+    return say(
+        "Cases: {passing} passing, {failing} failing, {unjudged} not judged, {suspended} set aside.",
+        passing=alone.passing_cases,
+        failing=alone.failing_cases,
+        unjudged=alone.unjudged,
+        suspended=alone.suspended,
+    )
+
+
+def diff_sentence(difference: Difference) -> Phrase:
+    counts = difference.counts
+    return say(
+        "Checks that differ: {differing} of {total}. In favour of A: {left}. In favour of B: {right}.",
+        differing=counts["differing"],
+        total=counts["total"],
+        left=counts["favours_left"],
+        right=counts["favours_right"],
+    )

@@ -5,8 +5,7 @@ from dataclasses import replace
 
 from digline.core.document.parts import CaseNote
 from digline.core.document.run import CaseResult, Run
-from digline.core.perimeter.erasure import ERASED
-from digline.core.perimeter.markers import marker_for
+from digline.core.perimeter.erased_cases import ERASED, marker_for
 from digline.store.case_notes import write_case_notes
 from digline.store.forgetting.erasure import admitted
 from digline.store.layout import StoredSuite

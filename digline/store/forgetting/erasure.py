@@ -14,11 +14,10 @@ import msgspec
 
 from digline.core.document.codec import run_to_bytes, to_json
 from digline.core.document.parts import Record
-from digline.core.perimeter.erasure import Mentions, distinctive, erase_case, erase_cases
-from digline.core.perimeter.markers import marker_for
+from digline.core.perimeter.erased_cases import Mentions, distinctive, erase_case, erase_cases, marker_for
 from digline.core.perimeter.projection import TokenKind, names_of
+from digline.core.phrases import say
 from digline.core.refusals import Conflict, Refusal
-from digline.core.wording import say
 from digline.store.activity import ActivityLog, Event
 from digline.store.approvals import Approval
 from digline.store.case_notes import read_case_notes, write_case_notes

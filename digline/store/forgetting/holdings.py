@@ -7,8 +7,8 @@ from typing import Any
 import msgspec
 
 from digline.core.document.codec import case_from_record, to_json_line
-from digline.core.document.run import CaseResult, Run
-from digline.core.document.schema import CaseRecord, case_record
+from digline.core.document.run import CaseResult, Run, case_record
+from digline.core.document.schema import CaseRecord
 from digline.core.perimeter.projection import TokenKind
 from digline.store.case_notes import read_case_notes
 from digline.store.files import names_in, read_file, unreadable, write_file

@@ -11,8 +11,7 @@ from pathlib import Path
 from digline.core.aggregates import split_grouped_name
 from digline.core.document.run import CaseResult, Run
 from digline.core.outputs import nfc
-from digline.core.perimeter.erasure import Mentions, asked_and_answered
-from digline.core.perimeter.markers import erased_token
+from digline.core.perimeter.erased_cases import Mentions, asked_and_answered, erased_token
 from digline.store.activity import ActivityLog
 from digline.store.approvals import Approval
 from digline.store.case_notes import read_case_notes

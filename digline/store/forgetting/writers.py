@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from digline.core.phrases import say
 from digline.core.refusals import Conflict
-from digline.core.wording import say
 from digline.store.files import locked, make_private, names_in, remove_file
 from digline.store.layout import StoredSuite
 

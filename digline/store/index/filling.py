@@ -39,13 +39,13 @@ def fill(
     make: Callable[[str], Mapping[str, Any]],
     *,
     part: str = "",
-    patience: float | None = None,
+    timeout_s: float | None = None,
 ) -> Rows[T]:
-    """One part of what `make(key)` returns for each key. It is called for `patience` seconds at most.
+    """One part of what `make(key)` returns for each key. It is called for `timeout_s` seconds at most.
 
     The first key is always waited for: no page may take an older run for the newest.
     """
-    deadline = None if patience is None else time.monotonic() + patience
+    deadline = None if timeout_s is None else time.monotonic() + timeout_s
     turn = _turns.setdefault(cache.path, threading.Lock())
     cached = cache.get({f"{key}/{part}": stamp for key, stamp in stamps.items()}, shape)
     found: dict[str, T | Damaged] = {}

@@ -11,14 +11,14 @@ from typing import ClassVar, Literal, TypeVar
 import msgspec
 
 from digline.core.aggregates import split_grouped_name
-from digline.core.comparison.pairing import Scope
+from digline.core.comparison.pairs import Scope
 from digline.core.document.run import CaseResult, Run
 from digline.core.limits import at_precision
-from digline.core.perimeter.markers import erased_token
+from digline.core.perimeter.erased_cases import erased_token
 from digline.core.perimeter.projection import Minter
+from digline.core.phrases import say
 from digline.core.refusals import Conflict
 from digline.core.verdicts import Status, Verdict
-from digline.core.wording import say
 from digline.store.index.cache import Cache, stamp
 from digline.store.index.filling import Damaged, Rows, fill
 from digline.store.layout import StoredSuite
@@ -85,7 +85,7 @@ class _Shelf(msgspec.Struct, array_like=True):
 
 
 def case_scores(
-    suite: StoredSuite, token: str, keys: Sequence[str], patience: float | None = None
+    suite: StoredSuite, token: str, keys: Sequence[str], timeout_s: float | None = None
 ) -> Rows[CaseInRun]:
     def on_shelf(key: str, shelf: _Shelf) -> CaseInRun:
         if token not in shelf.cases:
@@ -95,17 +95,17 @@ def case_scores(
         return CaseInRun(key, shelf.created_at, status, sorted(checks, key=lambda check: check.name))
 
     part = token[0] if token and token[0] in _SHELVES else _SHELVES[0]
-    rows = _rows(suite, keys, part, _Shelf, patience)
+    rows = _rows(suite, keys, part, _Shelf, timeout_s)
     found = {key: row if isinstance(row, Damaged) else on_shelf(key, row) for key, row in rows.found.items()}
     return Rows(found, rows.pending)
 
 
-def measures(suite: StoredSuite, keys: Sequence[str], patience: float | None = None) -> Rows[RunMeasures]:
-    return _rows(suite, keys, _MEASURES, RunMeasures, patience)
+def measures(suite: StoredSuite, keys: Sequence[str], timeout_s: float | None = None) -> Rows[RunMeasures]:
+    return _rows(suite, keys, _MEASURES, RunMeasures, timeout_s)
 
 
 def _rows(
-    suite: StoredSuite, keys: Sequence[str], part: str, shape: type[T], patience: float | None
+    suite: StoredSuite, keys: Sequence[str], part: str, shape: type[T], timeout_s: float | None
 ) -> Rows[T]:
     def make(key: str) -> dict[str, object]:
         before = stamp(suite.run(key))
@@ -121,7 +121,7 @@ def _rows(
 
     with resolving(suite) as names:
         stamps = {key: f"{names.table_id} {stamp(suite.run(key))}" for key in keys}
-    return fill(Cache(suite, "scores"), shape, stamps, make, part=part, patience=patience)
+    return fill(Cache(suite, "scores"), shape, stamps, make, part=part, timeout_s=timeout_s)
 
 
 def _shelves(run: Run, mint: Minter) -> dict[str, _Shelf]:

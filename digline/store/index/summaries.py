@@ -32,7 +32,7 @@ class RunSummary:
 
 
 def summarise(
-    suite: StoredSuite, keys: Sequence[str], patience: float | None = None
+    suite: StoredSuite, keys: Sequence[str], timeout_s: float | None = None
 ) -> tuple[RunSummary | Damaged | None, Rows[RunSummary]]:
     """The baseline, and these runs as held against it. Without a readable baseline they are read alone."""
     summaries, baseline_stamp = Cache(suite, "summaries"), stamp(suite.baseline)
@@ -50,7 +50,7 @@ def summarise(
         return {"": _summary(read_run(suite, key), present() if usable else None)}
 
     stamps = {key: f"{baseline_stamp} {usable} {stamp(suite.run(key))}" for key in keys}
-    return baseline, fill(summaries, RunSummary, stamps, of_run, patience=patience)
+    return baseline, fill(summaries, RunSummary, stamps, of_run, timeout_s=timeout_s)
 
 
 def promoted_keys(suite: StoredSuite, present: Promotion) -> frozenset[str]:

@@ -6,7 +6,7 @@ import sqlite3
 from collections.abc import Mapping
 
 from digline.core.outputs import nfc
-from digline.core.perimeter.markers import erased_token
+from digline.core.perimeter.erased_cases import erased_token
 from digline.store.database import compact, storable
 from digline.store.layout import StoredSuite
 from digline.store.name_table.table import has_table, open_table

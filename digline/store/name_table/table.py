@@ -9,8 +9,8 @@ from typing import Literal
 
 from digline.core.document.codec import to_json
 from digline.core.document.parts import Record
+from digline.core.phrases import say
 from digline.core.refusals import Unreadable
-from digline.core.wording import say
 from digline.store.database import database
 from digline.store.files import make_private, read_record, write_file
 from digline.store.layout import StoredSuite

@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from digline.core.perimeter.markers import marker_for
+from digline.core.perimeter.erased_cases import marker_for
 from digline.core.perimeter.projection import TokenKind
 from digline.store.database import storable
 from digline.store.layout import StoredSuite

@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from digline.core.document.parts import ConfigValue
+from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.core.usage import Usage
-from digline.core.wording import say
 from digline.targets.chat import CUT_OFF, FILTERED, UNFINISHED, Completion, fingerprint_of
 from digline.targets.judges import ClaimJudge, ScoreJudge
 from digline.targets.prompted import NamedTarget
 from digline.targets.providers.sdk import SdkChat, if_counted, named, reading_reply
-from digline.targets.retrying import Rejected
+from digline.targets.retries import Rejected
 
 _MOST_CONNECTIONS = 1024
 _FAULTS = {

@@ -9,11 +9,11 @@ from digline.core.document.parts import ConfigValue
 from digline.core.outputs import parse_json
 from digline.core.usage import Usage
 from digline.core.validation import require_choice
-from digline.targets.addresses import host_of
 from digline.targets.chat import CUT_OFF, FILTERED, REFUSED, UNFINISHED, Completion, fingerprint_of
 from digline.targets.judges import ClaimJudge, ScoreJudge
 from digline.targets.prompted import NamedTarget
 from digline.targets.providers.sdk import KeyedChat, if_counted, named, reading_reply
+from digline.targets.urls import host_of
 
 _FAULTS = {
     "length": CUT_OFF,

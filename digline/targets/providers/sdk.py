@@ -12,12 +12,12 @@ from typing import Any, ClassVar
 
 from digline.core.document.parts import ConfigValue
 from digline.core.outputs import parse_json
+from digline.core.phrases import say
 from digline.core.refusals import Refusal, describe
 from digline.core.usage import Usage
-from digline.core.wording import say
-from digline.targets.addresses import from_environment
 from digline.targets.chat import ChatModel, fingerprint_of
-from digline.targets.retrying import CallFailed, Rejected
+from digline.targets.retries import CallFailed, Rejected
+from digline.targets.urls import from_environment
 
 _LONGEST_DETAIL = 300
 # These arrive as a 429, and no wait clears them.

@@ -1,0 +1,54 @@
+"""The rows of a CSV or TSV file."""
+
+import csv
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from digline.cases.tables import Row, at_line, find_header
+from digline.core.phrases import say
+from digline.core.refusals import Refusal
+from digline.inputs.declarations import placed
+
+_SEPARATORS = ",;\t|"
+_LINE = re.compile(r"[^\n]*\n|[^\n]+")
+_DECLARED = re.compile(r'"?sep=([^\w "\n])', re.IGNORECASE)
+
+
+def delimited_rows(text: str, *, usual: str) -> Iterator[Row]:
+    """The separator is the one that a `sep=` line declares, or else the one that the header uses."""
+    # The setting is the whole process's, so it is only ever raised.
+    csv.field_size_limit(max(csv.field_size_limit(), min(len(text), 2**31 - 1)))
+    declared = _DECLARED.match(text)
+    headers = {mark: _header(text, mark) for mark in (declared[1] if declared else usual + _SEPARATORS)}
+    # The earliest header, and then the widest: with a wrong separator, a cell further down can pass for one.
+    separator = min(headers, key=lambda mark: (headers[mark][0], -len(headers[mark][1])))
+    # Where the header has a space after each separator, that space is layout, and no part of a cell.
+    spaced = any(cell.startswith(" ") for cell in headers[separator][1][1:])
+    return _rows(text, delimiter=separator, skipinitialspace=spaced, strict=True)
+
+
+def _header(text: str, separator: str) -> Row:
+    rows = (row for row in _rows(text[:1_000_000], delimiter=separator) if any(row[1]))
+    with suppress(Refusal):
+        if header := find_header((line, [_unquoted(cell) for cell in cells]) for line, cells in rows):
+            return header
+    return len(text), ()
+
+
+def _unquoted(cell: str) -> str:
+    return cell.replace('"', "")
+
+
+def _rows(text: str, **dialect: Any) -> Iterator[Row]:
+    reader = csv.reader((line[0] for line in _LINE.finditer(text)), **dialect)
+    line = 1
+    try:
+        for cells in reader:
+            yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        message = say("A quotation mark is not closed, or is out of place.")
+        fix = say('Put the whole cell between double quotes, and write each one inside it twice: "".')
+        raise placed(Refusal(message, fix, cause=str(error)), at_line(line)) from None

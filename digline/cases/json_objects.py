@@ -1,0 +1,111 @@
+"""Cases written as JSON objects: in a list, or one after another."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import NoReturn
+
+from digline.core.cases import Calibration, Case
+from digline.core.ceilings import DEEPEST, require_shallow, too_deep
+from digline.core.outputs import Message
+from digline.core.phrases import say
+from digline.core.refusals import Refusal
+from digline.inputs.declarations import as_table, build, located
+
+_SPACE = re.compile(r"\s*")
+
+
+def cases_in_json(text: str, *, lines: bool) -> Iterator[tuple[int, Case]]:
+    """Each case with its line. With `lines`, the objects need not be in a list."""
+    reader = _Reader(text)
+    if reader.takes("["):
+        while not reader.takes("]"):
+            if reader.count and not reader.takes(","):
+                raise _not_json(reader.expecting("',' or ']'"))
+            yield reader.case()
+    elif lines:
+        while not reader.at_end():
+            yield reader.case()
+    else:
+        raise Refusal(
+            say("A list of cases is expected here."),
+            say('Write it as [{{"id": "a"}}]. For one case a line, name the file .jsonl.'),
+        )
+    if not reader.at_end():
+        raise _not_json(reader.expecting("nothing more"))
+
+
+class _Reader:
+    """Hands one value at a time to the standard decoder, and keeps count of the lines."""
+
+    def __init__(self, text: str) -> None:
+        self.count = 0
+        self._text, self._at, self._line = text, 0, 1
+        self._decoder = json.JSONDecoder(object_pairs_hook=_without_repeats, parse_constant=_no_constant)
+        self._move_to(0)
+
+    def takes(self, mark: str) -> bool:
+        if found := self._text.startswith(mark, self._at):
+            self._move_to(self._at + 1)
+        return found
+
+    def at_end(self) -> bool:
+        return self._at == len(self._text)
+
+    def expecting(self, what: str) -> ValueError:
+        return json.JSONDecodeError(f"Expecting {what}", self._text, self._at)
+
+    def case(self) -> tuple[int, Case]:
+        self.count += 1
+        line = self._line
+        with located(say("line {line}, case #{number}", line=str(line), number=str(self.count))):
+            return line, _case(self._value())
+
+    def _value(self) -> object:
+        try:
+            value, end = self._decoder.raw_decode(self._text, self._at)
+        except Refusal:
+            raise
+        except RecursionError:
+            raise too_deep() from None
+        except ValueError as error:
+            raise _not_json(error) from None
+        if end - self._at > 2 * DEEPEST:
+            require_shallow(value)
+        self._move_to(end)
+        return value
+
+    def _move_to(self, position: int) -> None:
+        space = _SPACE.match(self._text, position)
+        assert space is not None
+        self._line += self._text.count("\n", self._at, space.end())
+        self._at = space.end()
+
+
+def _not_json(error: ValueError) -> Refusal:
+    return Refusal(say("This is not valid JSON."), cause=str(error))
+
+
+def _no_constant(constant: str) -> NoReturn:
+    raise ValueError(f"{constant} is not JSON")
+
+
+def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    table = dict(pairs)
+    if len(table) < len(pairs):
+        repeated = Counter(key for key, _ in pairs).most_common(1)[0][0]
+        raise Refusal(say("The key {key} is written twice in one object.", key=repeated))
+    return table
+
+
+def _case(row: object) -> Case:
+    table = as_table(row)
+    if table.get("calibration") is not None:
+        table["calibration"] = build(Calibration, table["calibration"])
+    turns = table.get("expected")
+    if isinstance(turns, list) and all(
+        isinstance(t, dict) and t.keys() == {"role", "content"} for t in turns
+    ):
+        table["expected"] = [build(Message, turn) for turn in turns]
+    return build(Case, table)

@@ -1,0 +1,118 @@
+"""The rows of an XLSX workbook, as text."""
+
+import os
+import re
+import warnings
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import date, datetime, time
+from io import BytesIO
+from itertools import islice
+from typing import Any
+
+from openpyxl import load_workbook
+from openpyxl.utils.cell import coordinate_to_tuple
+
+from digline.cases.tables import Row, find_header
+from digline.core.ceilings import CASES_FILE
+from digline.core.phrases import say
+from digline.core.refusals import Refusal, describe
+
+_LAST_ROW = 1_048_576
+# When it streams a sheet, openpyxl tells neither of merged cells nor of a formula that has no result.
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3}\d+):[A-Z]{1,3}(\d+)"')
+_UNCALCULATED = re.compile(
+    rb'<c r="(\w+)"(?![^<>]*t="str")[^<>]*><f\b[^<>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
+)
+
+
+def workbook_rows(data: bytes) -> Iterator[Row]:
+    """Those of the one visible sheet that has a column named id."""
+    with _as_refusals():
+        archive = zipfile.ZipFile(BytesIO(data))
+        unpacked = sum(member.file_size for member in archive.infolist())
+        CASES_FILE.require(unpacked, say("Its content, once unpacked,"), os.environ)
+        book = load_workbook(BytesIO(data), read_only=True, data_only=True, keep_links=False)
+        sheets: list[Any] = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+        sheets = [sheet for sheet in sheets if find_header(_rows(sheet, {}, checked=False))]
+        if len(sheets) > 1:
+            raise Refusal(
+                say("Several sheets have a column named id: {names}.", names=[s.title for s in sheets]),
+                say("Keep the cases on one sheet, and hide or remove the others."),
+            )
+        if not sheets:
+            return
+        rows = _rows(sheets[0], _merged_down(archive, sheets[0]), checked=True)
+    while True:
+        with _as_refusals():
+            batch = list(islice(rows, 1000))
+        if not batch:
+            return
+        yield from batch
+
+
+@contextmanager
+def _as_refusals() -> Iterator[None]:
+    """openpyxl warns of styles that it would not save, and raises any error at all on a damaged file."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except Refusal:
+        raise
+    except Exception as error:
+        raise Refusal(
+            say("This is not an XLSX workbook that can be read."),
+            say("Save it again as .xlsx, with no password, or as CSV."),
+            cause=describe(error),
+        ) from None
+
+
+def _merged_down(archive: zipfile.ZipFile, sheet: Any) -> dict[tuple[int, int], int]:
+    """The last row that each merged cell covers, by its first row and column."""
+    member = archive.getinfo(sheet._worksheet_path)
+    with archive.open(member) as source:
+        markup = source.read(member.file_size)
+    if formula := _UNCALCULATED.search(markup):
+        raise Refusal(
+            say("The formula in {cell} has not been calculated.", cell=formula[1].decode()),
+            say("Open the file in a spreadsheet, and save it again."),
+        )
+    return {coordinate_to_tuple(first.decode()): int(last) for first, last in _MERGED.findall(markup)}
+
+
+def _rows(sheet: Any, merged: dict[tuple[int, int], int], *, checked: bool) -> Iterator[Row]:
+    sheet.reset_dimensions()  # some programs state a range that is too small
+    carried: dict[int, tuple[int, str]] = {}
+    for line, cells in enumerate(sheet.iter_rows(), start=1):
+        if line > _LAST_ROW:
+            raise ValueError("a row is beyond the last that a sheet can have")
+        texts = {}
+        for cell in (cell for cell in cells if cell.value is not None):
+            if checked and cell.data_type == "e":
+                raise Refusal(
+                    say("The cell {cell} holds the error {error}.", cell=cell.coordinate, error=cell.value),
+                    say("Correct the formula, or write the value."),
+                )
+            texts[cell.column] = _text(cell)
+            if last := merged.get((line, cell.column)):
+                carried[cell.column] = (last, texts[cell.column])
+        if texts:
+            texts |= {column: text for column, (last, text) in carried.items() if line <= last}
+            # One blank more: a row that ends early is whole in a sheet, though it may not be in a CSV.
+            yield line, [texts.get(column, "") for column in range(1, max(texts) + 2)]
+
+
+def _text(cell: Any) -> str:
+    match value := cell.value:
+        case bool():
+            return str(value).upper()
+        case int() | float():
+            digits = str(int(value)) if value == int(value) else f"{value:.15g}"
+            padded = re.fullmatch("0+", cell.number_format or "")  # the format that shows 7 as 007
+            return digits.zfill(len(padded[0])) if padded and digits.isdigit() else digits
+        case datetime():
+            return value.isoformat(" ").removesuffix(" 00:00:00")
+        case date() | time():
+            return value.isoformat()
+    return re.sub(r"(?:_x000D_|\r)\n?", "\n", str(value))

@@ -1,0 +1,131 @@
+"""Commands that hold one run against another."""
+
+from pathlib import Path
+
+import click
+
+from digline.cli import options
+from digline.cli.gate_output import GateChoices, conclude, gate_options, print_verdict
+from digline.cli.terminal import Terminal
+from digline.core.comparison.diff import CheckDifference, diff
+from digline.core.comparison.facts import facts
+from digline.core.comparison.judgement import Judgement
+from digline.core.phrases import Phrase, say
+from digline.core.verdicts import Verdict
+from digline.host.access.reading import read_beside
+from digline.host.runs.workspace import gate_judgement, open_workspace
+from digline.host.suites.checkout import SuiteOptions
+from digline.report.html import render_report
+from digline.report.json_output import diff_json, explain_json
+from digline.report.pages.run_report import RunReport
+from digline.report.wording.check_wording import result
+from digline.report.wording.explanation import explain as explain_fact
+from digline.report.wording.verdict_wording import diff_sentence
+
+_judging = options.stacked(options.on_suite, options.which_run())
+
+
+@click.command()
+@_judging
+@gate_options
+def compare(suite_options: SuiteOptions, reference: str, terminal: Terminal, choices: GateChoices) -> int:
+    """Compare a run with the baseline. This is the gate."""
+    judgement = gate_judgement(open_workspace(suite_options), reference)
+    # A person reads the run's key in the last lines.
+    return conclude(
+        judgement, choices, terminal, note=_note(reference, judgement) if choices.detail else None
+    )
+
+
+@click.command()
+@_judging
+@options.locale_option()
+@options.as_json
+def explain(suite_options: SuiteOptions, reference: str, terminal: Terminal, as_json: bool) -> int:
+    """State every fact about a run, against the baseline if there is one."""
+    workspace = open_workspace(suite_options)
+    judgement = workspace.judge(reference).with_setup_withheld(workspace.disclosure)
+    if as_json:
+        note = _note(reference, judgement)
+        terminal.json(explain_json(judgement, note=terminal.words(note) if note else ""))
+    else:
+        print_verdict(terminal, judgement.headline)
+        terminal.line()
+        for fact in facts(judgement):
+            terminal.line(explain_fact(fact))
+    return judgement.headline.exit_code
+
+
+def _note(reference: str, judgement: Judgement) -> Phrase | None:
+    key = judgement.run.key
+    return None if reference == key else say("{reference} is {key}.", reference=reference, key=key)
+
+
+@click.command()
+@options.on_suite
+@options.which_run()
+@options.locale_option(must_choose=True)
+@click.option("--out", type=options.FILE, help="Default: standard output.")
+@click.option("--redacted", is_flag=True, help="Leave out reasons and files. Case ids stay.")
+def report(
+    suite_options: SuiteOptions, reference: str, terminal: Terminal, out: Path | None, redacted: bool
+) -> int:
+    """Write the report as one HTML file."""
+    workspace = open_workspace(suite_options)
+    judgement = workspace.judge(reference)
+    if redacted:
+        report = RunReport(judgement.redacted(workspace.disclosure))
+        terminal.line(
+            say("A redacted report still names its cases. For no names, use: digline project"), aside=True
+        )
+    else:
+        reading = read_beside(workspace.stored, judgement)
+        report = reading.report
+        for fault in reading.faults:
+            terminal.refusal(fault)
+    terminal.document(render_report(report, terminal.locale), out)
+    return judgement.headline.exit_code
+
+
+@click.command("diff")
+@click.argument("first", metavar="A")
+@click.argument("second", metavar="B")
+@options.on_suite
+@options.locale_option()
+@options.json_detail("counts")
+def diff_command(
+    suite_options: SuiteOptions, first: str, second: str, terminal: Terminal, detail: str | None
+) -> None:
+    """Set two runs side by side. There is no verdict."""
+    workspace = open_workspace(suite_options)
+    left, right = workspace.find_run(first), workspace.find_run(second)
+    difference = diff(left, right)
+    sentence = diff_sentence(difference)
+    document = diff_json(difference, left, right, sentence=terminal.words(sentence), full=detail == "full")
+    if detail:
+        terminal.json(document)
+        return
+    terminal.line(sentence, bold=True)
+    if document["systems_differ"]:
+        terminal.line(say("The two runs differ in their model or its settings."))
+    if document["artifacts_differ"]:
+        terminal.line(say("The two runs differ in their instructions or files."))
+    terminal.line(f"A  {left.key}")
+    terminal.line(f"B  {right.key}")
+    if differing := [check for check in difference.checks if check.outcome != "same"]:
+        terminal.heading(say("What differs"))
+    for check in differing:
+        terminal.line(_row(check), indent=2)
+
+
+def _row(check: CheckDifference) -> Phrase:
+    what = say("A {left}, B {right}", left=_score(check.left), right=_score(check.right))
+    if check.intervals_overlap:
+        what = say("{what}; {more}", what=what, more=say("the ranges of their attempts overlap"))
+    return say(
+        "{subject}: {what}.", subject=", ".join(filter(None, (check.case_id, check.assertion))), what=what
+    )
+
+
+def _score(verdict: Verdict | None) -> float | Phrase:
+    return result(verdict) if verdict is None or verdict.score.score is None else verdict.score.score

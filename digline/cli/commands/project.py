@@ -1,0 +1,60 @@
+"""From names to tokens, and back."""
+
+import os
+from pathlib import Path
+from typing import BinaryIO
+
+import click
+
+from digline.cli import options
+from digline.cli.terminal import Terminal
+from digline.core.ceilings import DOCUMENT
+from digline.core.perimeter.redaction import run_to_json
+from digline.core.phrases import say
+from digline.host.activity import at_terminal
+from digline.host.privacy import resolver
+from digline.host.privacy.projections import close_baselines, project_stored
+from digline.host.runs.workspace import open_workspace
+from digline.host.suites.checkout import SuiteOptions, verify_flag
+from digline.inputs.text_files import decode
+from digline.report.pages.resolved_text import tally, unnamed
+from digline.report.visible import visible
+
+
+@click.command()
+@options.on_suite
+@options.locale_option()
+@click.option(
+    "--run", "reference", metavar="KEY", default="baseline", help="baseline (the default), latest or a key."
+)
+@click.option("--out", type=options.FILE, help="Default: standard output.")
+def project(suite_options: SuiteOptions, reference: str, terminal: Terminal, out: Path | None) -> None:
+    """Write the baseline, or a run, with a token for every name."""
+    workspace = open_workspace(suite_options)
+    projection = project_stored(workspace.stored, reference)
+    verify_flag("--env", workspace.environment, projection.environment)
+    at_terminal(suite_options.store).does(projection.tenant, "projected", projection.suite, projection.key)
+    terminal.document(run_to_json(projection), out)
+    terminal.warn_of_tracked(close_baselines(suite_options.store))
+    terminal.line(say("Projected {key}: it holds no name, reason or answer.", key=projection.key), aside=True)
+    left = say(
+        "It still holds scores, counts, times, the tenant, suite, environment and commit, "
+        "and digests of the rules, with which a guess at the rules or the groups can be confirmed."
+    )
+    terminal.line(left, aside=True)
+
+
+@click.command()
+@click.argument("file", type=click.File("rb"), default="-")
+@options.on_suite
+@options.locale_option()
+def resolve(file: BinaryIO, suite_options: SuiteOptions, terminal: Terminal) -> None:
+    """Turn the tokens in a projection, a log or any text back into names."""
+    stored = open_workspace(suite_options).stored
+    data = file.read(DOCUMENT.most(os.environ) + 1)
+    DOCUMENT.require(len(data), say("The file"), os.environ)
+    resolution = resolver.resolve(stored, decode(data).text, at_terminal(suite_options.store))
+    lines = resolution.written(lambda piece: terminal.words(unnamed(piece))).replace("\r\n", "\n").split("\n")
+    terminal.document("\n".join("\t".join(map(visible, line.split("\t"))) for line in lines), None)
+    for phrase in tally(resolution):
+        terminal.line(phrase, aside=True)

@@ -1,0 +1,192 @@
+"""Commands that make runs."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
+
+import click
+
+from digline.cli import options
+from digline.cli.terminal import Terminal
+from digline.core.comparison.headline import EXIT_OK, EXIT_UNJUDGED, headline
+from digline.core.document.run import Run
+from digline.core.phrases import Phrase, say, say_n
+from digline.host.runs.lookup import LATEST
+from digline.host.runs.runner import rejudge_run, run_suite
+from digline.host.suites.checkout import Checkout, SuiteOptions, open_checkout
+from digline.report.json_output import run_json
+from digline.report.wording.erasure_wording import set_aside
+from digline.report.wording.verdict_wording import REJUDGED, tally
+from digline.run.plan import CallPlan
+
+_ERRORS_SHOWN = 3
+_JOBS = click.IntRange(1, 1024)
+
+
+def _pairs(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    if malformed := [pair for pair in given if not all(pair.partition("=")[:2])]:
+        raise click.BadParameter(f"{malformed[0]!r} is not KEY=VALUE")
+    return dict(pair.split("=", 1) for pair in given)
+
+
+_measuring = options.stacked(
+    options.on_suite,
+    options.locale_option(),
+    options.as_json,
+    options.ignored("--accepting-baseline-schema"),
+    click.option(
+        "--meta", metavar="KEY=VALUE", multiple=True, callback=_pairs, help="Record this with the run."
+    ),
+    click.option("--cases", type=options.FILE, help="Replaces the cases of a TOML suite."),
+)
+
+
+@click.command()
+@_measuring
+@click.option("--target", metavar="PATH[:ATTR]", help="Call this target in place of the suite's.")
+@click.option("--jobs", type=_JOBS, help="Cases at a time. Default: 1, or 8 for a service or a model.")
+@click.option(
+    "--timeout",
+    type=click.FloatRange(0, 86_400, min_open=True),
+    metavar="SECONDS",
+    help="Give up on a call after this long.",
+)
+@click.option(
+    "--retries",
+    type=click.IntRange(0, 100),
+    default=0,
+    help="Repeat a call that timed out, or met a busy service.",
+)
+@click.option(
+    "--resume", metavar="[KEY]", is_flag=False, flag_value=LATEST, help="Finish an interrupted run."
+)
+@click.option(
+    "--keep-errors", is_flag=True, help="With --resume, do not repeat the cases that ended in errors."
+)
+def run(
+    suite_options: SuiteOptions,
+    terminal: Terminal,
+    as_json: bool,
+    meta: dict[str, str],
+    cases: Path | None,
+    target: str | None,
+    jobs: int | None,
+    timeout: float | None,
+    retries: int,
+    resume: str | None,
+    keep_errors: bool,
+) -> int:
+    """Run the suite, store the run, and print its key."""
+    checkout = open_checkout(suite_options, target=target, cases=cases)
+    plans: list[CallPlan] = []
+
+    def announce(plan: CallPlan) -> None:
+        plans.append(plan)
+        terminal.line(_plan_in_words(plan), aside=True)
+
+    try:
+        # Whatever the target prints must not be taken for the key.
+        with redirect_stdout(sys.stderr), _progress(len(checkout.suite.cases)) as advance:
+            made = run_suite(
+                checkout,
+                metadata=meta,
+                jobs=jobs,
+                timeout=timeout,
+                retries=retries,
+                resume=resume,
+                keep_errors=keep_errors,
+                on_plan=announce,
+                on_progress=advance,
+            )
+    except KeyboardInterrupt:
+        terminal.line(
+            say("Interrupted. Finished cases are kept: go on with: digline run --resume"), aside=True
+        )
+        raise
+    return _finish(terminal, checkout, made, _plan_in_words(plans[0]), plans[0].reused, as_json)
+
+
+@click.command()
+@_measuring
+@options.which_run()
+@options.ignored("--target")
+@click.option("--jobs", type=_JOBS, default=1, help="Cases at a time.")
+@click.option(
+    "--judge-samples", type=click.IntRange(2, 1000), help="Ask each judge this often about each answer."
+)
+def rejudge(
+    suite_options: SuiteOptions,
+    terminal: Terminal,
+    as_json: bool,
+    meta: dict[str, str],
+    cases: Path | None,
+    reference: str,
+    judge_samples: int | None,
+    jobs: int,
+) -> int:
+    """Judge a run's recorded answers under today's checks, without calling the target."""
+    checkout = open_checkout(suite_options, cases=cases)
+    with redirect_stdout(sys.stderr):
+        made = rejudge_run(checkout, reference, metadata=meta, judge_samples=judge_samples or 0, jobs=jobs)
+    return _finish(terminal, checkout, made, REJUDGED, 0, as_json)
+
+
+def _finish(
+    terminal: Terminal, checkout: Checkout, made: Run, sentence: Phrase, reused: int, as_json: bool
+) -> int:
+    alone = headline(None, made, None)
+    terminal.line(tally(alone), bold=True, aside=True)
+    if erased := set_aside(made):
+        terminal.line(erased, colour="yellow", aside=True)
+    # A reason can quote the owner's data, so it is shown to a person and kept out of a pipeline's log.
+    reasons = dict.fromkeys(verdict.reason for verdict in made.verdicts() if verdict.errored)
+    for reason in list(reasons)[:_ERRORS_SHOWN] if sys.stderr.isatty() else ():
+        terminal.line(reason, indent=2, colour="magenta", aside=True)
+    if alone.unjudged:
+        terminal.line(
+            say(
+                "Read the reasons with: digline report --locale {locale} --out report.html",
+                locale=terminal.locale,
+            ),
+            aside=True,
+        )
+    elif checkout.stored.baseline.exists():
+        terminal.line(say("Compare it with the baseline with: digline compare"), aside=True)
+    elif not made.rejudged_from:
+        terminal.line(say("Approve a run with: digline promote --run latest --replacing none"), aside=True)
+    if as_json:
+        terminal.json(run_json(made, sentence=terminal.words(sentence), reused=reused))
+    else:
+        terminal.line(made.key)
+    return EXIT_UNJUDGED if made.nothing_judged else EXIT_OK
+
+
+def _plan_in_words(plan: CallPlan) -> Phrase:
+    calls = [say_n("{n} call to the target", "{n} calls to the target", plan.target_calls)]
+    if plan.judge_calls:
+        calls.append(say_n("{n} call to a judge", "{n} calls to a judge", plan.judge_calls))
+    return say("This run makes {calls}.", calls=calls)
+
+
+@contextmanager
+def _progress(total: int) -> Iterator[Callable[[int], None]]:
+    if not sys.stderr.isatty():
+        yield lambda finished: None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
+    bar = Progress(
+        BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), console=Console(stderr=True), transient=True
+    )
+    task = bar.add_task("", total=total)
+
+    def advance(finished: int) -> None:
+        bar.start()  # only now, so that it is drawn below the plan
+        bar.update(task, completed=finished)
+
+    try:
+        yield advance
+    finally:
+        bar.stop()

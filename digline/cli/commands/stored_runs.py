@@ -1,0 +1,145 @@
+"""Commands that list the stored runs, and look after them."""
+
+import click
+
+from digline.cli import options
+from digline.cli.entry import EXIT_REFUSED
+from digline.cli.terminal import STATE_COLOURS, Terminal
+from digline.core.phrases import Phrase, say, say_n
+from digline.core.timeline import Identity
+from digline.host.runs import retention
+from digline.host.runs.model_history import ModelHistory, history_json, read_history, window
+from digline.host.runs.run_list import Listing, list_runs
+from digline.host.runs.workspace import open_workspace
+from digline.host.suites.checkout import SuiteOptions
+from digline.report.wording.verdict_wording import STATE_WORDS, summary
+from digline.store.index import Damaged, RunSummary
+
+
+@click.command("list")
+@options.on_suite
+@options.locale_option()
+def list_command(suite_options: SuiteOptions, terminal: Terminal) -> None:
+    """List the runs, newest first, each with its verdict against the present baseline."""
+    stored = open_workspace(suite_options).stored
+    while (listing := list_runs(stored, timeout_s=3)).pending:
+        done, total = listing.total - listing.pending, listing.total
+        terminal.line(say("Indexing the runs: {done} of {total}.", done=done, total=total), aside=True)
+    for unfinished in listing.unfinished:
+        status = say("In progress") if unfinished.running else say("Interrupted")
+        terminal.line(f"  {unfinished.key}  {terminal.words(status)}", colour="magenta")
+    for run in listing.runs:
+        mark, text = _describe(listing, run)
+        colour = STATE_COLOURS[listing.state_of(run)]
+        terminal.line(f"{mark} {run.key}  {terminal.words(text)}", colour=colour, bold=mark == "*")
+    if not listing.runs:
+        terminal.line(say("This suite has no run yet."), aside=True)
+    for damaged in (listing.baseline, *listing.runs):
+        if isinstance(damaged, Damaged):
+            terminal.refusal(damaged.refusal)
+
+
+@click.command()
+@options.on_suite
+@options.locale_option()
+@click.option("--dry-run", is_flag=True, help="Only say what would be rewritten.")
+def migrate(suite_options: SuiteOptions, terminal: Terminal, dry_run: bool) -> int:
+    """Rewrite older documents in the present schema. They open without this, too."""
+    migration = retention.migrate(open_workspace(suite_options).stored, dry_run=dry_run)
+    count = len(migration.upgraded)
+    terminal.line(
+        say_n("{n} document would be rewritten.", "{n} documents would be rewritten.", count)
+        if dry_run
+        else say_n("{n} document was rewritten.", "{n} documents were rewritten.", count),
+        bold=True,
+    )
+    for path, version in migration.upgraded:
+        terminal.line(say("{path}, from schema {version}", path=path.name, version=version), indent=2)
+    for refusal in migration.refused:
+        terminal.refusal(refusal)
+    return EXIT_REFUSED if migration.refused else 0
+
+
+@click.command()
+@options.on_suite
+@options.locale_option()
+@click.option("--run", "reference", metavar="KEY", required=True, help="A key or its beginning.")
+def delete(suite_options: SuiteOptions, terminal: Terminal, reference: str) -> None:
+    """Delete a run, and the runs that re-judged its answers."""
+    for key in retention.delete_run(open_workspace(suite_options).stored, reference):
+        terminal.line(say("Deleted {key}.", key=key))
+
+
+def _describe(listing: Listing, run: RunSummary | Damaged) -> tuple[str, Phrase]:
+    if isinstance(run, Damaged):
+        return "!", say("Damaged")
+    if listing.baseline_damaged or listing.baseline_lost:
+        return " ", STATE_WORDS["unjudged"]
+    if listing.state_of(run) == "baseline":
+        return "*", say("Baseline")
+    verdict = say("{state}. {summary}", state=STATE_WORDS[run.headline.state], summary=summary(run.headline))
+    return "~" if run.headline.rejudged else " ", verdict
+
+
+_SIDES = {"target": say("Model"), "judge": say("Judge")}
+
+
+@click.command()
+@options.on_suite
+@options.locale_option()
+@options.as_json
+@click.option("--since", metavar="WHEN", help="From this date or time, in UTC.")
+@click.option("--until", metavar="WHEN", help="Up to and including this date or time.")
+def log(
+    suite_options: SuiteOptions, terminal: Terminal, as_json: bool, since: str | None, until: str | None
+) -> None:
+    """Show which model answered over time, and the decisions. It never gates."""
+    stored = open_workspace(suite_options).stored
+    period = window(since, until)
+    history = read_history(stored, *period)
+    if as_json:
+        terminal.json(history_json(stored, history, *period))
+    else:
+        _print(terminal, history)
+    for refusal in history.unreadable:
+        terminal.refusal(refusal)
+
+
+def _print(terminal: Terminal, history: ModelHistory) -> None:
+    when = terminal.words.moment
+    terminal.line(say_n("{n} run", "{n} runs", len(history.runs)), bold=True)
+    for roll in history.rolls:
+        moved = say(
+            "{when}: behind {sent}, {after} began to answer in place of {before}.",
+            when=when(roll.first_after),
+            sent=roll.sent,
+            before=roll.before,
+            after=roll.after,
+        )
+        terminal.line(moved, colour="yellow")
+    for side, title in _SIDES.items():
+        spans = [span for span in history.spans if span.side == side]
+        if any(span.identity.sent for span in spans):
+            terminal.heading(title)
+            for span in spans:
+                parts = (_who(span.identity), say_n("{n} run", "{n} runs", span.runs))
+                who, runs = map(terminal.words, parts)
+                terminal.line(f"{when(span.first_seen)} – {when(span.last_seen)}  {who} ({runs})", indent=2)
+    if history.decisions:
+        terminal.heading(say("Decisions"))
+    for decision in history.decisions:
+        terminal.line(f"{when(decision.recorded_at)}  {decision.disposition:8}  {decision.run.key}", indent=2)
+    if damaged := history.damaged_decisions:
+        lines = say_n(
+            "{n} line of the register cannot be read.", "{n} lines of the register cannot be read.", damaged
+        )
+        terminal.line(lines, colour="red", aside=True)
+
+
+def _who(who: Identity) -> Phrase:
+    if not who.sent:
+        return say("not recorded")
+    asked = "/".join(filter(None, (who.provider, ", ".join(who.sent))))
+    if who.answered:
+        return say("{asked}, answered by {answered}", asked=asked, answered=who.answered)
+    return say("{asked}; what is behind that name is not known", asked=asked)

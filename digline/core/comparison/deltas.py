@@ -1,0 +1,182 @@
+"""A run against its baseline, verdict by verdict."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, get_args
+
+from digline.core.aggregates import coverage
+from digline.core.comparison.noise_floor import Floor, noise_floor
+from digline.core.comparison.pairs import Scope, pairs
+from digline.core.comparison.rules import SuiteDelta, suite_deltas
+from digline.core.comparison.setup_changes import (
+    ArtifactDelta,
+    ConfigDelta,
+    Pins,
+    artifact_deltas,
+    config_deltas,
+    pins,
+)
+from digline.core.document.run import Run
+from digline.core.limits import at_precision, meets, within
+from digline.core.verdicts import Verdict
+
+Outcome = Literal["regressed", "improved", "unchanged", "new", "missing", "errored"]
+
+
+@dataclass(frozen=True, slots=True)
+class AssertionDelta:
+    case_id: str
+    assertion: str
+    scope: Scope
+    current: Verdict | None
+    baseline: Verdict | None
+    canary: bool
+    calibration: bool
+    outcome: Outcome
+    delta: float | None = None
+    floor: Floor | None = None
+    within_noise: bool = False
+    denominator_moved: bool = False
+
+    @property
+    def counted(self) -> bool:
+        """A calibration measures the judge, and a moved denominator compares different cases."""
+        return not (self.calibration or self.denominator_moved)
+
+    @property
+    def excused(self) -> bool:
+        """It passes, and would fail at the baseline's threshold."""
+        now, before = self.current, self.baseline
+        if now is None or before is None or now.score.score is None:
+            return False
+        return self.counted and now.passed and not meets(now.score.score, before.threshold)
+
+    @property
+    def newly_failing(self) -> bool:
+        """It fails, and has nothing to be worse than."""
+        return (
+            self.counted
+            and self.baseline is None
+            and self.current is not None
+            and self.current.status == "fail"
+        )
+
+    @property
+    def stops_the_gate(self) -> bool:
+        return self.counted and (self.outcome == "regressed" or (self.canary and self.outcome == "improved"))
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    tenant: str
+    suite: str
+    config_changed: bool
+    environment: str
+    baseline_environment: str
+    deltas: tuple[AssertionDelta, ...]
+    artifact_deltas: tuple[ArtifactDelta, ...]
+    target_config_deltas: tuple[ConfigDelta, ...]
+    judge_config_deltas: tuple[ConfigDelta, ...]
+    suite_deltas: tuple[SuiteDelta, ...]
+    pins: Pins
+
+    @property
+    def moved(self) -> list[AssertionDelta]:
+        """All but those whose score and status are exactly the baseline's."""
+        return [delta for delta in self.deltas if delta.delta or delta.outcome != "unchanged"]
+
+    def of(self, outcome: Outcome) -> tuple[AssertionDelta, ...]:
+        return tuple(delta for delta in self.deltas if delta.outcome == outcome and delta.counted)
+
+    @property
+    def regressed(self) -> tuple[AssertionDelta, ...]:
+        return self.of("regressed")
+
+    @property
+    def errored(self) -> tuple[AssertionDelta, ...]:
+        return self.of("errored")
+
+    @property
+    def has_regressions(self) -> bool:
+        """Not a gate by itself: `headline` also knows what could not be checked."""
+        return bool(self.regressed)
+
+    @property
+    def counts(self) -> dict[Outcome, int]:
+        found = Counter(delta.outcome for delta in self.deltas if delta.counted)
+        return {outcome: found[outcome] for outcome in get_args(Outcome)}
+
+
+def compare(run: Run, baseline: Run) -> Comparison:
+    cases = {case.case_id: case for case in (*baseline.results, *run.results)}
+    deltas = []
+    for scope, case_id, verdicts in pairs(run, baseline):
+        case = cases[case_id] if scope == "case" else None
+        canary, calibration = (case.canary, case.calibration is not None) if case else (False, False)
+        for now, before in verdicts:
+            verdict = now or before
+            assert verdict is not None
+            movement = _movement(scope, now, before)
+            deltas.append(
+                AssertionDelta(
+                    case_id, verdict.score.name, scope, now, before, canary, calibration, *movement
+                )
+            )
+    artifacts = artifact_deltas(run, baseline)
+    return Comparison(
+        tenant=run.tenant,
+        suite=run.suite,
+        config_changed=run.config_hash != baseline.config_hash,
+        environment=run.environment,
+        baseline_environment=baseline.environment,
+        deltas=tuple(deltas),
+        artifact_deltas=artifacts,
+        target_config_deltas=config_deltas(run.target_config, baseline.target_config),
+        judge_config_deltas=config_deltas(run.judge_config, baseline.judge_config),
+        suite_deltas=suite_deltas(run, baseline),
+        pins=pins(artifacts, run, baseline),
+    )
+
+
+class _Movement(NamedTuple):
+    outcome: Outcome
+    delta: float | None = None
+    floor: Floor | None = None
+    within_noise: bool = False
+    denominator_moved: bool = False
+
+
+_STILL = _Movement("unchanged", 0.0)
+
+
+def _movement(scope: Scope, now: Verdict | None, before: Verdict | None) -> _Movement:
+    """The first rule that applies decides."""
+    if now is None or before is None:
+        return _Movement("new" if now else "missing")
+    if now.score.score is None or before.score.score is None:
+        return _Movement("errored")
+    same = now.score.score == before.score.score and now.status == before.status
+    if same and scope == "case" and not before.score.samples:
+        return _STILL  # as the rules below would find, for most verdicts of most runs
+
+    delta = at_precision(now.score.score - before.score.score)
+    direction: Outcome = "regressed" if delta < 0 else "improved"
+    recounted = scope == "run" and _denominator_moved(now, before)
+    if now.status != before.status:
+        # Falling below the threshold gates whatever was counted. Rising above it may be an artefact.
+        flip: Outcome = "improved" if now.passed else "regressed"
+        return _Movement(flip, delta, denominator_moved=recounted and now.passed)
+
+    floor = noise_floor(before, scope, now.floor_standard_errors)
+    if recounted:
+        return _Movement(direction, delta, floor, denominator_moved=True)
+    if within(abs(delta), now.tolerance):
+        return _Movement("unchanged", delta, floor)
+    if floor and floor.covers(now.score.score):
+        return _Movement("unchanged", delta, floor, within_noise=True)
+    return _Movement(direction, delta, floor)
+
+
+def _denominator_moved(now: Verdict, before: Verdict) -> bool:
+    new, old = coverage(now.score.metadata), coverage(before.score.metadata)
+    return new is not None and old is not None and new[0] != old[0] and new[1] == old[1]

@@ -1,0 +1,117 @@
+"""Making a run the baseline, from the command line or from the form."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Literal
+
+from digline.core.comparison.judgement import Judgement
+from digline.core.document.run import Run
+from digline.core.phrases import say
+from digline.core.promotion import obstacles, require_promotable
+from digline.core.refusals import Refusal
+from digline.host.clock import timestamp
+from digline.store.baselines import NO_BASELINE, baseline_lost, swap_baseline
+from digline.store.layout import StoredSuite
+from digline.store.runs import run_keys
+
+Consent = Literal["lost", "worse", "rules", "pins"]
+
+
+@dataclass(frozen=True, slots=True)
+class Proposal:
+    """What promoting a run would mean."""
+
+    judgement: Judgement
+    obstacles: list[Refusal]
+    consents: list[Consent]
+    newer_rules: bool  # a newer run was judged by yet other rules
+
+    @property
+    def replacing(self) -> str:
+        return self.judgement.baseline.key if self.judgement.baseline else NO_BASELINE
+
+
+def promote(
+    stored: StoredSuite,
+    key: str,
+    *,
+    replacing: str,
+    rules: str | None,
+    accepting_pins: Collection[str] = (),
+    by: str,
+    reason: str = "",
+    promoted_at: str | None = None,
+) -> Run:
+    """`rules` is the hash in force. Without one it is the baseline's."""
+
+    def require(run: Run, baseline: Run | None) -> None:
+        in_force = rules or (baseline or run).config_hash
+        if not rules and run.config_hash != in_force and not obstacles(run, baseline):
+            raise Refusal(
+                say("This run was judged by other rules than the baseline."),
+                say("Read the change, then add: {flags}", flags=f"--accepting-rules {run.config_hash}"),
+            )
+        require_promotable(run, baseline, in_force, accepting_pins)
+
+    return swap_baseline(
+        stored,
+        key,
+        replacing=_named(replacing),
+        require=require,
+        promoted_at=promoted_at or timestamp(),
+        by=by,
+        reason=reason,
+    )
+
+
+def propose(stored: StoredSuite, judgement: Judgement) -> Proposal:
+    run = judgement.run
+    newer = [key for key in run_keys(stored) if key > run.key]
+    return Proposal(
+        judgement,
+        obstacles(run, judgement.baseline),
+        _consents(stored, judgement),
+        newer_rules=any(not key.endswith(run.config_hash) for key in newer),
+    )
+
+
+def approve(
+    stored: StoredSuite, key: str, *, replacing: str, consents: Collection[str], by: str, reason: str
+) -> Run:
+    """The form's promotion: it needs a reason, and the owner's consent to each thing that it lets through."""
+
+    def require(run: Run, baseline: Run | None) -> None:
+        judgement = Judgement.of(run, baseline)
+        pins = judgement.comparison.pins.to_accept if judgement.comparison else ()
+        require_promotable(run, baseline, run.config_hash, pins)
+        if not reason.strip():
+            raise Refusal(say("The reason is missing."), say("Write why you approve this run."))
+        if not set(_consents(stored, judgement)) <= set(consents):
+            raise Refusal(
+                say("Not everything was confirmed."), say("Tick each box to show that you accept it.")
+            )
+
+    return swap_baseline(
+        stored,
+        key,
+        replacing=_named(replacing),
+        require=require,
+        promoted_at=timestamp(),
+        by=by,
+        reason=reason.strip(),
+    )
+
+
+def _consents(stored: StoredSuite, judgement: Judgement) -> list[Consent]:
+    headline = judgement.headline
+    applies: dict[Consent, object] = {
+        "lost": baseline_lost(stored),
+        "worse": headline.state == "worse",
+        "rules": headline.config_changed,
+        "pins": headline.pinned_drifted or headline.pinned_lost,
+    }
+    return [consent for consent, needed in applies.items() if needed]
+
+
+def _named(replacing: str) -> str | None:
+    return None if replacing == NO_BASELINE else replacing

@@ -1,0 +1,61 @@
+"""Fills a new store by really running each release of the example."""
+
+import secrets
+import shutil
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from importlib.resources import as_file, files
+from pathlib import Path
+
+from digline.core.phrases import say
+from digline.core.refusals import Conflict
+from digline.host.accounts.people import People
+from digline.host.activity import Actor
+from digline.host.baselines.approval import promote
+from digline.host.clock import timestamp
+from digline.host.runs.runner import run_suite
+from digline.host.suites.checkout import SuiteOptions, open_checkout
+from digline.store.accounts import Role
+from digline.store.baselines import NO_BASELINE
+from digline.store.files import writing
+
+_LOCALES: dict[Role, str | None] = {"reader": "it", "owner": None, "house": None}
+
+
+@dataclass(frozen=True, slots=True)
+class DemoAccount:
+    name: Role
+    password: str
+
+
+def stage_demo(folder: Path) -> list[DemoAccount]:
+    with writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        if any(folder.iterdir()):
+            raise Conflict(
+                say("The demo needs an empty folder, and {path} is not.", path=str(folder)),
+                say("Name another, or serve this one with: digline serve --store {path}", path=str(folder)),
+            )
+    with as_file(files("digline.host.demo") / "releases") as bundled:
+        releases = sorted(bundled.iterdir())
+        for number, release in enumerate(releases):
+            # Each release holds only the files that it changes, and is dated a day after the last.
+            shutil.copytree(release, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
+            moment = datetime.now(UTC) - timedelta(days=len(releases) - number - 1)
+            checkout = open_checkout(SuiteOptions(root=folder, store=folder, suite=str(folder / "suite.py")))
+            run = run_suite(checkout, created_at=timestamp(moment))
+            if number == 0:
+                promote(
+                    checkout.stored,
+                    run.key,
+                    replacing=NO_BASELINE,
+                    rules=run.config_hash,
+                    by="owner",
+                    reason="Prima versione collaudata, pronta per i clienti.",
+                    promoted_at=timestamp(moment + timedelta(hours=2)),
+                )
+    accounts = [DemoAccount(role, secrets.token_hex(6)) for role in _LOCALES]
+    people = People(Actor(folder, "demo"))
+    for account in accounts:
+        people.add(account.name, account.password, run.tenant, account.name, _LOCALES[account.name])
+    return accounts

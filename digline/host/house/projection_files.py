@@ -1,0 +1,58 @@
+"""Reading a projection, and refusing anything else."""
+
+import os
+from pathlib import Path
+
+from digline.core.ceilings import DOCUMENT
+from digline.core.document.codec import run_from_json
+from digline.core.document.run import Run
+from digline.core.phrases import say
+from digline.core.refusals import NotFound, Refusal, Unreadable
+from digline.inputs.text_files import text_of
+from digline.store.layout import StoredSuite
+from digline.store.projected import projected_file
+
+_ASK_THE_OWNER = say("Ask the owner of the data for the output of: digline project")
+
+
+def parse_projection(data: bytes, source: str) -> Run:
+    """A refusal quotes nothing of the document: it may be a clear one, and this goes to a pipeline's log."""
+    text = text_of(data, source)  # PowerShell redirects as UTF-16
+    try:
+        run = run_from_json(text)
+    except Refusal as refusal:
+        message = say("{where}: {message}", where=source, message=refusal.message)
+        raise Unreadable(message, refusal.fix or _ASK_THE_OWNER) from None
+    if not run.projected:
+        raise Refusal(say("{path} is not a projection, and may hold names.", path=source), _ASK_THE_OWNER)
+    return run
+
+
+def read_projection(path: Path) -> Run:
+    DOCUMENT.require(path.stat().st_size, path.name, os.environ)
+    return parse_projection(path.read_bytes(), path.name)
+
+
+def require_approved(projection: Run) -> Run:
+    if not projection.promoted_at:
+        raise Refusal(
+            say("This is the projection of a run that nobody approved, so it cannot be the baseline."),
+            say("Ask the owner of the data for: digline project --run baseline"),
+        )
+    return projection
+
+
+def held_baseline(place: StoredSuite) -> Run:
+    if not (path := projected_file(place)).exists():
+        raise NotFound(
+            say("There is no projected baseline at {path}.", path=path.relative_to(place.root).as_posix()),
+            say("Fetch it with digline pull, or take it from a file with digline adopt."),
+        )
+    return require_approved(require_of(read_projection(path), place.tenant, place.name))
+
+
+def require_of(projection: Run, tenant: str, name: str) -> Run:
+    if (projection.tenant, projection.suite) != (tenant, name):
+        found, wanted = f"{projection.tenant}/{projection.suite}", f"{tenant}/{name}"
+        raise Refusal(say("This projection is of {found}, not of {wanted}.", found=found, wanted=wanted))
+    return projection

@@ -1,0 +1,33 @@
+"""Finding a person, and erasing them."""
+
+from collections.abc import Callable, Collection
+
+from digline.core.outputs import nfc
+from digline.core.phrases import say
+from digline.core.refusals import NotFound, Refusal
+from digline.host.clock import timestamp
+from digline.store.forgetting import erasure
+from digline.store.forgetting.survey import Found, find_cases
+from digline.store.layout import StoredSuite
+from digline.store.name_table import erased_cases
+
+
+def find_people(stored: StoredSuite, ids: Collection[str], matching: str | None) -> dict[str, Found]:
+    """An id that the store never held is refused: it is mistyped, and its person would stay."""
+    if matching is not None and not matching.strip():
+        raise Refusal(say("The text to look for is empty."), say("Type a name, or a part of a case's id."))
+    found, erased = find_cases(stored, ids, (matching or "").strip()), erased_cases(stored)
+    present = {nfc(case_id) for case_id in found}
+    if unknown := [repr(each) for each in ids if nfc(each) not in present and not erased.token_of(each)]:
+        raise NotFound(
+            say("This suite has no case {ids}. Nothing was changed.", ids=unknown),
+            say("Look for it with: digline erase --matching TEXT --dry-run"),
+        )
+    return found
+
+
+def erase(
+    stored: StoredSuite, ids: Collection[str], matching: str, *, by: str, on_wait: Callable[[], None]
+) -> erasure.Receipt:
+    """`matching` is the text that found them. It is struck from what people wrote, as the ids are."""
+    return erasure.erase(stored, ids, matching, at=timestamp(), by=by, on_wait=on_wait)

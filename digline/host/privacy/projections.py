@@ -1,0 +1,46 @@
+"""Making what the software house receives."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from digline.core.document.parts import WITHHELD_RESPONSE
+from digline.core.document.run import Run
+from digline.core.perimeter.projection import project
+from digline.host.git import is_tracked
+from digline.host.runs.lookup import find_run, require_baseline
+from digline.store.approvals import intact_approval
+from digline.store.baselines import promotion_of, source_run
+from digline.store.files import make_private
+from digline.store.layout import StoredSuite, suites_in, tenants_in
+from digline.store.name_table import minting
+
+BASELINE = "baseline"
+
+
+def project_stored(stored: StoredSuite, reference: str) -> Run:
+    """The baseline, or a run as input to a gate."""
+    clear = _baseline_with_answer_counts(stored) if reference == BASELINE else find_run(stored, reference)
+    with minting(stored) as mint:
+        return project(clear, mint)
+
+
+def close_baselines(store: Path) -> list[Path]:
+    """Keep clear baselines out of git, now that the store has a perimeter. Returns those already in it."""
+    areas = {suite.area("baselines") for tenant in tenants_in(store) for suite in suites_in(store, tenant)}
+    return [area for area in sorted(areas) if is_tracked(make_private(area))]
+
+
+def _baseline_with_answer_counts(stored: StoredSuite) -> Run:
+    """Promotion strips the answers. Their number is put back, from when it happened."""
+    baseline = require_baseline(stored)
+    if approval := intact_approval(stored, promotion_of(baseline)):
+        counts = list(approval.answers)
+    else:
+        counts = [len(case.responses) for case in (source_run(stored, baseline) or baseline).results]
+    if len(counts) != len(baseline.results):
+        return baseline
+    results = [
+        replace(case, responses=[WITHHELD_RESPONSE] * count)
+        for case, count in zip(baseline.results, counts, strict=True)
+    ]
+    return replace(baseline, results=results)

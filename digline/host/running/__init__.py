@@ -1,1 +1,0 @@
-"""Making a run: calling the target, and going on after an interruption."""

@@ -1,0 +1,1 @@
+"""Making runs, finding them, listing them, and letting them go."""

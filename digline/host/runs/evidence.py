@@ -1,0 +1,47 @@
+"""A stored run's evidence against the baseline, worked out once."""
+
+from contextlib import suppress
+
+from digline.core.comparison.judgement import Judgement
+from digline.core.evidence.findings import EvidenceSummary
+from digline.core.evidence.significance import weigh
+from digline.core.refusals import Refusal
+from digline.store.baselines import read_baseline
+from digline.store.forgetting.erasure import undisturbed
+from digline.store.index import Cache, Damaged, stamp, summarise
+from digline.store.layout import StoredSuite
+from digline.store.runs import read_run
+
+
+def stored_evidence(
+    stored: StoredSuite, key: str, judgement: Judgement | None = None
+) -> EvidenceSummary | None:
+    """None where there is nothing to weigh, or something cannot be read: the verdict says which.
+
+    A `judgement` of this run saves reading it again.
+    """
+    with suppress(Refusal):
+        stamps = f"{stamp(stored.baseline)} {stamp(stored.run(key))}"
+        baseline = judgement.baseline if judgement else summarise(stored, [])[0]
+        if baseline is None or isinstance(baseline, Damaged) or baseline.key == key:
+            return None
+        files = f"{stamps} {baseline.key}"  # a promotion may have come since the judgement was made
+        cache = Cache(stored, "evidence")
+        if summary := cache.get({key: files}, EvidenceSummary).get(key):
+            return summary
+        if summary := evidence_of(judgement or _read(stored, key)):
+            cache.put(files, {key: summary})
+        return summary
+    return None
+
+
+def evidence_of(judgement: Judgement) -> EvidenceSummary | None:
+    """The same, from documents that are at hand."""
+    if judgement.baseline is None or judgement.baseline.key == judgement.run.key:
+        return None
+    return weigh(judgement).summary
+
+
+def _read(stored: StoredSuite, key: str) -> Judgement:
+    with undisturbed(stored):
+        return Judgement.of(read_run(stored, key), read_baseline(stored))

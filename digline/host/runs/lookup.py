@@ -1,0 +1,83 @@
+"""Finding a stored run, and holding it against the baseline."""
+
+from digline.core.comparison.judgement import Judgement
+from digline.core.document.run import Run
+from digline.core.phrases import say
+from digline.core.refusals import Conflict, NotFound, Refusal, Unreadable
+from digline.store.baselines import read_baseline
+from digline.store.forgetting.erasure import undisturbed
+from digline.store.forgetting.tombstone import newest_pruned
+from digline.store.journal import unfinished_keys
+from digline.store.layout import StoredSuite, no_such_run
+from digline.store.runs import read_run, run_keys
+
+LATEST = "latest"
+
+
+def find_run(stored: StoredSuite, reference: str) -> Run:
+    key = find_key(stored, reference)
+    try:
+        return read_run(stored, key)
+    except Unreadable as refusal:
+        if reference != LATEST:
+            raise
+        fix = say(
+            "{fix} It is the newest run: you can also run the suite again, or name another with --run KEY.",
+            fix=refusal.fix,
+        )
+        raise Unreadable(refusal.message, fix, cause=refusal.cause) from None
+
+
+def find_key(stored: StoredSuite, reference: str) -> str:
+    """A key, a prefix that only one key has, or `latest`. The document is not read."""
+    return _latest(stored) if reference == LATEST else expand(reference, run_keys(stored))
+
+
+def expand(prefix: str, keys: list[str]) -> str:
+    matching = [prefix] if prefix in keys else [key for key in keys if prefix and key.startswith(prefix)]
+    if not matching:
+        raise no_such_run(prefix)
+    if len(matching) > 1:
+        raise Refusal(
+            say("The keys of {n} runs start with {prefix}.", n=len(matching), prefix=prefix),
+            say("See the stored runs with: digline list"),
+        )
+    return matching[0]
+
+
+def judge_run(stored: StoredSuite, reference: str) -> Judgement:
+    """Against the baseline, or alone if there is none."""
+    with undisturbed(stored):
+        run, baseline = find_run(stored, reference), read_baseline(stored)
+    return Judgement.of(run, baseline)
+
+
+def require_baseline(stored: StoredSuite) -> Run:
+    if (baseline := read_baseline(stored)) is None:
+        raise NotFound(
+            say("This suite has no baseline yet."),
+            say("Approve a run with: digline promote --run latest --replacing none"),
+        )
+    return baseline
+
+
+def _latest(stored: StoredSuite) -> str:
+    """Never an older run in place of a newer one: a gate would pass on what it did not measure."""
+    unfinished, keys = unfinished_keys(stored), run_keys(stored)
+    if unfinished and unfinished[:1] > keys[:1]:
+        raise Conflict(
+            say("The newest run, {key}, has not finished.", key=unfinished[0]),
+            say(
+                "Wait for it, finish it with: digline run --resume, "
+                "drop it with: digline delete --run {key}, or name another with --run KEY.",
+                key=unfinished[0],
+            ),
+        )
+    if (pruned := newest_pruned(stored)) and [pruned] > keys[:1]:
+        raise NotFound(
+            say("The newest run, {key}, was pruned.", key=pruned),
+            say("Run the suite again, or name another with --run KEY."),
+        )
+    if not keys:
+        raise NotFound(say("This suite has no run yet."), say("Start one with: digline run"))
+    return keys[0]

@@ -1,0 +1,119 @@
+"""Whether an interrupted run can go on, and still be one measurement of one system."""
+
+import hashlib
+import os
+import sys
+from collections.abc import Mapping
+from dataclasses import fields
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from digline.core.identity import canonical, digest
+from digline.core.phrases import say
+from digline.core.refusals import NotFound, Refusal
+from digline.host.git import uncommitted_edits
+from digline.host.runs.lookup import LATEST
+from digline.host.suites.checkout import Checkout
+from digline.run.system_under_test import Files, judge_config, target_config
+from digline.store.journal import VERSION, Header, Journal, read_journal, unfinished_keys
+from digline.store.layout import StoredSuite
+from digline.targets.http import HttpTarget
+
+_MUST_HOLD = {
+    "config_hash": say("the rules"),
+    "cases": say("the cases"),
+    "setup": say("the target, its settings or its files"),
+    "judges": say("the judges"),
+    "git_commit": say("the commit"),
+    "edits": say("the uncommitted edits"),
+}
+_SINCE_VERSION_2 = ("judges", "edits")
+
+
+def header_of(checkout: Checkout, files: Files, created_at: str, metadata: Mapping[str, object]) -> Header:
+    suite, target = checkout.suite, checkout.loaded.target
+    digests = {path: file.sha for path, file in files.artifacts.items()}
+    judges, dirty = judge_config(suite), (checkout.git_commit or "").endswith("-dirty")
+    return Header(
+        journal_version=VERSION,
+        created_at=created_at,
+        config_hash=suite.config_hash(),
+        cases=digest(canonical([suite.cases, suite.environment, suite.record_responses])),
+        setup=digest([checkout.target_source, _which(target), target_config(target).values, digests]),
+        git_commit=checkout.git_commit,
+        metadata=canonical(metadata),
+        total=len(suite.cases),
+        judges=digest([judges.identities, judges.values]),
+        edits=digest(uncommitted_edits(checkout.root) if dirty else ""),
+    )
+
+
+def unfinished_key(stored: StoredSuite, reference: str) -> str:
+    for key in unfinished_keys(stored):
+        if reference == LATEST or (reference and key.startswith(reference)):
+            return key
+    raise NotFound(say("There is no such interrupted run to resume."), say("Start one with: digline run"))
+
+
+def pick_up(checkout: Checkout, key: str, now: Header) -> Journal:
+    past = read_journal(checkout.stored, key)
+    then = {name: getattr(past.header, name) for name in _MUST_HOLD}
+    recorded = [name for name in _MUST_HOLD if then[name] or name not in _SINCE_VERSION_2]
+    moved = [_MUST_HOLD[name] for name in recorded if then[name] != getattr(now, name)]
+    if changed := [*moved, *changed_sources(past.sources, checkout.root)]:
+        raise Refusal(
+            say("The run cannot be resumed. Changed since it began: {what}.", what=changed),
+            say("Undo the change, or start again with: digline run"),
+        )
+    return past
+
+
+def _which(target: object) -> Any:
+    if isinstance(target, HttpTarget):  # how often a call is tried does not change what answers it
+        return canonical({f.name: getattr(target, f.name) for f in fields(target) if f.name != "retries"})
+    return getattr(target, "__qualname__", None)
+
+
+_INSTALLED = {"site-packages", "dist-packages"}
+
+
+class SourceWatch:
+    """Follows what is imported from the root and from the suite's folder, also in the middle of a run."""
+
+    def __init__(self, root: Path, folder: Path) -> None:
+        self._root = root
+        self._inside = tuple(f"{place}{os.sep}" for place in (root, folder))
+        self._seen: set[str] = set()
+        self._modules = 0
+
+    def newly_imported(self) -> dict[str, str]:
+        """Digests, by path from the root."""
+        if len(sys.modules) == self._modules:
+            return {}
+        modules = list(sys.modules.values())
+        self._modules = len(modules)
+        files = {_file_of(module) for module in modules if issubclass(type(module), ModuleType)} - self._seen
+        new = {file for file in files if isinstance(file, str) and file.startswith(self._inside)}
+        self._seen |= new
+        own = [Path(file) for file in new if _INSTALLED.isdisjoint(Path(file).parts)]
+        return {self._name(path): _digest(path) for path in own}
+
+    def _name(self, path: Path) -> str:
+        return (path.relative_to(self._root) if path.is_relative_to(self._root) else path).as_posix()
+
+
+def changed_sources(recorded: Mapping[str, str], root: Path) -> list[str]:
+    return sorted(path for path, then in recorded.items() if _digest(root / path) != then)
+
+
+def _file_of(module: ModuleType) -> object:
+    """Not by `getattr`, which would make a lazy module load."""
+    return object.__getattribute__(module, "__dict__").get("__file__")
+
+
+def _digest(path: Path) -> str:
+    try:
+        return hashlib.sha256(path.read_bytes()).hexdigest()[:16]
+    except OSError:
+        return ""

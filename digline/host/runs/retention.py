@@ -1,0 +1,59 @@
+"""Letting runs go: one by its key, or all that have grown old."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
+
+from digline.core.phrases import say
+from digline.core.refusals import Refusal
+from digline.host.activity import system_user
+from digline.host.clock import timestamp
+from digline.host.runs.lookup import LATEST, expand
+from digline.store import upkeep
+from digline.store.forgetting import pruning
+from digline.store.journal import unfinished_keys
+from digline.store.layout import StoredSuite
+from digline.store.runs import run_keys
+
+
+def delete_run(stored: StoredSuite, reference: str) -> list[str]:
+    """Works on a damaged or an interrupted run too. Returns the keys of all that went."""
+    if reference == LATEST:
+        raise Refusal(
+            say("A deletion cannot be undone, so it does not take latest."),
+            say("See the stored runs with: digline list"),
+        )
+    return upkeep.delete_run(
+        stored,
+        expand(reference, run_keys(stored) + unfinished_keys(stored)),
+        at=timestamp(),
+        by=system_user(),
+    )
+
+
+def migrate(stored: StoredSuite, *, dry_run: bool) -> upkeep.Migration:
+    return upkeep.migrate(stored, dry_run=dry_run)
+
+
+def prune(
+    stored: StoredSuite,
+    *,
+    keep_days: int | None,
+    answers_days: int | None,
+    by: str,
+    dry_run: bool,
+    on_wait: Callable[[], None],
+) -> pruning.Pruning:
+    now = datetime.now(UTC)
+
+    def ago(days: int | None) -> str:
+        return "" if days is None else timestamp(now - timedelta(days))
+
+    return pruning.prune(
+        stored,
+        runs_before=ago(keep_days),
+        answers_before=ago(answers_days),
+        at=timestamp(now),
+        by=by,
+        dry_run=dry_run,
+        on_wait=on_wait,
+    )

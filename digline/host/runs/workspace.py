@@ -1,0 +1,77 @@
+"""The stored suite that a command reads: the one in a file, or failing that, one that is in the store."""
+
+from dataclasses import dataclass, replace
+
+from digline.core.comparison.judgement import Judgement
+from digline.core.document.run import Run
+from digline.core.perimeter.redaction import NOTHING_EXTRA, Disclosure
+from digline.core.phrases import say
+from digline.core.refusals import NotFound, Refusal
+from digline.host.runs.lookup import find_key, find_run, require_baseline
+from digline.host.suites.checkout import SuiteOptions, default_suite, place_of, settled, verify_flag
+from digline.host.suites.loader import load_suite
+from digline.run.suite import Suite
+from digline.store.baselines import read_baseline
+from digline.store.forgetting.erasure import undisturbed
+from digline.store.layout import StoredSuite, suites_in, tenants_in
+
+
+@dataclass(frozen=True, slots=True)
+class Workspace:
+    """`suite` is None when only the store is at hand."""
+
+    stored: StoredSuite
+    suite: Suite | None = None
+    environment: str | None = None
+
+    @property
+    def disclosure(self) -> Disclosure:
+        return self.suite.disclosure if self.suite else NOTHING_EXTRA
+
+    def find_run(self, reference: str) -> Run:
+        run = find_run(self.stored, reference)
+        verify_flag("--env", self.environment, run.environment)
+        return run
+
+    def find_key(self, reference: str) -> str:
+        """Reads the run only if its environment is to be verified."""
+        return self.find_run(reference).key if self.environment else find_key(self.stored, reference)
+
+    def judge(self, reference: str) -> Judgement:
+        with undisturbed(self.stored):
+            return Judgement.of(self.find_run(reference), read_baseline(self.stored))
+
+
+def open_workspace(options: SuiteOptions) -> Workspace:
+    """A TOML suite gives its rules alone: its cases may be elsewhere, and no stored run needs them."""
+    if spec := options.suite or (None if options.name else default_suite()):
+        suite, _ = load_suite(spec, root=options.root, rules_only=True)
+        return Workspace(place_of(suite, options), suite)
+    return Workspace(settled(_only_stored_suite(options)), environment=options.environment)
+
+
+def _only_stored_suite(options: SuiteOptions) -> StoredSuite:
+    stored = [suite for tenant in tenants_in(options.store) for suite in suites_in(options.store, tenant)]
+    fitting = [s for s in stored if options.tenant in (None, s.tenant) and options.name in (None, s.name)]
+    if len(fitting) == 1:
+        return fitting[0]
+    if not stored:
+        raise NotFound(
+            say(
+                "There is no suite in this folder, and no run in the store at {path}.",
+                path=str(options.store),
+            ),
+            say("Name one with --suite or --store, or write a first suite with: digline init"),
+        )
+    choices = [f"--tenant {suite.tenant} --name {suite.name}" for suite in fitting or stored]
+    raise Refusal(
+        say("The store holds several suites.") if fitting else say("The store holds no such suite."),
+        say("Choose from {choices}.", choices="; ".join(choices)),
+    )
+
+
+def gate_judgement(workspace: Workspace, reference: str) -> Judgement:
+    """Refused without a baseline. That a file changed is kept either way, as a gate never prints its text."""
+    with undisturbed(workspace.stored):
+        clear = Judgement.of(workspace.find_run(reference), require_baseline(workspace.stored))
+    return clear.with_setup_withheld(replace(workspace.disclosure, artifacts=True))

@@ -1,1 +1,0 @@
-"""`digline init`, and the suite that it writes."""

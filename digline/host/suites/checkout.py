@@ -1,0 +1,97 @@
+"""The suite that a command names, loaded and ready to be run."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from digline.core.phrases import say
+from digline.core.refusals import NotFound, Refusal
+from digline.host.git import commit_of
+from digline.host.suites.loader import Loaded, load_suite
+from digline.host.suites.python_source import split_spec
+from digline.run.suite import Suite
+from digline.store.forgetting.erasure import finish_erasure
+from digline.store.layout import StoredSuite
+
+_DEFAULT_FILES = ("suite.py", "suite.toml")
+
+
+@dataclass(frozen=True, slots=True)
+class SuiteOptions:
+    """What the user named. `tenant`, `name` and `environment` verify a suite, and never override it."""
+
+    root: Path
+    store: Path
+    suite: str | None = None
+    tenant: str | None = None
+    name: str | None = None
+    environment: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Checkout:
+    """A suite that is ready to be run."""
+
+    stored: StoredSuite
+    suite: Suite
+    loaded: Loaded
+    source: str
+    target_source: str | None
+    root: Path
+    git_commit: str | None
+
+
+def rules_in_force(options: SuiteOptions, suite: Suite, *, target: str | None, cases: Path | None) -> str:
+    """The hash of the rules covers the groups of the cases, and the prices that the target declares."""
+    spec, rules_only = suite_named(options), not (cases or any(a.by_group for a in suite.run_assertions))
+    if target:
+        with suppress(Refusal):  # then without its prices, and a run that had any is refused
+            return load_suite(spec, root=options.root, target=target, cases=cases, rules_only=rules_only)[
+                0
+            ].config_hash()
+    if not rules_only and (cases or split_spec(spec)[0].lower().endswith(".toml")):
+        suite, _ = load_suite(spec, root=options.root, cases=cases)
+    return suite.config_hash()
+
+
+def open_checkout(options: SuiteOptions, *, target: str | None = None, cases: Path | None = None) -> Checkout:
+    spec = suite_named(options)
+    commit = commit_of(options.root)  # before the suite's code runs, and can change the tree
+    suite, loaded = load_suite(spec, root=options.root, target=target, cases=cases)
+    return Checkout(place_of(suite, options), suite, loaded, spec, target, options.root, commit)
+
+
+def suite_named(options: SuiteOptions) -> str:
+    if not (spec := options.suite or default_suite()):
+        raise NotFound(
+            say("There is no suite.py or suite.toml in this folder."),
+            say("Name one with --suite, or write a first one with: digline init"),
+        )
+    return spec
+
+
+def verify_flag(flag: str, named: str | None, found: str) -> None:
+    if named is not None and named != found:
+        raise Refusal(
+            say("{flag} says {named}, but it is {found}.", flag=flag, named=repr(named), found=repr(found)),
+            say("This flag only verifies: correct it, or leave it out."),
+        )
+
+
+def place_of(suite: Suite, options: SuiteOptions) -> StoredSuite:
+    verify_flag("--tenant", options.tenant, suite.tenant)
+    verify_flag("--name", options.name, suite.name)
+    verify_flag("--env", options.environment, suite.environment)
+    return settled(StoredSuite(options.store, suite.tenant, suite.name))
+
+
+def settled(stored: StoredSuite) -> StoredSuite:
+    finish_erasure(stored)
+    return stored
+
+
+def default_suite() -> str | None:
+    present = [name for name in _DEFAULT_FILES if Path(name).is_file()]
+    if len(present) > 1:
+        raise Refusal(say("This folder has both suite.py and suite.toml."), say("Choose one with --suite."))
+    return present[0] if present else None

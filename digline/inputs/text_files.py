@@ -1,0 +1,69 @@
+"""Reading a file that a person saved: up to a limit, and in whichever encoding they chose."""
+
+import logging
+import os
+from json import detect_encoding
+from pathlib import Path
+from typing import NamedTuple
+
+from digline.core.ceilings import DOCUMENT, MEGABYTE, Ceiling
+from digline.core.phrases import say
+from digline.core.refusals import Refusal
+
+_WINDOWS = "windows-1252"
+
+# It warns in English of what `text_of` refuses in the reader's language.
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
+
+
+class Decoded(NamedTuple):
+    """`encoding` is None when the bytes are in none that is expected, and the text is a best effort."""
+
+    text: str
+    encoding: str | None
+
+
+def read_bytes(path: Path, ceiling: Ceiling = DOCUMENT) -> bytes:
+    try:
+        with path.open("rb") as file:
+            size = os.fstat(file.fileno()).st_size
+            ceiling.require(size, str(path), os.environ)
+            parts = [file.read(size)]
+            while part := file.read(MEGABYTE):  # a pipe states no size
+                parts.append(part)
+                ceiling.require(size := size + len(part), str(path), os.environ)
+            return b"".join(parts)
+    except OSError as error:
+        raise Refusal(
+            say("{path} cannot be read.", path=str(path)),
+            say("Check the path and its permissions."),
+            cause=error.strerror or "",
+        ) from None
+
+
+def read_text(path: Path) -> str:
+    return text_of(read_bytes(path), str(path))
+
+
+def text_of(data: bytes, source: str) -> str:
+    """Unicode, or with a note, Windows-1252. Anything else is refused."""
+    text, encoding = decode(data)
+    if text and encoding is None:
+        message = say("{path} is not text in UTF-8, UTF-16 or Windows-1252.", path=source)
+        raise Refusal(message, say("Save it as UTF-8."))
+    if encoding == _WINDOWS:
+        note = say("{path} is not UTF-8, so it was read as Windows-1252.", path=source)
+        logging.getLogger("digline").warning(note)
+    return text
+
+
+def decode(data: bytes) -> Decoded:
+    from bs4 import UnicodeDammit
+
+    declared = detect_encoding(data)
+    read = UnicodeDammit(data, user_encodings=[declared, _WINDOWS])
+    used = read.original_encoding or ""
+    # A file that begins as UTF-16, or with a byte-order mark, and does not go on so, is damaged.
+    expected = used.startswith("utf-") or (used, declared) == (_WINDOWS, "utf-8")
+    sound = expected and not read.contains_replacement_characters
+    return Decoded(read.unicode_markup or "", used if sound else None)

@@ -1,0 +1,73 @@
+"""Each call is answered by a process of its own.
+
+So the application is read afresh wherever its modules live, nothing that it prints or exits with reaches the
+client, and a call that is cancelled stops spending.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import Mapping
+from dataclasses import replace
+
+import msgspec
+
+from digline.core.document.classification import is_run_key
+from digline.core.phrases import Phrase, say
+from digline.core.refusals import Refusal, Unreadable
+from digline.mcp.handlers import Handlers, ServerOptions
+from digline.report.json_output import Json
+
+_NO_ANSWER = say("The call ended without an answer. Run the same command in a terminal to see why.")
+
+
+async def ask_afresh(served: ServerOptions, tool: str, arguments: Mapping[str, object]) -> Json | str:
+    """The tool's result, or the words of its refusal."""
+    import anyio
+
+    finished = await anyio.run_process(
+        # No bytecode is written, as it goes by whole seconds and so can hide a quick edit.
+        [sys.executable, "-B", "-P", "-c", f"from {__name__} import main; main()"],
+        input=pickle.dumps((served, tool, arguments)),
+        # A client keeps the server's standard error, and the application may print a name there.
+        stderr=subprocess.DEVNULL if served.projected else None,
+        check=False,
+    )
+    try:
+        reply: Json | str = msgspec.json.decode(finished.stdout, type=Json | str)
+    except msgspec.DecodeError:
+        return served.words(_NO_ANSWER)
+    return reply
+
+
+def answer(served: ServerOptions, tool: str, arguments: Mapping[str, object]) -> Json | str:
+    try:
+        result: Json = getattr(Handlers(served), tool)(**arguments)
+    except OSError as error:
+        return in_words(Refusal(say("The system refused an operation."), cause=str(error)), served)
+    except Refusal as refusal:
+        return in_words(refusal, served)
+    return result
+
+
+def main() -> None:
+    call = pickle.load(sys.stdin.buffer)
+    with os.fdopen(os.dup(sys.stdout.fileno()), "wb") as to_server:
+        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+        to_server.write(msgspec.json.encode(answer(*call)))
+
+
+def in_words(refusal: Refusal, served: ServerOptions) -> str:
+    # The cause can quote a stored answer, or when names are kept back, a name.
+    cause = "" if served.projected or isinstance(refusal, Unreadable) else refusal.cause
+    parts = [refusal.message, cause, refusal.fix]
+    text = " ".join(served.words.spell(_blanked(p) if served.projected else p) for p in parts if p)
+    return text.encode(errors="backslashreplace").decode()
+
+
+def _blanked(value: object) -> object:
+    """Our own sentences stay, with their counts and keys. Whatever else was filled in may be the owner's."""
+    if isinstance(value, Phrase):
+        return replace(value, values={name: _blanked(each) for name, each in value.values.items()})
+    return value if isinstance(value, int) or is_run_key(value) else "…"

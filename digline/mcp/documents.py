@@ -1,0 +1,92 @@
+"""The one place that decides what a tool is given: redacted documents, or projected ones."""
+
+from dataclasses import replace
+from datetime import datetime
+
+from digline.core.comparison.diff import Difference, diff
+from digline.core.comparison.judgement import Judgement
+from digline.core.document.classification import is_run_key
+from digline.core.document.run import Run
+from digline.core.perimeter.redaction import redact
+from digline.host.activity import at_terminal
+from digline.host.privacy.projections import BASELINE, close_baselines, project_stored
+from digline.host.runs.lookup import require_baseline
+from digline.host.runs.model_history import history_json, nameless_history_json, read_history
+from digline.host.runs.run_list import Listing, list_runs
+from digline.host.runs.workspace import Workspace, gate_judgement
+from digline.report.json_output import Json
+from digline.store.name_table import minting
+
+
+class Redacted:
+    """No answers or reasons. Cases and checks keep their names."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._stored = workspace.stored
+
+    def listing(self, skip: int, count: int) -> Listing:
+        return list_runs(self._stored, skip, count)
+
+    def key(self, key: str) -> str:
+        return key
+
+    def run(self, reference: str) -> Run:
+        return redact(self._workspace.find_run(reference), self._workspace.disclosure)
+
+    def baseline(self) -> Run:
+        return redact(require_baseline(self._stored), self._workspace.disclosure)
+
+    def gated(self, reference: str) -> Judgement:
+        return gate_judgement(self._workspace, reference)
+
+    def judged(self, reference: str) -> Judgement:
+        return self._workspace.judge(reference).with_setup_withheld(self._workspace.disclosure)
+
+    def side_by_side(self, a: str, b: str) -> tuple[Difference, Run, Run]:
+        left, right = self._workspace.find_run(a), self._workspace.find_run(b)
+        return diff(left, right), left, right
+
+    def history(self, since: datetime | None, until: datetime | None) -> Json:
+        return history_json(self._stored, read_history(self._stored, since, until), since, until)
+
+
+class Projected(Redacted):
+    """No string of the owner's. Each document that is handed out is entered in the activity log."""
+
+    def key(self, key: str) -> str:
+        """A file that is no run can have any name."""
+        return key if is_run_key(key) else ""
+
+    def run(self, reference: str) -> Run:
+        return self._entered(project_stored(self._stored, self._workspace.find_run(reference).key))
+
+    def baseline(self) -> Run:
+        return self._entered(project_stored(self._stored, BASELINE))
+
+    def gated(self, reference: str) -> Judgement:
+        if (judgement := self.judged(reference)).baseline is None:
+            require_baseline(self._stored)
+        return judgement
+
+    def judged(self, reference: str) -> Judgement:
+        clear = self._workspace.judge(reference)
+        with minting(self._stored) as mint:
+            judgement = clear.projected(mint)
+        self._entered(judgement.run)
+        return judgement
+
+    def side_by_side(self, a: str, b: str) -> tuple[Difference, Run, Run]:
+        clear, *runs = super().side_by_side(a, b)
+        left, right = (self.run(run.key) for run in runs)
+        # A projection has no digests. Of the clear files, only whether any differs is told.
+        return replace(diff(left, right), artifact_deltas=clear.artifact_deltas), left, right
+
+    def history(self, since: datetime | None, until: datetime | None) -> Json:
+        return nameless_history_json(read_history(self._stored, since, until))
+
+    def _entered(self, projection: Run) -> Run:
+        stored = self._stored
+        close_baselines(stored.root)
+        at_terminal(stored.root).does(stored.tenant, "projected", stored.name, projection.key)
+        return projection

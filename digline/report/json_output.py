@@ -1,0 +1,262 @@
+"""The JSON that commands print. It holds no reason and no answer, and a key is never taken away."""
+
+from dataclasses import asdict
+from typing import Any
+
+from digline.core.comparison.deltas import AssertionDelta
+from digline.core.comparison.diff import CheckDifference, Difference
+from digline.core.comparison.facts import CheckFact, Fact, SettingFact, TallyFact, facts
+from digline.core.comparison.judgement import Judgement
+from digline.core.comparison.noise_floor import Floor
+from digline.core.comparison.setup_changes import CHANGES, ConfigDelta, config_deltas
+from digline.core.comparison.shape import shapes
+from digline.core.document.parts import CallTotals, Tokens
+from digline.core.document.run import Run
+from digline.core.evidence.findings import Evidence
+from digline.core.perimeter.redaction import redact_config
+from digline.core.verdicts import Verdict
+from digline.report.gate.summary import GateSummary
+from digline.report.language import Language
+
+OUTPUT_VERSION = 3
+
+Json = dict[str, Any]
+
+_AS_IN_HEADLINE = (
+    "exit_code",
+    "state",
+    "worse",
+    "counts",
+    "cases",
+    "worse_cases",
+    "worse_measures",
+    "unjudged",
+    "unjudged_causes",
+    "nothing_judged",
+    "suspended",
+    "within_noise",
+    "on_the_line",
+    "denominator_moved",
+    "misnamed",
+    "unreconciled",
+    "reference_unreconciled",
+    "modules_unchecked",
+    "rejudged",
+    "target_echoed",
+    "config_changed",
+    "loosened_rules",
+    "excused_checks",
+    "artifacts_changed",
+    "pinned_unchecked",
+    "pinned_unreferenced",
+    "pinned_withdrawn",
+)
+
+
+def gate_json(outline: GateSummary, words: Language, *, full: bool) -> Json:
+    """What `compare` prints, by either gate. The evidence gate has the last word on the verdict's keys."""
+    decision, note = outline.decision, words(outline.note) if outline.note else ""
+    sentence = " ".join(map(words, outline.verdict))
+    document = compare_json(decision.judgement, sentence=sentence, note=note, full=full)
+    if decision.evidence is None:
+        return document
+    headline = decision.headline
+    return document | {
+        "gate": "evidence",
+        "exit_code": decision.exit_code,
+        "state": decision.state,
+        "worse": decision.fell or headline.worse,
+        "worse_cases": headline.worse_cases,
+        "worse_measures": headline.worse_measures,
+        "rules_exit_code": decision.judgement.headline.exit_code,
+        "evidence": _evidence(decision.evidence, with_cases=full),
+    }
+
+
+def compare_json(judgement: Judgement, *, sentence: str, note: str, full: bool) -> Json:
+    """Give it a judgement whose settings were withheld as the suite asks."""
+    run, baseline, comparison, headline = (
+        judgement.run,
+        judgement.baseline,
+        judgement.comparison,
+        judgement.headline,
+    )
+    assert baseline is not None and comparison is not None
+    document = {
+        "output_version": OUTPUT_VERSION,
+        "run_key": run.key,
+        "baseline_key": baseline.key,
+        "sentence": sentence,
+        "note": note,
+        **{name: getattr(headline, name) for name in _AS_IN_HEADLINE},
+        "canary_moved": bool(headline.moved_canaries),
+        "scale_lost": bool(headline.out_of_band),
+        "pinned_drifted": bool(headline.pinned_drifted),
+        "pinned_lost": bool(headline.pinned_lost),
+        "reasons_available": not (run.redacted or baseline.redacted),
+        "target_config_changed": _any_change(comparison.target_config_deltas),
+        "judge_config_changed": _any_change(comparison.judge_config_deltas),
+    }
+    if full:
+        document |= {
+            "deltas": [_delta(delta) for delta in comparison.deltas],
+            "shape": [asdict(shape) for shape in shapes(run, baseline)],
+            **{
+                name: [asdict(delta) for delta in getattr(comparison, name)]
+                for name in ("suite_deltas", "target_config_deltas", "judge_config_deltas")
+            },
+        }
+    return document
+
+
+def explain_json(judgement: Judgement, *, note: str) -> Json:
+    return {
+        "output_version": OUTPUT_VERSION,
+        "scope": "comparison" if judgement.baseline else "run",
+        "run_key": judgement.run.key,
+        **({"baseline_key": judgement.baseline.key} if judgement.baseline else {}),
+        "exit_code": judgement.headline.exit_code,
+        "note": note,
+        "facts": [_fact(fact) for fact in facts(judgement)],
+    }
+
+
+def diff_json(difference: Difference, left: Run, right: Run, *, sentence: str, full: bool) -> Json:
+    settings = config_deltas(redact_config(right.target_config), redact_config(left.target_config))
+    document = {
+        "output_version": OUTPUT_VERSION,
+        "tenant": difference.tenant,
+        "suite": difference.suite,
+        "runs": {"left": _side(left), "right": _side(right)},
+        "counts": difference.counts,
+        "sentence": sentence,
+        "judges": list(difference.judges),
+        "systems_differ": _any_change(settings),
+        "artifacts_differ": any(delta.outcome in CHANGES for delta in difference.artifact_deltas),
+    }
+    if full:
+        document["checks"] = [_check_difference(check) for check in difference.checks]
+        document["target_config_deltas"] = [asdict(delta) for delta in settings]
+    return document
+
+
+def run_json(run: Run, *, sentence: str, reused: int) -> Json:
+    document = {
+        "output_version": OUTPUT_VERSION,
+        "key": run.key,
+        "tenant": run.tenant,
+        "suite": run.suite,
+        "sentence": sentence,
+        "resumed": bool(run.resumed_at),
+        "reused": reused,
+        "notes": [],
+        "errored_checks": sum(verdict.errored for verdict in run.verdicts()),
+    }
+    if run.usage:
+        document["usage"] = {"target": _totals(run.usage.target), "judge": _totals(run.usage.judge)}
+    return document
+
+
+def _evidence(evidence: Evidence, *, with_cases: bool) -> Json:
+    """An aggregate's identity is left out: that of a group is a digest of its label."""
+    cases = ("carriers", "collapsed")
+    return {
+        **asdict(evidence.summary),
+        "finding": evidence.summary.finding,
+        "checks": [
+            {key: value for key, value in asdict(check).items() if with_cases or key not in cases}
+            for check in evidence.checks
+        ],
+        "measures": [
+            {key: value for key, value in asdict(measure).items() if key != "assertion_id"}
+            for measure in evidence.measures
+        ],
+    }
+
+
+def _any_change(deltas: tuple[ConfigDelta, ...]) -> bool:
+    return any(delta.outcome in CHANGES for delta in deltas)
+
+
+def _delta(delta: AssertionDelta) -> Json:
+    shared = ("case_id", "assertion", "scope", "outcome", "delta", "within_noise", "canary", "calibration")
+    return {
+        **{name: getattr(delta, name) for name in (*shared, "denominator_moved")},
+        "before": _score(delta.baseline),
+        "after": _score(delta.current),
+        "before_interval": _interval(delta.baseline.score.samples if delta.baseline else ()),
+        **_floor(delta.floor),
+    }
+
+
+def _fact(fact: Fact) -> Json:
+    match fact:
+        case TallyFact():
+            shape = {"shape": asdict(fact.shape)} if fact.shape else {}
+            return {"about": "run", "kind": fact.kind, "count": fact.count, "state": fact.state, **shape}
+        case SettingFact():
+            fields = {key: v for key, v in asdict(fact).items() if v or key not in ("direction", "expansion")}
+            field = fields.pop("field")
+            return {"about": "setting", **fields, "name": f"{fact.name}.{field}" if field else fact.name}
+        case CheckFact():
+            fields = {key: v for key, v in asdict(fact).items() if key not in ("floor", "before_samples")}
+            source = "" if fact.floor is None else "run" if fact.before is None else "reference"
+            interval = _interval(fact.before_samples)
+            return {
+                "about": "check",
+                **fields,
+                **_floor(fact.floor),
+                "noise_source": source,
+                "before_interval": interval,
+            }
+
+
+def _floor(floor: Floor | None) -> Json:
+    return {
+        "noise_min": floor and floor.low,
+        "noise_max": floor and floor.high,
+        "noise_samples": len(floor.samples) if floor else 0,
+        "noise_width": floor and floor.width,
+        "noise_sd": floor and floor.sd,
+        "noise_judged": list(floor.samples) if floor and floor.width else [],
+    }
+
+
+def _interval(samples: tuple[float, ...]) -> Json | None:
+    return {"min": min(samples), "max": max(samples), "samples": len(samples)} if samples else None
+
+
+def _score(verdict: Verdict | None) -> float | None:
+    return verdict.score.score if verdict else None
+
+
+def _side(run: Run) -> Json:
+    label = run.created_at[:19].replace("T", " ")
+    return {
+        "key": run.key,
+        "created_at": run.created_at,
+        "environment": run.environment,
+        "label": label,
+        "note": "",
+    }
+
+
+def _check_difference(check: CheckDifference) -> Json:
+    shared = ("case_id", "assertion", "scope", "outcome", "favours", "delta", "tolerance", "flipped")
+    overlap = check.intervals_overlap
+    document = {name: getattr(check, name) for name in shared}
+    for side, verdict in (("left", check.left), ("right", check.right)):
+        document[side] = _score(verdict)
+        document[f"{side}_interval"] = (
+            _interval(verdict.score.samples) if verdict and overlap is not None else None
+        )
+    return document | {"intervals_overlap": overlap is True, "intervals_disjoint": overlap is False}
+
+
+def _totals(totals: CallTotals) -> Json:
+    tokens = totals.tokens or Tokens(0, 0)
+    return {
+        **{name: getattr(totals, name) for name in totals.__struct_fields__ if name != "tokens"},
+        **{name: getattr(tokens, name) for name in tokens.__struct_fields__},
+        "partial": totals.counted < totals.calls,
+    }

@@ -1,0 +1,57 @@
+"""The cases of a report that a reader asked for."""
+
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from digline.report.pages.case_rows import CaseRow
+from digline.report.pages.run_report import RunReport, Sections, in_sections
+
+UNSTABLE, NOT_PASSING = "unstable", "not-passing"
+
+
+@dataclass(frozen=True, slots=True)
+class CaseFilter:
+    """`show` is a section or a trait, and `check` an identity. What is empty narrows nothing."""
+
+    show: str = ""
+    group: str = ""
+    check: str = ""
+    text: str = ""
+
+    def __bool__(self) -> bool:
+        return bool(self.show or self.group or self.check or self.text)
+
+    def of(self, report: RunReport) -> Sections:
+        if not self:
+            return report.sections
+        sections = in_sections(self._rows(report))
+        everywhere = self.show not in sections
+        return {name: rows if everywhere or name == self.show else [] for name, rows in sections.items()}
+
+    def _rows(self, report: RunReport) -> Iterator[CaseRow]:
+        words = _plain(self.text).split()
+        for row in report.rows.values():
+            if self.check:  # the case is then filed by that check alone
+                row = row._replace(checks=[check for check in row.checks if check.identity == self.check])
+            if (
+                (row.checks or not self.check)
+                and (not self.group or row.note.group == self.group)
+                and (self.show != UNSTABLE or row.unstable)
+                and (self.show != NOT_PASSING or row.fails)
+                and (not words or _mentions(row, words))
+            ):
+                yield row
+
+
+def _mentions(row: CaseRow, words: list[str]) -> bool:
+    said = {text for response in row.case.responses for text in (response.input, response.output)}
+    found = _plain("\n".join(filter(None, (row.case.case_id, row.note.group, row.note.expected, *said))))
+    return all(word in found for word in words)
+
+
+def _plain(text: str) -> str:
+    """Without case or accents, so that `niccolo` finds Niccolò."""
+    if text.isascii():
+        return text.lower()
+    return "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))

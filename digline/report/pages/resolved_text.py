@@ -1,0 +1,74 @@
+"""A text with its names back, laid out for reading."""
+
+from functools import cached_property
+
+from digline.core.document.codec import run_from_json
+from digline.core.perimeter.resolution import Piece, Resolution
+from digline.core.phrases import Phrase, say, say_n
+from digline.core.refusals import Refusal
+from digline.core.verdicts import Status
+
+
+def unnamed(piece: Piece) -> Phrase:
+    if piece.outcome == "erased":
+        return say("[erased: {token}]", token=piece.token)
+    return say("[unknown: {token}]", token=piece.token)
+
+
+def tally(resolution: Resolution) -> list[Phrase]:
+    named, erased, unknown = (resolution.count(outcome) for outcome in ("named", "erased", "unknown"))
+    if not (named or erased or unknown):
+        return [say("This text holds no token.")]
+    said = [
+        (named, say_n("{n} token has its name back.", "{n} tokens have their names back.", named)),
+        (erased, say_n("{n} token is of an erased case.", "{n} tokens are of erased cases.", erased)),
+        (
+            unknown,
+            say_n(
+                "{n} token is not known in this suite.", "{n} tokens are not known in this suite.", unknown
+            ),
+        ),
+    ]
+    return [phrase for count, phrase in said if count]
+
+
+class Resolved:
+    """No page sends a whole large run, so it shows the beginning."""
+
+    MOST_CHARACTERS, MOST_CASES = 60_000, 100
+
+    def __init__(self, resolution: Resolution, text: str) -> None:
+        self.results = _results_in(text) if resolution.is_json else {}
+        self._all = resolution.pieces
+        self.tally = tally(resolution)
+        self.unnamed = unnamed
+        self.is_json = resolution.is_json
+
+    @cached_property
+    def pieces(self) -> list[Piece]:
+        shown, room = [], self.MOST_CHARACTERS
+        for piece in self._all:
+            if room <= 0:
+                break
+            shown.append(Piece("text", piece.text[:room]) if piece.outcome == "text" else piece)
+            room -= len(piece.text)
+        return shown
+
+    @property
+    def is_cut(self) -> bool:
+        return self.pieces != self._all
+
+    @cached_property
+    def cases(self) -> list[Piece]:
+        """Each once, in the order in which they come. In a projection, those that pass come last."""
+        cases = dict.fromkeys(piece for piece in self._all if piece.kind == "case")
+        return sorted(cases, key=lambda case: self.results.get(case.token, "pass") == "pass")
+
+
+def _results_in(text: str) -> dict[str, Status]:
+    """How each case did, if the text is a projection."""
+    try:
+        judged = [case for case in run_from_json(text).results if case.verdicts and case.ordinary]
+    except Refusal:
+        return {}
+    return {case.case_id: "error" if case.errored else "pass" if case.passes else "fail" for case in judged}

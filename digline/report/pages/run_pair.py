@@ -1,0 +1,58 @@
+"""Two runs side by side, case by case. Neither is the baseline, so there is no verdict."""
+
+from collections import Counter, defaultdict
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from digline.core.comparison.diff import CheckDifference, diff
+from digline.core.document.run import CaseResult, Run
+from digline.report.wording.check_wording import is_unstable
+
+Lead = Literal["left", "right", "mixed", "unpaired"]
+
+
+class CasePair(NamedTuple):
+    """A case on which the runs differ, and the checks that say so."""
+
+    case_id: str
+    left: CaseResult | None
+    right: CaseResult | None
+    checks: list[CheckDifference]
+
+    @property
+    def lead(self) -> Lead:
+        left, right = (any(check.favours == side for check in self.checks) for side in ("left", "right"))
+        return "mixed" if left and right else "left" if left else "right" if right else "unpaired"
+
+    @property
+    def unstable(self) -> bool:
+        return any(is_unstable(check.left) or is_unstable(check.right) for check in self.checks)
+
+    def ahead(self, side: Lead) -> bool | None:
+        """None when neither side is."""
+        return self.lead == side if self.lead in ("left", "right") else None
+
+
+class RunPair:
+    def __init__(self, left: Run, right: Run) -> None:
+        self.left, self.right = left, right
+        self.difference = diff(left, right)
+        self.cases = len({case.case_id for run in (left, right) for case in run.results})
+
+    @cached_property
+    def rows(self) -> list[CasePair]:
+        differing = defaultdict(list)
+        for check in self.difference.checks:
+            if check.scope == "case" and check.outcome != "same":
+                differing[check.case_id].append(check)
+        lefts, rights = ({case.case_id: case for case in run.results} for run in (self.left, self.right))
+        return [CasePair(id, lefts.get(id), rights.get(id), checks) for id, checks in differing.items()]
+
+    @cached_property
+    def leads(self) -> Counter[Lead]:
+        return Counter(row.lead for row in self.rows)
+
+    @property
+    def measures(self) -> list[CheckDifference]:
+        of_the_run = (check for check in self.difference.checks if check.scope == "run")
+        return sorted(of_the_run, key=lambda check: check.assertion)

@@ -1,0 +1,121 @@
+"""A judged run, arranged as the report shows it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import get_args
+
+from digline.core.comparison.facts import Fact, facts
+from digline.core.comparison.headline import State
+from digline.core.comparison.judgement import Judgement
+from digline.core.comparison.rules import SuiteDelta, loosened_first
+from digline.core.document.parts import CaseNote
+from digline.core.document.run import CaseResult
+from digline.core.evidence.findings import EvidenceSummary
+from digline.core.evidence.significance import weigh
+from digline.report.pages.case_rows import CaseRow, CheckRow, alone, compared
+from digline.report.wording.case_wording import Section
+from digline.report.wording.verdict_wording import BASELINE_LOST, summary
+
+Sections = Mapping[Section, list[CaseRow]]
+
+_NO_NOTE = CaseNote()
+
+
+class RunReport:
+    """`evidence` saves weighing it again."""
+
+    def __init__(
+        self,
+        judgement: Judgement,
+        notes: Mapping[str, CaseNote] | None = None,
+        evidence: EvidenceSummary | None = None,
+        *,
+        baseline_lost: bool = False,
+    ) -> None:
+        self._evidence = evidence
+        self._judgement = judgement
+        self._notes = notes or {}
+        self.run = judgement.run
+        self.baseline = judgement.baseline
+        self.comparison = judgement.comparison
+        self.headline = judgement.headline
+        self.baseline_lost = baseline_lost
+        self.state: State = "unjudged" if baseline_lost else self.headline.state
+        self.summary = BASELINE_LOST if baseline_lost else summary(self.headline)
+        self.is_the_baseline = self.baseline is not None and self.baseline.key == self.run.key
+
+    @cached_property
+    def evidence(self) -> EvidenceSummary | None:
+        if self.baseline is None or self.is_the_baseline:
+            return None
+        return self._evidence or weigh(self._judgement).summary
+
+    @cached_property
+    def rows(self) -> Mapping[str, CaseRow]:
+        """Every case of the run or of the baseline, by group and then by name."""
+        checks: dict[str, list[CheckRow]] = defaultdict(list)
+        if self.comparison:
+            for delta in self.comparison.deltas:
+                if delta.scope == "case":
+                    checks[delta.case_id].append(compared(delta))
+        else:
+            checks.update({case.case_id: [alone(v) for v in case.verdicts] for case in self.run.results})
+        cases = {case.case_id: case for case in self.run.results}
+        rows = [
+            CaseRow(cases.get(id) or CaseResult(id), checks[id], self._notes.get(id, _NO_NOTE))
+            for id in {*cases, *checks}
+        ]
+        rows.sort(key=lambda row: (row.note.group is None, row.note.group, row.case.case_id))
+        return {row.case.case_id: row for row in rows}
+
+    @cached_property
+    def sections(self) -> Sections:
+        return in_sections(self.rows.values())
+
+    @cached_property
+    def groups(self) -> Counter[str | None]:
+        """How many cases each group has. Empty when no case has a group."""
+        sizes = Counter(row.note.group for row in self.rows.values())
+        return sizes if any(sizes) else Counter()
+
+    @cached_property
+    def group_tallies(self) -> Counter[tuple[Section, str | None]]:
+        return Counter((name, row.note.group) for name, rows in self.sections.items() for row in rows)
+
+    @cached_property
+    def checks(self) -> Mapping[str, str]:
+        """The name of each check on cases, by its identity."""
+        named = {check.identity: check.name for row in self.rows.values() for check in row.checks}
+        return dict(sorted(named.items(), key=lambda item: item[1]))
+
+    @cached_property
+    def check_tallies(self) -> list[tuple[str, int, int]]:
+        """Each check's name, on how many cases it passes, and on how many it was made."""
+        verdicts = [verdict for case in self.run.results for verdict in case.verdicts]
+        passed = Counter(verdict.name for verdict in verdicts if verdict.passed)
+        return [(name, passed[name], n) for name, n in sorted(Counter(v.name for v in verdicts).items())]
+
+    @cached_property
+    def measures(self) -> list[CheckRow]:
+        if self.comparison:
+            rows = [compared(delta) for delta in self.comparison.deltas if delta.scope == "run"]
+        else:
+            rows = [alone(verdict) for verdict in self.run.aggregate]
+        return sorted(rows, key=lambda row: (row.family_and_group[0], row.family_and_group[1] or ""))
+
+    @property
+    def rules(self) -> list[SuiteDelta]:
+        return loosened_first(self.comparison.suite_deltas) if self.comparison else []
+
+    @cached_property
+    def facts(self) -> list[Fact]:
+        return facts(self._judgement)
+
+
+def in_sections(rows: Iterable[CaseRow]) -> Sections:
+    sections: dict[Section, list[CaseRow]] = {section: [] for section in get_args(Section)}
+    for row in rows:
+        for section in row.sections:
+            sections[section].append(row)
+    return sections

@@ -1,0 +1,76 @@
+"""Calling the target, and refusing what is not an answer."""
+
+import inspect
+import threading
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import ExitStack
+from typing import TYPE_CHECKING
+
+from digline.core.cases import Case, Response
+from digline.core.ceilings import DEEPEST
+from digline.core.outputs import output_kind
+from digline.core.usage import Usage
+from digline.core.validation import is_number, require_positive
+from digline.run.threads import within
+
+if TYPE_CHECKING:
+    from digline.run.event_loop import EventLoop
+
+Target = Callable[[Case], Response | Awaitable[Response]]
+
+
+class Caller(ExitStack):
+    """Calls a plain or an async target from any thread. All async calls share one event loop."""
+
+    def __init__(self, target: Target, timeout: float | None = None) -> None:
+        super().__init__()
+        if timeout is not None:
+            require_positive("timeout", timeout)
+        self._target = target
+        self._timeout = timeout
+        self._loop: EventLoop | None = None
+        self._starting = threading.Lock()
+
+    def __call__(self, case: Case) -> object:
+        answer = self._target(case) if self._timeout is None else within(self._timeout, self._target, case)
+        return answer if isinstance(answer, Response) else self.settle(answer, self._timeout)
+
+    def settle(self, result: object, timeout: float | None = None) -> object:
+        """The result of one of the target's methods, awaited if it is async."""
+        if not inspect.isawaitable(result):
+            return result
+        from digline.run.event_loop import EventLoop
+
+        with self._starting:
+            if self._loop is None:
+                self._loop = EventLoop()
+                self.callback(self._loop.close)
+        return self._loop.wait_for(result, timeout)
+
+
+def shape_fault(answer: object) -> str | None:
+    """Why this cannot be judged or stored, if it cannot."""
+    if not isinstance(answer, Response):
+        return f"the target returned {type(answer).__name__}, not a Response"
+    amounts = (answer.cost_usd, answer.latency_ms)
+    sound = {
+        "output is not text, a mapping or messages": output_kind(answer.output) is not None,
+        "cost or latency is not a number from zero up": all(a is None or _is_amount(a) for a in amounts),
+        "usage is not a Usage": isinstance(answer.usage, Usage | None),
+        "metadata is not a mapping": isinstance(answer.metadata, Mapping),
+        f"nesting is over {DEEPEST} levels": not (
+            any(map(_too_deep, (answer.output, answer.input, answer.metadata)))
+        ),
+    }
+    return next((f"the response's {fault}" for fault, ok in sound.items() if not ok), None)
+
+
+def _is_amount(value: object) -> bool:
+    return is_number(value) and value >= 0
+
+
+def _too_deep(value: object, room: int = DEEPEST) -> bool:
+    if isinstance(value, str) or not isinstance(value, Mapping | list | tuple):
+        return False
+    parts = value.values() if isinstance(value, Mapping) else value
+    return room == 0 or any(_too_deep(part, room - 1) for part in parts)

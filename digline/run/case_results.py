@@ -1,0 +1,89 @@
+"""From one case's answers to its result."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from digline.core.cases import Case, Response
+from digline.core.checks.base import AssertionBase, ask, error_verdict, is_judged
+from digline.core.document.parts import CalibrationBand, ErrorKind
+from digline.core.document.run import CaseResult
+from digline.core.limits import at_precision
+from digline.core.outputs import EvaluatorInputs
+from digline.core.refusals import describe
+from digline.core.samples import fold
+from digline.core.verdicts import Verdict
+from digline.run.responses import record
+from digline.run.suite import Suite
+
+Mapper = Callable[[Response, Case], EvaluatorInputs]
+
+
+def default_mapper(response: Response, case: Case) -> EvaluatorInputs:
+    return EvaluatorInputs(
+        output=response.output,
+        input=response.input,
+        expected=case.expected,
+        context=case.context,
+        cost_usd=response.cost_usd,
+        latency_ms=response.latency_ms,
+        metadata={"case": case.metadata, "response": response.metadata},
+    )
+
+
+def judge_case(
+    suite: Suite, case: Case, responses: Sequence[Response], mapper: Mapper, judge_samples: int = 0
+) -> CaseResult:
+    try:
+        answers = [mapper(response, case) for response in responses]
+    except Exception as error:
+        return failed_case(suite, case, "raised", f"the mapper raised {describe(error)}")
+    checks, agreement = suite.checks_of(case), suite.agreement or 1.0
+    if judge_samples:
+        verdicts = [
+            _conclude([_judgements(check, answer, judge_samples) for answer in answers], agreement)
+            for check in checks
+        ]
+    else:
+        verdicts = [fold([ask(check, answer) for answer in answers], agreement) for check in checks]
+    recorded = map(record, responses) if suite.record_responses and not case.calibration else ()
+    return case_result(suite, case, verdicts=verdicts, responses=tuple(recorded))
+
+
+def failed_case(suite: Suite, case: Case, kind: ErrorKind, reason: str) -> CaseResult:
+    verdicts = [error_verdict(check, reason) for check in suite.checks_of(case)]
+    return case_result(suite, case, verdicts=verdicts, error_kind=kind)
+
+
+def case_result(suite: Suite, case: Case, **measured: Any) -> CaseResult:
+    band = None
+    if (fixed := case.calibration) is not None:
+        identity = suite.check_named(fixed.check).identity
+        band = CalibrationBand(fixed.check, identity, at_precision(fixed.low), at_precision(fixed.high))
+    return CaseResult(case.id, suspended=case.suspended, canary=case.canary, calibration=band, **measured)
+
+
+def calibration_answers(suite: Suite, case: Case) -> list[Response]:
+    assert case.calibration is not None
+    return [Response(case.calibration.output, case.calibration.input)] * suite.samples
+
+
+def _judgements(check: AssertionBase, answer: EvaluatorInputs, judge_samples: int) -> list[Verdict]:
+    return [ask(check, answer) for _ in range(judge_samples if is_judged(check) else 1)]
+
+
+def _conclude(per_answer: Sequence[Sequence[Verdict]], agreement: float) -> Verdict:
+    """The first judgement of each answer decides. Further ones only measure the judge's range."""
+    verdict = fold([judgements[0] for judgements in per_answer], agreement)
+    if len(per_answer[0]) == 1 or verdict.errored:
+        return verdict
+    scores = [[v.score.score for v in judgements if v.score.score is not None] for judgements in per_answer]
+    widest = max(filter(None, scores), key=lambda of_answer: max(of_answer) - min(of_answer))
+    measured = {
+        "judge_samples": len(per_answer[0]),
+        "judge_answer": scores.index(widest) + 1,
+        "judge_min": min(widest),
+        "judge_max": max(widest),
+        "judge_errored": sum(v.errored for judgements in per_answer for v in judgements),
+    }
+    return replace(verdict, score=replace(verdict.score, metadata={**verdict.score.metadata, **measured}))

@@ -1,0 +1,175 @@
+"""One request as a view sees it: who is asking, in which language, and how to answer."""
+
+import hmac
+import secrets
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
+from math import ceil
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from starlette.datastructures import FormData
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+
+from digline.core.phrases import say
+from digline.core.refusals import Forbidden, Refusal
+from digline.host.access.suite_view import SuiteAccess
+from digline.report.html import Page, render
+from digline.report.language import LANGUAGES, preferred_language
+from digline.report.wording.activity_wording import ROLES
+from digline.server.settings import Settings
+from digline.store.accounts import Account
+
+PAGE_SIZE = 25
+INDEX_TIMEOUT_S = 1.0  # seconds for which a list reads runs that the index lacks, before it shows what it has
+
+_SESSION, _VISITOR, _LANGUAGE = "digline_session", "digline_visitor", "digline_language"
+_A_YEAR = 365 * 24 * 3600
+
+
+class RequestContext:
+    def __init__(self, request: Request, form: FormData | None = None) -> None:
+        self.request = request
+        self.form = form or FormData()
+        self.settings: Settings = request.app.state.settings
+        self.session = request.cookies.get(_SESSION, "")
+        self._query = dict(request.query_params)
+        self._visitor = request.cookies.get(_VISITOR) or secrets.token_urlsafe(32)
+
+    @cached_property
+    def account(self) -> Account | None:
+        return self.settings.accounts.in_session(self.session) if self.session else None
+
+    @cached_property
+    def known_account(self) -> Account | None:
+        """For the frame of a page, which must also render when the accounts cannot be read."""
+        with suppress(Refusal):
+            return self.account
+        return None
+
+    @cached_property
+    def locale(self) -> str:
+        account = self.known_account
+        choices = (self.query("lang"), self.request.cookies.get(_LANGUAGE), account and account.locale)
+        chosen = next((str(choice) for choice in choices if choice in LANGUAGES), None)
+        return chosen or preferred_language(self.request.headers.get("accept-language", ""))
+
+    def query(self, name: str) -> str:
+        return self._query.get(name, "")
+
+    def take_as_query(self, *fields: str) -> None:
+        """Make these posted fields part of this page's address, and so of its links."""
+        merged = self._query | {name: self.field(name) for name in fields}
+        self._query = {name: value for name, value in merged.items() if value}
+
+    def field(self, name: str) -> str:
+        return str(self.form.get(name, ""))
+
+    @property
+    def csrf_token(self) -> str:
+        """Derived from a cookie that no other site can read, so no other site can fill it in."""
+        secret = self.session if self.known_account else self._visitor
+        return hmac.new(secret.encode(), b"form", "sha256").hexdigest()
+
+    def require_stored_account(self) -> None:
+        """The one person at `digline view` may approve, and no more."""
+        if self.settings.operator:
+            raise Forbidden(say("This needs an account."), say("Use a terminal, or: digline serve"))
+
+    def require_own_form(self) -> None:
+        from_elsewhere = self.request.headers.get("sec-fetch-site") in ("cross-site", "same-site")
+        if from_elsewhere or not hmac.compare_digest(self.field("csrf").encode(), self.csrf_token.encode()):
+            raise Forbidden(
+                say("This form did not come from this site, or has expired. Nothing was changed."),
+                say("Open the page again, and send the form from there."),
+            )
+
+    @property
+    def is_in_place(self) -> bool:
+        """Whether htmx asks, to swap a part of the reply into the page that is open."""
+        return self.request.headers.get("hx-request") == "true"
+
+    def url(self, path: str) -> str:
+        return self.settings.prefix + path
+
+    @property
+    def here(self) -> str:
+        """This page's path and query, without the prefix."""
+        return self._with_query()
+
+    def varied(self, **changes: object) -> str:
+        """This page's URL with some of its query changed, or with None, removed."""
+        return self.url(self._with_query(**changes))
+
+    def page_number(self, name: str, total: int, size: int = PAGE_SIZE) -> int:
+        asked = self.query(name)
+        number = int(asked) if asked.isdecimal() and len(asked) < 10 else 1
+        return max(1, min(number, ceil(total / size)))
+
+    def page_of(self, name: str, items: Sequence[Any], total: int, size: int = PAGE_SIZE) -> Page:
+        number, count = self.page_number(name, total, size), max(1, ceil(total / size))
+        before, after = (
+            self.varied(**{name: n}) if 1 <= n <= count else None for n in (number - 1, number + 1)
+        )
+        return Page(items, total, number, count, before, after, asked_for=bool(self.query(name)))
+
+    def paged(self, name: str, items: Sequence[Any], size: int = PAGE_SIZE) -> Page:
+        start = (self.page_number(name, len(items), size) - 1) * size
+        return self.page_of(name, items[start : start + size], len(items), size)
+
+    def render(self, template: str, status: int = 200, **values: object) -> Response:
+        shared = {
+            "context": self,
+            "served": True,
+            "paged": self.paged,
+            "languages": LANGUAGES,
+            "roles": ROLES,
+            "suite_path": suite_path,
+            "tenant_path": tenant_path,
+        }
+        response = HTMLResponse(render(f"pages/{template}.html", self.locale, **shared, **values), status)
+        if (
+            self.is_in_place and template == "error"
+        ):  # it lacks the part to swap in, so the whole page says why
+            response.headers["HX-Refresh"] = "true"
+        if not self.known_account:
+            self.set_cookie(response, _VISITOR, self._visitor)
+        return self._remembering_language(response)
+
+    def redirect(self, path: str, *, session: str | None = None) -> Response:
+        """`session` is the secret of one that begins, or empty for one that ends."""
+        if self.is_in_place and not self.known_account:  # the session ended under an open page
+            return Response(status_code=401, headers={"HX-Refresh": "true"})
+        response = RedirectResponse(self.url(path), 303)
+        if session is not None:
+            self.set_cookie(response, _SESSION, session, max_age=None if session else 0)
+        return self._remembering_language(response)
+
+    def _with_query(self, **changes: object) -> str:
+        query = {name: v for name, v in {**self._query, **changes}.items() if v is not None}
+        path = quote(self.request.scope["path"].removeprefix(self.settings.prefix))
+        return f"/{path.lstrip('/')}" + (f"?{urlencode(query)}" if query else "")
+
+    def _remembering_language(self, response: Response) -> Response:
+        if self.query("lang") in LANGUAGES:
+            self.set_cookie(response, _LANGUAGE, self.query("lang"), max_age=_A_YEAR)
+        return response
+
+    def set_cookie(self, response: Response, name: str, value: str, max_age: int | None = None) -> None:
+        path, secure = self.settings.prefix or "/", self.settings.secure
+        response.set_cookie(name, value, max_age, path=path, secure=secure, httponly=True, samesite="lax")
+
+
+def suite_path(suite: SuiteAccess, *rest: str) -> str:
+    return tenant_path(suite.tenant, "suites", suite.name, *rest)
+
+
+def tenant_path(tenant: str, *rest: str) -> str:
+    return "".join(f"/{quote(part, safe='')}" for part in ("tenants", tenant, *rest))
+
+
+def attachment(content: str, media_type: str, filename: str) -> Response:
+    disposition = f"attachment; filename*=UTF-8''{quote(filename, safe='')}"
+    return Response(content, media_type=media_type, headers={"Content-Disposition": disposition})
