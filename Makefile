@@ -7,13 +7,17 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no
 # Most of the vendors' SDKs is never imported, so modules are compiled on first use, and kept.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint format catalogues schemas surface installs constraints bench soak
+.PHONY: demo test quick lint format catalogues schemas surface installs constraints bench soak
 
 demo: $(READY)
 	@$(BIN)/digline demo
 
 test: $(TOOLS)
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+
+# Without the tests that start a browser or many processes. ARGS goes to pytest.
+quick: $(TOOLS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 -m 'not slow and not installs' $(ARGS)
 
 lint: $(TOOLS)
 	$(BIN)/ruff check .

@@ -10,17 +10,18 @@ from starlette.staticfiles import StaticFiles
 
 from digline.server.errors import on_http_error
 from digline.server.middleware import SecurityMiddleware
-from digline.server.routes import ADDRESSES
+from digline.server.routes import ROUTES
 from digline.server.settings import Settings
 
 
 def create_app(settings: Settings) -> Starlette:
-    static = Mount("/static", StaticFiles(directory=str(files("digline") / "static")))
+    static = Mount("/static", StaticFiles(directory=str(files("digline") / "static")), name="static")
     app = Starlette(
-        routes=[*(address.route() for address in ADDRESSES), static],
+        routes=[*ROUTES, static],
         middleware=[Middleware(SecurityMiddleware, settings=settings)],
         exception_handlers={HTTPException: on_http_error},
     )
     app.router.redirect_slashes = False  # its redirect is absolute, and behind a proxy would be wrong
     app.state.settings = settings
+    app.state.routes = {route.name: route for route in ROUTES} | {"static": static}
     return app

@@ -1,49 +1,41 @@
-"""Entering in the activity log what was shown by name, and what was handed over."""
+"""What a route records in the activity log: what it showed by name, and what it handed over."""
 
 import threading
+from typing import Literal, NamedTuple
 
 from cachetools import TTLCache, cached
-from starlette.responses import Response
 
 from digline.core.document.classification import is_token
-from digline.host.access.suite_view import SuiteAccess
+from digline.core.events import Page, Read, Shown
+from digline.host.access.owner_acts import OwnerActs
+from digline.host.access.suite_view import SuiteView
 from digline.host.activity import Actor
 from digline.server.request_context import RequestContext
-from digline.store.accounts import Account
-from digline.store.activity import Action
-
-# These name no case, and an open page asks for them again and again.
-_WITHOUT_CASES = ("", "/live", "/runs", "/resolve")
 
 
-def enter_reading(
-    context: RequestContext, account: Account, suite: SuiteAccess, path: str, response: Response
-) -> None:
-    """Before the reply is sent: what cannot be entered is not shown. `digline view` keeps no accounts."""
-    page = path.partition("{suite}")[2]
-    if response.status_code != 200 or page in _WITHOUT_CASES or context.settings.operator:
+class Shows(NamedTuple):
+    """`event` is `Read`, `Downloaded` or `Projected`. A page is `Read` only by those who see its names."""
+
+    event: type[Shown]
+    page: Page
+
+
+# "own event" is for a form whose use case records what it does.
+Logs = Shows | Literal["nothing", "own event"]
+
+
+def record_shown(shows: Shows, context: RequestContext, actor: Actor, handed: object) -> None:
+    """Before the reply is sent: what cannot be recorded is not shown."""
+    suite = handed.view if isinstance(handed, OwnerActs) else handed
+    assert isinstance(suite, SuiteView)
+    if shows.event is Read and not suite.sees_names:
         return
-    action: Action
-    if path.startswith("/api/"):
-        action = "projected"
-    elif "content-disposition" in response.headers:
-        action = "downloaded"
-    elif suite.sees_names:
-        action = "read"
-    else:
-        return
-    named = context.request.path_params  # a view whose path has no key says which run it gave
-    key = suite.key_of(named["key"]) if "key" in named else getattr(context.request.state, "run_key", "")
-    cases = tuple(filter(is_token, [named.get("token") or context.query("case")]))
-    enter = _enter_once_a_minute if action == "read" else _enter
-    enter(Actor(context.settings.store, account.name), suite.tenant, action, suite.name, key, page, cases)
-
-
-def _enter(
-    actor: Actor, tenant: str, action: Action, suite: str, key: str, page: str, cases: tuple[str, ...]
-) -> None:
-    actor.does(tenant, action, suite, key, page=page, cases=cases)
+    path = context.request.path_params
+    run = context.shown_run or (suite.key_of(path["key"]) if "key" in path else "")
+    cases = tuple(filter(is_token, [context.shown_case or path.get("token", "")]))
+    event = shows.event(suite=suite.name, run=run, page=shows.page, cases=cases)
+    (_record_once_a_minute if shows.event is Read else Actor.record)(actor, suite.tenant, event)
 
 
 # Paging, filtering and searching as one types are all one reading.
-_enter_once_a_minute = cached(TTLCache(10_000, 60), lock=threading.Lock())(_enter)
+_record_once_a_minute = cached(TTLCache(10_000, 60), lock=threading.Lock())(Actor.record)

@@ -1,10 +1,8 @@
-"""What happens before any view: who is asking, whether they may, and whether the form is theirs."""
+"""Around every view: who is asking, whether they may, whether the form is theirs, and the log."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
-from typing import Literal
-from urllib.parse import urlencode
+from typing import Any, Literal, TypeVar
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
@@ -12,88 +10,92 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from digline.core.phrases import say
-from digline.host.access.suite_view import SuiteAccess, open_suite
-from digline.host.access.tenant_acts import TenantAccess
-from digline.host.accounts.api_tokens import bearer_of
-from digline.server.audit import enter_reading
+from digline.core.refusals import Forbidden
+from digline.host.access.admission import not_allowed
+from digline.host.accounts.api_tokens import valid_token
+from digline.host.activity import Actor
+from digline.server.audit import Logs, Shows, record_shown
 from digline.server.errors import Unauthorised, failure_page, failure_reply
 from digline.server.forms import read_form
 from digline.server.request_context import RequestContext
-from digline.store.accounts import Account, Role
+from digline.server.rights import Rights
+from digline.server.settings import Settings
+from digline.store.accounts import ApiToken
 
-Rule = Literal["public", "signed_in", "bearer"] | tuple[Role, ...]
-
-PUBLIC: Rule = "public"
-SIGNED_IN: Rule = "signed_in"
-BEARER: Rule = "bearer"
-ANY_ROLE: Rule = ("reader", "house", "owner")
-NAMED: Rule = ("reader", "owner")
-OWNER: Rule = ("owner",)
+T = TypeVar("T")
 
 
-@dataclass(frozen=True, slots=True)
-class Address:
-    """A rule that lists roles is about the path's suite or tenant. The view gets its access to that."""
+class DeclaredRoute(Route):
+    """`view` must take what `rights` hands over, and the type checker holds it to that."""
 
-    method: Literal["GET", "POST"]
-    path: str
-    view: Callable[..., Response]
-    rule: Rule
-    takes_file: bool = False
+    def __init__(
+        self,
+        name: str,
+        method: Literal["GET", "POST"],
+        path: str,
+        view: Callable[[RequestContext, T], Response],
+        rights: Rights[T],
+        logs: Logs,
+        *,
+        takes_file: bool = False,
+    ) -> None:
+        super().__init__(path, self._respond, methods=[method], name=name)
+        self.method = method
+        self.rights: Rights[object] = rights
+        self.logs = logs
+        self._view: Callable[[RequestContext, Any], Response] = view
+        self._takes_file = takes_file
 
-    def route(self) -> Route:
-        async def endpoint(request: Request) -> Response:
-            context = RequestContext(request)
-            try:
-                answer = await run_in_threadpool(self._admit, context)
-                if isinstance(answer, Response):
-                    return answer
-                if self.method == "POST":  # only now, so that a stranger cannot have a file read
-                    context.form = await read_form(request, with_file=self.takes_file)
-                    await run_in_threadpool(context.require_own_form)  # it may read the accounts
-                return await run_in_threadpool(answer)
-            except Exception as error:
-                return await run_in_threadpool(
-                    failure_reply if self.rule == BEARER else failure_page, context, error
-                )
-            finally:
-                await context.form.close()
+    async def _respond(self, request: Request) -> Response:
+        context = RequestContext(request, self.name)
+        try:
+            answer = await run_in_threadpool(self._admit, context, request.app.state.settings)
+            if isinstance(answer, Response):
+                return answer
+            if self.method == "POST":  # only now, so that a stranger cannot have a file read
+                context.form = await read_form(request, with_file=self._takes_file)
+                await run_in_threadpool(context.require_own_form)  # it may read the accounts
+            return await run_in_threadpool(answer)
+        except Exception as error:
+            failure = failure_reply if self.rights.sign_in == "token" else failure_page
+            return await run_in_threadpool(failure, context, error)
+        finally:
+            await context.form.close()
 
-        return Route(self.path, endpoint, methods=[self.method])
-
-    def _admit(self, context: RequestContext) -> Response | Callable[[], Response]:
+    def _admit(self, context: RequestContext, settings: Settings) -> Response | Callable[[], Response]:
         """The way to the sign-in page, or the view with all that it may have."""
-        store, named = context.settings.store, context.request.path_params
-        if self.rule == "public":
-            return partial(self.view, context)
-        if self.rule == "bearer":
-            bearer = _bearer(context)
-            return partial(
-                self._about, context, bearer, open_suite(store, bearer, named["tenant"], named["suite"])
-            )
-        if (account := context.account) is None:
-            return context.redirect(f"/login?{urlencode({'next': context.here})}")
-        if self.rule == "signed_in":
-            return partial(self.view, context)
-        if "suite" not in named:
-            tenant = TenantAccess(store, account, named["tenant"])
-            tenant.require(self.rule)
-            return partial(self.view, context, tenant)
-        suite = open_suite(store, account, named["tenant"], named["suite"])
-        suite.require(self.rule)
-        return partial(self._about, context, account, suite)
+        rights, path = self.rights, context.request.path_params
+        if rights.sign_in == "none":
+            return partial(self._view, context, rights.hand(settings, None, path))
 
-    def _about(self, context: RequestContext, account: Account, suite: SuiteAccess) -> Response:
-        response = self.view(context, suite)
-        if self.method == "GET" or self.rule == ANY_ROLE:  # any other form enters its own act
-            enter_reading(context, account, suite, self.path, response)
+        held: set[object]
+        if rights.sign_in == "token":
+            token = _bearer(context, settings)
+            handed, name, held = rights.hand(settings, token, path), f"token:{token.id}", {*token.rights}
+        elif account := context.account:
+            handed, name = rights.hand(settings, account, path), account.name
+            held = {account.roles.get(path.get("tenant", ""))}
+        else:
+            return context.redirect(context.url_for("login", next=context.here))
+
+        if rights.allowed and rights.allowed.isdisjoint(held):
+            raise not_allowed()
+        if context.is_operator and not rights.for_operator:
+            raise Forbidden(say("This needs an account."), say("Use a terminal, or: digline serve"))
+        return partial(self._answer, context, Actor(settings.store, name), handed)
+
+    def _answer(self, context: RequestContext, actor: Actor, handed: object) -> Response:
+        response = self._view(context, handed)
+        # `digline view` keeps no accounts, and whoever runs it can read the files.
+        if isinstance(self.logs, Shows) and response.status_code == 200 and not context.is_operator:
+            record_shown(self.logs, context, actor, handed)
         return response
 
 
-def _bearer(context: RequestContext) -> Account:
+def _bearer(context: RequestContext, settings: Settings) -> ApiToken:
     scheme, _, secret = context.request.headers.get("authorization", "").partition(" ")
-    if scheme.lower() == "bearer" and (account := bearer_of(context.settings.accounts, secret.strip())):
-        return account
+    if scheme.lower() == "bearer" and (token := valid_token(settings.accounts, secret.strip())):
+        return token
     raise Unauthorised(
         say("The API token is missing, wrong, expired or revoked."),
         say("Ask the owner of the data for a new one."),

@@ -13,8 +13,8 @@ from joserfc.errors import JoseError
 
 from digline.core.phrases import say
 from digline.core.refusals import Forbidden
+from digline.core.roles import Role
 from digline.host.accounts.sso_accounts import RoleRule, roles_from
-from digline.store.accounts import Role
 
 _TIMEOUT_SECONDS = 10
 _log = logging.getLogger("uvicorn.error")

@@ -15,10 +15,10 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from digline.core.phrases import say
 from digline.core.refusals import Forbidden, Refusal
-from digline.host.access.suite_view import SuiteAccess
+from digline.core.roles import ROLE_WORDS
 from digline.report.html import Page, render
 from digline.report.language import LANGUAGES, preferred_language
-from digline.report.wording.activity_wording import ROLES
+from digline.server.rights import Rights
 from digline.server.settings import Settings
 from digline.store.accounts import Account
 
@@ -30,17 +30,23 @@ _A_YEAR = 365 * 24 * 3600
 
 
 class RequestContext:
-    def __init__(self, request: Request, form: FormData | None = None) -> None:
+    """It gives a view no way to the store. What a view may read or do, its route hands to it."""
+
+    def __init__(self, request: Request, route_name: str = "") -> None:
         self.request = request
-        self.form = form or FormData()
-        self.settings: Settings = request.app.state.settings
+        self.route_name = route_name
+        self.form = FormData()
+        # For the activity log, where the path does not say which run or case a page is about.
+        self.shown_run = self.shown_case = ""
+        self._settings: Settings = request.app.state.settings
+        self.is_operator = self._settings.operator is not None  # the one person at `digline view`
         self.session = request.cookies.get(_SESSION, "")
         self._query = dict(request.query_params)
         self._visitor = request.cookies.get(_VISITOR) or secrets.token_urlsafe(32)
 
     @cached_property
     def account(self) -> Account | None:
-        return self.settings.accounts.in_session(self.session) if self.session else None
+        return self._settings.accounts.in_session(self.session) if self.session else None
 
     @cached_property
     def known_account(self) -> Account | None:
@@ -73,11 +79,6 @@ class RequestContext:
         secret = self.session if self.known_account else self._visitor
         return hmac.new(secret.encode(), b"form", "sha256").hexdigest()
 
-    def require_stored_account(self) -> None:
-        """The one person at `digline view` may approve, and no more."""
-        if self.settings.operator:
-            raise Forbidden(say("This needs an account."), say("Use a terminal, or: digline serve"))
-
     def require_own_form(self) -> None:
         from_elsewhere = self.request.headers.get("sec-fetch-site") in ("cross-site", "same-site")
         if from_elsewhere or not hmac.compare_digest(self.field("csrf").encode(), self.csrf_token.encode()):
@@ -91,8 +92,27 @@ class RequestContext:
         """Whether htmx asks, to swap a part of the reply into the page that is open."""
         return self.request.headers.get("hx-request") == "true"
 
+    def url_for(self, name: str, /, **values: object) -> str:
+        """A route's URL. The tenant and the suite default to this page's, and other values make the query."""
+        route = self.request.app.state.routes[name]
+        here = {key: value for key, value in self.request.path_params.items() if key in ("tenant", "suite")}
+        parts = {
+            key: quote(
+                str(values.pop(key) if key in values else here[key]), safe="/" if key == "path" else ""
+            )
+            for key in route.param_convertors
+        }
+        return self.url(route.url_path_for(name, **parts)) + (f"?{urlencode(values)}" if values else "")
+
+    def may_use(self, name: str, tenant: str) -> bool:
+        """Whether to offer a link to that route."""
+        rights: Rights[object] = self.request.app.state.routes[name].rights
+        role = self.known_account and self.known_account.roles.get(tenant)
+        return role in rights.allowed and (rights.for_operator or not self.is_operator)
+
     def url(self, path: str) -> str:
-        return self.settings.prefix + path
+        """For a path that was asked for, such as `here`."""
+        return self._settings.prefix + path
 
     @property
     def here(self) -> str:
@@ -125,31 +145,30 @@ class RequestContext:
             "served": True,
             "paged": self.paged,
             "languages": LANGUAGES,
-            "roles": ROLES,
-            "suite_path": suite_path,
-            "tenant_path": tenant_path,
+            "roles": ROLE_WORDS,
+            "url_for": self.url_for,
         }
         response = HTMLResponse(render(f"pages/{template}.html", self.locale, **shared, **values), status)
-        if (
-            self.is_in_place and template == "error"
-        ):  # it lacks the part to swap in, so the whole page says why
-            response.headers["HX-Refresh"] = "true"
+        if self.is_in_place and template == "error":
+            response.headers["HX-Refresh"] = (
+                "true"  # it lacks the part to swap in, so the whole page says why
+            )
         if not self.known_account:
             self.set_cookie(response, _VISITOR, self._visitor)
         return self._remembering_language(response)
 
-    def redirect(self, path: str, *, session: str | None = None) -> Response:
+    def redirect(self, url: str, *, session: str | None = None) -> Response:
         """`session` is the secret of one that begins, or empty for one that ends."""
         if self.is_in_place and not self.known_account:  # the session ended under an open page
             return Response(status_code=401, headers={"HX-Refresh": "true"})
-        response = RedirectResponse(self.url(path), 303)
+        response = RedirectResponse(url, 303)
         if session is not None:
             self.set_cookie(response, _SESSION, session, max_age=None if session else 0)
         return self._remembering_language(response)
 
     def _with_query(self, **changes: object) -> str:
         query = {name: v for name, v in {**self._query, **changes}.items() if v is not None}
-        path = quote(self.request.scope["path"].removeprefix(self.settings.prefix))
+        path = quote(self.request.scope["path"].removeprefix(self._settings.prefix))
         return f"/{path.lstrip('/')}" + (f"?{urlencode(query)}" if query else "")
 
     def _remembering_language(self, response: Response) -> Response:
@@ -158,16 +177,8 @@ class RequestContext:
         return response
 
     def set_cookie(self, response: Response, name: str, value: str, max_age: int | None = None) -> None:
-        path, secure = self.settings.prefix or "/", self.settings.secure
+        path, secure = self._settings.prefix or "/", self._settings.secure
         response.set_cookie(name, value, max_age, path=path, secure=secure, httponly=True, samesite="lax")
-
-
-def suite_path(suite: SuiteAccess, *rest: str) -> str:
-    return tenant_path(suite.tenant, "suites", suite.name, *rest)
-
-
-def tenant_path(tenant: str, *rest: str) -> str:
-    return "".join(f"/{quote(part, safe='')}" for part in ("tenants", tenant, *rest))
 
 
 def attachment(content: str, media_type: str, filename: str) -> Response:

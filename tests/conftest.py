@@ -7,7 +7,12 @@ from hypothesis import HealthCheck, settings
 from digline.cli.entry import invoke
 from digline.host.suites.import_scope import ImportScope
 from digline.store.layout import StoredSuite
-from tests.noisy import rerun  # noqa: F401 - a fixture
+from tests.support.builders import files_of_no_area
+
+pytest_plugins = [
+    f"tests.support.{name}"
+    for name in ("answering", "lived_in", "noisy", "parties", "providers", "result_files", "site")
+]
 
 settings.register_profile(
     "seeded",
@@ -48,3 +53,18 @@ def cli(tmp_path, monkeypatch, capsys):
 @pytest.fixture
 def stored(tmp_path):
     return StoredSuite(tmp_path, "acme", "support")
+
+
+@pytest.fixture(autouse=True)
+def no_file_outside_an_area(request):
+    """Whatever any test makes digline store must belong to a declared area, or erasure would miss it."""
+    folder = request.getfixturevalue("tmp_path") if "tmp_path" in request.fixturenames else None
+    yield
+    if folder and not request.node.get_closest_marker("strays"):
+        assert files_of_no_area(folder) == []
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.parent.name in ("browser", "stories"):
+            item.add_marker("slow")

@@ -1,4 +1,4 @@
-"""Bring locales/ into step with the source: `make catalogues`. Then translate what it.po lacks."""
+"""Bring locales/ into step with the source: `make catalogues`. Then translate what they lack."""
 
 import ast
 from collections.abc import Iterator
@@ -42,7 +42,9 @@ def _in_template(source: str) -> Iterator[tuple[str, ...]]:
 
 
 def stored_catalogue(code: str) -> Catalog:
-    with (ROOT / "locales" / f"{code}.po").open("rb") as file:
+    if not (path := ROOT / "locales" / f"{code}.po").exists():
+        return Catalog(code, header_comment="#", project="digline-dashboard", version="0.1", fuzzy=False)
+    with path.open("rb") as file:
         return read_po(file)
 
 
@@ -54,7 +56,8 @@ def main() -> None:
         for message, path in used_messages():
             known = stored.get(message)
             translation = message if code == SOURCE_LANGUAGE else known.string if known else None
-            updated.add(message, translation, locations=[(path, None)])
+            blank = "" if isinstance(message, str) else ("",) * updated.num_plurals
+            updated.add(message, translation or blank, locations=[(path, None)])
         with (ROOT / "locales" / f"{code}.po").open("wb") as file:
             write_po(file, updated, width=0, sort_output=True)
 

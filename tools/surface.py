@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import click
 
 from digline.cli.entry import COMMANDS, digline
-from digline.server.routes import ADDRESSES
+from digline.server.routes import ROUTES
 
 PACKAGES = ("core", "run", "targets", "store", "report", "host")
 
@@ -30,7 +30,7 @@ def surface() -> Iterator[str]:
     for name, command in commands():
         flags = (flag + "!" * each.required for each in command.params for flag in each.opts if "--" in flag)
         yield " ".join(("digline", name, *sorted(flags)))
-    yield from (f"{address.method} {address.path}" for address in ADDRESSES)
+    yield from (f"{route.method} {route.path}" for route in ROUTES)
 
 
 def _parameters(value: object) -> str:

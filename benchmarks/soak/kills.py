@@ -13,7 +13,7 @@ from benchmarks.project import Project
 from digline.cli.entry import invoke
 from digline.core import Run, run_from_json
 from digline.core.document.codec import schema_version_of
-from digline.store.activity import ActivityLog
+from digline.store.activity_log import ActivityLog
 from digline.store.journal import unfinished_keys
 from digline.store.layout import StoredSuite
 
@@ -88,7 +88,9 @@ class Trial:
         if self._command == "erase":
             files = [path for path in (project.folder / ".digline").rglob("*") if path.is_file()]
             assert not [path for path in files if _ERASED.encode() in path.read_bytes()], "the id is left"
-        assert ActivityLog(project.folder, "bench").audit().broken_at is None, "the activity log is broken"
+        assert ActivityLog(project.folder, "bench").check_chain().broken_at is None, (
+            "the activity log is broken"
+        )
         return left
 
     def _repeat(self, project: Project) -> None:

@@ -11,7 +11,8 @@ from digline.cli.terminal import Terminal
 from digline.core.phrases import say
 from digline.host.suites.checkout import SuiteOptions
 from digline.report.language import LANGUAGES
-from digline.store.layout import suites_being_erased, suites_in
+from digline.store.areas import suites_in
+from digline.store.erasure_intent import suites_being_erased
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -62,7 +63,7 @@ def in_store(command: Callable[..., Any]) -> Callable[..., Any]:
         store = (store or root).resolve()
         store = store.parent if store.name == ".digline" else store
         if suites_being_erased(store):
-            from digline.store.forgetting.erasure import finish_erasures
+            from digline.store.erasure.eraser import finish_erasures
 
             finish_erasures(store)
         return command(root=root.resolve(), store=store, **others)

@@ -1,6 +1,11 @@
 """The one error that digline raises on purpose. Anything else is a bug."""
 
+from collections.abc import Callable
+from typing import TypeVar
+
 from digline.core.phrases import Phrase
+
+T = TypeVar("T")
 
 
 class Refusal(ValueError):
@@ -42,3 +47,12 @@ def describe(error: BaseException) -> str:
     if isinstance(error, Refusal):
         return text
     return f"{type(error).__name__}: {text}" if text else type(error).__name__
+
+
+def unless_refused(read: Callable[[], T], faults: list[Refusal]) -> T | None:
+    """For what a page can do without: a refusal is added to `faults`."""
+    try:
+        return read()
+    except Refusal as refusal:
+        faults.append(refusal)
+        return None

@@ -1,15 +1,15 @@
-"""Entering what people do in a tenant's activity log, and reading it with names."""
+"""Recording what people do in a tenant's activity log, and reading it with names."""
 
 import getpass
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
+from digline.core.events import AboutCases, Erased, Event
 from digline.core.refusals import Refusal
 from digline.host.clock import timestamp
-from digline.store.activity import Action, ActivityLog, Entry, Event
+from digline.store.activity_log import ActivityLog, Entry
 from digline.store.layout import StoredSuite
 from digline.store.name_table import resolving
 
@@ -21,8 +21,8 @@ class Actor:
     store: Path
     name: str
 
-    def does(self, tenant: str, action: Action, suite: str = "", run: str = "", **details: Any) -> None:
-        ActivityLog(self.store, tenant).add(Event(timestamp(), self.name, action, suite, run, details))
+    def record(self, tenant: str, event: Event) -> None:
+        ActivityLog(self.store, tenant).record(event, by=self.name, at=timestamp())
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,10 +33,11 @@ class NamedEntry:
 
 def with_names(store: Path, tenant: str, entries: Iterable[Entry]) -> list[NamedEntry]:
     def named(entry: Entry) -> NamedEntry:
-        cases: dict[str, str | None] = dict.fromkeys(entry.event.details.get("cases", ()))
-        if cases and entry.event.action != "erased":
+        event = entry.event
+        cases: dict[str, str | None] = dict.fromkeys(event.cases if isinstance(event, AboutCases) else ())
+        if cases and not isinstance(event, Erased):
             # Without its name table the log can still be read, by tokens.
-            with suppress(Refusal), resolving(StoredSuite(store, tenant, entry.event.suite)) as names:
+            with suppress(Refusal), resolving(StoredSuite(store, tenant, event.suite)) as names:
                 cases = {token: names("case", token) for token in cases}
         return NamedEntry(entry, cases)
 

@@ -1,5 +1,6 @@
 """The one place that decides what a tool is given: redacted documents, or projected ones."""
 
+from abc import ABC, abstractmethod
 from dataclasses import replace
 from datetime import datetime
 
@@ -7,6 +8,7 @@ from digline.core.comparison.diff import Difference, diff
 from digline.core.comparison.judgement import Judgement
 from digline.core.document.classification import is_run_key
 from digline.core.document.run import Run
+from digline.core.events import Projected
 from digline.core.perimeter.redaction import redact
 from digline.host.activity import at_terminal
 from digline.host.privacy.projections import BASELINE, close_baselines, project_stored
@@ -18,8 +20,8 @@ from digline.report.json_output import Json
 from digline.store.name_table import minting
 
 
-class Redacted:
-    """No answers or reasons. Cases and checks keep their names."""
+class Documents(ABC):
+    """Each kind has to answer every question itself, so that the projected one inherits no name."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
@@ -27,6 +29,31 @@ class Redacted:
 
     def listing(self, skip: int, count: int) -> Listing:
         return list_runs(self._stored, skip, count)
+
+    @abstractmethod
+    def key(self, key: str) -> str: ...
+
+    @abstractmethod
+    def run(self, reference: str) -> Run: ...
+
+    @abstractmethod
+    def baseline(self) -> Run: ...
+
+    @abstractmethod
+    def gated(self, reference: str) -> Judgement: ...
+
+    @abstractmethod
+    def judged(self, reference: str) -> Judgement: ...
+
+    @abstractmethod
+    def side_by_side(self, a: str, b: str) -> tuple[Difference, Run, Run]: ...
+
+    @abstractmethod
+    def history(self, since: datetime | None, until: datetime | None) -> Json: ...
+
+
+class RedactedDocuments(Documents):
+    """No answers or reasons. Cases and checks keep their names."""
 
     def key(self, key: str) -> str:
         return key
@@ -51,7 +78,7 @@ class Redacted:
         return history_json(self._stored, read_history(self._stored, since, until), since, until)
 
 
-class Projected(Redacted):
+class ProjectedDocuments(Documents):
     """No string of the owner's. Each document that is handed out is entered in the activity log."""
 
     def key(self, key: str) -> str:
@@ -77,7 +104,7 @@ class Projected(Redacted):
         return judgement
 
     def side_by_side(self, a: str, b: str) -> tuple[Difference, Run, Run]:
-        clear, *runs = super().side_by_side(a, b)
+        clear, *runs = RedactedDocuments(self._workspace).side_by_side(a, b)
         left, right = (self.run(run.key) for run in runs)
         # A projection has no digests. Of the clear files, only whether any differs is told.
         return replace(diff(left, right), artifact_deltas=clear.artifact_deltas), left, right
@@ -88,5 +115,5 @@ class Projected(Redacted):
     def _entered(self, projection: Run) -> Run:
         stored = self._stored
         close_baselines(stored.root)
-        at_terminal(stored.root).does(stored.tenant, "projected", stored.name, projection.key)
+        at_terminal(stored.root).record(stored.tenant, Projected(suite=stored.name, run=projection.key))
         return projection

@@ -16,7 +16,7 @@ from digline.host.runs.run_list import Listing
 from digline.host.runs.runner import run_suite
 from digline.host.runs.workspace import open_workspace
 from digline.host.suites.checkout import SuiteOptions, open_checkout
-from digline.mcp.documents import Projected, Redacted
+from digline.mcp.documents import Documents, ProjectedDocuments, RedactedDocuments
 from digline.report.gate.summary import GateSummary, verdict_lines
 from digline.report.json_output import OUTPUT_VERSION, Json, diff_json, explain_json, gate_json, run_json
 from digline.report.language import Language, language
@@ -94,9 +94,9 @@ class Handlers:
         }
 
     @cached_property
-    def _shown(self) -> Redacted:
+    def _shown(self) -> Documents:
         workspace = open_workspace(self._served.options)
-        return Projected(workspace) if self._served.projected else Redacted(workspace)
+        return ProjectedDocuments(workspace) if self._served.projected else RedactedDocuments(workspace)
 
     def _listed(self, listing: Listing, run: RunSummary | Damaged) -> Json:
         listed = {"key": self._shown.key(run.key), "state": listing.state_of(run), "damaged": run.damaged}

@@ -45,14 +45,17 @@ class Page:
 def render_html(
     comparison: Comparison, run: Run, baseline: Run, *, locale: str, declared: object = None
 ) -> str:
-    """One self-contained file, with no script and no answers."""
+    """The report on a run against its baseline, as one HTML file with no script and no answers.
+
+    `comparison` is `compare(run, baseline)`, and `locale` is "en" or "it". `declared` is ignored.
+    """
     return render_report(
         RunReport(Judgement(run, baseline, comparison, headline(comparison, run, baseline))), locale
     )
 
 
 def render_run_html(run: Run, *, locale: str) -> str:
-    """The report on a run that has no baseline."""
+    """The report on a run that has no baseline, in the same form as `render_html`."""
     return render_report(RunReport(Judgement.of(run, None)), locale)
 
 

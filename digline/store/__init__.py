@@ -1,5 +1,5 @@
 """What is kept on disk. What is listed here is the public API."""
 
-from digline.store.results import FileResultStore, RunRef
+from digline.store.result_store import FileResultStore, RunRef
 
 __all__ = ["FileResultStore", "RunRef"]

@@ -1,4 +1,4 @@
-"""People, their roles in each tenant, and their sessions. Secrets are kept only as hashes."""
+"""People, their roles in each tenant, their sessions, and API tokens. Secrets are kept only as hashes."""
 
 import hashlib
 import secrets
@@ -6,15 +6,14 @@ import sqlite3
 import time
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
-from typing import Literal
 
 from digline.core.phrases import say
 from digline.core.refusals import Conflict
+from digline.core.roles import Role, TokenRight
 from digline.store.database import database, storable
-
-Role = Literal["reader", "house", "owner"]
+from digline.store.layout import PlainArea
 
 SESSION_SECONDS = 8 * 3600
 
@@ -40,6 +39,12 @@ _MIGRATIONS = [
         )""",
     ],
 ]
+# For all tenants, none of whose names starts with a dot. It knows staff, and no case.
+ACCOUNTS = PlainArea(".accounts/accounts.sqlite", version=len(_MIGRATIONS))
+
+# Lets a secret scanner know one when it sees it.
+_TOKEN_PREFIX = "dgl_"
+_TOKEN_COLUMNS = "id, tenant, role, label, created_by, created_at, expires_at"
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,12 +120,14 @@ class Accounts:
         secret, now = secrets.token_urlsafe(32), time.time()
         with self.open() as db:
             db.execute("DELETE FROM sessions WHERE expires_at <= ?", (now,))
-            db.execute("INSERT INTO sessions VALUES (?, ?, ?)", (hashed(secret), name, now + SESSION_SECONDS))
+            db.execute(
+                "INSERT INTO sessions VALUES (?, ?, ?)", (_hashed(secret), name, now + SESSION_SECONDS)
+            )
         return secret
 
     def in_session(self, secret: str) -> Account | None:
         signed_in = "name = (SELECT account FROM sessions WHERE secret_hash = ? AND expires_at > ?)"
-        return next(iter(self._where(signed_in, hashed(secret), time.time())), None)
+        return next(iter(self._where(signed_in, _hashed(secret), time.time())), None)
 
     def open_sessions(self, name: str) -> int:
         with self.open() as db:
@@ -129,7 +136,7 @@ class Accounts:
 
     def close_session(self, secret: str) -> None:
         with self.open() as db:
-            db.execute("DELETE FROM sessions WHERE secret_hash = ?", (hashed(secret),))
+            db.execute("DELETE FROM sessions WHERE secret_hash = ?", (_hashed(secret),))
 
     def close_sessions(self, name: str) -> None:
         with self.open() as db:
@@ -151,6 +158,59 @@ class Accounts:
             ]
 
 
-def hashed(secret: str) -> str:
+def _hashed(secret: str) -> str:
     """These secrets are long and random, so a quick hash keeps them as well as a slow one."""
     return hashlib.sha256(storable(secret).encode()).hexdigest()
+
+
+@dataclass(frozen=True, slots=True)
+class ApiToken:
+    id: str
+    tenant: str
+    role: Role
+    label: str
+    created_by: str
+    created_at: str
+    expires_at: str | None
+
+    @property
+    def rights(self) -> frozenset[TokenRight]:
+        return frozenset({"read"})
+
+    def expired(self, now: str) -> bool:
+        return self.expires_at is not None and self.expires_at <= now
+
+
+class ApiTokens:
+    def __init__(self, accounts: Accounts) -> None:
+        self._accounts = accounts
+
+    def add(self, token: ApiToken) -> str:
+        """Returns the secret, which is never seen again."""
+        secret = f"{_TOKEN_PREFIX}{token.id}_{secrets.token_urlsafe(32)}"
+        values = [value and storable(value) for value in astuple(token)]
+        with self._accounts.open() as db:
+            db.execute(
+                f"INSERT INTO api_tokens ({_TOKEN_COLUMNS}, secret_hash) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                (*values, _hashed(secret)),
+            )
+        return secret
+
+    def all(self, tenant: str | None = None) -> list[ApiToken]:
+        return [token for token in self._select("ORDER BY created_at") if tenant in (None, token.tenant)]
+
+    def with_secret(self, secret: str) -> ApiToken | None:
+        return next(iter(self._select("WHERE secret_hash = ?", _hashed(secret))), None)
+
+    def remove(self, token_id: str) -> None:
+        with self._accounts.open() as db:
+            db.execute("DELETE FROM api_tokens WHERE id = ?", (token_id,))
+
+    def _select(self, clause: str, *values: str) -> list[ApiToken]:
+        if not self._accounts.exists():
+            return []
+        with self._accounts.open() as db:
+            return [
+                ApiToken(*row)
+                for row in db.execute(f"SELECT {_TOKEN_COLUMNS} FROM api_tokens {clause}", values)
+            ]

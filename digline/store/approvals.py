@@ -1,15 +1,19 @@
 """Who promoted a run, why, and in place of what."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
+
+from msgspec.structs import replace
 
 from digline.core.document.codec import to_json
 from digline.core.document.parts import Record
 from digline.core.identity import slug
 from digline.core.refusals import Unreadable
-from digline.store.files import make_private, read_record, write_file
-from digline.store.layout import StoredSuite
+from digline.store.files import read_record, write_file
+from digline.store.holdings import Erasure, HeldText, Holding
+from digline.store.layout import PersonalArea, StoredSuite
 
 
 class Promotion(Record, frozen=True):
@@ -28,18 +32,33 @@ class Approval(Record, frozen=True):
     answers: tuple[int, ...]  # how many each case had recorded, in the run's order
 
 
-def approval_file(suite: StoredSuite, promotion: Promotion) -> Path:
-    return suite.folder("approvals") / f"{slug(promotion.promoted_at)}_{slug(promotion.run_key)}.json"
+class _Approvals(PersonalArea):
+    """An approver's reason may name a person."""
+
+    def holdings(self, suite: StoredSuite) -> Iterator[Holding]:
+        return (HeldText("reason", approval.reason) for _, approval in every_approval(suite))
+
+    def erase(self, suite: StoredSuite, erasure: Erasure) -> None:
+        for path, approval in every_approval(suite):
+            if erasure.mentions(approval.reason):
+                write_file(path, to_json(replace(approval, reason=erasure.mentions.strike(approval.reason))))
+
+
+APPROVALS = _Approvals("{tenant}/approvals/{suite}/{name}.json", version=1)
 
 
 def write_approval(suite: StoredSuite, approval: Approval) -> None:
-    make_private(suite.area("approvals"))
-    write_file(approval_file(suite, approval.promotion), to_json(approval))
+    APPROVALS.write(suite, to_json(approval), _name(approval.promotion))
+
+
+def every_approval(suite: StoredSuite) -> list[tuple[Path, Approval]]:
+    """Also those that never took effect."""
+    return [(path, found) for path in APPROVALS.files(suite) if (found := read_record(path, Approval))]
 
 
 def read_approval(suite: StoredSuite, promotion: Promotion) -> Approval | None:
     """None for a baseline that another program, or another clone, promoted."""
-    return read_record(approval_file(suite, promotion), Approval)
+    return APPROVALS.read(suite, Approval, _name(promotion))
 
 
 def intact_approval(suite: StoredSuite, promotion: Promotion) -> Approval | None:
@@ -55,3 +74,7 @@ def promotions_up_to(suite: StoredSuite, present: Promotion) -> list[Promotion]:
     while (found := intact_approval(suite, chain[-1])) and found.replaced and found.replaced not in chain:
         chain.append(found.replaced)
     return chain
+
+
+def _name(promotion: Promotion) -> str:
+    return f"{slug(promotion.promoted_at)}_{slug(promotion.run_key)}"

@@ -1,23 +1,39 @@
-"""The approved run, and replacing it."""
+"""The approved run: reading another run against it, and replacing it."""
 
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 
+from digline.core.comparison.judgement import Judgement
 from digline.core.document.codec import run_to_bytes
 from digline.core.document.run import Run
+from digline.core.document.schema import SCHEMA_VERSION
+from digline.core.events import Promoted
 from digline.core.phrases import say
 from digline.core.refusals import Conflict, Unreadable
-from digline.store.activity import ActivityLog, Event
-from digline.store.approvals import Approval, Promotion, write_approval
-from digline.store.files import locked, make_private, names_in, write_file
-from digline.store.layout import StoredSuite, has_perimeter
-from digline.store.runs import read_document, read_run
+from digline.store.accounts import ACCOUNTS
+from digline.store.activity_log import ActivityLog
+from digline.store.approvals import APPROVALS, Approval, Promotion, write_approval
+from digline.store.files import make_private
+from digline.store.layout import StoredSuite, tenants_in
+from digline.store.locks import suite_lock
+from digline.store.runs import RUNS, DocumentArea, read_document, read_run
 
 NO_BASELINE = "none"
 
+# A lone developer commits these. A store that has a perimeter closes the folder.
+BASELINES = DocumentArea("{tenant}/baselines/{suite}.json", version=SCHEMA_VERSION, committed=True)
+# Earlier baselines whose run was not in the store.
+REPLACED = DocumentArea("{tenant}/replaced/{suite}/{run}.json", version=SCHEMA_VERSION)
+
 
 def read_baseline(suite: StoredSuite) -> Run | None:
-    return read_document(suite, suite.baseline)
+    return read_document(suite, BASELINES.file(suite))
+
+
+def read_judgement(suite: StoredSuite, key: str, baseline: Run | None) -> Judgement:
+    """A stored run against a baseline, or alone. Every verdict on a stored run starts here."""
+    return Judgement.of(read_run(suite, key), baseline)
 
 
 def swap_baseline(
@@ -25,14 +41,15 @@ def swap_baseline(
     key: str,
     *,
     replacing: str | None,
-    require: Callable[[Run, Run | None], None],
+    require: Callable[[Judgement], None],
     promoted_at: str,
     by: str = "",
     reason: str = "",
 ) -> Run:
-    """Make a run the baseline, if `replacing` still is it and `require(run, baseline)` does not refuse."""
-    with locked(suite.lock):
-        run, present = read_run(suite, key), read_baseline(suite)
+    """Make a run the baseline, if `replacing` still is it and `require` does not refuse."""
+    with suite_lock(suite):
+        judgement = read_judgement(suite, key, present := read_baseline(suite))
+        run = judgement.run
         if (found := present.key if present else None) != replacing:
             raise Conflict(
                 say(
@@ -45,24 +62,30 @@ def swap_baseline(
                     key=found or NO_BASELINE,
                 ),
             )
-        require(run, present)
+        require(judgement)
         baseline = replace(run.without_responses(), promoted_at=promoted_at)
         if present:
             _keep_if_only_copy(suite, present)
         if has_perimeter(suite.root):
-            make_private(suite.area("baselines"))
+            make_private(BASELINES.top(suite))
         answers = tuple(len(case.responses) for case in run.results)
         replaced = promotion_of(present) if present else None
-        event = Event(promoted_at, by, "promoted", suite.name, run.key, {"replacing": replacing}, reason)
-        with ActivityLog(suite.root, suite.tenant).entering(event):
+        event = Promoted(suite=suite.name, run=run.key, replacing=replacing, reason=reason)
+        with ActivityLog(suite.root, suite.tenant).recording(event, by=by, at=promoted_at):
             write_approval(suite, Approval(1, promotion_of(baseline), replaced, by, reason, answers))
-            write_file(suite.baseline, run_to_bytes(baseline))
+            BASELINES.write(suite, run_to_bytes(baseline))
         return baseline
 
 
 def baseline_lost(suite: StoredSuite) -> bool:
     """Whether a baseline was approved in this store, and its file is gone."""
-    return not suite.baseline.exists() and bool(names_in(suite.folder("approvals"), ".json"))
+    return not BASELINES.file(suite).exists() and bool(APPROVALS.keys(suite))
+
+
+def has_perimeter(root: Path) -> bool:
+    """Whether the store has an account, or has closed its baselines on handing over a projection."""
+    folders = (BASELINES.at(root, tenant).parent for tenant in tenants_in(root))
+    return ACCOUNTS.at(root).exists() or any(any(folder.glob(".gitignore")) for folder in folders)
 
 
 def promotion_of(baseline: Run) -> Promotion:
@@ -72,12 +95,11 @@ def promotion_of(baseline: Run) -> Promotion:
 def source_run(suite: StoredSuite, baseline: Run) -> Run | None:
     """The run that became this baseline, which still has its answers."""
     try:
-        return read_run(suite, baseline.key) if suite.run(baseline.key).exists() else None
+        return read_run(suite, baseline.key) if RUNS.file(suite, baseline.key).exists() else None
     except Unreadable:
         return None
 
 
 def _keep_if_only_copy(suite: StoredSuite, baseline: Run) -> None:
     if source_run(suite, baseline) is None:
-        make_private(suite.area("replaced"))
-        write_file(suite.of_run("replaced", baseline.key), run_to_bytes(baseline))
+        REPLACED.write(suite, run_to_bytes(baseline), baseline.key)

@@ -1,13 +1,12 @@
 """Each case's group and expected answer, kept beside its run: the run document has no place for them."""
 
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Collection, Iterator, Mapping
 from typing import Literal
 
 from digline.core.document.codec import to_json
 from digline.core.document.parts import CaseNote, Record
-from digline.store.files import make_private, read_record, write_file
-from digline.store.layout import StoredSuite
+from digline.store.holdings import Erasure, HeldCase, Holding, Name
+from digline.store.layout import PersonalArea, StoredSuite
 
 
 class _Notes(Record, frozen=True):
@@ -15,16 +14,35 @@ class _Notes(Record, frozen=True):
     cases: dict[str, CaseNote]
 
 
-def notes_file(suite: StoredSuite, key: str) -> Path:
-    return suite.of_run("case-notes", key)
+class _CaseNotes(PersonalArea):
+    def holdings(self, suite: StoredSuite) -> Iterator[Holding]:
+        for key in self.keys(suite):
+            for case_id, note in read_case_notes(suite, key).items():
+                yield HeldCase(case_id, [note.expected or ""], group=note.group)
+
+    def erase(self, suite: StoredSuite, erasure: Erasure) -> None:
+        for key in self.keys(suite):
+            notes = read_case_notes(suite, key)
+            if not (kept := {id: note for id, note in notes.items() if id not in erasure.tokens}):
+                self.remove_run(suite, key)
+            elif len(kept) < len(notes):
+                write_case_notes(suite, key, kept)
+
+    def names(self, suite: StoredSuite, leaving_out: Collection[str]) -> set[Name]:
+        """Pages give a token to each group."""
+        keys = (key for key in self.keys(suite) if key not in leaving_out)
+        notes = (note for key in keys for note in read_case_notes(suite, key).values())
+        return {("group", note.group) for note in notes if note.group}
+
+
+CASE_NOTES = _CaseNotes("{tenant}/case-notes/{suite}/{run}.json", version=1)
 
 
 def write_case_notes(suite: StoredSuite, key: str, notes: Mapping[str, CaseNote]) -> None:
     if notes:
-        make_private(suite.area("case-notes"))
-        write_file(notes_file(suite, key), to_json(_Notes(1, dict(notes))))
+        CASE_NOTES.write(suite, to_json(_Notes(1, dict(notes))), key)
 
 
 def read_case_notes(suite: StoredSuite, key: str) -> Mapping[str, CaseNote]:
-    notes = read_record(notes_file(suite, key), _Notes)
+    notes = CASE_NOTES.read(suite, _Notes, key)
     return notes.cases if notes else {}

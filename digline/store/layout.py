@@ -1,12 +1,34 @@
-"""Where everything lives under `.digline/`."""
+"""The place of a suite in a store, and what an area of the store has to declare."""
 
-from dataclasses import dataclass
+import glob
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import ClassVar, TypeVar
 
 from digline.core.phrases import say
 from digline.core.refusals import NotFound
 from digline.core.validation import is_segment, require_segment
-from digline.store.files import STORE_FOLDER, names_in
+from digline.store.files import (
+    STORE_FOLDER,
+    UNFINISHED,
+    make_private,
+    names_in,
+    read_record,
+    remove_file,
+    remove_leftovers,
+    write_file,
+)
+from digline.store.holdings import Erasure, Holding, Name
+
+T = TypeVar("T")
+
+_PLACEHOLDER = re.compile(r"\{(\w+)\}")
+# What any of an area's folders may have beside its own files.
+_HOUSEKEEPING = rf"(\.gitignore|\.gitattributes|{re.escape(UNFINISHED)}[^/]*)"
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,73 +43,145 @@ class StoredSuite:
         require_segment("tenant", self.tenant)
         require_segment("name", self.name)
 
-    def area(self, name: str) -> Path:
-        return self.root / STORE_FOLDER / self.tenant / name
 
-    def folder(self, area: str) -> Path:
-        return self.area(area) / self.name
+@dataclass(frozen=True)
+class Area:
+    """One kind of file in the store. Declare it as a `PersonalArea`, a `PlainArea` or a `CacheArea`.
 
-    def file(self, area: str, suffix: str) -> Path:
-        return self.area(area) / f"{self.name}{suffix}"
+    `path` is below `.digline/`. Besides `{tenant}` and `{suite}`, its last part may have `{run}`, for a
+    file that goes when that run does, or `{name}`, for any other key. `also` lists other paths that are
+    the area's. Unless it is `committed`, its folder keeps itself out of git.
+    """
 
-    @property
-    def baseline(self) -> Path:
-        return self.file("baselines", ".json")
+    personal: ClassVar[bool]  # whether it can hold anything of the people whom the cases are about
 
-    @property
-    def lock(self) -> Path:
-        """Held by whatever changes or removes stored documents."""
-        return self.file("locks", ".lock")
+    path: str
+    _: KW_ONLY
+    version: int | None  # of its files' format, or None if they are empty or another program's
+    committed: bool = False
+    also: tuple[str, ...] = ()
 
-    @property
-    def erasure(self) -> Path:
-        """There while an erasure is unfinished."""
-        return self.file("erasing", ".json")
+    def at(self, root: Path, tenant: str = "", suite: str = "", key: str = "") -> Path:
+        return root / STORE_FOLDER / self.path.format(tenant=tenant, suite=suite, run=key, name=key)
 
-    def run(self, key: str) -> Path:
-        return self.of_run("runs", key)
-
-    def of_run(self, area: str, key: str, suffix: str = ".json") -> Path:
-        if not key or key.startswith(".") or "\0" in key or Path(key).name != key:
+    def file(self, suite: StoredSuite, key: str = "") -> Path:
+        if self.keyed and (not key or key.startswith(".") or "\0" in key or Path(key).name != key):
             raise no_such_run(key)
-        return self.folder(area) / f"{key}{suffix}"
+        return self.at(suite.root, suite.tenant, suite.name, key)
+
+    def folder(self, suite: StoredSuite) -> Path:
+        """Where the suite's files are. Unless the area is `keyed`, other suites' are there too."""
+        return self.file(suite, "-").parent
+
+    def top(self, suite: StoredSuite) -> Path:
+        """The area's own folder, which all the tenant's suites share."""
+        return suite.root / STORE_FOLDER / self._top.format(tenant=suite.tenant)
+
+    def keys(self, suite: StoredSuite) -> list[str]:
+        """Sorted, and going by the names of the files alone."""
+        return names_in(self.folder(suite), Path(self.path).suffix)
+
+    def files(self, suite: StoredSuite, leaving_out: Collection[str] = ()) -> list[Path]:
+        """The suite's files, or the place of its only one."""
+        if not self.keyed:
+            return [self.file(suite)]
+        return [self.file(suite, key) for key in self.keys(suite) if key not in leaving_out]
+
+    def suite_names(self, root: Path, tenant: str) -> list[str]:
+        """The suites that have something here."""
+        top = root / STORE_FOLDER / self._top.format(tenant=require_segment("tenant", tenant))
+        if self.keyed:
+            return [name for name in names_in(top) if is_segment(name) and (top / name).is_dir()]
+        return list(filter(is_segment, names_in(top, Path(self.path).suffix)))
+
+    def read(self, suite: StoredSuite, shape: type[T], key: str = "") -> T | None:
+        return read_record(self.file(suite, key), shape)
+
+    def write(self, suite: StoredSuite, data: bytes, key: str = "") -> None:
+        if not self.committed:
+            make_private(self.top(suite))
+        write_file(self.file(suite, key), data)
+
+    def remove_run(self, suite: StoredSuite, key: str) -> None:
+        """When a run is deleted or pruned."""
+        if "{run}" in self.path:
+            remove_file(self.file(suite, key))
+
+    def owns(self, path: str) -> bool:
+        """`path` is below `.digline/`, with forward slashes."""
+        return self._pattern.fullmatch(path) is not None
+
+    @cached_property
+    def keyed(self) -> bool:
+        """Whether each suite has a folder of files here."""
+        return "{run}" in self.path or "{name}" in self.path
+
+    @cached_property
+    def _top(self) -> str:
+        return self.path.partition("/{suite}")[0] if "{suite}" in self.path else self.path.rpartition("/")[0]
+
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
+        def shape(path: str) -> str:
+            return r"[^./][^/]*".join(map(re.escape, _PLACEHOLDER.split(path)[::2]))
+
+        paths = (self.path, *self.also)
+        files = [shape(path) + ("(-journal)?" if path.endswith(".sqlite") else "") for path in paths]
+        folders = {self._top, *(path.rpartition("/")[0] for path in paths)}
+        return re.compile("|".join([*files, *(f"{shape(folder)}/{_HOUSEKEEPING}" for folder in folders)]))
+
+
+class PlainArea(Area):
+    """It holds nothing of any case: no id, no text and nothing that a person typed about one."""
+
+    personal = False
+
+
+class CacheArea(Area):
+    """It holds no name and can be made again, so it is emptied whenever anything is removed."""
+
+    personal = False
+
+    def drop(self, suite: StoredSuite) -> None:
+        for path in self.folder(suite).rglob("*"):
+            if not path.is_dir():
+                remove_file(path)
+
+
+class PersonalArea(Area, ABC):
+    """It can hold personal data, so it cannot be declared without a way to find that and to erase it."""
+
+    personal = True
+
+    @abstractmethod
+    def holdings(self, suite: StoredSuite) -> Iterator[Holding]:
+        """All that could be about a person. A file that cannot be read is refused, never skipped."""
+
+    @abstractmethod
+    def erase(self, suite: StoredSuite, erasure: Erasure) -> None:
+        """After a kill this is called again, so doing it twice must do no harm."""
+
+    def names(self, suite: StoredSuite, leaving_out: Collection[str]) -> set[Name]:
+        """The rows of the name table that it still needs, once the runs in `leaving_out` have gone."""
+        return set()
+
+    def remove_answers(self, suite: StoredSuite, key: str) -> None:
+        """When a run is kept and its answers are pruned."""
+
+    def sweep(self, suite: StoredSuite) -> None:
+        """Remove what killed writers left."""
+        remove_leftovers(self.folder(suite), of=None if self.keyed else self.file(suite).name)
+
+    def contents(self, suite: StoredSuite) -> Iterator[Path]:
+        """Every file in the suite's own place, whoever put it there."""
+        if "{suite}" in self.path:
+            pattern = "**/*" if self.keyed else f"{glob.escape(self.file(suite).name)}*"
+            yield from (path for path in self.folder(suite).glob(pattern) if path.is_file())
 
 
 def no_such_run(key: str) -> NotFound:
     return NotFound(say("There is no run {key}.", key=key), say("See the stored runs with: digline list"))
 
 
-def accounts_file(root: Path) -> Path:
-    # No tenant's name starts with a dot.
-    return root / STORE_FOLDER / ".accounts" / "accounts.sqlite"
-
-
-def activity_file(root: Path, tenant: str) -> Path:
-    return root / STORE_FOLDER / require_segment("tenant", tenant) / "activity" / "activity.sqlite"
-
-
-def has_perimeter(root: Path) -> bool:
-    """Whether the store has an account, or has closed its baselines on handing over a projection."""
-    return accounts_file(root).exists() or any((root / STORE_FOLDER).glob("*/baselines/.gitignore"))
-
-
 def tenants_in(root: Path) -> list[str]:
     return [name for name in names_in(root / STORE_FOLDER) if is_segment(name)]
-
-
-def suites_in(root: Path, tenant: str) -> list[StoredSuite]:
-    folder = root / STORE_FOLDER / require_segment("tenant", tenant)
-    names = {
-        name
-        for area in ("runs", "journal")
-        for name in names_in(folder / area)
-        if (folder / area / name).is_dir()
-    }
-    names.update(names_in(folder / "baselines", ".json"))
-    return [StoredSuite(root, tenant, name) for name in sorted(names) if is_segment(name)]
-
-
-def suites_being_erased(root: Path) -> list[StoredSuite]:
-    intents = (root / STORE_FOLDER).glob("*/erasing/*.json")
-    places = [(path.parts[-3], path.stem) for path in intents]
-    return [StoredSuite(root, *place) for place in places if all(map(is_segment, place))]

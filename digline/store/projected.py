@@ -1,6 +1,5 @@
 """What the software house commits: a projected baseline, and the key that ties it to a commit."""
 
-from pathlib import Path
 from typing import Literal
 
 import msgspec
@@ -8,8 +7,12 @@ import msgspec
 from digline.core.document.codec import run_to_bytes, to_json
 from digline.core.document.parts import Record
 from digline.core.document.run import Run
-from digline.store.files import read_file, unreadable, write_file
-from digline.store.layout import StoredSuite
+from digline.core.document.schema import SCHEMA_VERSION
+from digline.store.files import read_file, unreadable
+from digline.store.layout import PlainArea, StoredSuite
+
+PROJECTED = PlainArea("{tenant}/projected/{suite}.json", version=SCHEMA_VERSION, committed=True)
+HOUSE_KEY = PlainArea("{tenant}/projected/{suite}.key", version=1, committed=True)
 
 
 class Key(Record, frozen=True):
@@ -21,25 +24,17 @@ class Key(Record, frozen=True):
     commit: str | None
 
 
-def projected_file(suite: StoredSuite) -> Path:
-    return suite.file("projected", ".json")
-
-
-def key_file(suite: StoredSuite) -> Path:
-    return suite.file("projected", ".key")
-
-
 def read_key(suite: StoredSuite) -> Key | None:
-    if (data := read_file(key_file(suite))) is None:
+    if (data := read_file(HOUSE_KEY.file(suite))) is None:
         return None
     try:
         # It is checked out by git and opened in editors, so it may gain a byte-order mark.
         return msgspec.json.decode(data.removeprefix(b"\xef\xbb\xbf"), type=Key)
     except ValueError as error:
-        raise unreadable(key_file(suite), str(error)) from None
+        raise unreadable(HOUSE_KEY.file(suite), str(error)) from None
 
 
 def write_projected(suite: StoredSuite, baseline: Run, commit: str | None) -> None:
     """A kill between the two files leaves a key of another run, which `verify` does not pass."""
-    write_file(projected_file(suite), run_to_bytes(baseline))
-    write_file(key_file(suite), to_json(Key(1, baseline.key, baseline.config_hash, commit)))
+    PROJECTED.write(suite, run_to_bytes(baseline))
+    HOUSE_KEY.write(suite, to_json(Key(1, baseline.key, baseline.config_hash, commit)))

@@ -7,10 +7,12 @@ from typing import Literal
 import msgspec
 
 from digline.core.document.codec import to_json_line
-from digline.store.files import create_file, locked, read_file, write_file, writing
-from digline.store.layout import StoredSuite
+from digline.core.events import Disposition
+from digline.store.files import create_file, read_file, write_file, writing
+from digline.store.layout import PlainArea, StoredSuite
+from digline.store.locks import suite_lock
 
-Disposition = Literal["accepted", "rejected", "unsure"]
+REGISTER = PlainArea("{tenant}/register/{suite}.jsonl", version=1, committed=True)
 
 
 class DecidedRun(msgspec.Struct, frozen=True):
@@ -46,8 +48,8 @@ class Register:
 
 
 def append_decision(suite: StoredSuite, decision: Decision) -> None:
-    path = suite.file("register", ".jsonl")
-    with locked(suite.lock):
+    path = REGISTER.file(suite)
+    with suite_lock(suite):
         if not (attributes := path.parent / ".gitattributes").exists():
             write_file(attributes, b"*.jsonl merge=union\n")  # two branches each keep their lines
         # A line that was cut short stays as it is, and must not swallow this one.
@@ -59,7 +61,7 @@ def append_decision(suite: StoredSuite, decision: Decision) -> None:
 
 
 def read_register(suite: StoredSuite) -> Register:
-    data = (read_file(suite.file("register", ".jsonl")) or b"").removeprefix(b"\xef\xbb\xbf")
+    data = (read_file(REGISTER.file(suite)) or b"").removeprefix(b"\xef\xbb\xbf")
     decisions, damaged = [], 0
     for line in filter(bytes.strip, data.splitlines()):
         try:

@@ -2,33 +2,71 @@
 
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
 
 from digline.core.ceilings import DOCUMENT
 from digline.core.document.codec import run_from_json, run_to_bytes
+from digline.core.document.parts import WITHHELD_RESPONSE
 from digline.core.document.run import Run
+from digline.core.document.schema import SCHEMA_VERSION
+from digline.core.perimeter.erased_cases import erase_cases
+from digline.core.perimeter.projection import names_of
 from digline.core.phrases import say
 from digline.core.refusals import Conflict, Refusal, Unreadable
 from digline.core.validation import invalid
-from digline.store.files import make_private, names_in, read_file, unreadable, write_file
-from digline.store.layout import StoredSuite, no_such_run
+from digline.store.files import read_file, unreadable, write_file
+from digline.store.holdings import Erasure, Holding, Name, held_in
+from digline.store.layout import PersonalArea, StoredSuite, no_such_run
 
 _SETTLED_SECONDS = 2
 
 
+class DocumentArea(PersonalArea):
+    """Its files are run documents."""
+
+    def holdings(self, suite: StoredSuite) -> Iterator[Holding]:
+        for _, run in self.documents(suite):
+            yield from held_in(run)
+
+    def erase(self, suite: StoredSuite, erasure: Erasure) -> None:
+        for path, run in self.documents(suite):
+            if (erased := erase_cases(run, erasure.markers.get, erasure.mentions)) != run:
+                write_file(path, run_to_bytes(erased))
+
+    def names(self, suite: StoredSuite, leaving_out: Collection[str]) -> set[Name]:
+        return {name for _, run in self.documents(suite, leaving_out) for name in names_of(run)}
+
+    def documents(self, suite: StoredSuite, leaving_out: Collection[str] = ()) -> Iterator[tuple[Path, Run]]:
+        """One at a time, as they are large."""
+        for path in self.files(suite, leaving_out):
+            if run := read_document(suite, path):
+                yield path, run
+
+
+class _Runs(DocumentArea):
+    def remove_answers(self, suite: StoredSuite, key: str) -> None:
+        run = read_run(suite, key)
+        results = [replace(case, responses=[WITHHELD_RESPONSE] * len(case.responses)) for case in run.results]
+        self.write(suite, run_to_bytes(replace(run, results=results)), key)
+
+
+RUNS = _Runs("{tenant}/runs/{suite}/{run}.json", version=SCHEMA_VERSION)
+
+
 def run_keys(suite: StoredSuite) -> list[str]:
     """Newest first, going by the names alone. A damaged file is listed like any other."""
-    return names_in(suite.folder("runs"), ".json")[::-1]
+    return RUNS.keys(suite)[::-1]
 
 
 def keys_to_list(suite: StoredSuite) -> Sequence[str]:
     """The same for a page, at a cost that does not grow with them. A gate never goes by this."""
     with suppress(OSError):
-        found = suite.folder("runs").stat()
+        found = RUNS.folder(suite).stat()
         # A folder's time is coarse, so one that changed just now could change again unnoticed.
         if time.time() - found.st_ctime > _SETTLED_SECONDS:
             return _keys_while_unchanged(suite, found.st_ino, found.st_ctime_ns)
@@ -45,14 +83,13 @@ def write_run(suite: StoredSuite, run: Run) -> None:
     if run.projected:
         raise Refusal(say("This document is a projection already."), say("Use the stored run."))
     data = run_to_bytes(run)
-    if read_file(suite.run(run.key)) not in (None, data):
+    if read_file(RUNS.file(suite, run.key)) not in (None, data):
         raise Conflict(say("A different run is stored as {key}.", key=run.key), say("Run the suite again."))
-    make_private(suite.area("runs"))
-    write_file(suite.run(run.key), data)
+    RUNS.write(suite, data, run.key)
 
 
 def read_run(suite: StoredSuite, key: str) -> Run:
-    path = suite.run(key)
+    path = RUNS.file(suite, key)
     if (run := read_document(suite, path)) is None:
         raise no_such_run(key)
     if run.key != key:

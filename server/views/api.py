@@ -1,4 +1,4 @@
-"""What a pipeline reads. Its `suite` is always the house's, so there is no name here to send."""
+"""What a pipeline reads."""
 
 from typing import Any, TypeVar
 
@@ -9,7 +9,7 @@ from digline.core.evidence.gates import GateResult
 from digline.core.phrases import say
 from digline.core.refusals import Conflict
 from digline.core.validation import invalid
-from digline.host.access.suite_view import SuiteAccess
+from digline.host.access.projected_view import ProjectedView
 from digline.report.gate.summary import GateSummary
 from digline.report.json_output import OUTPUT_VERSION, gate_json
 from digline.report.language import language
@@ -18,13 +18,13 @@ from digline.server.request_context import PAGE_SIZE, RequestContext
 Number = TypeVar("Number", int, float)
 
 
-def baseline(context: RequestContext, suite: SuiteAccess) -> Response:
+def baseline(context: RequestContext, suite: ProjectedView) -> Response:
     projected = suite.projection()
-    context.request.state.run_key = projected.key
+    context.shown_run = projected.key
     return Response(run_to_bytes(projected), media_type="application/json")
 
 
-def runs(context: RequestContext, suite: SuiteAccess) -> Response:
+def runs(context: RequestContext, suite: ProjectedView) -> Response:
     page = _number(context, "page", int) or 1
     listing = suite.listing((max(page, 1) - 1) * PAGE_SIZE, PAGE_SIZE)
     return JSONResponse(
@@ -39,14 +39,14 @@ def runs(context: RequestContext, suite: SuiteAccess) -> Response:
     )
 
 
-def run(context: RequestContext, suite: SuiteAccess) -> Response:
-    projected = suite.reading(context.request.path_params["key"]).judgement.run
+def run(context: RequestContext, suite: ProjectedView) -> Response:
+    projected = suite.report(context.request.path_params["key"]).judgement.run
     return Response(run_to_bytes(projected), media_type="application/json")
 
 
-def gate(context: RequestContext, suite: SuiteAccess) -> Response:
+def gate(context: RequestContext, suite: ProjectedView) -> Response:
     """The counts are the clear comparison's, so they do see a pinned file that changed."""
-    judgement = suite.reading(context.request.path_params["key"]).judgement
+    judgement = suite.report(context.request.path_params["key"]).judgement
     if judgement.baseline is None:
         raise Conflict(
             say("This suite has no baseline yet."), say("Ask the owner of the data to approve a run.")

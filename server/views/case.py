@@ -2,20 +2,22 @@
 
 from starlette.responses import Response
 
-from digline.host.access.reading import attempt
-from digline.host.access.suite_view import SuiteAccess
+from digline.core.document.run import CaseResult
+from digline.core.refusals import unless_refused
+from digline.host.access.named_view import NamedView
+from digline.host.access.suite_view import SuiteView
 from digline.host.runs.lookup import LATEST
 from digline.report.pages.case_rows import CaseRow
 from digline.report.pages.run_report import RunReport
 from digline.server.request_context import INDEX_TIMEOUT_S, PAGE_SIZE, RequestContext
 
 
-def page(context: RequestContext, suite: SuiteAccess) -> Response:
+def page(context: RequestContext, suite: SuiteView) -> Response:
     token, newest = context.request.path_params["token"], suite.listing(0, 1, 0)
-    reading = suite.reading(context.query("run") or next((run.key for run in newest.runs if run.key), LATEST))
-    report, faults = reading.report, list(reading.faults)
+    report = suite.report(context.query("run") or next((run.key for run in newest.runs if run.key), LATEST))
+    faults = list(report.faults)
     start = (context.page_number("history", newest.total) - 1) * PAGE_SIZE
-    history = attempt(lambda: suite.case_history(token, start, PAGE_SIZE, INDEX_TIMEOUT_S), faults)
+    history = unless_refused(lambda: suite.case_history(token, start, PAGE_SIZE, INDEX_TIMEOUT_S), faults)
     runs = [run for run in history.runs if not run.damaged] if history else []
     shared = {
         "suite": suite,
@@ -32,11 +34,17 @@ def page(context: RequestContext, suite: SuiteAccess) -> Response:
     return context.render(
         "case",
         row=row,
-        approved=attempt(lambda: suite.approved_case(reading, row.case.case_id), faults),
+        approved=unless_refused(lambda: _approved(suite, report, row), faults),
         outdated=not context.query("run") and (newest.interrupted or newest.newest_pruned),
         neighbours=[case_id and tokens[case_id] for case_id in neighbours],
         **shared,
     )
+
+
+def _approved(suite: SuiteView, report: RunReport, row: CaseRow) -> CaseResult | None:
+    if isinstance(suite, NamedView) and report.baseline:
+        return suite.approved_case(report.baseline, row.case.case_id)
+    return None
 
 
 def _neighbours(report: RunReport, row: CaseRow) -> tuple[str | None, str | None]:

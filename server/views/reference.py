@@ -4,17 +4,21 @@ from starlette.responses import Response
 
 from digline.core.perimeter.redaction import run_to_json
 from digline.core.refusals import NotFound
-from digline.host.access.suite_view import SuiteAccess
+from digline.host.access.named_view import NamedView
+from digline.host.access.suite_view import SuiteView
 from digline.server.request_context import RequestContext, attachment
 
 
-def page(context: RequestContext, suite: SuiteAccess) -> Response:
+def page(context: RequestContext, suite: SuiteView) -> Response:
     try:
-        reference = suite.reference(with_names=context.query("view") != "house")
+        if isinstance(suite, NamedView) and context.query("view") != "house":
+            reference = suite.reference_with_names()
+        else:
+            reference = suite.reference()
     except NotFound:
         return context.render("reference", suite=suite, reference=None)
     return context.render("reference", suite=suite, reference=reference, report=reference.report)
 
 
-def download(context: RequestContext, suite: SuiteAccess) -> Response:
+def download(context: RequestContext, suite: SuiteView) -> Response:
     return attachment(run_to_json(suite.projection()), "application/json", f"{suite.name}.json")

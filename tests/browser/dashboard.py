@@ -5,15 +5,13 @@ import threading
 from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-import uvicorn
-
 from digline.core.phrases import say
 from digline.host.accounts.people import accounts_of
 from digline.report.language import language
-from digline.server.app import create_app
 from digline.server.settings import Settings
 from digline.store.layout import StoredSuite
 from digline.store.runs import run_keys
+from tests.support.site import serve
 
 PREFIX = "/tools/digline"
 PHONE, DESK = {"width": 390, "height": 660}, {"width": 1280, "height": 800}
@@ -30,12 +28,7 @@ class Dashboard:
 
     def serve(self, proxy=None):
         """`proxy` says whether one in front `strips` the prefix, or `keeps` it."""
-        app = create_app(Settings(self.store, accounts_of(self.store), PREFIX if proxy else ""))
-        config = uvicorn.Config(app, port=0, lifespan="off", ws="none", log_config=None)
-        server, listening = uvicorn.Server(config), self._stack.enter_context(config.bind_socket())
-        listening.listen()
-        self._run(lambda: server.run([listening]), lambda: setattr(server, "should_exit", True))
-        port = listening.getsockname()[1]
+        port = serve(Settings(self.store, accounts_of(self.store), PREFIX if proxy else ""), self._stack)
         if proxy:
             front = self._stack.enter_context(ThreadingHTTPServer(("127.0.0.1", 0), Proxy))
             front.upstream, front.strips = port, proxy == "strips"

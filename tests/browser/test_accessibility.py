@@ -14,7 +14,7 @@ from digline.server.settings import Settings
 from digline.store.case_notes import write_case_notes
 from digline.store.runs import write_run
 from tests.browser.dashboard import DESK, PHONE
-from tests.marked import MARKER, marked_run
+from tests.support.marked import MARKER, marked_run
 
 LONG = "<img src=x>" + "W" * 200
 SUITE = "W" * 100

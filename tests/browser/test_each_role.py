@@ -85,7 +85,7 @@ def test_the_house_learns_how_many_and_meets_no_name(demo, lang, scripts, proxy)
     seen.append(page.content())
     for entry, shows in [
         ("History", "#trends"),
-        ("Compare two runs", "#duel .tiles"),
+        ("Compare two runs", "#pair .tiles"),
         ("Baseline", "#cases"),
     ]:
         follow(page.get_by_role("navigation", name=words("Menu")), words(entry))

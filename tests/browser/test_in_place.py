@@ -7,11 +7,12 @@ from playwright.sync_api import expect
 
 from digline.core import CaseResult
 from digline.core.document.parts import CallTotals
-from digline.server.views import suites
+from digline.server.views import suite_history
 from digline.store import journal
-from digline.store.index import drop_index
+from digline.store.areas import drop_caches
+from digline.store.journal.area import JOURNAL_VERSION
 from digline.store.runs import read_run, write_run
-from tests.builders import HASH, run_of, verdict
+from tests.support.builders import HASH, run_of, verdict
 
 LONG = "tenants/banca-girasole/suites/long/runs/latest"
 
@@ -56,12 +57,12 @@ def test_choosing_another_run_compares_at_once_and_keeps_the_address(demo):
     expect(page.locator(".tiles dd")).to_have_text(["3 cases", "15 cases", "2 cases"])
     page.wait_for_url(f"**?left={demo.keys[0]}&right={demo.keys[-1]}")
     page.get_by_label("Run A").select_option(demo.keys[3])
-    expect(page.locator("#duel")).to_contain_text("These two cannot be compared")
+    expect(page.locator("#pair")).to_contain_text("These two cannot be compared")
 
 
 def test_a_run_in_progress_is_followed_until_its_report_can_be_opened(demo):
     newest = replace(read_run(demo.stored, demo.keys[1]), created_at="2999-01-01T00:00:00+00:00")
-    header = journal.Header(journal.VERSION, newest.created_at, HASH, "", "", None, {}, total=20)
+    header = journal.Header(JOURNAL_VERSION, newest.created_at, HASH, "", "", None, {}, total=20)
     page = demo.open("house", demo.suite)
     with journal.holding(demo.stored, header.key):
         journal.begin(demo.stored, header).add_case(CaseResult("Sara"), CallTotals(0, 0, 0), {})
@@ -75,8 +76,8 @@ def test_a_run_in_progress_is_followed_until_its_report_can_be_opened(demo):
 
 def test_runs_that_the_index_lacks_arrive_while_the_page_is_open(demo, monkeypatch):
     page = demo.open("owner", "guide")
-    monkeypatch.setattr(suites, "INDEX_TIMEOUT_S", 0)
-    drop_index(demo.stored)
+    monkeypatch.setattr(suite_history, "INDEX_TIMEOUT_S", 0)
+    drop_caches(demo.stored)
     assert "still being read" in page.goto(demo.url + demo.suite).text()
     monkeypatch.undo()
     expect(page.locator(".run")).to_have_count(5)

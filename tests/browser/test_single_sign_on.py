@@ -12,8 +12,8 @@ from digline.host.accounts.people import accounts_of
 from digline.host.accounts.sso_accounts import RoleRule, roles_from
 from digline.store.runs import write_run
 from tests.browser.identity_provider import CLIENT_ID, SECRET, identity_provider
-from tests.builders import DIGLINE, serving
-from tests.marked import MARKER, marked_run
+from tests.support.builders import DIGLINE, serving
+from tests.support.marked import MARKER, marked_run
 
 REPORT = "tenants/acme/suites/support/runs/latest"
 

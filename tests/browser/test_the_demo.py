@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.builders import DIGLINE, passwords_in, serving
+from tests.support.builders import DIGLINE, passwords_in, serving
 
 
 def test_the_demo_command_serves_a_baseline_and_a_run_in_each_state(demo):

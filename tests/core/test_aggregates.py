@@ -3,7 +3,7 @@ import pytest
 from digline.core import F1, Accuracy, Precision, Recall
 from digline.core.samples import fold
 from digline.run import Case
-from tests.builders import verdict
+from tests.support.builders import verdict
 
 MATRIX = [("positive", 1.0)] * 3 + [("positive", 0.0)] * 2 + [("negative", 1.0)] * 4 + [("negative", 0.0)]
 

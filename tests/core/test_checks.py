@@ -39,7 +39,7 @@ from digline.core import (
     ToolsCalled,
 )
 from digline.core.checks import base, patterns
-from tests.builders import ask
+from tests.support.builders import ask
 
 TALK = [Message("user", "Ciao"), Message("assistant", "Salve")]
 NEEDS_ID = JsonSchema({"type": "object", "required": ["id"]})

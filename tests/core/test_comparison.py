@@ -6,8 +6,8 @@ from hypothesis import given
 from digline.core import Artifact, CaseResult, Refusal, SystemConfig, compare, diff, headline, redact
 from digline.core.comparison.setup_changes import config_deltas
 from digline.core.document.parts import CalibrationBand
-from tests.builders import head, moved, run_of, verdict
-from tests.strategies import runs
+from tests.support.builders import head, moved, run_of, verdict
+from tests.support.strategies import runs
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ from digline.report.gate.junit import render_junit
 from digline.report.gate.summary import GateSummary
 from digline.report.language import language
 from digline.run import Case, Response
-from tests.builders import Table, run_of, run_suite, suite_of, verdict
+from tests.support.builders import Table, run_of, run_suite, suite_of, verdict
 
 ALL, NONE, MOST, SOME = [1] * 5, [0] * 5, [1, 1, 1, 0, 0], [1, 1, 0, 0, 0]
 

@@ -16,7 +16,7 @@ from digline.core import (
     key_of,
 )
 from digline.run import Case
-from tests.builders import suite_of
+from tests.support.builders import suite_of
 
 
 @pytest.mark.parametrize(

@@ -24,9 +24,9 @@ from digline.core.document.classification import CLASSIFICATION
 from digline.core.document.schema import RunRecord
 from digline.core.promotion import obstacles
 from digline.store.name_table import minting, resolving
-from tests.builders import Table, head, run_of, verdict
-from tests.marked import MARKER, marked_run
-from tests.strategies import runs
+from tests.support.builders import Table, head, run_of, verdict
+from tests.support.marked import MARKER, marked_run
+from tests.support.strategies import runs
 
 
 def structs_in(node):

@@ -1,6 +1,6 @@
 from digline.core import run_to_json
-from tests.builders import head
-from tests.imports.results import graded, outcomes, promptfoo, row
+from tests.support.builders import head
+from tests.support.result_files import graded, outcomes, promptfoo, row
 
 
 def test_checks_keep_their_names_scores_and_thresholds(bring):

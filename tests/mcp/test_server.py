@@ -7,7 +7,9 @@ import anyio
 import pytest
 from mcp import Client, StdioServerParameters, stdio_client
 
-from tests.builders import DIGLINE
+from tests.support.builders import DIGLINE
+
+pytestmark = pytest.mark.slow
 
 SUITE = """
 import os, sys

@@ -13,7 +13,7 @@ from digline.store.approvals import read_approval
 from digline.store.baselines import promotion_of
 from digline.store.layout import StoredSuite
 from digline.store.projected import read_key
-from tests.server.conftest import Server
+from tests.support.site import Server
 
 ARCHIVES = sorted(Path(__file__).parent.glob("*.tar.gz"))
 SUPPORT = "/tenants/acme/suites/support"

@@ -6,9 +6,9 @@ from hypothesis import given
 
 from digline.core import compare, project, run_from_json, run_to_json
 from digline.report import render_html, render_run_html
-from tests.builders import Table, run_of, verdict
-from tests.marked import MARKER, marked_run
-from tests.strategies import runs
+from tests.support.builders import Table, run_of, verdict
+from tests.support.marked import MARKER, marked_run
+from tests.support.strategies import runs
 
 
 def report(run, baseline, locale="en"):

@@ -25,7 +25,7 @@ from digline.core import (
 )
 from digline.run import Calibration, Case, Response, Suite, planned_calls
 from digline.run.replay import rejudge
-from tests.builders import day, head, run_suite, suite_of
+from tests.support.builders import day, head, run_suite, suite_of
 
 RUBRIC = LlmRubric("Good?", lambda prompt: JudgeReply(0.5, "why"), 0.5, 0.0)
 RULER = Case("ruler", calibration=Calibration("half", "llm_rubric", 0.3, 0.7))

@@ -13,12 +13,16 @@ from digline.core.refusals import Conflict, Unreadable
 from digline.host.baselines.approval import promote
 from digline.host.runs.run_list import case_history, list_runs, measure_history
 from digline.store import runs
-from digline.store.forgetting.tombstone import note_pruned
-from digline.store.index import Cache, drop_index, scores
+from digline.store.areas import drop_caches
+from digline.store.baselines import BASELINES
+from digline.store.index import Cache, scores
+from digline.store.index.cache import INDEX
 from digline.store.name_table import minting
-from digline.store.runs import keys_to_list, write_run
-from tests.builders import HASH, day, run_of, verdict
-from tests.marked import MARKER, marked, marked_run
+from digline.store.name_table.table import NAME_TABLE, NAME_TABLE_ID
+from digline.store.pruned import PRUNED, note_pruned
+from digline.store.runs import RUNS, keys_to_list, write_run
+from tests.support.builders import HASH, day, run_of, verdict
+from tests.support.marked import MARKER, marked, marked_run
 
 
 def store(stored, *several):
@@ -46,7 +50,7 @@ def history(stored, case_id, **options):
 
 
 def index_files(stored):
-    return [path for path in stored.area("index").rglob("*") if path.is_file() and path.name != ".gitignore"]
+    return [path for path in INDEX.top(stored).rglob("*") if path.is_file() and path.name != ".gitignore"]
 
 
 @pytest.fixture
@@ -80,7 +84,7 @@ def test_a_history_gives_each_runs_status_and_scores(stored):
         CaseResult("c0", suspended="x"),
     ]
     store(stored, *(run_of(case, on=n) for n, case in enumerate([*cases, CaseResult("other")], 1)))
-    stored.run(store(stored, run_of(verdict(), on=6))).write_text("{")
+    RUNS.file(stored, store(stored, run_of(verdict(), on=6))).write_text("{")
     damaged, *rest = history(stored, "c0").runs
     assert damaged.damaged
     assert [(run.created_at, run.status, [(c.name, c.score) for c in run.checks]) for run in rest] == [
@@ -126,24 +130,24 @@ def test_a_run_rewritten_while_it_is_indexed_leaves_no_name_in_the_table(stored,
 
     def read_then_erase(*arguments):
         run = runs.read_run(*arguments)
-        stored.run(key).write_text(run_to_json(run_of(verdict())))
+        RUNS.file(stored, key).write_text(run_to_json(run_of(verdict())))
         return run
 
     monkeypatch.setattr(scores, "read_run", read_then_erase)
     with pytest.raises(Conflict):
         measure_history(stored, 0, 9, names=True)
-    assert MARKER.encode() not in stored.file("name-table", ".sqlite").read_bytes()
+    assert MARKER.encode() not in NAME_TABLE.file(stored).read_bytes()
 
 
 def test_lists_outlive_the_name_table_and_histories_follow_a_new_one(stored):
     store(stored, run_of(verdict()))
     token = token_of(stored, "c0")
     assert history(stored, "c0").runs[0].status == "pass"
-    stored.file("name-table", ".sqlite").unlink()
+    NAME_TABLE.file(stored).unlink()
     assert states(stored) == ["no_baseline"]
     with pytest.raises(Unreadable, match="name table"):
         case_history(stored, token, 0, 9, names=True)
-    stored.file("name-table-id", ".json").unlink()
+    NAME_TABLE_ID.file(stored).unlink()
     assert history(stored, "c0").runs[0].status == "pass"
 
 
@@ -151,13 +155,13 @@ def test_the_index_follows_the_files(stored):
     first = approve(stored, store(stored, run_of(verdict(0.9))))
     second = run_of(verdict(0.6), on=2)
     assert states(stored) == ["baseline"]
-    stored.run(second.key).write_text(run_to_json(second))
+    RUNS.file(stored, second.key).write_text(run_to_json(second))
     assert states(stored) == ["worse", "baseline"]
-    stored.run(second.key).write_text(run_to_json(run_of(verdict(1.0), on=2)))
+    RUNS.file(stored, second.key).write_text(run_to_json(run_of(verdict(1.0), on=2)))
     assert states(stored) == ["not_worse", "baseline"]
     approve(stored, second.key, first)
     assert states(stored) == ["baseline", "worse"]
-    stored.baseline.write_text("{")
+    BASELINES.file(stored).write_text("{")
     assert states(stored) == ["unjudged", "unjudged"]
 
 
@@ -167,7 +171,7 @@ def test_no_run_is_the_latest_once_a_newer_one_was_pruned(stored):
     assert (list_runs(stored).newest_pruned, list_runs(stored).latest) == (True, None)
     store(stored, run_of(verdict(), on=3))
     assert list_runs(stored).latest.created_at == day(3)
-    stored.file("pruned", ".json").write_text("{")
+    PRUNED.file(stored).write_text("{")
     assert (len(list_runs(stored).runs), list_runs(stored).latest) == (2, None)
 
 
@@ -192,9 +196,10 @@ def test_each_impatient_call_goes_further_and_starts_with_the_newest_run(stored)
     assert [history(stored, "c0", timeout_s=0).pending for _ in range(3)] == [2, 1, 0]
 
 
+@pytest.mark.strays
 def test_where_the_index_cannot_be_written_a_list_is_whole_at_once(stored):
     store(stored, *(run_of(verdict(), on=n) for n in (1, 2, 3)))
-    stored.area("index").write_text("in the way")
+    INDEX.top(stored).write_text("in the way")
     assert len(list_runs(stored, timeout_s=0).runs) == 3
 
 
@@ -205,15 +210,15 @@ def test_readers_who_arrive_together_parse_each_run_once(stored, parsed):
     with ThreadPoolExecutor(8) as readers:
         found = list(readers.map(lambda _: (together.wait(), len(list_runs(stored).runs))[1], range(8)))
     assert found == [5] * 8
-    assert len([name for name in parsed if name != stored.baseline.name]) == 5
+    assert len([name for name in parsed if name != BASELINES.file(stored).name]) == 5
 
 
 def test_dropping_the_index_takes_every_cache_of_that_suite_alone(stored):
     other = Cache(replace(stored, name="billing"), "any")
     for cache in (Cache(stored, "one"), Cache(stored, "two"), other):
         cache.put("stamp", {"row": 1})
-    stored.file("index", ".sqlite").write_text("from an earlier release")
-    drop_index(stored)
+    (INDEX.top(stored) / "support.sqlite").write_text("from an earlier release")
+    drop_caches(stored)
     assert index_files(stored) == [other.path]
     assert other.get({"row": "stamp"}, int) == {"row": 1} and other.get({"row": "newer"}, int) == {}
 
@@ -223,8 +228,8 @@ def test_a_list_reads_a_settled_folder_once_and_sees_the_next_run(stored, monkey
     later = time.time() + 60
     monkeypatch.setattr(time, "time", lambda: later)
     assert keys_to_list(stored) is keys_to_list(stored)
-    changed = stored.folder("runs").stat().st_ctime_ns
+    changed = RUNS.folder(stored).stat().st_ctime_ns
     write_run(stored, newer := run_of(verdict(), on=2))
-    while stored.folder("runs").stat().st_ctime_ns == changed:  # as it would have in a real minute
-        stored.folder("runs").touch()
+    while RUNS.folder(stored).stat().st_ctime_ns == changed:  # as it would have in a real minute
+        RUNS.folder(stored).touch()
     assert keys_to_list(stored)[0] == newer.key

@@ -1,7 +1,8 @@
 from digline.core import CaseResult
 from digline.run.totals import NO_CALLS
 from digline.store import journal
-from tests.builders import day
+from digline.store.journal.area import JOURNALS
+from tests.support.builders import day
 
 HEADER = journal.Header(2, day(1), "a" * 16, "", "", None, {}, total=3)
 
@@ -12,7 +13,7 @@ def test_progress_is_read_while_the_journal_is_written(stored):
     assert journal.progress_of(stored, HEADER.key) == (0, 3)
     for name in "ab":
         begun.add_case(CaseResult(name), NO_CALLS)
-    with stored.of_run("journal", HEADER.key, ".jsonl").open("ab") as file:
+    with JOURNALS.file(stored, HEADER.key).open("ab") as file:
         file.write(b'{"case": {"cut sh')
     assert journal.progress_of(stored, HEADER.key) == (2, 3)
     journal.read_journal(stored, HEADER.key).add_resumption(day(2), done=1, total=3)

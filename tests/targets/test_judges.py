@@ -8,8 +8,8 @@ from digline import targets
 from digline.core import EvaluatorInputs, Faithfulness, JudgeReply, LlmRubric, Repeated
 from digline.run import Case
 from digline.targets import ChatModel, Completion, ModelPrice, ScoreJudge
-from tests.builders import run_suite, suite_of
-from tests.model_server import Says
+from tests.support.builders import run_suite, suite_of
+from tests.support.model_server import Says
 
 NAMES = {"openai": "OpenAI", "anthropic": "Anthropic", "bedrock": "Bedrock"}
 

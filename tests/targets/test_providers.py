@@ -11,8 +11,8 @@ import pytest
 from digline.core import CostBudget, NotContains, Refusal, ToolCalledWith, ToolsCalled, Usage, run_to_json
 from digline.run import Case
 from digline.targets import HttpTarget, ModelPrice
-from tests.builders import run_suite, suite_of
-from tests.model_server import Raw, Says, model_server
+from tests.support.builders import run_suite, suite_of
+from tests.support.model_server import Raw, Says, model_server
 
 CASE = Case("a", vars={"q": "città?"})
 PRICE = ModelPrice(1, 0, cache_read_per_mtok=0.1)

@@ -7,11 +7,12 @@ import click
 
 from digline.cli import options
 from digline.cli.terminal import Terminal
+from digline.core.events import Promoted
 from digline.core.phrases import say
 from digline.core.refusals import NotFound, Refusal
 from digline.host.activity import NamedEntry, with_names
-from digline.report.wording.activity_wording import act, audit_verdict
-from digline.store.activity import ActivityLog
+from digline.report.wording.activity_wording import chain_verdict
+from digline.store.activity_log import ActivityLog, Entry
 from digline.store.layout import tenants_in
 
 EXIT_ALTERED = 1
@@ -40,11 +41,7 @@ def activity(
         return _verify(terminal, log, expecting, as_json)
     entries = log.entries()[::-1]
     if as_json:
-        rows = [
-            {"number": e.number, **asdict(e.event), "text_erased": e.text_erased, "hash": e.hash}
-            for e in entries
-        ]
-        terminal.json({"activity_version": 1, "entries": rows})
+        terminal.json({"activity_version": 1, "entries": [_as_stored(entry) for entry in entries]})
         return 0
     for entry in with_names(store, tenant, entries):
         terminal.line(_line(terminal, entry))
@@ -60,26 +57,39 @@ def _chosen(tenants: list[str], named: str | None) -> str:
 
 
 def _verify(terminal: Terminal, log: ActivityLog, expecting: str | None, as_json: bool) -> int:
-    audit = log.audit()
+    chain = log.check_chain()
     shortened = expecting is not None and not log.holds(expecting.strip().lower())
-    if not (audit.entries or audit.broken_at or shortened):
+    if not (chain.entries or chain.broken_at or shortened):
         raise NotFound(say("This tenant has no activity log, so there is nothing to verify."))
-    sound = audit.broken_at is None and not shortened
+    sound = chain.broken_at is None and not shortened
     if as_json:
-        terminal.json({"activity_version": 1, "sound": sound, **asdict(audit)})
-    elif shortened and audit.broken_at is None:
+        terminal.json({"activity_version": 1, "sound": sound, **asdict(chain)})
+    elif shortened and chain.broken_at is None:
         terminal.line(say("The log was cut short or rewritten: that hash is not in it."), colour="red")
     else:
-        terminal.line(audit_verdict(audit.entries, audit.broken_at), colour="green" if sound else "red")
+        terminal.line(chain_verdict(chain.entries, chain.broken_at), colour="green" if sound else "red")
     if sound and not as_json:
-        terminal.line(say("Note its last hash somewhere else, for --expecting: {hash}", hash=audit.head))
+        terminal.line(say("Note its last hash somewhere else, for --expecting: {hash}", hash=chain.head))
     return 0 if sound else EXIT_ALTERED
+
+
+def _as_stored(entry: Entry) -> dict[str, object]:
+    stored = {name: getattr(entry, name) for name in ("number", "at", "actor", "action", "details", "hash")}
+    event = entry.event
+    return stored | {
+        "suite": event.suite,
+        "run": event.run,
+        "text": event.reason,
+        "text_erased": entry.reason_erased,
+    }
 
 
 def _line(terminal: Terminal, named: NamedEntry) -> str:
     entry, event = named.entry, named.entry.event
     cases = [name or token for token, name in named.cases.items()]
-    replacing = (key := event.details.get("replacing")) and say("in place of {key}", key=key)
-    text = say("The reason was erased.") if entry.text_erased else event.text and f"“{event.text}”"
-    parts = (event.actor, act(event.action, event.details), event.suite, event.run, replacing, *cases, text)
-    return f"{entry.number}  {event.at}  " + "  ".join(terminal.words.spell(part) for part in parts if part)
+    replaced = (
+        isinstance(event, Promoted) and event.replacing and say("in place of {key}", key=event.replacing)
+    )
+    reason = say("The reason was erased.") if entry.reason_erased else event.reason and f"“{event.reason}”"
+    parts = (entry.actor, event.words(), event.suite, event.run, replaced, *cases, reason)
+    return f"{entry.number}  {entry.at}  " + "  ".join(terminal.words.spell(part) for part in parts if part)

@@ -12,7 +12,7 @@ from digline.core.comparison.facts import facts
 from digline.core.comparison.judgement import Judgement
 from digline.core.phrases import Phrase, say
 from digline.core.verdicts import Verdict
-from digline.host.access.reading import read_beside
+from digline.host.runs.reports import named_report
 from digline.host.runs.workspace import gate_judgement, open_workspace
 from digline.host.suites.checkout import SuiteOptions
 from digline.report.html import render_report
@@ -74,16 +74,15 @@ def report(
     workspace = open_workspace(suite_options)
     judgement = workspace.judge(reference)
     if redacted:
-        report = RunReport(judgement.redacted(workspace.disclosure))
+        shown = RunReport(judgement.redacted(workspace.disclosure))
         terminal.line(
             say("A redacted report still names its cases. For no names, use: digline project"), aside=True
         )
     else:
-        reading = read_beside(workspace.stored, judgement)
-        report = reading.report
-        for fault in reading.faults:
+        shown = named_report(workspace.stored, judgement)
+        for fault in shown.faults:
             terminal.refusal(fault)
-    terminal.document(render_report(report, terminal.locale), out)
+    terminal.document(render_report(shown, terminal.locale), out)
     return judgement.headline.exit_code
 
 

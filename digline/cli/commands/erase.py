@@ -16,7 +16,7 @@ from digline.host.runs import retention
 from digline.host.runs.workspace import open_workspace
 from digline.host.suites.checkout import SuiteOptions
 from digline.report.wording.erasure_wording import OUT_OF_REACH, amounts, still_held, struck_notes
-from digline.store.forgetting.erasure import Receipt, preview
+from digline.store.erasure.search import Receipt, preview
 
 _DAYS = click.IntRange(0, 36_500)
 _dry_run = click.option("--dry-run", is_flag=True, help="Only say what would go.")
@@ -52,7 +52,7 @@ def erase(
         if dry_run:
             return
         _confirm(terminal)
-    receipt = erasure.erase(
+    receipt = erasure.erase_people(
         stored, {*found, *ids}, matching or "", by=system_user(), on_wait=partial(_wait, terminal)
     )
     terminal.line(say_n("{n} case was erased.", "{n} cases were erased.", len(receipt.cases)), bold=True)

@@ -20,6 +20,7 @@ from digline.imports.promptfoo import read_promptfoo
 from digline.imports.results import Results
 from digline.report.wording.erasure_wording import set_aside
 from digline.report.wording.verdict_wording import tally
+from digline.store.baselines import BASELINES
 from digline.store.layout import StoredSuite
 
 T = TypeVar("T")
@@ -118,7 +119,7 @@ def _import(
     flags = shlex.join(["--tenant", tenant, "--name", name])
     if alone.unjudged:
         step = f"digline report {flags} --locale {terminal.locale} --out report.html"
-    elif stored.baseline.exists():
+    elif BASELINES.file(stored).exists():
         step = f"digline compare {flags}"
     else:
         step = f"digline promote {flags} --run latest --replacing none"

@@ -9,6 +9,7 @@ import click
 from digline.cli import options
 from digline.cli.terminal import Terminal
 from digline.core.ceilings import DOCUMENT
+from digline.core.events import Projected
 from digline.core.perimeter.redaction import run_to_json
 from digline.core.phrases import say
 from digline.host.activity import at_terminal
@@ -33,7 +34,9 @@ def project(suite_options: SuiteOptions, reference: str, terminal: Terminal, out
     workspace = open_workspace(suite_options)
     projection = project_stored(workspace.stored, reference)
     verify_flag("--env", workspace.environment, projection.environment)
-    at_terminal(suite_options.store).does(projection.tenant, "projected", projection.suite, projection.key)
+    at_terminal(suite_options.store).record(
+        projection.tenant, Projected(suite=projection.suite, run=projection.key)
+    )
     terminal.document(run_to_json(projection), out)
     terminal.warn_of_tracked(close_baselines(suite_options.store))
     terminal.line(say("Projected {key}: it holds no name, reason or answer.", key=projection.key), aside=True)

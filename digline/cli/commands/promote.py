@@ -7,13 +7,13 @@ import click
 
 from digline.cli import options
 from digline.cli.terminal import Terminal
+from digline.core.events import Disposition
 from digline.core.phrases import say
 from digline.host.activity import system_user
 from digline.host.baselines import approval
 from digline.host.baselines.decisions import decide
 from digline.host.runs.workspace import open_workspace
 from digline.host.suites.checkout import SuiteOptions, rules_in_force
-from digline.store.register import Disposition
 
 _reason = click.option("--reason", default="", help="Why. It is kept in the store, and never projected.")
 

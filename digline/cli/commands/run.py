@@ -19,6 +19,7 @@ from digline.report.json_output import run_json
 from digline.report.wording.erasure_wording import set_aside
 from digline.report.wording.verdict_wording import REJUDGED, tally
 from digline.run.plan import CallPlan
+from digline.store.baselines import BASELINES
 
 _ERRORS_SHOWN = 3
 _JOBS = click.IntRange(1, 1024)
@@ -151,7 +152,7 @@ def _finish(
             ),
             aside=True,
         )
-    elif checkout.stored.baseline.exists():
+    elif BASELINES.file(checkout.stored).exists():
         terminal.line(say("Compare it with the baseline with: digline compare"), aside=True)
     elif not made.rejudged_from:
         terminal.line(say("Approve a run with: digline promote --run latest --replacing none"), aside=True)

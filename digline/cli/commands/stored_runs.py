@@ -14,6 +14,7 @@ from digline.host.runs.workspace import open_workspace
 from digline.host.suites.checkout import SuiteOptions
 from digline.report.wording.verdict_wording import STATE_WORDS, summary
 from digline.store.index import Damaged, RunSummary
+from digline.store.migration import migrate_documents
 
 
 @click.command("list")
@@ -45,7 +46,7 @@ def list_command(suite_options: SuiteOptions, terminal: Terminal) -> None:
 @click.option("--dry-run", is_flag=True, help="Only say what would be rewritten.")
 def migrate(suite_options: SuiteOptions, terminal: Terminal, dry_run: bool) -> int:
     """Rewrite older documents in the present schema. They open without this, too."""
-    migration = retention.migrate(open_workspace(suite_options).stored, dry_run=dry_run)
+    migration = migrate_documents(open_workspace(suite_options).stored, dry_run=dry_run)
     count = len(migration.upgraded)
     terminal.line(
         say_n("{n} document would be rewritten.", "{n} documents would be rewritten.", count)

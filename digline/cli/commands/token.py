@@ -8,13 +8,13 @@ import click
 from digline.cli import options
 from digline.cli.terminal import Terminal
 from digline.core.phrases import say
+from digline.core.roles import Role
 from digline.host.accounts.api_tokens import MOST_DAYS, issue_token, revoke_token
 from digline.host.accounts.people import accounts_of
 from digline.host.activity import at_terminal
 from digline.host.clock import timestamp
 from digline.report.wording.activity_wording import validity
-from digline.store.accounts import Role
-from digline.store.api_tokens import ApiTokens
+from digline.store.accounts import ApiTokens
 
 
 @click.group()

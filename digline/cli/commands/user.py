@@ -9,9 +9,9 @@ import click
 from digline.cli import options
 from digline.cli.terminal import Terminal
 from digline.core.phrases import say, say_n
+from digline.core.roles import Role
 from digline.host.accounts.people import People, accounts_of
 from digline.host.activity import at_terminal
-from digline.store.accounts import Role
 
 _account = options.stacked(click.argument("name"), options.in_store)
 _role_in_tenant = options.stacked(

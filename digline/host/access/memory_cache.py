@@ -27,7 +27,7 @@ _looking = threading.Lock()
 _making = threading.RLock()  # one at a time: fifty readers must not parse fifty copies
 
 
-def remembered(name: Hashable, files: Sequence[Path], make: Callable[[], T]) -> T:
+def cached_for(name: Hashable, files: Sequence[Path], make: Callable[[], T]) -> T:
     """The value must never be changed. One that is larger than the room takes all of it."""
     stamps = [stamp(file) for file in files]  # taken before reading, so a race is only a miss
     if (kept := _recall(name, stamps)) is None:

@@ -1,27 +1,18 @@
-"""What a role may do beyond reading a suite: resolve, erase, and look after the tenant's people."""
+"""What only an owner may do in a tenant: read its activity log, and look after its people."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
-from typing import cast, get_args
 
-from digline.core.perimeter.resolution import Resolution
+from digline.core.events import Event
 from digline.core.phrases import say
 from digline.core.refusals import Conflict, Forbidden
-from digline.core.validation import require_choice
-from digline.host.access.suite_view import existing_suite, not_found, require_role
+from digline.core.roles import Role
 from digline.host.accounts.api_tokens import issue_token, revoke_token
 from digline.host.accounts.people import People
 from digline.host.activity import Actor, NamedEntry, with_names
-from digline.host.privacy import erasure as forgetting
-from digline.host.privacy.resolver import resolve
-from digline.store.accounts import Account, Role
-from digline.store.activity import Action, ActivityLog, Audit
-from digline.store.api_tokens import ApiToken, ApiTokens
-from digline.store.forgetting.erasure import Receipt, preview
-from digline.store.forgetting.writers import refuse_to_wait
-from digline.store.layout import StoredSuite
-from digline.store.name_table import minting, resolving
+from digline.store.accounts import Account, ApiToken, ApiTokens
+from digline.store.activity_log import ActivityLog, ChainCheck
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,85 +24,27 @@ class Member:
     only_here: bool
 
 
-class TenantAccess:
-    """Another tenant is answered exactly as one that does not exist."""
-
-    def __init__(self, store: Path, account: Account, tenant: str) -> None:
-        if tenant not in account.roles:
-            raise not_found()
-        self._actor = Actor(store, account.name)
-        self.name = tenant
-        self.role = account.roles[tenant]
-
-    def require(self, roles: Collection[Role]) -> None:
-        require_role(self.role, roles)
-
-    def resolve(self, suite: str, text: str) -> Resolution:
-        self.require(["reader", "owner"])
-        return resolve(self._stored(suite), text, self._actor)
-
-    def erasing(self, suite: str) -> "Erasing":
-        self.require(["owner"])
-        return Erasing(self._stored(suite), self._actor)
-
-    def activity(self) -> "Activity":
-        self.require(["owner"])
-        return Activity(self._actor.store, self.name)
-
-    def staff(self) -> "Staff":
-        self.require(["owner"])
-        return Staff(self._actor, self.name)
-
-    def _stored(self, name: str) -> StoredSuite:
-        return existing_suite(self._actor.store, self.name, name)
-
-
-class Erasing:
-    """A form names a case by its token: an id may hold what a browser would not send back."""
-
-    def __init__(self, stored: StoredSuite, actor: Actor) -> None:
-        self._stored = stored
-        self._actor = actor
-
-    def search(self, text: str) -> dict[str, str]:
-        """The token of each case that holds the text, by its id."""
-        found = forgetting.find_people(self._stored, [], text)
-        self._actor.does(self._stored.tenant, "searched", self._stored.name)
-        with minting(self._stored) as mint:
-            return {case_id: mint("case", case_id) for case_id in found}
-
-    def named(self, tokens: Collection[str]) -> dict[str, str]:
-        """Those that still have a name, in the same form."""
-        with resolving(self._stored) as names:
-            return {case_id: token for token in tokens if (case_id := names("case", token)) is not None}
-
-    def preview(self, ids: Collection[str], matching: str) -> Receipt:
-        return preview(self._stored, ids, matching)
-
-    def erase(self, ids: Collection[str], matching: str) -> Receipt:
-        return forgetting.erase(self._stored, ids, matching, by=self._actor.name, on_wait=refuse_to_wait)
-
-
-class Activity:
+class ActivityView:
     def __init__(self, store: Path, tenant: str) -> None:
-        self._store, self._tenant = store, tenant
+        self.tenant = tenant
+        self._store = store
         self._log = ActivityLog(store, tenant)
 
-    def count(self, actions: Collection[Action]) -> int:
-        return self._log.count(actions)
+    def count(self, kinds: Collection[type[Event]]) -> int:
+        return self._log.count(kinds)
 
-    def entries(self, actions: Collection[Action], start: int, count: int) -> list[NamedEntry]:
-        return with_names(self._store, self._tenant, self._log.entries(actions, start=start, count=count))
+    def entries(self, kinds: Collection[type[Event]], start: int, count: int) -> list[NamedEntry]:
+        return with_names(self._store, self.tenant, self._log.entries(kinds, start=start, count=count))
 
-    def audit(self) -> Audit:
-        return self._log.audit()
+    def check_chain(self) -> ChainCheck:
+        return self._log.check_chain()
 
 
-class Staff:
+class PeopleActs:
     """One tenant's owner reaches nothing that an account has in another."""
 
     def __init__(self, actor: Actor, tenant: str) -> None:
-        self._actor, self._tenant = actor, tenant
+        self._actor, self.tenant = actor, tenant
         self._people = People(actor)
 
     def members(self) -> list[Member]:
@@ -119,22 +52,22 @@ class Staff:
         return [
             Member(
                 a.name,
-                a.roles[self._tenant],
+                a.roles[self.tenant],
                 a.has_password,
                 accounts.open_sessions(a.name),
                 len(a.roles) == 1,
             )
-            for a in accounts.all(self._tenant)
+            for a in accounts.all(self.tenant)
         ]
 
     def add(self, name: str, password: str, role: Role) -> None:
-        self._people.add(name, password, self._tenant, role, None)
+        self._people.add(name, password, self.tenant, role, None)
 
     def change_role(self, name: str, role: Role) -> None:
-        self._people.change_role(self._colleague(name).name, self._tenant, role)
+        self._people.change_role(self._colleague(name).name, self.tenant, role)
 
     def remove(self, name: str) -> None:
-        self._people.remove(self._colleague(name).name, self._tenant)
+        self._people.remove(self._colleague(name).name, self.tenant)
 
     def end_sessions(self, name: str) -> None:
         self._people.end_sessions(self._colleague(name).name)
@@ -148,21 +81,16 @@ class Staff:
         self._people.set_password(account.name, password)
 
     def tokens(self) -> list[ApiToken]:
-        return ApiTokens(self._people.accounts).all(self._tenant)
+        return ApiTokens(self._people.accounts).all(self.tenant)
 
     def issue_token(self, label: str, days: int | None) -> str:
-        return issue_token(self._actor, self._tenant, "house", label=label, days=days)[1]
+        return issue_token(self._actor, self.tenant, "house", label=label, days=days)[1]
 
     def revoke_token(self, token_id: str) -> None:
-        revoke_token(self._actor, token_id, self._tenant)
+        revoke_token(self._actor, token_id, self.tenant)
 
     def _colleague(self, name: str) -> Account:
         """Never oneself, so that a tenant cannot lose its last owner here."""
-        if (account := self._people.find(name, self._tenant)).name == self._actor.name:
+        if (account := self._people.find(name, self.tenant)).name == self._actor.name:
             raise Conflict(say("You cannot change your own access."), say("Ask another owner to do it."))
         return account
-
-
-def role_named(text: str) -> Role:
-    require_choice("role", text, get_args(Role))
-    return cast(Role, text)

@@ -9,9 +9,9 @@ from tempfile import TemporaryDirectory
 
 from digline.core.phrases import say
 from digline.core.refusals import Forbidden
+from digline.core.roles import Role
 from digline.host.activity import system_user
-from digline.store.accounts import Accounts, Role
-from digline.store.layout import accounts_file
+from digline.store.accounts import ACCOUNTS, Accounts
 
 
 class LocalOperator:
@@ -36,6 +36,6 @@ class LocalOperator:
 def local_operator(tenant: str, role: Role) -> Iterator[LocalOperator]:
     """Its account is kept outside the store, which stays as a lone developer has it."""
     with TemporaryDirectory(prefix="digline-") as folder:
-        accounts, name = Accounts(accounts_file(Path(folder))), system_user() or role
+        accounts, name = Accounts(ACCOUNTS.at(Path(folder))), system_user() or role
         accounts.create(name, None, None, {tenant: role})
         yield LocalOperator(accounts, name)

@@ -3,19 +3,19 @@
 import re
 from pathlib import Path
 
+from digline.core.events import Event, PasswordSet, RoleRemoved, RoleSet, SessionsEnded
 from digline.core.phrases import say
 from digline.core.refusals import Conflict, NotFound
+from digline.core.roles import Role
 from digline.core.validation import invalid, require_segment
 from digline.host.accounts.passwords import hash_password
 from digline.host.activity import Actor
 from digline.host.privacy.projections import close_baselines
-from digline.store.accounts import Account, Accounts, Role
-from digline.store.activity import Action
-from digline.store.layout import accounts_file
+from digline.store.accounts import ACCOUNTS, Account, Accounts
 
 
 def accounts_of(store: Path) -> Accounts:
-    return Accounts(accounts_file(store))
+    return Accounts(ACCOUNTS.at(store))
 
 
 class People:
@@ -30,7 +30,7 @@ class People:
         password_hash = hash_password(password)
         if self.accounts.find(name):
             raise Conflict(say("The name {name} is taken.", name=name), say("Choose another name."))
-        self._actor.does(require_segment("--tenant", tenant), "role_set", account=name, role=role)
+        self._actor.record(require_segment("--tenant", tenant), RoleSet(account=name, role=role))
         self.accounts.create(name, password_hash, locale, {tenant: role})
         return close_baselines(self._actor.store)
 
@@ -42,29 +42,30 @@ class People:
                 say("{name} has a role in {tenant} already.", name=name, tenant=tenant),
                 say("Choose another name, or change the role with: digline user role"),
             )
-        self._actor.does(tenant, "role_set", account=account.name, role=role)
+        self._actor.record(tenant, RoleSet(account=account.name, role=role))
         self.accounts.set_role(name, tenant, role, locale)
 
     def change_role(self, name: str, tenant: str, role: Role) -> None:
         account = self._managed_here(name, tenant)
-        self._actor.does(tenant, "role_set", account=account.name, role=role)
+        self._actor.record(tenant, RoleSet(account=account.name, role=role))
         self.accounts.set_role(name, tenant, role)
 
     def remove(self, name: str, tenant: str | None = None) -> None:
         """From one tenant, or from all. An account goes with its last role."""
         account = self.find(name, tenant)
         for each in [tenant] if tenant else account.roles:
-            self._actor.does(each, "role_removed", account=account.name)
+            self._actor.record(each, RoleRemoved(account=account.name))
             self.accounts.remove_role(name, each)
 
     def set_password(self, name: str, password: str) -> None:
         """Ends the account's sessions."""
         account, password_hash = self._managed_here(name), hash_password(password)
-        self._enter(account, "password_set")
+        self._record(account, PasswordSet(account=account.name))
         self.accounts.set_password(name, password_hash)
 
     def end_sessions(self, name: str) -> None:
-        self._enter(self.find(name), "sessions_ended")
+        account = self.find(name)
+        self._record(account, SessionsEnded(account=account.name))
         self.accounts.close_sessions(name)
 
     def find(self, name: str, tenant: str | None = None) -> Account:
@@ -83,6 +84,6 @@ class People:
             )
         return account
 
-    def _enter(self, account: Account, action: Action) -> None:
+    def _record(self, account: Account, event: Event) -> None:
         for tenant in account.roles:
-            self._actor.does(tenant, action, account=account.name)
+            self._actor.record(tenant, event)

@@ -5,13 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self, cast, get_args
 
+from digline.core.events import RoleRemoved, RoleSet
 from digline.core.identity import digest
 from digline.core.phrases import say
 from digline.core.refusals import Forbidden
+from digline.core.roles import Role
 from digline.core.validation import invalid, is_segment
 from digline.host.accounts.people import accounts_of
 from digline.host.activity import Actor
-from digline.store.accounts import Account, Role
+from digline.store.accounts import Account
 
 # Of two roles in one tenant the later wins: a member of the house sees no name, whatever else they are.
 _PRECEDENCE: tuple[Role, ...] = ("reader", "owner", "house")
@@ -53,10 +55,10 @@ def federated_account(store: Path, claims: Mapping[str, Any], roles: Mapping[str
         accounts.create(name, None, None, {}, subject)
     for tenant, role in roles.items():
         if before.get(tenant) != role:
-            actor.does(tenant, "role_set", account=name, role=role)
+            actor.record(tenant, RoleSet(account=name, role=role))
             accounts.set_role(name, tenant, role)
     for tenant in before.keys() - roles.keys():
-        actor.does(tenant, "role_removed", account=name)
+        actor.record(tenant, RoleRemoved(account=name))
         accounts.remove_role(name, tenant)
     if not roles:
         raise Forbidden(

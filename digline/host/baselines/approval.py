@@ -44,7 +44,8 @@ def promote(
 ) -> Run:
     """`rules` is the hash in force. Without one it is the baseline's."""
 
-    def require(run: Run, baseline: Run | None) -> None:
+    def require(judgement: Judgement) -> None:
+        run, baseline = judgement.run, judgement.baseline
         in_force = rules or (baseline or run).config_hash
         if not rules and run.config_hash != in_force and not obstacles(run, baseline):
             raise Refusal(
@@ -80,8 +81,8 @@ def approve(
 ) -> Run:
     """The form's promotion: it needs a reason, and the owner's consent to each thing that it lets through."""
 
-    def require(run: Run, baseline: Run | None) -> None:
-        judgement = Judgement.of(run, baseline)
+    def require(judgement: Judgement) -> None:
+        run, baseline = judgement.run, judgement.baseline
         pins = judgement.comparison.pins.to_accept if judgement.comparison else ()
         require_promotable(run, baseline, run.config_hash, pins)
         if not reason.strip():

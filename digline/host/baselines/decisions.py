@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from digline.core.comparison.judgement import Judgement
+from digline.core.events import Decided, Disposition
 from digline.host.clock import timestamp
-from digline.host.runs.lookup import find_run, require_baseline
-from digline.store.activity import ActivityLog, Event
+from digline.host.runs.lookup import judge_run
+from digline.store.activity_log import ActivityLog
 from digline.store.layout import StoredSuite
-from digline.store.register import DecidedAgainst, DecidedRun, Decision, Disposition, append_decision
+from digline.store.register import DecidedAgainst, DecidedRun, Decision, append_decision
 from digline.version import VERSION
 
 _RECORDED_FACTS = (
@@ -26,7 +26,7 @@ _RECORDED_FACTS = (
 
 
 @dataclass(frozen=True, slots=True)
-class Opinion:
+class RecordedDecision:
     """A decision as people read it. Who and why are never given to the house."""
 
     disposition: Disposition
@@ -38,8 +38,9 @@ class Opinion:
 
 def decide(stored: StoredSuite, key: str, disposition: Disposition, *, by: str, reason: str = "") -> Decision:
     """The register, which may be committed, gets the counts. Who and why go to the activity log."""
-    run, baseline = find_run(stored, key), require_baseline(stored)
-    headline = Judgement.of(run, baseline).headline
+    judgement = judge_run(stored, key, needs_baseline=True)
+    run, baseline, headline = judgement.run, judgement.baseline, judgement.headline
+    assert baseline is not None
     outcome = {name: getattr(headline, name) for name in _RECORDED_FACTS}
     outcome |= dict(headline.counts.items(), canary_moved=bool(headline.moved_canaries))
     decision = Decision(
@@ -54,17 +55,21 @@ def decide(stored: StoredSuite, key: str, disposition: Disposition, *, by: str, 
         baseline=DecidedAgainst(baseline.key, baseline.config_hash, baseline.promoted_at or None),
         outcome=outcome,
     )
-    details = {"disposition": disposition, "against": baseline.key}
-    event = Event(decision.recorded_at, by, "decided", stored.name, run.key, details, reason.strip())
-    with ActivityLog(stored.root, stored.tenant).entering(event):
+    event = Decided(
+        suite=stored.name, run=run.key, disposition=disposition, against=baseline.key, reason=reason.strip()
+    )
+    with ActivityLog(stored.root, stored.tenant).recording(event, by=by, at=decision.recorded_at):
         append_decision(stored, decision)
     return decision
 
 
-def decisions_about(stored: StoredSuite, key: str) -> list[Opinion]:
+def decisions_about(stored: StoredSuite, key: str) -> list[RecordedDecision]:
     """Newest first."""
-    entries = ActivityLog(stored.root, stored.tenant).entries(["decided"], suite=stored.name, run=key)
+    entries = ActivityLog(stored.root, stored.tenant).entries([Decided], suite=stored.name, run=key)
     return [
-        Opinion(e.event.details["disposition"], e.event.at, e.event.actor, e.event.text, e.text_erased)
-        for e in entries
+        RecordedDecision(
+            entry.event.disposition, entry.at, entry.actor, entry.event.reason, entry.reason_erased
+        )
+        for entry in entries
+        if isinstance(entry.event, Decided)
     ]

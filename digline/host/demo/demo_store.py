@@ -9,13 +9,13 @@ from pathlib import Path
 
 from digline.core.phrases import say
 from digline.core.refusals import Conflict
+from digline.core.roles import Role
 from digline.host.accounts.people import People
 from digline.host.activity import Actor
 from digline.host.baselines.approval import promote
 from digline.host.clock import timestamp
 from digline.host.runs.runner import run_suite
 from digline.host.suites.checkout import SuiteOptions, open_checkout
-from digline.store.accounts import Role
 from digline.store.baselines import NO_BASELINE
 from digline.store.files import writing
 

@@ -12,7 +12,7 @@ from digline.core.validation import invalid
 from digline.host import git
 from digline.host.house.projection_files import held_baseline, require_approved
 from digline.store.layout import StoredSuite
-from digline.store.projected import key_file, projected_file, read_key, write_projected
+from digline.store.projected import HOUSE_KEY, PROJECTED, read_key, write_projected
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,9 +34,9 @@ def adopt(baseline: Run, *, root: Path, store: Path, commit: str | None) -> Adop
     if not claimed:
         cautions.append(say("The key names no commit, so it cannot be verified. Name one with --commit."))
     write_projected(place, baseline, claimed)
-    if git.is_ignored(projected_file(place)):
+    if git.is_ignored(PROJECTED.file(place)):
         cautions.append(say("Git ignores these files. Add them with: git add --force"))
-    return Adoption([projected_file(place), key_file(place)], claimed, cautions)
+    return Adoption([PROJECTED.file(place), HOUSE_KEY.file(place)], claimed, cautions)
 
 
 def full_commit(root: Path, named: str) -> str:

@@ -10,7 +10,7 @@ from digline.core.phrases import say
 from digline.core.refusals import NotFound, Refusal, Unreadable
 from digline.inputs.text_files import text_of
 from digline.store.layout import StoredSuite
-from digline.store.projected import projected_file
+from digline.store.projected import PROJECTED
 
 _ASK_THE_OWNER = say("Ask the owner of the data for the output of: digline project")
 
@@ -43,7 +43,7 @@ def require_approved(projection: Run) -> Run:
 
 
 def held_baseline(place: StoredSuite) -> Run:
-    if not (path := projected_file(place)).exists():
+    if not (path := PROJECTED.file(place)).exists():
         raise NotFound(
             say("There is no projected baseline at {path}.", path=path.relative_to(place.root).as_posix()),
             say("Fetch it with digline pull, or take it from a file with digline adopt."),

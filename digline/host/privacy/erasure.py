@@ -6,13 +6,13 @@ from digline.core.outputs import nfc
 from digline.core.phrases import say
 from digline.core.refusals import NotFound, Refusal
 from digline.host.clock import timestamp
-from digline.store.forgetting import erasure
-from digline.store.forgetting.survey import Found, find_cases
+from digline.store.erasure.eraser import erase
+from digline.store.erasure.search import Receipt, find_cases
 from digline.store.layout import StoredSuite
 from digline.store.name_table import erased_cases
 
 
-def find_people(stored: StoredSuite, ids: Collection[str], matching: str | None) -> dict[str, Found]:
+def find_people(stored: StoredSuite, ids: Collection[str], matching: str | None) -> list[str]:
     """An id that the store never held is refused: it is mistyped, and its person would stay."""
     if matching is not None and not matching.strip():
         raise Refusal(say("The text to look for is empty."), say("Type a name, or a part of a case's id."))
@@ -26,8 +26,7 @@ def find_people(stored: StoredSuite, ids: Collection[str], matching: str | None)
     return found
 
 
-def erase(
+def erase_people(
     stored: StoredSuite, ids: Collection[str], matching: str, *, by: str, on_wait: Callable[[], None]
-) -> erasure.Receipt:
-    """`matching` is the text that found them. It is struck from what people wrote, as the ids are."""
-    return erasure.erase(stored, ids, matching, at=timestamp(), by=by, on_wait=on_wait)
+) -> Receipt:
+    return erase(stored, ids, matching, at=timestamp(), by=by, on_wait=on_wait)

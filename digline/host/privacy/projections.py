@@ -9,9 +9,10 @@ from digline.core.perimeter.projection import project
 from digline.host.git import is_tracked
 from digline.host.runs.lookup import find_run, require_baseline
 from digline.store.approvals import intact_approval
-from digline.store.baselines import promotion_of, source_run
+from digline.store.areas import suites_in
+from digline.store.baselines import BASELINES, promotion_of, source_run
 from digline.store.files import make_private
-from digline.store.layout import StoredSuite, suites_in, tenants_in
+from digline.store.layout import StoredSuite, tenants_in
 from digline.store.name_table import minting
 
 BASELINE = "baseline"
@@ -26,7 +27,7 @@ def project_stored(stored: StoredSuite, reference: str) -> Run:
 
 def close_baselines(store: Path) -> list[Path]:
     """Keep clear baselines out of git, now that the store has a perimeter. Returns those already in it."""
-    areas = {suite.area("baselines") for tenant in tenants_in(store) for suite in suites_in(store, tenant)}
+    areas = {BASELINES.top(suite) for tenant in tenants_in(store) for suite in suites_in(store, tenant)}
     return [area for area in sorted(areas) if is_tracked(make_private(area))]
 
 

@@ -3,6 +3,7 @@
 import re
 
 from digline.core.document.classification import TOKEN_PATTERN
+from digline.core.events import Resolved
 from digline.core.perimeter.resolution import Resolution, resolve_text
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
@@ -24,5 +25,5 @@ def resolve(stored: StoredSuite, text: str, actor: Actor) -> Resolution:
         resolution = resolve_text(text, names)
     cases = sorted({piece.token for piece in resolution.pieces if piece.kind == "case"})
     count = resolution.count("named")
-    actor.does(stored.tenant, "resolved", stored.name, names=count, cases=cases[:_MOST_ENTERED])
+    actor.record(stored.tenant, Resolved(suite=stored.name, names=count, cases=tuple(cases[:_MOST_ENTERED])))
     return resolution

@@ -6,11 +6,11 @@ from digline.core.comparison.judgement import Judgement
 from digline.core.evidence.findings import EvidenceSummary
 from digline.core.evidence.significance import weigh
 from digline.core.refusals import Refusal
-from digline.store.baselines import read_baseline
-from digline.store.forgetting.erasure import undisturbed
+from digline.host.runs.lookup import judge_run
+from digline.store.baselines import BASELINES
 from digline.store.index import Cache, Damaged, stamp, summarise
 from digline.store.layout import StoredSuite
-from digline.store.runs import read_run
+from digline.store.runs import RUNS
 
 
 def stored_evidence(
@@ -21,7 +21,7 @@ def stored_evidence(
     A `judgement` of this run saves reading it again.
     """
     with suppress(Refusal):
-        stamps = f"{stamp(stored.baseline)} {stamp(stored.run(key))}"
+        stamps = f"{stamp(BASELINES.file(stored))} {stamp(RUNS.file(stored, key))}"
         baseline = judgement.baseline if judgement else summarise(stored, [])[0]
         if baseline is None or isinstance(baseline, Damaged) or baseline.key == key:
             return None
@@ -29,7 +29,7 @@ def stored_evidence(
         cache = Cache(stored, "evidence")
         if summary := cache.get({key: files}, EvidenceSummary).get(key):
             return summary
-        if summary := evidence_of(judgement or _read(stored, key)):
+        if summary := evidence_of(judgement or judge_run(stored, key)):
             cache.put(files, {key: summary})
         return summary
     return None
@@ -40,8 +40,3 @@ def evidence_of(judgement: Judgement) -> EvidenceSummary | None:
     if judgement.baseline is None or judgement.baseline.key == judgement.run.key:
         return None
     return weigh(judgement).summary
-
-
-def _read(stored: StoredSuite, key: str) -> Judgement:
-    with undisturbed(stored):
-        return Judgement.of(read_run(stored, key), read_baseline(stored))

@@ -23,7 +23,7 @@ from digline.inputs.declarations import located
 from digline.inputs.text_files import read_bytes
 from digline.run.responses import record
 from digline.run.totals import spent_on
-from digline.store.forgetting.arrivals import store_arrival
+from digline.store.erasure.guards import store_imported_run
 from digline.store.layout import StoredSuite
 from digline.version import VERSION
 
@@ -71,7 +71,7 @@ def import_run(
         usage=_usage(results),
         modules_unchecked=(),
     )
-    return Imported(store_arrival(stored, run, results.notes), scoring.stricter(results))
+    return Imported(store_imported_run(stored, run, results.notes), scoring.stricter(results))
 
 
 def _case(case_id: str, attempts: Sequence[Attempt], scoring: Scoring) -> CaseResult:

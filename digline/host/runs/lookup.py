@@ -1,31 +1,35 @@
 """Finding a stored run, and holding it against the baseline."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from digline.core.comparison.judgement import Judgement
 from digline.core.document.run import Run
 from digline.core.phrases import say
 from digline.core.refusals import Conflict, NotFound, Refusal, Unreadable
-from digline.store.baselines import read_baseline
-from digline.store.forgetting.erasure import undisturbed
-from digline.store.forgetting.tombstone import newest_pruned
+from digline.store.baselines import read_baseline, read_judgement
+from digline.store.erasure.guards import consistent_read
 from digline.store.journal import unfinished_keys
 from digline.store.layout import StoredSuite, no_such_run
+from digline.store.pruned import newest_pruned
 from digline.store.runs import read_run, run_keys
 
 LATEST = "latest"
 
 
+def judge_run(stored: StoredSuite, reference: str, *, needs_baseline: bool = False) -> Judgement:
+    """Against the present baseline, or alone if there is none."""
+    with consistent_read(stored):
+        key = find_key(stored, reference)
+        baseline = require_baseline(stored) if needs_baseline else read_baseline(stored)
+        with _with_advice(reference):
+            return read_judgement(stored, key, baseline)
+
+
 def find_run(stored: StoredSuite, reference: str) -> Run:
     key = find_key(stored, reference)
-    try:
+    with _with_advice(reference):
         return read_run(stored, key)
-    except Unreadable as refusal:
-        if reference != LATEST:
-            raise
-        fix = say(
-            "{fix} It is the newest run: you can also run the suite again, or name another with --run KEY.",
-            fix=refusal.fix,
-        )
-        raise Unreadable(refusal.message, fix, cause=refusal.cause) from None
 
 
 def find_key(stored: StoredSuite, reference: str) -> str:
@@ -43,13 +47,6 @@ def expand(prefix: str, keys: list[str]) -> str:
             say("See the stored runs with: digline list"),
         )
     return matching[0]
-
-
-def judge_run(stored: StoredSuite, reference: str) -> Judgement:
-    """Against the baseline, or alone if there is none."""
-    with undisturbed(stored):
-        run, baseline = find_run(stored, reference), read_baseline(stored)
-    return Judgement.of(run, baseline)
 
 
 def require_baseline(stored: StoredSuite) -> Run:
@@ -81,3 +78,17 @@ def _latest(stored: StoredSuite) -> str:
     if not keys:
         raise NotFound(say("This suite has no run yet."), say("Start one with: digline run"))
     return keys[0]
+
+
+@contextmanager
+def _with_advice(reference: str) -> Iterator[None]:
+    try:
+        yield
+    except Unreadable as refusal:
+        if reference != LATEST:
+            raise
+        fix = say(
+            "{fix} It is the newest run: you can also run the suite again, or name another with --run KEY.",
+            fix=refusal.fix,
+        )
+        raise Unreadable(refusal.message, fix, cause=refusal.cause) from None

@@ -8,7 +8,7 @@ from digline.core.phrases import say
 from digline.core.refusals import Refusal, Unreadable
 from digline.host.runs.lookup import LATEST
 from digline.host.runs.workspace import Workspace
-from digline.store.forgetting.erasure import undisturbed
+from digline.store.erasure.guards import consistent_read
 from digline.store.runs import read_run, run_keys
 
 
@@ -27,7 +27,7 @@ class Repeats:
 
 def repeats(workspace: Workspace, references: Sequence[str], most: int) -> Repeats:
     """Several references are taken as they are. One stands for the newest runs of its configuration."""
-    with undisturbed(workspace.stored):
+    with consistent_read(workspace.stored):
         named = {run.key: run for run in map(workspace.find_run, references or [LATEST])}
         if len({run.config_hash for run in named.values()}) > 1:
             raise Refusal(

@@ -16,7 +16,8 @@ from digline.host.git import uncommitted_edits
 from digline.host.runs.lookup import LATEST
 from digline.host.suites.checkout import Checkout
 from digline.run.system_under_test import Files, judge_config, target_config
-from digline.store.journal import VERSION, Header, Journal, read_journal, unfinished_keys
+from digline.store.journal import Header, Journal, read_journal, unfinished_keys
+from digline.store.journal.area import JOURNAL_VERSION
 from digline.store.layout import StoredSuite
 from digline.targets.http import HttpTarget
 
@@ -36,7 +37,7 @@ def header_of(checkout: Checkout, files: Files, created_at: str, metadata: Mappi
     digests = {path: file.sha for path, file in files.artifacts.items()}
     judges, dirty = judge_config(suite), (checkout.git_commit or "").endswith("-dirty")
     return Header(
-        journal_version=VERSION,
+        journal_version=JOURNAL_VERSION,
         created_at=created_at,
         config_hash=suite.config_hash(),
         cases=digest(canonical([suite.cases, suite.environment, suite.record_responses])),

@@ -8,8 +8,7 @@ from digline.core.refusals import Refusal
 from digline.host.activity import system_user
 from digline.host.clock import timestamp
 from digline.host.runs.lookup import LATEST, expand
-from digline.store import upkeep
-from digline.store.forgetting import pruning
+from digline.store import removal
 from digline.store.journal import unfinished_keys
 from digline.store.layout import StoredSuite
 from digline.store.runs import run_keys
@@ -22,16 +21,12 @@ def delete_run(stored: StoredSuite, reference: str) -> list[str]:
             say("A deletion cannot be undone, so it does not take latest."),
             say("See the stored runs with: digline list"),
         )
-    return upkeep.delete_run(
+    return removal.delete_run(
         stored,
         expand(reference, run_keys(stored) + unfinished_keys(stored)),
         at=timestamp(),
         by=system_user(),
     )
-
-
-def migrate(stored: StoredSuite, *, dry_run: bool) -> upkeep.Migration:
-    return upkeep.migrate(stored, dry_run=dry_run)
 
 
 def prune(
@@ -42,13 +37,13 @@ def prune(
     by: str,
     dry_run: bool,
     on_wait: Callable[[], None],
-) -> pruning.Pruning:
+) -> removal.Pruning:
     now = datetime.now(UTC)
 
     def ago(days: int | None) -> str:
         return "" if days is None else timestamp(now - timedelta(days))
 
-    return pruning.prune(
+    return removal.prune(
         stored,
         runs_before=ago(keep_days),
         answers_before=ago(answers_days),

@@ -10,10 +10,9 @@ from typing import Generic, Literal, TypeVar
 
 from digline.core.comparison.headline import State
 from digline.core.refusals import Unreadable
-from digline.store.approvals import Approval, Promotion, intact_approval
+from digline.store.approvals import Promotion
 from digline.store.baselines import baseline_lost
-from digline.store.forgetting.erasure import undisturbed
-from digline.store.forgetting.tombstone import newest_pruned
+from digline.store.erasure.guards import consistent_read
 from digline.store.index import (
     CaseInRun,
     CheckScore,
@@ -26,9 +25,11 @@ from digline.store.index import (
     promoted_keys,
     summarise,
 )
-from digline.store.journal import is_running, unfinished_keys
+from digline.store.journal import unfinished_keys
 from digline.store.layout import StoredSuite
+from digline.store.locks import is_running
 from digline.store.name_table import Names, resolving
+from digline.store.pruned import newest_pruned
 from digline.store.runs import keys_to_list
 
 T = TypeVar("T")
@@ -49,7 +50,6 @@ class Listing:
     runs: list[RunSummary | Damaged]
     baseline: RunSummary | Damaged | None
     unfinished: list[Unfinished]
-    approval: Approval | None
     promoted: frozenset[str]
     baseline_lost: bool
     pending: int = 0
@@ -60,6 +60,16 @@ class Listing:
             return "unjudged"
         is_baseline = self.baseline is not None and self.baseline.key == run.key
         return "baseline" if is_baseline and run.headline.state == "not_worse" else run.headline.state
+
+    def partner_of(self, key: str | None) -> str | None:
+        """The run to set beside it: by preference an earlier one with the same rules, wholly judged."""
+        if key is None:
+            return None
+        others = [run for run in self.runs if not isinstance(run, Damaged) and run.key != key]
+        others.sort(
+            key=lambda run: (not key.endswith(run.config_hash), bool(run.headline.unjudged), run.key > key)
+        )
+        return others[0].key if others else None
 
     @property
     def baseline_damaged(self) -> bool:
@@ -93,20 +103,18 @@ class RunSeries(Generic[T]):
 def list_runs(
     stored: StoredSuite, start: int = 0, count: int | None = None, *, timeout_s: float | None = None
 ) -> Listing:
-    with undisturbed(stored):
+    with consistent_read(stored):
         keys = keys_to_list(stored)
         baseline, rows = summarise(stored, _part(keys, start, count), timeout_s)
     newer = [key for key in unfinished_keys(stored) if not keys or key > keys[0]]
-    approval, promoted = None, frozenset[str]()
+    promoted = frozenset[str]()
     if isinstance(baseline, RunSummary):
-        present = Promotion(baseline.key, baseline.promoted_at)
-        approval, promoted = intact_approval(stored, present), promoted_keys(stored, present)
+        promoted = promoted_keys(stored, Promotion(baseline.key, baseline.promoted_at))
     return Listing(
         len(keys),
         list(rows.found.values()),
         baseline,
         [Unfinished(key, is_running(stored, key)) for key in newer],
-        approval,
         promoted,
         baseline_lost(stored),
         rows.pending,

@@ -27,7 +27,7 @@ from digline.run.system_under_test import read_files, target_config
 from digline.run.totals import run_usage
 from digline.store import journal
 from digline.store.case_notes import write_case_notes
-from digline.store.forgetting.erasure import admitted
+from digline.store.erasure.guards import writing_run
 from digline.store.layout import StoredSuite
 from digline.store.runs import write_run
 from digline.targets.prompted import ProviderTarget
@@ -148,7 +148,7 @@ def _store(stored: StoredSuite, suite: Suite, run: Run) -> None:
 @contextmanager
 def without_erased(stored: StoredSuite, suite: Suite) -> Iterator[Suite]:
     """Make and store the run inside this block: an erasure waits for its end."""
-    with admitted(stored) as erased:
+    with writing_run(stored) as erased:
         cases = [_stand_in(case, t) if (t := erased.token_of(case.id)) else case for case in suite.cases]
         yield (
             replace(suite, cases=list({case.id: case for case in cases}.values())) if erased.tokens else suite

@@ -7,13 +7,12 @@ from digline.core.document.run import Run
 from digline.core.perimeter.redaction import NOTHING_EXTRA, Disclosure
 from digline.core.phrases import say
 from digline.core.refusals import NotFound, Refusal
-from digline.host.runs.lookup import find_key, find_run, require_baseline
+from digline.host.runs.lookup import find_key, find_run, judge_run
 from digline.host.suites.checkout import SuiteOptions, default_suite, place_of, settled, verify_flag
 from digline.host.suites.loader import load_suite
 from digline.run.suite import Suite
-from digline.store.baselines import read_baseline
-from digline.store.forgetting.erasure import undisturbed
-from digline.store.layout import StoredSuite, suites_in, tenants_in
+from digline.store.areas import suites_in
+from digline.store.layout import StoredSuite, tenants_in
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,9 +36,10 @@ class Workspace:
         """Reads the run only if its environment is to be verified."""
         return self.find_run(reference).key if self.environment else find_key(self.stored, reference)
 
-    def judge(self, reference: str) -> Judgement:
-        with undisturbed(self.stored):
-            return Judgement.of(self.find_run(reference), read_baseline(self.stored))
+    def judge(self, reference: str, *, needs_baseline: bool = False) -> Judgement:
+        judgement = judge_run(self.stored, reference, needs_baseline=needs_baseline)
+        verify_flag("--env", self.environment, judgement.run.environment)
+        return judgement
 
 
 def open_workspace(options: SuiteOptions) -> Workspace:
@@ -48,6 +48,12 @@ def open_workspace(options: SuiteOptions) -> Workspace:
         suite, _ = load_suite(spec, root=options.root, rules_only=True)
         return Workspace(place_of(suite, options), suite)
     return Workspace(settled(_only_stored_suite(options)), environment=options.environment)
+
+
+def gate_judgement(workspace: Workspace, reference: str) -> Judgement:
+    """Refused without a baseline. That a file changed is kept either way, as a gate never prints its text."""
+    clear = workspace.judge(reference, needs_baseline=True)
+    return clear.with_setup_withheld(replace(workspace.disclosure, artifacts=True))
 
 
 def _only_stored_suite(options: SuiteOptions) -> StoredSuite:
@@ -68,10 +74,3 @@ def _only_stored_suite(options: SuiteOptions) -> StoredSuite:
         say("The store holds several suites.") if fitting else say("The store holds no such suite."),
         say("Choose from {choices}.", choices="; ".join(choices)),
     )
-
-
-def gate_judgement(workspace: Workspace, reference: str) -> Judgement:
-    """Refused without a baseline. That a file changed is kept either way, as a gate never prints its text."""
-    with undisturbed(workspace.stored):
-        clear = Judgement.of(workspace.find_run(reference), require_baseline(workspace.stored))
-    return clear.with_setup_withheld(replace(workspace.disclosure, artifacts=True))

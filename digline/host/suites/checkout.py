@@ -10,7 +10,7 @@ from digline.host.git import commit_of
 from digline.host.suites.loader import Loaded, load_suite
 from digline.host.suites.python_source import split_spec
 from digline.run.suite import Suite
-from digline.store.forgetting.erasure import finish_erasure
+from digline.store.erasure.eraser import finish_erasure
 from digline.store.layout import StoredSuite
 
 _DEFAULT_FILES = ("suite.py", "suite.toml")

@@ -32,7 +32,7 @@ def tally(resolution: Resolution) -> list[Phrase]:
     return [phrase for count, phrase in said if count]
 
 
-class Resolved:
+class ResolvedText:
     """No page sends a whole large run, so it shows the beginning."""
 
     MOST_CHARACTERS, MOST_CASES = 60_000, 100

@@ -1,7 +1,7 @@
 """A judged run, arranged as the report shows it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import get_args
 
@@ -13,6 +13,7 @@ from digline.core.document.parts import CaseNote
 from digline.core.document.run import CaseResult
 from digline.core.evidence.findings import EvidenceSummary
 from digline.core.evidence.significance import weigh
+from digline.core.refusals import Refusal
 from digline.report.pages.case_rows import CaseRow, CheckRow, alone, compared
 from digline.report.wording.case_wording import Section
 from digline.report.wording.verdict_wording import BASELINE_LOST, summary
@@ -23,7 +24,7 @@ _NO_NOTE = CaseNote()
 
 
 class RunReport:
-    """`evidence` saves weighing it again."""
+    """`evidence` saves weighing it again. `faults` are side files that could not be read."""
 
     def __init__(
         self,
@@ -32,9 +33,11 @@ class RunReport:
         evidence: EvidenceSummary | None = None,
         *,
         baseline_lost: bool = False,
+        faults: Sequence[Refusal] = (),
     ) -> None:
+        self.faults = faults
         self._evidence = evidence
-        self._judgement = judgement
+        self.judgement = judgement
         self._notes = notes or {}
         self.run = judgement.run
         self.baseline = judgement.baseline
@@ -49,7 +52,7 @@ class RunReport:
     def evidence(self) -> EvidenceSummary | None:
         if self.baseline is None or self.is_the_baseline:
             return None
-        return self._evidence or weigh(self._judgement).summary
+        return self._evidence or weigh(self.judgement).summary
 
     @cached_property
     def rows(self) -> Mapping[str, CaseRow]:
@@ -110,7 +113,7 @@ class RunReport:
 
     @cached_property
     def facts(self) -> list[Fact]:
-        return facts(self._judgement)
+        return facts(self.judgement)
 
 
 def in_sections(rows: Iterable[CaseRow]) -> Sections:

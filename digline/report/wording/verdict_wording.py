@@ -129,7 +129,7 @@ def recounted(n: int) -> Phrase:
 BASELINE_LOST = say("A baseline was approved, but its file is missing.")
 JUDGE_CHANGED = say("Another judge scored the baseline, so a difference may come from the judge.")
 REJUDGED = say("These are the answers of an earlier run: the application was not called.")
-ECHOED = say("The service repeats the name that it was asked for, which does not show what is behind it.")
+ECHOED = say("The service gives back the name that it was asked for, which does not show what is behind it.")
 _CANARY = say("A sentinel case moved: the model itself may have changed.")
 
 

@@ -16,7 +16,7 @@ import msgspec
 from digline.core.refusals import Refusal
 from digline.store.database import database
 from digline.store.files import make_private, remove_file
-from digline.store.layout import StoredSuite
+from digline.store.layout import CacheArea, StoredSuite
 from digline.version import VERSION
 
 T = TypeVar("T")
@@ -24,12 +24,26 @@ T = TypeVar("T")
 _MIGRATIONS = [["CREATE TABLE rows (name BLOB PRIMARY KEY, seal BLOB NOT NULL, value BLOB NOT NULL)"]]
 
 
+class _Index(CacheArea):
+    def drop(self, suite: StoredSuite) -> None:
+        super().drop(suite)
+        if (earlier := self.top(suite) / f"{suite.name}.sqlite").is_file():
+            remove_file(earlier)
+
+
+INDEX = _Index(
+    "{tenant}/index/{suite}/{name}.sqlite",
+    version=len(_MIGRATIONS),
+    also=("{tenant}/index/{suite}.sqlite",),  # where earlier releases kept it
+)
+
+
 class Cache:
     """It never refuses: a damaged cache starts again, and one that cannot be written is only slower."""
 
     def __init__(self, suite: StoredSuite, name: str) -> None:
         self._suite = suite
-        self.path = suite.folder("index") / f"{name}.sqlite"
+        self.path = INDEX.file(suite, name)
         self.writable = True
 
     def get(self, stamps: Mapping[str, str], shape: type[T]) -> dict[str, T]:
@@ -53,7 +67,7 @@ class Cache:
         encoded = {name: msgspec.msgpack.encode(value) for name, value in values.items()}
         rows = [(os.fsencode(name), _seal(name, stamp, value), value) for name, value in encoded.items()]
         try:
-            make_private(self._suite.area("index"))
+            make_private(INDEX.top(self._suite))
             with database(self.path, _MIGRATIONS) as db:
                 db.execute("PRAGMA synchronous = OFF")  # the seals tell what a power cut tore
                 db.execute("BEGIN IMMEDIATE")
@@ -74,14 +88,6 @@ def stamp(path: Path) -> str:
     except OSError:
         return "absent"
     return f"{found.st_ino}:{found.st_size}:{found.st_mtime_ns}:{found.st_ctime_ns}"
-
-
-def drop_index(suite: StoredSuite) -> None:
-    """Remove every cache of a suite, and the single file in which earlier releases kept theirs."""
-    below = [Path(folder, name) for folder, _, names in os.walk(suite.folder("index")) for name in names]
-    for path in (*below, suite.file("index", ".sqlite")):
-        if not path.is_dir():
-            remove_file(path)
 
 
 def _seal(name: str, stamp: str, value: bytes) -> bytes:

@@ -1,8 +1,8 @@
-"""Opening the table, and noticing when it is not the one that was in use."""
+"""The table on disk: opening it, noticing when it is not the one that was in use, and removing from it."""
 
 import secrets
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
@@ -11,9 +11,10 @@ from digline.core.document.codec import to_json
 from digline.core.document.parts import Record
 from digline.core.phrases import say
 from digline.core.refusals import Unreadable
-from digline.store.database import database
-from digline.store.files import make_private, read_record, write_file
-from digline.store.layout import StoredSuite
+from digline.store.database import compact, database
+from digline.store.holdings import Erasure, HeldCase, Holding, Name
+from digline.store.layout import PersonalArea, PlainArea, StoredSuite
+from digline.store.name_table.erased_ids import ErasedCases, erased_in, forget_cases
 
 _MIGRATIONS = [
     [
@@ -32,52 +33,83 @@ _MIGRATIONS = [
 ]
 
 
-class _Witness(Record, frozen=True):
-    """Kept in another folder, so that a lost table is noticed and not replaced by a new one."""
+class _NameTable(PersonalArea):
+    def holdings(self, suite: StoredSuite) -> Iterator[Holding]:
+        return (HeldCase(text) for kind, text in stored_names(suite) if kind == "case")
 
+    def erase(self, suite: StoredSuite, erasure: Erasure) -> None:
+        with open_table(suite) as (db, _):
+            db.execute("BEGIN IMMEDIATE")
+            forget_cases(db, erasure.tokens)
+            compact(db)
+
+
+NAME_TABLE = _NameTable("{tenant}/name-table/{suite}.sqlite", version=len(_MIGRATIONS))
+# In another folder, so that a lost table is noticed and not replaced by a new one.
+NAME_TABLE_ID = PlainArea("{tenant}/name-table-id/{suite}.json", version=1)
+
+
+class _TableId(Record, frozen=True):
     witness_version: Literal[1]
     name_table: str
 
 
 @contextmanager
 def open_table(suite: StoredSuite) -> Iterator[tuple[sqlite3.Connection, str]]:
-    path, witness_file = _files(suite)
-    witness = read_record(witness_file, _Witness)
-    if witness and not path.exists():
-        raise _lost(path, witness_file)
+    path, id_file = NAME_TABLE.file(suite), NAME_TABLE_ID.file(suite)
+    known = NAME_TABLE_ID.read(suite, _TableId)
+    if known and not path.exists():
+        raise _lost(path, id_file)
     with database(path, _MIGRATIONS) as db:
-        if not witness:
+        if not known:
             db.execute(
                 "INSERT INTO identity SELECT ? WHERE NOT EXISTS (SELECT * FROM identity)", (new_token(),)
             )
         table_id = next((row[0] for row in db.execute("SELECT id FROM identity")), "")
-        if not witness:
-            make_private(witness_file.parent)
-            write_file(witness_file, to_json(_Witness(1, table_id)))
-        elif table_id != witness.name_table:
-            raise _lost(path, witness_file)
+        if not known:
+            NAME_TABLE_ID.write(suite, to_json(_TableId(1, table_id)))
+        elif table_id != known.name_table:
+            raise _lost(path, id_file)
         yield db, table_id
 
 
 def has_table(suite: StoredSuite) -> bool:
     """Or had one: a table that was lost is refused when it is opened."""
-    return any(path.exists() for path in _files(suite))
+    return NAME_TABLE.file(suite).exists() or NAME_TABLE_ID.file(suite).exists()
 
 
 def new_token() -> str:
     return secrets.token_urlsafe(16)
 
 
-def _files(suite: StoredSuite) -> tuple[Path, Path]:
-    return suite.file("name-table", ".sqlite"), suite.file("name-table-id", ".json")
+def erased_cases(suite: StoredSuite) -> ErasedCases:
+    if not has_table(suite):
+        return ErasedCases()
+    with open_table(suite) as (db, _):
+        return erased_in(db)
 
 
-def _lost(path: Path, witness_file: Path) -> Unreadable:
+def stored_names(suite: StoredSuite) -> set[Name]:
+    if not has_table(suite):
+        return set()
+    with open_table(suite) as (db, _):
+        return set(db.execute("SELECT kind, text FROM names"))
+
+
+def remove_names(suite: StoredSuite, unused: Set[Name]) -> None:
+    if unused:
+        with open_table(suite) as (db, _):
+            db.execute("BEGIN IMMEDIATE")
+            db.executemany("DELETE FROM names WHERE kind = ? AND text = ?", unused)
+            compact(db)
+
+
+def _lost(path: Path, id_file: Path) -> Unreadable:
     return Unreadable(
         say("The name table {path} is missing, or is not the one that was in use.", path=path.name),
         say(
             "Restore it from a backup. "
             "To start a new one, which no earlier projection will match, delete {path}.",
-            path=f"{witness_file.parent.name}/{witness_file.name}",
+            path=f"{id_file.parent.name}/{id_file.name}",
         ),
     )

@@ -9,7 +9,7 @@ from digline.core.perimeter.erased_cases import marker_for
 from digline.core.perimeter.projection import TokenKind
 from digline.store.database import storable
 from digline.store.layout import StoredSuite
-from digline.store.name_table.erased import erased_in
+from digline.store.name_table.erased_ids import erased_in
 from digline.store.name_table.table import new_token, open_table
 
 

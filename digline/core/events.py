@@ -1,0 +1,308 @@
+"""One typed event for each act. A use case records it, and whoever reports on acts reads it from the log.
+
+An event's `action` and the names of its fields are stored, so they never change once released.
+"""
+
+from collections.abc import Mapping
+from enum import StrEnum
+from typing import Any, ClassVar, Literal
+
+import msgspec
+
+from digline.core.phrases import Phrase, say, say_n
+from digline.core.roles import ROLE_WORDS, Role
+
+Topic = Literal["decisions", "reading", "handed", "removals", "sign-ins", "access"]
+Disposition = Literal["accepted", "rejected", "unsure"]
+
+
+class Event(msgspec.Struct, frozen=True, kw_only=True):
+    """Only `reason` may hold what a person typed, since only that can be erased. Cases go by token."""
+
+    action: ClassVar[str]
+    topics: ClassVar[tuple[Topic, ...]]  # under which the activity page lists it
+
+    suite: str = ""
+    run: str = ""
+    reason: str = ""
+
+    def words(self) -> Phrase:
+        """What the person did. The suite, the run and the cases are shown beside it."""
+        raise NotImplementedError
+
+    @property
+    def details(self) -> dict[str, Any]:
+        """The fields that this kind of event adds."""
+        own = [name for name in self.__struct_fields__ if name not in Event.__struct_fields__]
+        return {name: getattr(self, name) for name in own}
+
+
+class UnknownEvent(Event, frozen=True, kw_only=True):
+    """What a later release recorded."""
+
+    name: str
+
+    def words(self) -> Phrase:
+        return say("Something that this release does not know: {action}", action=self.name)
+
+
+class AboutCases(Event, frozen=True, kw_only=True):
+    cases: tuple[str, ...] = ()  # their tokens
+
+
+# Signing in
+
+
+class SignedIn(Event, frozen=True, kw_only=True):
+    action = "signed_in"
+    topics = ("sign-ins",)
+    address: str
+
+    def words(self) -> Phrase:
+        return say("Signed in from {address}", address=self.address)
+
+
+class SignInFailed(Event, frozen=True, kw_only=True):
+    action = "sign_in_failed"
+    topics = ("sign-ins",)
+    address: str
+
+    def words(self) -> Phrase:
+        return say("A wrong password was given from {address}", address=self.address)
+
+
+class SignedOut(Event, frozen=True, kw_only=True):
+    action = "signed_out"
+    topics = ("sign-ins",)
+
+    def words(self) -> Phrase:
+        return say("Signed out")
+
+
+# Reading, and handing over
+
+
+class Page(StrEnum):
+    """What was shown. The values are stored: they need not follow a later change of address."""
+
+    REPORT = "/runs/{key}"
+    REPORT_FILE = "/runs/{key}/report.html"
+    SPREADSHEET = "/runs/{key}/cases.csv"
+    APPROVAL_FORM = "/runs/{key}/promote"
+    DECISION_FORM = "/runs/{key}/decide"
+    APPROVAL_RECEIPT = "/runs/{key}/receipt"
+    GATE = "/runs/{key}/gate"
+    CASE = "/cases/{token}"
+    TWO_RUNS = "/diff"
+    BASELINE = "/reference"
+    BASELINE_FILE = "/reference/baseline.json"
+    BASELINE_BY_API = "/baseline"
+    ERASURE_FORM = "/erase"
+
+
+_PAGE_WORDS: dict[str, Phrase] = {
+    Page.REPORT: say("the report of a run"),
+    Page.REPORT_FILE: say("the report of a run"),
+    Page.SPREADSHEET: say("the spreadsheet of a run"),
+    Page.APPROVAL_FORM: say("the approval form"),
+    Page.DECISION_FORM: say("the approval form"),
+    Page.APPROVAL_RECEIPT: say("the receipt of an approval"),
+    Page.CASE: say("a case"),
+    Page.TWO_RUNS: say("two runs side by side"),
+    Page.BASELINE: say("the baseline"),
+    Page.BASELINE_FILE: say("the baseline without names"),
+    Page.ERASURE_FORM: say("the erasure form"),
+}
+
+
+class Shown(AboutCases, frozen=True, kw_only=True):
+    page: str = ""  # a `Page`, or empty for a command
+
+    @property
+    def page_words(self) -> Phrase:
+        return _PAGE_WORDS.get(self.page, say("a page"))
+
+
+class Read(Shown, frozen=True, kw_only=True):
+    action = "read"
+    topics = ("reading",)
+
+    def words(self) -> Phrase:
+        return say("Read {page}", page=self.page_words)
+
+
+class Downloaded(Shown, frozen=True, kw_only=True):
+    action = "downloaded"
+    topics = ("handed",)
+
+    def words(self) -> Phrase:
+        return say("Downloaded {page}", page=self.page_words)
+
+
+class Projected(Shown, frozen=True, kw_only=True):
+    action = "projected"
+    topics = ("handed",)
+
+    def words(self) -> Phrase:
+        return say("Took results without names")
+
+
+class Resolved(AboutCases, frozen=True, kw_only=True):
+    action = "resolved"
+    topics = ("reading",)
+    names: int
+
+    def words(self) -> Phrase:
+        return say_n("Turned {n} token into its name", "Turned {n} tokens into names", self.names)
+
+
+class Searched(Event, frozen=True, kw_only=True):
+    action = "searched"
+    topics = ("reading",)
+
+    def words(self) -> Phrase:
+        return say("Looked for a person to erase")
+
+
+# Deciding
+
+
+class Promoted(Event, frozen=True, kw_only=True):
+    action = "promoted"
+    topics = ("decisions",)
+    replacing: str | None
+
+    def words(self) -> Phrase:
+        return say("Approved a new baseline") if self.replacing else say("Approved the first baseline")
+
+
+class Decided(Event, frozen=True, kw_only=True):
+    action = "decided"
+    topics = ("decisions",)
+    disposition: Disposition
+    against: str  # the baseline's key
+
+    def words(self) -> Phrase:
+        return {
+            "accepted": say("Accepted a run, without making it the baseline"),
+            "rejected": say("Rejected a run"),
+            "unsure": say("Was unsure about a run"),
+        }[self.disposition]
+
+
+# Removing
+
+
+class Erased(AboutCases, frozen=True, kw_only=True):
+    action = "erased"
+    topics = ("removals",)
+    texts: tuple[int, ...] = ()  # the entries whose reasons went with them
+
+    def words(self) -> Phrase:
+        return say_n("Erased {n} case", "Erased {n} cases", len(self.cases))
+
+
+class Deleted(Event, frozen=True, kw_only=True):
+    action = "deleted"
+    topics = ("removals",)
+    copies: tuple[str, ...]  # the runs that had judged its answers again
+
+    def words(self) -> Phrase:
+        return say("Deleted a run")
+
+
+class Pruned(Event, frozen=True, kw_only=True):
+    action = "pruned"
+    topics = ("removals",)
+    deleted: tuple[str, ...]
+    stripped: tuple[str, ...]
+    names: int
+
+    def words(self) -> Phrase:
+        return say(
+            "Pruned old runs. Deleted: {deleted}. Answers removed: {stripped}",
+            deleted=len(self.deleted),
+            stripped=len(self.stripped),
+        )
+
+
+class Failed(Event, frozen=True, kw_only=True):
+    action = "failed"
+    topics = ("decisions", "removals")
+    entry: int
+
+    def words(self) -> Phrase:
+        return say("Entry {n} did not take effect", n=self.entry)
+
+
+# Changing who has access
+
+
+class RoleSet(Event, frozen=True, kw_only=True):
+    action = "role_set"
+    topics = ("access",)
+    account: str
+    role: Role
+
+    def words(self) -> Phrase:
+        return say("Gave {name} the role: {role}", name=self.account, role=ROLE_WORDS[self.role])
+
+
+class RoleRemoved(Event, frozen=True, kw_only=True):
+    action = "role_removed"
+    topics = ("access",)
+    account: str
+
+    def words(self) -> Phrase:
+        return say("Removed the access of {name}", name=self.account)
+
+
+class PasswordSet(Event, frozen=True, kw_only=True):
+    action = "password_set"
+    topics = ("access",)
+    account: str
+
+    def words(self) -> Phrase:
+        return say("Set the password of {name}", name=self.account)
+
+
+class SessionsEnded(Event, frozen=True, kw_only=True):
+    action = "sessions_ended"
+    topics = ("access",)
+    account: str
+
+    def words(self) -> Phrase:
+        return say("Signed {name} out everywhere", name=self.account)
+
+
+class TokenCreated(Event, frozen=True, kw_only=True):
+    action = "token_created"
+    topics = ("access",)
+    token: str
+
+    def words(self) -> Phrase:
+        return say("Made API token {id}", id=self.token)
+
+
+class TokenRevoked(Event, frozen=True, kw_only=True):
+    action = "token_revoked"
+    topics = ("access",)
+    token: str
+
+    def words(self) -> Phrase:
+        return say("Revoked API token {id}", id=self.token)
+
+
+# Every class above that has an action, by that action.
+EVENTS: Mapping[str, type[Event]] = {
+    kind.action: kind
+    for kind in list(globals().values())
+    if isinstance(kind, type) and issubclass(kind, Event) and "action" in vars(kind)
+}
+
+
+def stored_event(action: str, suite: str, run: str, reason: str, details: Mapping[str, Any]) -> Event:
+    try:
+        return msgspec.convert({**details, "suite": suite, "run": run, "reason": reason}, EVENTS[action])
+    except (KeyError, msgspec.ValidationError):
+        return UnknownEvent(name=action, suite=suite, run=run, reason=reason)

@@ -1,0 +1,80 @@
+"""The one place where a role decides what is handed over.
+
+Another tenant, and its suites, are answered exactly as ones that do not exist.
+"""
+
+from collections.abc import Collection
+from pathlib import Path
+
+from digline.core.phrases import say
+from digline.core.refusals import Forbidden
+from digline.core.roles import Role
+from digline.host.access.named_view import NamedView
+from digline.host.access.owner_acts import OwnerActs
+from digline.host.access.projected_view import ProjectedView
+from digline.host.access.suite_view import SuiteView, not_found
+from digline.host.access.tenant_acts import ActivityView, PeopleActs
+from digline.host.activity import Actor
+from digline.store.accounts import Account, ApiToken
+from digline.store.areas import suites_in
+from digline.store.layout import StoredSuite
+
+_SEE_NAMES: tuple[Role, ...] = ("reader", "owner")
+
+
+def every_suite(store: Path, account: Account) -> list[SuiteView]:
+    return [_view(stored, account) for tenant in sorted(account.roles) for stored in suites_in(store, tenant)]
+
+
+def open_suite(store: Path, account: Account, tenant: str, suite: str) -> SuiteView:
+    return _view(_existing(store, account.roles, tenant, suite), account)
+
+
+def open_with_names(store: Path, account: Account, tenant: str, suite: str) -> NamedView:
+    if not isinstance(view := open_suite(store, account, tenant, suite), NamedView):
+        raise not_allowed()
+    return view
+
+
+def open_for_token(store: Path, token: ApiToken, tenant: str, suite: str) -> ProjectedView:
+    """Whatever role a token was given, what it reads is what the house reads."""
+    return ProjectedView(_existing(store, [token.tenant], tenant, suite))
+
+
+def open_as_owner(store: Path, account: Account, tenant: str, suite: str) -> OwnerActs:
+    return OwnerActs(_existing(store, account.roles, tenant, suite), _owner(store, account, tenant))
+
+
+def open_activity(store: Path, account: Account, tenant: str) -> ActivityView:
+    return ActivityView(_owner(store, account, tenant).store, tenant)
+
+
+def open_people(store: Path, account: Account, tenant: str) -> PeopleActs:
+    return PeopleActs(_owner(store, account, tenant), tenant)
+
+
+def not_allowed() -> Forbidden:
+    return Forbidden(
+        say("Your role does not allow this."), say("Ask the owner of the data to do it, or for access.")
+    )
+
+
+def _view(stored: StoredSuite, account: Account) -> SuiteView:
+    if (role := account.roles[stored.tenant]) in _SEE_NAMES:
+        return NamedView(stored, role, Actor(stored.root, account.name))
+    return ProjectedView(stored)
+
+
+def _owner(store: Path, account: Account, tenant: str) -> Actor:
+    if tenant not in account.roles:
+        raise not_found()
+    if account.roles[tenant] != "owner":
+        raise not_allowed()
+    return Actor(store, account.name)
+
+
+def _existing(store: Path, own_tenants: Collection[str], tenant: str, name: str) -> StoredSuite:
+    for stored in suites_in(store, tenant) if tenant in own_tenants else ():
+        if stored.name == name:
+            return stored
+    raise not_found()

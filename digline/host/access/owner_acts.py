@@ -1,0 +1,60 @@
+"""What only an owner may do to a suite: decide about a run, and erase a person."""
+
+from collections.abc import Collection
+
+from digline.core.document.run import Run
+from digline.core.events import Disposition, Searched
+from digline.core.phrases import say
+from digline.core.refusals import Refusal
+from digline.host.access.named_view import NamedView
+from digline.host.activity import Actor
+from digline.host.baselines.approval import Proposal, approve, propose
+from digline.host.baselines.decisions import decide
+from digline.host.privacy.erasure import erase_people, find_people
+from digline.report.pages.run_report import RunReport
+from digline.store.erasure.search import Receipt, preview
+from digline.store.layout import StoredSuite
+from digline.store.locks import refuse_to_wait
+from digline.store.name_table.tokens import resolving
+
+
+class OwnerActs:
+    def __init__(self, stored: StoredSuite, actor: Actor) -> None:
+        self._stored = stored
+        self._actor = actor
+        self.view = NamedView(stored, "owner", actor)
+
+    def propose(self, report: RunReport) -> Proposal:
+        return propose(self._stored, report.judgement)
+
+    def approve(self, key: str, *, replacing: str, consents: Collection[str], reason: str) -> Run:
+        return approve(
+            self._stored, key, replacing=replacing, consents=consents, by=self._actor.name, reason=reason
+        )
+
+    def decide(self, key: str, disposition: Disposition, *, reason: str) -> None:
+        """Record doubt or rejection. Sent twice, it is recorded once."""
+        if not reason.strip():
+            raise Refusal(say("The reason is missing."), say("Write why you do not approve this run."))
+        sent = (disposition, self._actor.name, reason.strip())
+        if sent not in [(last.disposition, last.by, last.reason) for last in self.view.decisions(key)[:1]]:
+            decide(self._stored, key, disposition, by=self._actor.name, reason=reason)
+
+    # A form names a case by its token: an id may hold what a browser would not send back.
+
+    def search(self, text: str) -> dict[str, str]:
+        """The token of each case that holds the text, by its id."""
+        found = find_people(self._stored, [], text)
+        self._actor.record(self._stored.tenant, Searched(suite=self._stored.name))
+        return self.view.tokens("case", found)
+
+    def cases_of(self, tokens: Collection[str]) -> dict[str, str]:
+        """Those that still have a name, in the same form."""
+        with resolving(self._stored) as names:
+            return {case_id: token for token in tokens if (case_id := names("case", token)) is not None}
+
+    def preview_erasure(self, ids: Collection[str], matching: str) -> Receipt:
+        return preview(self._stored, ids, matching)
+
+    def erase(self, ids: Collection[str], matching: str) -> Receipt:
+        return erase_people(self._stored, ids, matching, by=self._actor.name, on_wait=refuse_to_wait)

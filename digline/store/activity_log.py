@@ -1,0 +1,192 @@
+"""Who did what in one tenant, in a chain of hashes that shows any later edit.
+
+An entry names a case only by its token. What a person typed is kept apart, and the chain holds only a
+salted digest of it, so that the text can be erased and the chain still verifies.
+"""
+
+import hashlib
+import hmac
+import json
+import secrets
+import sqlite3
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from digline.core.events import Erased, Event, Failed, stored_event
+from digline.core.refusals import Refusal
+from digline.core.validation import require_segment
+from digline.store.database import compact, database, storable
+from digline.store.files import unreadable
+from digline.store.holdings import Erasure, HeldText, Holding
+from digline.store.layout import PersonalArea, StoredSuite
+
+_MIGRATIONS = [
+    [
+        """CREATE TABLE entries (
+            number INTEGER PRIMARY KEY, at TEXT NOT NULL, actor TEXT NOT NULL, action TEXT NOT NULL,
+            suite TEXT NOT NULL, run TEXT NOT NULL, details TEXT NOT NULL, text_digest TEXT NOT NULL,
+            hash TEXT NOT NULL
+        )""",
+        "CREATE INDEX entries_by_action ON entries (action, suite, run)",
+        "CREATE TABLE texts (number INTEGER PRIMARY KEY, salt TEXT NOT NULL, text TEXT NOT NULL)",
+        "CREATE TRIGGER no_edit BEFORE UPDATE ON entries BEGIN SELECT RAISE(ABORT, 'append-only'); END",
+        "CREATE TRIGGER no_removal BEFORE DELETE ON entries BEGIN SELECT RAISE(ABORT, 'append-only'); END",
+    ]
+]
+_TEXTS = "SELECT number, text FROM texts JOIN entries USING (number) WHERE suite = ?"
+_ROWS = "SELECT entries.*, salt, text FROM entries LEFT JOIN texts USING (number)"
+
+
+class _Activity(PersonalArea):
+    def holdings(self, suite: StoredSuite) -> Iterator[Holding]:
+        return (
+            HeldText("reason", text) for text in ActivityLog(suite.root, suite.tenant).reasons(suite.name)
+        )
+
+    def erase(self, suite: StoredSuite, erasure: Erasure) -> None:
+        ActivityLog(suite.root, suite.tenant).record_erasure(suite.name, erasure)
+
+
+ACTIVITY = _Activity("{tenant}/activity/activity.sqlite", version=len(_MIGRATIONS))
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """`action` and `details` are as they were stored, whether or not this release knows the event."""
+
+    number: int
+    at: str
+    actor: str
+    event: Event
+    reason_erased: bool
+    hash: str
+    action: str
+    details: Mapping[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class ChainCheck:
+    """`head` is the hash of the last sound entry. `broken_at` is the number of the first that is not."""
+
+    entries: int
+    head: str
+    broken_at: int | None = None
+
+
+class ActivityLog:
+    def __init__(self, root: Path, tenant: str) -> None:
+        self._path = ACTIVITY.at(root, require_segment("tenant", tenant))
+
+    def record(self, event: Event, *, by: str, at: str) -> int:
+        """Returns the entry's number."""
+        with self._open() as db:
+            db.execute("BEGIN IMMEDIATE")
+            return _append(db, event, by, at)
+
+    @contextmanager
+    def recording(self, event: Event, *, by: str, at: str) -> Iterator[None]:
+        """Around an act. A kill can leave an entry without its act, and never an act without its entry."""
+        number = self.record(event, by=by, at=at)
+        try:
+            yield
+        except Exception:
+            with suppress(Refusal):
+                self.record(Failed(suite=event.suite, run=event.run, entry=number), by=by, at=at)
+            raise
+
+    def record_erasure(self, suite: str, erasure: Erasure) -> None:
+        """Also erases the reasons that mention them. An erasure that is finished twice is entered once."""
+        with self._open() as db:
+            db.execute("BEGIN IMMEDIATE")
+            same = "SELECT 1 FROM entries WHERE action = ? AND suite = ? AND at = ?"
+            if not db.execute(same, (Erased.action, suite, erasure.at)).fetchone():
+                texts = tuple(
+                    number for number, text in db.execute(_TEXTS, (suite,)) if erasure.mentions(text)
+                )
+                db.executemany("DELETE FROM texts WHERE number = ?", [(number,) for number in texts])
+                event = Erased(suite=suite, cases=tuple(sorted(erasure.tokens.values())), texts=texts)
+                _append(db, event, erasure.by, erasure.at)
+            compact(db)
+
+    def reasons(self, suite: str) -> list[str]:
+        return [text for _, text in self._select(_TEXTS, suite)]
+
+    def count(self, kinds: Collection[type[Event]] = ()) -> int:
+        where, values = _filter(kinds, {})
+        return sum(row[0] for row in self._select(f"SELECT count(*) FROM entries {where}", *values))
+
+    def entries(
+        self, kinds: Collection[type[Event]] = (), *, start: int = 0, count: int = -1, **equal: str
+    ) -> list[Entry]:
+        """Newest first. No `kinds` means all, and `equal` narrows by `suite` or `run`."""
+        where, values = _filter(kinds, equal)
+        query = f"{_ROWS} {where} ORDER BY number DESC LIMIT ? OFFSET ?"
+        try:
+            return [_entry(row) for row in self._select(query, *values, count, start)]
+        except (ValueError, TypeError) as error:
+            raise unreadable(self._path, str(error)) from None
+
+    def holds(self, entry_hash: str) -> bool:
+        return any(self._select("SELECT 1 FROM entries WHERE hash = ?", storable(entry_hash)))
+
+    def check_chain(self) -> ChainCheck:
+        count, head, textless = 0, "", set[int]()
+        for *fields, stored_hash, salt, text in self._select(f"{_ROWS} ORDER BY number"):
+            number, _, _, action, _, _, details, text_digest = fields
+            forged_text = text is not None and _digest(str(salt), str(text)) != text_digest
+            if number != count + 1 or forged_text or _link(head, fields) != stored_hash:
+                return ChainCheck(count, head, count + 1)
+            if text is None and text_digest:
+                textless.add(number)
+            if action == Erased.action:
+                textless -= set(json.loads(details)["texts"])
+            count, head = number, stored_hash
+        return ChainCheck(count, head, min(textless, default=None))
+
+    def _select(self, query: str, *values: object) -> Iterator[Any]:
+        if self._path.exists():
+            with self._open() as db:
+                yield from db.execute(query, values)
+
+    def _open(self) -> AbstractContextManager[sqlite3.Connection]:
+        return database(self._path, _MIGRATIONS)
+
+
+def _append(db: sqlite3.Connection, event: Event, by: str, at: str) -> int:
+    last, head = db.execute("SELECT number, hash FROM entries ORDER BY number DESC").fetchone() or (0, "")
+    salt, text = secrets.token_hex(16), storable(event.reason)
+    fields = [
+        last + 1,
+        *map(storable, (at, by, event.action, event.suite, event.run)),
+        json.dumps(event.details, sort_keys=True),
+        _digest(salt, text) if text else "",
+    ]
+    db.execute("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", (*fields, _link(head, fields)))
+    if text:
+        db.execute("INSERT INTO texts VALUES (?, ?, ?)", (last + 1, salt, text))
+    return int(last + 1)
+
+
+def _link(previous: str, fields: list[Any]) -> str:
+    return hashlib.sha256(json.dumps([previous, *fields], default=repr).encode()).hexdigest()
+
+
+def _digest(salt: str, text: str) -> str:
+    return hmac.new(salt.encode(), text.encode(), "sha256").hexdigest()
+
+
+def _filter(kinds: Collection[type[Event]], equal: Mapping[str, str]) -> tuple[str, list[str]]:
+    tests = [f"action IN ({', '.join('?' * len(kinds))})"] if kinds else []
+    tests += [f"{column} = ?" for column in equal]
+    values = [*(kind.action for kind in kinds), *map(storable, equal.values())]
+    return f"WHERE {' AND '.join(tests)}" if tests else "", values
+
+
+def _entry(row: Any) -> Entry:
+    number, at, actor, action, suite, run, stored, text_digest, entry_hash, _, text = row
+    details = json.loads(stored)
+    event = stored_event(action, suite, run, text or "", details)
+    return Entry(number, at, actor, event, bool(text_digest) and text is None, entry_hash, action, details)

@@ -1,0 +1,65 @@
+"""The list of the store's areas. Erasure, pruning and deletion walk it, and name no file themselves."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+from digline.store.accounts import ACCOUNTS
+from digline.store.activity_log import ACTIVITY
+from digline.store.approvals import APPROVALS
+from digline.store.baselines import BASELINES, REPLACED
+from digline.store.case_notes import CASE_NOTES
+from digline.store.erasure_intent import ERASURE_INTENT
+from digline.store.files import STORE_FOLDER
+from digline.store.holdings import Name
+from digline.store.index import INDEX
+from digline.store.journal import JOURNALS, PEER_JOURNALS
+from digline.store.layout import Area, CacheArea, PersonalArea, StoredSuite
+from digline.store.locks import LOCKS
+from digline.store.name_table import NAME_TABLE, NAME_TABLE_ID
+from digline.store.projected import HOUSE_KEY, PROJECTED
+from digline.store.pruned import PRUNED
+from digline.store.register import REGISTER
+from digline.store.runs import RUNS
+
+AREAS: tuple[Area, ...] = (
+    NAME_TABLE,  # first, so that nothing gives an erased name a new token meanwhile
+    NAME_TABLE_ID,
+    ACCOUNTS,
+    APPROVALS,
+    BASELINES,
+    CASE_NOTES,
+    ERASURE_INTENT,
+    HOUSE_KEY,
+    INDEX,
+    JOURNALS,
+    LOCKS,
+    PEER_JOURNALS,
+    PROJECTED,
+    PRUNED,
+    REGISTER,
+    REPLACED,
+    RUNS,  # after all that is kept beside a run, so that a deletion which was killed still finds it
+    ACTIVITY,  # last, so that an erasure is entered when it has been done
+)
+PERSONAL_AREAS = [area for area in AREAS if isinstance(area, PersonalArea)]
+
+
+def suites_in(root: Path, tenant: str) -> list[StoredSuite]:
+    names = {name for area in (RUNS, JOURNALS, BASELINES) for name in area.suite_names(root, tenant)}
+    return [StoredSuite(root, tenant, name) for name in sorted(names)]
+
+
+def area_of(root: Path, file: Path) -> Area | None:
+    """None for a file that digline did not write."""
+    path = file.relative_to(root / STORE_FOLDER).as_posix()
+    return next((area for area in AREAS if area.owns(path)), None)
+
+
+def names_in_use(suite: StoredSuite, leaving_out: Collection[str] = ()) -> set[Name]:
+    return {name for area in PERSONAL_AREAS for name in area.names(suite, leaving_out)}
+
+
+def drop_caches(suite: StoredSuite) -> None:
+    for area in AREAS:
+        if isinstance(area, CacheArea):
+            area.drop(suite)

@@ -1,0 +1,64 @@
+"""Reading and writing runs without meeting half an erasure, or bringing an erased case back."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+
+from digline.core.document.parts import CaseNote
+from digline.core.document.run import CaseResult, Run
+from digline.core.perimeter.erased_cases import (
+    ERASED,
+    marker_for,
+)
+from digline.core.phrases import say
+from digline.core.refusals import Conflict
+from digline.store.case_notes import write_case_notes
+from digline.store.erasure.eraser import carry_out, finish_erasure
+from digline.store.erasure_intent import ERASURE_INTENT
+from digline.store.layout import StoredSuite
+from digline.store.locks import suite_lock, writer_lock
+from digline.store.name_table import ErasedCases, erased_cases
+from digline.store.runs import write_run
+
+
+@contextmanager
+def consistent_read(suite: StoredSuite) -> Iterator[None]:
+    """Around reading two documents: were a case erased from one alone, it would pair with nothing."""
+    finish_erasure(suite)
+    before = _last_erasure(suite)
+    yield
+    if ERASURE_INTENT.file(suite).exists() or _last_erasure(suite) != before:
+        raise Conflict(say("A case was being erased while this was read."), say("Try again."))
+
+
+@contextmanager
+def writing_run(suite: StoredSuite) -> Iterator[ErasedCases]:
+    """Around the making of a run. An erasure came before, and is known here, or waits until after."""
+    with ExitStack() as stack:
+        with suite_lock(suite):
+            carry_out(suite)
+            stack.enter_context(writer_lock(suite))
+        yield erased_cases(suite)
+
+
+def store_imported_run(suite: StoredSuite, run: Run, notes: Mapping[str, CaseNote]) -> Run:
+    """Store a run that was made elsewhere, with the cases that were erased here set aside. Returns it so."""
+    with writing_run(suite) as erased:
+        tokens = {case.case_id: erased.token_of(case.case_id) for case in run.results}
+        aside = {case_id: marker_for(t) for case_id, t in tokens.items() if t and case_id != marker_for(t)}
+        if aside:
+            results = [
+                CaseResult(aside[case.case_id], suspended=ERASED) if case.case_id in aside else case
+                for case in run.results
+            ]
+            run = replace(run, results=list({case.case_id: case for case in results}.values()))
+        write_case_notes(suite, run.key, {id: note for id, note in notes.items() if id not in aside})
+        write_run(suite, run)
+    return run
+
+
+def _last_erasure(suite: StoredSuite) -> int:
+    try:
+        return ERASURE_INTENT.folder(suite).stat().st_mtime_ns
+    except OSError:
+        return 0

@@ -1,1 +1,0 @@
-"""Removing on purpose: one person from every run, or whatever has grown old."""

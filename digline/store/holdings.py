@@ -1,0 +1,83 @@
+"""The terms in which every area tells an erasure what it holds, and is told what to erase."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+from digline.core.aggregates import split_grouped_name
+from digline.core.document.run import CaseResult, Run
+from digline.core.perimeter.erased_cases import Mentions, asked_and_answered, marker_for
+from digline.core.perimeter.projection import TokenKind
+
+Name = tuple[TokenKind, str]  # a row of the name table
+
+
+class HeldCase(NamedTuple):
+    """One copy of a case. It is found by its id and `texts`, and goes with its `details` and `group`."""
+
+    case_id: str
+    texts: Sequence[str] = ()
+    details: Sequence[Mapping[str, Any]] = ()
+    group: str | None = None
+    runs: int = 0
+    answers: int = 0
+
+
+class HeldText(NamedTuple):
+    """What belongs to no case. A `reason` loses the erased names, and the other kinds are only reported."""
+
+    kind: Literal["reason", "group", "artifact", "run_details"]
+    text: str
+    label: str = ""  # an artifact's path
+
+
+Holding = HeldCase | HeldText
+
+
+@dataclass(frozen=True)
+class Erasure:
+    at: str
+    by: str
+    tokens: Mapping[str, str]  # of the cases to erase, by their ids
+    mentions: Mentions  # finds and strikes their names in what people wrote
+
+    @cached_property
+    def markers(self) -> dict[str, str]:
+        """What stands in each id's place."""
+        return {case_id: marker_for(token) for case_id, token in self.tokens.items()}
+
+
+def held_case(case: CaseResult) -> HeldCase:
+    return HeldCase(
+        case.case_id,
+        list(asked_and_answered(case)),
+        [verdict.score.metadata for verdict in case.verdicts],
+        runs=1,
+        answers=sum(not response.withheld for response in case.responses),
+    )
+
+
+def held_in(run: Run) -> Iterator[Holding]:
+    yield from map(held_case, run.results)
+    for path, file in run.artifacts.items():
+        yield HeldText("artifact", f"{path}\n{file.text or ''}", path)
+    for verdict in run.aggregate:
+        if group := split_grouped_name(verdict.name)[1]:
+            yield HeldText("group", group)
+    checks = sorted({split_grouped_name(name)[0] for name in {verdict.name for verdict in run.verdicts()}})
+    of_aggregates = [verdict.score.metadata for verdict in run.aggregate]
+    details = [run.metadata, run.target_config.values, run.judge_config.values, checks, of_aggregates]
+    yield HeldText("run_details", words_in(details))
+
+
+def words_in(value: object) -> str:
+    """The keys and values of nested data, one to a line."""
+    match value:
+        case str():
+            return value
+        case dict():
+            return words_in([*value, *value.values()])
+        case list() | tuple():
+            return "\n".join(map(words_in, value))
+    return "" if isinstance(value, float) else str(value)

@@ -1,0 +1,40 @@
+"""Rewriting older documents in the present schema."""
+
+from contextlib import nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+
+from digline.core.document.codec import run_to_bytes, schema_version_of
+from digline.core.document.schema import SCHEMA_VERSION
+from digline.core.refusals import Unreadable
+from digline.store.baselines import BASELINES
+from digline.store.files import read_file, write_file
+from digline.store.layout import StoredSuite
+from digline.store.locks import suite_lock
+from digline.store.runs import RUNS, read_document
+
+
+@dataclass(frozen=True, slots=True)
+class Migration:
+    upgraded: list[tuple[Path, int]]  # each with the schema that it had
+    current: int
+    refused: list[Unreadable]
+
+
+def migrate_documents(suite: StoredSuite, *, dry_run: bool) -> Migration:
+    upgraded, current, refused = [], 0, []
+    with nullcontext() if dry_run else suite_lock(suite):
+        for path in (BASELINES.file(suite), *reversed(RUNS.files(suite))):
+            try:
+                if (run := read_document(suite, path)) is None:
+                    continue
+            except Unreadable as refusal:
+                refused.append(refusal)
+                continue
+            if (version := schema_version_of(read_file(path) or b"")) == SCHEMA_VERSION:
+                current += 1
+                continue
+            upgraded.append((path, version))
+            if not dry_run:
+                write_file(path, run_to_bytes(run))
+    return Migration(upgraded, current, refused)

@@ -1,0 +1,150 @@
+"""Letting runs go: deleting one, or pruning those that are old, whole or only their answers."""
+
+import re
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+
+import msgspec
+
+from digline.core.document.run import Run
+from digline.core.events import Deleted, Pruned
+from digline.core.identity import slug
+from digline.core.phrases import say
+from digline.core.refusals import Refusal
+from digline.store import journal
+from digline.store.activity_log import ActivityLog
+from digline.store.approvals import every_approval
+from digline.store.areas import AREAS, PERSONAL_AREAS, drop_caches, names_in_use
+from digline.store.baselines import read_baseline
+from digline.store.erasure.eraser import finish_erasure
+from digline.store.files import read_file
+from digline.store.layout import StoredSuite
+from digline.store.locks import exclusive_lock, suite_lock
+from digline.store.name_table import remove_names
+from digline.store.name_table.table import stored_names
+from digline.store.pruned import note_pruned
+from digline.store.register import read_register
+from digline.store.runs import RUNS, run_keys
+
+_DATED = re.compile(r"\d{4}-\d\d-\d\dT")
+
+
+class _Origin(msgspec.Struct):
+    rejudged_from: str | None = None
+
+
+@dataclass(slots=True)
+class Pruning:
+    deleted: list[str] = field(default_factory=list)
+    stripped: list[str] = field(default_factory=list)
+    kept_as_promoted: int = 0
+    names: int = 0  # rows of the name table that nothing uses
+
+
+def delete_run(suite: StoredSuite, key: str, *, at: str, by: str) -> list[str]:
+    """Remove a run, and the runs that judged its answers again: they hold a copy. Returns their keys."""
+    with suite_lock(suite), journal.holding(suite, key):
+        if (baseline := read_baseline(suite)) and baseline.key == key:
+            raise Refusal(
+                say("The run {key} is the baseline's, and holds the approved answers.", key=key),
+                say("Promote another run first."),
+            )
+        origins = {other: _origin(suite, other) for other in run_keys(suite)}
+        doomed = [key]
+        for source in doomed:
+            doomed += [other for other, origin in origins.items() if origin == source and other not in doomed]
+        event = Deleted(suite=suite.name, run=key, copies=tuple(doomed[1:]))
+        with ActivityLog(suite.root, suite.tenant).recording(event, by=by, at=at):
+            for each in reversed(doomed):  # copies first, so that a second attempt still finds them
+                _remove_run(suite, each)
+            drop_caches(suite)
+    return doomed
+
+
+def prune(
+    suite: StoredSuite,
+    *,
+    runs_before: str,
+    answers_before: str,
+    at: str,
+    by: str,
+    dry_run: bool,
+    on_wait: Callable[[], None],
+) -> Pruning:
+    """Each limit is a time in UTC, or empty for none. Every file is read before any is changed."""
+    finish_erasure(suite)
+    with nullcontext() if dry_run else exclusive_lock(suite, on_wait):
+        plan = _plan(suite, slug(runs_before), slug(answers_before))
+        used = names_in_use(suite, leaving_out=set(plan.deleted))
+        plan.names = len(unused := stored_names(suite) - used)
+        if dry_run or not (plan.deleted or plan.stripped or plan.names):
+            return plan
+        event = Pruned(
+            suite=suite.name, deleted=tuple(plan.deleted), stripped=tuple(plan.stripped), names=plan.names
+        )
+        with ActivityLog(suite.root, suite.tenant).recording(event, by=by, at=at):
+            _carry_out(suite, plan)
+            remove_names(suite, unused)
+            drop_caches(suite)
+    return plan
+
+
+def _plan(suite: StoredSuite, runs_before: str, answers_before: str) -> Pruning:
+    def older(key: str, limit: str) -> bool:
+        return key < limit and _DATED.match(key) is not None
+
+    plan, baseline, either = Pruning(), read_baseline(suite), max(runs_before, answers_before)
+    promoted = _ever_promoted(suite) | ({baseline.key} if baseline else set())
+    untouched = {key for key in run_keys(suite) if not (older(key, either) or _origin(suite, key))}
+    for path, run in RUNS.documents(suite, leaving_out=untouched):
+        if path != RUNS.file(suite, run.key):  # a copy that someone made
+            continue
+        if older(run.key, runs_before) and run.key not in promoted:
+            plan.deleted.append(run.key)
+            continue
+        plan.kept_as_promoted += older(run.key, runs_before)
+        # Answers that were judged again are as old as the run that they came from.
+        source_goes = run.rejudged_from in plan.deleted or run.rejudged_from in plan.stripped
+        expired = source_goes or older(run.rejudged_from or run.key, answers_before)
+        if expired and _has_answers(run) and not (baseline and baseline.key == run.key):
+            plan.stripped.append(run.key)
+    plan.deleted += [key for key in reversed(journal.unfinished_keys(suite)) if older(key, either)]
+    return plan
+
+
+def _carry_out(suite: StoredSuite, plan: Pruning) -> None:
+    if (newest := max([*run_keys(suite), *journal.unfinished_keys(suite)], default="")) in plan.deleted:
+        note_pruned(suite, newest)
+    for key in plan.stripped:  # first, so that a second attempt still finds the copies of a deleted run
+        for area in PERSONAL_AREAS:
+            area.remove_answers(suite, key)
+    for key in sorted(plan.deleted):
+        _remove_run(suite, key)
+    for area in PERSONAL_AREAS:
+        area.sweep(suite)
+
+
+def _remove_run(suite: StoredSuite, key: str) -> None:
+    for area in AREAS:
+        area.remove_run(suite, key)
+
+
+def _ever_promoted(suite: StoredSuite) -> set[str]:
+    """The register also knows of baselines that another program promoted."""
+    promotions = [
+        each for _, made in every_approval(suite) for each in (made.promotion, made.replaced) if each
+    ]
+    decided_against = {decision.baseline.key for decision in read_register(suite).decisions}
+    return {promotion.run_key for promotion in promotions} | decided_against
+
+
+def _has_answers(run: Run) -> bool:
+    return any(not response.withheld for case in run.results for response in case.responses)
+
+
+def _origin(suite: StoredSuite, key: str) -> str | None:
+    try:
+        return msgspec.json.decode(read_file(RUNS.file(suite, key)) or b"", type=_Origin).rejudged_from
+    except ValueError:
+        return None

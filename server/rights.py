@@ -1,0 +1,58 @@
+"""How one signs in to a route, who may use it, and the type that its view is then handed."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Generic, Literal, NamedTuple, TypeVar, get_args
+
+from digline.core.roles import Role, TokenRight
+from digline.host.access import admission
+from digline.host.accounts.sessions import Sessions
+from digline.server.settings import Settings
+from digline.store.accounts import Account
+
+T_co = TypeVar("T_co", covariant=True)
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class Rights(Generic[T_co]):
+    """`allowed` is about the path's tenant. `hand` gets the account or the token, and the path's values."""
+
+    sign_in: Literal["none", "session", "token"]
+    allowed: frozenset[Role | TokenRight]
+    hand: Callable[[Settings, Any, Mapping[str, str]], T_co]
+    for_operator: bool = True  # whether the one person at `digline view` may use it
+
+
+class OwnAccount(NamedTuple):
+    account: Account
+    sessions: Sessions
+
+
+def _to_suite(open_it: Callable[[Path, Any, str, str], T]) -> Callable[[Settings, Any, Mapping[str, str]], T]:
+    return lambda settings, caller, path: open_it(settings.store, caller, path["tenant"], path["suite"])
+
+
+def _to_tenant(open_it: Callable[[Path, Any, str], T]) -> Callable[[Settings, Any, Mapping[str, str]], T]:
+    return lambda settings, caller, path: open_it(settings.store, caller, path["tenant"])
+
+
+PUBLIC = Rights("none", frozenset(), lambda settings, nobody, path: settings)
+SIGNED_IN = Rights(
+    "session", frozenset(), lambda settings, account, path: OwnAccount(account, settings.sessions)
+)
+OWN_SUITES = Rights(
+    "session", frozenset(), lambda settings, account, path: admission.every_suite(settings.store, account)
+)
+
+ANY_ROLE = Rights("session", frozenset(get_args(Role)), _to_suite(admission.open_suite))
+SEES_NAMES = Rights("session", frozenset({"reader", "owner"}), _to_suite(admission.open_with_names))
+OWNER = Rights("session", frozenset({"owner"}), _to_suite(admission.open_as_owner))
+OWNER_WITH_ACCOUNT = replace(OWNER, for_operator=False)
+READS_ACTIVITY = Rights("session", frozenset({"owner"}), _to_tenant(admission.open_activity))
+MANAGES_PEOPLE = Rights(
+    "session", frozenset({"owner"}), _to_tenant(admission.open_people), for_operator=False
+)
+
+TOKEN_READS = Rights("token", frozenset({"read"}), _to_suite(admission.open_for_token))

@@ -1,0 +1,94 @@
+"""Do I approve this?"""
+
+from starlette.responses import Response
+
+from digline.core.phrases import say
+from digline.core.refusals import Conflict, Refusal, unless_refused
+from digline.host.access.owner_acts import OwnerActs
+from digline.host.access.suite_view import not_found
+from digline.report.pages.case_filter import CaseFilter
+from digline.report.pages.run_report import RunReport
+from digline.server.errors import status_of
+from digline.server.request_context import RequestContext
+from digline.server.views.report import findings
+from digline.store.approvals import Approval
+
+
+def form(context: RequestContext, owner: OwnerActs) -> Response:
+    return _form(context, owner, owner.view.report(context.request.path_params["key"]))
+
+
+def approve(context: RequestContext, owner: OwnerActs) -> Response:
+    key = context.request.path_params["key"]  # exactly the run that was shown, and never `latest`
+    consents = [str(consent) for consent in context.form.getlist("accept")]
+    try:
+        owner.approve(
+            key, replacing=context.field("replacing"), consents=consents, reason=context.field("reason")
+        )
+    except Refusal as refusal:
+        report = owner.view.report(key)
+        if not _is_own_approval(context, report, _approval(owner, report)):  # a double click is no conflict
+            return _form(context, owner, report, refusal)
+    return context.redirect(context.url_for("receipt", key=key))
+
+
+def decline(context: RequestContext, owner: OwnerActs) -> Response:
+    key = context.request.path_params["key"]
+    if (report := owner.view.report(key)).run.key != key:
+        raise not_found()
+    try:
+        owner.decide(
+            key,
+            "rejected" if context.field("disposition") == "rejected" else "unsure",
+            reason=context.field("reason"),
+        )
+    except Refusal as refusal:
+        return _form(context, owner, report, refusal)
+    return context.redirect(context.url_for("run", key=key))
+
+
+def receipt(context: RequestContext, owner: OwnerActs) -> Response:
+    report = owner.view.report(context.request.path_params["key"])
+    if not report.is_the_baseline:
+        return context.redirect(context.url_for("run", key=report.run.key))
+    return context.render(
+        "receipt", suite=owner.view, baseline=report.baseline, approval=_approval(owner, report)
+    )
+
+
+def _form(
+    context: RequestContext, owner: OwnerActs, report: RunReport, refusal: Refusal | None = None
+) -> Response:
+    proposal = owner.propose(report)
+    stale = refusal is not None and context.field("replacing") != proposal.replacing
+    if stale:
+        refusal = _overtaken(_approval(owner, report))
+    return context.render(
+        "promote",
+        status_of(refusal) if refusal else 200,
+        proposal=proposal,
+        refusal=refusal,
+        # What was ticked against another baseline has to be read and ticked again.
+        ticked=() if stale else context.form.getlist("accept"),
+        **findings(context, owner.view, report, CaseFilter()),
+    )
+
+
+def _approval(owner: OwnerActs, report: RunReport) -> Approval | None:
+    return unless_refused(lambda: owner.view.approval(report.baseline), [])
+
+
+def _overtaken(approval: Approval | None) -> Refusal:
+    return Conflict(
+        say("{who} approved a new baseline while you were reading. Nothing was changed.", who=approval.by)
+        if approval and approval.by
+        else say("The baseline changed while you were reading. Nothing was changed."),
+        say("This page now compares with the new baseline, and your reason is kept."),
+    )
+
+
+def _is_own_approval(context: RequestContext, report: RunReport, approval: Approval | None) -> bool:
+    if approval is None or context.account is None:
+        return False
+    sent = (report.run.key, context.account.name, context.field("reason").strip())
+    return (approval.promotion.run_key, approval.by, approval.reason) == sent

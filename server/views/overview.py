@@ -1,0 +1,58 @@
+"""Is anything wrong, and what do these words mean?"""
+
+from typing import NamedTuple
+
+from starlette.responses import Response
+
+from digline.core.evidence.findings import EvidenceSummary
+from digline.core.refusals import unless_refused
+from digline.host.access.suite_view import SuiteView
+from digline.host.runs.run_list import Listing
+from digline.server.request_context import INDEX_TIMEOUT_S, RequestContext
+from digline.server.rights import OwnAccount
+from digline.server.views.suite_history import newest_evidence, present_approval
+from digline.store.approvals import Approval
+
+_RUNS_ON_A_CARD = 12
+_MOST_URGENT_FIRST = ("worse", "unjudged", "loosened")
+
+
+class Card(NamedTuple):
+    """One suite that cannot be read has no listing, and does not hide the others."""
+
+    suite: SuiteView
+    listing: Listing | None
+    evidence: EvidenceSummary | None
+    approval: Approval | None
+
+    @property
+    def state(self) -> str:
+        listing = self.listing
+        if listing is None or listing.baseline_damaged or listing.baseline_lost:
+            return "unjudged"
+        if listing.interrupted or listing.newest_pruned:
+            return "unjudged"
+        return listing.state_of(listing.runs[0]) if listing.runs else "no_baseline"
+
+    @property
+    def needs_attention(self) -> bool:
+        return self.state in _MOST_URGENT_FIRST or bool(
+            self.evidence and self.evidence.finding == "real_fall"
+        )
+
+
+def page(context: RequestContext, suites: list[SuiteView]) -> Response:
+    cards = [_card(suite, INDEX_TIMEOUT_S / len(suites)) for suite in suites]
+    cards.sort(
+        key=lambda card: (not card.needs_attention, (*_MOST_URGENT_FIRST, card.state).index(card.state))
+    )
+    return context.render("overview", cards=cards)
+
+
+def guide(context: RequestContext, own: OwnAccount) -> Response:
+    return context.render("guide")
+
+
+def _card(suite: SuiteView, timeout_s: float) -> Card:
+    listing = unless_refused(lambda: suite.listing(0, _RUNS_ON_A_CARD, timeout_s), [])
+    return Card(suite, listing, newest_evidence(suite, listing), present_approval(suite, listing))

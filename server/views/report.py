@@ -1,0 +1,93 @@
+"""Did it get worse, and for whom?"""
+
+from collections.abc import Mapping
+
+from starlette.responses import Response
+
+from digline.core.refusals import Conflict, NotFound, unless_refused
+from digline.host.access.named_view import NamedView
+from digline.host.access.suite_view import SuiteView
+from digline.host.runs.lookup import LATEST
+from digline.report.html import render_report
+from digline.report.pages.case_filter import CaseFilter
+from digline.report.pages.run_report import RunReport
+from digline.report.pages.spreadsheet import cases_csv
+from digline.server.errors import status_of
+from digline.server.request_context import RequestContext, attachment
+from digline.server.views import suite_history
+
+_FILTERS = ("show", "group", "check")
+
+
+def page(context: RequestContext, suite: SuiteView) -> Response:
+    key = context.request.path_params["key"]
+    try:
+        report = suite.report(key)
+    except (Conflict, NotFound) as refusal:
+        if key != LATEST:
+            raise
+        return suite_history.page(context, suite, status_of(refusal))  # it says what became of the newest run
+    return _report(context, suite, report)
+
+
+def search(context: RequestContext, suite: SuiteView) -> Response:
+    """Posted, because what is typed may be a name. Filters are tokens, and go into the URL."""
+    report = suite.report(context.request.path_params["key"])
+    context.take_as_query(*_FILTERS)
+    if not (context.field("text").strip() or context.is_in_place):
+        return context.redirect(f"{context.varied()}#cases")
+    response = _report(context, suite, report)
+    response.headers["HX-Replace-Url"] = context.varied()
+    return response
+
+
+def download(context: RequestContext, suite: SuiteView) -> Response:
+    report = suite.report(context.request.path_params["key"])
+    return attachment(
+        render_report(report, context.locale), "text/html", f"{suite.name}-{report.run.key}.html"
+    )
+
+
+def spreadsheet(context: RequestContext, suite: SuiteView) -> Response:
+    report = suite.report(context.request.path_params["key"])
+    return attachment(cases_csv(report, context.locale), "text/csv", f"{suite.name}-{report.run.key}.csv")
+
+
+def findings(
+    context: RequestContext, suite: SuiteView, report: RunReport, selection: CaseFilter
+) -> dict[str, object]:
+    """What the parts of a report need: a page of each section, and the tokens that link its cases."""
+    sections = selection.of(report)
+    pages = {name: context.paged(name, rows) for name, rows in sections.items()}
+    faults = list(report.faults)
+    approval = decisions = None
+    if isinstance(suite, NamedView):
+        approval = unless_refused(lambda: suite.approval(report.baseline), faults)
+        decisions = unless_refused(lambda: suite.decisions(report.run.key), faults)
+    shown = [row.case.case_id for part in pages.values() for row in part.items]
+    return {
+        "suite": suite,
+        "report": report,
+        "approval": approval,
+        "decisions": decisions or [],
+        "selection": selection,
+        "matches": len({row.case.case_id for rows in sections.values() for row in rows}) if selection else 0,
+        "pages": pages,
+        "tokens": unless_refused(lambda: suite.tokens("case", shown), faults) or {},
+        "faults": faults,
+    }
+
+
+def _report(context: RequestContext, suite: SuiteView, report: RunReport) -> Response:
+    groups: Mapping[str, str] = (
+        unless_refused(lambda: suite.tokens("group", filter(None, report.groups)), []) or {}
+    )
+    # A token that names no group here matches no case, where ignoring it would show them all as that group's.
+    group = next(
+        (name for name, token in groups.items() if token == context.query("group")),
+        context.query("group") and "\0",
+    )
+    selection = CaseFilter(
+        context.query("show"), group, context.query("check"), context.field("text").strip()
+    )
+    return context.render("run", 200, groups=groups, **findings(context, suite, report, selection))

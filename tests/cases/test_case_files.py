@@ -1,0 +1,277 @@
+"""Cases as people, Windows and spreadsheets save them."""
+
+import csv
+import io
+import json
+import os
+import subprocess
+import zipfile
+from contextlib import suppress
+from datetime import date, datetime
+
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+from openpyxl import Workbook
+
+from digline.core.refusals import Refusal
+from digline.run import Case, load_cases
+from tests.support.builders import DIGLINE
+from tests.support.damage import damaged
+
+HEADER = ["id", "question", "expected", "group", "label"]
+ROWS = [["007", 'Un "caffè",\nprego', "3,50", "bar", "positive"], ["c2", "Łódź 東京", "", "", "negative"]]
+CASES = [
+    Case("007", {"question": 'Un "caffè",\nprego'}, "3,50", label="positive", group="bar"),
+    Case("c2", {"question": "Łódź 東京"}, label="negative"),
+]
+OBJECTS = [
+    {"id": c.id, "vars": c.vars, "expected": c.expected, "group": c.group, "label": c.label} for c in CASES
+]
+
+
+def delimited(rows, separator=","):
+    csv.writer(text := io.StringIO(), delimiter=separator, lineterminator="\n").writerows(rows)
+    return text.getvalue()
+
+
+def workbook(rows, change=lambda sheet: None):
+    book = Workbook()
+    for row in rows:
+        book.active.append(row)
+    change(book.active)
+    book.save(data := io.BytesIO())
+    return data.getvalue()
+
+
+def repacked(data, change):
+    with zipfile.ZipFile(io.BytesIO(data)) as old, zipfile.ZipFile(packed := io.BytesIO(), "w") as new:
+        for name in old.namelist():
+            new.writestr(name, change(old.read(name)) if name.endswith("sheet1.xml") else old.read(name))
+    return packed.getvalue()
+
+
+TEXTS = {
+    "cases.json": json.dumps(OBJECTS, indent=1, ensure_ascii=False),
+    "cases.jsonl": "".join(json.dumps(each, ensure_ascii=False) + "\n\n" for each in OBJECTS),
+    "cases.csv": delimited([HEADER, *ROWS]),
+    "CASES.CSV": "sep=;\n" + delimited([HEADER, *ROWS], ";"),
+    "cases.tsv": delimited([HEADER, *ROWS], "\t"),
+    "cases.txt": delimited([HEADER, *ROWS], "\t"),
+    "cases": json.dumps(OBJECTS),
+}
+BOOK = workbook([HEADER, *ROWS])
+
+
+@pytest.fixture(scope="module")
+def load(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cases")
+
+    def written(content, name="cases.csv"):
+        (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return load_cases(folder / name)
+
+    return written
+
+
+@pytest.mark.parametrize("name", TEXTS)
+def test_every_format_gives_the_same_cases_however_it_is_saved(load, name):
+    for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-16-be"):
+        for line_end in ("\n", "\r\n", "\r"):
+            assert load(TEXTS[name].replace("\n", line_end).encode(encoding), name) == CASES
+
+
+def test_a_semicolon_file_keeps_its_commas(load):
+    assert load("id;domanda;expected\nc1;Costo, prego;3,50") == [
+        Case("c1", {"domanda": "Costo, prego"}, "3,50")
+    ]
+
+
+def test_a_space_after_each_separator_is_layout_only_if_the_header_has_it(load):
+    assert load('id, q\na, "x, y"') == [Case("a", {"q": "x, y"})]
+    assert load("id,q,expected\n a ,  indented, kept ") == [Case("a", {"q": "  indented"}, " kept ")]
+
+
+@pytest.mark.parametrize(("name", "data"), [("a.csv", b"id\ncaf\xe9"), ("a.json", b'[{"id": "caf\xe9"}]')])
+def test_windows_1252_is_read_with_a_note(load, caplog, name, data):
+    assert load(data, name) == [Case("café")]
+    assert "Windows-1252" in caplog.text
+
+
+@pytest.mark.parametrize("write", [delimited, workbook])
+def test_titles_blank_rows_and_empty_columns_are_ignored(load, write):
+    header = [" ID", "question ", "Ex pected", "GROUP", "Label"]
+    rows = [["Cases; March"], ["Exported by", "Anna"], [], header, ROWS[0], [" "], ROWS[1], [""] * 5]
+    assert load(write([["", *row, "", ""] for row in rows])) == CASES
+
+
+def test_the_fields_of_a_case_are_read_as_a_spreadsheet_spells_them(load):
+    rows = [
+        ["id", "canary", "suspended", "context", "label"],
+        ["a", "VERO", "FALSE", "One text", " Positive"],
+        ["b", "no", "waiting for legal", '["one", "two"]'],
+        ["c"],
+    ]
+    assert load(delimited(rows)) == [
+        Case("a", canary=True, context=["One text"], label="positive"),
+        Case("b", suspended="waiting for legal", context=["one", "two"]),
+        Case("c"),
+    ]
+
+
+def test_a_long_cell_is_whole(load):
+    text = 'a "line"\n' * 25_000
+    assert load(delimited([["id", "q"], ["a", text]]))[0].vars["q"] == text
+    assert (
+        load(repacked(BOOK, lambda xml: xml.replace(b"prego", text.encode())))[0]
+        .vars["question"]
+        .endswith(text)
+    )
+
+
+def test_a_workbook_gives_its_values_as_text(load):
+    values = [
+        7.0,
+        0.1 + 0.2,
+        True,
+        date(2026, 3, 1),
+        datetime.fromisoformat("2026-03-01 09:30"),
+        "a_x000D_\nb",
+        7,
+    ]
+
+    def pad(sheet):
+        sheet["H2"].number_format = "000"
+
+    (case,) = load(workbook([["id", *"abcdefg"], [7, *values]], pad), "cases.xlsx")
+    assert case.id == "7"
+    assert list(case.vars.values()) == [
+        "7",
+        "0.3",
+        "TRUE",
+        "2026-03-01",
+        "2026-03-01 09:30:00",
+        "a\nb",
+        "007",
+    ]
+
+
+def test_a_merged_cell_holds_for_each_of_its_rows(load):
+    data = workbook([["id", "group"], ["a", "cards"], ["b"], ["c"]], lambda sheet: sheet.merge_cells("B2:B3"))
+    assert [case.group for case in load(data)] == ["cards", "cards", None]
+
+
+def test_a_sheet_is_read_whole_though_it_states_a_smaller_range(load):
+    assert load(repacked(BOOK, lambda xml: xml.replace(b"A1:E3", b"A1:A1"))) == CASES
+
+
+def test_a_formula_gives_its_stored_result(load):
+    data = workbook([["id", "expected"], ["a", "=1+1"]])
+    with pytest.raises(Refusal, match="B2 has not been calculated"):
+        load(data)
+    assert load(repacked(data, lambda xml: xml.replace(b"<v />", b"<v>2</v>")))[0].expected == "2"
+
+
+def test_the_cases_are_on_the_one_visible_sheet_with_an_id(load):
+    def more_sheets(state):
+        def change(sheet):
+            sheet.parent.create_sheet("Read me", 0).append(["Fill in one row for each case"])
+            sheet.parent.copy_worksheet(sheet).sheet_state = state
+
+        return workbook([HEADER, *ROWS], change)
+
+    assert load(more_sheets("hidden")) == CASES
+    with pytest.raises(Refusal, match=r"Several sheets.*Sheet Copy"):
+        load(more_sheets("visible"))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "said"),
+    [
+        ("a.csv", 'id,q\na,"x\ny"\nb,Costo, prego', "line 4: Cell 3 has a value"),
+        ("a.csv", "id,q\na,x\n\na ,y", "line 4: The id 'a' is on line 2 too"),
+        ("a.csv", "Title\nid,Expected,expected\n", "line 2: The column 'expected' is there twice"),
+        ("a.csv", 'id,q\na,"never closed\nb,x', "line 2: A quotation mark"),
+        ("a.csv", "name,q\na,x", "No column is named id"),
+        ("a.csv", "id,q\n,x", "line 2: This row has no id"),
+        ("a.csv", "id,q\na,x\nID,q", "line 3: The header is there twice"),
+        ("a.csv", "id,q\na,x\nb;y", "line 3: This row has one cell"),
+        ("a.csv", "id,q\na,\nLast updated on Monday,", "line 3: This row has one cell"),
+        ("a.csv", "id,q,n\ntotal,What is due?,3\nTotal,,3", "line 3: This looks like a row of totals"),
+        ("a.csv", "id,canary\na,maybe", "line 2: canary cannot be 'maybe'"),
+        ("a.csv", "id,label\na,good", "line 2: .*label cannot be 'good'"),
+        ("a.csv", b"id\n\x81", "is not text in UTF-8, UTF-16 or Windows-1252"),
+        ("a.csv", "\ufeff\r\n", "is empty"),
+        ("a.jsonl", '{"id": "a"}\n\n{"id": "a"}', "line 3: The id 'a' is on line 1 too"),
+        ("a.jsonl", '{"id": "a"}\n{"id": "b"', "line 2, case #2: This is not valid JSON"),
+        ("a.json", '[{"id": "a"}\n {"id": "b"}]', "not valid JSON.*line 2"),
+        ("a.json", '[{"id": "a"}] []', "not valid JSON"),
+        ("a.json", '[{"id": "a"}', "not valid JSON"),
+        ("a.json", '{"cases": []}', "A list of cases"),
+        ("a.xlsx", workbook([["id"], ["a"], ["b", "c"]]), "line 3: Cell 2 has a value"),
+        ("a.xlsx", workbook([["id", "q"], ["a", "#N/A"]]), "B2 holds the error #N/A"),
+        ("a.xlsx", workbook([["name"], ["a"]]), "No column is named id"),
+        ("a.xls", b"\xd0\xcf\x11\xe0" * 200, "Save it again as .xlsx"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "bytes",
+)
+def test_a_fault_is_refused_with_its_file_and_line(load, name, content, said):
+    with pytest.raises(Refusal, match=f"{name}.*{said}"):
+        load(content, name)
+
+
+SUITE = """
+from digline.core import Equals
+from digline.run import Response, Suite, load_cases
+import os
+suite = Suite("acme", "test", "support", [Equals()], load_cases("cases.csv"), record_responses=True)
+target = lambda case: Response(os.environ.get("ANSWER", case.expected))
+"""
+
+
+def test_any_id_works_everywhere_even_in_an_ascii_locale(cli, tmp_path, monkeypatch):
+    ids = ["a/b", "x/../y", "CON", "<b>", "q?x=1#y", "🙂", "Łódź 東京"]
+    (tmp_path / "suite.py").write_text(SUITE)
+    (tmp_path / "cases.csv").write_text(
+        delimited([["id", "expected"], *[[id, "yes"] for id in ids]]), "utf-8"
+    )
+    cli("run")
+    cli("promote", "--run", "latest", "--replacing", "none")
+    monkeypatch.setenv("ANSWER", "no")
+    cli("run")
+    env = os.environ | {"LC_ALL": "C"}
+    printed = subprocess.run([DIGLINE, "compare"], env=env, capture_output=True)
+    assert printed.returncode == 1 and [id for id in ids if id.encode() not in printed.stdout] == []
+    assert "&lt;b&gt;" in cli("report", "--locale", "en", expect=1).out
+    assert {"a", "b", "y", "CON", "🙂"}.isdisjoint(path.stem for path in tmp_path.rglob("*"))
+
+
+CELLS = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\r")) | st.text(',;\t"\n |id')
+
+
+@given(st.lists(st.tuples(CELLS, CELLS), min_size=1, max_size=4), st.sampled_from(",;\t|"))
+@example([("", "\n;;"), ("ID\n", "")], "\t")
+def test_whatever_is_written_as_csv_is_read_back(load, pairs, separator):
+    rows = [[first, f"c{n}", second] for n, (first, second) in enumerate(pairs)]
+    cases = load(delimited([["a", "id", "b"], *rows], separator))
+    assert [(case.vars["a"], case.vars["b"]) for case in cases] == pairs
+
+
+@pytest.mark.parametrize("name", ["cases.json", "cases.jsonl", "CASES.CSV", "cases.xlsx", "sheet.xlsx"])
+@given(st.data())
+def test_a_damaged_file_gives_cases_or_a_refusal(load, name, data):
+    if name == "sheet.xlsx":
+        content = repacked(BOOK, lambda xml: data.draw(damaged(xml)))
+    else:
+        content = data.draw(damaged(TEXTS[name].encode() if name in TEXTS else BOOK))
+    with suppress(Refusal):
+        assert all(isinstance(case, Case) for case in load(content, name))
+
+
+@pytest.mark.parametrize("word", ["N", "-", "n/a", "None", "FALSO"])
+def test_a_cell_that_says_no_suspends_nothing(load, word):
+    assert load(f"id,suspended\na,{word}", "a.csv")[0].suspended is None
+
+
+def test_windows_1252_that_is_partly_valid_utf8_by_chance_loads(load):
+    assert load("id,q\na,«PERCHÉ»".encode("cp1252"), "a.csv")[0].vars == {"q": "«PERCHÉ»"}

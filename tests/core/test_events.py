@@ -1,0 +1,67 @@
+import json
+from typing import get_args, get_type_hints
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from digline.core.events import EVENTS, Event, Topic, stored_event
+from digline.report.language import language
+
+# Each action that a release stored, with its fields. This only grows.
+RELEASED = {
+    "signed_in": "address",
+    "sign_in_failed": "address",
+    "signed_out": "",
+    "read": "cases page",
+    "downloaded": "cases page",
+    "projected": "cases page",
+    "resolved": "cases names",
+    "searched": "",
+    "promoted": "replacing",
+    "decided": "against disposition",
+    "erased": "cases texts",
+    "deleted": "copies",
+    "pruned": "deleted names stripped",
+    "failed": "entry",
+    "role_set": "account role",
+    "role_removed": "account",
+    "password_set": "account",
+    "sessions_ended": "account",
+    "token_created": "token",
+    "token_revoked": "token",
+}
+
+
+def events_of(kind):
+    hints = get_type_hints(kind)
+    return st.builds(kind, **{name: st.from_type(hints[name]) for name in kind.__struct_fields__})
+
+
+@pytest.mark.parametrize("action", RELEASED)
+def test_what_was_released_keeps_its_action_and_fields(action):
+    assert set(RELEASED[action].split()) <= set(EVENTS[action].__struct_fields__)
+
+
+@pytest.mark.parametrize("kind", EVENTS.values(), ids=list(EVENTS))
+def test_an_event_has_a_topic_and_words_and_is_read_back_as_it_was_recorded(kind):
+    assert kind.topics and set(kind.topics) <= set(get_args(Topic))
+
+    @settings(max_examples=10)
+    @given(events_of(kind))
+    def holds(event):
+        details = json.loads(json.dumps(event.details))
+        assert stored_event(kind.action, event.suite, event.run, event.reason, details) == event
+        assert language("it")(event.words()) != language("en")(event.words())
+
+    holds()
+
+
+def test_no_two_events_share_an_action():
+    def kinds(base):
+        return [each for kind in base.__subclasses__() for each in (kind, *kinds(kind))]
+
+    declared = [
+        kind for kind in kinds(Event) if kind.__module__ == Event.__module__ and "action" in vars(kind)
+    ]
+    assert len(declared) == len(EVENTS)

@@ -1,0 +1,46 @@
+import pytest
+
+from digline.core import CaseResult
+from digline.core.comparison.judgement import Judgement
+from digline.core.document.parts import CaseNote, RecordedResponse
+from digline.core.identity import digest
+from digline.report.pages.case_filter import CaseFilter
+from digline.report.pages.run_report import RunReport
+from tests.support.builders import run_of, verdict
+
+
+def case(name, tone, facts, answer="Good day"):
+    checks = [verdict(tone, name="tone"), verdict(facts, name="facts")]
+    return CaseResult(name, checks, responses=[RecordedResponse(answer, "text", "A question")])
+
+
+SHEET = RunReport(
+    Judgement.of(
+        run_of(
+            case("Niccolò Riva", 0.0, 1.0), case("Ada", 1.0, 1.0, "Più tardi"), case("Bo", 1.0, 1.0), on=2
+        ),
+        run_of(case("Niccolò Riva", 1.0, 1.0), case("Ada", 1.0, 0.0), case("Bo", [1.0, 1.0, 0.0], 1.0)),
+    ),
+    {"Ada": CaseNote("Loans", "Within a week"), "Bo": CaseNote("Cards")},
+)
+
+
+@pytest.mark.parametrize(
+    ("asked", "found"),
+    [
+        ({}, {"worse": ["Niccolò Riva"], "better": ["Ada"], "steady": ["Bo"]}),
+        ({"text": "riva NICCOLO"}, {"worse": ["Niccolò Riva"]}),
+        ({"text": "piu tardi"}, {"better": ["Ada"]}),
+        ({"text": "week"}, {"better": ["Ada"]}),
+        ({"text": "ada riva"}, {}),
+        ({"group": "Cards"}, {"steady": ["Bo"]}),
+        ({"show": "better"}, {"better": ["Ada"]}),
+        ({"show": "better", "group": "Cards"}, {}),
+        ({"show": "unstable"}, {"steady": ["Bo"]}),
+        ({"check": digest("facts")}, {"better": ["Ada"], "steady": ["Bo", "Niccolò Riva"]}),
+        ({"check": "unknown"}, {}),
+    ],
+)
+def test_what_each_filter_leaves(asked, found):
+    sections = CaseFilter(**asked).of(SHEET)
+    assert {name: [row.case.case_id for row in rows] for name, rows in sections.items() if rows} == found

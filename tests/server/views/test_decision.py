@@ -1,0 +1,95 @@
+import re
+from dataclasses import replace
+
+import pytest
+
+from digline.core import run_from_json
+from digline.host.runs.run_list import list_runs
+from digline.store.approvals import read_approval
+from digline.store.baselines import promotion_of, read_baseline
+from tests.support.builders import snapshot
+from tests.support.marked import MARKER, marked_run
+
+
+def form_of(site, key):
+    return f"{site.suite}/runs/{key}/promote"
+
+
+def test_an_approval_is_recorded_and_sending_it_twice_repeats_nothing(site):
+    owner = site.person("owner")
+    fields = {"reason": " Reviewed, già visto ", "accept": "worse", "replacing": site.first}
+    first = owner.submit(form_of(site, site.worse), **fields)
+    after = snapshot(site.stored.root)
+    second = owner.submit(form_of(site, site.worse), **fields)
+    assert first.headers["location"] == second.headers["location"] and snapshot(site.stored.root) == after
+    assert "Approved by owner" in owner.get(first.headers["location"]).text
+    assert (
+        read_approval(site.stored, promotion_of(read_baseline(site.stored))).reason == "Reviewed, già visto"
+    )
+    handed_over = owner.get(f"{site.suite}/reference/baseline.json").text
+    assert run_from_json(handed_over).key == site.worse and MARKER not in handed_over
+
+
+@pytest.mark.parametrize("left_out", ["reason", "worse", "rules", "pins"])
+def test_the_form_needs_a_reason_and_each_consent_that_applies(site, left_out):
+    key = site.add(replace(marked_run((0.0, 0.0), on=3, threshold=0.2, text="edited"), config_hash="f" * 16))
+    owner, before = site.person("owner"), snapshot(site.stored.root)
+    consents = re.findall(r'name="accept" value="(\w+)"', owner.get(form_of(site, key)).text)
+    assert consents == ["worse", "rules", "pins"]
+    reason = " " if left_out == "reason" else "Typed with care"
+    reply = owner.submit(form_of(site, key), reason=reason, accept=[c for c in consents if c != left_out])
+    assert reply.status_code == 400 and f">{reason}</textarea>" in reply.text
+    assert snapshot(site.stored.root) == before
+    assert owner.submit(form_of(site, key), reason="Fine", accept=consents).status_code == 303
+
+
+@pytest.mark.parametrize("forgery", ["no token", "another's token", "another site"])
+def test_a_forged_form_changes_nothing(site, forgery):
+    owner, deputy = site.person("owner", headers={"Accept-Language": "it"}), site.person("deputy")
+    own, other = (
+        re.search(r'name="csrf" value="(\w+)"', person.get("/").text)[1] for person in (owner, deputy)
+    )
+    before = snapshot(site.stored.root)
+    token = {"no token": "", "another's token": other, "another site": own}[forgery]
+    reply = owner.post(
+        form_of(site, site.worse),
+        data={"csrf": token, "replacing": site.first, "reason": "x", "accept": "worse"},
+        headers={"Sec-Fetch-Site": "cross-site"} if forgery == "another site" else {},
+    )
+    assert reply.status_code == 403 and "Questo modulo non viene da questo sito" in reply.text
+    assert snapshot(site.stored.root) == before
+
+
+def test_a_stale_form_says_who_came_first_and_keeps_what_was_typed(site):
+    other = site.add(marked_run(on=3))
+    site.person("deputy").submit(form_of(site, other), reason="Mine")
+    before = snapshot(site.stored.root)
+    owner = site.person("owner", headers={"Accept-Language": "it"})
+    reply = owner.submit(
+        form_of(site, site.worse), reason="Scritto con cura", accept="worse", replacing=site.first
+    )
+    assert reply.status_code == 409 and "deputy ha approvato un nuovo riferimento" in reply.text
+    assert ">Scritto con cura</textarea>" in reply.text and " checked" not in reply.text
+    assert f'name="replacing" value="{other}"' in reply.text and snapshot(site.stored.root) == before
+
+
+def test_a_run_that_cannot_be_promoted_shows_why_in_place_of_the_button(site):
+    key, owner = site.add(marked_run(None, on=3)), site.person("owner")
+    page = owner.get(form_of(site, key)).text
+    assert "1 check could not be judged." in page and "Approve as the baseline" not in page
+    assert owner.submit(form_of(site, key), reason="Anyway", replacing=site.first).status_code == 400
+    assert list_runs(site.stored).baseline.key == site.first
+
+
+def test_latest_is_never_what_a_form_approves(site):
+    owner = site.person("owner")
+    assert f'action="{form_of(site, site.worse)}"' in owner.get(form_of(site, "latest")).text
+    assert owner.submit(form_of(site, "latest"), reason="Unseen", accept="worse").status_code == 404
+    assert list_runs(site.stored).baseline.key == site.first
+
+
+def test_the_form_says_when_a_newer_run_has_yet_other_rules(site):
+    owner, warning = site.person("owner"), "A newer run was judged by other rules"
+    assert warning not in owner.get(form_of(site, site.worse)).text
+    site.add(replace(marked_run(on=3), config_hash="f" * 16))
+    assert warning in owner.get(form_of(site, site.worse)).text

@@ -1,0 +1,94 @@
+import importlib
+import io
+import pkgutil
+import subprocess
+
+import pytest
+
+from digline import store
+from digline.store.accounts import ACCOUNTS
+from digline.store.areas import AREAS, area_of
+from digline.store.erasure_intent import ERASURE_INTENT
+from digline.store.index.cache import INDEX
+from digline.store.journal.area import PEER_JOURNALS
+from digline.store.layout import Area, CacheArea, PersonalArea, PlainArea
+from digline.store.name_table.table import NAME_TABLE, NAME_TABLE_ID
+from digline.store.runs import RUNS
+from tests.support.builders import DIGLINE, files_of_no_area
+from tools.catalogues import ROOT
+from tools.used_store import PASSWORD, UsedStore
+
+
+@pytest.fixture
+def used(cli, tmp_path, monkeypatch):
+    """A store that today's code has put through everything. Returns its files."""
+
+    class InThisProcess(UsedStore):
+        def _call(self, *arguments, check=True, **variables):
+            if "DIE_AT" in variables:
+                return super()._call(*arguments, check=check, **variables)
+            with monkeypatch.context() as patch:
+                patch.setattr("sys.stdin", io.StringIO(PASSWORD))
+                for name, value in variables.items():
+                    patch.setenv(name, value)
+                return subprocess.CompletedProcess(arguments, 0, cli(*arguments).out)
+
+    InThisProcess(DIGLINE, tmp_path)
+    return [path for path in (tmp_path / ".digline").rglob("*") if path.is_file()]
+
+
+@pytest.mark.strays
+def test_each_file_of_a_well_used_store_has_an_area_that_says_truly_whether_it_is_personal(used, stored):
+    assert files_of_no_area(stored.root) == []
+    areas = {path: area_of(stored.root, path) for path in used if not path.name.startswith(".")}
+    assert set(AREAS) - set(areas.values()) == {ERASURE_INTENT, PEER_JOURNALS}
+    naming = {area for path, area in areas.items() if b"iccol" in path.read_bytes()}
+    assert len(naming) >= 7 and all(area.personal for area in naming)
+
+    strays = [RUNS.top(stored).with_name("comments") / "support.json", RUNS.folder(stored) / "notes.txt"]
+    for stray in strays:
+        stray.parent.mkdir(exist_ok=True)
+        stray.write_text("Niccolò")
+    assert sorted(files_of_no_area(stored.root)) == strays
+
+
+def test_every_declared_area_is_in_the_list_and_is_one_of_the_three_kinds():
+    modules = [
+        importlib.import_module(each.name) for each in pkgutil.walk_packages(store.__path__, "digline.store.")
+    ]
+    declared = {value for module in modules for value in vars(module).values() if isinstance(value, Area)}
+    assert declared == set(AREAS) and len({area.path for area in AREAS}) == len(AREAS)
+    assert all(isinstance(area, PersonalArea | PlainArea | CacheArea) for area in AREAS)
+
+
+def test_an_area_cannot_hold_personal_data_without_a_way_to_find_and_erase_it():
+    with pytest.raises(TypeError, match=r"erase.*holdings"):
+        PersonalArea("{tenant}/comments/{suite}.json", version=1)
+
+
+@pytest.mark.parametrize(
+    ("path", "area"),
+    [
+        ("acme/runs/support/2026.json", RUNS),
+        ("acme/runs/support/.writing-1~x", RUNS),
+        ("acme/runs/support/.pending/2026.1.jsonl", PEER_JOURNALS),
+        ("acme/runs/support/old/2026.json", None),
+        ("acme/baselines/support.json.bak", None),
+        ("acme/name-table/support.sqlite-journal", NAME_TABLE),
+        ("acme/name-table-id/.gitignore", NAME_TABLE_ID),
+        ("acme/index/support.sqlite", INDEX),
+        ("acme/.gitignore", None),
+        (".accounts/accounts.sqlite", ACCOUNTS),
+    ],
+)
+def test_which_area_owns_a_path(tmp_path, path, area):
+    found = area_of(tmp_path, tmp_path / ".digline" / path)
+    assert found is area
+
+
+def test_the_manual_gives_each_areas_path_and_version():
+    rows = (ROOT / "docs" / "formats.md").read_text("utf-8").splitlines()
+    for area in AREAS:
+        (row,) = (row for row in rows if row.startswith(f"| `{area.path}` |"))
+        assert area.version is None or f"` {area.version}" in row, area.path
+        assert ("| yes |" in row) == area.personal, area.path

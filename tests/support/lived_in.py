@@ -1,0 +1,78 @@
+import os
+import subprocess
+
+import pytest
+
+from digline.store.baselines import BASELINES
+from digline.store.journal.area import JOURNALS
+from digline.store.runs import RUNS
+from tests.support.builders import DIGLINE
+
+SUITE = """
+import os, signal, time
+from pathlib import Path
+from digline.core import Accuracy, Contains
+from digline.run import Case, Response, Suite
+
+PEOPLE = {"anna": "Anna Verdi", "ottavia-17": "Ottavia Quaglia", "zeno": "Zeno Neri"}
+
+class Polite(Contains):
+    def __call__(self, inputs):
+        from dataclasses import replace
+        verdict = super().__call__(inputs)
+        said = {"said": inputs.output, "length": len(inputs.output)}
+        return replace(verdict, reason=inputs.output, score=replace(verdict.score, metadata=said))
+
+def target(case):
+    name = case.vars["name"]
+    with open("asked.log", "a") as log:
+        print(case.id, file=log)
+    if os.environ.get("DIE_AT") == case.id:
+        os.kill(os.getpid(), signal.SIGKILL)
+    while os.environ.get("HOLD_AT") == case.id and not Path("go").exists():
+        time.sleep(0.02)
+    mood = "no" if case.id in os.environ.get("RUDE", "") else "yes"
+    return Response(f"{mood}, {name}", input=f"I am {name}")
+
+suite = Suite(
+    "acme", "test", os.environ.get("SUITE", "support"), [Polite("yes", name="polite")],
+    [Case(id, {"name": name}, f"Dear {name}", label="positive", group=id[0]) for id, name in PEOPLE.items()],
+    run_assertions=[Accuracy("polite", threshold=0.5, tolerance=0.0, by_group=True)],
+    record_responses=True,
+)
+"""
+
+
+@pytest.fixture
+def run(cli, tmp_path, monkeypatch):
+    (tmp_path / "suite.py").write_text(SUITE)
+
+    def call(*flags, rude=""):
+        monkeypatch.setenv("RUDE", rude)
+        return cli("run", *flags).out.strip()
+
+    return call
+
+
+@pytest.fixture
+def lived_in(cli, run, stored):
+    """A store in which Ottavia is everywhere that a case can be. Returns the keys of its finished runs."""
+    first = run()
+    cli("promote", "--run", first, "--replacing", "none", "--reason", "ottavia-17 is served well")
+    RUNS.file(stored, first).unlink()  # so that the next promotion keeps this baseline as the only copy
+    second = run(rude="zeno")
+    cli("promote", "--run", second, "--replacing", first, "--reason", "Zeno can wait")
+    assert (
+        subprocess.run([DIGLINE, "run"], env=os.environ | {"DIE_AT": "zeno"}, capture_output=True).returncode
+        < 0
+    )
+    with next(JOURNALS.folder(stored).iterdir()).open("a") as journal:
+        journal.write('{"case":{"case_id":"ottavia-17","resp')
+    third = run(rude="ottavia-17 zeno")
+    cli("register", "--run", third, "--disposition", "rejected", "--reason", "Rude to Ottavia Quaglia")
+    rejudged = cli("rejudge", "--run", third).out.strip()
+    for leftover in (RUNS.folder(stored) / ".writing-1~x", BASELINES.top(stored) / ".writing-x"):
+        leftover.write_bytes(RUNS.file(stored, third).read_bytes())
+    cli("project", "--out", "baseline.json")
+    cli("list")
+    return second, third, rejudged

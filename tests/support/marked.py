@@ -1,0 +1,58 @@
+"""A run in which every string that the owner controls holds a marker."""
+
+from dataclasses import replace
+
+from digline.core import Artifact, CaseResult, SystemConfig
+from digline.core.document.parts import (
+    CalibrationBand,
+    CallTotals,
+    RecordedResponse,
+    RecordedToolCall,
+    RunUsage,
+    Tokens,
+)
+from tests.support.builders import day, run_of, verdict
+
+MARKER = "Zanzibar"
+
+
+def marked(what):
+    return f"{MARKER}-{what}"
+
+
+def marked_verdict(score, name, **others):
+    metadata = {"said": marked("value"), marked("key"): 314159265358979, "samples": 2, "scores": [0.5, 1.0]}
+    return replace(verdict(score, name=name, metadata=metadata, **others), reason=marked("reason"))
+
+
+def marked_run(score=(1.0, 0.8), *, on=1, calibration_score=0.5, threshold=0.5, model="model", text="text"):
+    check = marked("check")
+    call = RecordedToolCall(marked("tool"), None, marked("arguments"), marked("status"), marked("result"))
+    answer = RecordedResponse(marked("answer"), "text", marked("question"), 0.1, 5.0, (call,), Tokens(1, 2))
+    ruler = marked_verdict(calibration_score, check, judged=True, threshold=threshold)
+    totals = CallTotals(2, 2, 0.2, Tokens(2, 4), True, True)
+    judged = marked_verdict(
+        score and list(score), check, judged=True, threshold=threshold, floor_standard_errors=2
+    )
+    return run_of(
+        CaseResult(marked("case"), [judged], responses=[answer] * 2),
+        CaseResult(marked("parked"), suspended=marked("suspension")),
+        CaseResult(
+            marked("ruler"), [ruler], calibration=CalibrationBand(check, ruler.assertion_id, 0.3, 0.7)
+        ),
+        on=on,
+        aggregate=[
+            marked_verdict(0.9, marked("measure") + group) for group in ("", f"[group={marked('group')}]")
+        ],
+        metadata={marked("meta"): marked("data")},
+        artifacts={marked("path"): Artifact(("c" if text == "text" else "d") * 64, marked(text))},
+        pinned=(marked("path"),),
+        target_config=SystemConfig(
+            {"model": marked(model), "base_url": marked("host"), marked("setting"): 0.25}
+        ),
+        judge_config=SystemConfig({"model": marked("judge")}, identities=(marked("identity"),)),
+        modules_unchecked=(marked("module"),),
+        resumed_at=(day(on),),
+        digline_version="0.1.0",
+        usage=RunUsage(totals, totals),
+    )

@@ -1,0 +1,113 @@
+import re
+import threading
+from contextlib import ExitStack, suppress
+from functools import cache
+
+import httpx2
+import pytest
+import uvicorn
+from argon2 import PasswordHasher
+
+from digline.core import Refusal
+from digline.core.document.parts import CaseNote
+from digline.host.accounts.api_tokens import issue_token
+from digline.host.accounts.people import accounts_of
+from digline.host.activity import Actor
+from digline.host.baselines.approval import promote
+from digline.server.app import create_app
+from digline.server.settings import Settings
+from digline.store.case_notes import write_case_notes
+from digline.store.name_table import minting
+from digline.store.runs import write_run
+from tests.support.marked import MARKER, marked, marked_run
+
+PASSWORD = "a long password"
+ROLE_OF = {"reader": "reader", "house": "house", "owner": "owner", "deputy": "owner"}
+
+
+@cache
+def quick_hash():
+    return PasswordHasher(time_cost=1, memory_cost=64).hash(PASSWORD)
+
+
+def serve(settings, stack):
+    """Start a server in a thread, and return its port. No test waits the 0.2 s that it takes to stop."""
+    config = uvicorn.Config(create_app(settings), port=0, lifespan="off", ws="none", log_config=None)
+    server, listening = uvicorn.Server(config), config.bind_socket()
+    listening.listen()
+    threading.Thread(target=server.run, args=[[listening]]).start()
+    stack.callback(setattr, server, "should_exit", True)
+    return listening.getsockname()[1]
+
+
+class Person(httpx2.Client):
+    def submit(self, page, action=None, **fields):
+        """Open a page, and send its form with the hidden fields that it has."""
+        hidden = dict(re.findall(r'type="hidden" name="(\w+)" value="([^"]*)"', self.get(page).text))
+        return self.post(action or page, data=hidden | fields)
+
+
+class Server:
+    """A real server on a store, in a thread."""
+
+    def __init__(self, root, stack):
+        self.root, self.accounts, self._stack = root, accounts_of(root), stack
+        self.serve()
+
+    def serve(self, **settings):
+        self.url = f"http://127.0.0.1:{serve(Settings(self.root, self.accounts, **settings), self._stack)}"
+
+    def stranger(self, **options):
+        return self._stack.enter_context(Person(base_url=self.url, trust_env=False, **options))
+
+    def person(self, name, **options):
+        person = self.stranger(**options)
+        assert person.submit("/login", username=name, password=PASSWORD).status_code == 303
+        return person
+
+
+class Site(Server):
+    """A real server on a store whose every name holds the marker: a baseline, and a worse run."""
+
+    suite = "/tenants/acme/suites/support"
+
+    def __init__(self, stored, stack):
+        super().__init__(stored.root, stack)
+        self.stored = stored
+        self.first, self.worse = self.add(marked_run()), self.add(marked_run((0.1, 0.2), on=2, model="new"))
+        promote(stored, self.first, replacing="none", rules=None, by=marked("approver"), reason=MARKER)
+        for name, role in ROLE_OF.items():
+            self.accounts.create(name, quick_hash(), "it" if name == "reader" else None, {"acme": role})
+        self.accounts.create("neighbour", quick_hash(), None, {"elsewhere": "owner"})
+
+    def add(self, run):
+        write_case_notes(self.stored, run.key, {marked("case"): CaseNote(marked("team"), marked("expected"))})
+        write_run(self.stored, run)
+        return run.key
+
+
+@pytest.fixture
+def site(stored):
+    with ExitStack() as stack:
+        yield Site(stored, stack)
+
+
+def case_token(site, name="case"):
+    with minting(site.stored) as mint:
+        return mint("case", marked(name))
+
+
+def path_of(site, template, key):
+    token = "x" * 21 + "A"
+    with suppress(Refusal), minting(site.stored) as mint:
+        token = mint("case", marked("case"))
+    return template.format(tenant="acme", suite="support", key=key, ticket="x", token=token)
+
+
+def visitor(site, who):
+    name, is_token, _ = who.partition("'s token")
+    if not is_token:
+        return site.stranger() if who == "stranger" else site.person(who)
+    tenant, role = ("elsewhere", "owner") if name == "neighbour" else ("acme", name)
+    _, secret = issue_token(Actor(site.stored.root, "test"), tenant, role, label="", days=None)
+    return site.stranger(headers={"Authorization": f"Bearer {secret}"})

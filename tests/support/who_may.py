@@ -1,0 +1,25 @@
+"""Who may use each route, stated apart from the application's own table: a new rule has to be made twice."""
+
+T = "/tenants/{tenant}"
+S = T + "/suites/{suite}"
+RUN = S + "/runs/{key}"
+ROLES = {"reader", "owner", "house"}
+TOKENS = {"house's token", "owner's token"}
+EVERYONE = {"stranger", "neighbour", "neighbour's token", *ROLES, *TOKENS}
+WHO_MAY = [
+    (EVERYONE, ["GET /healthz", "GET POST /login", "GET /login/{ticket}", "GET /sso", "GET /sso/callback"]),
+    ({"neighbour", *ROLES}, ["GET /", "GET /guide", "GET POST /logout", "GET POST /password"]),
+    (ROLES, [f"GET {S}", f"GET {S}/live", f"GET {S}/diff", f"GET {S}/cases/{{token}}", f"GET POST {RUN}"]),
+    (ROLES, [f"GET {RUN}/report.html", f"GET {RUN}/cases.csv", f"GET {S}/reference"]),
+    (ROLES, [f"GET {S}/reference/baseline.json"]),
+    ({"reader", "owner"}, [f"GET POST {S}/resolve"]),
+    ({"owner"}, [f"GET POST {RUN}/promote", f"GET POST {RUN}/decide", f"GET {RUN}/receipt"]),
+    ({"owner"}, [f"GET POST {S}/erase", f"GET {T}/activity", f"GET POST {T}/people"]),
+    (TOKENS, [f"GET /api/v1{path}" for path in (f"{S}/baseline", f"{S}/runs", RUN, f"{RUN}/gate")]),
+]
+RULES = {
+    (method, line.split()[-1]): who
+    for who, lines in WHO_MAY
+    for line in lines
+    for method in line.split()[:-1]
+}
