@@ -44,6 +44,7 @@ class Aggregate:
 
     @property
     def identity(self) -> str:
+        """The digest that pairs this measure's verdicts across runs. Moving a limit does not change it."""
         return digest(identity_data(self, leaving_out=("threshold", "tolerance", "by_group", "group")))
 
     def expanded(self, groups: Iterable[str]) -> list[Self]:
@@ -91,6 +92,25 @@ class Aggregate:
 
 @dataclass(frozen=True)
 class Precision(Aggregate):
+    """A measure of a whole run: of the cases that the application took for positive, the share that are.
+
+    List it in `Suite.run_assertions`, and label the cases. `over` names the check that says whether an
+    answer is right. A positive case that passes it is a true positive (TP), and one that fails it a false
+    negative (FN). A negative case that passes it is a true negative (TN), and one that fails it a false
+    positive (FP).
+
+    The score is TP / (TP + FP). With nothing to divide by, the verdict is an error. Cases that are
+    suspended, or on which the check is an error, are not counted, and nor are canaries and calibrations.
+    `by_group=True` adds one measure for each group of cases.
+
+    >>> cases = [Case("a", expected="spam", label="positive"), Case("b", expected="ok", label="negative")]
+    >>> precision = Precision(over="equals", threshold="9/10", tolerance=0)
+    >>> suite = Suite("northwind", "ci", "inbox", [Equals()], cases, run_assertions=[precision])
+    >>> run = execute(suite, lambda case: Response("spam"), created_at="2026-03-01T09:00:00+00:00")
+    >>> run.aggregate[0].status, run.aggregate[0].score.score
+    ('fail', 0.5)
+    """
+
     name: str = "precision"
 
     def fraction(self, cells: Counter[str]) -> tuple[int, int]:
@@ -99,6 +119,19 @@ class Precision(Aggregate):
 
 @dataclass(frozen=True)
 class Recall(Aggregate):
+    """A measure of a whole run: of the cases labelled positive, the share that the application got right.
+
+    `over` names the check that says whether an answer is right. The score is TP / (TP + FN), counted as for
+    `Precision`. If no positive case is counted, the verdict is an error.
+
+    >>> cases = [Case("a", expected="spam", label="positive"), Case("b", expected="ok", label="negative")]
+    >>> recall = Recall(over="equals", threshold="9/10", tolerance=0)
+    >>> suite = Suite("northwind", "ci", "inbox", [Equals()], cases, run_assertions=[recall])
+    >>> run = execute(suite, lambda case: Response("spam"), created_at="2026-03-01T09:00:00+00:00")
+    >>> run.aggregate[0].status, run.aggregate[0].score.score
+    ('pass', 1.0)
+    """
+
     name: str = "recall"
 
     def fraction(self, cells: Counter[str]) -> tuple[int, int]:
@@ -107,6 +140,19 @@ class Recall(Aggregate):
 
 @dataclass(frozen=True)
 class Accuracy(Aggregate):
+    """A measure of a whole run: the share of cases, of either label, that the application got right.
+
+    `over` names the check that says whether an answer is right. Cases are counted as for `Precision`. If none
+    is counted, the verdict is an error.
+
+    >>> cases = [Case("a", expected="spam", label="positive"), Case("b", expected="ok", label="negative")]
+    >>> accuracy = Accuracy(over="equals", threshold="9/10", tolerance=0)
+    >>> suite = Suite("northwind", "ci", "inbox", [Equals()], cases, run_assertions=[accuracy])
+    >>> run = execute(suite, lambda case: Response("spam"), created_at="2026-03-01T09:00:00+00:00")
+    >>> run.aggregate[0].status, run.aggregate[0].score.score
+    ('fail', 0.5)
+    """
+
     name: str = "accuracy"
 
     def fraction(self, cells: Counter[str]) -> tuple[int, int]:
@@ -115,6 +161,19 @@ class Accuracy(Aggregate):
 
 @dataclass(frozen=True)
 class F1(Aggregate):
+    """A measure of a whole run: the harmonic mean of precision and recall.
+
+    `over` names the check that says whether an answer is right. The score is 2 TP / (2 TP + FP + FN), counted
+    as for `Precision`. With nothing to divide by, the verdict is an error.
+
+    >>> cases = [Case("a", expected="spam", label="positive"), Case("b", expected="ok", label="negative")]
+    >>> f1 = F1(over="equals", threshold="2/3", tolerance=0)
+    >>> suite = Suite("northwind", "ci", "inbox", [Equals()], cases, run_assertions=[f1])
+    >>> run = execute(suite, lambda case: Response("spam"), created_at="2026-03-01T09:00:00+00:00")
+    >>> run.aggregate[0].status, run.aggregate[0].score.score
+    ('pass', 0.666667)
+    """
+
     name: str = "f1"
 
     def fraction(self, cells: Counter[str]) -> tuple[int, int]:

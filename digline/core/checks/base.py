@@ -17,7 +17,36 @@ class OverLimit(Exception):
 
 
 class AssertionBase:
-    """Derive a frozen dataclass from this, with the four fields below and a `__call__`."""
+    """The base class of every check. Derive a frozen dataclass from it to write your own.
+
+    A check scores one answer from 0 to 1. It has these fields, and a `__call__` that returns a verdict:
+
+    - `name`: what reports call it.
+    - `threshold`: the lowest score that passes. Built-in checks also take a fraction such as "2/3".
+    - `tolerance`: how far the score may move from the baseline's and count as unchanged. A move from
+      pass to fail is a regression whatever the tolerance.
+    - `accepts`: the kinds of answer that it reads, such as `TEXT_ONLY`. Any other kind is an error.
+
+    Build the verdict with `_binary`, `_graded` or `_error`. Set the class variable `KIND = "judged"` if the
+    score is a model's opinion. In a run, a check that raises gets an error verdict.
+
+    >>> from dataclasses import dataclass
+    >>> @dataclass(frozen=True)
+    ... class FewSentences(AssertionBase):
+    ...     most: int
+    ...     name: str = "few_sentences"
+    ...     threshold: float = 1.0
+    ...     tolerance: float = 0.0
+    ...     accepts: frozenset = TEXT_ONLY
+    ...
+    ...     def __call__(self, inputs):
+    ...         if (wrong_kind := self._accept(inputs.output)) is not None:
+    ...             return wrong_kind
+    ...         count = inputs.output.count(".")
+    ...         return self._binary(count <= self.most, f"{count} sentences")
+    >>> FewSentences(most=1)(EvaluatorInputs("Your card is blocked. Call us.")).status
+    'fail'
+    """
 
     NOT_IDENTITY: ClassVar[tuple[str, ...]] = ("threshold", "tolerance", "floor_standard_errors")
 
@@ -27,27 +56,39 @@ class AssertionBase:
     accepts: frozenset[OutputKind]
 
     def __call__(self, inputs: EvaluatorInputs) -> Verdict:
+        """Judge one answer and return the verdict. Write this in your own check."""
         raise NotImplementedError
 
     @cached_property
     def identity(self) -> str:
-        """Pairs this check's verdicts across runs. Moving a limit does not change it."""
+        """The digest that pairs this check's verdicts across runs, stored as their `assertion_id`.
+
+        It covers the class name and every field but `threshold`, `tolerance` and `floor_standard_errors`.
+        Changing any other field makes a new check, with no history.
+        """
         return digest(identity_data(self, leaving_out=self.NOT_IDENTITY))
 
     def _accept(self, output: object) -> Verdict | None:
-        """An error verdict if this check cannot read that kind of output."""
+        """Return an error verdict if the answer is not of a kind in `accepts`, and otherwise None."""
         if (kind := output_kind(output)) in self.accepts:
             return None
         wanted = " or ".join(sorted(self.accepts))
         return self._error(f"the answer is {kind or type(output).__name__}, and this check reads {wanted}")
 
     def _binary(self, ok: bool, reason: str, metadata: Mapping[str, Any] | None = None) -> Verdict:
+        """Build a verdict that scores 1 if `ok`, and otherwise 0. The rest is as for `_graded`."""
         return self._graded(1.0 if ok else 0.0, reason, metadata)
 
     def _graded(self, value: float, reason: str, metadata: Mapping[str, Any] | None = None) -> Verdict:
+        """Build a verdict from a score of 0 to 1, which passes if it meets the threshold.
+
+        A score outside that range raises `Refusal`. `reason` and `metadata` are stored in the run and in
+        a baseline made from it, so avoid quoting the answer.
+        """
         return _verdict(self, value, reason, metadata)
 
     def _error(self, reason: str) -> Verdict:
+        """Build an error verdict, for an answer that the check cannot judge. It has no score."""
         return _verdict(self, None, reason, None)
 
 

@@ -25,6 +25,18 @@ class _Budget(BuiltInCheck):
 
 @dataclass(frozen=True)
 class CostBudget(_Budget):
+    """A check that one answer costs at most `max_usd` US dollars.
+
+    The score is cap / (cap + cost), so a rising cost shows before it reaches the cap. `tolerance` applies
+    to that score, not to dollars. The default threshold of 0.5 is the cap itself, and a higher one is
+    stricter. If the response has no `cost_usd`, the verdict is an error.
+
+    >>> budget = CostBudget(max_usd=0.03, tolerance=0.05)
+    >>> verdict = budget(EvaluatorInputs("Your card is blocked.", cost_usd=0.01))
+    >>> verdict.status, verdict.score.score
+    ('pass', 0.75)
+    """
+
     max_usd: float
     tolerance: float
     name: str = "cost_budget"
@@ -40,6 +52,17 @@ class CostBudget(_Budget):
 
 @dataclass(frozen=True)
 class LatencyBudget(_Budget):
+    """A check that one answer takes at most `max_ms` milliseconds.
+
+    The score is cap / (cap + latency), so a slowdown shows before it reaches the cap. `tolerance` applies
+    to that score, not to milliseconds. The default threshold of 0.5 is the cap itself, and a higher one is
+    stricter. If the response has no `latency_ms`, the verdict is an error: your own target must time itself.
+
+    >>> budget = LatencyBudget(max_ms=2000, tolerance=0.05)
+    >>> budget(EvaluatorInputs("Your card is blocked.", latency_ms=2600)).status
+    'fail'
+    """
+
     max_ms: float
     tolerance: float
     name: str = "latency_budget"

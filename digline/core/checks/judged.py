@@ -28,11 +28,26 @@ _CLAIMS_TASK = (
 
 
 class JudgeAbstained(Exception):
-    """Raised by a judge that will not give a score. The verdict is an error."""
+    """The exception for a judge to raise when it will not give a score. The verdict is then an error.
+
+    >>> def judge(prompt):
+    ...     raise JudgeAbstained("the answer is not in English")
+    >>> verdict = LlmRubric("Is it polite?", judge, 0.7, 0.05)(EvaluatorInputs("Un attimo."))
+    >>> verdict.status, verdict.reason
+    ('error', 'the judge abstained: the answer is not in English')
+    """
 
 
 @dataclass(frozen=True, slots=True)
 class JudgeReply:
+    """What a judge returns to `LlmRubric`: a score from 0 to 1, and the reason for it.
+
+    A score outside that range, or a blank reason, raises `Refusal`.
+
+    >>> JudgeReply(score=0.9, reason="It greets the customer and says please.").score
+    0.9
+    """
+
     score: float
     reason: str
 
@@ -44,6 +59,15 @@ class JudgeReply:
 
 @dataclass(frozen=True, slots=True)
 class ClaimReply:
+    """What a judge returns to `Faithfulness`: how many of an answer's claims the context supports.
+
+    `supported` and `total` are whole numbers. More supported than total, or a blank reason, raises `Refusal`.
+
+    >>> reply = ClaimReply(supported=3, total=4, reason="The context does not mention the fee.")
+    >>> reply.supported / reply.total
+    0.75
+    """
+
     supported: int
     total: int
     reason: str
@@ -71,6 +95,20 @@ class _Opinion(BuiltInCheck):
 
 @dataclass(frozen=True)
 class LlmRubric(_Opinion):
+    """A check that has a judge, usually a model, score the answer against a written rubric.
+
+    `judge` is a function from a prompt to a `JudgeReply`, such as an `OpenAIJudge`. The prompt holds the
+    rubric, any context and input, and then `JUDGE_OUTPUT_LABEL` and the answer. It does not hold the case's
+    `expected`. If the judge raises or its reply is not valid, the verdict is an error.
+
+    >>> def judge(prompt):  # call your model here
+    ...     answer = prompt.split(JUDGE_OUTPUT_LABEL)[-1]
+    ...     return JudgeReply(0.9 if "please" in answer else 0.3, "Looked for a please")
+    >>> polite = LlmRubric("Is the answer polite?", judge, threshold=0.7, tolerance=0.05)
+    >>> polite(EvaluatorInputs("One moment, please.")).status
+    'pass'
+    """
+
     rubric: str
     judge: Callable[[str], JudgeReply]
     threshold: float
@@ -89,6 +127,20 @@ class LlmRubric(_Opinion):
 
 @dataclass(frozen=True)
 class Faithfulness(_Opinion):
+    """A check that the claims in a text answer follow from the case's `context`, as a judge counts them.
+
+    `judge` is a function from a prompt to a `ClaimReply`, such as an `OpenAIClaimJudge`. The score is the
+    share of claims that are supported. The verdict is an error if there is no context, if the judge finds
+    no claim, or if it raises or its reply is not valid.
+
+    >>> def judge(prompt):  # call your model here
+    ...     return ClaimReply(supported=1, total=2, reason="The context does not say that it is free.")
+    >>> check = Faithfulness(judge, threshold=0.9, tolerance=0.05)
+    >>> verdict = check(EvaluatorInputs("It takes 14 days and is free.", context=["Refunds take 14 days."]))
+    >>> verdict.status, verdict.score.score
+    ('fail', 0.5)
+    """
+
     judge: Callable[[str], ClaimReply]
     threshold: float
     tolerance: float
@@ -108,7 +160,19 @@ class Faithfulness(_Opinion):
 
 @dataclass(frozen=True)
 class FromAutoevals(_Opinion):
-    """Set `judged` when the scorer asks a model."""
+    """A check that takes its score from a scorer of the autoevals library, or from one that acts alike.
+
+    It calls `scorer(output, expected)` and reads `score` from the result. The verdict is an error if the
+    scorer raises, reports an `error` or gives no score from 0 to 1. Set `judged=True` if the scorer asks
+    a model: it then counts in `planned_calls`, and a `Calibration` can name it.
+
+    >>> from types import SimpleNamespace
+    >>> def scorer(output, expected):  # stands in for a scorer such as autoevals.ExactMatch()
+    ...     return SimpleNamespace(score=float(output == expected))
+    >>> check = FromAutoevals(scorer, threshold=1.0, tolerance=0.0, name="exact_match")
+    >>> check(EvaluatorInputs("refund", expected="refund")).status
+    'pass'
+    """
 
     NOT_IDENTITY: ClassVar[tuple[str, ...]] = (*BuiltInCheck.NOT_IDENTITY, "judged")
 
@@ -121,6 +185,7 @@ class FromAutoevals(_Opinion):
 
     @property
     def KIND(self) -> str:
+        """Either "judged" or "deterministic", according to `judged`."""
         return "judged" if self.judged else "deterministic"
 
     def _score(self, inputs: EvaluatorInputs) -> Verdict:

@@ -19,7 +19,15 @@ _SHORTEST_IBAN = 15
 
 @dataclass(frozen=True)
 class PiiPattern:
-    """`verify` is given each match, and says whether it is the real thing."""
+    r"""One kind of personal data for `PiiAbsent` to look for, as a name and a regular expression.
+
+    `verify`, if given, receives the text of each match and says whether it counts. Use it for a checksum.
+
+    >>> customer = PiiPattern("customer_number", r"\bC-\d{6}\b", verify=lambda found: found != "C-000000")
+    >>> check = PiiAbsent([*ITALIAN_PII, customer])
+    >>> check(EvaluatorInputs("Your number is C-481516.")).reason
+    'found 1 customer_number'
+    """
 
     name: str
     pattern: str
@@ -31,6 +39,7 @@ class PiiPattern:
         object.__setattr__(self, "compiled", require_pattern("PiiPattern.pattern", self.pattern))
 
     def count(self, text: str) -> int:
+        """Count the matches in `text`, leaving out those that `verify` rejects."""
         return sum(self.verify is None or bool(self.verify(found)) for found in matches(self.pattern, text))
 
 
@@ -77,6 +86,17 @@ ITALIAN_PII = (
 
 @dataclass(frozen=True)
 class PiiAbsent(BuiltInCheck):
+    """A check that a text answer holds no personal data, as far as its `patterns` can tell.
+
+    The default, `ITALIAN_PII`, finds IBANs, codici fiscali, partite IVA, e-mail addresses and Italian phone
+    numbers. It does not find names or postal addresses. The verdict counts the matches and never holds their
+    text. A pattern that takes more than 2 seconds makes it an error.
+
+    >>> verdict = PiiAbsent()(EvaluatorInputs("Write to anna.rossi@example.com."))
+    >>> verdict.status, verdict.reason
+    ('fail', 'found 1 email')
+    """
+
     patterns: Sequence[PiiPattern] = ITALIAN_PII
     name: str = "pii_absent"
     threshold: float = 1.0

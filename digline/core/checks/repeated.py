@@ -15,6 +15,21 @@ from digline.core.verdicts import Verdict
 
 @dataclass(frozen=True)
 class Repeated(AssertionBase):
+    """A check that asks `inner` several times about one answer, to even out a noisy judge.
+
+    The score is the mean of the samples that have one. `samples` is 2 or more. `min_agreement` is the share
+    of them that must agree on pass or on fail, such as "2/3". Below it the verdict is an error. The limits,
+    `accepts` and the default name come from `inner`.
+
+    The target is not called again: for that, set `Suite.samples`.
+
+    >>> scores = iter([0.9, 0.6, 0.9])
+    >>> polite = LlmRubric("Is it polite?", lambda prompt: JudgeReply(next(scores), "Its tone"), 0.7, 0.05)
+    >>> verdict = Repeated(polite, samples=3, min_agreement="2/3")(EvaluatorInputs("One moment, please."))
+    >>> verdict.status, verdict.score.score
+    ('pass', 0.8)
+    """
+
     inner: AssertionBase
     samples: int
     min_agreement: Ratio
@@ -34,11 +49,16 @@ class Repeated(AssertionBase):
 
     @property
     def KIND(self) -> str | None:
+        """The inner check's `KIND`, so that a repeated judged check still counts as judged."""
         return getattr(self.inner, "KIND", None)
 
     @cached_property
     def identity(self) -> str:
-        """The inner check's threshold and tolerance are part of it. Its floor is not."""
+        """The digest that pairs this check's verdicts across runs.
+
+        It covers the inner check's threshold and tolerance, so moving either makes a new check. It leaves
+        out `floor_standard_errors`.
+        """
         data = identity_data(self, leaving_out=self.NOT_IDENTITY)
         level: Any = data
         while isinstance(level := level.get("inner"), dict):

@@ -25,6 +25,17 @@ from digline.core.verdicts import Verdict
 
 @dataclass(frozen=True)
 class Equals(BuiltInCheck):
+    """A check that the answer equals the case's `expected` value.
+
+    It compares text, mappings or messages. Case and whitespace count, and text is compared in Unicode NFC.
+    The verdict is an error if the case has no `expected`, or if the two are of different kinds.
+
+    >>> Equals()(EvaluatorInputs({"intent": "refund"}, expected={"intent": "refund"})).status
+    'pass'
+    >>> Equals()(EvaluatorInputs("refund", expected={"intent": "refund"})).status
+    'error'
+    """
+
     name: str = "equals"
     threshold: float = 1.0
     tolerance: float = 0.0
@@ -44,6 +55,18 @@ class Equals(BuiltInCheck):
 
 @dataclass(frozen=True)
 class IsJson(BuiltInCheck):
+    """A check that the whole of a text answer is valid JSON.
+
+    Set `top_level` to require an object or an array. JSON inside prose or a Markdown fence fails, as do
+    `NaN` and `Infinity`. Nesting of more than 200 levels is an error.
+
+    >>> check = IsJson(top_level="object")
+    >>> check(EvaluatorInputs('{"intent": "refund"}')).status
+    'pass'
+    >>> check(EvaluatorInputs('Here it is: {"intent": "refund"}')).status
+    'fail'
+    """
+
     top_level: Literal["any", "object", "array"] = "any"
     name: str = "is_json"
     threshold: float = 1.0
@@ -66,6 +89,19 @@ class IsJson(BuiltInCheck):
 
 @dataclass(frozen=True)
 class JsonSchema(BuiltInCheck):
+    """A check that the answer, as JSON text or a mapping, fits a JSON Schema of draft 2020-12.
+
+    Text that is not JSON is an error, not a failure: add `IsJson` to fail on it. In a run, a remote `$ref`
+    is an error too, and is never fetched. So is nesting of more than 200 levels, or a pattern that takes
+    more than 2 seconds.
+
+    >>> check = JsonSchema({"type": "object", "required": ["intent"]})
+    >>> check(EvaluatorInputs('{"intent": "refund"}')).status
+    'pass'
+    >>> check(EvaluatorInputs({"topic": "refund"})).status
+    'fail'
+    """
+
     schema: Mapping[str, Any]
     name: str = "json_schema"
     threshold: float = 1.0

@@ -14,6 +14,15 @@ from digline.core.verdicts import Verdict
 
 @dataclass(frozen=True)
 class Contains(BuiltInCheck):
+    """A check that a text answer contains `needle`.
+
+    The needle is plain text, and may be part of a longer word. Text is compared in Unicode NFC.
+
+    >>> check = Contains("14 days", case_sensitive=False)
+    >>> check(EvaluatorInputs("Refunds take 14 Days.")).status
+    'pass'
+    """
+
     needle: str
     case_sensitive: bool = True
     name: str = "contains"
@@ -36,6 +45,13 @@ class Contains(BuiltInCheck):
 
 @dataclass(frozen=True)
 class NotContains(Contains):
+    """A check that a text answer does not contain `needle`. It matches as `Contains` does.
+
+    >>> check = NotContains("guaranteed", case_sensitive=False)
+    >>> check(EvaluatorInputs("Guaranteed returns of 5%.")).status
+    'fail'
+    """
+
     name: str = "not_contains"
 
     def _wanted(self, found: bool) -> bool:
@@ -44,6 +60,16 @@ class NotContains(Contains):
 
 @dataclass(frozen=True)
 class Affix(BuiltInCheck):
+    """A check that a text answer starts with `affix`, or with `at="end"`, that it ends with it.
+
+    Whitespace is not trimmed, so a final newline counts. The default name is `starts_with` or `ends_with`.
+
+    >>> Affix("Dear")(EvaluatorInputs("Dear Anna, your card is on its way.")).status
+    'pass'
+    >>> Affix("?", at="end")(EvaluatorInputs("Your card is on its way.")).status
+    'fail'
+    """
+
     affix: str
     at: Literal["start", "end"] = "start"
     case_sensitive: bool = True
@@ -66,6 +92,15 @@ class Affix(BuiltInCheck):
 
 @dataclass(frozen=True)
 class Regex(BuiltInCheck):
+    r"""A check that a regular expression matches somewhere in a text answer.
+
+    Anchor `pattern` to match the whole answer, and write flags inline, as in `(?i)`. A search that takes
+    more than 2 seconds makes the verdict an error.
+
+    >>> Regex(r"\bORD-\d{5}\b")(EvaluatorInputs("Your order is ORD-20417.")).status
+    'pass'
+    """
+
     pattern: str
     name: str = "regex"
     threshold: float = 1.0
@@ -82,6 +117,15 @@ class Regex(BuiltInCheck):
 
 @dataclass(frozen=True)
 class Length(BuiltInCheck):
+    """A check that the length of a text answer is within bounds, in characters or in words.
+
+    Give `minimum`, `maximum` or both. They are inclusive. Words are separated by whitespace.
+
+    >>> verdict = Length(maximum=5, unit="words")(EvaluatorInputs("Your new card is on its way."))
+    >>> verdict.status, verdict.reason
+    ('fail', '7 words (maximum 5)')
+    """
+
     minimum: int | None = None
     maximum: int | None = None
     unit: Literal["characters", "words"] = "characters"
@@ -112,6 +156,16 @@ class Length(BuiltInCheck):
 
 @dataclass(frozen=True)
 class Levenshtein(BuiltInCheck):
+    """A check that a text answer is close to the case's `expected` text, by edit distance.
+
+    The score is 1 - distance / the longer length, in characters. If `expected` is missing or is not text,
+    the verdict is an error.
+
+    >>> verdict = Levenshtein(threshold=0.8)(EvaluatorInputs("14 days.", expected="14 days"))
+    >>> verdict.status, verdict.score.score
+    ('pass', 0.875)
+    """
+
     name: str = "levenshtein"
     threshold: float = 0.9
     tolerance: float = 0.0

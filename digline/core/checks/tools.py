@@ -16,6 +16,17 @@ _UNREPORTED = "the target did not report its tool calls"
 
 @dataclass(frozen=True)
 class ToolsCalled(BuiltInCheck):
+    """A check that the application called exactly the `expected` tools, in that order.
+
+    It reads a list of names from the response's `metadata["tools"]`. An empty list means that no tool was
+    called. No list at all is an error. A call without a name is an error only if it would decide the verdict.
+
+    >>> response = Response("It ships today.", metadata={"tools": ["find_order", "track_parcel"]})
+    >>> check = ToolsCalled(["find_order", "track_parcel"])
+    >>> check(default_mapper(response, Case("late-order"))).status
+    'pass'
+    """
+
     expected: Sequence[str]
     name: str = "tools_called"
     threshold: float = 1.0
@@ -43,6 +54,19 @@ class ToolsCalled(BuiltInCheck):
 
 @dataclass(frozen=True)
 class ToolCalledWith(BuiltInCheck):
+    """A check that at least one call to `tool` had these `arguments`.
+
+    With `match="subset"` the call may have other arguments too. It reads the response's
+    `metadata["tool_calls"]`, a list of `{"tool": name, "arguments": mapping or JSON text}`. No list at all
+    is an error. A call that cannot be read is an error only if it would decide the verdict.
+
+    >>> call = {"tool": "refund", "arguments": {"order": "ORD-20417", "notify": True}}
+    >>> response = Response("I have refunded it.", metadata={"tool_calls": [call]})
+    >>> check = ToolCalledWith("refund", {"order": "ORD-20417"}, match="subset")
+    >>> check(default_mapper(response, Case("refund"))).status
+    'pass'
+    """
+
     tool: str
     arguments: Mapping[str, Any]
     match: Literal["exact", "subset"] = "exact"
