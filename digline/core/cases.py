@@ -14,7 +14,20 @@ Label = Literal["positive", "negative"]
 
 @dataclass(frozen=True, slots=True)
 class Calibration:
-    """A fixed answer of known quality, which the judge of `check` must score from `low` to `high`."""
+    """A fixed answer of known quality, to show that a judge still scores as it used to.
+
+    Set it as a case's `calibration`. The target is not called for that case, and only the judged check
+    named by `check` runs. It must score `output` from `low` to `high`, which are both strictly between
+    0 and 1. A score outside them makes the gate exit 2, unless a regression makes it exit 1. `input` is
+    shown to the judge as the question. The suite needs two samples or more.
+
+    >>> polite = LlmRubric("Is it polite?", lambda prompt: JudgeReply(0.9, "It seems so"), 0.7, 0.05)
+    >>> rude = Case("rude", calibration=Calibration("Go away.", check="llm_rubric", low=0.05, high=0.3))
+    >>> suite = Suite("northwind", "ci", "support", [polite], [rude], samples=2, min_agreement="2/2")
+    >>> run = execute(suite, lambda case: Response("Hello."), created_at="2026-03-01T09:00:00+00:00")
+    >>> run.results[0].out_of_band
+    True
+    """
 
     output: Output
     check: str
@@ -31,6 +44,26 @@ class Calibration:
 
 @dataclass(frozen=True, slots=True)
 class Case:
+    """One test case: what to ask the application, and what its answer is checked against.
+
+    - `id`: unique in the suite. It pairs the case across runs, and reports show it.
+    - `vars`: the inputs, for the target to read.
+    - `expected`: the right answer, for checks such as `Equals`. It cannot be empty.
+    - `context`: a list of texts that a judge is shown.
+    - `metadata`: anything else for the target or for your own checks.
+    - `suspended`: a reason to set the case aside. It is not run, and reports say so.
+    - `label`: "positive" or "negative", for aggregates such as `Precision`.
+    - `group`: groups the case in reports and in `by_group` aggregates.
+    - `canary`: watches for a silent change of model. A move up fails the gate, as a move down does.
+    - `calibration`: makes this a test of the judge. See `Calibration`.
+
+    A canary or a calibration needs two samples or more, has no group, and is counted in no aggregate.
+
+    >>> case = Case("refund-time", vars={"question": "How long does a refund take?"}, expected="14 days")
+    >>> case.vars["question"]
+    'How long does a refund take?'
+    """
+
     id: str
     vars: Mapping[str, Any] = field(default_factory=dict)
     expected: Any = None
@@ -64,12 +97,25 @@ class Case:
 
     @property
     def ordinary(self) -> bool:
-        """Whether the case measures the application, and not the model or the judge behind it."""
+        """Whether the case tests the application itself: it is neither a canary nor a calibration."""
         return not self.canary and self.calibration is None
 
 
 @dataclass(frozen=True, slots=True)
 class Response:
+    """What a target returns for one case: the answer, and what it took to get it.
+
+    `output` is text, a mapping or a list of `Message`, nested at most 200 deep. With anything else, the case
+    gets error verdicts. `input` is what was asked, and judges are shown it. The budget checks need
+    `cost_usd` and `latency_ms`, which are not measured for you. The tool checks read `metadata["tools"]`
+    and `metadata["tool_calls"]`.
+
+    >>> def target(case):  # call your application here
+    ...     return Response("Refunds take 14 days.", input=case.vars["question"], cost_usd=0.002)
+    >>> target(Case("refund-time", vars={"question": "How long does a refund take?"})).output
+    'Refunds take 14 days.'
+    """
+
     output: Output
     input: str | None = None
     cost_usd: float | None = None

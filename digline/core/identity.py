@@ -69,7 +69,12 @@ def config_hash(
     run_assertions: Iterable[Rule] = (),
     pricing: str = "",
 ) -> str:
-    """The fingerprint of the rules. Cases, artifacts and the target are outside it."""
+    """Return the fingerprint of a set of rules, as 16 hex digits. For a suite, use `Suite.config_hash`.
+
+    It covers the identity and limits of each check and aggregate, in any order, with `samples` and
+    `min_agreement`. `pricing` is a target's `price_digest`. Cases, files and the rest of the target are
+    outside it.
+    """
     checks = list(assertions)
     parts: list[object] = [_limits(checks), samples, min_agreement, _limits(run_assertions)]
     if pricing:
@@ -85,6 +90,11 @@ def config_hash(
 
 
 def key_of(created_at: str, config_hash: str) -> str:
+    """Return the key under which a run is stored, from its time and its `config_hash`.
+
+    >>> key_of("2026-03-01T09:00:00+00:00", "0123456789abcdef")
+    '2026-03-01T09-00-00-00-00-0123456789abcdef'
+    """
     return f"{slug(created_at)}-{config_hash}"
 
 

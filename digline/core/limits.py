@@ -8,15 +8,29 @@ STORAGE_STEP = 10.0**-PRECISION
 
 @lru_cache(maxsize=4096, typed=True)  # rounding is slow, and a run repeats few numbers many times
 def at_precision(value: float) -> float:
-    """A number as a document stores it."""
+    """Round a number to the six decimal places that a run stores.
+
+    >>> at_precision(2 / 3)
+    0.666667
+    """
     return round(value, PRECISION) + 0  # adding zero turns -0.0 into 0.0
 
 
 def meets(value: float, limit: float) -> bool:
+    """Whether `value` is at least `limit`, with both rounded to six places. This is how a score passes.
+
+    >>> meets(2 / 3, 0.666667)
+    True
+    """
     return value >= limit or at_precision(value) >= at_precision(limit)
 
 
 def within(value: float, limit: float) -> bool:
+    """Whether `value` is at most `limit`, with both rounded to six places.
+
+    >>> within(0.1 + 0.2, 0.3)
+    True
+    """
     return value <= limit or at_precision(value) <= at_precision(limit)
 
 

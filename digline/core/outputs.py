@@ -18,6 +18,15 @@ ALL_KINDS = TEXT_ONLY | STRUCTURED_ONLY | CONVERSATION_ONLY
 
 @dataclass(frozen=True, slots=True)
 class Message:
+    """One turn of a conversation. A target that answers with a conversation returns a list of these.
+
+    `Equals` and `LlmRubric` read conversations. To a check on text, such as `Contains`, one is an error.
+
+    >>> turns = [Message("user", "I lost my card."), Message("assistant", "I have blocked it.")]
+    >>> Equals()(EvaluatorInputs(turns, expected=turns)).status
+    'pass'
+    """
+
     role: str
     content: str
 
@@ -27,6 +36,15 @@ Output = str | Mapping[str, Any] | Sequence[Message]
 
 @dataclass(frozen=True, slots=True)
 class EvaluatorInputs:
+    """What a check is given: one answer, and what is known about it.
+
+    In a run, `expected` and `context` come from the case, and the rest from the response. `metadata` holds
+    the case's under "case" and the response's under "response". Build one yourself to try a check.
+
+    >>> Equals()(EvaluatorInputs("14 days", expected="14 days")).status
+    'pass'
+    """
+
     output: Output
     input: str | None = None
     expected: Output | None = None

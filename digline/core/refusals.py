@@ -4,10 +4,16 @@ from digline.core.phrases import Phrase
 
 
 class Refusal(ValueError):
-    """What is wrong and what to do about it.
+    """The `ValueError` that digline raises when it refuses something, such as a suite that could not work.
 
-    `cause` holds the words of whatever failed underneath. It is not translated, and may quote
-    the owner's data.
+    Its text joins three attributes. `message` says what is wrong, and `fix`, if there is one, what to do.
+    `cause` holds the words of whatever failed underneath. It is not translated, and may quote your data.
+
+    >>> try:
+    ...     Contains("")
+    ... except Refusal as refusal:
+    ...     print(refusal)
+    Contains.needle cannot be ''. Give it some text.
     """
 
     def __init__(self, message: Phrase, fix: Phrase | None = None, *, cause: str = "") -> None:

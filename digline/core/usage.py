@@ -10,7 +10,15 @@ from digline.core.validation import require_count
 
 @dataclass(frozen=True, slots=True)
 class Usage:
-    """Tokens of one call. Cache counts are outside `input_tokens`; thinking is inside `output_tokens`."""
+    """The tokens that one call to a model used.
+
+    `input_tokens` leaves out the cached tokens, which have their own counts. `output_tokens` includes
+    `thinking_tokens`, which is None when it is not known.
+
+    >>> usage = Usage(input_tokens=200, output_tokens=80, cache_read_tokens=1000)  # a prompt of 1,200 tokens
+    >>> Response("Your card is blocked.", usage=usage).usage.output_tokens
+    80
+    """
 
     input_tokens: int
     output_tokens: int

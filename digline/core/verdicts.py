@@ -21,6 +21,13 @@ _NESTS = frozenset({dict, list})
 
 @dataclass(frozen=True, slots=True)
 class Score:
+    """What a check measured: its name, a score from 0 to 1, and any details in `metadata`.
+
+    `score` is rounded to six places, and is None when the check could not judge. When there were several
+    samples, `samples` holds their scores, and `sample_min` and `sample_max` are filled in from them.
+    `sample_means` says that each of those is itself a mean, as with `Repeated` in a sampled suite.
+    """
+
     name: str
     score: float | None = None
     metadata: Mapping[str, Any] = field(default_factory=dict)
@@ -50,7 +57,14 @@ class Score:
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
-    """`error` means that the check could not judge. It is neither a pass nor a fail, and has no score."""
+    """What a check concluded about one answer, or an aggregate about a run.
+
+    `status` is "pass" if the score meets `threshold`, and "fail" if it does not. It is "error" if the check
+    could not judge: that is neither a pass nor a fail, and has no score. The number is in `score.score`.
+    `judged` says that it is a model's opinion, and `assertion_id` is the check's identity.
+
+    In your own check, build one with the helpers of `AssertionBase`.
+    """
 
     score: Score
     threshold: float
@@ -83,17 +97,21 @@ class Verdict:
 
     @property
     def name(self) -> str:
+        """The name of the check or the aggregate that gave this verdict."""
         return self.score.name
 
     @property
     def passed(self) -> bool:
+        """Whether the status is "pass". It is false for an error as well as for a failure."""
         return self.status == "pass"
 
     @property
     def errored(self) -> bool:
+        """Whether the check could not judge."""
         return self.status == "error"
 
     def marked(self, marker: str) -> bool:
+        """Whether this is an error with that flag, "misnamed" or "unreconciled", set in its metadata."""
         return self.errored and self.score.metadata.get(marker) is True
 
 

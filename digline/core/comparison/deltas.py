@@ -108,6 +108,22 @@ class Comparison:
 
 
 def compare(run: Run, baseline: Run) -> Comparison:
+    """Compare a run with its baseline, verdict by verdict.
+
+    Verdicts pair by case id and by the check's identity. The result's `deltas` give each an outcome:
+    "regressed", "improved", "unchanged", "new", "missing" or "errored". A move within the tolerance or the
+    baseline's noise is unchanged, unless it goes from pass to fail or back. The result also has `counts`,
+    `regressed`, `errored`, `of(outcome)`, and what changed in rules, files and settings.
+
+    To gate on it, use `headline`: `has_regressions` ignores what could not be judged. Runs of different
+    suites or tenants raise `Refusal`, as does a projection with anything but one from the same name table.
+
+    >>> suite = Suite("northwind", "ci", "support", [Contains("14 days")], [Case("refund-time")])
+    >>> baseline = execute(suite, lambda case: Response("14 days"), created_at="2026-03-01T09:00:00+00:00")
+    >>> run = execute(suite, lambda case: Response("Soon"), created_at="2026-03-02T09:00:00+00:00")
+    >>> [(delta.case_id, delta.outcome) for delta in compare(run, baseline).deltas]
+    [('refund-time', 'regressed')]
+    """
     cases = {case.case_id: case for case in (*baseline.results, *run.results)}
     deltas = []
     for scope, case_id, verdicts in pairs(run, baseline):

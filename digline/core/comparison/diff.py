@@ -72,6 +72,12 @@ class Difference:
 
 
 def diff(left: Run, right: Run) -> Difference:
+    """Set two runs side by side, such as those of two prompts, with neither as the baseline.
+
+    The result's `checks` say where the runs differ and which side each difference favours, and `counts` adds
+    them up. There is no overall verdict, and noise excuses no difference. Runs that `compare` would refuse
+    raise `Refusal`, as do runs with different rules or judges.
+    """
     require_comparable(left, right)
     _require_one_ruler(left, right)
     return Difference(

@@ -117,6 +117,23 @@ class Headline:
 
 
 def headline(comparison: Comparison | None, run: Run, baseline: Run | None) -> Headline:
+    """Sum up a run and its comparison as the gate does: a `state`, an `exit_code` and counts.
+
+    - Exit 1, "worse": a check or an aggregate regressed, or a canary moved either way.
+    - Exit 2, "unjudged": otherwise, something could not be judged, a calibration is out of its range or a
+      pinned file changed. `unjudged_causes` says which.
+    - Exit 0: "not_worse", or "loosened" if a rule is looser than the baseline's.
+
+    To read a run alone, pass None for `comparison` and `baseline`. It then never exits 1, even if checks
+    fail, and its state at exit 0 is "no_baseline".
+
+    >>> suite = Suite("northwind", "ci", "support", [Contains("14 days")], [Case("refund-time")])
+    >>> baseline = execute(suite, lambda case: Response("14 days"), created_at="2026-03-01T09:00:00+00:00")
+    >>> run = execute(suite, lambda case: Response("Soon"), created_at="2026-03-02T09:00:00+00:00")
+    >>> summary = headline(compare(run, baseline), run, baseline)
+    >>> summary.state, summary.exit_code
+    ('worse', 1)
+    """
     alone = _headline_alone(run)
     if comparison is None or baseline is None:
         return alone

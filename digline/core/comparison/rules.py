@@ -35,6 +35,12 @@ class SuiteDelta:
 
 
 def suite_deltas(run: Run, baseline: Run) -> tuple[SuiteDelta, ...]:
+    """List how the rules changed from the baseline to the run, as read from their verdicts.
+
+    Each item is a check or an aggregate that came or went, or one `field` of it that moved from `before` to
+    `after`. Its `direction` is "loosened", "tightened" or empty. These changes never affect the exit code.
+    Runs do not record `min_agreement`, so it is listed as "unknown" when a sampled suite's rules changed.
+    """
     now, before = _rules(run), _rules(baseline)
     # A run whose cases were all suspended states no checks, which is not the same as having none.
     both_state_checks = all(any(scope == "case" for scope, _, _ in side) for side in (now, before))

@@ -43,7 +43,11 @@ def run_to_bytes(run: Run) -> bytes:
 
 
 def run_from_json(payload: str | bytes) -> Run:
-    """Read a document of any supported schema."""
+    """Read a run from its JSON document, as `run_to_json` or a store wrote it.
+
+    An older schema is upgraded as it is read. A document that is not valid, or whose schema is too old or
+    too new, raises `Refusal`.
+    """
     try:
         return _read(_without_bom(payload))
     except Unreadable:

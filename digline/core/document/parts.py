@@ -72,7 +72,11 @@ class CalibrationBand(Record, frozen=True):
 
 
 class Artifact(Record, frozen=True):
-    """A file under test, such as a prompt. One that is not text has only its digest."""
+    """A file under test, such as a prompt, as a run records it.
+
+    `sha` is the SHA-256 digest of its bytes. `text` is None if the file is not UTF-8. `withheld` says that
+    redaction or projection removed both.
+    """
 
     sha: str = ""
     text: str | None = None
@@ -80,7 +84,11 @@ class Artifact(Record, frozen=True):
 
 
 class SystemConfig(Record, frozen=True):
-    """How the target or the judge was set up. `identities` lists the judges as `provider/model`."""
+    """The settings of the target or of the judges, as a run records them.
+
+    `values` holds settings such as `provider` and `model`. `withheld` names those that redaction removed.
+    `identities` lists the judges as `provider/model`. When they are different models, `values` is empty.
+    """
 
     values: dict[str, ConfigValue] = field(default_factory=dict)
     withheld: tuple[str, ...] = ()
@@ -88,6 +96,7 @@ class SystemConfig(Record, frozen=True):
 
     @property
     def recorded(self) -> bool:
+        """Whether the run recorded any settings or judges, even if they are now withheld."""
         return bool(self.values or self.withheld or self.identities)
 
 

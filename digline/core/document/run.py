@@ -27,6 +27,13 @@ from digline.core.verdicts import Verdict
 
 @dataclass(frozen=True, slots=True)
 class CaseResult:
+    """What happened to one case in a run: a verdict from each check that ran on it.
+
+    A suspended case has its reason in `suspended`, and no verdicts. `responses` holds the answers only if
+    the suite sets `record_responses`. `error_kind` is "raised" if the target or the mapper raised, and
+    "shape" if the target returned no valid `Response`.
+    """
+
     case_id: str
     verdicts: Sequence[Verdict] = ()
     suspended: str | None = None
@@ -41,19 +48,26 @@ class CaseResult:
 
     @property
     def ordinary(self) -> bool:
+        """Whether the case is neither a canary nor a calibration."""
         return not self.canary and self.calibration is None
 
     @property
     def passes(self) -> bool:
+        """Whether every check passed. It is false for a suspended case, a canary or a calibration."""
         return self.ordinary and {verdict.status for verdict in self.verdicts} == {"pass"}
 
     @property
     def errored(self) -> bool:
+        """Whether any of the case's verdicts is an error."""
         return "error" in [verdict.status for verdict in self.verdicts]
 
     @property
     def out_of_band(self) -> bool:
-        """Whether the judge scored a calibration outside its range, or its check is not there to score it."""
+        """Whether this is a calibration that the judge scored outside its range.
+
+        It is also true if the check that the calibration names has no verdict here. It is false if that
+        verdict is an error, or if the case is suspended.
+        """
         if (band := self.calibration) is None or self.suspended is not None:
             return False
         scores = [v.score.score for v in self.verdicts if v.assertion_id == band.assertion_id]
@@ -62,6 +76,15 @@ class CaseResult:
 
 @dataclass(frozen=True, slots=True)
 class Run:
+    """The results of running a suite once, as `execute` returns them and a store keeps them.
+
+    `results` has a `CaseResult` for each case, and `aggregate` the verdicts of measures such as `Precision`.
+    `config_hash` identifies the rules. `artifacts`, `target_config` and `judge_config` record what was under
+    test, and `usage` what it spent. A baseline is a run too, with `promoted_at` set and no answers.
+
+    A run that is marked `redacted` or `projected` and still holds what that forbids raises `Refusal`.
+    """
+
     tenant: str
     environment: str
     suite: str
@@ -96,19 +119,22 @@ class Run:
 
     @property
     def key(self) -> str:
+        """The name under which the run is stored, made from `created_at` and `config_hash`."""
         return key_of(self.created_at, self.config_hash)
 
     @property
     def nothing_judged(self) -> bool:
+        """Whether no case has a score, leaving aside canaries and calibrations."""
         return all(v.errored for case in self.results if case.ordinary for v in case.verdicts)
 
     def verdicts(self) -> Iterator[Verdict]:
-        """Those of every case, then the aggregates."""
+        """Yield every verdict: those of each case, and then those of the aggregates."""
         for case in self.results:
             yield from case.verdicts
         yield from self.aggregate
 
     def without_responses(self) -> Self:
+        """Return a copy of the run without its recorded answers."""
         results = [replace(case, responses=()) if case.responses else case for case in self.results]
         return replace(self, results=results)
 

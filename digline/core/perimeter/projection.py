@@ -41,7 +41,15 @@ class Lookup(Protocol):
 
 
 def project(run: Run, mint: Minter) -> Run:
-    """The run with tokens for names, and nothing of what was asked or answered."""
+    """Return a copy of a run to share outside: tokens for names, and nothing that was asked or answered.
+
+    Case ids, the names of checks and groups, file paths and settings become tokens. Scores and limits stay,
+    and so do the tenant, the suite's name, the environment and the commit.
+
+    `mint(kind, text)` must return the same token for a name every time. A token is 128 random bits, as from
+    `secrets.token_urlsafe(16)`, or 16 hex digits for the kind "group_id". `mint.table_id` is a token that
+    names the table. A malformed token, or a run that is a projection already, raises `Refusal`.
+    """
     if run.projected:
         raise Refusal(say("This document is a projection already."), say("Use the stored run."))
     of_a_case = once_each(_bare_verdict)
@@ -58,7 +66,11 @@ def project(run: Run, mint: Minter) -> Run:
 
 
 def resolve_tokens(run: Run, lookup: Lookup) -> Run:
-    """A projection with its names back. A token that the table does not hold stays as it is."""
+    """Turn the tokens of a projection back into names. The run that comes back is still redacted.
+
+    `lookup(kind, token)` returns the name, or None to leave the token as it is. `lookup.table_id` must be
+    that of the table that made the projection, or this raises `Refusal`.
+    """
     if run.name_table != lookup.table_id:
         raise Refusal(
             say("This document was not projected with this name table."),

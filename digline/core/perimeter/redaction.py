@@ -19,7 +19,23 @@ _PRIVATE_AT_ENDPOINT = frozenset(
 
 @dataclass(frozen=True, slots=True)
 class Disclosure:
-    """What a suite lets through redaction, beyond numbers. A projection ignores it."""
+    """What a suite lets through redaction that would otherwise be removed.
+
+    `score_metadata` and `run_metadata` name the keys to keep in the metadata of verdicts and of the run.
+    `artifacts=True` keeps the text and digest of the files under test. Reasons and recorded answers are
+    always removed. A projection ignores the disclosure.
+
+    >>> disclosure = Disclosure(run_metadata={"ticket"})
+    >>> suite = Suite("northwind", "ci", "support", [Contains("yes")], [Case("a")], disclosure=disclosure)
+    >>> run = execute(
+    ...     suite,
+    ...     lambda case: Response("yes"),
+    ...     created_at="2026-03-01T09:00:00+00:00",
+    ...     run_metadata={"ticket": "OPS-12", "customer": "Anna Rossi"},
+    ... )
+    >>> redact(run, suite.disclosure).metadata
+    {'ticket': 'OPS-12'}
+    """
 
     score_metadata: Set[str] = frozenset()
     run_metadata: Set[str] = frozenset()
@@ -36,6 +52,14 @@ NOTHING_EXTRA = Disclosure()
 
 
 def redact(run: Run, disclosure: Disclosure = NOTHING_EXTRA) -> Run:
+    """Return a copy of a run without its reasons and answers. It still has the case ids: see `project`.
+
+    It also removes the text and digest of files, the run's metadata, and verdict metadata other than numbers
+    and flags, except where `disclosure` lets them through. It withholds the settings `base_url` and
+    `fingerprint`, and where there is a `base_url`, also `resolved_model` and prices.
+
+    A run does not hold its suite's disclosure, so pass it. A projection is returned as it is.
+    """
     if run.projected:
         return run
     return replace(
@@ -86,4 +110,9 @@ def _redact_verdict(verdict: Verdict, disclosure: Disclosure) -> Verdict:
 
 
 def run_to_json(run: Run, *, redacted: bool = False, disclosure: Disclosure = NOTHING_EXTRA) -> str:
+    """Return a run as its JSON document, which `run_from_json` reads back.
+
+    It holds all that the run does, including any recorded answers. With `redacted=True` the run goes through
+    `redact` first, and only then does `disclosure` apply.
+    """
     return run_to_bytes(redact(run, disclosure) if redacted else run).decode()
