@@ -21,7 +21,20 @@ _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 
 
 def load_cases(path: str | Path) -> list[Case]:
-    """Read the cases of a JSON, JSON Lines, CSV, TSV or XLSX file."""
+    r"""Read a list of cases from a JSON, JSON Lines, CSV, TSV or XLSX file.
+
+    In JSON, each object has the fields of a `Case`. A table needs an `id` column. Its columns `expected`,
+    `label`, `group`, `context`, `suspended` and `canary` set those fields, and any other becomes a variable,
+    always as text. A relative path starts from the current folder.
+
+    A file that is missing, malformed or repeats an id raises `Refusal`. So does one of more than 256 MB or
+    200,000 cases, unless `DIGLINE_MAX_CASES_MB` or `DIGLINE_MAX_CASES` raises the limit.
+
+    >>> from pathlib import Path
+    >>> _ = Path("cases.csv").write_text("id,question,expected\nrefund,How long does it take?,14 days\n")
+    >>> [(case.id, case.vars, case.expected) for case in load_cases("cases.csv")]
+    [('refund', {'question': 'How long does it take?'}, '14 days')]
+    """
     found = _numbered_cases(Path(path))
     cases: list[Case] = []
     lines: dict[str, int] = {}

@@ -20,6 +20,15 @@ Mapper = Callable[[Response, Case], EvaluatorInputs]
 
 
 def default_mapper(response: Response, case: Case) -> EvaluatorInputs:
+    """Turn a response and its case into the `EvaluatorInputs` that checks are given.
+
+    `execute` uses this unless it is given another `mapper`. The case's `vars` are not passed on. The case's
+    metadata goes under `metadata["case"]`, and the response's under `metadata["response"]`.
+
+    >>> inputs = default_mapper(Response("Two weeks"), Case("refund-time", expected="14 days"))
+    >>> inputs.output, inputs.expected
+    ('Two weeks', '14 days')
+    """
     return EvaluatorInputs(
         output=response.output,
         input=response.input,

@@ -55,9 +55,28 @@ def execute(
     done: Mapping[str, CaseResult] | None = None,
     on_case: Callable[[CaseResult, CallTotals], None] | None = None,
 ) -> Run:
-    """Run every case that is not `done` already. The run is the same for any number of `jobs`.
+    """Run a suite against a target, and return the `Run`. Nothing is stored.
 
-    Unless `artifacts` are given, they are read from the current folder.
+    `target` is a function, plain or async, from a `Case` to a `Response`. If it raises, runs out of time or
+    returns anything else, that case gets error verdicts and the run goes on. If the target has `preflight`
+    and `close`, calling them is up to you.
+
+    - `created_at`: the time of the run in ISO 8601. It becomes part of the run's key.
+    - `mapper`: turns a response and its case into what the checks are given.
+    - `git_commit`, `run_metadata`, `modules_unchecked`: recorded in the run.
+    - `artifacts`, `pinned`: the files under test, already read, and the paths that are pinned. Without
+      `artifacts`, `pinned` is ignored, and the suite's and the target's files are read from the current
+      folder. A file outside it raises `Refusal`.
+    - `jobs`: how many cases run at a time. Above 1, the target and the checks are called from several
+      threads. The results keep the suite's order.
+    - `timeout`: the seconds to wait for one call to the target.
+    - `done`: results to reuse, by case id. Those cases are not run again.
+    - `on_case`: called as each case finishes, with its result and what its calls to the target spent.
+
+    >>> suite = Suite("northwind", "staging", "support", [Contains("14 days")], [Case("refund-time")])
+    >>> run = execute(suite, lambda case: Response("Soon."), created_at="2026-03-01T09:00:00+00:00")
+    >>> [(verdict.name, verdict.status) for verdict in run.verdicts()]
+    [('contains', 'fail')]
     """
     require_count("jobs", jobs, least=1)
     if artifacts is None:

@@ -23,6 +23,17 @@ class CallPlan:
 
 
 def planned_calls(suite: Suite, *, done: Container[str] = ()) -> CallPlan:
+    """Count the calls that a run would make, as `target_calls` and `judge_calls`, without making any.
+
+    Suspended cases, and those whose ids are in `done`, are left out. So are retries. A calibration calls
+    only its judge.
+
+    >>> cases = [Case("refund-time"), Case("lost-card")]
+    >>> suite = Suite("northwind", "ci", "support", [PiiAbsent()], cases, samples=3, min_agreement="2/3")
+    >>> plan = planned_calls(suite)
+    >>> plan.target_calls, plan.judge_calls
+    (6, 0)
+    """
     waiting = [case for case in suite.cases if not case.suspended and case.id not in done]
     return CallPlan(
         cases=sum(case.calibration is None for case in waiting),
