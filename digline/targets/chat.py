@@ -25,7 +25,17 @@ UNFINISHED = "was left unfinished or malformed"
 
 @dataclass(frozen=True, slots=True)
 class Completion:
-    """`tool_calls` pairs names with arguments. A `fault` completes "the reply …", and makes it an error."""
+    """One reply from a model, as `ChatModel.complete` returns it.
+
+    `tool_calls` holds pairs of a tool's name and its arguments. `model` is the model that answered, and
+    `fingerprint` the provider's mark for the system behind it. Without `usage` the cost is unknown.
+
+    Set `fault` if the reply cannot be trusted, in words that follow "the reply". The call is then an error,
+    as it is when there is neither text nor a tool call.
+
+    >>> whole = Completion("Refunds take 14 days.", Usage(24, 6), model="small-2026-01", stop_reason="stop")
+    >>> cut = Completion("Refunds take", Usage(24, 2), fault="was cut off at the token limit")
+    """
 
     text: str
     usage: Usage | None = None
@@ -38,7 +48,31 @@ class Completion:
 
 @dataclass(eq=False)
 class ChatModel(ABC):
-    """Derive a dataclass from this, and write `complete`. Its fields are the keys of `suite.toml`."""
+    """The base class for adding a model provider. It handles retries, prices and faulty replies.
+
+    Derive a dataclass, set `PROVIDER` and write `complete`. Give an instance to `ProviderTarget`,
+    `ScoreJudge` or `ClaimJudge`. Once it is registered under the entry point `digline.providers`, its fields
+    are keys of `suite.toml`. Every provider has these settings:
+
+    - `model`, `max_tokens`: the model's name, and the longest reply.
+    - `temperature`: None leaves it to the provider.
+    - `base_url`: where to send requests in place of the vendor. Only its host is recorded.
+    - `tools`: mappings of `name`, `description` and `parameters`. Calls are recorded, and not carried out.
+    - `pricing`: a `ModelPrice`. Without one the cost is unknown.
+    - `timeout`: the seconds for one attempt. Your `complete` must apply it.
+    - `retries`: how many more attempts to make after a fault that may clear.
+
+    >>> from dataclasses import dataclass
+    >>> @dataclass(eq=False, kw_only=True)
+    ... class Echo(ChatModel):
+    ...     PROVIDER = "echo"
+    ...
+    ...     def complete(self, prompt, system):  # call your model here
+    ...         return Completion(prompt, Usage(input_tokens=1000, output_tokens=1000))
+    >>> response = Echo("any", max_tokens=2000, pricing=ModelPrice(1, 2)).ask("Hello?", system=None)
+    >>> response.output, response.cost_usd
+    ('Hello?', 0.003)
+    """
 
     PROVIDER: ClassVar[str]
     ENDPOINT_VARIABLES: ClassVar[tuple[str, ...]] = ()
@@ -72,33 +106,41 @@ class ChatModel(ABC):
 
     @abstractmethod
     def complete(self, prompt: str, system: str | None) -> Completion:
-        """One attempt. It is repeated after a `ConnectionError` or a `TimeoutError`."""
+        """Send the prompt to the model once, and return its reply. Write this in your provider.
+
+        It is called again after a `ConnectionError`, a `TimeoutError`, or an error that carries the HTTP
+        status 408, 409, 429 or 5xx. It may be called from several threads at once.
+        """
 
     def open(self) -> None:  # noqa: B027
-        """Get ready, or refuse. Called before each call, and timed with none."""
+        """Get ready to call the model, or raise `Refusal`. Override this to set up a client.
+
+        It runs before every call, so make it cheap to repeat. Its time does not count as latency.
+        """
 
     def preflight(self) -> None:
-        """Refuse once what would otherwise fail on every case."""
+        """Raise `Refusal` before a run for what would fail on every case. By default this calls `open`."""
         self.open()
 
     def close(self) -> None:  # noqa: B027
-        """Called after the last case."""
+        """Release what `open` set up. A `ProviderTarget` calls this when it is closed."""
 
     def for_judging(self) -> Self:
-        """This model, set to reply in JSON if it has a way."""
+        """Return the model for a judge to use. Override this to ask for JSON, if the provider has a way."""
         return self
 
     def settings(self) -> dict[str, ConfigValue]:
-        """What else shapes the answers, to be recorded with the run."""
+        """Return this provider's own settings that shape the answers. Runs record them, so omit secrets."""
         return {}
 
     @property
     def endpoint(self) -> str | None:
-        """None at the vendor's own address."""
+        """The address to call: `base_url`, or one from `ENDPOINT_VARIABLES`. None means the vendor's own."""
         return self.base_url or next(filter(None, map(os.environ.get, self.ENDPOINT_VARIABLES)), None)
 
     @property
     def config(self) -> dict[str, ConfigValue]:
+        """The settings that a run records, with `resolved_model` once a reply has named its model."""
         config = {
             "provider": self.PROVIDER,
             "model": self.model,
@@ -113,6 +155,10 @@ class ChatModel(ABC):
         return {key: value for key, value in config.items() if value is not None}
 
     def ask(self, prompt: str, system: str | None) -> Response:
+        """Call the model, with retries, and return a `Response` with tokens, cost, latency and tool calls.
+
+        It raises if the reply has a `fault`, is empty, or comes from another model than the earlier replies.
+        """
         self.open()
         reply, latency_ms = with_retries(lambda: self.complete(prompt, system), self.retries, may_clear)
         cost = self.pricing.cost(reply.usage) if self.pricing and reply.usage else None

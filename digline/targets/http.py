@@ -24,7 +24,31 @@ if TYPE_CHECKING:
 
 @dataclass(eq=False)
 class HttpTarget:
-    """Give `body`, a template that reads the case, or `request`, a function that builds the body."""
+    """A target that posts each case as JSON to an HTTP service, and reads the answer from its JSON reply.
+
+    Give either `body` or `request`, a function that builds the body from a case. In `body`, a value of
+    `case.id`, `case.expected`, `case.context`, `case.vars.K` or `case.metadata.K` is read from the case.
+    Paths into the reply are dotted, and a number indexes a list.
+
+    - `output_path`: where the answer is.
+    - `cost_path`, `usage_path`, `tools_path`, `tool_calls_path`: where those are, if the reply has them.
+    - `latency_from_response`: the path to a latency in milliseconds. Without it, the request is timed.
+    - `config_path`, `expect_config`: where the service states its settings, and what they must include.
+      Settings that change during a run are an error.
+    - `headers`: a value may hold `${VARIABLE}`, to keep a secret out of the suite.
+    - `timeout`: the seconds for one attempt.
+    - `retries`: how many more attempts to make after 429, 503 or a refused connection.
+
+    A case gets error verdicts if the status is not 2xx, the reply is over 32 MB, or a path leads nowhere.
+    Redirects are not followed. Nothing is sent when the target is built.
+
+    >>> target = HttpTarget(
+    ...     "http://127.0.0.1:8000/answer",
+    ...     body={"question": "case.vars.question", "language": "en"},
+    ...     output_path="data.answer",
+    ...     headers={"Authorization": "Bearer ${SUPPORT_TOKEN}"},
+    ... )
+    """
 
     DEFAULT_JOBS: ClassVar[int] = 8
 
@@ -57,12 +81,13 @@ class HttpTarget:
         self._noting = threading.Lock()
 
     def preflight(self, cases: Sequence[Case]) -> None:
-        """Refuse once, before any case, what would otherwise fail on every one of them."""
+        """Raise `Refusal` if a case lacks what `body` reads, or if the service does not answer a `HEAD`."""
         for case in cases:
             fill(self.body, case)
         self._client.require_service(self.url)
 
     def __call__(self, case: Case) -> Response:
+        """Post one case to the service, and return its answer."""
         body = self.request(case) if self.request else fill(self.body, case)
         sent = json.dumps(body, sort_keys=True, ensure_ascii=False)
         post = partial(self._post, self._client, json.dumps(body).encode())
@@ -88,6 +113,7 @@ class HttpTarget:
         )
 
     def close(self) -> None:
+        """Close the connections to the service. A later call opens new ones."""
         if client := self.__dict__.pop("_client", None):
             client.close()
 

@@ -22,12 +22,16 @@ class _ModelJudge:
     INSTRUCTIONS: ClassVar[str]
 
     def __init__(self, model: str | ChatModel, *, max_tokens: int = JUDGE_TOKENS, **settings: Any) -> None:
-        """A provider's own judge takes a model's name, with that provider's settings."""
+        """Take a `ChatModel`, or in a provider's own judge, a model's name with that provider's settings.
+
+        `max_tokens` and the settings are ignored with a `ChatModel`, which has its own.
+        """
         chat = model if isinstance(model, ChatModel) else self.CHAT(model, max_tokens, **settings)
         self.chat = chat.for_judging()
 
     @property
     def config(self) -> Mapping[str, ConfigValue]:
+        """The settings of the judge's model, as a run records them."""
         return self.chat.config
 
     def _ask(self, prompt: str, *keys: str) -> list[Any]:
@@ -36,7 +40,21 @@ class _ModelJudge:
 
 
 class ScoreJudge(_ModelJudge):
-    """For `LlmRubric`."""
+    """A judge for `LlmRubric` that asks a `ChatModel` for a score and a reason.
+
+    It reads the JSON object in the reply, after any `<think>` reasoning and among any prose. The verdict is
+    an error if there is none, if two differ, or if the score is not from 0 to 1. For a built-in provider,
+    use `OpenAIJudge`, `AnthropicJudge` or `BedrockJudge`.
+
+    >>> class Canned(ChatModel):
+    ...     PROVIDER = "canned"
+    ...
+    ...     def complete(self, prompt, system):
+    ...         return Completion('{"reason": "It says please.", "score": 0.9}')
+    >>> polite = LlmRubric("Is it polite?", ScoreJudge(Canned("any", 400)), threshold=0.7, tolerance=0.05)
+    >>> polite(EvaluatorInputs("One moment, please.")).status
+    'pass'
+    """
 
     INSTRUCTIONS = (
         f"You grade an output against a rubric. {_COMMON} "
@@ -44,11 +62,25 @@ class ScoreJudge(_ModelJudge):
     )
 
     def __call__(self, prompt: str) -> JudgeReply:
+        """Send the prompt to the model, and return its score and reason."""
         return JudgeReply(*self._ask(prompt, "score"))
 
 
 class ClaimJudge(_ModelJudge):
-    """For `Faithfulness`."""
+    """A judge for `Faithfulness` that asks a `ChatModel` to count an answer's claims, and those supported.
+
+    It reads the reply as `ScoreJudge` does. Counts that are missing or impossible make the verdict an error.
+    For a built-in provider, use `OpenAIClaimJudge`, `AnthropicClaimJudge` or `BedrockClaimJudge`.
+
+    >>> class Canned(ChatModel):
+    ...     PROVIDER = "canned"
+    ...
+    ...     def complete(self, prompt, system):
+    ...         return Completion('{"reason": "The context says so.", "total": 1, "supported": 1}')
+    >>> check = Faithfulness(ClaimJudge(Canned("any", 400)), threshold=0.9, tolerance=0.05)
+    >>> check(EvaluatorInputs("It takes 14 days.", context=["Refunds take 14 days."])).status
+    'pass'
+    """
 
     INSTRUCTIONS = (
         f"You check an output against a context. {_COMMON} "
@@ -57,4 +89,5 @@ class ClaimJudge(_ModelJudge):
     )
 
     def __call__(self, prompt: str) -> ClaimReply:
+        """Send the prompt to the model, and return its counts and reason."""
         return ClaimReply(*self._ask(prompt, "supported", "total"))

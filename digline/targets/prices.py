@@ -10,7 +10,16 @@ from digline.core.validation import require_amount
 
 @dataclass(frozen=True, slots=True)
 class ModelPrice:
-    """US dollars for a million tokens."""
+    """What a model charges, in US dollars for a million tokens. Give it to a target or a judge as `pricing`.
+
+    There is no built-in price list. The cache rates are optional, but a call with cached tokens and no rate
+    for them has an unknown cost, which makes a `CostBudget` an error. A target's price is part of
+    `config_hash`.
+
+    >>> price = ModelPrice(input_per_mtok=3, output_per_mtok=15)
+    >>> price.cost(Usage(input_tokens=1000, output_tokens=200))
+    0.006
+    """
 
     input_per_mtok: float
     output_per_mtok: float
@@ -24,7 +33,7 @@ class ModelPrice:
                 object.__setattr__(self, name, float(rate))
 
     def cost(self, usage: Usage) -> float | None:
-        """None when some of the tokens have no rate."""
+        """Return the cost of one call in US dollars, or None if some of its tokens have no rate."""
         billed = [
             (usage.input_tokens, self.input_per_mtok),
             (usage.output_tokens, self.output_per_mtok),
@@ -36,5 +45,8 @@ class ModelPrice:
         return fsum(tokens * (rate or 0) for tokens, rate in billed) / 1_000_000
 
     def digest(self, model: str) -> str:
-        """A cost budget means something else at another price, so this is part of `config_hash`."""
+        """Return the digest of this price for a model, which goes into `config_hash`.
+
+        It is there because a cost budget means something else at another price.
+        """
         return digest(canonical({"model": model, **asdict(self)}))

@@ -15,6 +15,26 @@ from digline.targets.prompts import PromptTemplate
 
 
 class ProviderTarget:
+    """A target that fills in a prompt from each case's variables, and sends it to a `ChatModel`.
+
+    `prompt_file` is a `PromptTemplate`. So is the system prompt, given as text in `system` or as a file in
+    `system_file`. The files are read at once, from the current folder, and recorded with each run. A reply
+    that is empty, refused, filtered or cut off gives the case error verdicts.
+
+    For a built-in provider, use `OpenAITarget`, `AnthropicTarget` or `BedrockTarget`.
+
+    >>> from pathlib import Path
+    >>> _ = Path("prompt.md").write_text("Answer briefly: {question}")
+    >>> class Echo(ChatModel):
+    ...     PROVIDER = "echo"
+    ...
+    ...     def complete(self, prompt, system):
+    ...         return Completion(prompt)
+    >>> target = ProviderTarget("prompt.md", Echo("any", max_tokens=300))
+    >>> target(Case("fees", vars={"question": "What does a transfer cost?"})).output
+    'Answer briefly: What does a transfer cost?'
+    """
+
     DEFAULT_JOBS: ClassVar[int] = 8
 
     def __init__(
@@ -37,29 +57,38 @@ class ProviderTarget:
 
     @property
     def config(self) -> Mapping[str, ConfigValue]:
+        """The settings that a run records: the model's, and a digest of `system` if it was given as text."""
         return self.chat.config | self._inline
 
     @property
     def price_digest(self) -> str:
+        """The digest of the declared price, for `Suite.config_hash`. It is empty if there is no price."""
         return self.chat.pricing.digest(self.chat.model) if self.chat.pricing else ""
 
     def artifacts(self) -> list[Path]:
+        """Return the paths of the prompt files, which a run records as files under test."""
         return [template.path for template in (self.prompt, self.system) if template and template.path]
 
     def preflight(self, cases: Sequence[Case]) -> None:
+        """Raise `Refusal` if a case lacks a variable that a prompt uses, or if the model cannot be set up."""
         for case in cases:
             self._render(case)
         self.chat.preflight()
 
     def __call__(self, case: Case) -> Response:
+        """Ask the model about one case, and return its answer."""
         response = self.chat.ask(*self._render(case))
         return replace(response, output=self.parse(str(response.output)))
 
     def parse(self, text: str) -> Output:
-        """Override this to give the checks a mapping or messages."""
+        """Turn the model's text into the answer that the checks are given. By default it stays as it is.
+
+        Override this to return a mapping or messages. If it raises, the case gets error verdicts.
+        """
         return text
 
     def close(self) -> None:
+        """Close the model's client. A `client` that you passed in is left open."""
         self.chat.close()
 
     def _render(self, case: Case) -> tuple[str, str | None]:

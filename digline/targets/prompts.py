@@ -14,7 +14,15 @@ _PLACE = re.compile(r"\{([^\W\d]\w*)\}")
 
 
 class PromptTemplate:
-    """Each `{identifier}` takes that variable, in one pass. Every other brace is left alone."""
+    """A prompt, read from a file, in which each `{name}` takes the case's variable of that name.
+
+    Only an identifier in braces is replaced, so JSON in the prompt needs no escaping. Values are put in as
+    they are, and are not searched for more names. A file that cannot be read raises `Refusal`.
+
+    >>> template = PromptTemplate.from_text('Classify "{message}". Reply as {"intent": "..."}.')
+    >>> template.render({"message": "I lost my card"})
+    'Classify "I lost my card". Reply as {"intent": "..."}.'
+    """
 
     def __init__(self, path: str | Path) -> None:
         self.name = str(path)
@@ -23,15 +31,22 @@ class PromptTemplate:
 
     @classmethod
     def from_text(cls, text: str, *, name: str = "<inline>") -> Self:
+        """Make a template from text in place of a file. `name` is what error messages call it."""
         template = cls.__new__(cls)
         template.name, template.path, template.text = name, None, text
         return template
 
     @property
     def variables(self) -> frozenset[str]:
+        """The names of the variables that the prompt uses."""
         return frozenset(_PLACE.findall(self.text))
 
     def render(self, provided: Mapping[str, object], *, case_id: str = "") -> str:
+        """Return the prompt with its variables filled in from `provided`.
+
+        A mapping, a list or a tuple goes in as JSON, and anything else as `str` gives it. Extra variables are
+        ignored. A missing one raises `Refusal`, whose text names `case_id`.
+        """
         if missing := sorted(self.variables - provided.keys()):
             raise Refusal(
                 say(

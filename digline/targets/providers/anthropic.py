@@ -63,14 +63,49 @@ class AnthropicChat(KeyedChat):
 
 
 class AnthropicTarget(NamedTarget):
+    """A target that sends a prompt to a model through Anthropic's Messages API.
+
+    It needs the `anthropic` extra, and a key such as `ANTHROPIC_API_KEY`. Without `base_url` or
+    `ANTHROPIC_BASE_URL`, the cases go to Anthropic. Prompts work as in `ProviderTarget`. The settings are
+    those of `ChatModel`, and these:
+
+    - `api_key`: another key, best written as "${VARIABLE}".
+    - `prefill`: the beginning of the answer, for models that take one.
+    - `extra_body`: more fields for the request.
+    - `client`: an SDK client of your own, which keeps its own endpoint, retries and time-out.
+
+    >>> from pathlib import Path
+    >>> _ = Path("prompt.md").write_text("Answer briefly: {question}")
+    >>> target = AnthropicTarget("prompt.md", "claude-haiku-4-5", 300, system="You work for a bank.")
+    >>> target.config["provider"], target.config["max_tokens"]
+    ('anthropic', 300)
+    """
+
     CHAT = AnthropicChat
 
 
 class AnthropicJudge(ScoreJudge):
+    """A judge for `LlmRubric` that asks a model through Anthropic's Messages API.
+
+    It takes a model's name and the settings of `AnthropicTarget`. By default `max_tokens` is 400, reasoning
+    included. It reads the reply as `ScoreJudge` does.
+
+    >>> judge = AnthropicJudge("claude-haiku-4-5")
+    >>> polite = LlmRubric("Is the answer polite?", judge, threshold=0.7, tolerance=0.05)
+    """
+
     CHAT = AnthropicChat
 
 
 class AnthropicClaimJudge(ClaimJudge):
+    """A judge for `Faithfulness` that asks a model through Anthropic's Messages API.
+
+    It is set up as `AnthropicJudge` is, and reads the reply as `ClaimJudge` does.
+
+    >>> judge = AnthropicClaimJudge("claude-haiku-4-5", max_tokens=800)
+    >>> faithful = Faithfulness(judge, threshold=0.9, tolerance=0.05)
+    """
+
     CHAT = AnthropicChat
 
 

@@ -97,14 +97,48 @@ class BedrockChat(SdkChat):
 
 
 class BedrockTarget(NamedTarget):
+    """A target that sends a prompt to a model through Amazon Bedrock's Converse API.
+
+    It needs the `bedrock` extra, and credentials as for the `aws` command. Bedrock does not say which model
+    answered, so runs have no `resolved_model`. Prompts work as in `ProviderTarget`. The settings are those
+    of `ChatModel`, and these:
+
+    - `region`: by default, `AWS_REGION` or the profile's.
+    - `additional_request_fields`: more fields for the model.
+    - `client`: a boto3 client of your own, which keeps its own endpoint, retries and time-out.
+
+    >>> from pathlib import Path
+    >>> _ = Path("prompt.md").write_text("Answer briefly: {question}")
+    >>> target = BedrockTarget("prompt.md", "eu.amazon.nova-lite-v1:0", max_tokens=300, region="eu-west-1")
+    >>> target.config["provider"], target.config["region"]
+    ('bedrock', 'eu-west-1')
+    """
+
     CHAT = BedrockChat
 
 
 class BedrockJudge(ScoreJudge):
+    """A judge for `LlmRubric` that asks a model on Amazon Bedrock.
+
+    It takes a model's id and the settings of `BedrockTarget`. By default `max_tokens` is 400, reasoning
+    included. It reads the reply as `ScoreJudge` does.
+
+    >>> judge = BedrockJudge("eu.amazon.nova-pro-v1:0", region="eu-west-1")
+    >>> polite = LlmRubric("Is the answer polite?", judge, threshold=0.7, tolerance=0.05)
+    """
+
     CHAT = BedrockChat
 
 
 class BedrockClaimJudge(ClaimJudge):
+    """A judge for `Faithfulness` that asks a model on Amazon Bedrock.
+
+    It is set up as `BedrockJudge` is, and reads the reply as `ClaimJudge` does.
+
+    >>> judge = BedrockClaimJudge("eu.amazon.nova-pro-v1:0", region="eu-west-1")
+    >>> faithful = Faithfulness(judge, threshold=0.9, tolerance=0.05)
+    """
+
     CHAT = BedrockChat
 
 

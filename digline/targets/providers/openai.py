@@ -79,14 +79,50 @@ class OpenAIChat(KeyedChat):
 
 
 class OpenAITarget(NamedTarget):
+    """A target that sends a prompt to OpenAI, or to a compatible server such as vLLM or Ollama.
+
+    It needs the `openai` extra, and `OPENAI_API_KEY` unless your own server takes no key. Without `base_url`
+    or `OPENAI_BASE_URL`, the cases go to OpenAI. Prompts work as in `ProviderTarget`. The settings are those
+    of `ChatModel`, and these:
+
+    - `api_key`: another key, best written as "${VARIABLE}".
+    - `response_format`, `json_mode`: the API's response format, or simply a request for a JSON object.
+    - `token_param`: "max_tokens" or "max_completion_tokens". By default it is chosen from the host.
+    - `extra_body`: more fields for the request, such as `seed`.
+    - `client`: an SDK client of your own, which keeps its own endpoint, retries and time-out.
+
+    >>> from pathlib import Path
+    >>> _ = Path("prompt.md").write_text("Answer briefly: {question}")
+    >>> target = OpenAITarget("prompt.md", "qwen3-8b", max_tokens=300, base_url="http://127.0.0.1:8000/v1")
+    >>> target.config
+    {'provider': 'openai', 'model': 'qwen3-8b', 'max_tokens': 300, 'base_url': '127.0.0.1:8000'}
+    """
+
     CHAT = OpenAIChat
 
 
 class OpenAIJudge(ScoreJudge):
+    """A judge for `LlmRubric` that asks a model at OpenAI, or on a compatible server.
+
+    It takes a model's name and the settings of `OpenAITarget`. By default `max_tokens` is 400, reasoning
+    included, and `json_mode` is on. It reads the reply as `ScoreJudge` does.
+
+    >>> judge = OpenAIJudge("qwen3-32b", base_url="http://127.0.0.1:8000/v1")
+    >>> polite = LlmRubric("Is the answer polite?", judge, threshold=0.7, tolerance=0.05)
+    """
+
     CHAT = OpenAIChat
 
 
 class OpenAIClaimJudge(ClaimJudge):
+    """A judge for `Faithfulness` that asks a model at OpenAI, or on a compatible server.
+
+    It is set up as `OpenAIJudge` is, and reads the reply as `ClaimJudge` does.
+
+    >>> judge = OpenAIClaimJudge("qwen3-32b", base_url="http://127.0.0.1:8000/v1")
+    >>> faithful = Faithfulness(judge, threshold=0.9, tolerance=0.05)
+    """
+
     CHAT = OpenAIChat
 
 
