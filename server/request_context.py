@@ -150,9 +150,8 @@ class RequestContext:
         }
         response = HTMLResponse(render(f"pages/{template}.html", self.locale, **shared, **values), status)
         if self.is_in_place and template == "error":
-            response.headers["HX-Refresh"] = (
-                "true"  # it lacks the part to swap in, so the whole page says why
-            )
+            # It lacks the part to swap in, so the whole page says why.
+            response.headers["HX-Refresh"] = "true"
         if not self.known_account:
             self.set_cookie(response, _VISITOR, self._visitor)
         return self._remembering_language(response)

@@ -7,7 +7,7 @@ from threading import Thread
 
 from digline.run.threads import late
 
-_PATIENCE_SECONDS = 1.0
+_STOP_TIMEOUT_S = 1.0
 
 
 class EventLoop:
@@ -33,7 +33,7 @@ class EventLoop:
 
     def close(self) -> None:
         self._loop.call_soon_threadsafe(self._closing.set)
-        self._thread.join(_PATIENCE_SECONDS)
+        self._thread.join(_STOP_TIMEOUT_S)
 
 
 async def _contained(awaitable: Awaitable[object]) -> object:

@@ -1,6 +1,6 @@
-"""What chance alone does to one check, were each case's samples dealt afresh between the two runs.
+"""What chance alone does to one check, were each case's samples split afresh between the two runs.
 
-The deals are counted and not drawn, so nothing depends on a seed, a name or an order. Where there are
+The splits are counted and not drawn, so nothing depends on a seed, a name or an order. Where there are
 too many kinds of case to count, there are enough of them for the normal curve.
 """
 
@@ -41,7 +41,7 @@ class Permutation:
         common = np.gcd.reduce([np.gcd.reduce(each, axis=None) for each in raised.values()])
         ranges = np.concatenate([each.max(axis=1) for each in raised.values()])
         widest, usual = int(ranges.max()), float(np.quantile(ranges[ranges > 0], 0.9, method="higher"))
-        # A few wild cases would round all the others flat, so they weigh less. No deal changes a range.
+        # A few wild cases would round all the others flat, so they weigh less. No split changes a range.
         most = _WILD * usual if widest > _LEVELS * max(common, usual / _FEWEST_STEPS) else widest
         step = max(int(common), most / _LEVELS)
         self._blocks = [
@@ -53,22 +53,22 @@ class Permutation:
 
     def chance_of_sum(self) -> float:
         """Of a summed fall as large as the one seen."""
-        dealt = sum(int(block.dealt.sum()) for block in self._blocks)
+        to_baseline = sum(int(block.to_baseline.sum()) for block in self._blocks)
         length = 1 + sum(int(block.most @ block.counts) for block in self._blocks)
         kinds = sum(len(block.kinds) for block in self._blocks)
         size = 1 << length.bit_length()
         if kinds * size > _MOST_TERMS or kinds * max(block.work for block in self._blocks) > MOST_WORK:
-            return max(self._by_the_curve(dealt), _SMALLEST)
+            return max(self._by_the_curve(to_baseline), _SMALLEST)
         spectrum = np.ones(size // 2 + 1, complex)
         for block in self._blocks:
             for kind, count in enumerate(block.counts):
-                spectrum *= np.fft.rfft(block.deals(kind), size) ** count
-        return min(max(float(np.fft.irfft(spectrum, size)[dealt:length].sum()), _SMALLEST), 1.0)
+                spectrum *= np.fft.rfft(block.splits(kind), size) ** count
+        return min(max(float(np.fft.irfft(spectrum, size)[to_baseline:length].sum()), _SMALLEST), 1.0)
 
-    def _by_the_curve(self, dealt: int) -> float:
+    def _by_the_curve(self, to_baseline: int) -> float:
         mean = fsum(block.means @ block.counts for block in self._blocks)
         deviation = sqrt(fsum(block.variances @ block.counts for block in self._blocks))
-        z = (dealt - 0.5 - mean) / deviation
+        z = (to_baseline - 0.5 - mean) / deviation
         # Unequal numbers of samples can make the tail heavier. Edgeworth's first term allows for it.
         skew = fsum(block.third_moments() @ block.counts for block in self._blocks) / deviation**3
         return _NORMAL.cdf(-z) + max(skew * (z * z - 1), 0) * _NORMAL.pdf(z) / 6
@@ -87,14 +87,14 @@ class Permutation:
         return min(max(farther + as_many, _SMALLEST), 1.0)
 
     def claim_on_worst(self) -> float:
-        """How much a collapse could show here: a far reach that few cases have. No deal changes it."""
+        """How much a collapse could show here: a far reach that few cases have. No split changes it."""
         reach: float = max(float(block.reach.max()) for block in self._blocks)
         rivals = sum(int(block.counts[block.reach > reach - _CLOSE].sum()) for block in self._blocks)
         return (reach * self._step) ** 2 / rivals
 
-    def chance_of_worst_deal(self) -> float:
-        """Of the very worst deal of the recorded samples."""
-        return exp(fsum(block.log_chance_of_worst_deal() for block in self._blocks))
+    def chance_of_worst_split(self) -> float:
+        """Of the very worst split of the recorded samples."""
+        return exp(fsum(block.log_chance_of_worst_split() for block in self._blocks))
 
     def chance_of_wipe_out(self) -> float:
         """Of the most extreme run that could meet this baseline: one that scores 0 throughout."""
@@ -107,17 +107,20 @@ class Permutation:
     def spread(self) -> Spread:
         """The mean fall over the cases, and how much it varies."""
         falls: list[float] = []
-        dealt: list[float] = []
+        over_splits: list[float] = []
         within: list[float] = []
         samples = 0
         for (n, m), whole in self._scores.items():
             scores, share = whole / 10**PRECISION, 1 / n + 1 / m
             before, after = scores[:, :n], scores[:, n:]
             falls += (before.mean(axis=1) - after.mean(axis=1)).tolist()
-            dealt += (scores.var(axis=1, ddof=1) * share).tolist()
+            over_splits += (scores.var(axis=1, ddof=1) * share).tolist()
             within += ((before.var(axis=1) * n + after.var(axis=1) * m) / max(n + m - 2, 1) * share).tolist()
             samples += after.size
         cases = len(falls)
         return Spread(
-            fsum(falls) / cases, sqrt(fsum(dealt)) / cases, sqrt(fsum(within)) / cases, self._unit / samples
+            fsum(falls) / cases,
+            sqrt(fsum(over_splits)) / cases,
+            sqrt(fsum(within)) / cases,
+            self._unit / samples,
         )

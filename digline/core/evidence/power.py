@@ -25,7 +25,7 @@ class Shares(NamedTuple):
 
 class Spread(NamedTuple):
     fall: float
-    error: float  # its standard error over all deals, which a real fall widens
+    error: float  # its standard error over all splits, which a real fall widens
     noise: float  # the same, from the variation within each run alone
     grain: float  # how far one sample moves it by taking one step down
 

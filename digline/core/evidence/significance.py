@@ -56,20 +56,20 @@ def _test(noisy: Sequence[Series], shares: Shares, rate: float) -> list[CheckEvi
 
     tests = [Permutation(series.before, series.after) for series in noisy]
     claims = [test.claim_on_worst() for test in tests]
-    worst_deals = [test.chance_of_worst_deal() for test in tests]
-    all_blind = min(worst_deals) > rate / 2
+    worst_splits = [test.chance_of_worst_split() for test in tests]
+    all_blind = min(worst_splits) > rate / 2
     level = rate * shares.of_sum
     found = []
-    for series, test, claim, worst_deal in zip(noisy, tests, claims, worst_deals, strict=True):
+    for series, test, claim, worst_split in zip(noisy, tests, claims, worst_splits, strict=True):
         summed = test.chance_of_sum() / shares.of_sum
         of_worst = shares.of_worst_cases * claim / fsum(claims)
         worst = test.chance_of_worst() / of_worst
         p_value = _reported(min(summed, worst))
         fell = p_value <= rate
         collapse = fell and _reported(summed) > rate
-        # A case failed outright, and no deal of these samples could have raised the alarm: that is no pass.
+        # A case failed outright, and no split of these samples could have raised the alarm: that is no pass.
         # With two samples chance often does that, so it counts only if no other check could see either.
-        blind = all_blind or (series.fewest_samples > 2 and worst_deal > rate * max(shares.of_sum, of_worst))
+        blind = all_blind or (series.fewest_samples > 2 and worst_split > rate * max(shares.of_sum, of_worst))
         found.append(
             CheckEvidence(
                 series.name,

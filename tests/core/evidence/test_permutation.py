@@ -25,44 +25,44 @@ def permuted(cases):
     return Permutation(*zip(*cases, strict=True))
 
 
-def every_deal(cases):
-    def deals(before, after):
+def every_split(cases):
+    def splits(before, after):
         pool = before + after
         for chosen in combinations(range(len(pool)), len(before)):
             yield [pool[n] for n in chosen], [x for n, x in enumerate(pool) if n not in chosen]
 
-    return list(product(*(deals(*case) for case in cases)))
+    return list(product(*(splits(*case) for case in cases)))
 
 
-def share(deals, statistic, seen):
-    return sum(statistic(deal) >= statistic(seen) for deal in deals) / len(deals)
+def share(splits, statistic, seen):
+    return sum(statistic(split) >= statistic(seen) for split in splits) / len(splits)
 
 
-def kept(deal):
-    return sum(sum(before) for before, _ in deal)
+def kept(split):
+    return sum(sum(before) for before, _ in split)
 
 
-def worst(deal):
-    falls = [Fraction(sum(b)) / len(b) - Fraction(sum(a)) / len(a) for b, a in deal]
+def worst(split):
+    falls = [Fraction(sum(b)) / len(b) - Fraction(sum(a)) / len(a) for b, a in split]
     return max(falls), falls.count(max(falls))
 
 
 @given(few_cases)
 def test_the_chance_of_a_sum_is_exact(cases):
-    test, deals = permuted(cases), every_deal(cases)
-    assert test.chance_of_sum() == pytest.approx(share(deals, kept, cases))
-    assert test.chance_of_worst_deal() == pytest.approx(share(deals, kept, max(deals, key=kept)))
+    test, splits = permuted(cases), every_split(cases)
+    assert test.chance_of_sum() == pytest.approx(share(splits, kept, cases))
+    assert test.chance_of_worst_split() == pytest.approx(share(splits, kept, max(splits, key=kept)))
 
 
 @given(few_cases)
 def test_the_chance_of_the_worst_case_is_never_understated(cases):
-    assert permuted(cases).chance_of_worst() >= share(every_deal(cases), worst, cases) - 1e-9
+    assert permuted(cases).chance_of_worst() >= share(every_split(cases), worst, cases) - 1e-9
 
 
 @given(few_cases)
 def test_the_most_extreme_run_scores_nothing(cases):
     wiped = [(before, (0.0,) * len(after)) for before, after in cases]
-    assert permuted(cases).chance_of_wipe_out() == pytest.approx(share(every_deal(wiped), kept, wiped))
+    assert permuted(cases).chance_of_wipe_out() == pytest.approx(share(every_split(wiped), kept, wiped))
 
 
 def test_one_collapse_in_five_samples_is_one_deal_in_252():
