@@ -9,7 +9,7 @@ _SETTINGS = {
     "store": ("DIR", "The folder that holds .digline/. Default: DIGLINE_STORE, or the root."),
     "gate": ("rules|evidence", "Check by check, or by a test of the whole run. Default: rules."),
     "false-alarms": ("RATE", "The evidence gate's rate of false alarms. Default: 0.05."),
-    "locale": ("en|it", "The language. Default: en."),
+    "locale": ("CODE", "The language, such as it. Default: en."),
 }
 
 

@@ -47,7 +47,7 @@ def render_html(
 ) -> str:
     """The report on a run against its baseline, as one HTML file with no script and no answers.
 
-    `comparison` is `compare(run, baseline)`, and `locale` is "en" or "it". `declared` is ignored.
+    `comparison` is `compare(run, baseline)`, and `locale` a code such as "it". `declared` is ignored.
     """
     return render_report(
         RunReport(Judgement(run, baseline, comparison, headline(comparison, run, baseline))), locale

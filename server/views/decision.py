@@ -4,6 +4,7 @@ from starlette.responses import Response
 
 from digline.core.phrases import say
 from digline.core.refusals import Conflict, Refusal, unless_refused
+from digline.host.access.named_view import Approval
 from digline.host.access.owner_acts import OwnerActs
 from digline.host.access.suite_view import not_found
 from digline.report.pages.case_filter import CaseFilter
@@ -11,7 +12,6 @@ from digline.report.pages.run_report import RunReport
 from digline.server.errors import status_of
 from digline.server.request_context import RequestContext
 from digline.server.views.report import findings
-from digline.store.approvals import Approval
 
 
 def form(context: RequestContext, owner: OwnerActs) -> Response:

@@ -6,12 +6,12 @@ from starlette.responses import Response
 
 from digline.core.evidence.findings import EvidenceSummary
 from digline.core.refusals import unless_refused
+from digline.host.access.named_view import Approval
 from digline.host.access.suite_view import SuiteView
 from digline.host.runs.run_list import Listing
 from digline.server.request_context import INDEX_TIMEOUT_S, RequestContext
 from digline.server.rights import OwnAccount
 from digline.server.views.suite_history import newest_evidence, present_approval
-from digline.store.approvals import Approval
 
 _RUNS_ON_A_CARD = 12
 _MOST_URGENT_FIRST = ("worse", "unjudged", "loosened")

@@ -4,12 +4,11 @@ from starlette.responses import Response
 
 from digline.core.evidence.findings import EvidenceSummary
 from digline.core.refusals import Refusal, unless_refused
-from digline.host.access.named_view import NamedView
+from digline.host.access.named_view import Approval, NamedView
 from digline.host.access.suite_view import SuiteView
 from digline.host.runs.run_list import Listing
 from digline.report.pages.trend import measure_series
 from digline.server.request_context import INDEX_TIMEOUT_S, PAGE_SIZE, RequestContext
-from digline.store.approvals import Approval
 
 
 def page(context: RequestContext, suite: SuiteView, status: int = 200) -> Response:

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from digline.core.events import EVENTS, Event, Topic, stored_event
 from digline.report.language import language
 
-# Each action that a release stored, with its fields. This only grows.
-RELEASED = {
+# Each action that is stored, with its fields. This only grows.
+STORED = {
     "signed_in": "address",
     "sign_in_failed": "address",
     "signed_out": "",
@@ -38,11 +38,6 @@ def events_of(kind):
     return st.builds(kind, **{name: st.from_type(hints[name]) for name in kind.__struct_fields__})
 
 
-@pytest.mark.parametrize("action", RELEASED)
-def test_what_was_released_keeps_its_action_and_fields(action):
-    assert set(RELEASED[action].split()) <= set(EVENTS[action].__struct_fields__)
-
-
 @pytest.mark.parametrize("kind", EVENTS.values(), ids=list(EVENTS))
 def test_an_event_has_a_topic_and_words_and_is_read_back_as_it_was_recorded(kind):
     assert kind.topics and set(kind.topics) <= set(get_args(Topic))
@@ -65,3 +60,12 @@ def test_no_two_events_share_an_action():
         kind for kind in kinds(Event) if kind.__module__ == Event.__module__ and "action" in vars(kind)
     ]
     assert len(declared) == len(EVENTS)
+
+
+def test_no_event_loses_its_action_or_a_field():
+    assert EVENTS.keys() == STORED.keys(), "add it to STORED"
+    assert [
+        action
+        for action, kind in EVENTS.items()
+        if not {*STORED[action].split()} <= {*kind.__struct_fields__}
+    ] == []

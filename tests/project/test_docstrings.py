@@ -35,7 +35,7 @@ def test_every_public_class_and_function_has_its_own_docstring():
 
 
 def test_the_examples_in_docstrings_run(tmp_path, monkeypatch):
-    names = {name.rpartition(".")[2]: value for name, value in exported(("core", "run", "targets")).items()}
+    names = {name.rpartition(".")[2]: value for name, value in exported(PACKAGES).items()}
     runner, failures = doctest.DocTestRunner(verbose=False), []
     for name, value in classes_and_functions().items():
         for test in doctest.DocTestFinder().find(value, name, globs=names):

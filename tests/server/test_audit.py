@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from digline.core.events import Projected
+from digline.server.audit import Shows
 from digline.server.routes import ROUTES
 from digline.store.activity_log import ACTIVITY, ActivityLog
 from tests.support.marked import MARKER, marked
@@ -57,3 +59,11 @@ def test_a_route_records_what_it_declares_and_nothing_else(site, route):
         assert (type(event), event.page) == route.logs
         assert event.run == key or "{key}" not in route.path
         assert bool(event.cases) == ("{token}" in route.path)
+
+
+def test_every_page_that_is_read_or_downloaded_has_words_for_the_log():
+    shown = [
+        route.logs for route in ROUTES if isinstance(route.logs, Shows) and route.logs.event is not Projected
+    ]
+    unnamed = [page for event, page in shown if str(event(page=page).page_words) == "a page"]
+    assert shown and unnamed == [], "add it to _PAGE_WORDS, in digline/core/events.py"

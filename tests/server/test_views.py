@@ -125,7 +125,7 @@ def test_a_damaged_side_file_is_named_and_hides_nothing(site, area):
         path.write_text("{")
     owner = site.person("owner")
     report = owner.get(f"{site.suite}/runs/latest").text
-    assert "1 of 3 cases got worse." in report and f"acme/{area}/support/" in report
+    assert "1 of 3 cases got worse." in report and f"acme/{area.top(site.stored).name}/support/" in report
     assert site.worse in owner.get(site.suite).text
     assert owner.get(f"{site.suite}/reference/baseline.json").status_code == 200
 

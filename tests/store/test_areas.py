@@ -7,14 +7,17 @@ import pytest
 
 from digline import store
 from digline.store.accounts import ACCOUNTS
-from digline.store.areas import AREAS, area_of
+from digline.store.activity_log import ACTIVITY
+from digline.store.areas import AREAS, PERSONAL_AREAS, area_of
+from digline.store.baselines import REPLACED
 from digline.store.erasure_intent import ERASURE_INTENT
 from digline.store.index.cache import INDEX
-from digline.store.journal.area import PEER_JOURNALS
+from digline.store.journal.area import JOURNALS, PEER_JOURNALS
 from digline.store.layout import Area, CacheArea, PersonalArea, PlainArea
 from digline.store.name_table.table import NAME_TABLE, NAME_TABLE_ID
 from digline.store.runs import RUNS
 from tests.support.builders import DIGLINE, files_of_no_area
+from tests.support.marked import MARKER
 from tools.catalogues import ROOT
 from tools.used_store import PASSWORD, UsedStore
 
@@ -41,7 +44,9 @@ def used(cli, tmp_path, monkeypatch):
 def test_each_file_of_a_well_used_store_has_an_area_that_says_truly_whether_it_is_personal(used, stored):
     assert files_of_no_area(stored.root) == []
     areas = {path: area_of(stored.root, path) for path in used if not path.name.startswith(".")}
-    assert set(AREAS) - set(areas.values()) == {ERASURE_INTENT, PEER_JOURNALS}
+    assert set(AREAS) - set(areas.values()) == {ERASURE_INTENT, PEER_JOURNALS}, (
+        "use it in tools/used_store.py"
+    )
     naming = {area for path, area in areas.items() if b"iccol" in path.read_bytes()}
     assert len(naming) >= 7 and all(area.personal for area in naming)
 
@@ -58,7 +63,28 @@ def test_every_declared_area_is_in_the_list_and_is_one_of_the_three_kinds():
     ]
     declared = {value for module in modules for value in vars(module).values() if isinstance(value, Area)}
     assert declared == set(AREAS) and len({area.path for area in AREAS}) == len(AREAS)
+    assert (AREAS[0], *AREAS[-2:]) == (NAME_TABLE, RUNS, ACTIVITY), "a new area goes before RUNS"
     assert all(isinstance(area, PersonalArea | PlainArea | CacheArea) for area in AREAS)
+
+
+def personal_areas_without(text, stored):
+    def holds(area):
+        return any(path.exists() and text.encode() in path.read_bytes() for path in area.files(stored))
+
+    return {area for area in PERSONAL_AREAS if not holds(area)}
+
+
+def test_the_tests_of_what_the_house_sees_have_a_marker_in_every_personal_area(site):
+    site.person("reader").get(f"{site.suite}/runs/latest")
+    only_after_a_mishap = {ERASURE_INTENT, JOURNALS, PEER_JOURNALS, REPLACED}
+    assert personal_areas_without(MARKER, site.stored) == only_after_a_mishap, (
+        "plant one in tests/support/site.py"
+    )
+
+
+def test_the_tests_of_erasure_have_their_person_in_every_personal_area(lived_in, stored):
+    missing = personal_areas_without("ttavia", stored)
+    assert missing == {ERASURE_INTENT, PEER_JOURNALS}, "put her there in tests/support/lived_in.py"
 
 
 def test_an_area_cannot_hold_personal_data_without_a_way_to_find_and_erase_it():
@@ -89,6 +115,7 @@ def test_which_area_owns_a_path(tmp_path, path, area):
 def test_the_manual_gives_each_areas_path_and_version():
     rows = (ROOT / "docs" / "formats.md").read_text("utf-8").splitlines()
     for area in AREAS:
-        (row,) = (row for row in rows if row.startswith(f"| `{area.path}` |"))
+        row = next((row for row in rows if row.startswith(f"| `{area.path}` |")), "")
+        assert row, f"add {area.path} to docs/formats.md"
         assert area.version is None or f"` {area.version}" in row, area.path
         assert ("| yes |" in row) == area.personal, area.path

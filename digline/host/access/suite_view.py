@@ -40,7 +40,10 @@ class Reference:
 
 
 class SuiteView(ABC):
-    """A page that the house may open takes this type. For more, it has to find that it has a `NamedView`."""
+    """A page that the house may open takes this type. For more, it has to find that it has a `NamedView`.
+
+    A method that gives out anything of a personal area belongs on that type, and never on this one.
+    """
 
     sees_names: ClassVar[bool]
 

@@ -6,6 +6,7 @@ import tomllib
 import pytest
 from jsonschema import Draft7Validator
 
+from digline import core
 from digline.core.refusals import Refusal
 from digline.host import load_suite
 from digline.host.suites.schemas import cases_schema, suite_schema
@@ -74,7 +75,9 @@ def test_the_published_schema_is_the_present_one(cli, kind):
 
 
 def test_the_suite_here_uses_every_type():
-    assert [rule["type"] for rule in tomllib.loads(SUITE)["assertions"]] == list(RULE_TYPES)
+    assert {rule["type"] for rule in tomllib.loads(SUITE)["assertions"]} == RULE_TYPES.keys(), (
+        "add it to SUITE"
+    )
 
 
 @pytest.mark.parametrize(
@@ -128,3 +131,15 @@ def test_the_schema_and_the_loader_agree_on_a_suite(cli, tmp_path, text, valid):
 def test_the_schema_and_the_loader_agree_on_a_case(tmp_path, case, valid):
     cases = [{"id": "a"} | case]
     assert CASES.is_valid(cases) == loads(load_cases, tmp_path / "cases.json", json.dumps(cases)) == valid
+
+
+def test_every_public_check_has_a_toml_type():
+    checks = {
+        value
+        for value in vars(core).values()
+        if isinstance(value, type) and issubclass(value, core.AssertionBase)
+    }
+    assert checks - set(RULE_TYPES.values()) == {
+        core.AssertionBase,
+        core.FromAutoevals,
+    }  # that takes a function
