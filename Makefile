@@ -13,11 +13,11 @@ demo: $(READY)
 	@$(BIN)/digline demo
 
 test: $(TOOLS)
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 # Without the tests that start a browser or many processes. ARGS goes to pytest.
 quick: $(TOOLS)
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 -m 'not slow and not installs' $(ARGS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal -m 'not slow and not installs' $(ARGS)
 
 lint: $(TOOLS)
 	$(BIN)/ruff check .

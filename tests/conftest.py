@@ -66,5 +66,6 @@ def no_file_outside_an_area(request):
 
 def pytest_collection_modifyitems(items):
     for item in items:
-        if item.path.parent.name in ("browser", "stories"):
+        # `provider` imports the vendors' SDKs, and `parties` runs git a dozen times.
+        if item.path.parent.name in ("browser", "stories") or {"provider", "parties"} & {*item.fixturenames}:
             item.add_marker("slow")

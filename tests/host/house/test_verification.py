@@ -8,8 +8,6 @@ import pytest
 from tests.support.builders import DIGLINE
 from tests.support.parties import BY_GROUP, SUITE
 
-pytestmark = pytest.mark.slow
-
 
 def key_file(parties):
     return parties.repository / ".digline/acme/projected/support.key"
