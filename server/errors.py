@@ -35,7 +35,7 @@ _log = logging.getLogger("uvicorn.error")
 
 
 def status_of(refusal: Refusal) -> int:
-    return _STATUSES.get(type(refusal), 400)
+    return next((_STATUSES[kind] for kind in type(refusal).__mro__ if kind in _STATUSES), 400)
 
 
 def failure_page(context: RequestContext, error: Exception) -> Response:

@@ -16,6 +16,8 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from digline.core.phrases import say
 from digline.core.refusals import Forbidden, Refusal
 from digline.core.roles import ROLE_WORDS
+from digline.host.clock import timestamp
+from digline.host.runs.latest import DOUBT_WORDS
 from digline.report.html import Page, render
 from digline.report.language import LANGUAGES, preferred_language
 from digline.server.rights import Rights
@@ -93,7 +95,7 @@ class RequestContext:
         return self.request.headers.get("hx-request") == "true"
 
     def url_for(self, name: str, /, **values: object) -> str:
-        """A route's URL. The tenant and the suite default to this page's, and other values make the query."""
+        """A route's URL. The tenant and the suite default to this page's, and the rest is the query."""
         route = self.request.app.state.routes[name]
         here = {key: value for key, value in self.request.path_params.items() if key in ("tenant", "suite")}
         parts = {
@@ -102,7 +104,8 @@ class RequestContext:
             )
             for key in route.param_convertors
         }
-        return self.url(route.url_path_for(name, **parts)) + (f"?{urlencode(values)}" if values else "")
+        query = urlencode({key: value for key, value in values.items() if value is not None})
+        return self.url(route.url_path_for(name, **parts)) + (f"?{query}" if query else "")
 
     def may_use(self, name: str, tenant: str) -> bool:
         """Whether to offer a link to that route."""
@@ -147,6 +150,9 @@ class RequestContext:
             "languages": LANGUAGES,
             "roles": ROLE_WORDS,
             "url_for": self.url_for,
+            "now": timestamp(),
+            "doubts": DOUBT_WORDS,
+            "against": "today" if self.query("against") == "today" else None,
         }
         response = HTMLResponse(render(f"pages/{template}.html", self.locale, **shared, **values), status)
         if self.is_in_place and template == "error":

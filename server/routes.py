@@ -24,6 +24,7 @@ from digline.server.views import (
     erase_person,
     overview,
     people,
+    policy_form,
     reference,
     report,
     resolve,
@@ -47,11 +48,12 @@ ROUTES = [
     Route("password", "POST", "/password", sign_in.change_password, SIGNED_IN, "own event"),
     Route("logout", "GET", "/logout", sign_in.confirm_leaving, SIGNED_IN, "nothing"),
     Route("logout", "POST", "/logout", sign_in.leave, SIGNED_IN, "own event"),
-    # These show no case, and an open page asks for them again and again.
+    # These show no answer, and an open page asks for them again and again.
     Route("overview", "GET", "/", overview.page, OWN_SUITES, "nothing"),
     Route("guide", "GET", "/guide", overview.guide, SIGNED_IN, "nothing"),
     Route("suite", "GET", SUITE, suite_history.page, ANY_ROLE, "nothing"),
     Route("live", "GET", SUITE + "/live", suite_history.live, ANY_ROLE, "nothing"),
+    Route("suite", "POST", SUITE, suite_history.search, ANY_ROLE, "nothing"),
     # Reading results.
     Route("diff", "GET", SUITE + "/diff", two_runs.page, ANY_ROLE, Shows(Read, Page.TWO_RUNS)),
     Route("case", "GET", SUITE + "/cases/{token}", case.page, ANY_ROLE, Shows(Read, Page.CASE)),
@@ -79,6 +81,8 @@ ROUTES = [
     Route("decide", "POST", RUN + "/decide", decision.decline, OWNER, "own event"),
     Route("decide", "GET", RUN + "/decide", decision.form, OWNER, Shows(Read, Page.DECISION_FORM)),
     Route("receipt", "GET", RUN + "/receipt", decision.receipt, OWNER, Shows(Read, Page.APPROVAL_RECEIPT)),
+    Route("settings", "GET", SUITE + "/settings", policy_form.form, OWNER_WITH_ACCOUNT, "nothing"),
+    Route("settings", "POST", SUITE + "/settings", policy_form.submit, OWNER_WITH_ACCOUNT, "own event"),
     # Names and tokens.
     Route("reference", "GET", SUITE + "/reference", reference.page, ANY_ROLE, Shows(Read, Page.BASELINE)),
     Route(
@@ -116,4 +120,6 @@ ROUTES = [
     Route("api_runs", "GET", API + SUITE + "/runs", api.runs, TOKEN_READS, "nothing"),
     Route("api_run", "GET", API + RUN, api.run, TOKEN_READS, Shows(Projected, Page.REPORT)),
     Route("api_gate", "GET", API + RUN + "/gate", api.gate, TOKEN_READS, Shows(Projected, Page.GATE)),
+    Route("api_facts", "GET", API + RUN + "/facts", api.facts, TOKEN_READS, "nothing"),
+    Route("api_policy", "GET", API + SUITE + "/policy", api.policy, TOKEN_READS, "nothing"),
 ]

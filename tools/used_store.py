@@ -93,13 +93,15 @@ class UsedStore:
         self._call("promote", "--run", approved, "--replacing", first, "--reason", "Zeno può aspettare")
         self._call("delete", "--run", self._run("deleted"))
         assert self._call("run", check=False, DIE_AT="zeno").returncode == -signal.SIGKILL
-        worse = self._run("worse", RUDE="niccolò zeno")
+        assert self._call("run", "--target", "absent.py", check=False).returncode == 64
+        self._call("policy", "--may-lose", "0.25")
+        worse = self._run("worse", "--label", "For Niccolò", RUDE="niccolò zeno")
         self._call("register", "--run", worse, "--disposition", "rejected", "--reason", "Rude to Niccolò")
         self.keys["rejudged"] = self._call("rejudge", "--run", worse).stdout.strip()
-        self._call("project", "--out", "carried.json")
+        self._call("project", "--out", "carried.json", "--facts", "facts.json")
         self._call("resolve", "carried.json")
         self._call("erase", "--matching", "Ottavia Quaglia", "--yes")
-        self._call("adopt", "carried.json", "--commit", "c0ffee" * 6 + "0123")
+        self._call("adopt", "carried.json", "--facts", "facts.json", "--commit", "c0ffee" * 6 + "0123")
         assert self._call("run", check=False, DIE_AT="zeno").returncode == -signal.SIGKILL
         self._call("list")
 
@@ -110,8 +112,8 @@ class UsedStore:
         self._run("pruned", SUITE="billing")
         self._call("prune", "--name", "billing", "--keep-days", "0", "--answers-days", "0")
 
-    def _run(self, name: str, **variables: str) -> str:
-        self.keys[name] = self._call("run", check=True, **variables).stdout.strip()
+    def _run(self, name: str, *flags: str, **variables: str) -> str:
+        self.keys[name] = self._call("run", *flags, check=True, **variables).stdout.strip()
         return self.keys[name]
 
     def _call(

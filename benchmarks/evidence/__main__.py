@@ -16,8 +16,8 @@ import numpy as np
 from benchmarks.evidence.real import draws
 from benchmarks.evidence.simulated import Change, Design, System
 from digline.core import Run
-from digline.core.comparison.judgement import Judgement
-from digline.core.evidence.gates import GateResult
+from digline.core.gate.judgement import Judgement
+from digline.core.gate.policy import Overrides, Policy
 
 SEED = 7
 
@@ -130,7 +130,7 @@ def speed() -> None:
         system = System(design, np.random.default_rng(SEED))
         judgement = Judgement.of(system.run("broad"), system.run())
         started = time.process_time()
-        GateResult.of(judgement, "evidence")
+        judgement.under(Overrides("evidence"))
         _row(*_spelled(design), f"{time.process_time() - started:.2f}")
 
 
@@ -150,11 +150,11 @@ def simulate(
 def tally(pairs: Iterable[tuple[Run, Run]]) -> Counter[str]:
     found: Counter[str] = Counter()
     for run, baseline in pairs:
-        decision = GateResult.of(Judgement.of(run, baseline), "evidence")
+        decision = Judgement.of(run, baseline, Policy("evidence"))
         found.update(
             pairs=1,
-            rules=int(decision.judgement.headline.exit_code != 0),
-            evidence=int(decision.exit_code != 0),
+            rules=int(decision.by_rules.exit_code != 0),
+            evidence=int(decision.headline.exit_code != 0),
             too_few=int(decision.evidence.summary.too_few_checks > 0),
         )
     return found

@@ -1,6 +1,6 @@
 """What the commands that gate a pipeline share: their flags, their output and their exit code."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import wraps
@@ -11,34 +11,29 @@ import click
 
 from digline.cli import options
 from digline.cli.terminal import STATE_COLOURS, Terminal
-from digline.core.comparison.headline import Headline, State
-from digline.core.comparison.judgement import Judgement
-from digline.core.evidence.gates import GATES, Gate, GateResult
+from digline.core.gate.headline import Headline, State
+from digline.core.gate.policy import Overrides
 from digline.core.phrases import Phrase, say
 from digline.core.refusals import Refusal
+from digline.host.runs.commits import is_commit_tied, require_measured_on, untied_note
+from digline.host.runs.workspace import Workspace, gate_judgement
 from digline.report.gate.checklist import Row, rows
 from digline.report.gate.markdown import render_markdown
-from digline.report.gate.summary import GateSummary, verdict_lines
+from digline.report.gate.summary import GateSummary
 from digline.report.json_output import gate_json
+from digline.report.wording.verdict_wording import verdict_lines
 from digline.store.files import STORE_FOLDER, writing
 
 _NO_VERDICT = say("The gate ended without a verdict. Its log says why.")
 # What is more likely a suite, its cases or a projection, named by a slip, than an earlier result.
 _INPUTS = (".py", ".toml", ".json", ".jsonl", ".csv", ".tsv", ".xlsx")
 
-false_alarms_option = click.option(
-    "--false-alarms",
-    type=float,
-    metavar="RATE",
-    help="The evidence gate's rate of false alarms. Default: 0.05.",
-)
-
 
 @dataclass(frozen=True, slots=True)
 class GateChoices:
     detail: str | None
-    gate: Gate
-    false_alarms: float | None
+    overrides: Overrides
+    commit: str | None
     junit: Path | None
     markdown: Path | None
 
@@ -48,26 +43,21 @@ def gate_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
     @options.locale_option()
     @options.json_detail("headline")
-    @click.option(
-        "--gate",
-        type=click.Choice(GATES),
-        default="rules",
-        help="Check by check, or by a test of the whole run.",
-    )
-    @false_alarms_option
+    @options.overriding
+    @click.option("--commit", metavar="SHA", help="Refuse a run that was not measured on this commit.")
     @_result_file("--junit", "Also write the result as JUnit XML.")
     @_result_file("--markdown", "Also write the result as Markdown.")
     @wraps(command)
     def with_choices(
         terminal: Terminal,
         detail: str | None,
-        gate: Gate,
-        false_alarms: float | None,
+        overrides: Overrides,
+        commit: str | None,
         junit: Path | None,
         markdown: Path | None,
         **others: Any,
     ) -> Any:
-        choices = GateChoices(detail, gate, false_alarms, junit, markdown)
+        choices = GateChoices(detail, overrides, commit, junit, markdown)
         try:
             if junit and markdown and junit.resolve() == markdown.resolve():
                 raise Refusal(say("--junit and --markdown name the same file."), say("Give each its own."))
@@ -81,27 +71,40 @@ def gate_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return with_choices
 
 
-def conclude(
-    judgement: Judgement,
+def gate_stored_run(
+    workspace: Workspace,
+    reference: str,
+    root: Path,
     choices: GateChoices,
     terminal: Terminal,
     *,
-    labels: Mapping[str, str] | None = None,
-    note: Phrase | None = None,
+    just_made: bool = False,
 ) -> int:
-    """Write and print all that was asked for, and return the exit code. The judgement has a baseline."""
-    decision = GateResult.of(judgement, choices.gate, choices.false_alarms)
-    outline, words = GateSummary(decision, labels or {}, note), terminal.words
+    judgement = gate_judgement(workspace, reference, choices.overrides)
+    run, notes = judgement.run, []
+    if choices.detail and reference != run.key:  # a person reads the key in the last lines
+        notes.append(say("{reference} is {key}.", reference=reference, key=run.key))
+    if choices.commit is not None:
+        require_measured_on(
+            run, choices.commit, root, say("Run the suite on a clean checkout of that commit.")
+        )
+    if choices.commit is not None or just_made:
+        notes += untied_note(run, tied=is_commit_tied(workspace.stored, run.key))
+    return conclude(GateSummary(judgement, notes=notes), choices, terminal)
+
+
+def conclude(summary: GateSummary, choices: GateChoices, terminal: Terminal) -> int:
+    """Write and print all that was asked for, and return the exit code."""
+    run, words = summary.judgement.run, terminal.words
     if choices.junit:
-        suite = f"{judgement.run.tenant}.{judgement.run.suite}"
-        _write(terminal, _junit(suite, list(rows(outline)), terminal), choices.junit)
+        _write(terminal, _junit(f"{run.tenant}.{run.suite}", list(rows(summary)), terminal), choices.junit)
     if choices.markdown:
-        _write(terminal, render_markdown(outline, words), choices.markdown)
+        _write(terminal, render_markdown(summary, words), choices.markdown)
     if choices.detail:
-        terminal.json(gate_json(outline, words, full=choices.detail == "full"))
+        terminal.json(gate_json(summary, words, full=choices.detail == "full"))
     else:
-        print_outline(terminal, outline)
-    return decision.exit_code
+        print_summary(terminal, summary)
+    return summary.judgement.headline.exit_code
 
 
 def _result_file(flag: str, about: str) -> options.Decorator:
@@ -142,17 +145,17 @@ def _write(terminal: Terminal, text: str, path: Path) -> None:
 
 
 def print_verdict(terminal: Terminal, headline: Headline) -> None:
-    _verdict(terminal, verdict_lines(headline), headline.state)
+    _verdict(terminal, verdict_lines(headline), headline.tone)
 
 
-def print_outline(terminal: Terminal, outline: GateSummary) -> None:
-    _verdict(terminal, outline.verdict, outline.decision.state)
-    for section in outline.sections:
+def print_summary(terminal: Terminal, summary: GateSummary) -> None:
+    _verdict(terminal, summary.verdict, summary.judgement.headline.tone)
+    for section in summary.sections:
         terminal.heading(section.title, STATE_COLOURS.get(section.tone))
         for line in section.lines:
             terminal.line(line, indent=2)
     terminal.line()
-    for line in outline.closing:
+    for line in summary.closing:
         terminal.line(line)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from digline.cli.terminal import Terminal
+from digline.core.gate.policy import DEFAULT_POLICY, GATES, Overrides
 from digline.core.phrases import say
 from digline.host.suites.checkout import SuiteOptions
 from digline.report.language import LANGUAGES
@@ -126,3 +127,32 @@ def json_detail(brief: str) -> Decorator:
 
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+false_alarms = click.option(
+    "--false-alarms",
+    type=float,
+    metavar="RATE",
+    help="The evidence gate's rate of false alarms, such as 0.05.",
+)
+label = click.option("--label", default="", metavar="TEXT", help="A name for the run, shown in lists.")
+
+
+def overriding(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Adds a flag for each choice of the policy, and gives the command its `overrides`."""
+
+    @click.option("--gate", type=click.Choice(GATES), help="Check by check, or by a test of the whole run.")
+    @false_alarms
+    @click.option(
+        "--may-lose",
+        type=float,
+        metavar="SHARE",
+        help="The share of the baseline's cases that may go untried.",
+    )
+    @wraps(command)
+    def with_overrides(
+        gate: str | None, false_alarms: float | None, may_lose: float | None, **others: Any
+    ) -> Any:
+        overrides = Overrides(gate, false_alarms, may_lose)
+        overrides.applied_to(DEFAULT_POLICY)  # a bad value is refused before any work
+        return command(overrides=overrides, **others)
+
+    return with_overrides

@@ -19,11 +19,11 @@ from digline.core.checks.text import Affix, Contains, Length, Levenshtein, NotCo
 from digline.core.checks.tools import ToolCalledWith, ToolsCalled
 from digline.core.comparison.deltas import compare
 from digline.core.comparison.diff import diff
-from digline.core.comparison.headline import headline
 from digline.core.comparison.rules import suite_deltas
 from digline.core.document.codec import run_from_json
 from digline.core.document.parts import Artifact, ConfigValue, SystemConfig
 from digline.core.document.run import CaseResult, Run
+from digline.core.gate.headline import headline
 from digline.core.identity import config_hash, key_of
 from digline.core.limits import at_precision, meets, within
 from digline.core.outputs import (

@@ -190,6 +190,37 @@ class Decided(Event, frozen=True, kw_only=True):
         }[self.disposition]
 
 
+class PolicySet(Event, frozen=True, kw_only=True):
+    action = "policy_set"
+    topics = ("decisions",)
+    setting: str
+    before: str
+    after: str
+
+    def words(self) -> Phrase:
+        if self.setting == "gate":
+            return say(
+                "Changed the gate from {before} to {after}",
+                before=_gate(self.before),
+                after=_gate(self.after),
+            )
+        if self.setting == "false_alarms":
+            return say(
+                "Changed the rate of false alarms from {before} to {after}",
+                before=self.before,
+                after=self.after,
+            )
+        return say(
+            "Changed the share of cases that may be lost from {before} to {after}",
+            before=self.before,
+            after=self.after,
+        )
+
+
+def _gate(name: str) -> Phrase:
+    return say("the evidence gate") if name == "evidence" else say("the rules")
+
+
 # Removing
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Collection
 
-from digline.core.comparison.headline import headline
 from digline.core.comparison.setup_changes import artifact_deltas, pins
 from digline.core.document.run import Run
+from digline.core.gate.headline import headline
 from digline.core.phrases import say, say_n
 from digline.core.refusals import Refusal
 

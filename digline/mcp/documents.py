@@ -5,10 +5,11 @@ from dataclasses import replace
 from datetime import datetime
 
 from digline.core.comparison.diff import Difference, diff
-from digline.core.comparison.judgement import Judgement
 from digline.core.document.classification import is_run_key
 from digline.core.document.run import Run
 from digline.core.events import Projected
+from digline.core.gate.judgement import Judgement
+from digline.core.gate.policy import Overrides
 from digline.core.perimeter.redaction import redact
 from digline.host.activity import at_terminal
 from digline.host.privacy.projections import BASELINE, close_baselines, project_stored
@@ -40,7 +41,7 @@ class Documents(ABC):
     def baseline(self) -> Run: ...
 
     @abstractmethod
-    def gated(self, reference: str) -> Judgement: ...
+    def gated(self, reference: str, overrides: Overrides) -> Judgement: ...
 
     @abstractmethod
     def judged(self, reference: str) -> Judgement: ...
@@ -64,8 +65,8 @@ class RedactedDocuments(Documents):
     def baseline(self) -> Run:
         return redact(require_baseline(self._stored), self._workspace.disclosure)
 
-    def gated(self, reference: str) -> Judgement:
-        return gate_judgement(self._workspace, reference)
+    def gated(self, reference: str, overrides: Overrides) -> Judgement:
+        return gate_judgement(self._workspace, reference, overrides)
 
     def judged(self, reference: str) -> Judgement:
         return self._workspace.judge(reference).with_setup_withheld(self._workspace.disclosure)
@@ -91,13 +92,13 @@ class ProjectedDocuments(Documents):
     def baseline(self) -> Run:
         return self._entered(project_stored(self._stored, BASELINE))
 
-    def gated(self, reference: str) -> Judgement:
-        if (judgement := self.judged(reference)).baseline is None:
-            require_baseline(self._stored)
-        return judgement
+    def gated(self, reference: str, overrides: Overrides) -> Judgement:
+        return self._projected(self._workspace.judge(reference, overrides, needs_baseline=True))
 
     def judged(self, reference: str) -> Judgement:
-        clear = self._workspace.judge(reference)
+        return self._projected(self._workspace.judge(reference))
+
+    def _projected(self, clear: Judgement) -> Judgement:
         with minting(self._stored) as mint:
             judgement = clear.projected(mint)
         self._entered(judgement.run)

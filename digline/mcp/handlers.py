@@ -5,23 +5,24 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from digline.core.comparison.headline import headline
 from digline.core.document.run import Run
-from digline.core.evidence.gates import GateResult
+from digline.core.gate.headline import headline
+from digline.core.gate.policy import Overrides
 from digline.core.perimeter.redaction import run_to_json
 from digline.core.phrases import say
 from digline.host.runs.lookup import LATEST
 from digline.host.runs.model_history import window
 from digline.host.runs.run_list import Listing
-from digline.host.runs.runner import run_suite
+from digline.host.runs.runner import checkout_to_run, run_suite
+from digline.host.runs.side_records import new_run_info
 from digline.host.runs.workspace import open_workspace
-from digline.host.suites.checkout import SuiteOptions, open_checkout
+from digline.host.suites.checkout import SuiteOptions
 from digline.mcp.documents import Documents, ProjectedDocuments, RedactedDocuments
-from digline.report.gate.summary import GateSummary, verdict_lines
+from digline.report.gate.summary import GateSummary
 from digline.report.json_output import OUTPUT_VERSION, Json, diff_json, explain_json, gate_json, run_json
 from digline.report.language import Language, language
 from digline.report.wording.erasure_wording import set_aside
-from digline.report.wording.verdict_wording import diff_sentence, tally
+from digline.report.wording.verdict_wording import diff_sentence, tally, verdict_lines
 from digline.run.plan import CallPlan, planned_calls
 from digline.store.index import Damaged, RunSummary
 
@@ -52,6 +53,7 @@ class Handlers:
         return {
             "output_version": OUTPUT_VERSION,
             "total": listing.total,
+            "latest_refused": listing.doubt,
             "baseline_key": listing.baseline and key(listing.baseline.key),
             "runs": [self._listed(listing, run) for run in listing.runs],
             "unfinished": [{"key": key(run.key), "running": run.running} for run in listing.unfinished],
@@ -66,8 +68,10 @@ class Handlers:
     def log(self, since: str | None, until: str | None) -> Json:
         return self._shown.history(*window(since, until))
 
-    def compare(self, run: str, gate: str) -> Json:
-        return gate_json(GateSummary(GateResult.of(self._shown.gated(run), gate)), self._words, full=True)
+    def compare(self, run: str, gate: str | None, may_lose: float | None = None) -> Json:
+        return gate_json(
+            GateSummary(self._shown.gated(run, Overrides(gate, None, may_lose))), self._words, full=True
+        )
 
     def diff(self, a: str, b: str) -> Json:
         difference, left, right = self._shown.side_by_side(a, b)
@@ -77,7 +81,7 @@ class Handlers:
         return explain_json(self._shown.judged(run), note="")
 
     def run(self, acknowledge_calls: int | None, resume: bool) -> Json | str:
-        checkout = open_checkout(self._served.options, cases=self._served.cases)
+        checkout = checkout_to_run(self._served.options, cases=self._served.cases)
         plans: list[CallPlan] = [planned_calls(checkout.suite)]
         if acknowledge_calls != (calls := plans[0].target_calls + plans[0].judge_calls):
             unspent = say(
@@ -86,7 +90,9 @@ class Handlers:
                 calls=str(calls),
             )
             return self._words(unspent)
-        made = run_suite(checkout, resume=LATEST if resume else None, on_plan=plans.append)
+        made = run_suite(
+            checkout, info=new_run_info("mcp"), resume=LATEST if resume else None, on_plan=plans.append
+        )
         alone, erased = headline(None, made, None), set_aside(made)
         return run_json(made, sentence=self._words(tally(alone)), reused=plans[-1].reused) | {
             "nothing_judged": alone.nothing_judged,
@@ -103,7 +109,10 @@ class Handlers:
         if isinstance(run, Damaged) or listing.baseline_damaged or not listed["key"]:
             return listed
         known = {name: getattr(run, name) for name in ("created_at", "environment", "git_commit")}
-        return listed | known | {"sentence": " ".join(map(self._words, verdict_lines(run.headline)))}
+        verdict = {"cautions": run.headline.cautions}
+        return (
+            listed | known | verdict | {"sentence": " ".join(map(self._words, verdict_lines(run.headline)))}
+        )
 
 
 def _document(run: Run) -> Json:

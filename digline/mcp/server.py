@@ -8,7 +8,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from digline.core.evidence.gates import Gate
+from digline.core.gate.policy import Gate
 from digline.mcp.child_process import ask_afresh
 from digline.mcp.handlers import ServerOptions
 from digline.report.json_output import Json
@@ -20,6 +20,7 @@ Moment = Annotated[str | None, Field(description="A date or an ISO 8601 time, in
 _INSTRUCTIONS = (
     "digline tells whether a change made an LLM application worse. After a change, call run, then compare. "
     "exit_code is 0 for not worse, 1 for worse, and 2 when something could not be judged, which is no pass. "
+    "Tell the person about any cautions. "
     "Only a person can approve a new baseline. Handlers and reasons are withheld."
 )
 _NAMELESS = " Cases, checks and settings appear as tokens, which only the owner of the data can resolve."
@@ -66,12 +67,15 @@ class _Tools:
         """Show which model answered over time, and what people decided."""
         return await self._ask("log", since=since, until=until)
 
-    async def compare(self, run: Reference = "latest", gate: Gate = "rules") -> Json:
+    async def compare(
+        self, run: Reference = "latest", gate: Gate | None = None, may_lose: float | None = None
+    ) -> Json:
         """Compare a run with the baseline: the verdict, every check, and the rules that moved.
 
+        It goes by the owner's policy. `gate` and `may_lose` override that for this call alone.
         The evidence gate asks whether a fall is larger than the noise of a sampled suite.
         """
-        return await self._ask("compare", run=run, gate=gate)
+        return await self._ask("compare", run=run, gate=gate, may_lose=may_lose)
 
     async def diff(self, a: Reference, b: Reference) -> Json:
         """Set two runs side by side. There is no verdict."""

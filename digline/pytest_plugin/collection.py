@@ -7,7 +7,8 @@ from typing import Any
 
 import pytest
 
-from digline.core.evidence.gates import GateResult
+from digline.core.gate.judgement import Judgement
+from digline.core.gate.policy import Overrides
 from digline.core.refusals import Refusal
 from digline.host.runs.lookup import LATEST
 from digline.host.runs.workspace import gate_judgement, open_workspace
@@ -65,7 +66,7 @@ class SuiteGate(pytest.Collector):
             text = "\n".join(visible(words.spell(line)) for line in row.lines)
             yield RowTest.from_parent(self, name=f"{row.part}[{row.name}]", row=row, text=text)
 
-    def _decide(self) -> GateResult:
+    def _decide(self) -> Judgement:
         root = Path(self._setting("root") or ".").resolve()
         store = Path(self._setting("store") or os.environ.get("DIGLINE_STORE") or root).resolve()
         try:
@@ -74,8 +75,8 @@ class SuiteGate(pytest.Collector):
             )
         finally:
             ImportScope.fresh()  # the other tests import the application in their own way
-        judgement = gate_judgement(workspace, self._setting("run") or LATEST)
-        return GateResult.of(judgement, self._setting("gate") or "rules", self._setting("false-alarms"))
+        overrides = Overrides(*map(self._setting, ("gate", "false-alarms", "may-lose")))
+        return gate_judgement(workspace, self._setting("run") or LATEST, overrides)
 
     def _setting(self, name: str) -> Any:
         return self.config.getoption(f"--digline-{name}")

@@ -7,8 +7,9 @@ _SETTINGS = {
     "run": ("KEY", "A key, its beginning, or latest. Default: latest."),
     "root": ("DIR", "The suite's repository. Default: the current folder."),
     "store": ("DIR", "The folder that holds .digline/. Default: DIGLINE_STORE, or the root."),
-    "gate": ("rules|evidence", "Check by check, or by a test of the whole run. Default: rules."),
-    "false-alarms": ("RATE", "The evidence gate's rate of false alarms. Default: 0.05."),
+    "gate": ("rules|evidence", "Check by check, or by a test of the whole run. Default: the owner's policy."),
+    "false-alarms": ("RATE", "The evidence gate's rate of false alarms."),
+    "may-lose": ("SHARE", "The share of the baseline's cases that may go untried."),
     "locale": ("CODE", "The language, such as it. Default: en."),
 }
 
@@ -18,7 +19,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     about = "Add a test for each check of this suite's run. May be repeated."
     group.addoption("--digline-suite", action="append", default=[], metavar="PATH[:ATTR]", help=about)
     for name, (metavar, about) in _SETTINGS.items():
-        kind = float if name == "false-alarms" else str
+        kind = float if name in ("false-alarms", "may-lose") else str
         group.addoption(f"--digline-{name}", type=kind, metavar=metavar, help=about)
 
 

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 from digline.core.aggregates import split_grouped_name
 from digline.core.comparison.deltas import Comparison
-from digline.core.comparison.headline import headline
-from digline.core.comparison.judgement import Judgement
 from digline.core.comparison.rules import rule_change
 from digline.core.document.run import Run
+from digline.core.gate.headline import headline
+from digline.core.gate.judgement import Judgement
 from digline.core.perimeter.erased_cases import erased_token
 from digline.core.phrases import Phrase, say, say_n
 from digline.report.language import language
@@ -20,8 +20,9 @@ from digline.report.pages import answer_pairs, trend
 from digline.report.pages.case_filter import CaseFilter
 from digline.report.pages.run_report import RunReport
 from digline.report.visible import visible
-from digline.report.wording import case_wording, check_wording, evidence_wording, verdict_wording
+from digline.report.wording import case_wording, check_wording, evidence_wording, run_wording, verdict_wording
 from digline.report.wording.explanation import explain_to_a_reader
+from digline.report.wording.page_verdict import page_verdict
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -49,9 +50,8 @@ def render_html(
 
     `comparison` is `compare(run, baseline)`, and `locale` a code such as "it". `declared` is ignored.
     """
-    return render_report(
-        RunReport(Judgement(run, baseline, comparison, headline(comparison, run, baseline))), locale
-    )
+    counted = headline(comparison, run, baseline)
+    return render_report(RunReport(Judgement(run, baseline, comparison, counted, counted)), locale)
 
 
 def render_run_html(run: Run, *, locale: str) -> str:
@@ -66,6 +66,8 @@ def render_report(report: RunReport, locale: str) -> str:
         locale,
         report=report,
         served=False,
+        against=None,
+        info=None,
         stylesheet=stylesheet,
         selection=CaseFilter(),
         pages={section: Page(rows, len(rows)) for section, rows in report.sections.items()},
@@ -93,7 +95,7 @@ def _environment(locale: str) -> "Environment":
         # A phrase is translated as it is written out, and escaped after that: it never holds markup.
         finalize=lambda value: words(value) if isinstance(value, Phrase) else value,
     )
-    spellings = (words.spell, words.percent, words.moment, words.day, words.short_day, words.hour)
+    spellings = (words.spell, words.percent, words.moment, words.day, words.short_day, words.hour, words.age)
     environment.filters.update({spelling.__name__: spelling for spelling in spellings})
     environment.tests.update(unstable=check_wording.is_unstable)
     environment.globals.update(
@@ -103,10 +105,12 @@ def _environment(locale: str) -> "Environment":
         verdict_wording=verdict_wording,
         check_wording=check_wording,
         rule_change=rule_change,
+        page_verdict=page_verdict,
         case_wording=case_wording,
         erased_token=erased_token,
         split_grouped_name=split_grouped_name,
         evidence_wording=evidence_wording,
+        run_wording=run_wording,
         trend=trend,
         explain=explain_to_a_reader,
         answers=answer_pairs,

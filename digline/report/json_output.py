@@ -5,14 +5,16 @@ from typing import Any
 
 from digline.core.comparison.deltas import AssertionDelta
 from digline.core.comparison.diff import CheckDifference, Difference
-from digline.core.comparison.facts import CheckFact, Fact, SettingFact, TallyFact, facts
-from digline.core.comparison.judgement import Judgement
 from digline.core.comparison.noise_floor import Floor
+from digline.core.comparison.rules import Redefinition
 from digline.core.comparison.setup_changes import CHANGES, ConfigDelta, config_deltas
 from digline.core.comparison.shape import shapes
 from digline.core.document.parts import CallTotals, Tokens
 from digline.core.document.run import Run
 from digline.core.evidence.findings import Evidence
+from digline.core.gate.facts import CheckFact, Fact, SettingFact, TallyFact, facts
+from digline.core.gate.headline import Headline
+from digline.core.gate.judgement import Judgement
 from digline.core.perimeter.redaction import redact_config
 from digline.core.verdicts import Verdict
 from digline.report.gate.summary import GateSummary
@@ -23,15 +25,12 @@ OUTPUT_VERSION = 3
 Json = dict[str, Any]
 
 _AS_IN_HEADLINE = (
-    "exit_code",
-    "state",
     "worse",
     "counts",
     "cases",
     "worse_cases",
     "worse_measures",
     "unjudged",
-    "unjudged_causes",
     "nothing_judged",
     "suspended",
     "within_noise",
@@ -50,27 +49,30 @@ _AS_IN_HEADLINE = (
     "pinned_unchecked",
     "pinned_unreferenced",
     "pinned_withdrawn",
+    "lost_cases",
+    "respelt_cases",
+    "edited_cases",
+    "edits_unknown",
+    "known_failures",
 )
 
 
-def gate_json(outline: GateSummary, words: Language, *, full: bool) -> Json:
-    """What `compare` prints, by either gate. The evidence gate has the last word on the verdict's keys."""
-    decision, note = outline.decision, words(outline.note) if outline.note else ""
-    sentence = " ".join(map(words, outline.verdict))
-    document = compare_json(decision.judgement, sentence=sentence, note=note, full=full)
-    if decision.evidence is None:
+def gate_json(summary: GateSummary, words: Language, *, full: bool) -> Json:
+    """What `compare` prints, by either gate."""
+    judgement, sentence = summary.judgement, " ".join(map(words, summary.verdict))
+    document = compare_json(judgement, sentence=sentence, note=" ".join(map(words, summary.notes)), full=full)
+    if judgement.evidence is None:
         return document
-    headline = decision.headline
     return document | {
         "gate": "evidence",
-        "exit_code": decision.exit_code,
-        "state": decision.state,
-        "worse": decision.fell or headline.worse,
-        "worse_cases": headline.worse_cases,
-        "worse_measures": headline.worse_measures,
-        "rules_exit_code": decision.judgement.headline.exit_code,
-        "evidence": _evidence(decision.evidence, with_cases=full),
+        "rules_exit_code": judgement.by_rules.exit_code,
+        "evidence": _evidence(judgement.evidence, with_cases=full),
     }
+
+
+def verdict_json(headline: Headline) -> Json:
+    """The keys that every JSON with a verdict has."""
+    return {name: getattr(headline, name) for name in ("exit_code", "state", "unjudged_causes", "cautions")}
 
 
 def compare_json(judgement: Judgement, *, sentence: str, note: str, full: bool) -> Json:
@@ -88,6 +90,9 @@ def compare_json(judgement: Judgement, *, sentence: str, note: str, full: bool) 
         "baseline_key": baseline.key,
         "sentence": sentence,
         "note": note,
+        **verdict_json(headline),
+        "policy": asdict(judgement.policy),
+        "overridden": list(headline.overridden),
         **{name: getattr(headline, name) for name in _AS_IN_HEADLINE},
         "canary_moved": bool(headline.moved_canaries),
         "scale_lost": bool(headline.out_of_band),
@@ -115,7 +120,8 @@ def explain_json(judgement: Judgement, *, note: str) -> Json:
         "scope": "comparison" if judgement.baseline else "run",
         "run_key": judgement.run.key,
         **({"baseline_key": judgement.baseline.key} if judgement.baseline else {}),
-        "exit_code": judgement.headline.exit_code,
+        **verdict_json(judgement.headline),
+        "overridden": list(judgement.headline.overridden),
         "note": note,
         "facts": [_fact(fact) for fact in facts(judgement)],
     }
@@ -209,6 +215,8 @@ def _fact(fact: Fact) -> Json:
                 "noise_source": source,
                 "before_interval": interval,
             }
+        case Redefinition():
+            raise AssertionError("JSON has a row for the rule that went, and one for the rule that came")
 
 
 def _floor(floor: Floor | None) -> Json:

@@ -69,6 +69,14 @@ class Language:
     def hour(self, iso: str) -> str:
         return _time(iso, "d MMM, HH:mm", self._formats)
 
+    def age(self, iso: str, now: str) -> str:
+        """Such as "3 days ago"."""
+        from babel.dates import format_timedelta
+
+        return format_timedelta(
+            _local(iso) - _local(now), add_direction=True, threshold=1, locale=self._formats
+        )
+
     def short_day(self, iso: str) -> str:
         return _time(iso, "d MMM", self._formats)
 

@@ -16,9 +16,14 @@ from digline.store.journal import JOURNALS, PEER_JOURNALS
 from digline.store.layout import Area, CacheArea, PersonalArea, StoredSuite
 from digline.store.locks import LOCKS
 from digline.store.name_table import NAME_TABLE, NAME_TABLE_ID
-from digline.store.projected import HOUSE_KEY, PROJECTED
+from digline.store.outlasted import OUTLASTED
+from digline.store.policies import POLICIES
+from digline.store.projected import HOUSE_KEY, HOUSE_POLICY, PROJECTED, PULLED_FACTS
 from digline.store.pruned import PRUNED
+from digline.store.refused_runs import REFUSED_RUNS
 from digline.store.register import REGISTER
+from digline.store.run_info import RUN_INFO
+from digline.store.run_inputs import CASE_FIELDS, FINGERPRINTS
 from digline.store.runs import RUNS
 
 AREAS: tuple[Area, ...] = (
@@ -27,17 +32,25 @@ AREAS: tuple[Area, ...] = (
     ACCOUNTS,
     APPROVALS,
     BASELINES,
+    CASE_FIELDS,
     CASE_NOTES,
     ERASURE_INTENT,
+    FINGERPRINTS,
     HOUSE_KEY,
+    HOUSE_POLICY,
     INDEX,
     JOURNALS,
     LOCKS,
+    OUTLASTED,
     PEER_JOURNALS,
+    POLICIES,
     PROJECTED,
     PRUNED,
+    PULLED_FACTS,
+    REFUSED_RUNS,
     REGISTER,
     REPLACED,
+    RUN_INFO,
     RUNS,  # after all that is kept beside a run, so that a deletion which was killed still finds it
     ACTIVITY,  # last, so that an erasure is entered when it has been done
 )
@@ -45,7 +58,9 @@ PERSONAL_AREAS = [area for area in AREAS if isinstance(area, PersonalArea)]
 
 
 def suites_in(root: Path, tenant: str) -> list[StoredSuite]:
-    names = {name for area in (RUNS, JOURNALS, BASELINES) for name in area.suite_names(root, tenant)}
+    names = {
+        name for area in (RUNS, JOURNALS, BASELINES, REFUSED_RUNS) for name in area.suite_names(root, tenant)
+    }
     return [StoredSuite(root, tenant, name) for name in sorted(names)]
 
 

@@ -4,19 +4,23 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from digline.core.comparison.judgement import Judgement
+from digline.core.comparison.edits import NO_EDITS, edits_between
 from digline.core.document.codec import run_to_bytes
 from digline.core.document.run import Run
 from digline.core.document.schema import SCHEMA_VERSION
 from digline.core.events import Promoted
+from digline.core.gate.judgement import Judgement
+from digline.core.gate.policy import NO_OVERRIDES, Overrides, Policy
 from digline.core.phrases import say
 from digline.core.refusals import Conflict, Unreadable
 from digline.store.accounts import ACCOUNTS
 from digline.store.activity_log import ActivityLog
 from digline.store.approvals import APPROVALS, Approval, Promotion, write_approval
 from digline.store.files import make_private
-from digline.store.layout import StoredSuite, tenants_in
+from digline.store.layout import StoredSuite, no_such_run, tenants_in
 from digline.store.locks import suite_lock
+from digline.store.policies import POLICIES, read_policies
+from digline.store.run_inputs import FINGERPRINTS, read_fingerprints
 from digline.store.runs import RUNS, DocumentArea, read_document, read_run
 
 NO_BASELINE = "none"
@@ -31,9 +35,45 @@ def read_baseline(suite: StoredSuite) -> Run | None:
     return read_document(suite, BASELINES.file(suite))
 
 
-def read_judgement(suite: StoredSuite, key: str, baseline: Run | None) -> Judgement:
-    """A stored run against a baseline, or alone. Every verdict on a stored run starts here."""
-    return Judgement.of(read_run(suite, key), baseline)
+def read_earlier_baseline(suite: StoredSuite, promotion: Promotion) -> Run:
+    """As it was while it was in force."""
+    key = promotion.run_key
+    run = (
+        read_run(suite, key)
+        if RUNS.file(suite, key).exists()
+        else read_document(suite, REPLACED.file(suite, key))
+    )
+    if run is None:
+        raise no_such_run(key)
+    return replace(run.without_responses(), promoted_at=promotion.promoted_at)
+
+
+def read_judgement(
+    suite: StoredSuite,
+    key: str,
+    baseline: Run | None,
+    policy: Policy | None = None,
+    overrides: Overrides = NO_OVERRIDES,
+) -> Judgement:
+    """A stored run against a baseline, or alone, by default under the present policy.
+
+    Every verdict on a stored run starts here.
+    """
+    run, edits = read_run(suite, key), NO_EDITS
+    if baseline and baseline.key != key:
+        edits = edits_between(read_fingerprints(suite, key), read_fingerprints(suite, baseline.key))
+    return Judgement.of(run, baseline, policy or read_policies(suite).present, overrides, edits)
+
+
+def judgement_files(suite: StoredSuite, key: str, baseline_key: str | None) -> list[Path]:
+    """All that `read_judgement` can have read, for whoever keeps its result."""
+    files = [
+        RUNS.file(suite, key),
+        FINGERPRINTS.file(suite, key),
+        POLICIES.file(suite),
+        BASELINES.file(suite),
+    ]
+    return [*files, FINGERPRINTS.file(suite, baseline_key)] if baseline_key else files
 
 
 def swap_baseline(

@@ -1,5 +1,6 @@
 """Writes that are private, atomic and synced, and locks that hold across processes."""
 
+import codecs
 import os
 import stat
 import tempfile
@@ -178,3 +179,13 @@ def _sync(folder: Path) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
+
+
+def read_committed(path: Path, shape: type[T]) -> T | None:
+    """For a file that git checks out and editors open, which may give it a byte-order mark."""
+    if (data := read_file(path)) is None:
+        return None
+    try:
+        return msgspec.json.decode(data.removeprefix(codecs.BOM_UTF8), type=shape)
+    except ValueError as error:
+        raise unreadable(path, str(error)) from None

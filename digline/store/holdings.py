@@ -71,13 +71,13 @@ def held_in(run: Run) -> Iterator[Holding]:
     yield HeldText("run_details", words_in(details))
 
 
-def words_in(value: object) -> str:
-    """The keys and values of nested data, one to a line."""
+def words_in(value: object, *, keys: bool = True) -> str:
+    """The values of nested data, and its keys, one to a line."""
     match value:
         case str():
             return value
         case dict():
-            return words_in([*value, *value.values()])
+            return words_in([*(value if keys else ()), *value.values()], keys=keys)
         case list() | tuple():
-            return "\n".join(map(words_in, value))
-    return "" if isinstance(value, float) else str(value)
+            return "\n".join(words_in(each, keys=keys) for each in value)
+    return "" if value is None or isinstance(value, float) else str(value)

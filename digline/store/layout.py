@@ -168,6 +168,9 @@ class PersonalArea(Area, ABC):
     def remove_answers(self, suite: StoredSuite, key: str) -> None:
         """When a run is kept and its answers are pruned."""
 
+    def prune(self, suite: StoredSuite, before: str) -> None:
+        """Let go of what is older than this time, and belongs to no run."""
+
     def sweep(self, suite: StoredSuite) -> None:
         """Remove what killed writers left."""
         remove_leftovers(self.folder(suite), of=None if self.keyed else self.file(suite).name)

@@ -78,6 +78,8 @@ def prune(
         plan = _plan(suite, slug(runs_before), slug(answers_before))
         used = names_in_use(suite, leaving_out=set(plan.deleted))
         plan.names = len(unused := stored_names(suite) - used)
+        for area in () if dry_run else PERSONAL_AREAS:
+            area.prune(suite, max(runs_before, answers_before))
         if dry_run or not (plan.deleted or plan.stripped or plan.names):
             return plan
         event = Pruned(

@@ -38,7 +38,7 @@ class FileResultStore:
 
     def write_run(self, run: Run) -> RunRef:
         """Store a run. A case that was erased from this suite is set aside, and not stored."""
-        store_imported_run(StoredSuite(self.root, run.tenant, run.suite), run, {})
+        store_imported_run(StoredSuite(self.root, run.tenant, run.suite), run)
         return RunRef(run.tenant, run.suite, run.key)
 
     def list_runs(self, tenant: str, suite: str) -> list[RunRef]:

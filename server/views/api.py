@@ -1,17 +1,19 @@
 """What a pipeline reads."""
 
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from starlette.responses import JSONResponse, Response
 
-from digline.core.document.codec import run_to_bytes
-from digline.core.evidence.gates import GateResult
+from digline.core.document.codec import run_to_bytes, to_json
+from digline.core.gate.policy import Overrides
+from digline.core.gate.run_facts import OwnersPolicy
 from digline.core.phrases import say
 from digline.core.refusals import Conflict
 from digline.core.validation import invalid
 from digline.host.access.projected_view import ProjectedView
+from digline.host.runs.list_json import listing_json, run_row
 from digline.report.gate.summary import GateSummary
-from digline.report.json_output import OUTPUT_VERSION, gate_json
+from digline.report.json_output import gate_json
 from digline.report.language import language
 from digline.server.request_context import PAGE_SIZE, RequestContext
 
@@ -29,46 +31,38 @@ def runs(context: RequestContext, suite: ProjectedView) -> Response:
     listing = suite.listing((max(page, 1) - 1) * PAGE_SIZE, PAGE_SIZE)
     return JSONResponse(
         {
-            "output_version": OUTPUT_VERSION,
-            "total": listing.total,
+            **listing_json(listing),
             "page_size": PAGE_SIZE,
-            "baseline_key": listing.baseline.key or None if listing.baseline else None,
             "unfinished": len(listing.unfinished),
-            "runs": [_row(listing.state_of(run), run) for run in listing.runs],
+            "runs": [run_row(listing, run) for run in listing.runs],
         }
     )
 
 
 def run(context: RequestContext, suite: ProjectedView) -> Response:
-    projected = suite.report(context.request.path_params["key"]).judgement.run
+    projected = suite.report(context.request.path_params["key"], today=True).judgement.run
     return Response(run_to_bytes(projected), media_type="application/json")
 
 
 def gate(context: RequestContext, suite: ProjectedView) -> Response:
     """The counts are the clear comparison's, so they do see a pinned file that changed."""
-    judgement = suite.report(context.request.path_params["key"]).judgement
+    judgement = suite.report(context.request.path_params["key"], today=True).judgement
     if judgement.baseline is None:
         raise Conflict(
             say("This suite has no baseline yet."), say("Ask the owner of the data to approve a run.")
         )
-    decision = GateResult.of(
-        judgement, context.query("gate") or "rules", _number(context, "false_alarms", float)
-    )
+    numbers = (_number(context, name, float) for name in ("false_alarms", "may_lose"))
+    summary = GateSummary(judgement.under(Overrides(context.query("gate") or None, *numbers)))
     full = context.query("detail") == "full"
-    return JSONResponse(gate_json(GateSummary(decision), language(context.locale), full=full))
+    return JSONResponse(gate_json(summary, language(context.locale), full=full))
 
 
-def _row(state: str, run: Any) -> dict[str, object]:
-    if run.damaged:
-        return {"key": None, "state": state, "damaged": True}
-    headline = run.headline
-    return {
-        "key": run.key,
-        "state": state,
-        "damaged": False,
-        **{name: getattr(run, name) for name in ("created_at", "environment", "git_commit", "config_hash")},
-        **{name: getattr(headline, name) for name in ("cases", "worse_cases", "worse_measures", "unjudged")},
-    }
+def facts(context: RequestContext, suite: ProjectedView) -> Response:
+    return Response(to_json(suite.facts(context.request.path_params["key"])), media_type="application/json")
+
+
+def policy(context: RequestContext, suite: ProjectedView) -> Response:
+    return Response(to_json(OwnersPolicy(1, suite.policy())), media_type="application/json")
 
 
 def _number(context: RequestContext, name: str, kind: type[Number]) -> Number | None:

@@ -1,5 +1,7 @@
 """What happened to this case?"""
 
+from collections.abc import Sequence
+
 from starlette.responses import Response
 
 from digline.core.document.run import CaseResult
@@ -7,14 +9,18 @@ from digline.core.refusals import unless_refused
 from digline.host.access.named_view import NamedView
 from digline.host.access.suite_view import SuiteView
 from digline.host.runs.lookup import LATEST
+from digline.host.runs.reports import FieldEdit
 from digline.report.pages.case_rows import CaseRow
 from digline.report.pages.run_report import RunReport
 from digline.server.request_context import INDEX_TIMEOUT_S, PAGE_SIZE, RequestContext
+from digline.server.views.report import asked_report
 
 
 def page(context: RequestContext, suite: SuiteView) -> Response:
     token, newest = context.request.path_params["token"], suite.listing(0, 1, 0)
-    report = suite.report(context.query("run") or next((run.key for run in newest.runs if run.key), LATEST))
+    report = asked_report(
+        context, suite, context.query("run") or next((run.key for run in newest.runs if run.key), LATEST)
+    )
     faults = list(report.faults)
     start = (context.page_number("history", newest.total) - 1) * PAGE_SIZE
     history = unless_refused(lambda: suite.case_history(token, start, PAGE_SIZE, INDEX_TIMEOUT_S), faults)
@@ -34,8 +40,9 @@ def page(context: RequestContext, suite: SuiteView) -> Response:
     return context.render(
         "case",
         row=row,
+        edits=unless_refused(lambda: _edits(suite, report, row.case.case_id), faults),
         approved=unless_refused(lambda: _approved(suite, report, row), faults),
-        outdated=not context.query("run") and (newest.interrupted or newest.newest_pruned),
+        outdated=not context.query("run") and (newest.interrupted or newest.newest_pruned or newest.doubt),
         neighbours=[case_id and tokens[case_id] for case_id in neighbours],
         **shared,
     )
@@ -45,6 +52,12 @@ def _approved(suite: SuiteView, report: RunReport, row: CaseRow) -> CaseResult |
     if isinstance(suite, NamedView) and report.baseline:
         return suite.approved_case(report.baseline, row.case.case_id)
     return None
+
+
+def _edits(suite: SuiteView, report: RunReport, case_id: str) -> Sequence[FieldEdit]:
+    if isinstance(suite, NamedView) and case_id in report.edits.cases:
+        return suite.edited_fields(report, [case_id])[case_id]
+    return ()
 
 
 def _neighbours(report: RunReport, row: CaseRow) -> tuple[str | None, str | None]:

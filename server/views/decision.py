@@ -15,7 +15,7 @@ from digline.server.views.report import findings
 
 
 def form(context: RequestContext, owner: OwnerActs) -> Response:
-    return _form(context, owner, owner.view.report(context.request.path_params["key"]))
+    return _form(context, owner, owner.view.report(context.request.path_params["key"], today=True))
 
 
 def approve(context: RequestContext, owner: OwnerActs) -> Response:
@@ -26,7 +26,7 @@ def approve(context: RequestContext, owner: OwnerActs) -> Response:
             key, replacing=context.field("replacing"), consents=consents, reason=context.field("reason")
         )
     except Refusal as refusal:
-        report = owner.view.report(key)
+        report = owner.view.report(key, today=True)
         if not _is_own_approval(context, report, _approval(owner, report)):  # a double click is no conflict
             return _form(context, owner, report, refusal)
     return context.redirect(context.url_for("receipt", key=key))
@@ -34,7 +34,7 @@ def approve(context: RequestContext, owner: OwnerActs) -> Response:
 
 def decline(context: RequestContext, owner: OwnerActs) -> Response:
     key = context.request.path_params["key"]
-    if (report := owner.view.report(key)).run.key != key:
+    if (report := owner.view.report(key, today=True)).run.key != key:
         raise not_found()
     try:
         owner.decide(
@@ -48,7 +48,7 @@ def decline(context: RequestContext, owner: OwnerActs) -> Response:
 
 
 def receipt(context: RequestContext, owner: OwnerActs) -> Response:
-    report = owner.view.report(context.request.path_params["key"])
+    report = owner.view.report(context.request.path_params["key"], today=True)
     if not report.is_the_baseline:
         return context.redirect(context.url_for("run", key=report.run.key))
     return context.render(

@@ -7,7 +7,6 @@ from starlette.responses import Response
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.host.access.owner_acts import OwnerActs
-from digline.host.clock import timestamp
 from digline.report.wording import erasure_wording
 from digline.server.errors import status_of
 from digline.server.request_context import RequestContext
@@ -36,9 +35,7 @@ def submit(context: RequestContext, owner: OwnerActs) -> Response:
     except Refusal as refusal:
         offered = owner.cases_of([str(token) for token in context.form.getlist("offered")])
         return _review(context, owner, offered or None, refusal)
-    return context.render(
-        "erased", suite=owner.view, receipt=receipt, now=timestamp(), wording=erasure_wording, asdict=asdict
-    )
+    return context.render("erased", suite=owner.view, receipt=receipt, wording=erasure_wording, asdict=asdict)
 
 
 def _review(

@@ -1,5 +1,6 @@
 """Is anything wrong, and what do these words mean?"""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from starlette.responses import Response
@@ -7,7 +8,7 @@ from starlette.responses import Response
 from digline.core.evidence.findings import EvidenceSummary
 from digline.core.refusals import unless_refused
 from digline.host.access.named_view import Approval
-from digline.host.access.suite_view import SuiteView
+from digline.host.access.suite_view import RefusedRun, SuiteView
 from digline.host.runs.run_list import Listing
 from digline.server.request_context import INDEX_TIMEOUT_S, RequestContext
 from digline.server.rights import OwnAccount
@@ -24,15 +25,16 @@ class Card(NamedTuple):
     listing: Listing | None
     evidence: EvidenceSummary | None
     approval: Approval | None
+    refusals: Sequence[RefusedRun]
 
     @property
     def state(self) -> str:
         listing = self.listing
         if listing is None or listing.baseline_damaged or listing.baseline_lost:
             return "unjudged"
-        if listing.interrupted or listing.newest_pruned:
+        if listing.interrupted or listing.newest_pruned or listing.doubt:
             return "unjudged"
-        return listing.state_of(listing.runs[0]) if listing.runs else "no_baseline"
+        return listing.tone_of(listing.newest) if listing.newest else "no_baseline"
 
     @property
     def needs_attention(self) -> bool:
@@ -54,5 +56,8 @@ def guide(context: RequestContext, own: OwnAccount) -> Response:
 
 
 def _card(suite: SuiteView, timeout_s: float) -> Card:
-    listing = unless_refused(lambda: suite.listing(0, _RUNS_ON_A_CARD, timeout_s), [])
-    return Card(suite, listing, newest_evidence(suite, listing), present_approval(suite, listing))
+    listing = unless_refused(lambda: suite.listing(0, _RUNS_ON_A_CARD, timeout_s, of_their_day=True), [])
+    refusals = unless_refused(lambda: suite.refused_runs(1), []) if listing and listing.doubt else None
+    return Card(
+        suite, listing, newest_evidence(suite, listing), present_approval(suite, listing), refusals or []
+    )

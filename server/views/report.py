@@ -22,7 +22,7 @@ _FILTERS = ("show", "group", "check")
 def page(context: RequestContext, suite: SuiteView) -> Response:
     key = context.request.path_params["key"]
     try:
-        report = suite.report(key)
+        report = asked_report(context, suite, key)
     except (Conflict, NotFound) as refusal:
         if key != LATEST:
             raise
@@ -32,7 +32,7 @@ def page(context: RequestContext, suite: SuiteView) -> Response:
 
 def search(context: RequestContext, suite: SuiteView) -> Response:
     """Posted, because what is typed may be a name. Filters are tokens, and go into the URL."""
-    report = suite.report(context.request.path_params["key"])
+    report = asked_report(context, suite, context.request.path_params["key"])
     context.take_as_query(*_FILTERS)
     if not (context.field("text").strip() or context.is_in_place):
         return context.redirect(f"{context.varied()}#cases")
@@ -42,15 +42,19 @@ def search(context: RequestContext, suite: SuiteView) -> Response:
 
 
 def download(context: RequestContext, suite: SuiteView) -> Response:
-    report = suite.report(context.request.path_params["key"])
+    report = asked_report(context, suite, context.request.path_params["key"])
     return attachment(
         render_report(report, context.locale), "text/html", f"{suite.name}-{report.run.key}.html"
     )
 
 
 def spreadsheet(context: RequestContext, suite: SuiteView) -> Response:
-    report = suite.report(context.request.path_params["key"])
+    report = asked_report(context, suite, context.request.path_params["key"])
     return attachment(cases_csv(report, context.locale), "text/csv", f"{suite.name}-{report.run.key}.csv")
+
+
+def asked_report(context: RequestContext, suite: SuiteView, reference: str) -> RunReport:
+    return suite.report(reference, today=context.query("against") == "today")
 
 
 def findings(
@@ -60,15 +64,21 @@ def findings(
     sections = selection.of(report)
     pages = {name: context.paged(name, rows) for name, rows in sections.items()}
     faults = list(report.faults)
-    approval = decisions = None
+    lost, edited = context.paged("lost", report.lost), context.paged("edited", list(report.edits.cases))
+    approval = decisions = fields = info = None
     if isinstance(suite, NamedView):
         approval = unless_refused(lambda: suite.approval(report.baseline), faults)
         decisions = unless_refused(lambda: suite.decisions(report.run.key), faults)
+        fields = unless_refused(lambda: suite.edited_fields(report, edited.items), faults)
+        info = suite.run_infos([report.run]).get(report.run.key)
     shown = [row.case.case_id for part in pages.values() for row in part.items]
+    shown += [*(case.case_id for case in lost.items), *edited.items]
     return {
         "suite": suite,
         "report": report,
         "approval": approval,
+        "info": info,
+        "edited_fields": fields or {},
         "decisions": decisions or [],
         "selection": selection,
         "matches": len({row.case.case_id for rows in sections.values() for row in rows}) if selection else 0,

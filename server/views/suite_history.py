@@ -1,34 +1,69 @@
 """How has this suite gone?"""
 
+from dataclasses import replace
+from typing import NamedTuple
+
 from starlette.responses import Response
 
 from digline.core.evidence.findings import EvidenceSummary
 from digline.core.refusals import Refusal, unless_refused
 from digline.host.access.named_view import Approval, NamedView
-from digline.host.access.suite_view import SuiteView
+from digline.host.access.suite_view import KnownFailure, SuiteView
+from digline.host.runs.run_filter import LONGEST_SEARCH, RunFilter
 from digline.host.runs.run_list import Listing
+from digline.report.language import language
 from digline.report.pages.trend import measure_series
+from digline.report.wording.run_wording import policy_in_words
 from digline.server.request_context import INDEX_TIMEOUT_S, PAGE_SIZE, RequestContext
+
+_REFUSALS_SHOWN = 5
+
+
+class ShownFailure(NamedTuple):
+    failure: KnownFailure
+    case_id: str
+    approval: Approval | None
 
 
 def page(context: RequestContext, suite: SuiteView, status: int = 200) -> Response:
-    recent = suite.listing(0, PAGE_SIZE, INDEX_TIMEOUT_S)
-    start = (context.page_number("page", recent.total) - 1) * PAGE_SIZE
-    shown = suite.listing(start, PAGE_SIZE, INDEX_TIMEOUT_S) if start else recent
     faults: list[Refusal] = []
+    recent = suite.history(0, PAGE_SIZE, RunFilter(), INDEX_TIMEOUT_S)
+    text = (
+        unless_refused(lambda: suite.search_text(context.query("find")), faults)
+        if context.query("find")
+        else ""
+    )
+    wanted = RunFilter(text=(text or "")[:LONGEST_SEARCH], verdict=context.query("verdict"))
+    start = (context.page_number("page", recent.total) - 1) * PAGE_SIZE
+    shown = suite.history(start, PAGE_SIZE, wanted, INDEX_TIMEOUT_S) if start or wanted else recent
     measured = unless_refused(lambda: suite.measure_history(PAGE_SIZE, INDEX_TIMEOUT_S), faults)
+    failures = context.paged("failures", unless_refused(suite.known_failures, []) or [])
     return context.render(
         "suite",
         status,
         suite=suite,
         listing=recent,
+        shown=shown,
         approval=present_approval(suite, recent),
         evidence=newest_evidence(suite, recent),
-        page=context.page_of("page", shown.runs, recent.total),
+        page=context.page_of("page", shown.runs, shown.total),
+        infos=suite.run_infos(shown.runs) if isinstance(suite, NamedView) else {},
+        wanted=wanted,
+        search_gone=text is None,
+        policy=unless_refused(lambda: policy_in_words(suite.policy(), language(context.locale)), faults),
+        refusals=unless_refused(lambda: suite.refused_runs(_REFUSALS_SHOWN), faults) or [],
+        failures=replace(failures, items=[_shown_failure(suite, each) for each in failures.items]),
         series=measure_series([run for run in measured.runs if not run.damaged] if measured else []),
         pending=max(shown.pending, measured.pending if measured else 0),
         faults=faults,
     )
+
+
+def search(context: RequestContext, suite: SuiteView) -> Response:
+    """Posted, because what is typed may be a name. The address that it leads to has a code in its place."""
+    text = " ".join(context.field("text").split())[:LONGEST_SEARCH]
+    query = {"find": text and suite.search_code(text), "verdict": context.field("verdict")[:20]}
+    return context.redirect(context.url_for("suite", **{k: v for k, v in query.items() if v}) + "#runs")
 
 
 def live(context: RequestContext, suite: SuiteView) -> Response:
@@ -45,3 +80,8 @@ def present_approval(suite: SuiteView, listing: Listing | None) -> Approval | No
     if isinstance(suite, NamedView) and listing:
         return unless_refused(lambda: suite.approval(listing.baseline), [])
     return None
+
+
+def _shown_failure(suite: SuiteView, failure: KnownFailure) -> ShownFailure:
+    approval = suite.acceptance(failure.since) if isinstance(suite, NamedView) else None
+    return ShownFailure(failure, suite.case_id(failure.token), approval)

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from digline.core import CaseResult
 from digline.core.document.parts import CallTotals
+from digline.host.clock import timestamp
 from digline.server.views import suite_history
 from digline.store import journal
 from digline.store.areas import drop_caches
@@ -61,7 +62,7 @@ def test_choosing_another_run_compares_at_once_and_keeps_the_address(demo):
 
 
 def test_a_run_in_progress_is_followed_until_its_report_can_be_opened(demo):
-    newest = replace(read_run(demo.stored, demo.keys[1]), created_at="2999-01-01T00:00:00+00:00")
+    newest = replace(read_run(demo.stored, demo.keys[1]), created_at=timestamp())
     header = journal.Header(JOURNAL_VERSION, newest.created_at, HASH, "", "", None, {}, total=20)
     page = demo.open("house", demo.suite)
     with journal.holding(demo.stored, header.key):

@@ -9,8 +9,8 @@ from xml.etree import ElementTree
 import pytest
 from markdown_it import MarkdownIt
 
-from digline.core.comparison.judgement import Judgement
-from digline.core.evidence.gates import GateResult
+from digline.core.gate.judgement import Judgement
+from digline.core.gate.policy import Overrides
 from digline.core.identity import digest
 from digline.core.phrases import say
 from digline.report.gate.checklist import rows
@@ -76,8 +76,7 @@ def test_what_could_not_be_judged_is_an_error_and_gives_no_reason(cli, rerun, ga
 
 @pytest.mark.parametrize("gate", ["rules", "evidence"])
 def test_a_loosened_rule_is_on_every_surface(cli, rerun, gate):
-    rerun(0, THRESHOLD=0.1)
-    out = cli("compare", "--gate", gate, *FILES).out
+    out = cli("compare", "--run", rerun(0, THRESHOLD=0.1), "--gate", gate, *FILES).out
     assert junit()["rules", "agrees threshold"] == "skipped"
     for text in (out, markdown(), Path("out/junit.xml").read_text("utf-8")):
         assert "the rules were loosened" in text and "0.500000 to 0.100000 (loosened)" in text
@@ -125,7 +124,7 @@ def test_the_default_gate_does_not_import_numpy(rerun):
 def test_a_projection_takes_labels_and_a_note():
     judgement = Judgement.of(run_of(verdict(0, threshold=0.1)), run_of(verdict(1))).projected(Table())
     outline = GateSummary(
-        GateResult.of(judgement, "evidence"), {digest("check"): "politeness"}, say("The end.")
+        judgement.under(Overrides("evidence")), {digest("check"): "politeness"}, [say("The end.")]
     )
     text = render_markdown(outline, language("en"))
     assert text.count("politeness") == 3 and text.endswith("The end.\n") and "`c0" not in text

@@ -18,6 +18,7 @@ STORED = {
     "projected": "cases page",
     "resolved": "cases names",
     "searched": "",
+    "policy_set": "setting before after",
     "promoted": "replacing",
     "decided": "against disposition",
     "erased": "cases texts",

@@ -19,8 +19,9 @@ def pytest_with(*flags):
     return done.returncode, done.stdout + done.stderr
 
 
-def test_each_check_is_a_row_and_either_gate_decides(rerun):
-    rerun(1, THRESHOLD=0.45)
+def test_each_check_is_a_row_and_either_gate_decides(rerun, monkeypatch):
+    monkeypatch.setenv("THRESHOLD", "0.45")
+    rerun(1)
     code, out = pytest_with(*SUITE)
     assert code == 1 and "gate[verdict] FAILED" in out and "cases[person-14: agrees]" in out
     code, out = pytest_with(*SUITE, "--digline-gate", "evidence")

@@ -51,6 +51,9 @@ def test_the_commands_say_what_the_release_said(cli, said):
     assert len(said["readings"]) == 14
     for reading in said["readings"]:
         output = json.loads(cli(*reading["command"], expect=reading["exit_code"]).out)
+        if "sentence" in output:  # a later release may have more to say
+            assert all(each in output["sentence"] for each in reading["output"]["sentence"].split(". "))
+            output["sentence"] = reading["output"]["sentence"]
         assert as_far_as(reading["output"], output) == reading["output"], reading["command"]
 
 

@@ -148,7 +148,7 @@ def test_no_damage_shows_the_house_a_name(site, file):
 
 
 def test_a_bug_shows_no_name_on_the_page_or_in_the_log(site, monkeypatch, caplog):
-    monkeypatch.setattr(ProjectedView, "report", lambda self, key: {}[MARKER])
+    monkeypatch.setattr(ProjectedView, "report", lambda self, key, today: {}[MARKER])
     reply = site.person("house").get(f"{site.suite}/runs/latest")
     assert reply.status_code == 500 and "KeyError" in caplog.text
     assert MARKER not in reply.text + caplog.text

@@ -15,6 +15,8 @@ from digline.store.index.cache import INDEX
 from digline.store.journal.area import JOURNALS, PEER_JOURNALS
 from digline.store.layout import Area, CacheArea, PersonalArea, PlainArea
 from digline.store.name_table.table import NAME_TABLE, NAME_TABLE_ID
+from digline.store.outlasted import OUTLASTED
+from digline.store.projected import PULLED_FACTS
 from digline.store.runs import RUNS
 from tests.support.builders import DIGLINE, files_of_no_area
 from tests.support.marked import MARKER
@@ -34,7 +36,8 @@ def used(cli, tmp_path, monkeypatch):
                 patch.setattr("sys.stdin", io.StringIO(PASSWORD))
                 for name, value in variables.items():
                     patch.setenv(name, value)
-                return subprocess.CompletedProcess(arguments, 0, cli(*arguments).out)
+                refused = 0 if check else 64
+                return subprocess.CompletedProcess(arguments, refused, cli(*arguments, expect=refused).out)
 
     InThisProcess(DIGLINE, tmp_path)
     return [path for path in (tmp_path / ".digline").rglob("*") if path.is_file()]
@@ -44,9 +47,9 @@ def used(cli, tmp_path, monkeypatch):
 def test_each_file_of_a_well_used_store_has_an_area_that_says_truly_whether_it_is_personal(used, stored):
     assert files_of_no_area(stored.root) == []
     areas = {path: area_of(stored.root, path) for path in used if not path.name.startswith(".")}
-    assert set(AREAS) - set(areas.values()) == {ERASURE_INTENT, PEER_JOURNALS}, (
-        "use it in tools/used_store.py"
-    )
+    # These take a mishap, another program, two runs at once, or a server.
+    elsewhere = {ERASURE_INTENT, PEER_JOURNALS, OUTLASTED, PULLED_FACTS}
+    assert set(AREAS) - set(areas.values()) == elsewhere, "use it in tools/used_store.py"
     naming = {area for path, area in areas.items() if b"iccol" in path.read_bytes()}
     assert len(naming) >= 7 and all(area.personal for area in naming)
 

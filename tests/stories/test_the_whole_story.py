@@ -29,7 +29,7 @@ def test_the_whole_story(parties, monkeypatch):
         house(*pull)
         parties.commit()
         assert parties.git("ls-files", ".digline").split() == [
-            f".digline/acme/projected/support.{extension}" for extension in ("json", "key")
+            f".digline/acme/projected/support.{extension}" for extension in ("json", "key", "policy")
         ]
         assert house("verify").out.count("Holds.") == 2
 

@@ -1,5 +1,6 @@
 import os
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -68,7 +69,9 @@ def lived_in(cli, run, stored):
     )
     with next(JOURNALS.folder(stored).iterdir()).open("a") as journal:
         journal.write('{"case":{"case_id":"ottavia-17","resp')
-    third = run(rude="ottavia-17 zeno")
+    Path("down.py").write_text("raise OSError('no answer for Ottavia Quaglia')")
+    cli("run", "--target", "down.py", expect=64)
+    third = run("--label", "For Ottavia Quaglia", rude="ottavia-17 zeno")
     cli("register", "--run", third, "--disposition", "rejected", "--reason", "Rude to Ottavia Quaglia")
     rejudged = cli("rejudge", "--run", third).out.strip()
     for leftover in (RUNS.folder(stored) / ".writing-1~x", BASELINES.top(stored) / ".writing-x"):

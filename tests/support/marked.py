@@ -3,6 +3,8 @@
 from dataclasses import replace
 
 from digline.core import Artifact, CaseResult, SystemConfig
+from digline.core.cases import Case
+from digline.core.comparison.edits import Fingerprints, RuleFingerprint
 from digline.core.document.parts import (
     CalibrationBand,
     CallTotals,
@@ -11,6 +13,10 @@ from digline.core.document.parts import (
     RunUsage,
     Tokens,
 )
+from digline.core.identity import digest
+from digline.host.runs.side_records import SideRecords
+from digline.store.run_info import RunInfo
+from digline.store.runs import write_run
 from tests.support.builders import day, run_of, verdict
 
 MARKER = "Zanzibar"
@@ -56,3 +62,13 @@ def marked_run(score=(1.0, 0.8), *, on=1, calibration_score=0.5, threshold=0.5, 
         digline_version="0.1.0",
         usage=RunUsage(totals, totals),
     )
+
+
+def store_marked(stored, run, *, edited=False):
+    """With its side records. In one that is `edited`, a case and a check's code differ from the others'."""
+    asked = {marked("variable"): marked("edited" if edited else "value")}
+    case = Case(marked("case"), asked, marked("expected"), group=marked("team"))
+    rule = RuleFingerprint(digest(marked("check")), marked("check"), "", str(edited), {MARKER: MARKER})
+    info = RunInfo(1, marked("starter"), "run", run.created_at, marked("label"), run.created_at, MARKER)
+    SideRecords([case], Fingerprints(1, {}, (rule,)), with_answers=True).write(stored, run.key, info)
+    write_run(stored, run)

@@ -9,17 +9,16 @@ import uvicorn
 from argon2 import PasswordHasher
 
 from digline.core import Refusal
-from digline.core.document.parts import CaseNote
 from digline.host.accounts.api_tokens import issue_token
 from digline.host.accounts.people import accounts_of
 from digline.host.activity import Actor
 from digline.host.baselines.approval import promote
 from digline.server.app import create_app
 from digline.server.settings import Settings
-from digline.store.case_notes import write_case_notes
 from digline.store.name_table import minting
-from digline.store.runs import write_run
-from tests.support.marked import MARKER, marked, marked_run
+from digline.store.refused_runs import RefusedRun, write_refused_run
+from tests.support.builders import day
+from tests.support.marked import MARKER, marked, marked_run, store_marked
 
 PASSWORD = "a long password"
 ROLE_OF = {"reader": "reader", "house": "house", "owner": "owner", "deputy": "owner"}
@@ -74,15 +73,15 @@ class Site(Server):
     def __init__(self, stored, stack):
         super().__init__(stored.root, stack)
         self.stored = stored
+        write_refused_run(stored, RefusedRun(1, day(1), "not_started", MARKER, {"en": MARKER, "it": MARKER}))
         self.first, self.worse = self.add(marked_run()), self.add(marked_run((0.1, 0.2), on=2, model="new"))
         promote(stored, self.first, replacing="none", rules=None, by=marked("approver"), reason=MARKER)
         for name, role in ROLE_OF.items():
             self.accounts.create(name, quick_hash(), "it" if name == "reader" else None, {"acme": role})
         self.accounts.create("neighbour", quick_hash(), None, {"elsewhere": "owner"})
 
-    def add(self, run):
-        write_case_notes(self.stored, run.key, {marked("case"): CaseNote(marked("team"), marked("expected"))})
-        write_run(self.stored, run)
+    def add(self, run, **how):
+        store_marked(self.stored, run, **how)
         return run.key
 
 

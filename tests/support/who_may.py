@@ -9,12 +9,17 @@ EVERYONE = {"stranger", "neighbour", "neighbour's token", *ROLES, *TOKENS}
 WHO_MAY = [
     (EVERYONE, ["GET /healthz", "GET POST /login", "GET /login/{ticket}", "GET /sso", "GET /sso/callback"]),
     ({"neighbour", *ROLES}, ["GET /", "GET /guide", "GET POST /logout", "GET POST /password"]),
-    (ROLES, [f"GET {S}", f"GET {S}/live", f"GET {S}/diff", f"GET {S}/cases/{{token}}", f"GET POST {RUN}"]),
+    (
+        ROLES,
+        [f"GET POST {S}", f"GET {S}/live", f"GET {S}/diff", f"GET {S}/cases/{{token}}", f"GET POST {RUN}"],
+    ),
     (ROLES, [f"GET {RUN}/report.html", f"GET {RUN}/cases.csv", f"GET {S}/reference"]),
     (ROLES, [f"GET {S}/reference/baseline.json"]),
     ({"reader", "owner"}, [f"GET POST {S}/resolve"]),
     ({"owner"}, [f"GET POST {RUN}/promote", f"GET POST {RUN}/decide", f"GET {RUN}/receipt"]),
     ({"owner"}, [f"GET POST {S}/erase", f"GET {T}/activity", f"GET POST {T}/people"]),
+    ({"owner"}, [f"GET POST {S}/settings"]),
+    (TOKENS, [f"GET /api/v1{path}" for path in (f"{S}/policy", f"{RUN}/facts")]),
     (TOKENS, [f"GET /api/v1{path}" for path in (f"{S}/baseline", f"{S}/runs", RUN, f"{RUN}/gate")]),
 ]
 RULES = {

@@ -5,15 +5,16 @@ from pathlib import Path
 import click
 
 from digline.cli import options
-from digline.cli.gate_output import GateChoices, conclude, gate_options, print_verdict
+from digline.cli.gate_output import GateChoices, gate_options, gate_stored_run, print_verdict
 from digline.cli.terminal import Terminal
 from digline.core.comparison.diff import CheckDifference, diff
-from digline.core.comparison.facts import facts
-from digline.core.comparison.judgement import Judgement
+from digline.core.gate.facts import facts
+from digline.core.gate.judgement import Judgement
+from digline.core.gate.policy import Overrides
 from digline.core.phrases import Phrase, say
 from digline.core.verdicts import Verdict
 from digline.host.runs.reports import named_report
-from digline.host.runs.workspace import gate_judgement, open_workspace
+from digline.host.runs.workspace import open_workspace
 from digline.host.suites.checkout import SuiteOptions
 from digline.report.html import render_report
 from digline.report.json_output import diff_json, explain_json
@@ -30,28 +31,27 @@ _judging = options.stacked(options.on_suite, options.which_run())
 @gate_options
 def compare(suite_options: SuiteOptions, reference: str, terminal: Terminal, choices: GateChoices) -> int:
     """Compare a run with the baseline. This is the gate."""
-    judgement = gate_judgement(open_workspace(suite_options), reference)
-    # A person reads the run's key in the last lines.
-    return conclude(
-        judgement, choices, terminal, note=_note(reference, judgement) if choices.detail else None
-    )
+    return gate_stored_run(open_workspace(suite_options), reference, suite_options.root, choices, terminal)
 
 
 @click.command()
 @_judging
 @options.locale_option()
+@options.overriding
 @options.as_json
-def explain(suite_options: SuiteOptions, reference: str, terminal: Terminal, as_json: bool) -> int:
+def explain(
+    suite_options: SuiteOptions, reference: str, overrides: Overrides, terminal: Terminal, as_json: bool
+) -> int:
     """State every fact about a run, against the baseline if there is one."""
     workspace = open_workspace(suite_options)
-    judgement = workspace.judge(reference).with_setup_withheld(workspace.disclosure)
+    judgement = workspace.judge(reference, overrides).with_setup_withheld(workspace.disclosure)
     if as_json:
         note = _note(reference, judgement)
         terminal.json(explain_json(judgement, note=terminal.words(note) if note else ""))
     else:
         print_verdict(terminal, judgement.headline)
         terminal.line()
-        for fact in facts(judgement):
+        for fact in facts(judgement, for_people=True):
             terminal.line(explain_fact(fact))
     return judgement.headline.exit_code
 
@@ -65,14 +65,20 @@ def _note(reference: str, judgement: Judgement) -> Phrase | None:
 @options.on_suite
 @options.which_run()
 @options.locale_option(must_choose=True)
+@options.overriding
 @click.option("--out", type=options.FILE, help="Default: standard output.")
 @click.option("--redacted", is_flag=True, help="Leave out reasons and files. Case ids stay.")
 def report(
-    suite_options: SuiteOptions, reference: str, terminal: Terminal, out: Path | None, redacted: bool
+    suite_options: SuiteOptions,
+    reference: str,
+    overrides: Overrides,
+    terminal: Terminal,
+    out: Path | None,
+    redacted: bool,
 ) -> int:
     """Write the report as one HTML file."""
     workspace = open_workspace(suite_options)
-    judgement = workspace.judge(reference)
+    judgement = workspace.judge(reference, overrides)
     if redacted:
         shown = RunReport(judgement.redacted(workspace.disclosure))
         terminal.line(

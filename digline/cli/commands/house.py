@@ -9,14 +9,20 @@ from digline.cli import options
 from digline.cli.gate_output import GateChoices, conclude, gate_options
 from digline.cli.terminal import Terminal
 from digline.core.document.run import Run
+from digline.core.gate.policy import Policy
 from digline.core.perimeter.redaction import run_to_json
 from digline.core.phrases import say
 from digline.host.house import adoption, verification
 from digline.host.house.gate import judge_projections, labels_from
-from digline.host.house.projection_files import read_projection
+from digline.host.house.projection_files import read_facts, read_projection
 from digline.host.suites.checkout import SuiteOptions
+from digline.report.gate.summary import GateSummary
+from digline.store.layout import StoredSuite
 
 _EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_facts = click.option(
+    "--facts", type=_EXISTING_FILE, help="What digline project --facts wrote for this document."
+)
 _claimed_commit = click.option(
     "--commit",
     metavar="SHA",
@@ -56,16 +62,20 @@ def pull(
     commit: str | None,
 ) -> None:
     """Fetch the projected baseline, or a projected run, with the API token in DIGLINE_TOKEN."""
-    from digline.host.house import client
+    from digline.host.house.client import OwnersServer
 
     if out and reference is None:
         raise click.UsageError("--out goes with --run.")
     if commit and reference is not None:
         raise click.UsageError("--commit is for the baseline's key. For a run, give it to: digline gate")
+    owner = OwnersServer(server, tenant, name, terminal.locale)
     if reference is None:
-        _adopt(terminal, client.pull(server, tenant, name, None, terminal.locale), root, store, commit)
+        _adopt(terminal, owner.baseline(), owner.policy(), root, store, commit)
         return
-    run = client.pull(server, tenant, name, reference, terminal.locale)
+    run = owner.run(reference)
+    if facts := owner.facts(run.key):
+        for note in adoption.keep_facts(StoredSuite(store, tenant, name), facts):
+            terminal.line(note, colour="yellow", aside=True)
     terminal.document(run_to_json(run), out)
     terminal.line(say("Run {key}", key=run.key), aside=True)
 
@@ -75,9 +85,13 @@ def pull(
 @options.in_store
 @options.locale_option()
 @_claimed_commit
-def adopt(file: Path, root: Path, store: Path, terminal: Terminal, commit: str | None) -> None:
+@_facts
+def adopt(
+    file: Path, root: Path, store: Path, terminal: Terminal, commit: str | None, facts: Path | None
+) -> None:
     """Take a projected baseline from a file, as pull does from the server."""
-    _adopt(terminal, read_projection(file), root, store, commit)
+    baseline = read_projection(file)
+    _adopt(terminal, baseline, read_facts(facts, baseline).policy if facts else None, root, store, commit)
 
 
 @click.command()
@@ -85,19 +99,26 @@ def adopt(file: Path, root: Path, store: Path, terminal: Terminal, commit: str |
 @gate_options
 @options.on_suite
 @click.option("--baseline", type=options.FILE, help="Default: the one that pull or adopt wrote.")
-@click.option("--commit", metavar="SHA", help="Refuse a run that was not measured on this commit.")
+@_facts
 def gate(
     run_file: Path,
     suite_options: SuiteOptions,
     terminal: Terminal,
     choices: GateChoices,
     baseline: Path | None,
-    commit: str | None,
+    facts: Path | None,
 ) -> int:
     """Compare a projected run with the projected baseline. Here --suite only gives the checks their names."""
-    judgement = judge_projections(suite_options, run_file, baseline, commit)
-    labels = labels_from(suite_options.suite, suite_options.root, judgement) if suite_options.suite else None
-    return conclude(judgement, choices, terminal, labels=labels, note=_NAMES_ARE_ABSENT)
+    judgement, notes = judge_projections(
+        suite_options,
+        run_file,
+        choices.overrides,
+        baseline_file=baseline,
+        facts_file=facts,
+        commit=choices.commit,
+    )
+    labels = labels_from(suite_options.suite, suite_options.root, judgement) if suite_options.suite else {}
+    return conclude(GateSummary(judgement, labels, [*notes, _NAMES_ARE_ABSENT]), choices, terminal)
 
 
 @click.command()
@@ -116,8 +137,10 @@ def verify(suite_options: SuiteOptions, terminal: Terminal, branch: str | None) 
     return verification.exit_code(findings)
 
 
-def _adopt(terminal: Terminal, baseline: Run, root: Path, store: Path, commit: str | None) -> None:
-    adopted = adoption.adopt(baseline, root=root, store=store, commit=commit)
+def _adopt(
+    terminal: Terminal, baseline: Run, policy: Policy | None, root: Path, store: Path, commit: str | None
+) -> None:
+    adopted = adoption.adopt(baseline, policy, root=root, store=store, commit=commit)
     terminal.line(say("The baseline is now {key}.", key=baseline.key), colour="green")
     if adopted.commit:
         terminal.line(say("Its key claims the commit {commit}.", commit=adopted.commit))

@@ -10,10 +10,11 @@ import click
 
 from digline.cli import options
 from digline.cli.terminal import Terminal
-from digline.core.comparison.headline import EXIT_OK, EXIT_UNJUDGED, headline
+from digline.core.gate.headline import EXIT_OK, EXIT_UNJUDGED, headline
 from digline.core.phrases import say
 from digline.core.validation import as_ratio, is_number
 from digline.host.runs.imported import import_run
+from digline.host.runs.side_records import new_run_info
 from digline.imports.inspect_logs import read_inspect
 from digline.imports.marks import Scoring
 from digline.imports.promptfoo import read_promptfoo
@@ -68,6 +69,7 @@ _importing = options.stacked(
     _by_check("--scale", "scales", "WORST:BEST", _scale, "The ends of a check's values. Default: 0:1."),
     click.option("--without", metavar="CHECK", multiple=True, help="Leave this check out."),
     click.option("--commit", metavar="SHA", callback=_commit, help="The commit that was measured."),
+    options.label,
     options.in_store,
     options.locale_option(),
 )
@@ -101,11 +103,20 @@ def _import(
     name: str,
     env: str,
     commit: str | None,
+    label: str,
     terminal: Terminal,
     **scoring: Any,
 ) -> int:
     stored = StoredSuite(store, tenant, name)
-    imported = import_run(stored, file, read, Scoring(**scoring), environment=env, commit=commit)
+    imported = import_run(
+        stored,
+        file,
+        read,
+        Scoring(**scoring),
+        info=new_run_info("import", label),
+        environment=env,
+        commit=commit,
+    )
     run, alone = imported.run, headline(None, imported.run, None)
     terminal.line(tally(alone), bold=True, aside=True)
     if aside := set_aside(run):

@@ -5,9 +5,8 @@ from dataclasses import asdict
 import click
 
 from digline.cli import options
-from digline.cli.gate_output import false_alarms_option
 from digline.cli.terminal import Terminal
-from digline.core.evidence.noise_study import Alarms, Noise, Sensitivity, study
+from digline.core.gate.noise_study import Alarms, Noise, Sensitivity, study
 from digline.core.phrases import Phrase, say, say_n
 from digline.host.runs.repeats import Repeats, repeats
 from digline.host.runs.workspace import open_workspace
@@ -33,7 +32,7 @@ _MOST_LINES = 20
 @click.option(
     "--fall", type=float, default=0.05, help="The fall in mean score that should show. Default: 0.05."
 )
-@false_alarms_option
+@options.false_alarms
 @options.locale_option()
 @options.as_json
 def noise(

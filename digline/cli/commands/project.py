@@ -9,12 +9,13 @@ import click
 from digline.cli import options
 from digline.cli.terminal import Terminal
 from digline.core.ceilings import DOCUMENT
+from digline.core.document.codec import to_json
 from digline.core.events import Projected
 from digline.core.perimeter.redaction import run_to_json
 from digline.core.phrases import say
 from digline.host.activity import at_terminal
 from digline.host.privacy import resolver
-from digline.host.privacy.projections import close_baselines, project_stored
+from digline.host.privacy.projections import BASELINE, close_baselines, facts_about, project_stored
 from digline.host.runs.workspace import open_workspace
 from digline.host.suites.checkout import SuiteOptions, verify_flag
 from digline.inputs.text_files import decode
@@ -29,14 +30,25 @@ from digline.report.visible import visible
     "--run", "reference", metavar="KEY", default="baseline", help="baseline (the default), latest or a key."
 )
 @click.option("--out", type=options.FILE, help="Default: standard output.")
-def project(suite_options: SuiteOptions, reference: str, terminal: Terminal, out: Path | None) -> None:
+@click.option(
+    "--facts", type=options.FILE, help="Also write the policy and the counts that the house's gate needs."
+)
+def project(
+    suite_options: SuiteOptions, reference: str, terminal: Terminal, out: Path | None, facts: Path | None
+) -> None:
     """Write the baseline, or a run, with a token for every name."""
+    if out and facts and out.resolve() == facts.resolve():
+        raise click.UsageError("--out and --facts name the same file.")
     workspace = open_workspace(suite_options)
-    projection = project_stored(workspace.stored, reference)
+    projection = project_stored(
+        workspace.stored, reference if reference == BASELINE else workspace.key_to_gate(reference)
+    )
     verify_flag("--env", workspace.environment, projection.environment)
     at_terminal(suite_options.store).record(
         projection.tenant, Projected(suite=projection.suite, run=projection.key)
     )
+    if facts:
+        terminal.document(to_json(facts_about(workspace.stored, projection.key)).decode(), facts)
     terminal.document(run_to_json(projection), out)
     terminal.warn_of_tracked(close_baselines(suite_options.store))
     terminal.line(say("Projected {key}: it holds no name, reason or answer.", key=projection.key), aside=True)

@@ -7,13 +7,16 @@ import click
 
 from digline.cli import options
 from digline.cli.terminal import Terminal
+from digline.core.comparison.coverage import failing_cases
 from digline.core.events import Disposition
-from digline.core.phrases import say
+from digline.core.gate.judgement import Judgement
+from digline.core.phrases import say, say_n
 from digline.host.activity import system_user
 from digline.host.baselines import approval
 from digline.host.baselines.decisions import decide
 from digline.host.runs.workspace import open_workspace
 from digline.host.suites.checkout import SuiteOptions, rules_in_force
+from digline.report.wording.verdict_wording import known_failures_note
 
 _reason = click.option("--reason", default="", help="Why. It is kept in the store, and never projected.")
 
@@ -42,10 +45,10 @@ def promote(
     reason: str,
 ) -> None:
     """Make a run the baseline."""
-    workspace = open_workspace(suite_options)
+    workspace, accepted = open_workspace(suite_options), list[Judgement]()
     baseline = approval.promote(
         workspace.stored,
-        workspace.find_key(reference),
+        workspace.key_to_gate(reference),
         replacing=replacing,
         rules=rules_in_force(suite_options, workspace.suite, target=target, cases=cases)
         if workspace.suite
@@ -53,8 +56,18 @@ def promote(
         accepting_pins=accepting_pin,
         by=system_user(),
         reason=reason,
+        on_accept=accepted.append,
     )
     terminal.line(say("The baseline is now {key}.", key=baseline.key), colour="green")
+    if lost := accepted[0].headline.lost_cases:
+        gone = say_n(
+            "{n} case of the old baseline is no longer checked.",
+            "{n} cases of the old baseline are no longer checked.",
+            lost,
+        )
+        terminal.line(gone, colour="yellow")
+    if failing := len(failing_cases(baseline)):
+        terminal.line(known_failures_note(failing), colour="yellow", aside=True)
 
 
 @click.command()
@@ -71,6 +84,6 @@ def register(
     """Record a decision about a run. It promotes nothing."""
     workspace = open_workspace(suite_options)
     decision = decide(
-        workspace.stored, workspace.find_key(reference), disposition, by=system_user(), reason=reason
+        workspace.stored, workspace.key_to_gate(reference), disposition, by=system_user(), reason=reason
     )
     terminal.line(say("Recorded for {key}: {disposition}.", key=decision.run.key, disposition=disposition))

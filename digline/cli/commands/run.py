@@ -8,18 +8,23 @@ from pathlib import Path
 import click
 
 from digline.cli import options
+from digline.cli.gate_output import GateChoices, gate_options, gate_stored_run
 from digline.cli.terminal import Terminal
-from digline.core.comparison.headline import EXIT_OK, EXIT_UNJUDGED, headline
 from digline.core.document.run import Run
+from digline.core.gate.headline import EXIT_OK, EXIT_UNJUDGED, Headline, headline
+from digline.core.gate.policy import NO_OVERRIDES
 from digline.core.phrases import Phrase, say, say_n
 from digline.host.runs.lookup import LATEST
-from digline.host.runs.runner import rejudge_run, run_suite
+from digline.host.runs.runner import checkout_to_run, rejudge_run, run_suite
+from digline.host.runs.side_records import new_run_info
+from digline.host.runs.workspace import Workspace
 from digline.host.suites.checkout import Checkout, SuiteOptions, open_checkout
 from digline.report.json_output import run_json
 from digline.report.wording.erasure_wording import set_aside
 from digline.report.wording.verdict_wording import REJUDGED, tally
 from digline.run.plan import CallPlan
 from digline.store.baselines import BASELINES
+from digline.store.policies import read_policies
 
 _ERRORS_SHOWN = 3
 _JOBS = click.IntRange(1, 1024)
@@ -33,8 +38,7 @@ def _pairs(context: click.Context, parameter: click.Parameter, given: tuple[str,
 
 _measuring = options.stacked(
     options.on_suite,
-    options.locale_option(),
-    options.as_json,
+    options.label,
     options.ignored("--accepting-baseline-schema"),
     click.option(
         "--meta", metavar="KEY=VALUE", multiple=True, callback=_pairs, help="Record this with the run."
@@ -45,6 +49,8 @@ _measuring = options.stacked(
 
 @click.command()
 @_measuring
+@click.option("--compare", is_flag=True, help="Then gate this very run, as compare does.")
+@gate_options
 @click.option("--target", metavar="PATH[:ATTR]", help="Call this target in place of the suite's.")
 @click.option("--jobs", type=_JOBS, help="Cases at a time. Default: 1, or 8 for a service or a model.")
 @click.option(
@@ -68,7 +74,9 @@ _measuring = options.stacked(
 def run(
     suite_options: SuiteOptions,
     terminal: Terminal,
-    as_json: bool,
+    compare: bool,
+    choices: GateChoices,
+    label: str,
     meta: dict[str, str],
     cases: Path | None,
     target: str | None,
@@ -79,7 +87,14 @@ def run(
     keep_errors: bool,
 ) -> int:
     """Run the suite, store the run, and print its key."""
-    checkout = open_checkout(suite_options, target=target, cases=cases)
+    if not compare and (
+        choices.overrides != NO_OVERRIDES or choices.commit or choices.junit or choices.markdown
+    ):
+        raise click.UsageError("The flags of a gate go with --compare.")
+    info = new_run_info("run", label)
+    checkout = checkout_to_run(suite_options, target=target, cases=cases)
+    if compare:
+        choices.overrides.for_one_call(read_policies(checkout.stored).present)  # before anything is spent
     plans: list[CallPlan] = []
 
     def announce(plan: CallPlan) -> None:
@@ -91,6 +106,7 @@ def run(
         with redirect_stdout(sys.stderr), _progress(len(checkout.suite.cases)) as advance:
             made = run_suite(
                 checkout,
+                info=info,
                 metadata=meta,
                 jobs=jobs,
                 timeout=timeout,
@@ -105,11 +121,20 @@ def run(
             say("Interrupted. Finished cases are kept: go on with: digline run --resume"), aside=True
         )
         raise
-    return _finish(terminal, checkout, made, _plan_in_words(plans[0]), plans[0].reused, as_json)
+    if not compare:
+        return _finish(
+            terminal, checkout, made, _plan_in_words(plans[0]), plans[0].reused, bool(choices.detail)
+        )
+    _print_tally(terminal, made)
+    terminal.line(say("Run {key}", key=made.key), aside=True)
+    workspace = Workspace(checkout.stored, checkout.suite)
+    return gate_stored_run(workspace, made.key, checkout.root, choices, terminal, just_made=True)
 
 
 @click.command()
 @_measuring
+@options.locale_option()
+@options.as_json
 @options.which_run()
 @options.ignored("--target")
 @click.option("--jobs", type=_JOBS, default=1, help="Cases at a time.")
@@ -120,6 +145,7 @@ def rejudge(
     suite_options: SuiteOptions,
     terminal: Terminal,
     as_json: bool,
+    label: str,
     meta: dict[str, str],
     cases: Path | None,
     reference: str,
@@ -127,23 +153,18 @@ def rejudge(
     jobs: int,
 ) -> int:
     """Judge a run's recorded answers under today's checks, without calling the target."""
-    checkout = open_checkout(suite_options, cases=cases)
+    info, checkout = new_run_info("rejudge", label), open_checkout(suite_options, cases=cases)
     with redirect_stdout(sys.stderr):
-        made = rejudge_run(checkout, reference, metadata=meta, judge_samples=judge_samples or 0, jobs=jobs)
+        made = rejudge_run(
+            checkout, reference, info=info, metadata=meta, judge_samples=judge_samples or 0, jobs=jobs
+        )
     return _finish(terminal, checkout, made, REJUDGED, 0, as_json)
 
 
 def _finish(
     terminal: Terminal, checkout: Checkout, made: Run, sentence: Phrase, reused: int, as_json: bool
 ) -> int:
-    alone = headline(None, made, None)
-    terminal.line(tally(alone), bold=True, aside=True)
-    if erased := set_aside(made):
-        terminal.line(erased, colour="yellow", aside=True)
-    # A reason can quote the owner's data, so it is shown to a person and kept out of a pipeline's log.
-    reasons = dict.fromkeys(verdict.reason for verdict in made.verdicts() if verdict.errored)
-    for reason in list(reasons)[:_ERRORS_SHOWN] if sys.stderr.isatty() else ():
-        terminal.line(reason, indent=2, colour="magenta", aside=True)
+    alone = _print_tally(terminal, made)
     if alone.unjudged:
         terminal.line(
             say(
@@ -161,6 +182,18 @@ def _finish(
     else:
         terminal.line(made.key)
     return EXIT_UNJUDGED if made.nothing_judged else EXIT_OK
+
+
+def _print_tally(terminal: Terminal, made: Run) -> Headline:
+    alone = headline(None, made, None)
+    terminal.line(tally(alone), bold=True, aside=True)
+    if erased := set_aside(made):
+        terminal.line(erased, colour="yellow", aside=True)
+    # A reason can quote the owner's data, so it is shown to a person and kept out of a pipeline's log.
+    reasons = dict.fromkeys(verdict.reason for verdict in made.verdicts() if verdict.errored)
+    for reason in list(reasons)[:_ERRORS_SHOWN] if sys.stderr.isatty() else ():
+        terminal.line(reason, indent=2, colour="magenta", aside=True)
+    return alone
 
 
 def _plan_in_words(plan: CallPlan) -> Phrase:

@@ -1,43 +1,17 @@
-"""Commands that list the stored runs, and look after them."""
+"""Commands that look after the stored runs, and tell their history."""
 
 import click
 
 from digline.cli import options
 from digline.cli.entry import EXIT_REFUSED
-from digline.cli.terminal import STATE_COLOURS, Terminal
+from digline.cli.terminal import Terminal
 from digline.core.phrases import Phrase, say, say_n
 from digline.core.timeline import Identity
 from digline.host.runs import retention
 from digline.host.runs.model_history import ModelHistory, history_json, read_history, window
-from digline.host.runs.run_list import Listing, list_runs
 from digline.host.runs.workspace import open_workspace
 from digline.host.suites.checkout import SuiteOptions
-from digline.report.wording.verdict_wording import STATE_WORDS, summary
-from digline.store.index import Damaged, RunSummary
 from digline.store.migration import migrate_documents
-
-
-@click.command("list")
-@options.on_suite
-@options.locale_option()
-def list_command(suite_options: SuiteOptions, terminal: Terminal) -> None:
-    """List the runs, newest first, each with its verdict against the present baseline."""
-    stored = open_workspace(suite_options).stored
-    while (listing := list_runs(stored, timeout_s=3)).pending:
-        done, total = listing.total - listing.pending, listing.total
-        terminal.line(say("Indexing the runs: {done} of {total}.", done=done, total=total), aside=True)
-    for unfinished in listing.unfinished:
-        status = say("In progress") if unfinished.running else say("Interrupted")
-        terminal.line(f"  {unfinished.key}  {terminal.words(status)}", colour="magenta")
-    for run in listing.runs:
-        mark, text = _describe(listing, run)
-        colour = STATE_COLOURS[listing.state_of(run)]
-        terminal.line(f"{mark} {run.key}  {terminal.words(text)}", colour=colour, bold=mark == "*")
-    if not listing.runs:
-        terminal.line(say("This suite has no run yet."), aside=True)
-    for damaged in (listing.baseline, *listing.runs):
-        if isinstance(damaged, Damaged):
-            terminal.refusal(damaged.refusal)
 
 
 @click.command()
@@ -69,17 +43,6 @@ def delete(suite_options: SuiteOptions, terminal: Terminal, reference: str) -> N
     """Delete a run, and the runs that re-judged its answers."""
     for key in retention.delete_run(open_workspace(suite_options).stored, reference):
         terminal.line(say("Deleted {key}.", key=key))
-
-
-def _describe(listing: Listing, run: RunSummary | Damaged) -> tuple[str, Phrase]:
-    if isinstance(run, Damaged):
-        return "!", say("Damaged")
-    if listing.baseline_damaged or listing.baseline_lost:
-        return " ", STATE_WORDS["unjudged"]
-    if listing.state_of(run) == "baseline":
-        return "*", say("Baseline")
-    verdict = say("{state}. {summary}", state=STATE_WORDS[run.headline.state], summary=summary(run.headline))
-    return "~" if run.headline.rejudged else " ", verdict
 
 
 _SIDES = {"target": say("Model"), "judge": say("Judge")}

@@ -62,6 +62,14 @@ class AssertionDelta:
         )
 
     @property
+    def known_failure(self) -> bool:
+        """An ordinary case fails this check, and did when the baseline was approved."""
+        now, before = self.current, self.baseline
+        if now is None or now.status != "fail" or before is None or before.status != "fail":
+            return False
+        return self.scope == "case" and not (self.canary or self.calibration)
+
+    @property
     def stops_the_gate(self) -> bool:
         return self.counted and (self.outcome == "regressed" or (self.canary and self.outcome == "improved"))
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from digline.core.comparison.pairs import Scope, pairs, require_comparable
-from digline.core.comparison.rules import loosened_first, rule_sentence, suite_deltas
+from digline.core.comparison.rules import moved_rules, rule_sentence, suite_deltas
 from digline.core.comparison.setup_changes import ArtifactDelta, ConfigDelta, artifact_deltas, config_deltas
 from digline.core.document.run import Run
 from digline.core.limits import at_precision, within
@@ -98,7 +98,7 @@ def diff(left: Run, right: Run) -> Difference:
 
 def _require_one_ruler(left: Run, right: Run) -> None:
     if left.config_hash != right.config_hash:
-        moved = [rule_sentence(rule) for rule in loosened_first(suite_deltas(right, left))]
+        moved = [rule_sentence(rule) for rule in moved_rules(suite_deltas(right, left), {})]
         if (more := len(moved) - _RULES_NAMED) > 0:
             moved[_RULES_NAMED:] = [say_n("{n} more rule", "{n} more rules", more)]
         raise Refusal(

@@ -1,9 +1,9 @@
 """The rules that moved between two runs, read from their verdicts. They are reported and never gate."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import ClassVar, Literal
 
 from digline.core.aggregates import split_grouped_name
 from digline.core.comparison.pairs import Scope, identities, slots, verdict_lists
@@ -32,6 +32,22 @@ class SuiteDelta:
     before: float | None = None
     after: float | None = None
     expansion: Expansion = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Redefinition:
+    """One rule of a name went, and one of that name came. Nothing compares them, so it counts as looser."""
+
+    direction: ClassVar[Direction] = "loosened"
+    outcome: ClassVar[str] = "redefined"
+    field: ClassVar[str] = ""
+
+    rule: str
+    assertion_id: str
+    settings: tuple[tuple[str, str | None, str | None], ...] = ()  # each one's name, before and after
+
+
+MovedRule = SuiteDelta | Redefinition
 
 
 def suite_deltas(run: Run, baseline: Run) -> tuple[SuiteDelta, ...]:
@@ -64,8 +80,32 @@ def suite_deltas(run: Run, baseline: Run) -> tuple[SuiteDelta, ...]:
     return tuple(deltas)
 
 
-def loosened_first(deltas: tuple[SuiteDelta, ...]) -> list[SuiteDelta]:
-    return sorted(deltas, key=lambda delta: delta.direction != "loosened")
+def moved_rules(deltas: Sequence[SuiteDelta], settings: Mapping[str, Mapping[str, str]]) -> list[MovedRule]:
+    """As people are shown them: the loosened first, and a redefinition as one row."""
+    of_name: dict[tuple[Scope, str], list[SuiteDelta]] = defaultdict(list)
+    for delta in deltas:
+        if delta.outcome in ("missing", "new"):
+            of_name[delta.scope, delta.rule].append(delta)
+    rules: list[MovedRule] = []
+    for delta in deltas:
+        both = sorted(of_name[delta.scope, delta.rule], key=lambda each: each.outcome)
+        if delta not in both or [each.outcome for each in both] != ["missing", "new"]:
+            rules.append(delta)
+        elif delta.outcome == "new":
+            before, after = (settings.get(each.assertion_id) for each in both)
+            moved = _moved_settings(before, after) if before and after else ()
+            rules.append(Redefinition(delta.rule, delta.assertion_id, moved))
+    return sorted(rules, key=lambda rule: rule.direction != "loosened")
+
+
+def _moved_settings(
+    before: Mapping[str, str], after: Mapping[str, str]
+) -> tuple[tuple[str, str | None, str | None], ...]:
+    return tuple(
+        (name, before.get(name), after.get(name))
+        for name in {**before, **after}
+        if before.get(name) != after.get(name)
+    )
 
 
 def _rules(run: Run) -> dict[_RuleKey, Verdict]:
@@ -133,7 +173,7 @@ _FIELDS = {
 _DIRECTIONS = {"loosened": say("loosened"), "tightened": say("tightened")}
 
 
-def rule_sentence(rule: SuiteDelta) -> Phrase:
+def rule_sentence(rule: MovedRule) -> Phrase:
     """The rule's name, what moved, and in which direction."""
     if not rule.direction:
         return say("{rule}: {change}", rule=rule.rule, change=rule_change(rule))
@@ -143,7 +183,9 @@ def rule_sentence(rule: SuiteDelta) -> Phrase:
     )
 
 
-def rule_change(rule: SuiteDelta) -> Phrase:
+def rule_change(rule: MovedRule) -> Phrase:
+    if isinstance(rule, Redefinition):
+        return _redefined(rule)
     if rule.outcome == "unknown":
         return say("whether it moved is not recorded")
     if rule.outcome == "missing":
@@ -157,3 +199,18 @@ def rule_change(rule: SuiteDelta) -> Phrase:
     kind = int if rule.field == "samples" else float
     before, after = (say("not set") if v is None else kind(v) for v in (rule.before, rule.after))
     return say("{field} went from {before} to {after}", field=_FIELDS[rule.field], before=before, after=after)
+
+
+def _redefined(rule: Redefinition) -> Phrase:
+    moved = [
+        say(
+            "{field} went from {before} to {after}",
+            field=name,
+            before=before or say("not set"),
+            after=after or say("not set"),
+        )
+        for name, before, after in rule.settings
+    ]
+    if not moved:
+        return say("this rule was redefined, so it has nothing to be compared with")
+    return say("this rule was redefined, so it has nothing to be compared with: {changes}", changes=moved)

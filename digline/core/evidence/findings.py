@@ -5,8 +5,12 @@ from typing import Literal
 
 from digline.core.comparison.deltas import AssertionDelta
 from digline.core.comparison.pairs import Scope
+from digline.core.phrases import say
+from digline.core.validation import invalid, is_number
 
 FALSE_ALARMS = 0.05
+_LOWEST_RATE, _HIGHEST_RATE = 0.000001, 0.5
+
 
 # Only the first is decided by the test. The others say why the ordinary rules decide.
 Standing = Literal["tested", "steady", "too_few", "other_cases"]
@@ -91,9 +95,18 @@ class Evidence:
     measures: tuple[MeasureEvidence, ...]
     summary: EvidenceSummary
     tested: frozenset[tuple[Scope, str]]  # by identity
+    fallen: frozenset[tuple[Scope, str]]  # those of them that fell
 
     def stops(self, delta: AssertionDelta) -> bool:
         return stops_by_rule(delta, self.tested)
+
+    def within_chance(self, delta: AssertionDelta) -> bool:
+        """It moved, and the test of its check found no fall."""
+        if delta.outcome not in ("regressed", "improved") or delta.canary or not delta.counted:
+            return False
+        assert delta.current is not None
+        rule = delta.scope, delta.current.assertion_id
+        return rule in self.tested and rule not in self.fallen
 
 
 def stops_by_rule(delta: AssertionDelta, tested: frozenset[tuple[Scope, str]]) -> bool:
@@ -101,3 +114,11 @@ def stops_by_rule(delta: AssertionDelta, tested: frozenset[tuple[Scope, str]]) -
     if not delta.stops_the_gate or delta.current is None:
         return False
     return delta.canary or (delta.scope, delta.current.assertion_id) not in tested
+
+
+def as_rate(false_alarms: float | None) -> float:
+    if false_alarms is None:
+        return FALSE_ALARMS
+    if not is_number(false_alarms) or not _LOWEST_RATE <= false_alarms <= _HIGHEST_RATE:
+        raise invalid("false_alarms", false_alarms, say("Use a share from 0.000001 to 0.5, such as 0.05."))
+    return false_alarms

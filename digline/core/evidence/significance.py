@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from math import fsum
 
-from digline.core.comparison.judgement import Judgement
+from digline.core.comparison.deltas import Comparison
 from digline.core.comparison.pairs import Scope
+from digline.core.document.run import Run
 from digline.core.evidence.findings import (
-    FALSE_ALARMS,
     CheckEvidence,
     Evidence,
     EvidenceSummary,
@@ -18,18 +18,12 @@ from digline.core.evidence.measures import Measure, measures_of
 from digline.core.evidence.power import Shares, size_of
 from digline.core.evidence.series import Series, series_of
 from digline.core.evidence.stability import samples_the_judge, unstable_cases
-from digline.core.phrases import say
-from digline.core.validation import invalid, is_number
-
-_LOWEST_RATE, _HIGHEST_RATE = 0.000001, 0.5
 
 
-def weigh(judgement: Judgement, false_alarms: float | None = None) -> Evidence:
-    """The same for clear and for projected documents. The judgement has a baseline."""
-    rate = as_rate(false_alarms)
-    assert judgement.comparison is not None
-    series = series_of(judgement.comparison)
-    measures = measures_of(judgement.comparison, series)
+def weigh_samples(comparison: Comparison, runs: Sequence[Run], rate: float, *, unjudged: bool) -> Evidence:
+    """The same for clear and for projected documents. `runs` are the two that were compared."""
+    series = series_of(comparison)
+    measures = measures_of(comparison, series)
     noisy = {n: each for n, each in enumerate(series) if each.noisy}
     shares = Shares.among(len(noisy), sum(m.testable and bool(m.over & noisy.keys()) for m in measures))
 
@@ -38,15 +32,9 @@ def weigh(judgement: Judgement, false_alarms: float | None = None) -> Evidence:
         weighed.get(n) or CheckEvidence(each.name, each.assertion_id, "steady", len(each.deltas))
         for n, each in enumerate(series)
     )
-    return _conclude(judgement, checks, tuple(_measure(m, checks, shares, rate) for m in measures), rate)
-
-
-def as_rate(false_alarms: float | None) -> float:
-    if false_alarms is None:
-        return FALSE_ALARMS
-    if not is_number(false_alarms) or not _LOWEST_RATE <= false_alarms <= _HIGHEST_RATE:
-        raise invalid("false_alarms", false_alarms, say("Use a share from 0.000001 to 0.5, such as 0.05."))
-    return false_alarms
+    return _conclude(
+        comparison, runs, checks, tuple(_measure(m, checks, shares, rate) for m in measures), rate, unjudged
+    )
 
 
 def _test(noisy: Sequence[Series], shares: Shares, rate: float) -> list[CheckEvidence]:
@@ -110,12 +98,13 @@ def _measure(
 
 
 def _conclude(
-    judgement: Judgement,
+    comparison: Comparison,
+    runs: Sequence[Run],
     checks: tuple[CheckEvidence, ...],
     measures: tuple[MeasureEvidence, ...],
     rate: float,
+    unjudged: bool,
 ) -> Evidence:
-    assert judgement.comparison is not None and judgement.baseline is not None
     standings: list[tuple[tuple[Scope, str], Standing]] = [
         *((("case", check.assertion_id), check.standing) for check in checks),
         *((("run", measure.assertion_id), measure.standing) for measure in measures),
@@ -123,9 +112,7 @@ def _conclude(
     # A check that is listed twice leaves the rules only if both listings do.
     tested = frozenset({key for key, _ in standings} - {key for key, s in standings if s != "tested"})
     ruled = [
-        delta
-        for delta in judgement.comparison.deltas
-        if delta.outcome != "unchanged" and stops_by_rule(delta, tested)
+        delta for delta in comparison.deltas if delta.outcome != "unchanged" and stops_by_rule(delta, tested)
     ]
     steady = {check.assertion_id for check in checks if check.standing == "steady"}
     on_test = [check for check in checks if check.standing == "tested"]
@@ -146,11 +133,13 @@ def _conclude(
         only_some_cases=any(c.fell for c in checks) and all(c.collapse for c in checks if c.fell),
         carriers=len({case for check in checks for case in check.carriers}),
         collapsed=len({case for check in on_test if not check.fell for case in check.collapsed}),
-        unstable_cases=len(unstable_cases(judgement.run) | unstable_cases(judgement.baseline)),
-        judge_only=bool(on_test) and any(map(samples_the_judge, (judgement.run, judgement.baseline))),
-        unjudged=bool(judgement.headline.unjudged_causes),
+        unstable_cases=len({case for run in runs for case in unstable_cases(run)}),
+        judge_only=bool(on_test) and any(map(samples_the_judge, runs)),
+        unjudged=unjudged,
     )
-    return Evidence(checks, measures, summary, tested)
+    fallen: set[tuple[Scope, str]] = {("case", check.assertion_id) for check in checks if check.fell}
+    fallen |= {("run", measure.assertion_id) for measure in measures if measure.fell}
+    return Evidence(checks, measures, summary, tested, frozenset(fallen))
 
 
 def _reported(chance: float) -> float:

@@ -21,7 +21,9 @@ from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.core.verdicts import Verdict
 
-TokenKind = Literal["case", "check", "group", "group_id", "path", "setting", "value", "judge", "module"]
+TokenKind = Literal[
+    "case", "check", "group", "group_id", "path", "setting", "value", "judge", "module", "search"
+]
 
 
 class Minter(Protocol):

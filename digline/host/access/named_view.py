@@ -1,10 +1,10 @@
 """A suite as its owner's people see it: with names, answers and reasons."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 
-from digline.core.comparison.judgement import Judgement
 from digline.core.document.run import CaseResult, Run
+from digline.core.gate.judgement import Judgement
 from digline.core.perimeter.erased_cases import erased_token, marker_for
 from digline.core.perimeter.projection import TokenKind, resolve_tokens
 from digline.core.perimeter.resolution import Resolution
@@ -15,21 +15,23 @@ from digline.host.access.suite_view import Reference, SuiteView, pair_of
 from digline.host.activity import Actor
 from digline.host.baselines.decisions import RecordedDecision, decisions_about
 from digline.host.privacy.resolver import resolve
-from digline.host.runs.lookup import find_key
-from digline.host.runs.reports import named_report
+from digline.host.runs.lookup import key_to_gate
+from digline.host.runs.reports import FieldEdit, field_edits, named_report
+from digline.host.runs.run_filter import run_infos
 from digline.host.runs.run_list import Listing, RunSeries, case_history, list_runs, measure_history
 from digline.report.pages.run_pair import RunPair
 from digline.report.pages.run_report import RunReport
 from digline.store.approvals import Approval as Approval
-from digline.store.approvals import Promotion, read_approval
+from digline.store.approvals import Promotion, intact_approval, read_approval
 from digline.store.baselines import BASELINES
-from digline.store.case_notes import CASE_NOTES
 from digline.store.erasure.guards import consistent_read
 from digline.store.index.backfill import Damaged
 from digline.store.index.scores import CaseInRun, RunMeasures
 from digline.store.index.summaries import RunSummary
 from digline.store.layout import StoredSuite
 from digline.store.name_table.tokens import minting, resolving
+from digline.store.refused_runs import RefusedRun, refused_runs
+from digline.store.run_info import RunInfo
 from digline.store.runs import RUNS, read_run
 
 
@@ -40,8 +42,10 @@ class NamedView(SuiteView):
         super().__init__(stored, role)
         self._actor = actor
 
-    def listing(self, start: int, count: int, timeout_s: float | None = None) -> Listing:
-        return list_runs(self._stored, start, count, timeout_s=timeout_s)
+    def listing(
+        self, start: int, count: int | None, timeout_s: float | None = None, *, of_their_day: bool = False
+    ) -> Listing:
+        return list_runs(self._stored, start, count, timeout_s=timeout_s, of_their_day=of_their_day)
 
     def measure_history(self, count: int, timeout_s: float) -> RunSeries[RunMeasures]:
         with self._reading():
@@ -53,13 +57,24 @@ class NamedView(SuiteView):
 
     def key_of(self, reference: str) -> str:
         with self._reading(), _without_commands():
-            return find_key(self._stored, reference)
+            return key_to_gate(self._stored, reference)
 
-    def report(self, reference: str) -> RunReport:
-        stored, key = self._stored, self.key_of(reference)
-        files = (RUNS.file(stored, key), BASELINES.file(stored), CASE_NOTES.file(stored, key))
+    def report(self, reference: str, *, today: bool = False) -> RunReport:
+        key = self.key_of(reference)
         with self._reading(), _without_commands():
-            return self._cached(("named", key), files, lambda: named_report(stored, self._judgement(key)))
+            return self._report(
+                key, today, "named", lambda judged, then: named_report(self._stored, judged, of_its_day=then)
+            )
+
+    def refused_runs(self, most: int) -> list[RefusedRun]:
+        return refused_runs(self._stored, most)
+
+    def search_code(self, text: str) -> str:
+        return self.tokens("search", [text])[text]
+
+    def search_text(self, code: str) -> str | None:
+        with resolving(self._stored) as names:
+            return names("search", code)
 
     def pair(self, left: str, right: str) -> RunPair | Refusal:
         stored, keys = self._stored, (self.key_of(left), self.key_of(right))
@@ -81,6 +96,18 @@ class NamedView(SuiteView):
         if baseline is None or isinstance(baseline, Damaged):
             return None
         return read_approval(self._stored, Promotion(baseline.key, baseline.promoted_at))
+
+    def acceptance(self, promotion: Promotion) -> Approval | None:
+        return intact_approval(self._stored, promotion)
+
+    def run_infos(self, runs: Iterable[RunSummary | Damaged | Run]) -> dict[str, RunInfo]:
+        return run_infos(self._stored, runs)
+
+    def edited_fields(self, report: RunReport, case_ids: Collection[str]) -> dict[str, list[FieldEdit]]:
+        if not (report.baseline and case_ids):
+            return {}
+        with self._reading():
+            return field_edits(self._stored, report.judgement, case_ids)
 
     def decisions(self, key: str) -> list[RecordedDecision]:
         return decisions_about(self._stored, key)
@@ -109,6 +136,9 @@ class NamedView(SuiteView):
 
     def resolve(self, text: str) -> Resolution:
         return resolve(self._stored, text, self._actor)
+
+    def _searchable(self, listing: Listing) -> Mapping[str, RunInfo]:
+        return self.run_infos(listing.runs)
 
     def _reading(self) -> AbstractContextManager[None]:
         return consistent_read(self._stored)

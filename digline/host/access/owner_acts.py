@@ -4,18 +4,21 @@ from collections.abc import Collection
 
 from digline.core.document.run import Run
 from digline.core.events import Disposition, Searched
+from digline.core.gate.policy import Policy
 from digline.core.phrases import say
-from digline.core.refusals import Refusal
+from digline.core.refusals import Conflict, Refusal
 from digline.host.access.named_view import NamedView
 from digline.host.activity import Actor
 from digline.host.baselines.approval import Proposal, approve, propose
 from digline.host.baselines.decisions import decide
+from digline.host.clock import timestamp
 from digline.host.privacy.erasure import erase_people, find_people
 from digline.report.pages.run_report import RunReport
 from digline.store.erasure.search import Receipt, preview
 from digline.store.layout import StoredSuite
 from digline.store.locks import refuse_to_wait
 from digline.store.name_table.tokens import resolving
+from digline.store.policies import change_policy
 
 
 class OwnerActs:
@@ -39,6 +42,17 @@ class OwnerActs:
         sent = (disposition, self._actor.name, reason.strip())
         if sent not in [(last.disposition, last.by, last.reason) for last in self.view.decisions(key)[:1]]:
             decide(self._stored, key, disposition, by=self._actor.name, reason=reason)
+
+    def set_policy(self, policy: Policy, *, replacing: Policy) -> None:
+        def change(present: Policy) -> Policy:
+            if present not in (replacing, policy):  # the second is a form that was sent twice
+                raise Conflict(
+                    say("Someone changed these settings while you were reading. Nothing was saved."),
+                    say("What is in force is shown above your choices. Save again to replace it."),
+                )
+            return policy
+
+        change_policy(self._stored, change, by=self._actor.name, at=timestamp())
 
     # A form names a case by its token: an id may hold what a browser would not send back.
 

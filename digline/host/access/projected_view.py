@@ -1,17 +1,21 @@
 """A suite as the software house sees it: every document is projected before it leaves this module."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import TypeVar
 
 from digline.core.document.classification import is_run_key
+from digline.core.gate.judgement import Judgement
+from digline.core.gate.run_facts import RunFacts, run_facts
 from digline.core.perimeter.projection import TokenKind, project
 from digline.core.phrases import say
 from digline.core.refusals import NotFound, Refusal, Unreadable
 from digline.host.access.suite_view import SuiteView, not_found, pair_of
+from digline.host.runs.commits import is_commit_tied
 from digline.host.runs.evidence import stored_evidence
-from digline.host.runs.lookup import LATEST, find_key
+from digline.host.runs.latest import NotTheLatest
+from digline.host.runs.lookup import LATEST, key_to_gate
 from digline.host.runs.run_list import (
     Listing,
     RunSeries,
@@ -22,13 +26,15 @@ from digline.host.runs.run_list import (
 )
 from digline.report.pages.run_pair import RunPair
 from digline.report.pages.run_report import RunReport
-from digline.store.baselines import BASELINES, baseline_lost
+from digline.store.baselines import baseline_lost
 from digline.store.erasure.guards import consistent_read
 from digline.store.index.backfill import Damaged
 from digline.store.index.scores import CaseInRun, RunMeasures
 from digline.store.index.summaries import RunSummary
 from digline.store.layout import StoredSuite
 from digline.store.name_table.tokens import minting
+from digline.store.refused_runs import RefusedRun, refused_runs
+from digline.store.run_info import RunInfo
 from digline.store.runs import RUNS, read_run
 
 Indexed = TypeVar("Indexed", RunSummary, RunMeasures, CaseInRun)
@@ -40,11 +46,14 @@ class ProjectedView(SuiteView):
     def __init__(self, stored: StoredSuite) -> None:
         super().__init__(stored, "house")
 
-    def listing(self, start: int, count: int, timeout_s: float | None = None) -> Listing:
+    def listing(
+        self, start: int, count: int | None, timeout_s: float | None = None, *, of_their_day: bool = False
+    ) -> Listing:
         with self._reading():
-            listing = list_runs(self._stored, start, count, timeout_s=timeout_s)
+            listing = list_runs(self._stored, start, count, timeout_s=timeout_s, of_their_day=of_their_day)
         return replace(
             listing,
+            today={key: _nameless(run) for key, run in listing.today.items() if is_run_key(key)},
             runs=[_nameless(run) for run in listing.runs],
             baseline=listing.baseline and _nameless(listing.baseline),
             unfinished=[Unfinished("", run.running) for run in listing.unfinished],
@@ -62,23 +71,38 @@ class ProjectedView(SuiteView):
 
     def key_of(self, reference: str) -> str:
         with self._reading():
-            if is_run_key(key := find_key(self._stored, reference)):  # a stray file can have any name
+            if is_run_key(key := key_to_gate(self._stored, reference)):  # a stray file can have any name
                 return key
             raise _withheld(Unreadable) if reference == LATEST else not_found()
 
-    def report(self, reference: str) -> RunReport:
+    def report(self, reference: str, *, today: bool = False) -> RunReport:
         stored, key = self._stored, self.key_of(reference)
 
-        def make() -> RunReport:
-            clear = self._judgement(key)
+        def make(clear: Judgement, of_its_day: bool) -> RunReport:
             with minting(stored) as mint:
                 projected = clear.projected(mint)
-            evidence = stored_evidence(stored, key, clear)
-            return RunReport(projected, None, evidence, baseline_lost=baseline_lost(stored))
+            evidence = None if of_its_day else stored_evidence(stored, key, clear)
+            return RunReport(
+                projected, None, evidence, baseline_lost=baseline_lost(stored), of_its_day=of_its_day
+            )
 
         with self._reading():
-            files = (RUNS.file(stored, key), BASELINES.file(stored))
-            return self._cached(("projected", key, self._table_id()), files, make)
+            return self._report(key, today, ("projected", self._table_id()), make)
+
+    def facts(self, reference: str) -> RunFacts:
+        judgement = self.report(reference, today=True).judgement
+        return run_facts(judgement, commit_tied=is_commit_tied(self._stored, judgement.run.key))
+
+    def refused_runs(self, most: int) -> list[RefusedRun]:
+        with self._reading():
+            return [RefusedRun(1, each.at, each.cause) for each in refused_runs(self._stored, most)]
+
+    def search_code(self, text: str) -> str:
+        """The house typed it, so it is no name of the owner's."""
+        return text
+
+    def search_text(self, code: str) -> str:
+        return code
 
     def pair(self, left: str, right: str) -> RunPair | Refusal:
         stored, keys = self._stored, (self.key_of(left), self.key_of(right))
@@ -99,12 +123,19 @@ class ProjectedView(SuiteView):
     def case_id(self, token: str) -> str:
         return token
 
+    def _searchable(self, listing: Listing) -> Mapping[str, RunInfo]:
+        return {}
+
     @contextmanager
     def _reading(self) -> Iterator[None]:
         """A refusal can quote a file's name or its content, so the house is told only its kind."""
         try:
             with consistent_read(self._stored):
                 yield
+        except NotTheLatest as refusal:
+            raise NotTheLatest(
+                refusal.message, say("Name a run by its key, or ask the owner of the data.")
+            ) from None
         except Refusal as refusal:
             raise (not_found() if isinstance(refusal, NotFound) else _withheld(type(refusal))) from None
 

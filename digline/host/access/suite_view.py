@@ -3,30 +3,39 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import ClassVar, TypeVar
 
-from digline.core.comparison.judgement import Judgement
 from digline.core.document.run import Run
 from digline.core.evidence.findings import EvidenceSummary
+from digline.core.gate.judgement import Judgement
+from digline.core.gate.policy import Policy
 from digline.core.perimeter.projection import TokenKind
 from digline.core.phrases import say
 from digline.core.refusals import NotFound, Refusal, Unreadable
 from digline.core.roles import Role
 from digline.host.access.memory_cache import cached_for
+from digline.host.baselines.known_failures import KnownFailure as KnownFailure
+from digline.host.baselines.known_failures import known_failures
 from digline.host.privacy.projections import BASELINE, project_stored
 from digline.host.runs.evidence import stored_evidence
+from digline.host.runs.run_filter import RunFilter
 from digline.host.runs.run_list import Listing, RunSeries
 from digline.report.pages.run_pair import RunPair
 from digline.report.pages.run_report import RunReport
 from digline.report.wording.verdict_wording import BASELINE_LOST
-from digline.store.baselines import BASELINES, baseline_lost, read_baseline, read_judgement
+from digline.store.baselines import BASELINES, baseline_lost, judgement_files, read_baseline, read_judgement
+from digline.store.case_notes import CASE_NOTES
 from digline.store.index.scores import CaseInRun, RunMeasures
+from digline.store.index.summaries import Summaries
 from digline.store.journal.area import unfinished_keys
 from digline.store.journal.entries import Progress, progress_of
 from digline.store.layout import StoredSuite
 from digline.store.name_table.tokens import resolving
+from digline.store.policies import read_policies
+from digline.store.refused_runs import RefusedRun as RefusedRun
+from digline.store.run_info import RunInfo
 
 T = TypeVar("T")
 
@@ -63,6 +72,24 @@ class SuiteView(ABC):
         with self._reading():
             return next((progress_of(self._stored, key) for key in unfinished_keys(self._stored)), None)
 
+    def policy(self) -> Policy:
+        with self._reading():
+            return read_policies(self._stored).present
+
+    def known_failures(self) -> list[KnownFailure]:
+        """By their tokens."""
+        with self._reading():
+            return known_failures(self._stored)
+
+    def history(self, start: int, count: int, wanted: RunFilter, timeout_s: float) -> Listing:
+        """The runs that are wanted, each with the verdict of its day. `total` counts those alone."""
+        if not wanted:
+            return self.listing(start, count, timeout_s, of_their_day=True)
+        every = self.listing(0, None, timeout_s, of_their_day=True)
+        runs = wanted.applied_to(every, self._searchable(every) if wanted.text else {})
+        start = min(start, max(len(runs) - 1, 0) // count * count)
+        return replace(every, total=len(runs), runs=runs[start : start + count])
+
     def projection(self) -> Run:
         """The baseline, as the house receives it."""
         with self._reading():
@@ -78,7 +105,9 @@ class SuiteView(ABC):
     # With names, or with tokens in their place.
 
     @abstractmethod
-    def listing(self, start: int, count: int, timeout_s: float | None = None) -> Listing: ...
+    def listing(
+        self, start: int, count: int | None, timeout_s: float | None = None, *, of_their_day: bool = False
+    ) -> Listing: ...
 
     @abstractmethod
     def measure_history(self, count: int, timeout_s: float) -> RunSeries[RunMeasures]: ...
@@ -90,7 +119,19 @@ class SuiteView(ABC):
     def key_of(self, reference: str) -> str: ...
 
     @abstractmethod
-    def report(self, reference: str) -> RunReport: ...
+    def report(self, reference: str, *, today: bool = False) -> RunReport:
+        """A run that is older than the baseline has the verdict of its day, unless `today` is asked for."""
+
+    @abstractmethod
+    def refused_runs(self, most: int) -> list[RefusedRun]: ...
+
+    @abstractmethod
+    def search_code(self, text: str) -> str:
+        """What stands in a URL for a text that was typed."""
+
+    @abstractmethod
+    def search_text(self, code: str) -> str | None:
+        """None for a code that was erased or pruned since."""
 
     @abstractmethod
     def pair(self, left: str, right: str) -> RunPair | Refusal: ...
@@ -107,10 +148,30 @@ class SuiteView(ABC):
     def _reading(self) -> AbstractContextManager[None]:
         """Around each read of the store. It decides how much a refusal may tell."""
 
-    def _judgement(self, key: str) -> Judgement:
+    @abstractmethod
+    def _searchable(self, listing: Listing) -> Mapping[str, RunInfo]:
+        """What a search may match beyond the runs' own summaries. A match tells as much as the text would."""
+
+    def _report(
+        self, key: str, today: bool, name: Hashable, make: Callable[[Judgement, bool], RunReport]
+    ) -> RunReport:
+        """`make` is given the clear judgement, and whether that is of the run's day."""
         stored = self._stored
-        baseline = self._cached("baseline", [BASELINES.file(stored)], lambda: read_baseline(stored))
-        return read_judgement(stored, key, baseline)
+        present = self._cached("baseline", [BASELINES.file(stored)], lambda: read_baseline(stored))
+        standard = None if today or not present or key >= present.key else Summaries(stored).standard_of(key)
+
+        def judged() -> RunReport:
+            if standard:
+                return make(read_judgement(stored, key, standard.baseline(stored), standard.policy), True)
+            return make(read_judgement(stored, key, present), False)
+
+        files = [
+            *judgement_files(stored, key, present.key if present else None),
+            CASE_NOTES.file(stored, key),
+        ]
+        return self._cached(
+            (name, key, standard), [*files, *(standard.files(stored) if standard else ())], judged
+        )
 
     def _approved_projection(self) -> Run:
         if baseline_lost(self._stored):

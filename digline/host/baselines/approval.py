@@ -1,11 +1,12 @@
 """Making a run the baseline, from the command line or from the form."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Literal
 
-from digline.core.comparison.judgement import Judgement
+from digline.core.comparison.coverage import failing_cases
 from digline.core.document.run import Run
+from digline.core.gate.judgement import Judgement
 from digline.core.phrases import say
 from digline.core.promotion import obstacles, require_promotable
 from digline.core.refusals import Refusal
@@ -14,7 +15,9 @@ from digline.store.baselines import NO_BASELINE, baseline_lost, swap_baseline
 from digline.store.layout import StoredSuite
 from digline.store.runs import run_keys
 
-Consent = Literal["lost", "worse", "rules", "pins"]
+Consent = Literal[
+    "lost", "worse", "rules", "pins", "cases_lost", "cases_edited", "code_changed", "other_environment"
+]
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +28,11 @@ class Proposal:
     obstacles: list[Refusal]
     consents: list[Consent]
     newer_rules: bool  # a newer run was judged by yet other rules
+
+    @property
+    def failing(self) -> int:
+        """The cases that would become known failures, or stay so."""
+        return len(failing_cases(self.judgement.run))
 
     @property
     def replacing(self) -> str:
@@ -41,8 +49,9 @@ def promote(
     by: str,
     reason: str = "",
     promoted_at: str | None = None,
+    on_accept: Callable[[Judgement], None] = lambda judgement: None,
 ) -> Run:
-    """`rules` is the hash in force. Without one it is the baseline's."""
+    """`rules` is the hash in force, by default the baseline's. `on_accept` is shown what is let through."""
 
     def require(judgement: Judgement) -> None:
         run, baseline = judgement.run, judgement.baseline
@@ -53,6 +62,7 @@ def promote(
                 say("Read the change, then add: {flags}", flags=f"--accepting-rules {run.config_hash}"),
             )
         require_promotable(run, baseline, in_force, accepting_pins)
+        on_accept(judgement)
 
     return swap_baseline(
         stored,
@@ -108,8 +118,12 @@ def _consents(stored: StoredSuite, judgement: Judgement) -> list[Consent]:
     applies: dict[Consent, object] = {
         "lost": baseline_lost(stored),
         "worse": headline.state == "worse",
-        "rules": headline.config_changed,
+        "rules": headline.config_changed or headline.loosened_rules,
         "pins": headline.pinned_drifted or headline.pinned_lost,
+        "cases_lost": headline.lost_cases,
+        "cases_edited": headline.edited_cases,
+        "code_changed": headline.changed_code,
+        "other_environment": headline.other_environment,
     }
     return [consent for consent, needed in applies.items() if needed]
 

@@ -1,18 +1,31 @@
 """Putting a projected baseline in the house's repository, with its key."""
 
+import os
 import re
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from digline.core.document.codec import to_json
 from digline.core.document.run import Run
+from digline.core.gate.policy import Policy
+from digline.core.gate.run_facts import RunFacts
 from digline.core.phrases import Phrase, say
 from digline.core.refusals import Refusal
 from digline.core.validation import invalid
 from digline.host import git
 from digline.host.house.projection_files import held_baseline, require_approved
 from digline.store.layout import StoredSuite
-from digline.store.projected import HOUSE_KEY, PROJECTED, read_key, write_projected
+from digline.store.projected import (
+    HOUSE_KEY,
+    HOUSE_POLICY,
+    PROJECTED,
+    PULLED_FACTS,
+    held_policy,
+    read_key,
+    write_held_policy,
+    write_projected,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,7 +35,7 @@ class Adoption:
     cautions: list[Phrase]
 
 
-def adopt(baseline: Run, *, root: Path, store: Path, commit: str | None) -> Adoption:
+def adopt(baseline: Run, policy: Policy | None, *, root: Path, store: Path, commit: str | None) -> Adoption:
     """The commit is the one named, or claimed before for this run, or that the run recorded, or else HEAD."""
     place = StoredSuite(store, baseline.tenant, require_approved(baseline).suite)
     cautions = _against_the_held(place, baseline)
@@ -34,9 +47,24 @@ def adopt(baseline: Run, *, root: Path, store: Path, commit: str | None) -> Adop
     if not claimed:
         cautions.append(say("The key names no commit, so it cannot be verified. Name one with --commit."))
     write_projected(place, baseline, claimed)
+    files = [PROJECTED.file(place), HOUSE_KEY.file(place)]
+    if policy:
+        write_held_policy(place, policy)
+        files.append(HOUSE_POLICY.file(place))
     if git.is_ignored(PROJECTED.file(place)):
         cautions.append(say("Git ignores these files. Add them with: git add --force"))
-    return Adoption([PROJECTED.file(place), HOUSE_KEY.file(place)], claimed, cautions)
+    return Adoption(files, claimed, cautions)
+
+
+def keep_facts(place: StoredSuite, facts: RunFacts) -> list[Phrase]:
+    """For the gate on that run. The policy that came with them replaces the one held, and that is said."""
+    PULLED_FACTS.write(place, to_json(facts), facts.run_key)
+    if facts.policy == held_policy(place):
+        return []
+    write_held_policy(place, facts.policy)
+    return [
+        say("The owner's policy has changed. Commit {path}.", path=os.path.relpath(HOUSE_POLICY.file(place)))
+    ]
 
 
 def full_commit(root: Path, named: str) -> str:

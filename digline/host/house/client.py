@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from typing import TypeVar
 from urllib.parse import quote
 
 import httpx2
@@ -9,10 +10,14 @@ import msgspec
 
 from digline.core.ceilings import DOCUMENT
 from digline.core.document.run import Run
+from digline.core.gate.policy import Policy
+from digline.core.gate.run_facts import OwnersPolicy, RunFacts
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.host.house.projection_files import parse_projection, require_approved, require_of
 from digline.host.network import require_private_channel
+
+T = TypeVar("T")
 
 TOKEN_VARIABLE = "DIGLINE_TOKEN"
 _TIMEOUT = httpx2.Timeout(300, connect=15)  # a large run is projected before its first byte is sent
@@ -23,31 +28,67 @@ class _Error(msgspec.Struct):
     fix: str | None = None
 
 
-def pull(server: str, tenant: str, name: str, reference: str | None, locale: str) -> Run:
-    """The run, or without a `reference` the baseline. The token never follows a redirect."""
-    require_private_channel("--from", server)
-    token = os.environ.get(TOKEN_VARIABLE, "").strip()
-    if not (token and token.isascii() and token.isprintable()):
-        raise Refusal(
-            say("{variable} does not hold an API token.", variable=TOKEN_VARIABLE),
-            say("The owner of the data makes one with: digline token create"),
+class OwnersServer:
+    """The API of one suite. The token never follows a redirect."""
+
+    def __init__(self, server: str, tenant: str, name: str, locale: str) -> None:
+        self._server, self._tenant, self._name = require_private_channel("--from", server), tenant, name
+        token = os.environ.get(TOKEN_VARIABLE, "").strip()
+        if not (token and token.isascii() and token.isprintable()):
+            raise Refusal(
+                say("{variable} does not hold an API token.", variable=TOKEN_VARIABLE),
+                say("The owner of the data makes one with: digline token create"),
+            )
+        self._headers = {"Authorization": f"Bearer {token}", "Accept-Language": locale}
+
+    def baseline(self) -> Run:
+        return require_approved(self._projection("baseline"))
+
+    def run(self, reference: str) -> Run:
+        return self._projection("runs", reference)
+
+    def policy(self) -> Policy | None:
+        found = self._record(OwnersPolicy, "policy")
+        return found.policy if found else None
+
+    def facts(self, key: str) -> RunFacts | None:
+        facts = self._record(RunFacts, "runs", key, "facts")
+        return facts if facts and facts.run_key == key else None
+
+    def _projection(self, *path: str) -> Run:
+        status, body = self._get(*path)
+        if status != httpx2.codes.OK:
+            raise _refused(status, body)
+        return require_of(parse_projection(body, self._server), self._tenant, self._name)
+
+    def _record(self, shape: type[T], *path: str) -> T | None:
+        """None from the server of an earlier release, which has no such route."""
+        status, body = self._get(*path)
+        if status == httpx2.codes.NOT_FOUND:
+            return None
+        if status != httpx2.codes.OK:
+            raise _refused(status, body)
+        try:
+            return msgspec.json.decode(body, type=shape)
+        except msgspec.DecodeError as error:
+            message = say("The server's reply cannot be read.")
+            raise Refusal(message, say("Upgrade digline."), cause=str(error)) from None
+
+    def _get(self, *path: str) -> tuple[int, bytes]:
+        parts = ("tenants", self._tenant, "suites", self._name, *path)
+        url = f"{self._server.rstrip('/')}/api/v1/" + "/".join(
+            quote(p, safe="", errors="replace") for p in parts
         )
-    parts = ("tenants", tenant, "suites", name, *(["baseline"] if reference is None else ["runs", reference]))
-    url = f"{server.rstrip('/')}/api/v1/" + "/".join(quote(part, safe="", errors="replace") for part in parts)
-    headers = {"Authorization": f"Bearer {token}", "Accept-Language": locale}
-    try:
-        with httpx2.stream("GET", url, headers=headers, timeout=_TIMEOUT) as reply:
-            body = bytearray()
-            for chunk in reply.iter_bytes():
-                body += chunk
-                DOCUMENT.require(len(body), server, os.environ)
-    except (httpx2.HTTPError, httpx2.InvalidURL) as error:
-        fix = say("Check --from. For a private certificate authority, set SSL_CERT_FILE.")
-        raise Refusal(say("{url} cannot be reached.", url=server), fix, cause=str(error)) from None
-    if reply.status_code != httpx2.codes.OK:
-        raise _refused(reply.status_code, bytes(body))
-    projection = require_of(parse_projection(bytes(body), server), tenant, name)
-    return require_approved(projection) if reference is None else projection
+        try:
+            with httpx2.stream("GET", url, headers=self._headers, timeout=_TIMEOUT) as reply:
+                body = bytearray()
+                for chunk in reply.iter_bytes():
+                    body += chunk
+                    DOCUMENT.require(len(body), self._server, os.environ)
+        except (httpx2.HTTPError, httpx2.InvalidURL) as error:
+            fix = say("Check --from. For a private certificate authority, set SSL_CERT_FILE.")
+            raise Refusal(say("{url} cannot be reached.", url=self._server), fix, cause=str(error)) from None
+        return reply.status_code, bytes(body)
 
 
 def _refused(status: int, body: bytes) -> Refusal:

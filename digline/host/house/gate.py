@@ -1,31 +1,72 @@
 """Holding a projected run against the projected baseline."""
 
 from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import asdict
 
 from digline.core.aggregates import split_grouped_name
-from digline.core.comparison.judgement import Judgement
 from digline.core.document.run import Run
-from digline.core.phrases import say
-from digline.core.refusals import Refusal
-from digline.host import git
-from digline.host.house.projection_files import held_baseline, read_projection, require_approved, require_of
+from digline.core.gate.judgement import Judgement
+from digline.core.gate.policy import Overrides
+from digline.core.gate.run_facts import RunFacts
+from digline.core.phrases import Phrase, say
+from digline.host.house.projection_files import (
+    held_baseline,
+    read_facts,
+    read_projection,
+    require_approved,
+    require_of,
+)
+from digline.host.runs.commits import require_measured_on, untied_note
 from digline.host.suites.checkout import SuiteOptions, verify_flag
 from digline.host.suites.loader import load_suite
 from digline.store.layout import StoredSuite
+from digline.store.projected import PULLED_FACTS, held_policy
 
-_SHORTEST_HASH = 7
+
+class HouseVerdict(NamedTuple):
+    judgement: Judgement
+    notes: list[Phrase]
 
 
 def judge_projections(
-    options: SuiteOptions, run_file: Path, baseline_file: Path | None, commit: str | None
-) -> Judgement:
+    options: SuiteOptions,
+    run_file: Path,
+    overrides: Overrides,
+    *,
+    baseline_file: Path | None,
+    facts_file: Path | None,
+    commit: str | None,
+) -> HouseVerdict:
+    """Under the owner's policy, and with what the owner counted, as far as the house holds either."""
     run = read_projection(run_file)
     verify_flags(options, run)
     if commit is not None:
-        _require_measured_on(run, commit, options.root)
-    if baseline_file:
-        return Judgement.of(run, require_approved(read_projection(baseline_file)))
-    return Judgement.of(run, held_baseline(StoredSuite(options.store, run.tenant, run.suite)))
+        fix = say("Ask the owner of the data to run the suite on a clean checkout of that commit.")
+        require_measured_on(run, commit, options.root, fix)
+    place = StoredSuite(options.store, run.tenant, run.suite)
+    baseline = require_approved(read_projection(baseline_file)) if baseline_file else held_baseline(place)
+    facts = read_facts(facts_file, run) if facts_file else PULLED_FACTS.read(place, RunFacts, run.key)
+    policy = facts.policy if facts and facts_file else held_policy(place)
+    notes = untied_note(run, tied=bool(facts and facts.commit_tied)) if commit is not None else []
+    if facts and facts.baseline_key == baseline.key:
+        return HouseVerdict(
+            Judgement.of(run, baseline, policy, overrides, counts=asdict(facts.counts)), notes
+        )
+    return HouseVerdict(Judgement.of(run, baseline, policy, overrides), [_unknown(facts), *notes])
+
+
+def _unknown(facts: RunFacts | None) -> Phrase:
+    if facts:
+        return say(
+            "The owner has another baseline than this one, so their verdict may differ. "
+            "Fetch it with: digline pull"
+        )
+    return say(
+        "Whether cases, code or pinned files were edited is not known here. "
+        "Fetch the run with digline pull, or give --facts."
+    )
 
 
 def verify_flags(options: SuiteOptions, projection: Run) -> None:
@@ -47,21 +88,3 @@ def labels_from(spec: str, root: Path, judgement: Judgement) -> dict[str, str]:
         if verdict.assertion_id in names
     }
     return tokens | names
-
-
-def _require_measured_on(run: Run, named: str, root: Path) -> None:
-    """An empty --commit, as from a variable that was not set, matches nothing."""
-    measured, wanted = run.git_commit or "", (git.resolve_commit(root, named) or named).lower()
-    if run.rejudged_from:  # it has the commit of its checks, and the answers of another
-        message = say("This run judged old answers again, and measured nothing new.")
-    elif not measured:
-        message = say("The run recorded no commit.")
-    elif measured.endswith(git.DIRTY):
-        message = say("The run was measured with uncommitted changes.")
-    elif len(wanted) < _SHORTEST_HASH or not measured.startswith(wanted):
-        message = say("The run was measured on {found}, not on {wanted}.", found=measured, wanted=repr(named))
-    else:
-        return
-    raise Refusal(
-        message, say("Ask the owner of the data to run the suite on a clean checkout of that commit.")
-    )

@@ -3,12 +3,15 @@
 import os
 from pathlib import Path
 
-from digline.core.ceilings import DOCUMENT
+import msgspec
+
+from digline.core.ceilings import DOCUMENT, UPLOAD
 from digline.core.document.codec import run_from_json
 from digline.core.document.run import Run
+from digline.core.gate.run_facts import RunFacts
 from digline.core.phrases import say
 from digline.core.refusals import NotFound, Refusal, Unreadable
-from digline.inputs.text_files import text_of
+from digline.inputs.text_files import read_bytes, text_of
 from digline.store.layout import StoredSuite
 from digline.store.projected import PROJECTED
 
@@ -56,3 +59,17 @@ def require_of(projection: Run, tenant: str, name: str) -> Run:
         found, wanted = f"{projection.tenant}/{projection.suite}", f"{tenant}/{name}"
         raise Refusal(say("This projection is of {found}, not of {wanted}.", found=found, wanted=wanted))
     return projection
+
+
+def read_facts(path: Path, of: Run) -> RunFacts:
+    try:
+        facts = msgspec.json.decode(text_of(read_bytes(path, UPLOAD), path.name), type=RunFacts)
+    except msgspec.DecodeError:
+        message = say("{path} is not a file of facts.", path=path.name)
+        raise Refusal(message, say("Ask the owner of the data for: digline project --facts FILE")) from None
+    if facts.run_key != of.key:
+        raise Refusal(
+            say("{path} is about another run.", path=path.name),
+            say("Ask the owner of the data for: digline project --facts FILE"),
+        )
+    return facts

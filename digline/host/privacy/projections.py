@@ -5,15 +5,20 @@ from pathlib import Path
 
 from digline.core.document.parts import WITHHELD_RESPONSE
 from digline.core.document.run import Run
+from digline.core.gate.judgement import Judgement
+from digline.core.gate.run_facts import RunFacts, run_facts
 from digline.core.perimeter.projection import project
 from digline.host.git import is_tracked
-from digline.host.runs.lookup import find_run, require_baseline
+from digline.host.runs.commits import is_commit_tied
+from digline.host.runs.lookup import find_run, judge_run, require_baseline
 from digline.store.approvals import intact_approval
 from digline.store.areas import suites_in
 from digline.store.baselines import BASELINES, promotion_of, source_run
 from digline.store.files import make_private
 from digline.store.layout import StoredSuite, tenants_in
 from digline.store.name_table import minting
+from digline.store.policies import read_policies
+from digline.store.runs import RUNS
 
 BASELINE = "baseline"
 
@@ -23,6 +28,17 @@ def project_stored(stored: StoredSuite, reference: str) -> Run:
     clear = _baseline_with_answer_counts(stored) if reference == BASELINE else find_run(stored, reference)
     with minting(stored) as mint:
         return project(clear, mint)
+
+
+def facts_about(stored: StoredSuite, key: str) -> RunFacts:
+    """What goes with a run's projection, for the house's gate."""
+    if not RUNS.file(stored, key).exists():  # a baseline whose run is elsewhere
+        judgement = Judgement.of(
+            baseline := require_baseline(stored), baseline, read_policies(stored).present
+        )
+    else:
+        judgement = judge_run(stored, key)
+    return run_facts(judgement, commit_tied=is_commit_tied(stored, key))
 
 
 def close_baselines(store: Path) -> list[Path]:

@@ -2,14 +2,15 @@
 
 from contextlib import suppress
 
-from digline.core.comparison.judgement import Judgement
 from digline.core.evidence.findings import EvidenceSummary
-from digline.core.evidence.significance import weigh
+from digline.core.gate.judgement import Judgement
 from digline.core.refusals import Refusal
 from digline.host.runs.lookup import judge_run
 from digline.store.baselines import BASELINES
-from digline.store.index import Cache, Damaged, stamp, summarise
+from digline.store.index import Cache, Damaged, stamp
+from digline.store.index.summaries import Summaries
 from digline.store.layout import StoredSuite
+from digline.store.policies import POLICIES
 from digline.store.runs import RUNS
 
 
@@ -18,11 +19,13 @@ def stored_evidence(
 ) -> EvidenceSummary | None:
     """None where there is nothing to weigh, or something cannot be read: the verdict says which.
 
-    A `judgement` of this run saves reading it again.
+    A `judgement` of this run against the present baseline saves reading it again.
     """
     with suppress(Refusal):
-        stamps = f"{stamp(BASELINES.file(stored))} {stamp(RUNS.file(stored, key))}"
-        baseline = judgement.baseline if judgement else summarise(stored, [])[0]
+        stamps = (
+            f"{stamp(BASELINES.file(stored))} {stamp(RUNS.file(stored, key))} {stamp(POLICIES.file(stored))}"
+        )
+        baseline = judgement.baseline if judgement else Summaries(stored).baseline
         if baseline is None or isinstance(baseline, Damaged) or baseline.key == key:
             return None
         files = f"{stamps} {baseline.key}"  # a promotion may have come since the judgement was made
@@ -39,4 +42,4 @@ def evidence_of(judgement: Judgement) -> EvidenceSummary | None:
     """The same, from documents that are at hand."""
     if judgement.baseline is None or judgement.baseline.key == judgement.run.key:
         return None
-    return weigh(judgement).summary
+    return judgement.headline.evidence or judgement.weighed().summary

@@ -8,15 +8,19 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from digline.core.cases import Case
 from digline.core.ceilings import CASES
-from digline.core.document.parts import Artifact, CallTotals, RunUsage, SystemConfig
+from digline.core.comparison.edits import Fingerprints
+from digline.core.document.parts import Artifact, CallTotals, CaseNote, RunUsage, SystemConfig
 from digline.core.document.run import CaseResult, Run
 from digline.core.limits import at_precision
+from digline.core.perimeter.erased_cases import erased_token
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.core.usage import Call
 from digline.core.validation import require_text
 from digline.host.clock import timestamp
+from digline.host.runs.side_records import SideRecords
 from digline.imports.marks import Scoring, rules_hash
 from digline.imports.results import Attempt, Results
 from digline.inputs.declarations import located
@@ -25,6 +29,7 @@ from digline.run.responses import record
 from digline.run.totals import spent_on
 from digline.store.erasure.guards import store_imported_run
 from digline.store.layout import StoredSuite
+from digline.store.run_info import RunInfo
 from digline.version import VERSION
 
 
@@ -42,6 +47,7 @@ def import_run(
     read: Callable[[bytes], Results],
     scoring: Scoring,
     *,
+    info: RunInfo,
     environment: str,
     commit: str | None = None,
 ) -> Imported:
@@ -71,7 +77,18 @@ def import_run(
         usage=_usage(results),
         modules_unchecked=(),
     )
-    return Imported(store_imported_run(stored, run, results.notes), scoring.stricter(results))
+
+    def write_beside(arrived: Run) -> None:
+        notes = {case.case_id: results.notes.get(case.case_id, CaseNote()) for case in arrived.results}
+        cases = [
+            Case(id, expected=note.expected or None, group=note.group or None)
+            for id, note in notes.items()
+            if not erased_token(id)
+        ]
+        finished = replace(info, finished_at=timestamp())
+        SideRecords(cases, Fingerprints(1, {}), with_answers=False).write(stored, arrived.key, finished)
+
+    return Imported(store_imported_run(stored, run, write_beside), scoring.stricter(results))
 
 
 def _case(case_id: str, attempts: Sequence[Attempt], scoring: Scoring) -> CaseResult:

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from digline.core.comparison.judgement import Judgement
 from digline.core.document.run import Run
+from digline.core.gate.judgement import Judgement
+from digline.core.gate.policy import NO_OVERRIDES, Overrides
 from digline.core.phrases import say
 from digline.core.refusals import Conflict, NotFound, Refusal, Unreadable
+from digline.host.runs.latest import require_meant
 from digline.store.baselines import read_baseline, read_judgement
 from digline.store.erasure.guards import consistent_read
 from digline.store.journal import unfinished_keys
@@ -17,18 +19,29 @@ from digline.store.runs import read_run, run_keys
 LATEST = "latest"
 
 
-def judge_run(stored: StoredSuite, reference: str, *, needs_baseline: bool = False) -> Judgement:
+def judge_run(
+    stored: StoredSuite, reference: str, overrides: Overrides = NO_OVERRIDES, *, needs_baseline: bool = False
+) -> Judgement:
     """Against the present baseline, or alone if there is none."""
     with consistent_read(stored):
-        key = find_key(stored, reference)
+        key = key_to_gate(stored, reference)
         baseline = require_baseline(stored) if needs_baseline else read_baseline(stored)
-        with _with_advice(reference):
-            return read_judgement(stored, key, baseline)
+        with _with_advice(reference, key):
+            return read_judgement(stored, key, baseline, overrides=overrides)
+
+
+def key_to_gate(stored: StoredSuite, reference: str) -> str:
+    """As `find_key`, but `latest` is refused where the newest run may not be the one that is meant."""
+    if reference == LATEST:
+        keys, unfinished = run_keys(stored), unfinished_keys(stored)
+        if unfinished[:1] <= keys[:1]:
+            require_meant(stored, next(iter(keys), None))
+    return find_key(stored, reference)
 
 
 def find_run(stored: StoredSuite, reference: str) -> Run:
     key = find_key(stored, reference)
-    with _with_advice(reference):
+    with _with_advice(reference, key):
         return read_run(stored, key)
 
 
@@ -81,11 +94,11 @@ def _latest(stored: StoredSuite) -> str:
 
 
 @contextmanager
-def _with_advice(reference: str) -> Iterator[None]:
+def _with_advice(reference: str, key: str) -> Iterator[None]:
     try:
         yield
     except Unreadable as refusal:
-        if reference != LATEST:
+        if reference != LATEST or key not in str(refusal.message):
             raise
         fix = say(
             "{fix} It is the newest run: you can also run the suite again, or name another with --run KEY.",

@@ -1,17 +1,70 @@
 """A judged run with what is stored beside it, for those who may see names."""
 
-from digline.core.comparison.judgement import Judgement
+from collections.abc import Collection
+from typing import NamedTuple
+
+from digline.core.gate.judgement import Judgement
+from digline.core.identity import canonical_json
 from digline.core.refusals import Refusal, unless_refused
 from digline.host.runs.evidence import stored_evidence
 from digline.report.pages.run_report import RunReport
 from digline.store.baselines import baseline_lost
 from digline.store.case_notes import read_case_notes
 from digline.store.layout import StoredSuite
+from digline.store.run_inputs import read_case_fields, read_fingerprints
 
 
-def named_report(stored: StoredSuite, judgement: Judgement) -> RunReport:
+def named_report(stored: StoredSuite, judgement: Judgement, *, of_its_day: bool = False) -> RunReport:
     """The verdict does not depend on any side file, so one that cannot be read is only named."""
     faults: list[Refusal] = []
     notes = unless_refused(lambda: read_case_notes(stored, judgement.run.key), faults)
-    evidence = stored_evidence(stored, judgement.run.key, judgement)
-    return RunReport(judgement, notes, evidence, baseline_lost=baseline_lost(stored), faults=faults)
+    evidence = (
+        None
+        if of_its_day or judgement.headline.overridden
+        else stored_evidence(stored, judgement.run.key, judgement)
+    )
+    return RunReport(
+        judgement, notes, evidence, baseline_lost=baseline_lost(stored), faults=faults, of_its_day=of_its_day
+    )
+
+
+class FieldEdit(NamedTuple):
+    """Each side is its text, "" where the field was empty, or None where its text was not kept."""
+
+    name: str
+    before: str | None
+    after: str | None
+
+
+def field_edits(
+    stored: StoredSuite, judgement: Judgement, case_ids: Collection[str]
+) -> dict[str, list[FieldEdit]]:
+    assert judgement.baseline is not None
+    before, after = (_texts(stored, run.key, case_ids) for run in (judgement.baseline, judgement.run))
+    return {
+        id: [
+            FieldEdit(name, before[id].get(name, ""), after[id].get(name, ""))
+            for name in judgement.edits.cases[id]
+        ]
+        for id in case_ids
+    }
+
+
+def _texts(stored: StoredSuite, key: str, case_ids: Collection[str]) -> dict[str, dict[str, str | None]]:
+    fingerprints, values = read_fingerprints(stored, key), read_case_fields(stored, key, case_ids)
+    had = fingerprints.cases if fingerprints else {}
+    return {
+        id: {name: _readable(values[id][name]) if name in values[id] else None for name in had.get(id, ())}
+        for id in case_ids
+    }
+
+
+def _readable(value: object) -> str:
+    if isinstance(value, dict):
+        return "\n".join(
+            f"{name}: {each if isinstance(each, str) else canonical_json(each)}"
+            for name, each in value.items()
+        )
+    if isinstance(value, list):
+        return "\n".join(map(_readable, value))
+    return value if isinstance(value, str) else canonical_json(value)

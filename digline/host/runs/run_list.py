@@ -4,13 +4,13 @@ With `timeout_s`, runs that the index lacks are read for about that many seconds
 page is left out and counted as `pending`, and the next call goes on from there.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Generic, Literal, TypeVar
 
-from digline.core.comparison.headline import State
+from digline.core.gate.headline import State
 from digline.core.refusals import Unreadable
-from digline.store.approvals import Promotion
+from digline.host.runs.latest import Doubt, doubt_about
 from digline.store.baselines import baseline_lost
 from digline.store.erasure.guards import consistent_read
 from digline.store.index import (
@@ -22,9 +22,8 @@ from digline.store.index import (
     RunSummary,
     case_scores,
     measures,
-    promoted_keys,
-    summarise,
 )
+from digline.store.index.summaries import Summaries
 from digline.store.journal import unfinished_keys
 from digline.store.layout import StoredSuite
 from digline.store.locks import is_running
@@ -54,12 +53,27 @@ class Listing:
     baseline_lost: bool
     pending: int = 0
     newest_pruned: bool = False  # so the first of `runs` is not the last word
+    doubt: Doubt | None = None  # nor is it then
+    today: Mapping[str, RunSummary | Damaged] = field(default_factory=dict)  # see `as_of_today`
+
+    def as_of_today(self, run: RunSummary | Damaged) -> RunSummary | Damaged:
+        """For the newest run, the baseline's and those after it. Others keep the verdict of their day."""
+        return self.today.get(run.key, run)
 
     def state_of(self, run: RunSummary | Damaged) -> State | Literal["baseline"]:
         if isinstance(run, Damaged) or self.baseline_damaged or self.baseline_lost:
             return "unjudged"
-        is_baseline = self.baseline is not None and self.baseline.key == run.key
+        is_baseline = self.baseline is not None and self.baseline.key == run.key and not run.of_its_day
         return "baseline" if is_baseline and run.headline.state == "not_worse" else run.headline.state
+
+    def tone_of(self, run: RunSummary | Damaged) -> State | Literal["baseline"]:
+        state = self.state_of(run)
+        return run.headline.tone if state == "not_worse" and isinstance(run, RunSummary) else state
+
+    @property
+    def newest(self) -> RunSummary | Damaged | None:
+        """Against the present baseline."""
+        return self.as_of_today(self.runs[0]) if self.runs else None
 
     def partner_of(self, key: str | None) -> str | None:
         """The run to set beside it: by preference an earlier one with the same rules, wholly judged."""
@@ -78,13 +92,8 @@ class Listing:
     @property
     def latest(self) -> RunSummary | None:
         """The newest run, if its report can be opened and is the present word on the suite."""
-        if (
-            self.runs
-            and isinstance(self.runs[0], RunSummary)
-            and not (self.interrupted or self.newest_pruned or self.baseline_damaged)
-        ):
-            return self.runs[0]
-        return None
+        outdated = self.interrupted or self.newest_pruned or self.baseline_damaged or self.doubt
+        return self.newest if isinstance(self.newest, RunSummary) and not outdated else None
 
     @property
     def interrupted(self) -> bool:
@@ -101,24 +110,39 @@ class RunSeries(Generic[T]):
 
 
 def list_runs(
-    stored: StoredSuite, start: int = 0, count: int | None = None, *, timeout_s: float | None = None
+    stored: StoredSuite,
+    start: int = 0,
+    count: int | None = None,
+    *,
+    timeout_s: float | None = None,
+    of_their_day: bool = False,
 ) -> Listing:
+    """Each against the present baseline, or with `of_their_day`, the one that there was when it ran."""
     with consistent_read(stored):
-        keys = keys_to_list(stored)
-        baseline, rows = summarise(stored, _part(keys, start, count), timeout_s)
+        keys, summaries = keys_to_list(stored), Summaries(stored)
+        rows, baseline = (
+            summaries.of(_part(keys, start, count), timeout_s, of_their_day=of_their_day),
+            summaries.baseline,
+        )
+        since = min(baseline.key, *keys[:1]) if baseline and keys else ""
+        again = [
+            key
+            for key, row in rows.found.items()
+            if key >= since and (isinstance(row, Damaged) or row.of_its_day)
+        ]
+        today = summaries.of(again, timeout_s).found if again else {}
     newer = [key for key in unfinished_keys(stored) if not keys or key > keys[0]]
-    promoted = frozenset[str]()
-    if isinstance(baseline, RunSummary):
-        promoted = promoted_keys(stored, Promotion(baseline.key, baseline.promoted_at))
     return Listing(
         len(keys),
         list(rows.found.values()),
         baseline,
         [Unfinished(key, is_running(stored, key)) for key in newer],
-        promoted,
+        frozenset(promotion.run_key for promotion in summaries.promotions.chain),
         baseline_lost(stored),
         rows.pending,
         _outlived_a_newer_run(stored, keys),
+        _doubt(stored, keys),
+        today,
     )
 
 
@@ -164,3 +188,10 @@ def _outlived_a_newer_run(stored: StoredSuite, keys: Sequence[str]) -> bool:
 def _named(scores: Sequence[Scored], table: Names) -> list[Scored]:
     named = (replace(score, name=table("check", score.name) or score.name) for score in scores)
     return sorted(named, key=lambda score: score.name)
+
+
+def _doubt(stored: StoredSuite, keys: Sequence[str]) -> Doubt | None:
+    try:
+        return doubt_about(stored, keys[0] if keys else None)
+    except Unreadable:
+        return "outlasted"  # that is the record which cannot be read, and `latest` is refused too

@@ -1,42 +1,56 @@
 """Making a run and storing it: by calling the target, or from another run's answers."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import asdict, replace
+from pathlib import Path
+
+from msgspec import structs
 
 from digline.core.cases import Case
 from digline.core.checks.budgets import CostBudget
-from digline.core.document.parts import CaseNote
 from digline.core.document.run import Run
-from digline.core.perimeter.erased_cases import ERASED, erased_token, marker_for
+from digline.core.perimeter.erased_cases import ERASED, marker_for
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.host.clock import timestamp
 from digline.host.runs.lookup import find_run
+from digline.host.runs.refused import noting_refusal, suite_last_run_from
 from digline.host.runs.resume import SourceWatch, header_of, pick_up, unfinished_key
 from digline.host.runs.services import Services
-from digline.host.suites.checkout import Checkout
+from digline.host.runs.side_records import SideRecords, new_run_info
+from digline.host.suites.checkout import Checkout, SuiteOptions, open_checkout, source_from_root, suite_named
 from digline.host.suites.loader import no_target
 from digline.run import replay
 from digline.run.calls import Caller
 from digline.run.execution import assemble, run_cases
 from digline.run.plan import CallPlan, planned_calls
-from digline.run.responses import as_text
 from digline.run.suite import Suite
 from digline.run.system_under_test import read_files, target_config
 from digline.run.totals import run_usage
 from digline.store import journal
-from digline.store.case_notes import write_case_notes
 from digline.store.erasure.guards import writing_run
 from digline.store.layout import StoredSuite
+from digline.store.run_info import RunInfo, intact_run_info, write_run_info
 from digline.store.runs import write_run
+from digline.targets.http import HttpTarget
 from digline.targets.prompted import ProviderTarget
 from digline.targets.retries import may_clear, with_retries
+
+
+def checkout_to_run(
+    options: SuiteOptions, *, target: str | None = None, cases: Path | None = None
+) -> Checkout:
+    """If the suite does not load, that is recorded, so that its last run does not pass for this one."""
+    source = source_from_root(suite_named(options), options.root)
+    loading = noting_refusal(lambda: suite_last_run_from(options, source), "not_loaded")
+    return open_checkout(options, target=target, cases=cases, loading=loading)
 
 
 def run_suite(
     checkout: Checkout,
     *,
+    info: RunInfo | None = None,
     metadata: Mapping[str, object] | None = None,
     jobs: int | None = None,
     timeout: float | None = None,
@@ -48,20 +62,22 @@ def run_suite(
     on_progress: Callable[[int], None] = lambda finished: None,
 ) -> Run:
     """`resume` is the key of an interrupted run, or `latest`. `on_plan` is called before any spending."""
-    stored, target = checkout.stored, checkout.loaded.target
-    if target is None:
-        raise no_target(checkout.source)
-    files = read_files(checkout.suite, target, folder=checkout.loaded.folder, root=checkout.root)
-    header = header_of(checkout, files, created_at or timestamp(), metadata or {})
-    key = header.key if resume is None else unfinished_key(stored, resume)
-
-    with (
-        without_erased(stored, checkout.suite) as suite,
-        Caller(target, timeout) as call,
-        Services(suite, target).prepared(call.settle) as services,
-        journal.holding(stored, key),
-    ):
-        progress = journal.begin(stored, header) if resume is None else pick_up(checkout, key, header)
+    stored, target, info = checkout.stored, checkout.loaded.target, info or new_run_info("run")
+    key = None if resume is None else unfinished_key(stored, resume)
+    with ExitStack() as stack:
+        # From the journal on, and in any resumption, the unfinished run is what holds `latest` back.
+        with noting_refusal(lambda: None if key else stored, "not_started"):
+            if target is None:
+                raise no_target(checkout.source)
+            files = read_files(checkout.suite, target, folder=checkout.loaded.folder, root=checkout.root)
+            header = header_of(checkout, files, created_at or timestamp(), metadata or {})
+            suite = stack.enter_context(without_erased(stored, checkout.suite))
+            records, call = SideRecords.of(suite), stack.enter_context(Caller(target, timeout))
+            services = stack.enter_context(Services(suite, target).prepared(call.settle))
+            stack.enter_context(journal.holding(stored, key or header.key))
+            progress = pick_up(checkout, key, header) if key else journal.begin(stored, header)
+        key = progress.header.key
+        info = _begun(checkout, key, info)
         kept = {id: case for id, case in progress.results.items() if keep_errors or not case.errored}
         results = {case.id: kept[case.id] for case in suite.cases if case.id in kept}
         if resume is not None:
@@ -95,17 +111,25 @@ def run_suite(
             # From the journal: calls that were made again were paid for twice.
             usage=run_usage(suite, progress.spent, progress.spent_on_judges),
         )
-        _store(stored, suite, run)
+        records.write(stored, key, _finished(info, created_at))
+        write_run(stored, run)
         journal.discard(stored, key)
     return run
 
 
 def rejudge_run(
-    checkout: Checkout, reference: str, *, metadata: Mapping[str, object], judge_samples: int, jobs: int = 1
+    checkout: Checkout,
+    reference: str,
+    *,
+    info: RunInfo,
+    metadata: Mapping[str, object],
+    judge_samples: int,
+    jobs: int = 1,
 ) -> Run:
     with without_erased(checkout.stored, checkout.suite) as suite, Services(suite).prepared():
         source = find_run(checkout.stored, reference)
         _require_same_prices(suite, checkout.loaded.target, source)
+        records = SideRecords.of(suite)
         run = replay.rejudge(
             suite,
             source,
@@ -116,8 +140,28 @@ def rejudge_run(
             judge_samples=judge_samples,
             jobs=jobs,
         )
-        _store(checkout.stored, suite, run)
+        info = structs.replace(info, source=source_from_root(checkout.source, checkout.root))
+        records.write(checkout.stored, run.key, _finished(info))
+        write_run(checkout.stored, run)
     return run
+
+
+def _begun(checkout: Checkout, key: str, info: RunInfo) -> RunInfo:
+    """Written now, so that a run which is resumed keeps its label."""
+    earlier, loaded = intact_run_info(checkout.stored, key), checkout.loaded
+    info = structs.replace(
+        info,
+        label=info.label or (earlier.label if earlier else ""),
+        source=source_from_root(checkout.source, checkout.root),
+        commit_tied=not isinstance(loaded.target, HttpTarget) and loaded.modules_unchecked == (),
+    )
+    write_run_info(checkout.stored, key, info)
+    return info
+
+
+def _finished(info: RunInfo, dated: str | None = None) -> RunInfo:
+    """A run that its caller dates began and ended then."""
+    return structs.replace(info, started_at=dated or info.started_at, finished_at=dated or timestamp())
 
 
 def _require_same_prices(suite: Suite, target: object, source: Run) -> None:
@@ -133,16 +177,6 @@ def _patient(call: Caller, retries: int) -> Callable[[Case], object]:
     if not retries:
         return call
     return lambda case: with_retries(lambda: call(case), retries, may_clear)[0]
-
-
-def _store(stored: StoredSuite, suite: Suite, run: Run) -> None:
-    notes = {
-        case.id: CaseNote(case.group, None if case.expected is None else as_text(case.expected))
-        for case in suite.cases
-        if (case.group or case.expected is not None) and erased_token(case.id) is None
-    }
-    write_case_notes(stored, run.key, notes)  # first, so that no reader finds the run without them
-    write_run(stored, run)
 
 
 @contextmanager

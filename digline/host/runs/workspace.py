@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass, replace
 
-from digline.core.comparison.judgement import Judgement
 from digline.core.document.run import Run
+from digline.core.gate.judgement import Judgement
+from digline.core.gate.policy import NO_OVERRIDES, Overrides
 from digline.core.perimeter.redaction import NOTHING_EXTRA, Disclosure
 from digline.core.phrases import say
 from digline.core.refusals import NotFound, Refusal
-from digline.host.runs.lookup import find_key, find_run, judge_run
+from digline.host.runs.judged_by import require_judged_by
+from digline.host.runs.lookup import LATEST, find_run, judge_run, key_to_gate
 from digline.host.suites.checkout import SuiteOptions, default_suite, place_of, settled, verify_flag
 from digline.host.suites.loader import load_suite
 from digline.run.suite import Suite
@@ -32,14 +34,24 @@ class Workspace:
         verify_flag("--env", self.environment, run.environment)
         return run
 
-    def find_key(self, reference: str) -> str:
-        """Reads the run only if its environment is to be verified."""
-        return self.find_run(reference).key if self.environment else find_key(self.stored, reference)
+    def key_to_gate(self, reference: str) -> str:
+        """For an approval or a gate. The run is read only if there is something to verify."""
+        key = key_to_gate(self.stored, reference)
+        if self.environment or (self.suite and reference == LATEST):
+            self._verify(reference, find_run(self.stored, key))
+        return key
 
-    def judge(self, reference: str, *, needs_baseline: bool = False) -> Judgement:
-        judgement = judge_run(self.stored, reference, needs_baseline=needs_baseline)
-        verify_flag("--env", self.environment, judgement.run.environment)
+    def judge(
+        self, reference: str, overrides: Overrides = NO_OVERRIDES, *, needs_baseline: bool = False
+    ) -> Judgement:
+        judgement = judge_run(self.stored, reference, overrides, needs_baseline=needs_baseline)
+        self._verify(reference, judgement.run)
         return judgement
+
+    def _verify(self, reference: str, run: Run) -> None:
+        verify_flag("--env", self.environment, run.environment)
+        if self.suite and reference == LATEST:
+            require_judged_by(self.stored, run, self.suite)
 
 
 def open_workspace(options: SuiteOptions) -> Workspace:
@@ -50,9 +62,9 @@ def open_workspace(options: SuiteOptions) -> Workspace:
     return Workspace(settled(_only_stored_suite(options)), environment=options.environment)
 
 
-def gate_judgement(workspace: Workspace, reference: str) -> Judgement:
+def gate_judgement(workspace: Workspace, reference: str, overrides: Overrides = NO_OVERRIDES) -> Judgement:
     """Refused without a baseline. That a file changed is kept either way, as a gate never prints its text."""
-    clear = workspace.judge(reference, needs_baseline=True)
+    clear = workspace.judge(reference, overrides, needs_baseline=True)
     return clear.with_setup_withheld(replace(workspace.disclosure, artifacts=True))
 
 

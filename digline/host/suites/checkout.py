@@ -1,6 +1,6 @@
 """The suite that a command names, loaded and ready to be run."""
 
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,8 +8,9 @@ from digline.core.phrases import say
 from digline.core.refusals import NotFound, Refusal
 from digline.host.git import commit_of
 from digline.host.suites.loader import Loaded, load_suite
-from digline.host.suites.python_source import split_spec
+from digline.host.suites.python_source import is_path, split_spec
 from digline.run.suite import Suite
+from digline.store.database import storable
 from digline.store.erasure.eraser import finish_erasure
 from digline.store.layout import StoredSuite
 
@@ -54,10 +55,18 @@ def rules_in_force(options: SuiteOptions, suite: Suite, *, target: str | None, c
     return suite.config_hash()
 
 
-def open_checkout(options: SuiteOptions, *, target: str | None = None, cases: Path | None = None) -> Checkout:
+def open_checkout(
+    options: SuiteOptions,
+    *,
+    target: str | None = None,
+    cases: Path | None = None,
+    loading: AbstractContextManager[None] | None = None,
+) -> Checkout:
+    """`loading` goes around the load alone, and not around the flags that only verify."""
     spec = suite_named(options)
     commit = commit_of(options.root)  # before the suite's code runs, and can change the tree
-    suite, loaded = load_suite(spec, root=options.root, target=target, cases=cases)
+    with loading or nullcontext():
+        suite, loaded = load_suite(spec, root=options.root, target=target, cases=cases)
     return Checkout(place_of(suite, options), suite, loaded, spec, target, options.root, commit)
 
 
@@ -68,6 +77,14 @@ def suite_named(options: SuiteOptions) -> str:
             say("Name one with --suite, or write a first one with: digline init"),
         )
     return spec
+
+
+def source_from_root(spec: str, root: Path) -> str:
+    """The same for one suite, from whichever folder it is named."""
+    source, attribute = split_spec(spec)
+    if is_path(source) and (path := Path(source).resolve()).is_relative_to(root):
+        source = path.relative_to(root).as_posix()
+    return storable(f"{source}:{attribute or 'suite'}")
 
 
 def verify_flag(flag: str, named: str | None, found: str) -> None:

@@ -8,6 +8,7 @@ from digline.core.comparison.deltas import AssertionDelta
 from digline.core.phrases import Phrase, say
 from digline.report.gate.summary import GateSummary
 from digline.report.visible import visible
+from digline.report.wording.verdict_wording import caution
 
 Status = Literal["passed", "failed", "error", "skipped"]
 
@@ -17,54 +18,57 @@ _OF_EXIT_CODE: tuple[Status, ...] = ("passed", "failed", "error")
 class Row(NamedTuple):
     """`part` and `name` are the same in every language, as CI follows a test by them."""
 
-    part: Literal["gate", "rules", "evidence", "cases", "measures"]
+    part: Literal["gate", "cautions", "rules", "evidence", "cases", "measures"]
     name: str
     status: Status
     lines: Sequence[Phrase | str] = ()
 
 
-def rows(outline: GateSummary) -> Iterator[Row]:
-    """The verdict, the loosened rules, each test of the evidence, and then every check of every case."""
+def rows(summary: GateSummary) -> Iterator[Row]:
+    """The verdict, the cautions, the loosened rules, the evidence's tests, and then each case's checks."""
     seen: Counter[tuple[str, str]] = Counter()
-    for row in _rows(outline):
+    for row in _rows(summary):
         name = visible(row.name)
         seen[row.part, name] += 1
         nth = seen[row.part, name]  # some servers keep only the last test of a name
         yield row._replace(name=name if nth == 1 else f"{name} ({nth})")
 
 
-def _rows(outline: GateSummary) -> Iterator[Row]:
-    sections = [line for section in outline.sections for line in (section.title, *section.lines)]
-    told = [*outline.verdict, *sections, *outline.closing]
-    yield Row("gate", "verdict", _OF_EXIT_CODE[outline.decision.exit_code], told)
-    for rule in outline.comparison.suite_deltas:
+def _rows(summary: GateSummary) -> Iterator[Row]:
+    sections = [line for section in summary.sections for line in (section.title, *section.lines)]
+    told = [*summary.verdict, *sections, *summary.closing]
+    yield Row("gate", "verdict", _OF_EXIT_CODE[summary.judgement.headline.exit_code], told)
+    for each in summary.judgement.headline.cautions:
+        if each != "rules_loosened":  # which has a row for each rule
+            yield Row("cautions", each, "skipped", [caution(summary.judgement.headline, each)])
+    for rule in summary.judgement.moved_rules:
         if rule.direction == "loosened":
-            name = f"{outline.label(rule.rule, rule.assertion_id)} {rule.field}".strip()
-            yield Row("rules", name, "skipped", [outline.rule(rule)])
-    for name, test, lines in outline.tests():
+            name = f"{summary.label(rule.rule, rule.assertion_id)} {rule.field}".strip()
+            yield Row("rules", name, "skipped", [summary.rule(rule)])
+    for name, test, lines in summary.tests():
         if test.standing != "steady":
             status: Status = "failed" if test.fell else "passed" if test.standing == "tested" else "skipped"
             yield Row("evidence", name, status, lines)
 
-    missed = {case.case_id for case in outline.decision.judgement.run.results if case.out_of_band}
-    for delta in outline.comparison.deltas:
+    missed = {case.case_id for case in summary.judgement.run.results if case.out_of_band}
+    for delta in summary.comparison.deltas:
         verdict = delta.current or delta.baseline
         assert verdict is not None
-        check = outline.label(verdict.name, verdict.assertion_id)
+        check = summary.label(verdict.name, verdict.assertion_id)
         if delta.scope == "run":
-            yield Row("measures", check, *_result(outline, delta))
+            yield Row("measures", check, *_result(summary, delta))
         elif delta.case_id in missed:
             doubt = say("The judge missed a calibration, so its scores are in doubt.")
             yield Row("cases", f"{delta.case_id}: {check}", "error", [doubt])
         else:
-            yield Row("cases", f"{delta.case_id}: {check}", *_result(outline, delta))
+            yield Row("cases", f"{delta.case_id}: {check}", *_result(summary, delta))
 
 
-def _result(outline: GateSummary, delta: AssertionDelta) -> tuple[Status, Sequence[Phrase]]:
-    if outline.decision.stops(delta):
-        return "failed", [outline.check(delta)]
+def _result(summary: GateSummary, delta: AssertionDelta) -> tuple[Status, Sequence[Phrase]]:
+    if summary.judgement.stops(delta):
+        return "failed", [summary.check(delta)]
     if (delta.current and delta.current.errored) or (delta.outcome == "errored" and delta.counted):
         return "error", [say("could not be judged")]
     if delta.outcome in ("new", "missing", "errored") or delta.denominator_moved:
-        return "skipped", [outline.check(delta)]
+        return "skipped", [summary.check(delta)]
     return "passed", ()

@@ -9,15 +9,15 @@ from digline.report.language import Language
 from digline.report.visible import visible
 
 
-def render_markdown(outline: GateSummary, words: Language) -> str:
+def render_markdown(summary: GateSummary, words: Language) -> str:
     def line(phrase: Phrase) -> str:
         return words.spell(_quoted(phrase))
 
-    opening, *others = map(line, outline.verdict)
+    opening, *others = map(line, summary.verdict)
     blocks = [f"## {opening}", *others]
-    for section in outline.sections:
+    for section in summary.sections:
         blocks += [f"### {line(section.title)}", "\n".join(f"- {line(each)}" for each in section.lines)]
-    return "\n\n".join([*blocks, *map(line, outline.closing)]) + "\n"
+    return "\n\n".join([*blocks, *map(line, summary.closing)]) + "\n"
 
 
 def _quoted(value: object) -> object:

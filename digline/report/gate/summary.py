@@ -3,22 +3,23 @@
 It is built from facts, so it holds no reason and no answer.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 from digline.core.aggregates import grouped_name, split_grouped_name
+from digline.core.comparison.coverage import lost_cases
 from digline.core.comparison.deltas import AssertionDelta, Comparison
-from digline.core.comparison.facts import SettingFact, changed_settings, moved_check
-from digline.core.comparison.headline import Headline
-from digline.core.comparison.rules import SuiteDelta, loosened_first, rule_sentence
+from digline.core.comparison.rules import MovedRule, rule_sentence
 from digline.core.evidence.findings import CheckEvidence, MeasureEvidence
-from digline.core.evidence.gates import GateResult
+from digline.core.gate.facts import SettingFact, changed_settings, moved_check
+from digline.core.gate.judgement import Judgement
 from digline.core.phrases import Phrase, say, say_n
 from digline.report.wording import evidence_wording
+from digline.report.wording.case_wording import case_name, how_lost
 from digline.report.wording.explanation import explain
-from digline.report.wording.verdict_wording import STATE_WORDS, remarks, summary, warnings
+from digline.report.wording.verdict_wording import verdict_lines
 
 _MOST_LINES = 20
 
@@ -31,59 +32,52 @@ class Section(NamedTuple):
     tone: Tone
 
 
-def verdict_lines(headline: Headline) -> list[Phrase]:
-    """The state with its one sentence, and then what else weighs on it."""
-    opening = say("{state}. {summary}", state=STATE_WORDS[headline.state], summary=summary(headline))
-    return [opening, *warnings(headline), *remarks(headline)]
-
-
 @dataclass(frozen=True)
 class GateSummary:
-    """`labels` gives a name to show for a check's identity, or for a token. `note` is said last."""
+    """`labels` gives a name to show for a check's identity, or for a token. `notes` are said last."""
 
-    decision: GateResult
+    judgement: Judgement
     labels: Mapping[str, str] = field(default_factory=dict)
-    note: Phrase | None = None
+    notes: Sequence[Phrase] = ()
 
     @property
     def comparison(self) -> Comparison:
-        assert self.decision.judgement.comparison is not None
-        return self.decision.judgement.comparison
+        assert self.judgement.comparison is not None
+        return self.judgement.comparison
 
     @cached_property
     def verdict(self) -> list[Phrase]:
-        headline, evidence = self.decision.headline, self.decision.evidence
-        if evidence is None:
-            return verdict_lines(headline)
-        # "No case got worse" is the default gate's claim, and the test makes another.
-        told = [] if headline.state == "not_worse" and evidence.tested else [summary(headline)]
-        told.insert(0 if self.decision.fell else len(told), evidence_wording.lead(evidence.summary))
-        opening = say("{state}. {summary}", state=STATE_WORDS[self.decision.state], summary=told[0])
-        cautions = evidence_wording.cautions(evidence.summary)
-        return [opening, *told[1:], *warnings(headline), *cautions, *remarks(headline)]
+        return verdict_lines(self.judgement.headline)
 
     @cached_property
     def sections(self) -> list[Section]:
         deltas = [delta for delta in self.comparison.moved if delta.counted]
-        worse = sorted(filter(self.decision.stops, deltas), key=lambda delta: delta.outcome != "regressed")
+        worse = sorted(filter(self.judgement.stops, deltas), key=lambda delta: delta.outcome != "regressed")
         errored = [delta for delta in deltas if delta.outcome == "errored"]
-        rules = loosened_first(self.comparison.suite_deltas)
+        by_chance = list(filter(self.judgement.within_chance, deltas))
         found = [
-            Section(say("Rules that moved"), [self.rule(rule) for rule in rules], "loosened"),
+            Section(
+                say("Rules that moved"), [self.rule(rule) for rule in self.judgement.moved_rules], "loosened"
+            ),
+            Section(say("Cases that were not tried"), list(self._lost()), "loosened"),
+            Section(say("Edited since the baseline"), list(self._edits()), "loosened"),
             Section(say("What changed"), [explain(fact) for fact in self._settings()], "neutral"),
             Section(say("What got worse"), [self.check(delta) for delta in worse], "worse"),
             Section(say("Could not be judged"), [self.check(delta) for delta in errored], "unjudged"),
+            Section(say("Within chance"), [self.check(delta) for delta in by_chance], "neutral"),
         ]
         shown = [section._replace(lines=self._first(section.lines)) for section in found if section.lines]
         if weighed := [
             line for _, _, lines in sorted(self.tests(), key=lambda t: not t[1].fell) for line in lines
         ]:
-            shown.append(Section(say("The evidence"), weighed, "worse" if self.decision.fell else "neutral"))
+            shown.append(
+                Section(say("The evidence"), weighed, "worse" if self.judgement.headline.fell else "neutral")
+            )
         return shown
 
     def tests(self) -> Iterator[tuple[str, CheckEvidence | MeasureEvidence, list[Phrase]]]:
         """Each check and each tested aggregate, with its label and what there is to say of it."""
-        if (evidence := self.decision.evidence) is None:
+        if (evidence := self.judgement.evidence) is None:
             return
         for check in sorted(evidence.checks, key=lambda check: (not check.fell, check.name)):
             name = self.label(check.name, check.assertion_id)
@@ -95,10 +89,10 @@ class GateSummary:
 
     @property
     def closing(self) -> list[Phrase]:
-        run, baseline = self.decision.judgement.run, self.decision.judgement.baseline
+        run, baseline = self.judgement.run, self.judgement.baseline
         assert baseline is not None
         keys = [say("Run {key}", key=run.key), say("Baseline {key}", key=baseline.key)]
-        return [*keys, self.note] if self.note else keys
+        return [*keys, *self.notes]
 
     def label(self, name: str, identity: str = "") -> str:
         if not self.labels:
@@ -109,20 +103,40 @@ class GateSummary:
         return name if group is None else grouped_name(self.label(family), self.label(group))
 
     def check(self, delta: AssertionDelta) -> Phrase:
-        fact = moved_check(delta)
+        fact = moved_check(self.judgement, delta)
         return explain(replace(fact, assertion=self.label(fact.assertion, fact.assertion_id)))
 
-    def rule(self, rule: SuiteDelta) -> Phrase:
+    def rule(self, rule: MovedRule) -> Phrase:
         return rule_sentence(replace(rule, rule=self.label(rule.rule, rule.assertion_id)))
 
     def _settings(self) -> Iterator[SettingFact]:
         for fact in changed_settings(self.comparison):
-            if fact.kind != "rule":
-                yield replace(fact, name=self.label(fact.name))
+            yield replace(fact, name=self.label(fact.name))
+
+    def _lost(self) -> Iterator[Phrase]:
+        assert self.judgement.baseline is not None
+        if self.judgement.headline.lost_cases:
+            for case in lost_cases(self.judgement.run, self.judgement.baseline):
+                yield say("{subject}: {what}.", subject=case_name(case.case_id), what=how_lost(case))
+
+    def _edits(self) -> Iterator[Phrase]:
+        edits, comparison = self.judgement.edits, self.comparison
+        for name in edits.code:
+            yield say("{subject}: {what}.", subject=self.label(name), what=say("its code, or its judge's"))
+        if edits.disclosure:
+            yield say("What the suite discloses.")
+        if comparison.environment != comparison.baseline_environment:
+            yield say(
+                "The environment went from {before} to {after}.",
+                before=comparison.baseline_environment,
+                after=comparison.environment,
+            )
+        for case_id, fields in edits.cases.items():
+            yield say("{subject}: {what}.", subject=case_id, what=list(fields) or say("edited"))
 
     def _first(self, lines: list[Phrase]) -> list[Phrase]:
         if (more := len(lines) - _MOST_LINES) <= 0:
             return lines
-        if self.decision.judgement.run.projected:  # `explain` needs the store
+        if self.judgement.run.projected:  # `explain` needs the store
             return [*lines[:_MOST_LINES], say_n("{n} more: --json full", "{n} more: --json full", more)]
         return [*lines[:_MOST_LINES], say_n("{n} more: digline explain", "{n} more: digline explain", more)]

@@ -30,7 +30,7 @@ class CaseFilter:
         return {name: rows if everywhere or name == self.show else [] for name, rows in sections.items()}
 
     def _rows(self, report: RunReport) -> Iterator[CaseRow]:
-        words = _plain(self.text).split()
+        words = plain(self.text).split()
         for row in report.rows.values():
             if self.check:  # the case is then filed by that check alone
                 row = row._replace(checks=[check for check in row.checks if check.identity == self.check])
@@ -46,11 +46,11 @@ class CaseFilter:
 
 def _mentions(row: CaseRow, words: list[str]) -> bool:
     said = {text for response in row.case.responses for text in (response.input, response.output)}
-    found = _plain("\n".join(filter(None, (row.case.case_id, row.note.group, row.note.expected, *said))))
+    found = plain("\n".join(filter(None, (row.case.case_id, row.note.group, row.note.expected, *said))))
     return all(word in found for word in words)
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     """Without case or accents, so that `niccolo` finds Niccolò."""
     if text.isascii():
         return text.lower()

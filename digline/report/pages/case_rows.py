@@ -7,6 +7,7 @@ from digline.core.aggregates import split_grouped_name
 from digline.core.comparison.deltas import AssertionDelta
 from digline.core.document.parts import REDACTED, CaseNote
 from digline.core.document.run import CaseResult
+from digline.core.gate.judgement import Judgement
 from digline.core.limits import meets
 from digline.core.phrases import Phrase
 from digline.core.verdicts import Verdict
@@ -35,7 +36,12 @@ class CheckRow(NamedTuple):
 
     @property
     def stops_the_gate(self) -> bool:
-        return self.moved and self.delta is not None and self.delta.stops_the_gate
+        return (
+            self.outcome not in ("chance", "excused")
+            and self.moved
+            and self.delta is not None
+            and self.delta.stops_the_gate
+        )
 
     @property
     def remark(self) -> Phrase | None:
@@ -111,6 +117,7 @@ class CaseRow(NamedTuple):
             "excused": "excused" in outcomes,
             "failing": "fail" in outcomes and self.case.calibration is None,
             "better": "improved" in outcomes,
+            "chance": "chance" in outcomes,
             "new": outcomes == {"new"},
             "gone": outcomes == {"missing"},
             "passing": "pass" in outcomes or "fail" in outcomes,
@@ -118,12 +125,14 @@ class CaseRow(NamedTuple):
         return next((section for section in holds if holds[section]), "steady")
 
 
-def compared(delta: AssertionDelta) -> CheckRow:
+def compared(judgement: Judgement, delta: AssertionDelta) -> CheckRow:
     outcome: str = delta.outcome if delta.counted or delta.outcome == "errored" else "not_counted"
     if delta.newly_failing:
         outcome = "fail"
     elif delta.excused and not delta.stops_the_gate:
         outcome = "excused"
+    elif judgement.within_chance(delta):
+        outcome = "excused" if delta.excused else "chance"
     moved = outcome != "unchanged" or bool(delta.delta)
     return CheckRow(delta.assertion, delta.baseline, delta.current, outcome, moved, delta)
 

@@ -5,18 +5,19 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import get_args
 
-from digline.core.comparison.facts import Fact, facts
-from digline.core.comparison.headline import State
-from digline.core.comparison.judgement import Judgement
-from digline.core.comparison.rules import SuiteDelta, loosened_first
+from digline.core.comparison.coverage import LostCase, lost_cases
+from digline.core.comparison.rules import MovedRule
 from digline.core.document.parts import CaseNote
 from digline.core.document.run import CaseResult
 from digline.core.evidence.findings import EvidenceSummary
-from digline.core.evidence.significance import weigh
+from digline.core.gate.facts import Fact, facts
+from digline.core.gate.judgement import Judgement
+from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.report.pages.case_rows import CaseRow, CheckRow, alone, compared
 from digline.report.wording.case_wording import Section
-from digline.report.wording.verdict_wording import BASELINE_LOST, summary
+from digline.report.wording.page_verdict import PageVerdict, page_verdict
+from digline.report.wording.verdict_wording import BASELINE_LOST, STATE_WORDS
 
 Sections = Mapping[Section, list[CaseRow]]
 
@@ -24,7 +25,10 @@ _NO_NOTE = CaseNote()
 
 
 class RunReport:
-    """`evidence` saves weighing it again. `faults` are side files that could not be read."""
+    """`evidence` saves weighing it again. `faults` are side files that could not be read.
+
+    With `of_its_day`, the judgement is against the baseline that there was then, and not the present one.
+    """
 
     def __init__(
         self,
@@ -34,7 +38,10 @@ class RunReport:
         *,
         baseline_lost: bool = False,
         faults: Sequence[Refusal] = (),
+        of_its_day: bool = False,
     ) -> None:
+        self.of_its_day = of_its_day
+        self.edits = judgement.edits
         self.faults = faults
         self._evidence = evidence
         self.judgement = judgement
@@ -44,15 +51,24 @@ class RunReport:
         self.comparison = judgement.comparison
         self.headline = judgement.headline
         self.baseline_lost = baseline_lost
-        self.state: State = "unjudged" if baseline_lost else self.headline.state
-        self.summary = BASELINE_LOST if baseline_lost else summary(self.headline)
         self.is_the_baseline = self.baseline is not None and self.baseline.key == self.run.key
+
+    @cached_property
+    def verdict(self) -> PageVerdict:
+        if self.baseline_lost:
+            fix = say("Restore it from a backup, or approve a run again.")
+            return PageVerdict("unjudged", STATE_WORDS["unjudged"], BASELINE_LOST, fix)
+        return page_verdict(self.headline, self.evidence)
+
+    @cached_property
+    def lost(self) -> list[LostCase]:
+        return lost_cases(self.run, self.baseline) if self.baseline else []
 
     @cached_property
     def evidence(self) -> EvidenceSummary | None:
         if self.baseline is None or self.is_the_baseline:
             return None
-        return self._evidence or weigh(self.judgement).summary
+        return self.headline.evidence or self._evidence or self.judgement.weighed().summary
 
     @cached_property
     def rows(self) -> Mapping[str, CaseRow]:
@@ -61,7 +77,7 @@ class RunReport:
         if self.comparison:
             for delta in self.comparison.deltas:
                 if delta.scope == "case":
-                    checks[delta.case_id].append(compared(delta))
+                    checks[delta.case_id].append(compared(self.judgement, delta))
         else:
             checks.update({case.case_id: [alone(v) for v in case.verdicts] for case in self.run.results})
         cases = {case.case_id: case for case in self.run.results}
@@ -102,18 +118,20 @@ class RunReport:
     @cached_property
     def measures(self) -> list[CheckRow]:
         if self.comparison:
-            rows = [compared(delta) for delta in self.comparison.deltas if delta.scope == "run"]
+            rows = [
+                compared(self.judgement, delta) for delta in self.comparison.deltas if delta.scope == "run"
+            ]
         else:
             rows = [alone(verdict) for verdict in self.run.aggregate]
         return sorted(rows, key=lambda row: (row.family_and_group[0], row.family_and_group[1] or ""))
 
     @property
-    def rules(self) -> list[SuiteDelta]:
-        return loosened_first(self.comparison.suite_deltas) if self.comparison else []
+    def rules(self) -> list[MovedRule]:
+        return self.judgement.moved_rules
 
     @cached_property
     def facts(self) -> list[Fact]:
-        return facts(self.judgement)
+        return facts(self.judgement, for_people=True)
 
 
 def in_sections(rows: Iterable[CaseRow]) -> Sections:

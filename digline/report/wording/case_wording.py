@@ -1,13 +1,25 @@
 """What became of a case, in words."""
 
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
+from digline.core.comparison.coverage import LostCase
 from digline.core.perimeter.erased_cases import erased_token
 from digline.core.phrases import Phrase, say
 
 # In the order in which they are read.
 Section = Literal[
-    "worse", "unjudged", "excused", "failing", "better", "suspended", "new", "gone", "steady", "passing"
+    "worse",
+    "unjudged",
+    "excused",
+    "failing",
+    "better",
+    "chance",
+    "suspended",
+    "new",
+    "gone",
+    "steady",
+    "passing",
 ]
 
 
@@ -49,6 +61,13 @@ SECTIONS: dict[Section, SectionWording] = {
     "better": SectionWording(
         "not_worse", "better", say("Cases that got better"), say("Got better"), say("This case got better.")
     ),
+    "chance": SectionWording(
+        "neutral",
+        "unstable",
+        say("Cases that moved within chance"),
+        say("Within chance"),
+        say("This case moved, by no more than chance explains."),
+    ),
     "suspended": SectionWording(
         "neutral",
         "pause",
@@ -79,3 +98,33 @@ ERASED = say("Erased case")
 
 def case_name(case_id: str) -> Phrase | str:
     return ERASED if erased_token(case_id) else case_id
+
+
+_FIELDS = {
+    "vars": say("What is asked"),
+    "expected": say("Expected"),
+    "context": say("Context"),
+    "metadata": say("Other data"),
+    "label": say("Positive or negative"),
+    "group": say("Group"),
+    "canary": say("Sentinel"),
+    "calibration": say("Calibration"),
+}
+
+
+def field_name(name: str) -> Phrase | str:
+    return _FIELDS.get(name, name)
+
+
+def field_names(names: Iterable[str]) -> list[Phrase | str]:
+    return list(map(field_name, names))
+
+
+def how_lost(case: LostCase) -> Phrase:
+    if case.respelt:
+        return say(
+            "absent, but {id} is new and differs only in letter case or spacing", id=repr(case.respelt)
+        )
+    return {"absent": say("not in this run"), "suspended": say("set aside"), "erased": say("erased")}[
+        case.how
+    ]

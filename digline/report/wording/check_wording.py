@@ -21,6 +21,7 @@ OUTCOMES = {
     "regressed": OutcomeWording(say("worse"), "worse"),
     "improved": OutcomeWording(say("better"), "better"),
     "unchanged": OutcomeWording(say("steady"), "steady"),
+    "chance": OutcomeWording(say("within chance"), "unstable"),
     "not_counted": OutcomeWording(say("not compared"), "neutral"),
     "excused": OutcomeWording(say("loosened"), "loosened"),
     "new": OutcomeWording(say("new"), "plus"),

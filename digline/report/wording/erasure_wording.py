@@ -26,8 +26,8 @@ def amounts(*, runs: int, answers: int) -> Phrase:
 
 def struck_notes(count: int) -> Phrase:
     return say_n(
-        "{n} reason for an approval or a decision mentions them, and is erased from the activity log.",
-        "{n} reasons for approvals or decisions mention them, and are erased from the activity log.",
+        "{n} reason, label or message is erased too, since it may mention them.",
+        "{n} reasons, labels or messages are erased too, since they may mention them.",
         count,
     )
 

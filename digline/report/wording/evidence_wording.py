@@ -65,10 +65,10 @@ def details(summary: EvidenceSummary) -> list[Phrase]:
     found += [phrase for phrase in counted if phrase.values["n"]]
     if s.fall and not s.fell:
         found.append(_detectable(s.fall))
-    return found + cautions(s)
+    return found + caveats(s)
 
 
-def cautions(summary: EvidenceSummary) -> list[Phrase]:
+def caveats(summary: EvidenceSummary) -> list[Phrase]:
     """The rate of false alarms, and where it does not hold."""
     s = summary
     rate = say(

@@ -3,13 +3,22 @@
 from dataclasses import replace
 from typing import assert_never
 
-from digline.core.comparison.facts import CheckFact, Fact, SettingFact, TallyFact
-from digline.core.comparison.rules import SuiteDelta, rule_sentence
+from digline.core.comparison.rules import Redefinition, SuiteDelta, rule_sentence
 from digline.core.comparison.shape import Shape
+from digline.core.gate.facts import CheckFact, Fact, SettingFact, TallyFact
 from digline.core.phrases import Phrase, say, say_n
 from digline.report.wording.case_wording import case_name
 from digline.report.wording.check_wording import check_name, setting_value
-from digline.report.wording.verdict_wording import ECHOED, JUDGE_CHANGED, REJUDGED, recounted, set_aside
+from digline.report.wording.verdict_wording import (
+    CODE_CHANGED,
+    ECHOED,
+    JUDGE_CHANGED,
+    OTHER_ENVIRONMENT,
+    REJUDGED,
+    edited,
+    recounted,
+    set_aside,
+)
 
 
 def explain(fact: Fact) -> Phrase:
@@ -20,6 +29,8 @@ def explain(fact: Fact) -> Phrase:
             return _setting(fact)
         case CheckFact():
             return _check(fact)
+        case Redefinition():
+            return say("Rule {sentence}.", sentence=rule_sentence(fact))
 
 
 def explain_to_a_reader(fact: Fact) -> Phrase:
@@ -70,6 +81,12 @@ def _tally(fact: TallyFact) -> Phrase:
         "rejudged": REJUDGED,
         "canary": say("A sentinel case moved."),
         "echoed": ECHOED,
+        "lost_cases": say_n(
+            "{n} case of the baseline was not tried.", "{n} cases of the baseline were not tried.", n
+        ),
+        "edited_cases": edited(n),
+        "changed_code": CODE_CHANGED,
+        "other_environment": OTHER_ENVIRONMENT,
     }
     return sentences[fact.kind]
 

@@ -1,8 +1,11 @@
 """A headline in words. Cases are counted before checks, and overall measures are kept apart."""
 
+from functools import reduce
+
 from digline.core.comparison.diff import Difference
-from digline.core.comparison.headline import Cause, Headline, State
+from digline.core.gate.headline import Cause, Caution, Headline, State
 from digline.core.phrases import Phrase, say, say_n
+from digline.report.wording import evidence_wording
 
 STATE_WORDS: dict[State, Phrase] = {
     "worse": say("Worse"),
@@ -13,19 +16,82 @@ STATE_WORDS: dict[State, Phrase] = {
 }
 
 
+def title(headline: Headline) -> Phrase:
+    """The verdict in a few words."""
+    if headline.state == "not_worse" and (count := len(headline.cautions)):
+        return say_n("Not worse, with {n} caution", "Not worse, with {n} cautions", count)
+    return STATE_WORDS[headline.state]
+
+
 def summary(headline: Headline) -> Phrase:
-    """The one sentence that goes with the state."""
-    match headline.state:
-        case "worse":
-            return _what_got_worse(headline)
-        case "unjudged":
-            return _cause(headline, headline.unjudged_causes[0])
-        case "loosened":
+    """The sentence that goes with the title. On an amber verdict it names every caution."""
+    if headline.tone == "loosened":
+        return _joined(cautions(headline))
+    return _findings(headline)[0]
+
+
+def one_line(headline: Headline) -> Phrase:
+    """The title and the summary, and the cautions if the summary does not have them."""
+    rest = [summary(headline), *(cautions(headline) if headline.exit_code else ())]
+    return say("{state}. {summary}", state=title(headline), summary=_joined(rest))
+
+
+def verdict_lines(headline: Headline) -> list[Phrase]:
+    """The title with its summary, and then all else that weighs on it."""
+    opening = say("{state}. {summary}", state=title(headline), summary=summary(headline))
+    caveats = evidence_wording.caveats(headline.evidence) if headline.evidence else []
+    return [opening, *warnings(headline), *caveats, *remarks(headline)]
+
+
+def cautions(headline: Headline) -> list[Phrase]:
+    return [caution(headline, each) for each in headline.cautions]
+
+
+def caution(headline: Headline, which: Caution) -> Phrase:
+    match which:
+        case "rules_loosened":
             return loosened(headline)
-        case "not_worse":
-            return say("No case got worse.")
-        case "no_baseline":
-            return passing(headline)
+        case "cases_lost":
+            return untried(headline)
+        case "cases_edited":
+            return edited(headline.edited_cases)
+        case "code_changed":
+            return CODE_CHANGED
+        case "other_environment":
+            return OTHER_ENVIRONMENT
+
+
+def untried(headline: Headline) -> Phrase:
+    return say_n(
+        "{n} of the baseline's {cases} cases was not tried.",
+        "{n} of the baseline's {cases} cases were not tried.",
+        headline.lost_cases,
+        cases=headline.scored_in_baseline,
+    )
+
+
+def known_failures(headline: Headline) -> list[Phrase]:
+    """One sentence, or none."""
+    sentence = say_n(
+        "{n} known failure still fails, as in the baseline.",
+        "{n} known failures still fail, as in the baseline.",
+        headline.known_failures,
+    )
+    return [sentence] if headline.known_failures else []
+
+
+def known_failures_note(n: int) -> Phrase:
+    return say_n(
+        "{n} case fails in this run. In a baseline it is a known failure, "
+        "and no later run is stopped for it.",
+        "{n} cases fail in this run. In a baseline they are known failures, "
+        "and no later run is stopped for them.",
+        n,
+    )
+
+
+def edited(n: int) -> Phrase:
+    return say_n("{n} case was edited since the baseline.", "{n} cases were edited since the baseline.", n)
 
 
 def passing(headline: Headline) -> Phrase:
@@ -42,10 +108,11 @@ def warnings(headline: Headline) -> list[Phrase]:
     h = headline
     causes = h.unjudged_causes[1:] if h.state == "unjudged" else h.unjudged_causes
     found = [
+        *((True, finding) for finding in _findings(h)[1:]),
         (h.worse_cases and h.worse_measures, _worse_measures(h.worse_measures)),
         (h.worse and h.moved_canaries, _CANARY),
         *((True, _cause(h, cause)) for cause in causes),
-        (h.loosened_rules and h.state != "loosened", loosened(h)),
+        *((h.exit_code, each) for each in cautions(h)),
         (
             h.excused_checks,
             say_n(
@@ -62,6 +129,11 @@ def warnings(headline: Headline) -> list[Phrase]:
             h.newly_failing_cases,
         ),
         say_n("{n} case of the baseline is gone.", "{n} cases of the baseline are gone.", h.dropped_cases),
+        say_n(
+            "{n} lost case has a new id that differs only in letter case or spacing.",
+            "{n} lost cases have a new id that differs only in letter case or spacing.",
+            h.respelt_cases,
+        ),
         set_aside(h.suspended),
     ]
     return [phrase for holds, phrase in found if holds] + [p for p in not_compared if p.values["n"]]
@@ -86,6 +158,7 @@ def remarks(headline: Headline) -> list[Phrase]:
     counted = [
         say_n("{n} case got better.", "{n} cases got better.", h.better_cases),
         say_n("{n} case is new.", "{n} cases are new.", h.new_cases),
+        *known_failures(h),
         recounted(h.denominator_moved),
         say_n(
             "{n} pinned file could not be checked.",
@@ -109,7 +182,12 @@ def remarks(headline: Headline) -> list[Phrase]:
             h.modules_unchecked is None,
             say("Whether the application was read from its source is not recorded."),
         ),
+        (
+            h.edits_unknown,
+            say("Whether cases or code were edited is not known: the baseline has no record of its own."),
+        ),
         (h.target_echoed, ECHOED),
+        (h.overridden, say("For this call, the owner's policy was overridden: {flags}.", flags=_flags(h))),
     ]
     return [p for p in counted if p.values["n"]] + changes(h) + [p for holds, p in flagged if holds]
 
@@ -130,17 +208,52 @@ BASELINE_LOST = say("A baseline was approved, but its file is missing.")
 JUDGE_CHANGED = say("Another judge scored the baseline, so a difference may come from the judge.")
 REJUDGED = say("These are the answers of an earlier run: the application was not called.")
 ECHOED = say("The service gives back the name that it was asked for, which does not show what is behind it.")
+CODE_CHANGED = say("The code of a check or a judge, or what the suite discloses, changed.")
+OTHER_ENVIRONMENT = say("This run was made in another environment than the baseline.")
 _CANARY = say("A sentinel case moved: the model itself may have changed.")
+
+
+def _findings(headline: Headline) -> list[Phrase]:
+    """What the gate found, the most telling first."""
+    h, evidence = headline, headline.evidence
+    if evidence is None:
+        return [_by_the_rules(h)]
+    lead = evidence_wording.lead(evidence)
+    if h.fell:
+        return [lead, *([_cases_worse(h, h.fallen_cases)] if h.fallen_cases else [])]
+    # "No case got worse" is the claim of the rules, and the test makes another.
+    return [lead] if h.tone == "not_worse" and evidence.tested_checks else [_by_the_rules(h), lead]
+
+
+def _by_the_rules(headline: Headline) -> Phrase:
+    match headline.state:
+        case "worse":
+            return _what_got_worse(headline)
+        case "unjudged":
+            return _cause(headline, headline.unjudged_causes[0])
+        case "loosened" | "not_worse":
+            return say("No case got worse.")
+        case "no_baseline":
+            return passing(headline)
+
+
+def _joined(sentences: list[Phrase]) -> Phrase:
+    return reduce(lambda first, rest: say("{first} {rest}", first=first, rest=rest), sentences)
+
+
+def _flags(headline: Headline) -> list[str]:
+    return [f"--{name.replace('_', '-')}" for name in headline.overridden]
+
+
+def _cases_worse(headline: Headline, n: int) -> Phrase:
+    return say_n(
+        "{n} of {cases} cases got worse.", "{n} of {cases} cases got worse.", n, cases=headline.cases
+    )
 
 
 def _what_got_worse(headline: Headline) -> Phrase:
     if headline.worse_cases:
-        return say_n(
-            "{n} of {cases} cases got worse.",
-            "{n} of {cases} cases got worse.",
-            headline.worse_cases,
-            cases=headline.cases,
-        )
+        return _cases_worse(headline, headline.worse_cases)
     return _worse_measures(headline.worse_measures) if headline.worse_measures else _CANARY
 
 
@@ -181,6 +294,8 @@ def _cause(headline: Headline, cause: Cause) -> Phrase:
                 "{n} overall measures could not be worked out.",
                 headline.unjudged_measures,
             )
+        case "coverage_lost":
+            return say("{untried} That is more than may be lost.", untried=untried(headline))
         case "nothing_paired":
             return say("No case could be compared: the baseline has other cases, or other checks.")
 

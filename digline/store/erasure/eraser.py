@@ -58,14 +58,14 @@ def carry_out(suite: StoredSuite) -> None:
     for area in PERSONAL_AREAS:
         area.erase(suite, erasure)
         area.sweep(suite)
-    # A group may have been this person's alone, and a setting or a path may have held their name.
+    # A group may have been this person's alone, and a search, a setting or a path may have named them.
     unused = stored_names(suite) - names_in_use(suite)
     remove_names(
         suite,
         {
             (kind, text)
             for kind, text in unused
-            if kind == "group" or (kind != "case" and erasure.mentions(text))
+            if kind in ("group", "search") or (kind != "case" and erasure.mentions(text))
         },
     )
     drop_caches(suite)

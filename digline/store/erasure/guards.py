@@ -1,10 +1,9 @@
 """Reading and writing runs without meeting half an erasure, or bringing an erased case back."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
-from digline.core.document.parts import CaseNote
 from digline.core.document.run import CaseResult, Run
 from digline.core.perimeter.erased_cases import (
     ERASED,
@@ -12,7 +11,6 @@ from digline.core.perimeter.erased_cases import (
 )
 from digline.core.phrases import say
 from digline.core.refusals import Conflict
-from digline.store.case_notes import write_case_notes
 from digline.store.erasure.eraser import carry_out, finish_erasure
 from digline.store.erasure_intent import ERASURE_INTENT
 from digline.store.layout import StoredSuite
@@ -41,8 +39,11 @@ def writing_run(suite: StoredSuite) -> Iterator[ErasedCases]:
         yield erased_cases(suite)
 
 
-def store_imported_run(suite: StoredSuite, run: Run, notes: Mapping[str, CaseNote]) -> Run:
-    """Store a run that was made elsewhere, with the cases that were erased here set aside. Returns it so."""
+def store_imported_run(suite: StoredSuite, run: Run, beside: Callable[[Run], None] = lambda run: None) -> Run:
+    """Store a run that was made elsewhere, with the cases that were erased here set aside. Returns it so.
+
+    `beside` is given that run first, to write its side records.
+    """
     with writing_run(suite) as erased:
         tokens = {case.case_id: erased.token_of(case.case_id) for case in run.results}
         aside = {case_id: marker_for(t) for case_id, t in tokens.items() if t and case_id != marker_for(t)}
@@ -52,7 +53,7 @@ def store_imported_run(suite: StoredSuite, run: Run, notes: Mapping[str, CaseNot
                 for case in run.results
             ]
             run = replace(run, results=list({case.case_id: case for case in results}.values()))
-        write_case_notes(suite, run.key, {id: note for id, note in notes.items() if id not in aside})
+        beside(run)
         write_run(suite, run)
     return run
 

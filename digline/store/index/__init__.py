@@ -2,8 +2,9 @@
 
 from digline.store.index.backfill import Damaged
 from digline.store.index.cache import INDEX, Cache, stamp
+from digline.store.index.failures import failing_since
 from digline.store.index.scores import CaseInRun, CheckScore, Measure, RunMeasures, case_scores, measures
-from digline.store.index.summaries import RunSummary, promoted_keys, summarise
+from digline.store.index.summaries import RunSummary, Summaries
 
 __all__ = [
     "INDEX",
@@ -14,9 +15,9 @@ __all__ = [
     "Measure",
     "RunMeasures",
     "RunSummary",
+    "Summaries",
     "case_scores",
+    "failing_since",
     "measures",
-    "promoted_keys",
     "stamp",
-    "summarise",
 ]

@@ -1,20 +1,25 @@
-"""Each run's headline against the present baseline."""
+"""Each run's verdict, against the present baseline or the one of its day."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from typing import ClassVar
 
-from digline.core.comparison.headline import Headline
-from digline.core.comparison.judgement import Judgement
-from digline.store.approvals import APPROVALS, Promotion, promotions_up_to
+from digline.core.document.run import Run
+from digline.core.gate.headline import Headline
+from digline.core.gate.judgement import Judgement
+from digline.core.refusals import Unreadable
+from digline.store.approvals import APPROVALS, Promotion
 from digline.store.baselines import BASELINES, read_baseline, read_judgement
 from digline.store.index.backfill import Damaged, Rows, fill
 from digline.store.index.cache import Cache, stamp
 from digline.store.layout import StoredSuite, no_such_run
+from digline.store.policies import PolicyHistory, read_policies
+from digline.store.run_inputs import FINGERPRINTS
 from digline.store.runs import RUNS
+from digline.store.standards import Promotions, Standard, read_promotions, standard_of_its_day
 
-_BASELINE, _PROMOTED = ".baseline", ".promoted"  # no run's name starts with a dot
+_BASELINE, _PROMOTIONS = ".baseline", ".promotions"  # no run's name starts with a dot
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,41 +33,95 @@ class RunSummary:
     git_commit: str | None
     config_hash: str
     headline: Headline
+    of_its_day: bool = False  # the headline is by an earlier standard than the present one
 
 
-def summarise(
-    suite: StoredSuite, keys: Sequence[str], timeout_s: float | None = None
-) -> tuple[RunSummary | Damaged | None, Rows[RunSummary]]:
-    """The baseline, and these runs as held against it. Without a readable baseline they are read alone."""
-    summaries, baseline_stamp = Cache(suite, "summaries"), stamp(BASELINES.file(suite))
-    present = cache(lambda: read_baseline(suite))
+class Summaries:
+    """`baseline` is damaged if it or the policy cannot be read, and the runs are then read alone."""
 
-    def of_baseline(key: str) -> dict[str, RunSummary]:
-        if (run := present()) is None:
-            raise no_such_run(key)
-        return {"": _summary(Judgement.of(run, None))}
+    def __init__(self, suite: StoredSuite) -> None:
+        self._suite, self._cache = suite, Cache(suite, "summaries")
+        self._stamp = stamp(BASELINES.file(suite))
+        self._policies = PolicyHistory(1, ())
+        self.baseline = fill(self._cache, RunSummary, {_BASELINE: self._stamp}, self._of_baseline).found.get(
+            _BASELINE
+        )
+        try:
+            self._policies = read_policies(suite)
+        except Unreadable as refusal:
+            self.baseline = Damaged(_BASELINE, refusal)
+        self._key = self.baseline.key if isinstance(self.baseline, RunSummary) else None
 
-    baseline = fill(summaries, RunSummary, {_BASELINE: baseline_stamp}, of_baseline).found.get(_BASELINE)
-    usable = isinstance(baseline, RunSummary)
+    @cached_property
+    def promotions(self) -> Promotions:
+        """Finding them reads every approval."""
+        if not isinstance(self.baseline, RunSummary):
+            return Promotions()
+        present = Promotion(self.baseline.key, self.baseline.promoted_at)
+        state = f"{present} {stamp(APPROVALS.folder(self._suite))}"
+        if not (found := self._cache.get({_PROMOTIONS: state}, Promotions)):
+            found[_PROMOTIONS] = read_promotions(self._suite, present)
+            self._cache.put(state, found)
+        return found[_PROMOTIONS]
 
-    def of_run(key: str) -> dict[str, RunSummary]:
-        return {"": _summary(read_judgement(suite, key, present() if usable else None))}
+    def standard_of(self, key: str) -> Standard | None:
+        return standard_of_its_day(self._suite, key, self.promotions, self._policies)
 
-    stamps = {key: f"{baseline_stamp} {usable} {stamp(RUNS.file(suite, key))}" for key in keys}
-    return baseline, fill(summaries, RunSummary, stamps, of_run, timeout_s=timeout_s)
+    def of(
+        self, keys: Sequence[str], timeout_s: float | None = None, *, of_their_day: bool = False
+    ) -> Rows[RunSummary]:
+        suite = self._suite
+        standards = {key: self.standard_of(key) if of_their_day else None for key in keys}
+        names = {f"{key} then" if standard else key: key for key, standard in standards.items()}
+        earlier = lru_cache(1)(lambda standard: standard.baseline(suite))
+
+        def of_run(name: str) -> dict[str, RunSummary]:
+            if standard := standards[key := names[name]]:
+                judgement = read_judgement(suite, key, earlier(standard), standard.policy)
+            else:
+                judgement = read_judgement(
+                    suite, key, self._present if self._key else None, self._policies.present
+                )
+            return {"": _summary(judgement, of_its_day=standard is not None)}
+
+        # The shared files are stamped once, and before any is read.
+        shared = {each: self._stamp_of(each) for each in set(standards.values())}
+        stamps = {
+            name: " ".join(
+                [shared[standards[key]], *(stamp(a.file(suite, key)) for a in (RUNS, FINGERPRINTS))]
+            )
+            for name, key in names.items()
+        }
+        rows = fill(self._cache, RunSummary, stamps, of_run, timeout_s=timeout_s)
+        return Rows(
+            {names[name]: replace(row, key=names[name]) for name, row in rows.found.items()}, rows.pending
+        )
+
+    @cached_property
+    def _present(self) -> Run | None:
+        return read_baseline(self._suite)
+
+    def _of_baseline(self, name: str) -> dict[str, RunSummary]:
+        if self._present is None:
+            raise no_such_run(name)
+        return {"": _summary(Judgement.of(self._present, None))}
+
+    def _stamp_of(self, standard: Standard | None) -> str:
+        if standard:
+            return " ".join([str(standard), *map(stamp, standard.files(self._suite))])
+        inputs = self._key and stamp(FINGERPRINTS.file(self._suite, self._key))
+        return f"{self._stamp} {inputs} {self._policies.present}"
 
 
-def promoted_keys(suite: StoredSuite, present: Promotion) -> frozenset[str]:
-    """The runs that have been the baseline, up to the present one. Finding them reads every approval."""
-    summaries, state = Cache(suite, "summaries"), f"{present} {stamp(APPROVALS.folder(suite))}"
-    if not (found := summaries.get({_PROMOTED: state}, frozenset[str])):
-        found[_PROMOTED] = frozenset(promotion.run_key for promotion in promotions_up_to(suite, present))
-        summaries.put(state, found)
-    return found[_PROMOTED]
-
-
-def _summary(judgement: Judgement) -> RunSummary:
-    run, headline = judgement.run, judgement.headline
+def _summary(judgement: Judgement, *, of_its_day: bool = False) -> RunSummary:
+    run = judgement.run
     return RunSummary(
-        run.key, run.created_at, run.promoted_at, run.environment, run.git_commit, run.config_hash, headline
+        run.key,
+        run.created_at,
+        run.promoted_at,
+        run.environment,
+        run.git_commit,
+        run.config_hash,
+        judgement.headline,
+        of_its_day,
     )

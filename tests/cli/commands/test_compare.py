@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import pytest
 
-from digline.cli.commands import compare
+from digline.cli import gate_output
 from tests.support.builders import DIGLINE, snapshot
 
 READERS = [["compare"], ["explain"], ["report", "--locale", "it"]]
@@ -117,7 +117,7 @@ def test_a_refusal_exits_64_says_what_to_do_and_changes_nothing(cli, approved, t
 
 
 def test_a_bug_is_never_a_verdict(cli, approved, monkeypatch):
-    monkeypatch.setattr(compare, "conclude", lambda *arguments: 1 / 0)
+    monkeypatch.setattr(gate_output, "conclude", lambda *arguments: 1 / 0)
     assert "not a verdict" in cli("compare", expect=70).err
 
 
@@ -126,7 +126,7 @@ def test_the_store_can_be_elsewhere_and_is_read_without_the_suite(cli, measure, 
     key = measure()
     (tmp_path / "suite.py").unlink()
     cli("promote", "--run", key[:22], "--replacing", "none")
-    assert cli("list").out == f"* {key}  Baseline\n"
+    assert cli("list").out.startswith(f"* {key}  Baseline  [test · ")
     assert not (tmp_path / ".digline").exists()
 
 

@@ -43,11 +43,11 @@ def test_run_exits_2_only_when_nothing_was_judged(measure):
         ),
     ],
 )
-def test_a_broken_suite_is_refused_and_nothing_is_written(cli, tmp_path, source, said):
+def test_a_broken_suite_is_refused_and_no_run_is_written(cli, tmp_path, source, said):
     (tmp_path / "suite.py").write_text(source)
     error = cli("run", expect=64).err
     assert said in error and "Traceback" not in error
-    assert [path.name for path in tmp_path.iterdir()] == ["suite.py"]
+    assert {path.parts[-3] for path in tmp_path.glob(".digline/*/*/*/*.json*")} <= {"refused-runs"}
 
 
 def test_another_target_can_be_named(cli, measure, tmp_path):
@@ -100,6 +100,7 @@ def test_a_run_is_not_resumed_under_other_rules_and_can_be_dropped(cli, approved
     assert "Changed since it began: the rules." in cli("run", "--resume", expect=64).err
     (journal,) = tmp_path.glob(".digline/acme/journal/support/*")
     cli("delete", "--run", journal.stem)
+    monkeypatch.delenv("THRESHOLD")
     assert approved in cli("compare").out
 
 

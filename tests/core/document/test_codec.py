@@ -9,8 +9,8 @@ import pytest
 
 from digline.core import Refusal, Score, run_from_json, run_to_json
 from digline.core.comparison.diff import diff
-from digline.core.comparison.facts import facts
-from digline.core.comparison.judgement import Judgement
+from digline.core.gate.facts import facts
+from digline.core.gate.judgement import Judgement
 from digline.core.perimeter.projection import project
 from digline.core.promotion import obstacles
 from digline.core.refusals import Unreadable

@@ -1,6 +1,6 @@
 import shutil
 
-from digline.host.runs import evidence
+from digline.core.gate.judgement import Judgement
 from digline.host.runs.evidence import evidence_of, stored_evidence
 from digline.host.runs.lookup import judge_run
 from digline.store.baselines import BASELINES
@@ -12,8 +12,8 @@ def test_it_is_worked_out_once_and_kept_without_names(rerun, stored, monkeypatch
     key = rerun(1, SKILL=0.3)
     summary = stored_evidence(stored, key)
     assert summary == evidence_of(judge_run(stored, key)) and summary.finding == "real_fall"
-    for name in ("weigh", "judge_run"):
-        monkeypatch.delattr(evidence, name)
+    monkeypatch.delattr(Judgement, "of")
+    monkeypatch.delattr(Judgement, "weighed")
     assert stored_evidence(stored, key) == summary
     kept = (INDEX.folder(stored) / "evidence.sqlite").read_bytes()
     assert not any(name in kept for name in (b"person", b"agrees", b"cards"))

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from digline.core.refusals import Refusal
 from digline.host.runs.imported import import_run
+from digline.host.runs.side_records import new_run_info
 from digline.imports.inspect_logs import read_inspect
 from digline.imports.marks import Scoring
 from digline.imports.promptfoo import read_promptfoo
@@ -106,5 +107,5 @@ def test_a_damaged_file_gives_a_run_that_can_be_read_or_a_refusal(folder, kind, 
     shutil.rmtree(folder / ".digline", ignore_errors=True)
     stored = StoredSuite(folder, "acme", "support")
     with suppress(Refusal):
-        import_run(stored, folder / "file", read, Scoring(), environment="test")
+        import_run(stored, folder / "file", read, Scoring(), info=new_run_info("import"), environment="test")
     assert all(read_run(stored, key).results for key in run_keys(stored))

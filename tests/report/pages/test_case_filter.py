@@ -1,8 +1,8 @@
 import pytest
 
 from digline.core import CaseResult
-from digline.core.comparison.judgement import Judgement
 from digline.core.document.parts import CaseNote, RecordedResponse
+from digline.core.gate.judgement import Judgement
 from digline.core.identity import digest
 from digline.report.pages.case_filter import CaseFilter
 from digline.report.pages.run_report import RunReport

@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 
 from digline.core import CaseResult
-from digline.core.comparison.judgement import Judgement
 from digline.core.document.parts import CaseNote
+from digline.core.gate.judgement import Judgement
 from digline.report.pages.run_report import RunReport
 from digline.report.pages.spreadsheet import cases_csv
 from tests.support.builders import run_of, verdict

@@ -10,9 +10,10 @@ import pytest
 from hypothesis import given
 
 from digline.core import CaseResult, Disclosure, SystemConfig
-from digline.core.comparison.facts import CheckFact, CheckKind, SettingFact, TallyFact, TallyKind, facts
-from digline.core.comparison.judgement import Judgement
+from digline.core.comparison.edits import Edits
 from digline.core.comparison.pairs import index_verdicts
+from digline.core.gate.facts import CheckFact, CheckKind, SettingFact, TallyFact, TallyKind, facts
+from digline.core.gate.judgement import Judgement
 from digline.core.limits import spell_score
 from digline.report import render_html, render_run_html
 from digline.report.json_output import compare_json, explain_json
@@ -63,12 +64,14 @@ def eventful():
             target_config=SystemConfig({"model": "large", "resolved_model": "large"}),
             judge_config=SystemConfig({"model": "other"}, identities=("p/other",)),
             rejudged_from=before.key,
+            environment="elsewhere",
         ),
         replace(
             before,
             results=[*before.results, *old, CaseResult("leaves", [verdict()])],
             aggregate=[*before.aggregate, counted(0.875, 2)],
         ),
+        edits=Edits({"better": ("expected",)}, ("check",), disclosure=True),
     )
 
 

@@ -49,10 +49,11 @@ def test_no_word_on_an_italian_page_comes_from_outside_the_catalogue(site):
     labels = re.findall(r'(?:aria-label|placeholder|title|alt)="([^"]*)"', pages)
     shown = html.unescape(" ".join([re.sub(r"<[^>]*>", " ", pages), *labels]))
     translated = " ".join(re.sub(r"{\w+}", "", str(message.string)) for message in stored_catalogue("it"))
+    ages = "mesi anno anni"  # which come with the dates
     stored = "acme support test owner reader house deputy model base_url"
     dates = re.findall(r"\d (\w+)", shown)
     months = {name for name in dates if name[:3] in "gen feb mar apr mag giu lug ago set ott nov dic"}
-    allowed = words(f"{translated} {stored} English Italiano digline") | months
+    allowed = words(f"{translated} {stored} {ages} English Italiano digline") | months
     assert words(re.sub(rf"{MARKER}\S*", "", shown)) - allowed == set()
 
 
@@ -159,7 +160,7 @@ def test_a_rejection_needs_a_reason_is_recorded_once_and_is_kept_from_the_house(
 
 
 @pytest.mark.parametrize("who", ["owner", "house"])
-def test_the_evidence_stands_beside_a_verdict_that_chance_explains(site, who):
+def test_a_verdict_that_chance_explains_has_one_headline(site, who):
     def noisy(on, first):
         return run_of(verdict(first), *[verdict([1.0, 0.0, 1.0, 1.0, 0.0])] * 12, on=on)
 
@@ -176,7 +177,10 @@ def test_the_evidence_stands_beside_a_verdict_that_chance_explains(site, who):
         *([f"{report}/promote"] if who == "owner" else []),
     ):
         page = person.get(path).text
-        assert "1 of 13 cases got worse." in page and "no fall is larger than chance explains" in page
+        assert "1 of 13 cases got worse, which is no more than chance explains." in page
+        assert "Stopped by the rules, but within chance" in page and '<p class="state">Worse' not in page
+        offered = who == "owner" and not path.endswith(("report.html", "promote"))
+        assert ("Choose the gate" in page) == offered
 
 
 def test_the_trend_draws_each_threshold_and_marks_the_promotion(site):

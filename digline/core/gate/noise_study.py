@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from itertools import permutations
 from math import fsum, gcd, sqrt
 
-from digline.core.comparison.headline import EXIT_UNJUDGED, EXIT_WORSE
-from digline.core.comparison.judgement import Judgement
 from digline.core.document.classification import MOST_SAMPLES
 from digline.core.document.run import Run
-from digline.core.evidence.gates import GateResult
+from digline.core.evidence.findings import as_rate
 from digline.core.evidence.power import Shares, detectable
-from digline.core.evidence.significance import as_rate
 from digline.core.evidence.stability import samples_the_judge
+from digline.core.gate.headline import EXIT_UNJUDGED, EXIT_WORSE
+from digline.core.gate.judgement import Judgement
+from digline.core.gate.policy import Overrides
 from digline.core.limits import PRECISION, at_precision, meets
 from digline.core.phrases import say
 from digline.core.validation import invalid, is_number
@@ -76,7 +76,7 @@ def study(runs: Sequence[Run], *, fall: float, false_alarms: float | None = None
     for run, baseline in permutations(runs, 2):
         judgement = Judgement.of(run, baseline)
         rules.append(judgement.headline.exit_code)
-        evidence.append(GateResult.of(judgement, "evidence", rate).exit_code)
+        evidence.append(judgement.under(Overrides("evidence", rate)).headline.exit_code)
     return Noise(
         runs=tuple(run.key for run in runs),
         false_alarms=rate,

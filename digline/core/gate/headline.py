@@ -6,11 +6,15 @@ A headline holds numbers and flags only. That makes it safe to index, and to sho
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from digline.core.comparison.coverage import lost_cases, scored_cases
 from digline.core.comparison.deltas import AssertionDelta, Comparison, Outcome
 from digline.core.comparison.noise_floor import on_the_line
 from digline.core.comparison.setup_changes import CHANGES
 from digline.core.document.parts import SystemConfig
 from digline.core.document.run import Run
+from digline.core.evidence.findings import EvidenceSummary
+from digline.core.gate.policy import MAY_LOSE
+from digline.core.limits import within
 from digline.core.perimeter.redaction import redact_config
 from digline.core.verdicts import MISNAMED, UNRECONCILED, Verdict
 
@@ -25,7 +29,9 @@ Cause = Literal[
     "nothing_judged",
     "aggregate_unjudged",
     "nothing_paired",
+    "coverage_lost",
 ]
+Caution = Literal["rules_loosened", "cases_lost", "cases_edited", "code_changed", "other_environment"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,10 +80,55 @@ class Headline:
     pinned_unchecked: int = 0
     pinned_unreferenced: int = 0
     pinned_withdrawn: int = 0
+    scored_in_baseline: int = 0
+    lost_cases: int = 0  # of those, the ones that this run did not try
+    respelt_cases: int = 0  # lost to an id that differs only in letter case or spacing
+    known_failures: int = 0  # cases that fail a check here, as they did in the baseline
+    other_environment: bool = False
+
+    # From the records beside the two runs.
+    edited_cases: int = 0
+    changed_code: int = 0
+    edits_unknown: bool = False
+
+    # By the policy. Under the evidence gate, `worse_cases` counts only what the ordinary rules decide.
+    may_lose: float = MAY_LOSE
+    evidence: EvidenceSummary | None = None
+    fallen_cases: int = 0  # all that got worse by more than chance, where the test found a fall
+    overridden: tuple[str, ...] = ()  # the choices that this call took out of the policy's hands
 
     @property
     def worse(self) -> bool:
-        return bool(self.worse_cases or self.worse_measures)
+        return bool(self.worse_cases or self.worse_measures or self.fell)
+
+    @property
+    def fell(self) -> bool:
+        """Whether the evidence gate decides, and its test found a fall."""
+        return self.evidence is not None and self.evidence.fell
+
+    @property
+    def coverage_lost(self) -> bool:
+        """One lost case is allowed under any share but zero, however small the suite."""
+        if self.may_lose == 0:
+            return self.lost_cases > 0
+        return self.lost_cases > 1 and not within(self.lost_cases / self.scored_in_baseline, self.may_lose)
+
+    @property
+    def cautions(self) -> list[Caution]:
+        """What a person should look at before trusting the verdict. None moves the exit code or the state."""
+        found: dict[Caution, int] = {
+            "rules_loosened": self.loosened_rules,
+            "cases_lost": self.lost_cases and not self.coverage_lost,
+            "cases_edited": self.edited_cases,
+            "code_changed": self.changed_code,
+            "other_environment": self.other_environment,
+        }
+        return [caution for caution, present in found.items() if present]
+
+    @property
+    def tone(self) -> State:
+        """The state whose colour it takes: any caution turns green to the amber of loosened rules."""
+        return "loosened" if self.state == "not_worse" and self.cautions else self.state
 
     @property
     def unjudged_causes(self) -> list[Cause]:
@@ -89,6 +140,7 @@ class Headline:
             "nothing_judged": self.nothing_judged,
             "aggregate_unjudged": self.unjudged_measures and not (self.unjudged or self.nothing_judged),
             "nothing_paired": self.nothing_paired,
+            "coverage_lost": self.coverage_lost,
         }
         return [cause for cause, present in found.items() if present]
 
@@ -120,9 +172,12 @@ def headline(comparison: Comparison | None, run: Run, baseline: Run | None) -> H
     """Sum up a run and its comparison as the gate does: a `state`, an `exit_code` and counts.
 
     - Exit 1, "worse": a check or an aggregate regressed, or a canary moved either way.
-    - Exit 2, "unjudged": otherwise, something could not be judged, a calibration is out of its range or a
-      pinned file changed. `unjudged_causes` says which.
+    - Exit 2, "unjudged": otherwise, something could not be judged, a calibration is out of its range, a
+      pinned file changed or over a tenth of the baseline's cases were not tried.
+      `unjudged_causes` says which.
     - Exit 0: "not_worse", or "loosened" if a rule is looser than the baseline's.
+
+    This goes by the default policy, and knows only what the two documents hold.
 
     To read a run alone, pass None for `comparison` and `baseline`. It then never exits 1, even if checks
     fail, and its state at exit 0 is "no_baseline".
@@ -143,7 +198,7 @@ def headline(comparison: Comparison | None, run: Run, baseline: Run | None) -> H
     now, before = ({case.case_id for case in side.results} for side in (run, baseline))
     canaries = {delta.case_id for delta in of_cases if delta.canary and delta.stops_the_gate}
     excused = {delta.case_id for delta in of_cases if delta.excused}
-    pins = comparison.pins
+    pins, lost = comparison.pins, lost_cases(run, baseline)
 
     def having(outcome: Outcome) -> set[str]:
         return {delta.case_id for delta in of_cases if delta.outcome == outcome}
@@ -176,6 +231,11 @@ def headline(comparison: Comparison | None, run: Run, baseline: Run | None) -> H
         pinned_unchecked=len(pins.unchecked),
         pinned_unreferenced=len(pins.unreferenced),
         pinned_withdrawn=len(pins.withdrawn),
+        scored_in_baseline=len(scored_cases(baseline)),
+        lost_cases=len(lost),
+        respelt_cases=sum(case.respelt is not None for case in lost),
+        known_failures=len({delta.case_id for delta in comparison.deltas if delta.known_failure}),
+        other_environment=run.environment != baseline.environment,
     )
 
 

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from digline.core.comparison.deltas import AssertionDelta, Comparison
-from digline.core.comparison.headline import Headline
-from digline.core.comparison.judgement import Judgement
 from digline.core.comparison.noise_floor import Floor
 from digline.core.comparison.pairs import Scope, index_verdicts
-from digline.core.comparison.rules import Direction, Expansion
+from digline.core.comparison.rules import Direction, Expansion, MovedRule, Redefinition
 from digline.core.comparison.setup_changes import Change
 from digline.core.comparison.shape import Shape, shapes
 from digline.core.document.parts import ConfigValue, SystemConfig
 from digline.core.document.run import Run
+from digline.core.gate.headline import Headline
+from digline.core.gate.judgement import Judgement
 from digline.core.verdicts import Verdict
 
 TallyKind = Literal[
@@ -34,6 +34,10 @@ TallyKind = Literal[
     "canary",
     "echoed",
     "shape",
+    "lost_cases",
+    "edited_cases",
+    "changed_code",
+    "other_environment",
 ]
 SettingKind = Literal["rule", "artifact", "target", "judge"]
 # In the order in which they are read.
@@ -83,18 +87,19 @@ class CheckFact:
     denominator_moved: bool = False
 
 
-Fact = TallyFact | SettingFact | CheckFact
+Fact = TallyFact | SettingFact | CheckFact | Redefinition
 
 
-def facts(judgement: Judgement) -> list[Fact]:
-    """The tallies, then what differed in the set-up, then the checks."""
+def facts(judgement: Judgement, *, for_people: bool = False) -> list[Fact]:
+    """The tallies, then what differed in the set-up, then the checks. People get a redefinition as one."""
     run, comparison = judgement.run, judgement.comparison
     found: list[Fact] = [*_tallies(judgement.headline)]
     checks = [CheckFact("suspended", "case", c.case_id) for c in run.results if c.suspended is not None]
     if comparison and judgement.baseline:
         found += [TallyFact("shape", shape=shape) for shape in shapes(run, judgement.baseline)]
         found += changed_settings(comparison)
-        checks += [moved_check(delta) for delta in comparison.moved if not delta.calibration]
+        found += map(_rule, judgement.moved_rules if for_people else comparison.suite_deltas)
+        checks += [moved_check(judgement, delta) for delta in comparison.moved if not delta.calibration]
     else:
         found += _settings_in_place(run)
         checks += _checks_not_passing(run)
@@ -121,6 +126,10 @@ def _tallies(headline: Headline) -> Iterator[TallyFact]:
     yield TallyFact("checks", headline.checks)
     yield TallyFact("unjudged", headline.unjudged)
     yield TallyFact("suspended", headline.suspended)
+    yield from counted("lost_cases", headline.lost_cases)
+    yield from counted("edited_cases", headline.edited_cases)
+    yield from counted("changed_code", headline.changed_code)
+    yield from flagged("other_environment", headline.other_environment)
     yield from counted("on_the_line", headline.on_the_line)
     yield from counted("denominator_moved", headline.denominator_moved)
     yield from counted("within_noise", headline.within_noise)
@@ -144,17 +153,21 @@ def changed_settings(comparison: Comparison) -> Iterator[SettingFact]:
         for d in deltas:
             if d.outcome != "same":
                 yield SettingFact(kind, d.field, d.outcome, d.before, d.after, d.withheld)
-    for rule in comparison.suite_deltas:
-        yield SettingFact(
-            "rule",
-            rule.rule,
-            rule.outcome,
-            rule.before,
-            rule.after,
-            field=rule.field,
-            direction=rule.direction,
-            expansion=rule.expansion,
-        )
+
+
+def _rule(rule: MovedRule) -> Fact:
+    if isinstance(rule, Redefinition):
+        return rule
+    return SettingFact(
+        "rule",
+        rule.rule,
+        rule.outcome,
+        rule.before,
+        rule.after,
+        field=rule.field,
+        direction=rule.direction,
+        expansion=rule.expansion,
+    )
 
 
 def _settings_in_place(run: Run) -> Iterator[SettingFact]:
@@ -168,12 +181,12 @@ def _settings_in_place(run: Run) -> Iterator[SettingFact]:
     yield from of_config("judge", run.judge_config)
 
 
-def moved_check(delta: AssertionDelta) -> CheckFact:
+def moved_check(judgement: Judgement, delta: AssertionDelta) -> CheckFact:
     now, before = delta.current, delta.baseline
     verdict = now or before
     assert verdict is not None
     return CheckFact(
-        "within_noise" if delta.within_noise else delta.outcome,
+        "within_noise" if delta.within_noise or judgement.within_chance(delta) else delta.outcome,
         delta.scope,
         delta.case_id,
         verdict.name,

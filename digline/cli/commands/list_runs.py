@@ -1,0 +1,92 @@
+"""The stored runs, each with its verdict."""
+
+import click
+
+from digline.cli import options
+from digline.cli.terminal import STATE_COLOURS, Terminal
+from digline.core.phrases import Phrase, say
+from digline.host.runs.latest import DOUBT_WORDS
+from digline.host.runs.list_json import listing_json, run_row
+from digline.host.runs.run_filter import VERDICTS, RunFilter, run_infos
+from digline.host.runs.run_list import Listing, list_runs
+from digline.host.runs.workspace import open_workspace
+from digline.host.suites.checkout import SuiteOptions
+from digline.report.wording.run_wording import short_commit, started
+from digline.report.wording.verdict_wording import STATE_WORDS, one_line
+from digline.store.index.backfill import Damaged
+from digline.store.index.summaries import RunSummary
+from digline.store.run_info import RunInfo
+
+
+@click.command("list")
+@options.on_suite
+@options.locale_option()
+@options.as_json
+@click.option("--label", default="", metavar="TEXT", help="Only runs whose label has this.")
+@click.option("--commit", default="", metavar="SHA", help="Only runs whose commit starts so.")
+@click.option("--environment", default="", metavar="NAME", help="Only runs made in this one.")
+@click.option(
+    "--started-by", default="", metavar="WHO", help="Only runs that this user, or this command, started."
+)
+@click.option("--verdict", type=click.Choice(list(VERDICTS)), help="Only runs with this verdict.")
+def list_command(
+    suite_options: SuiteOptions, terminal: Terminal, as_json: bool, verdict: str | None, **words: str
+) -> None:
+    """List the runs, newest first, each with its verdict against the present baseline."""
+    stored = open_workspace(suite_options).stored
+    while (listing := list_runs(stored, timeout_s=3)).pending:
+        done, total = listing.total - listing.pending, listing.total
+        terminal.line(say("Indexing the runs: {done} of {total}.", done=done, total=total), aside=True)
+    infos, wanted = run_infos(stored, listing.runs), RunFilter(verdict=verdict or "", **words)
+    runs = wanted.applied_to(listing, infos)
+    if as_json:
+        terminal.json(
+            {
+                **listing_json(listing),
+                "unfinished": [{"key": each.key, "running": each.running} for each in listing.unfinished],
+                "runs": [run_row(listing, run) | _info_json(infos.get(run.key)) for run in runs],
+            }
+        )
+    else:
+        for unfinished in () if wanted else listing.unfinished:
+            status = say("In progress") if unfinished.running else say("Interrupted")
+            terminal.line(f"  {unfinished.key}  {terminal.words(status)}", colour="magenta")
+        for run in runs:
+            _print_run(terminal, listing, run, infos.get(run.key))
+    if not runs:
+        terminal.line(
+            say("No run matches.") if listing.runs else say("This suite has no run yet."), aside=True
+        )
+    if listing.doubt:
+        terminal.line(DOUBT_WORDS[listing.doubt], colour="magenta", aside=True)
+    for damaged in (listing.baseline, *runs):
+        if isinstance(damaged, Damaged):
+            terminal.refusal(damaged.refusal)
+
+
+def _print_run(terminal: Terminal, listing: Listing, run: RunSummary | Damaged, info: RunInfo | None) -> None:
+    mark, verdict = _describe(listing, run)
+    line = f"{mark} {run.key}  {terminal.words(verdict)}"
+    if isinstance(run, RunSummary):
+        about = (
+            info and info.label,
+            short_commit(run.git_commit),
+            run.environment,
+            info and terminal.words(started(info.started_by, info.started_with)),
+        )
+        line += f"  [{' · '.join(part for part in about if isinstance(part, str) and part)}]"
+    terminal.line(line, colour=STATE_COLOURS[listing.tone_of(run)], bold=mark == "*")
+
+
+def _describe(listing: Listing, run: RunSummary | Damaged) -> tuple[str, Phrase]:
+    if isinstance(run, Damaged):
+        return "!", say("Damaged")
+    if listing.baseline_damaged or listing.baseline_lost:
+        return " ", STATE_WORDS["unjudged"]
+    if listing.state_of(run) == "baseline":
+        return "*", say("Baseline")
+    return "~" if run.headline.rejudged else " ", one_line(run.headline)
+
+
+def _info_json(info: RunInfo | None) -> dict[str, object]:
+    return {name: getattr(info, name) if info else None for name in ("label", "started_by", "started_with")}

@@ -1,0 +1,45 @@
+"""Which of the baseline's cases a run left untried, and which it fails as the baseline did."""
+
+from typing import Literal, NamedTuple
+
+from digline.core.document.run import Run
+from digline.core.outputs import nfc
+from digline.core.perimeter.erased_cases import erased_token
+
+
+class LostCase(NamedTuple):
+    """`respelt` is a new id that differs from this one only in letter case or spacing."""
+
+    case_id: str
+    how: Literal["absent", "suspended", "erased"]
+    respelt: str | None = None
+
+
+def scored_cases(run: Run) -> list[str]:
+    return [case.case_id for case in run.results if any(not verdict.errored for verdict in case.verdicts)]
+
+
+def lost_cases(run: Run, baseline: Run) -> list[LostCase]:
+    """Those that the baseline scored and the run did not try. One that ended in an error was tried."""
+    tried = {case.case_id for case in run.results if case.verdicts}
+    if not (lost := sorted(set(scored_cases(baseline)) - tried)):
+        return []
+    listed = {case.case_id for case in run.results}
+    new = {_plain(case_id): case_id for case_id in sorted(listed - {c.case_id for c in baseline.results})}
+
+    def loss(case_id: str) -> LostCase:
+        if erased_token(case_id):
+            return LostCase(case_id, "erased")
+        if case_id in listed:
+            return LostCase(case_id, "suspended")
+        return LostCase(case_id, "absent", new.get(_plain(case_id)))
+
+    return list(map(loss, lost))
+
+
+def failing_cases(run: Run) -> list[str]:
+    return [c.case_id for c in run.results if c.ordinary and any(v.status == "fail" for v in c.verdicts)]
+
+
+def _plain(case_id: str) -> str:
+    return "".join(nfc(case_id).casefold().split())

@@ -1,0 +1,69 @@
+"""What was edited between two runs that their documents do not show: the cases, and the checks' code."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from digline.core.document.parts import Record
+
+
+class RuleFingerprint(Record, frozen=True):
+    """A check or a measure. `code` is a digest of its own source and its judge's, and empty if built in."""
+
+    identity: str
+    name: str
+    limits: str
+    code: str
+    settings: dict[str, str]
+
+
+class Fingerprints(Record, frozen=True):
+    """What a run was made from. `cases` has a digest for each field that is not at its default."""
+
+    fingerprints_version: Literal[1]
+    cases: dict[str, dict[str, str]]
+    rules: tuple[RuleFingerprint, ...] = ()
+    sampling: str = ""
+    disclosure: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Edits:
+    cases: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # the fields that differ, by case id
+    code: tuple[str, ...] = ()  # the names of the checks
+    disclosure: bool = False
+    settings: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # of both runs' rules, by id
+    unknown: bool = False  # the run recorded what it was made from, and the baseline's record is not here
+
+
+NO_EDITS = Edits()
+
+
+def edits_between(now: Fingerprints | None, before: Fingerprints | None) -> Edits:
+    """What either run did not record is unknown, and that is never a change."""
+    if now is None or before is None:
+        return Edits(unknown=now is not None)
+    cases = {
+        case_id: tuple(sorted({name for name, _ in fields.items() ^ earlier.items()}))
+        for case_id, fields in sorted(now.cases.items())
+        if (earlier := before.cases.get(case_id, fields)) != fields
+    }
+    code, earlier_code = _code_by_identity(now), _code_by_identity(before)
+    rewritten = {
+        identity for identity in code.keys() & earlier_code.keys() if code[identity] != earlier_code[identity]
+    }
+    return Edits(
+        cases,
+        tuple(sorted({rule.name for rule in now.rules if rule.identity in rewritten})),
+        bool(now.disclosure and before.disclosure) and now.disclosure != before.disclosure,
+        {rule.identity: rule.settings for rule in (*before.rules, *now.rules)},
+    )
+
+
+def _code_by_identity(fingerprints: Fingerprints) -> dict[str, set[str]]:
+    """Two checks that differ only in their judge's code have one identity."""
+    code = defaultdict(set)
+    for rule in fingerprints.rules:
+        code[rule.identity].add(rule.code)
+    return code

@@ -1,0 +1,71 @@
+"""Recording an attempt to run a suite that ended before there was a run."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from digline.core.phrases import say
+from digline.core.refusals import Refusal, describe
+from digline.host.activity import system_user
+from digline.host.clock import timestamp
+from digline.host.suites.checkout import SuiteOptions
+from digline.report.language import LANGUAGES, SOURCE_LANGUAGE, language
+from digline.store.areas import suites_in
+from digline.store.database import storable
+from digline.store.erasure.guards import writing_run
+from digline.store.layout import StoredSuite, tenants_in
+from digline.store.refused_runs import RefusalCause, RefusedRun, write_refused_run
+from digline.store.run_info import intact_run_info
+from digline.store.runs import run_keys
+
+_LONGEST_MESSAGE = 2000
+
+
+@contextmanager
+def noting_refusal(place: Callable[[], StoredSuite | None], cause: RefusalCause) -> Iterator[None]:
+    """`place` is asked only once something has gone wrong, and may say that there is nothing to record."""
+    try:
+        yield
+    except Exception as error:
+        with suppress(Refusal):  # the first error is the one to tell
+            if stored := place():
+                _record(stored, cause, error)
+        raise
+
+
+def suite_last_run_from(options: SuiteOptions, source: str) -> StoredSuite | None:
+    """A suite that does not load cannot say its name. The flags may, or the run that its file last made."""
+    if options.tenant and options.name:
+        return StoredSuite(options.store, options.tenant, options.name)
+
+    def fits(stored: StoredSuite) -> bool:
+        infos = (intact_run_info(stored, key) for key in run_keys(stored)[:1])
+        named = options.tenant in (None, stored.tenant) and options.name in (None, stored.name)
+        return named and any(info and info.source == source for info in infos)
+
+    fitting = [
+        each
+        for tenant in tenants_in(options.store)
+        for each in suites_in(options.store, tenant)
+        if fits(each)
+    ]
+    return fitting[0] if len(fitting) == 1 else None
+
+
+def _record(stored: StoredSuite, cause: RefusalCause, error: Exception) -> None:
+    refusal = (
+        error
+        if isinstance(error, Refusal)
+        else Refusal(say("The system refused an operation."), cause=describe(error))
+    )
+    message = {
+        code: storable(
+            " ".join(filter(None, (language(code)(refusal.message), refusal.cause)))[:_LONGEST_MESSAGE]
+        )
+        for code in LANGUAGES
+    }
+    with writing_run(stored) as erased:
+        # A cases file may still list someone who was erased, and a message quotes the id that it is about.
+        if any(map(erased.token_of, re.findall(r"'([^']*)'", message[SOURCE_LANGUAGE]))):
+            message = {}
+        write_refused_run(stored, RefusedRun(1, timestamp(), cause, system_user(), message))

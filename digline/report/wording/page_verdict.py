@@ -1,0 +1,69 @@
+"""A verdict as a page opens with it: one headline, and what to do next."""
+
+from typing import NamedTuple
+
+from digline.core.evidence.findings import EvidenceSummary
+from digline.core.gate.headline import Headline, State
+from digline.core.phrases import Phrase, say, say_n
+from digline.report.wording.verdict_wording import summary, title
+
+_NEXT_STEPS: dict[State, Phrase] = {
+    "worse": say(
+        "Read the cases that got worse. Then have them fixed, or approve this run if the change is wanted."
+    ),
+    "unjudged": say("Do not take this for a pass. Have the cause fixed, and the suite run again."),
+    "loosened": say(
+        "Read the cautions. If those changes are wanted, approve this run. If not, have them undone."
+    ),
+    "not_worse": say("Nothing needs doing."),
+    "no_baseline": say(
+        "Read the results. If they are good enough, the owner of the data can approve this run."
+    ),
+}
+
+
+class PageVerdict(NamedTuple):
+    """`only_chance` says that the rules stop a run which the evidence gate would pass.
+
+    With `tells_of_chance` the verdict has the test's finding in it, and a page need not repeat that.
+    """
+
+    tone: State
+    title: Phrase
+    sentence: Phrase
+    next_step: Phrase
+    tells_of_chance: bool = False
+    only_chance: bool = False
+
+
+def page_verdict(headline: Headline, evidence: EvidenceSummary | None) -> PageVerdict:
+    if not _only_chance(headline, evidence):
+        next_step = _NEXT_STEPS[headline.tone]
+        if headline.unjudged_causes == ["coverage_lost"] and headline.tone == "unjudged":
+            next_step = say(
+                "Have the missing cases put back. If a smaller suite is wanted, approve this run."
+            )
+        return PageVerdict(
+            headline.tone, title(headline), summary(headline), next_step, headline.evidence is not None
+        )
+    if headline.worse_cases:
+        sentence = say_n(
+            "{n} of {cases} cases got worse, which is no more than chance explains.",
+            "{n} of {cases} cases got worse, which is no more than chance explains.",
+            headline.worse_cases,
+            cases=headline.cases,
+        )
+    else:
+        sentence = say("An overall measure got worse, by no more than chance explains.")
+    next_step = say(
+        "Nothing needs fixing, but the run stays stopped, because this suite is judged check by check. "
+        "To stop only falls that chance cannot explain, the owner of the data can choose the evidence gate."
+    )
+    return PageVerdict(
+        "worse", say("Stopped by the rules, but within chance"), sentence, next_step, True, True
+    )
+
+
+def _only_chance(headline: Headline, evidence: EvidenceSummary | None) -> bool:
+    by_the_rules = headline.state == "worse" and headline.evidence is None and not headline.unjudged_causes
+    return by_the_rules and evidence is not None and evidence.finding == "chance" and not evidence.ruled_falls

@@ -1,0 +1,68 @@
+"""What a run was held to in its day: the baseline that there was then, and the policy."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from digline.core.document.run import Run
+from digline.core.gate.policy import DEFAULT_POLICY, Policy
+from digline.core.identity import slug
+from digline.store.approvals import Promotion, intact_approval, promotions_up_to
+from digline.store.baselines import REPLACED, read_earlier_baseline
+from digline.store.layout import StoredSuite
+from digline.store.policies import PolicyHistory
+from digline.store.run_info import intact_run_info
+from digline.store.run_inputs import FINGERPRINTS
+from digline.store.runs import RUNS
+
+
+class Standard(NamedTuple):
+    """`promotion` is None before the first baseline."""
+
+    promotion: Promotion | None
+    policy: Policy
+
+    def baseline(self, suite: StoredSuite) -> Run | None:
+        return read_earlier_baseline(suite, self.promotion) if self.promotion else None
+
+    def files(self, suite: StoredSuite) -> list[Path]:
+        key = self.promotion and self.promotion.run_key
+        return [area.file(suite, key) for area in (RUNS, REPLACED, FINGERPRINTS)] if key else []
+
+
+@dataclass(frozen=True, slots=True)
+class Promotions:
+    """`chain` starts with the present one. It is `whole` if its last is known to have been the first."""
+
+    chain: Sequence[Promotion] = ()
+    whole: bool = False
+
+
+def read_promotions(suite: StoredSuite, present: Promotion) -> Promotions:
+    chain = promotions_up_to(suite, present)
+    oldest = intact_approval(suite, chain[-1])
+    return Promotions(chain, oldest is not None and oldest.replaced is None)
+
+
+def standard_of_its_day(
+    suite: StoredSuite, key: str, promotions: Promotions, policies: PolicyHistory
+) -> Standard | None:
+    """None when that is the present standard, or is no longer known."""
+    if not (chain := promotions.chain):
+        return None
+    info = intact_run_info(suite, key)
+    ended = max(key, slug(info.finished_at) if info else "")
+    in_force = (n for n, each in enumerate(chain) if slug(each.promoted_at) <= ended and each.run_key != key)
+    if (position := next(in_force, None)) is None:
+        if not promotions.whole:
+            return None
+        if key <= chain[-1].run_key:
+            return Standard(None, DEFAULT_POLICY)
+        position = len(chain) - 1  # it ran while the first baseline waited for its approval
+    if position == 0:
+        return None
+    # The last policy of that baseline's time, which is the one that its runs were last shown under.
+    standard = Standard(chain[position], policies.at(chain[position - 1].promoted_at))
+    kept = (area.file(suite, chain[position].run_key).exists() for area in (RUNS, REPLACED))
+    return standard if any(kept) else None
