@@ -9,9 +9,10 @@ from digline.host.suites.import_scope import ImportScope
 from digline.store.layout import StoredSuite
 from tests.support.builders import files_of_no_area
 
+# `site` comes first, as others import it.
 pytest_plugins = [
     f"tests.support.{name}"
-    for name in ("answering", "lived_in", "noisy", "parties", "providers", "result_files", "site")
+    for name in ("site", "answering", "editable", "lived_in", "noisy", "parties", "providers", "result_files")
 ]
 
 settings.register_profile(

@@ -69,14 +69,14 @@ class SuiteGate(pytest.Collector):
     def _decide(self) -> Judgement:
         root = Path(self._setting("root") or ".").resolve()
         store = Path(self._setting("store") or os.environ.get("DIGLINE_STORE") or root).resolve()
+        overrides = Overrides(*map(self._setting, ("gate", "false-alarms", "may-lose")))
         try:
             workspace = open_workspace(
                 SuiteOptions(root, store.parent if store.name == STORE_FOLDER else store, self.name)
             )
+            return gate_judgement(workspace, self._setting("run") or LATEST, overrides)
         finally:
             ImportScope.fresh()  # the other tests import the application in their own way
-        overrides = Overrides(*map(self._setting, ("gate", "false-alarms", "may-lose")))
-        return gate_judgement(workspace, self._setting("run") or LATEST, overrides)
 
     def _setting(self, name: str) -> Any:
         return self.config.getoption(f"--digline-{name}")

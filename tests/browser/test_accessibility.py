@@ -6,15 +6,14 @@ import pytest
 from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import expect
 
-from digline.core import run_from_json, run_to_json
-from digline.core.document.parts import CaseNote
+from digline.core import CaseResult, run_from_json, run_to_json
 from digline.host.baselines.approval import promote
 from digline.server.app import create_app
 from digline.server.settings import Settings
-from digline.store.case_notes import write_case_notes
-from digline.store.runs import write_run
+from digline.store.refused_runs import RefusedRun, write_refused_run
 from tests.browser.dashboard import DESK, PHONE
-from tests.support.marked import MARKER, marked_run
+from tests.support.builders import day
+from tests.support.marked import MARKER, marked, marked_run, marked_verdict, store_marked
 
 LONG = "<img src=x>" + "W" * 200
 SUITE = "W" * 100
@@ -34,15 +33,20 @@ STICKING_OUT = """() => [...document.querySelectorAll("main *, .masthead > *")]
 def awkward(demo):
     """A suite in which every name, reason and answer is markup and far too long. Gives its newest run."""
     stored = replace(demo.stored, name=SUITE)
+    first = marked_run()
     runs = [
-        marked_run(),
+        replace(
+            first, results=[*first.results, CaseResult(marked("lost"), [marked_verdict(0, marked("check"))])]
+        ),
         marked_run((0.1, 0.9), on=2),
         marked_run((0, 0), on=3, threshold=0.3, model="b", text="b"),
     ]
+    write_refused_run(stored, RefusedRun(1, day(1), "not_started", LONG, {"en": LONG, "it": LONG}))
     for run in runs:
         lengthened = run_from_json(run_to_json(run).replace(MARKER, LONG))
-        write_run(stored, replace(lengthened, tenant=stored.tenant, suite=SUITE))
-        write_case_notes(stored, run.key, {f"{LONG}-case": CaseNote(LONG, LONG)})
+        last = run is runs[-1]
+        placed = replace(lengthened, tenant=stored.tenant, suite=SUITE, environment=LONG[: 100 + last])
+        store_marked(stored, placed, edited=last, marker=LONG)
     promote(stored, runs[0].key, replacing="none", rules=None, by=LONG, reason=LONG)
     return runs[-1].key
 

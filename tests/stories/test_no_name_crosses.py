@@ -19,7 +19,7 @@ SUITE = """
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
-from digline.core import Accuracy, Contains, Disclosure, ToolsCalled
+from digline.core import Accuracy, Contains, Disclosure, NotContains, ToolsCalled
 from digline.run import Case, Response, Suite
 
 M, STAGE = os.environ["MARKER"], os.environ["STAGE"]
@@ -31,6 +31,7 @@ class Copying(Contains):
         verdict = super().__call__(inputs)
         number = int.from_bytes(os.environ["STEM"].encode())
         metadata = {"length": number, "claims_total": number, M: 1, "said": M}  # 2 and 3
+        # EDITION
         name = f"{M} renamed" if "odd" in inputs.output else self.name  # 4
         return replace(verdict, reason=M, score=replace(verdict.score, name=name, metadata=metadata))
 
@@ -44,8 +45,10 @@ def target(case):
 target.config = {"provider": M, "model": M + STAGE, "base_url": M, M: M}  # 6
 suite = Suite(
     "acme", "test", os.environ["NAME"],
-    [Copying("yes", name=f"{M} check", threshold=0.9 if STAGE == "worse" else 1), ToolsCalled([M])],
-    [Case(M + n, {M: M}, M, metadata={M: M}, label="positive", group=M + n) for n in "ab"]  # 1
+    [Copying("yes", name=f"{M} check", threshold=0.9 if STAGE == "worse" else 1), ToolsCalled([M])]
+    + [NotContains(f"{M} {STAGE}", name=f"{M} redefined")],
+    [Case(M + n, {M: M + STAGE}, M, metadata={M: M}, label="positive", group=M + n) for n in "ab"]  # 1
+    + [Case(M + ("lost" if STAGE == "good" else "LOST"), label="positive", group=M + "a")]
     + [Case(M, suspended=M, label="negative")],
     run_assertions=[Accuracy(f"{M} check", threshold=0.5, tolerance=0, by_group=True, name=f"{M} measure")],
     disclosure=Disclosure({"called", "said", M}, {"who"}, artifacts=True),  # 5
@@ -57,7 +60,6 @@ dressings = st.text(st.characters(exclude_categories=["Cs", "Cc"]), max_size=6)
 
 
 def test_no_marker_reaches_the_house(cli, tmp_path, monkeypatch):
-    (tmp_path / "suite.py").write_text(SUITE)
     (tmp_path / "house").mkdir()
     monkeypatch.setattr("sys.stdin", io.StringIO(PASSWORD))
     cli("user", "add", "house", "--role", "house", "--tenant", "acme", "--password-stdin")
@@ -72,7 +74,9 @@ def test_no_marker_reaches_the_house(cli, tmp_path, monkeypatch):
         for stage in ("good", "worse", "broken"):
             for variable, value in {"NAME": name, "STEM": stem, "MARKER": marker, "STAGE": stage}.items():
                 monkeypatch.setenv(variable, value)
-            keys.append(cli("run", "--meta", f"who={marker}").out.strip())
+            (tmp_path / "suite.py").write_text(SUITE.replace("# EDITION", repr(stage)))
+            monkeypatch.setenv("LOGNAME", stem)
+            keys.append(cli("run", "--meta", f"who={marker}", "--label", stem).out.strip())
             if stage == "good":
                 cli("promote", "--run", "latest", "--replacing", "none", "--reason", marker)
         cli("register", "--run", keys[1], "--disposition", "rejected", "--reason", marker)
@@ -84,6 +88,16 @@ def test_no_marker_reaches_the_house(cli, tmp_path, monkeypatch):
         with minting(stored) as mint:
             token = mint("case", marker + "a")
         got = "".join([*commands(name, keys), *replies(name, keys, token)])
+        assert all(
+            caution in got for caution in ("rules_loosened", "cases_lost", "cases_edited", "code_changed")
+        )
+        # The failures become known ones, the other runs become earlier ones, and an attempt is refused.
+        accepting = ("--accepting-pin", f"{stem}.md", "--accepting-rules", keys[1][-16:], "--name", name)
+        cli("promote", "--run", keys[1], "--replacing", keys[0], "--reason", marker, *accepting)
+        (tmp_path / "suite.py").write_text(f"raise OSError({marker!r})")
+        assert stem in cli("run", "--tenant", "acme", "--name", name, expect=64).err
+        got += "".join(replies(name, [*keys, keys[0], "latest"], token))
+        assert "Known failures" in got and "could not be loaded" in got
         assert token in got and stem.lower() not in got.lower() and number not in got
         planted.append(stem)
 

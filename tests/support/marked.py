@@ -64,11 +64,12 @@ def marked_run(score=(1.0, 0.8), *, on=1, calibration_score=0.5, threshold=0.5, 
     )
 
 
-def store_marked(stored, run, *, edited=False):
+def store_marked(stored, run, *, edited=False, marker=MARKER):
     """With its side records. In one that is `edited`, a case and a check's code differ from the others'."""
-    asked = {marked("variable"): marked("edited" if edited else "value")}
-    case = Case(marked("case"), asked, marked("expected"), group=marked("team"))
-    rule = RuleFingerprint(digest(marked("check")), marked("check"), "", str(edited), {MARKER: MARKER})
-    info = RunInfo(1, marked("starter"), "run", run.created_at, marked("label"), run.created_at, MARKER)
+    case = Case(
+        f"{marker}-case", {marker: f"{marker}-{edited}"}, f"{marker}-expected", group=f"{marker}-team"
+    )
+    rule = RuleFingerprint(digest(marked("check")), f"{marker}-check", "", str(edited), {marker: marker})
+    info = RunInfo(1, f"{marker}-starter", "run", run.created_at, f"{marker}-label", run.created_at, marker)
     SideRecords([case], Fingerprints(1, {}, (rule,)), with_answers=True).write(stored, run.key, info)
     write_run(stored, run)

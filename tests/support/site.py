@@ -1,3 +1,4 @@
+import html
 import re
 import threading
 from contextlib import ExitStack, suppress
@@ -40,10 +41,13 @@ def serve(settings, stack):
 
 
 class Person(httpx2.Client):
+    def hidden_fields(self, page):
+        found = re.findall(r'type="hidden" name="(\w+)" value="([^"]*)"', self.get(page).text)
+        return {name: html.unescape(value) for name, value in found}
+
     def submit(self, page, action=None, **fields):
         """Open a page, and send its form with the hidden fields that it has."""
-        hidden = dict(re.findall(r'type="hidden" name="(\w+)" value="([^"]*)"', self.get(page).text))
-        return self.post(action or page, data=hidden | fields)
+        return self.post(action or page, data=self.hidden_fields(page) | fields)
 
 
 class Server:
@@ -80,8 +84,8 @@ class Site(Server):
             self.accounts.create(name, quick_hash(), "it" if name == "reader" else None, {"acme": role})
         self.accounts.create("neighbour", quick_hash(), None, {"elsewhere": "owner"})
 
-    def add(self, run, **how):
-        store_marked(self.stored, run, **how)
+    def add(self, run):
+        store_marked(self.stored, run)
         return run.key
 
 

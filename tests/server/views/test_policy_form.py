@@ -1,0 +1,42 @@
+import pytest
+
+from digline.core.gate.policy import DEFAULT_POLICY, Policy
+from digline.store.policies import read_policies
+
+CHOICES = {"gate": "evidence", "false_alarms": "2,5", "may_lose": " 20 % "}
+
+
+def test_an_owner_saves_percentages_as_people_type_them(site):
+    owner = site.person("owner")
+    reply = owner.submit(f"{site.suite}/settings", **CHOICES)
+    assert read_policies(site.stored).present == Policy("evidence", 0.025, 0.2)
+    assert "Saved." in owner.get(reply.headers["location"]).text
+    assert "Changed the gate from" in owner.get("/tenants/acme/activity").text
+    assert "up to 2.5% of runs" in site.person("house").get(site.suite).text
+
+
+@pytest.mark.parametrize(
+    "slip",
+    [
+        {"may_lose": "101"},
+        {"may_lose": "ten"},
+        {"may_lose": "-1"},
+        {"false_alarms": "0"},
+        {"false_alarms": "51"},
+    ],
+)
+def test_a_bad_figure_is_named_and_nothing_typed_is_lost(site, slip):
+    reply = site.person("owner").submit(f"{site.suite}/settings", **CHOICES | slip)
+    assert reply.status_code == 400 and "must be a percentage" in reply.text
+    assert all(f'value="{typed}"' in reply.text for typed in (CHOICES | slip).values())
+    assert read_policies(site.stored).present == DEFAULT_POLICY
+
+
+def test_a_form_from_before_someone_elses_change_does_not_undo_it_unseen(site):
+    owner, page = site.person("owner"), f"{site.suite}/settings"
+    hidden = owner.hidden_fields(page)
+    site.person("deputy").submit(page, **CHOICES)
+    assert owner.post(page, data=hidden | CHOICES).status_code == 303  # a double click
+    reply = owner.post(page, data=hidden | CHOICES | {"gate": "rules"})
+    assert reply.status_code == 409 and "Someone changed these settings" in reply.text
+    assert read_policies(site.stored).present.gate == "evidence"

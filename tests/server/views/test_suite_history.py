@@ -1,0 +1,88 @@
+"""A suite's past stays as it was."""
+
+import re
+
+import pytest
+
+from digline.store.runs import RUNS
+from tests.support import editable as edits
+
+
+def rows(page):
+    """The badges of each run, by its key."""
+    lines = re.findall(r'<li class="run">.*?/runs/([^"]+)"(.*?)</li>', page, re.S)
+    return {key: re.findall(r'class="badge[^>]*><svg.*?</svg>([^<]+)', rest) for key, rest in lines}
+
+
+def heading(reply):
+    return re.search(r"<h1>(.*?)</h1>", reply.text)[1]
+
+
+@pytest.mark.parametrize("role", ["owner", "house"])
+def test_an_approval_relabels_no_earlier_run(cli, editable, stored, role):
+    same, worse, again = editable.run(), editable.run(edits.WORSE), editable.run(edits.WORSE)
+    editable.approve(again)
+    later, person = editable.run(edits.WORSE), editable.serve().person(role)
+    history = {
+        later: ["Not worse"],
+        again: ["Worse", "Baseline"],
+        worse: ["Worse"],
+        same: ["Not worse"],
+        editable.first: ["Before any baseline"],
+    }
+    assert rows(person.get(editable.address).text) == history
+    RUNS.file(stored, same).unlink()
+    del history[same]
+    assert rows(person.get(editable.address).text) == history
+
+    then = person.get(f"{editable.address}/runs/{worse}")
+    assert heading(then) == "1 of 20 cases got worse."
+    today = person.get(re.search(r'href="([^"]+)">Compare it with today', then.text)[1])
+    assert heading(today) == "No case got worse." and "Show the verdict of its day" in today.text
+    assert editable.verdict("--run", worse)["state"] == "not_worse"
+
+
+def test_a_new_policy_does_not_relabel_the_runs_of_an_earlier_baseline(cli, editable):
+    smaller = editable.run(edits.MOST_LOST)
+    assert (
+        "19 cases of the old baseline are no longer checked"
+        in editable.approve(editable.run(edits.MOST_LOST)).out
+    )
+    cli("policy", "--may-lose", 1)
+    assert rows(editable.serve().person("owner").get(editable.address).text)[smaller] == [
+        "Could not be judged"
+    ]
+
+
+def test_a_known_failure_keeps_the_approval_that_first_let_it_through(editable):
+    assert "1 case fails in this run" in editable.approve(editable.run(edits.WORSE), "Fixed in March").err
+    editable.approve(editable.run(edits.WORSE), "Only a new model")
+    editable.run(edits.WORSE)
+    assert editable.verdict()["known_failures"] == 1
+    server = editable.serve()
+    owners, houses = (
+        re.search(r'id="failures".*?</section>', server.person(role).get(editable.address).text, re.S)[0]
+        for role in ("owner", "house")
+    )
+    assert all(each in owners for each in ("person-0", "Approved by", "Fixed in March"))
+    assert "Approved on" in houses and "person-0" not in houses and "March" not in houses
+    editable.approve(editable.run())
+    assert 'id="failures"' not in server.person("owner").get(editable.address).text
+
+
+def test_a_search_for_a_label_is_in_no_address_and_tells_the_house_nothing(cli, editable):
+    labelled, _ = editable.run(edits.WORSE, flags=("--label", "For Ottavia")), editable.run(edits.WORSE)
+    server = editable.serve()
+    owner, house = server.person("owner"), server.person("house")
+    address = owner.submit(editable.address, text="ottavia", verdict="worse").headers["location"]
+    assert "ttavia" not in address and list(rows(owner.get(address).text)) == [labelled]
+    assert "ttavia" not in house.get(address).text
+    assert rows(house.get(house.submit(editable.address, text="ottavia").headers["location"]).text) == {}
+    cli("erase", "--case", "person-5", "--yes")
+    assert "no longer kept" in owner.get(address).text
+
+
+def test_the_page_says_how_old_the_newest_run_is(site):
+    assert re.search(
+        r"Newest run: 2 Mar 2026, [\d:]+, \d+ \w+ ago", site.person("house").get(site.suite).text
+    )
