@@ -15,7 +15,7 @@ from digline.core.gate.headline import Headline, State
 from digline.core.gate.policy import Overrides
 from digline.core.phrases import Phrase, say
 from digline.core.refusals import Refusal
-from digline.host.runs.commits import is_commit_tied, require_measured_on, untied_note
+from digline.host.runs.commits import ON_A_CLEAN_CHECKOUT, is_commit_tied, require_measured_on, untied_note
 from digline.host.runs.workspace import Workspace, gate_judgement
 from digline.report.gate.checklist import Row, rows
 from digline.report.gate.markdown import render_markdown
@@ -85,9 +85,7 @@ def gate_stored_run(
     if choices.detail and reference != run.key:  # a person reads the key in the last lines
         notes.append(say("{reference} is {key}.", reference=reference, key=run.key))
     if choices.commit is not None:
-        require_measured_on(
-            run, choices.commit, root, say("Run the suite on a clean checkout of that commit.")
-        )
+        require_measured_on(run, choices.commit, root, ON_A_CLEAN_CHECKOUT)
     if choices.commit is not None or just_made:
         notes += untied_note(run, tied=is_commit_tied(workspace.stored, run.key))
     return conclude(GateSummary(judgement, notes=notes), choices, terminal)

@@ -8,9 +8,9 @@ from starlette.responses import Response
 
 from digline.core.gate.policy import DEFAULT_POLICY, GATES, Overrides, Policy
 from digline.core.phrases import say
-from digline.core.refusals import Refusal
+from digline.core.refusals import Refusal, unless_refused
 from digline.host.access.owner_acts import OwnerActs
-from digline.report.language import language
+from digline.report.language import Language, language
 from digline.report.wording import run_wording
 from digline.server.errors import status_of
 from digline.server.request_context import RequestContext
@@ -18,18 +18,17 @@ from digline.server.request_context import RequestContext
 
 def form(context: RequestContext, owner: OwnerActs, refusal: Refusal | None = None) -> Response:
     policy, words = owner.view.policy(), language(context.locale)
-    chosen = {
-        "gate": policy.gate,
-        "false_alarms": words.spell(run_wording.as_percent(policy.false_alarms)),
-        "may_lose": words.spell(run_wording.as_percent(policy.may_lose)),
-    }
+    chosen = _as_typed(policy, words)
+    if refusal:  # a field that was left alone follows what is in force, which someone else may have changed
+        shown = _as_typed(unless_refused(lambda: _shown(context), []) or policy, words)
+        chosen |= {name: context.field(name) for name in chosen if context.field(name) != shown[name]}
     return context.render(
         "settings",
         status_of(refusal) if refusal else 200,
         suite=owner.view,
         in_force=run_wording.policy_in_words(policy, words),
         replacing=msgspec.json.encode(policy).decode(),
-        chosen={name: context.field(name) for name in chosen} if refusal else chosen,
+        chosen=chosen,
         refusal=refusal,
         saved=bool(context.query("saved")) and not refusal,
     )
@@ -41,6 +40,14 @@ def submit(context: RequestContext, owner: OwnerActs) -> Response:
     except Refusal as refusal:
         return form(context, owner, refusal)
     return context.redirect(context.url_for("settings", saved=1))
+
+
+def _as_typed(policy: Policy, words: Language) -> dict[str, str]:
+    return {
+        "gate": policy.gate,
+        "false_alarms": words.spell(run_wording.as_percent(policy.false_alarms)),
+        "may_lose": words.spell(run_wording.as_percent(policy.may_lose)),
+    }
 
 
 def _chosen(context: RequestContext) -> Policy:

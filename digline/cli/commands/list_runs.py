@@ -5,6 +5,7 @@ import click
 from digline.cli import options
 from digline.cli.terminal import STATE_COLOURS, Terminal
 from digline.core.phrases import Phrase, say
+from digline.host.git import resolve_commit
 from digline.host.runs.latest import DOUBT_WORDS
 from digline.host.runs.list_json import listing_json, run_row
 from digline.host.runs.run_filter import VERDICTS, RunFilter, run_infos
@@ -37,6 +38,8 @@ def list_command(
     while (listing := list_runs(stored, timeout_s=3)).pending:
         done, total = listing.total - listing.pending, listing.total
         terminal.line(say("Indexing the runs: {done} of {total}.", done=done, total=total), aside=True)
+    if words["commit"]:
+        words["commit"] = resolve_commit(suite_options.root, words["commit"]) or words["commit"]
     infos, wanted = run_infos(stored, listing.runs), RunFilter(verdict=verdict or "", **words)
     runs = wanted.applied_to(listing, infos)
     if as_json:

@@ -14,6 +14,7 @@ from digline.core.document.run import Run
 from digline.core.gate.headline import EXIT_OK, EXIT_UNJUDGED, Headline, headline
 from digline.core.gate.policy import NO_OVERRIDES
 from digline.core.phrases import Phrase, say, say_n
+from digline.host.runs.commits import ON_A_CLEAN_CHECKOUT, require_commit
 from digline.host.runs.lookup import LATEST
 from digline.host.runs.runner import checkout_to_run, rejudge_run, run_suite
 from digline.host.runs.side_records import new_run_info
@@ -93,8 +94,10 @@ def run(
         raise click.UsageError("The flags of a gate go with --compare.")
     info = new_run_info("run", label)
     checkout = checkout_to_run(suite_options, target=target, cases=cases)
-    if compare:
-        choices.overrides.for_one_call(read_policies(checkout.stored).present)  # before anything is spent
+    if compare:  # before anything is spent
+        choices.overrides.for_one_call(read_policies(checkout.stored).present)
+        if choices.commit is not None:
+            require_commit(checkout.git_commit or "", choices.commit, checkout.root, ON_A_CLEAN_CHECKOUT)
     plans: list[CallPlan] = []
 
     def announce(plan: CallPlan) -> None:

@@ -34,7 +34,7 @@ class Edits:
     code: tuple[str, ...] = ()  # the names of the checks
     disclosure: bool = False
     settings: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # of both runs' rules, by id
-    unknown: bool = False  # the run recorded what it was made from, and the baseline's record is not here
+    unknown: bool = False  # one of the two runs has no record of what it was made from
 
 
 NO_EDITS = Edits()
@@ -43,7 +43,7 @@ NO_EDITS = Edits()
 def edits_between(now: Fingerprints | None, before: Fingerprints | None) -> Edits:
     """What either run did not record is unknown, and that is never a change."""
     if now is None or before is None:
-        return Edits(unknown=now is not None)
+        return Edits(unknown=True)
     cases = {
         case_id: tuple(sorted({name for name, _ in fields.items() ^ earlier.items()}))
         for case_id, fields in sorted(now.cases.items())

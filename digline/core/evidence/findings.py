@@ -101,8 +101,10 @@ class Evidence:
         return stops_by_rule(delta, self.tested)
 
     def within_chance(self, delta: AssertionDelta) -> bool:
-        """It moved, and the test of its check found no fall."""
+        """It moved, and the test of its check found no fall. A rise is real if a check clearly rose."""
         if delta.outcome not in ("regressed", "improved") or delta.canary or not delta.counted:
+            return False
+        if delta.outcome == "improved" and any(check.fall and check.fall.high < 0 for check in self.checks):
             return False
         assert delta.current is not None
         rule = delta.scope, delta.current.assertion_id

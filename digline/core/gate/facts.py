@@ -37,6 +37,7 @@ TallyKind = Literal[
     "lost_cases",
     "edited_cases",
     "changed_code",
+    "disclosure_changed",
     "other_environment",
 ]
 SettingKind = Literal["rule", "artifact", "target", "judge"]
@@ -129,6 +130,7 @@ def _tallies(headline: Headline) -> Iterator[TallyFact]:
     yield from counted("lost_cases", headline.lost_cases)
     yield from counted("edited_cases", headline.edited_cases)
     yield from counted("changed_code", headline.changed_code)
+    yield from counted("disclosure_changed", int(headline.disclosure_changed))
     yield from flagged("other_environment", headline.other_environment)
     yield from counted("on_the_line", headline.on_the_line)
     yield from counted("denominator_moved", headline.denominator_moved)
@@ -195,7 +197,7 @@ def moved_check(judgement: Judgement, delta: AssertionDelta) -> CheckFact:
         now.score.score if now else None,
         delta.delta,
         now.threshold if now else None,
-        delta.floor,
+        None if judgement.within_chance(delta) else delta.floor,  # the test does not go by it
         before.score.samples if before else (),
         delta.denominator_moved,
     )

@@ -89,6 +89,7 @@ class Headline:
     # From the records beside the two runs.
     edited_cases: int = 0
     changed_code: int = 0
+    disclosure_changed: bool = False
     edits_unknown: bool = False
 
     # By the policy. Under the evidence gate, `worse_cases` counts only what the ordinary rules decide.
@@ -120,7 +121,7 @@ class Headline:
             "rules_loosened": self.loosened_rules,
             "cases_lost": self.lost_cases and not self.coverage_lost,
             "cases_edited": self.edited_cases,
-            "code_changed": self.changed_code,
+            "code_changed": self.changed_code or self.disclosure_changed,
             "other_environment": self.other_environment,
         }
         return [caution for caution, present in found.items() if present]

@@ -43,7 +43,8 @@ class Judgement:
         comparison = compare(run, baseline) if baseline else None
         edited = {
             "edited_cases": len(edits.cases),
-            "changed_code": len(edits.code) + edits.disclosure,
+            "changed_code": len(edits.code),
+            "disclosure_changed": edits.disclosure,
             "edits_unknown": edits.unknown,
         }
         counted = replace(headline(comparison, run, baseline), **(counts or edited))
@@ -122,6 +123,7 @@ def _by_evidence(by_rules: Headline, comparison: Comparison, evidence: Evidence)
     if not evidence.tested:
         return replace(by_rules, evidence=evidence.summary)
     fallen = [delta for delta in comparison.regressed if not evidence.within_chance(delta)]
+    risen = [delta for delta in comparison.moved if delta.outcome == "improved"]
     ruled = list(filter(evidence.stops, fallen))
     return replace(
         by_rules,
@@ -129,5 +131,5 @@ def _by_evidence(by_rules: Headline, comparison: Comparison, evidence: Evidence)
         worse_cases=len({delta.case_id for delta in ruled if delta.scope == "case"}),
         worse_measures=sum(delta.scope == "run" for delta in ruled),
         fallen_cases=len({delta.case_id for delta in fallen if delta.scope == "case"}),
-        better_cases=0,
+        better_cases=0 if any(map(evidence.within_chance, risen)) else by_rules.better_cases,
     )

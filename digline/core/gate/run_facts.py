@@ -20,6 +20,7 @@ class Counts(msgspec.Struct, frozen=True):
 
     edited_cases: int
     changed_code: int
+    disclosure_changed: bool
     edits_unknown: bool
     respelt_cases: int
     artifacts_changed: bool
@@ -29,11 +30,12 @@ class Counts(msgspec.Struct, frozen=True):
 
 
 class RunFacts(msgspec.Struct, frozen=True):
-    """`counts` hold against the baseline `baseline_key` alone."""
+    """`exit_code` and `counts` hold against the baseline `baseline_key` alone."""
 
     facts_version: Literal[1]
     run_key: str
     baseline_key: str | None
+    exit_code: int
     policy: Policy
     commit_tied: bool  # whether the application that answered is known to be the commit's
     counts: Counts
@@ -42,4 +44,12 @@ class RunFacts(msgspec.Struct, frozen=True):
 def run_facts(judgement: Judgement, *, commit_tied: bool) -> RunFacts:
     counts = Counts(*(getattr(judgement.headline, name) for name in Counts.__struct_fields__))
     baseline_key = judgement.baseline.key if judgement.baseline else None
-    return RunFacts(1, judgement.run.key, baseline_key, judgement.policy, commit_tied, counts)
+    return RunFacts(
+        1,
+        judgement.run.key,
+        baseline_key,
+        judgement.headline.exit_code,
+        judgement.policy,
+        commit_tied,
+        counts,
+    )

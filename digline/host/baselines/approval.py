@@ -122,7 +122,7 @@ def _consents(stored: StoredSuite, judgement: Judgement) -> list[Consent]:
         "pins": headline.pinned_drifted or headline.pinned_lost,
         "cases_lost": headline.lost_cases,
         "cases_edited": headline.edited_cases,
-        "code_changed": headline.changed_code,
+        "code_changed": "code_changed" in headline.cautions,
         "other_environment": headline.other_environment,
     }
     return [consent for consent, needed in applies.items() if needed]

@@ -6,11 +6,13 @@ from typing import NamedTuple
 from msgspec.structs import asdict
 
 from digline.core.aggregates import split_grouped_name
+from digline.core.comparison.edits import Edits
 from digline.core.document.run import Run
 from digline.core.gate.judgement import Judgement
 from digline.core.gate.policy import Overrides
 from digline.core.gate.run_facts import RunFacts
 from digline.core.phrases import Phrase, say
+from digline.core.refusals import Refusal
 from digline.host.house.projection_files import (
     held_baseline,
     read_facts,
@@ -23,6 +25,10 @@ from digline.host.suites.checkout import SuiteOptions, verify_flag
 from digline.host.suites.loader import load_suite
 from digline.store.layout import StoredSuite
 from digline.store.projected import PULLED_FACTS, held_policy
+
+OTHER_BASELINE = say(
+    "The owner has another baseline than this one, so their verdict may differ. Fetch it with: digline pull"
+)
 
 
 class HouseVerdict(NamedTuple):
@@ -54,19 +60,19 @@ def judge_projections(
         return HouseVerdict(
             Judgement.of(run, baseline, policy, overrides, counts=asdict(facts.counts)), notes
         )
-    return HouseVerdict(Judgement.of(run, baseline, policy, overrides), [_unknown(facts), *notes])
-
-
-def _unknown(facts: RunFacts | None) -> Phrase:
-    if facts:
-        return say(
-            "The owner has another baseline than this one, so their verdict may differ. "
-            "Fetch it with: digline pull"
+    judgement = Judgement.of(run, baseline, policy, overrides, Edits(unknown=True))
+    if facts is None:
+        unknown = say(
+            "To know of edits to cases, code and pinned files, "
+            "fetch the run with digline pull, or give --facts."
         )
-    return say(
-        "Whether cases, code or pinned files were edited is not known here. "
-        "Fetch the run with digline pull, or give --facts."
-    )
+        return HouseVerdict(judgement, [unknown, *notes])
+    if facts.exit_code and not judgement.headline.exit_code and not baseline_file:
+        raise Refusal(
+            say("This run does not pass against the owner's baseline, which is not the one held here."),
+            say("Fetch the baseline with digline pull, and then the run again."),
+        )
+    return HouseVerdict(judgement, [OTHER_BASELINE, *notes])
 
 
 def verify_flags(options: SuiteOptions, projection: Run) -> None:

@@ -10,14 +10,19 @@ from digline.store.layout import StoredSuite
 from digline.store.run_info import intact_run_info
 
 _SHORTEST_HASH = 7
+ON_A_CLEAN_CHECKOUT = say("Run the suite on a clean checkout of that commit.")
 
 
 def require_measured_on(run: Run, named: str, root: Path, fix: Phrase) -> None:
-    """An empty --commit, as from a variable that was not set, matches nothing."""
-    measured, wanted = run.git_commit or "", (git.resolve_commit(root, named) or named).lower()
     if run.rejudged_from:  # it has the commit of its checks, and the answers of another
-        message = say("This run judged old answers again, and measured nothing new.")
-    elif not measured:
+        raise Refusal(say("This run judged old answers again, and measured nothing new."), fix)
+    require_commit(run.git_commit or "", named, root, fix)
+
+
+def require_commit(measured: str, named: str, root: Path, fix: Phrase) -> None:
+    """An empty --commit, as from a variable that was not set, matches nothing."""
+    wanted = (git.resolve_commit(root, named) or named).lower()
+    if not measured:
         message = say("The run recorded no commit.")
     elif measured.endswith(git.DIRTY):
         message = say("The run was measured with uncommitted changes.")

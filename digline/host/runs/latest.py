@@ -19,7 +19,7 @@ Doubt = Literal["refused", "future", "outlasted"]
 
 # Fixed sentences, which the house may be told.
 DOUBT_WORDS: dict[Doubt, Phrase] = {
-    "refused": say("The last attempt to run the suite was refused, so its newest run is out of date."),
+    "refused": say("The last attempt to run the suite failed, so its newest run is out of date."),
     "future": say("The newest run is dated in the future, and hides any that was made since."),
     "outlasted": say(
         "Two runs overlapped, and the one that started earlier ended later. "

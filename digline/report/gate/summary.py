@@ -19,7 +19,7 @@ from digline.core.phrases import Phrase, say, say_n
 from digline.report.wording import evidence_wording
 from digline.report.wording.case_wording import case_name, how_lost
 from digline.report.wording.explanation import explain
-from digline.report.wording.verdict_wording import verdict_lines
+from digline.report.wording.verdict_wording import DISCLOSURE_CHANGED, verdict_lines
 
 _MOST_LINES = 20
 
@@ -60,10 +60,11 @@ class GateSummary:
                 say("Rules that moved"), [self.rule(rule) for rule in self.judgement.moved_rules], "loosened"
             ),
             Section(say("Cases that were not tried"), list(self._lost()), "loosened"),
-            Section(say("Edited since the baseline"), list(self._edits()), "loosened"),
+            Section(say("Changed since the baseline"), list(self._edits()), "loosened"),
             Section(say("What changed"), [explain(fact) for fact in self._settings()], "neutral"),
             Section(say("What got worse"), [self.check(delta) for delta in worse], "worse"),
             Section(say("Could not be judged"), [self.check(delta) for delta in errored], "unjudged"),
+            Section(say("Failing, with no result in the baseline"), list(self._newly_failing()), "neutral"),
             Section(say("Within chance"), [self.check(delta) for delta in by_chance], "neutral"),
         ]
         shown = [section._replace(lines=self._first(section.lines)) for section in found if section.lines]
@@ -113,6 +114,12 @@ class GateSummary:
         for fact in changed_settings(self.comparison):
             yield replace(fact, name=self.label(fact.name))
 
+    def _newly_failing(self) -> Iterator[Phrase]:
+        for delta in self.comparison.moved:
+            if delta.scope == "case" and delta.counted and delta.newly_failing and delta.current:
+                check = self.label(delta.assertion, delta.current.assertion_id)
+                yield say("{subject}: {what}.", subject=case_name(delta.case_id), what=check)
+
     def _lost(self) -> Iterator[Phrase]:
         assert self.judgement.baseline is not None
         if self.judgement.headline.lost_cases:
@@ -124,7 +131,7 @@ class GateSummary:
         for name in edits.code:
             yield say("{subject}: {what}.", subject=self.label(name), what=say("its code, or its judge's"))
         if edits.disclosure:
-            yield say("What the suite discloses.")
+            yield DISCLOSURE_CHANGED
         if comparison.environment != comparison.baseline_environment:
             yield say(
                 "The environment went from {before} to {after}.",

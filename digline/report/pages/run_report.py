@@ -52,6 +52,7 @@ class RunReport:
         self.headline = judgement.headline
         self.baseline_lost = baseline_lost
         self.is_the_baseline = self.baseline is not None and self.baseline.key == self.run.key
+        self.is_earlier = of_its_day or (self.baseline is not None and self.run.key < self.baseline.key)
 
     @cached_property
     def verdict(self) -> PageVerdict:

@@ -11,6 +11,7 @@ from digline.report.wording.case_wording import case_name
 from digline.report.wording.check_wording import check_name, setting_value
 from digline.report.wording.verdict_wording import (
     CODE_CHANGED,
+    DISCLOSURE_CHANGED,
     ECHOED,
     JUDGE_CHANGED,
     OTHER_ENVIRONMENT,
@@ -86,6 +87,7 @@ def _tally(fact: TallyFact) -> Phrase:
         ),
         "edited_cases": edited(n),
         "changed_code": CODE_CHANGED,
+        "disclosure_changed": DISCLOSURE_CHANGED,
         "other_environment": OTHER_ENVIRONMENT,
     }
     return sentences[fact.kind]

@@ -1,11 +1,12 @@
 """A verdict as a page opens with it: one headline, and what to do next."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from digline.core.evidence.findings import EvidenceSummary
 from digline.core.gate.headline import Headline, State
 from digline.core.phrases import Phrase, say, say_n
-from digline.report.wording.verdict_wording import summary, title
+from digline.report.wording.verdict_wording import cautions, summary, title
 
 _NEXT_STEPS: dict[State, Phrase] = {
     "worse": say(
@@ -32,19 +33,23 @@ class PageVerdict(NamedTuple):
     title: Phrase
     sentence: Phrase
     next_step: Phrase
+    points: Sequence[Phrase] = ()  # the cautions, when they are too many for the sentence
     tells_of_chance: bool = False
     only_chance: bool = False
 
 
 def page_verdict(headline: Headline, evidence: EvidenceSummary | None) -> PageVerdict:
     if not _only_chance(headline, evidence):
-        next_step = _NEXT_STEPS[headline.tone]
-        if headline.unjudged_causes == ["coverage_lost"] and headline.tone == "unjudged":
-            next_step = say(
-                "Have the missing cases put back. If a smaller suite is wanted, approve this run."
-            )
+        sentence, points = summary(headline), cautions(headline)
+        if listed := headline.tone == "loosened" and len(points) > 1:
+            sentence = say("Nothing counts as worse, but the test itself changed.")
         return PageVerdict(
-            headline.tone, title(headline), summary(headline), next_step, headline.evidence is not None
+            headline.tone,
+            title(headline),
+            sentence,
+            _next_step(headline),
+            points if listed else (),
+            tells_of_chance=headline.evidence is not None,
         )
     if headline.worse_cases:
         sentence = say_n(
@@ -60,8 +65,23 @@ def page_verdict(headline: Headline, evidence: EvidenceSummary | None) -> PageVe
         "To stop only falls that chance cannot explain, the owner of the data can choose the evidence gate."
     )
     return PageVerdict(
-        "worse", say("Stopped by the rules, but within chance"), sentence, next_step, True, True
+        "worse",
+        say("Stopped by the rules, but within chance"),
+        sentence,
+        next_step,
+        tells_of_chance=True,
+        only_chance=True,
     )
+
+
+def _next_step(headline: Headline) -> Phrase:
+    if headline.tone == "unjudged" and headline.unjudged_causes == ["coverage_lost"]:
+        return say("Have the missing cases put back. If a smaller suite is wanted, approve this run.")
+    if headline.tone == "not_worse" and headline.newly_failing_cases:
+        return say(
+            "Read the cases that fail. They stop no run, because there is nothing to compare them with."
+        )
+    return _NEXT_STEPS[headline.tone]
 
 
 def _only_chance(headline: Headline, evidence: EvidenceSummary | None) -> bool:

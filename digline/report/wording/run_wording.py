@@ -23,7 +23,10 @@ def policy_in_words(policy: Policy, words: Language) -> list[Phrase]:
         losing = say("A run must try every case of the baseline.")
     else:
         losing = say("A run may leave untried one case, or up to {share}% of the baseline's.", share=share)
-    alarms = say("The evidence gate may stop an unchanged application in up to {rate}% of runs.", rate=rate)
+    if policy.gate == "evidence":
+        alarms = say("It may stop an unchanged application in up to {rate}% of runs.", rate=rate)
+    else:
+        alarms = say("The rate of false alarms, {rate}%, stops no run under the rules.", rate=rate)
     return [GATE_WORDS[policy.gate], alarms, losing]
 
 

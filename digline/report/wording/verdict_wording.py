@@ -18,7 +18,8 @@ STATE_WORDS: dict[State, Phrase] = {
 
 def title(headline: Headline) -> Phrase:
     """The verdict in a few words."""
-    if headline.state == "not_worse" and (count := len(headline.cautions)):
+    if headline.tone == "loosened" and headline.cautions != ["rules_loosened"]:
+        count = len(headline.cautions)
         return say_n("Not worse, with {n} caution", "Not worse, with {n} cautions", count)
     return STATE_WORDS[headline.state]
 
@@ -56,7 +57,8 @@ def caution(headline: Headline, which: Caution) -> Phrase:
         case "cases_edited":
             return edited(headline.edited_cases)
         case "code_changed":
-            return CODE_CHANGED
+            found = [(headline.changed_code, CODE_CHANGED), (headline.disclosure_changed, DISCLOSURE_CHANGED)]
+            return _joined([phrase for holds, phrase in found if holds])
         case "other_environment":
             return OTHER_ENVIRONMENT
 
@@ -124,11 +126,15 @@ def warnings(headline: Headline) -> list[Phrase]:
     ]
     not_compared = [
         say_n(
-            "{n} case fails a check that has no baseline.",
-            "{n} cases fail a check that has no baseline.",
+            "{n} case fails a check for which the baseline has no result.",
+            "{n} cases fail a check for which the baseline has no result.",
             h.newly_failing_cases,
         ),
-        say_n("{n} case of the baseline is gone.", "{n} cases of the baseline are gone.", h.dropped_cases),
+        say_n(
+            "{n} case of the baseline is gone.",
+            "{n} cases of the baseline are gone.",
+            0 if h.lost_cases else h.dropped_cases,
+        ),
         say_n(
             "{n} lost case has a new id that differs only in letter case or spacing.",
             "{n} lost cases have a new id that differs only in letter case or spacing.",
@@ -184,7 +190,7 @@ def remarks(headline: Headline) -> list[Phrase]:
         ),
         (
             h.edits_unknown,
-            say("Whether cases or code were edited is not known: the baseline has no record of its own."),
+            say("Whether cases or code were edited since the baseline is not recorded."),
         ),
         (h.target_echoed, ECHOED),
         (h.overridden, say("For this call, the owner's policy was overridden: {flags}.", flags=_flags(h))),
@@ -208,7 +214,8 @@ BASELINE_LOST = say("A baseline was approved, but its file is missing.")
 JUDGE_CHANGED = say("Another judge scored the baseline, so a difference may come from the judge.")
 REJUDGED = say("These are the answers of an earlier run: the application was not called.")
 ECHOED = say("The service gives back the name that it was asked for, which does not show what is behind it.")
-CODE_CHANGED = say("The code of a check or a judge, or what the suite discloses, changed.")
+CODE_CHANGED = say("The code of a check or a judge changed.")
+DISCLOSURE_CHANGED = say("The list of what the suite may disclose changed.")
 OTHER_ENVIRONMENT = say("This run was made in another environment than the baseline.")
 _CANARY = say("A sentinel case moved: the model itself may have changed.")
 

@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache
 from typing import ClassVar
 
 from digline.core.document.run import Run
+from digline.core.evidence.findings import EvidenceSummary
 from digline.core.gate.headline import Headline
 from digline.core.gate.judgement import Judgement
 from digline.core.refusals import Unreadable
@@ -34,6 +35,7 @@ class RunSummary:
     config_hash: str
     headline: Headline
     of_its_day: bool = False  # the headline is by an earlier standard than the present one
+    evidence: EvidenceSummary | None = None  # only where it can change how the verdict is worded
 
 
 class Summaries:
@@ -115,6 +117,7 @@ class Summaries:
 
 def _summary(judgement: Judgement, *, of_its_day: bool = False) -> RunSummary:
     run = judgement.run
+    by_chance = judgement.headline.state == "worse" and any(each.score.samples for each in run.verdicts())
     return RunSummary(
         run.key,
         run.created_at,
@@ -124,4 +127,5 @@ def _summary(judgement: Judgement, *, of_its_day: bool = False) -> RunSummary:
         run.config_hash,
         judgement.headline,
         of_its_day,
+        judgement.weighed().summary if by_chance and not judgement.evidence else None,
     )

@@ -67,10 +67,31 @@ def test_facts_that_are_carried_by_hand_give_the_house_the_owners_verdict(cli, e
     for name in ("baseline", "latest"):
         cli("project", "--run", name, "--out", f"{name}.json", "--facts", f"{name}-facts.json")
     cli("adopt", "baseline.json", "--facts", "baseline-facts.json")
-    assert "is not known here" in cli("gate", "latest.json").out
+    assert "edited since the baseline is not recorded" in cli("gate", "latest.json").out
     assert "1 case was edited" in cli("gate", "latest.json", "--facts", "latest-facts.json").out
     assert "another run" in cli("gate", "latest.json", "--facts", "baseline-facts.json", expect=64).err
     assert "not a file of facts" in cli("gate", "latest.json", "--facts", "latest.json", expect=64).err
     cli("policy", "--may-lose", 0)
     cli("project", "--run", "latest", "--out", "latest.json", "--facts", "latest-facts.json")
     cli("gate", "latest.json", "--facts", "latest-facts.json", expect=2)
+
+
+def test_an_older_baseline_at_the_house_does_not_pass_what_the_owners_stops(cli, editable):
+    larger = ("range(20)", "range(21)")
+    cli("project", "--out", "baseline.json")
+    cli("adopt", "baseline.json")
+    editable.approve(editable.run(larger))
+    for rude, expect, said in (
+        ("nobody", 0, "has another baseline"),
+        ("person-20", 64, "does not pass against"),
+    ):
+        editable.run(larger, (edits.WORSE[0], edits.WORSE[1].replace("person-0", rude)))
+        cli("project", "--run", "latest", "--out", "run.json", "--facts", "facts.json")
+        done = cli("gate", "run.json", "--facts", "facts.json", expect=expect)
+        assert said in done.out + done.err
+
+
+def test_a_clear_rise_is_not_put_down_to_chance(cli, rerun):
+    rerun(1, SKILL=1)
+    out = cli("compare", "--gate", "evidence").out
+    assert "got better" in out and "Within chance" not in out

@@ -1,9 +1,11 @@
 """What a report shows of an edit, and that approving it takes a tick."""
 
 import html
+from typing import get_args
 
 import pytest
 
+from digline.core.gate.headline import Caution
 from digline.store.run_inputs import CASE_FIELDS, FINGERPRINTS
 from tests.support import editable as edits
 
@@ -51,7 +53,7 @@ def test_a_baseline_with_no_record_says_that_edits_are_not_known(editable, store
     editable.run(edits.EDITED)
     FINGERPRINTS.file(stored, editable.first).unlink()
     verdict = editable.verdict()
-    assert verdict["edits_unknown"] and "were edited is not known" in verdict["sentence"]
+    assert verdict["edits_unknown"] and "since the baseline is not recorded" in verdict["sentence"]
 
 
 def test_a_damaged_record_is_not_taken_for_no_edit(cli, editable, stored):
@@ -66,3 +68,21 @@ def test_inputs_are_kept_only_with_answers_and_an_edit_shows_without_them(cli, e
     for key in (unrecorded, pruned):
         assert "a card" not in CASE_FIELDS.file(stored, key).read_text()
         assert editable.verdict("--run", key)["cautions"] == ["cases_edited"]
+
+
+def test_several_cautions_are_counted_and_listed(editable):
+    key = editable.run(edits.LOOSENED, edits.ONE_LOST, edits.EDITED, edits.REWRITTEN, edits.ELSEWHERE)
+    verdict = editable.verdict()
+    assert verdict["cautions"] == list(get_args(Caution)) and verdict["state"] == "loosened"
+    assert verdict["sentence"].startswith("Not worse, with 5 cautions.")
+    page = editable.serve().person("owner").get(f"{editable.address}/runs/{key}").text
+    assert page.partition('class="warnings points"')[2].partition("</ul>")[0].count("<li>") == 5
+
+
+def test_a_new_case_that_fails_is_named_and_is_not_said_to_need_nothing(cli, editable):
+    key = editable.run(("range(20)", "range(21)"), (edits.WORSE[0], edits.WORSE[1].replace("-0", "-20")))
+    assert "person-20: polite." in cli("compare").out
+    assert (
+        "Read the cases that fail."
+        in editable.serve().person("owner").get(f"{editable.address}/runs/{key}").text
+    )

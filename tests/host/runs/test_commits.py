@@ -18,8 +18,10 @@ def test_compare_refuses_a_run_of_another_commit(parties):
             assert f"measured on {second}" in parties.owner("compare", "--commit", other, expect=64).err
         running = ("run", "--cases", parties.cases, "--target", "app.py", "--compare")
         assert parties.owner(*running, "--commit", "HEAD").out.startswith("Not worse.")
+        assert len(parties.owner("list", "--commit", "HEAD").out.splitlines()) == 2
         (parties.clone / "app.py").write_text("def target(case): raise OSError")
         assert "uncommitted changes" in parties.owner(*running, "--commit", "HEAD", expect=64).err
+        assert len(parties.owner("list").out.splitlines()) == 3
 
 
 def test_nothing_ties_a_service_to_the_commit(parties):

@@ -75,12 +75,12 @@ def test_a_refused_attempt_holds_latest_back_until_the_next_run(cli, editable):
     reply = server.stranger(headers={"Authorization": f"Bearer {secret}"}).get(
         f"/api/v1{editable.address}/runs/latest/gate"
     )
-    assert reply.status_code == 409 and "was refused" in reply.text and "person-0" not in reply.text
+    assert reply.status_code == 409 and "suite failed" in reply.text and "person-0" not in reply.text
 
     Path("down").unlink()
     editable.run()
     cli("compare")
-    assert "The latest attempts that were refused" in server.person("owner").get(editable.address).text
+    assert "The latest attempts that failed" in server.person("owner").get(editable.address).text
 
 
 def test_a_suite_that_does_not_load_is_a_refused_attempt(cli, editable, stored):

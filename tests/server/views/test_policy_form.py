@@ -37,6 +37,7 @@ def test_a_form_from_before_someone_elses_change_does_not_undo_it_unseen(site):
     hidden = owner.hidden_fields(page)
     site.person("deputy").submit(page, **CHOICES)
     assert owner.post(page, data=hidden | CHOICES).status_code == 303  # a double click
-    reply = owner.post(page, data=hidden | CHOICES | {"gate": "rules"})
+    reply = owner.post(page, data=hidden | {"gate": "rules", "false_alarms": "5", "may_lose": "33"})
     assert reply.status_code == 409 and "Someone changed these settings" in reply.text
+    assert all(each in reply.text for each in ('"evidence" required checked', 'value="2.5"', 'value="33"'))
     assert read_policies(site.stored).present.gate == "evidence"

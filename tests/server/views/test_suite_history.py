@@ -1,11 +1,13 @@
 """A suite's past stays as it was."""
 
 import re
+from contextlib import ExitStack
 
 import pytest
 
 from digline.store.runs import RUNS
 from tests.support import editable as edits
+from tests.support.site import Server, quick_hash
 
 
 def rows(page):
@@ -64,8 +66,8 @@ def test_a_known_failure_keeps_the_approval_that_first_let_it_through(editable):
         re.search(r'id="failures".*?</section>', server.person(role).get(editable.address).text, re.S)[0]
         for role in ("owner", "house")
     )
-    assert all(each in owners for each in ("person-0", "Approved by", "Fixed in March"))
-    assert "Approved on" in houses and "person-0" not in houses and "March" not in houses
+    assert all(each in owners for each in ("person-0", "Accepted by", "Fixed in March"))
+    assert "Failing since" in houses and "person-0" not in houses and "March" not in houses
     editable.approve(editable.run())
     assert 'id="failures"' not in server.person("owner").get(editable.address).text
 
@@ -86,3 +88,11 @@ def test_the_page_says_how_old_the_newest_run_is(site):
     assert re.search(
         r"Newest run: 2 Mar 2026, [\d:]+, \d+ \w+ ago", site.person("house").get(site.suite).text
     )
+
+
+def test_the_list_words_a_fall_within_chance_as_its_report_does(rerun, tmp_path):
+    by_chance, real = rerun(1), rerun(2, SKILL=0.3)
+    with ExitStack() as stack:
+        (server := Server(tmp_path, stack)).accounts.create("house", quick_hash(), None, {"acme": "house"})
+        listed = rows(server.person("house").get("/tenants/acme/suites/support").text)
+    assert (listed[by_chance], listed[real]) == (["Stopped by the rules, but within chance"], ["Worse"])
