@@ -62,14 +62,11 @@ def require_of(projection: Run, tenant: str, name: str) -> Run:
 
 
 def read_facts(path: Path, of: Run) -> RunFacts:
+    fix = say("Ask the owner of the data for: digline project --facts FILE")
     try:
         facts = msgspec.json.decode(text_of(read_bytes(path, UPLOAD), path.name), type=RunFacts)
-    except msgspec.DecodeError:
-        message = say("{path} is not a file of facts.", path=path.name)
-        raise Refusal(message, say("Ask the owner of the data for: digline project --facts FILE")) from None
+    except msgspec.DecodeError as error:
+        raise Refusal(say("{path} is not a file of facts.", path=path.name), fix, cause=str(error)) from None
     if facts.run_key != of.key:
-        raise Refusal(
-            say("{path} is about another run.", path=path.name),
-            say("Ask the owner of the data for: digline project --facts FILE"),
-        )
+        raise Refusal(say("{path} is about another run.", path=path.name), fix)
     return facts
