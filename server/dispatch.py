@@ -16,7 +16,8 @@ from digline.host.accounts.api_tokens import valid_token
 from digline.host.activity import Actor
 from digline.server.audit import Logs, Shows, record_shown
 from digline.server.errors import Unauthorised, failure_page, failure_reply
-from digline.server.forms import read_form
+from digline.server.forms import read_form, read_strangers_form
+from digline.server.kept_forms import keep_form, kept_form
 from digline.server.request_context import RequestContext
 from digline.server.rights import Rights
 from digline.server.settings import Settings
@@ -49,12 +50,21 @@ class DeclaredRoute(Route):
     async def _respond(self, request: Request) -> Response:
         context = RequestContext(request, self.name)
         try:
+            if self.method == "GET" and context.query("language"):
+                return await run_in_threadpool(context.switch_language)
             answer = await run_in_threadpool(self._admit, context, request.app.state.settings)
+            if answer is None:
+                return await self._to_sign_in(context)
             if isinstance(answer, Response):
                 return answer
             if self.method == "POST":  # only now, so that a stranger cannot have a file read
                 context.form = await read_form(request, with_file=self._takes_file)
-                await run_in_threadpool(context.require_own_form)  # it may read the accounts
+                if not await run_in_threadpool(context.is_own_form):  # it may read the accounts
+                    context.require_own_page()
+                    if self._keeps_forms:  # it was opened under an earlier sign-in, perhaps another person's
+                        return context.redirect(context.url(self._with_form_kept(context)))
+            elif self._keeps_forms and context.query("kept"):
+                context.form = kept_form(request.url.path, context.query("kept"))
             return await run_in_threadpool(answer)
         except Exception as error:
             failure = failure_reply if self.rights.sign_in == "token" else failure_page
@@ -62,8 +72,25 @@ class DeclaredRoute(Route):
         finally:
             await context.form.close()
 
-    def _admit(self, context: RequestContext, settings: Settings) -> Response | Callable[[], Response]:
-        """The way to the sign-in page, or the view with all that it may have."""
+    @property
+    def _keeps_forms(self) -> bool:
+        """Not for a page that the house may open, nor for one that takes a password."""
+        return bool(self.rights.allowed) and "house" not in self.rights.allowed
+
+    def _with_form_kept(self, context: RequestContext) -> str:
+        return context.here_with(kept=keep_form(context.request.url.path, context.form))
+
+    async def _to_sign_in(self, context: RequestContext) -> Response:
+        back = context.here
+        if self.name == "logout":
+            back = "/"
+        elif self.method == "POST" and self._keeps_forms and context.is_from_own_page:
+            context.form = await read_strangers_form(context.request)
+            back = self._with_form_kept(context)
+        return context.redirect(context.url_for("login", next=back))
+
+    def _admit(self, context: RequestContext, settings: Settings) -> Response | Callable[[], Response] | None:
+        """The view with all that it may have, or None for someone who has to sign in."""
         rights, path = self.rights, context.request.path_params
         if rights.sign_in == "none":
             return partial(self._view, context, rights.hand(settings, None, path))
@@ -76,7 +103,7 @@ class DeclaredRoute(Route):
             handed, name = rights.hand(settings, account, path), account.name
             held = {account.roles.get(path.get("tenant", ""))}
         else:
-            return context.redirect(context.url_for("login", next=context.here))
+            return None
 
         if rights.allowed and rights.allowed.isdisjoint(held):
             raise not_allowed()

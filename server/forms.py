@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import AsyncGenerator
+from contextlib import suppress
 from urllib.parse import parse_qsl
 
 from starlette.datastructures import FormData, UploadFile
@@ -27,6 +28,15 @@ async def read_form(request: Request, *, with_file: bool) -> FormData:
     except (MultiPartException, ClientDisconnect):
         raise Refusal(say("The form did not arrive whole."), say("Send it again.")) from None
     return FormData([*parse_qsl(body.decode(errors="replace"), keep_blank_values=True)])
+
+
+async def read_strangers_form(request: Request) -> FormData:
+    """Whoever is not signed in gets no more read than a form without a file. A larger one counts as empty."""
+    size = request.headers.get("content-length", "")
+    if size.isdecimal() and len(size) < 10 and int(size) <= LARGEST_FORM:
+        with suppress(Refusal):
+            return await read_form(request, with_file=True)
+    return FormData()
 
 
 def uploaded(form: FormData, name: str) -> bytes:

@@ -15,6 +15,7 @@ _HEADERS = {
         "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
     ),
     "Cache-Control": "no-store",
+    "Digline": "1",  # by which static/digline.js tells these replies from a proxy's
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }

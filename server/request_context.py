@@ -25,9 +25,11 @@ from digline.server.settings import Settings
 from digline.store.accounts import Account
 
 PAGE_SIZE = 25
+CASE_FILTERS = ("find", "show", "group", "check")  # they go along from a report to its cases, and back
 INDEX_TIMEOUT_S = 1.0  # seconds for which a list reads runs that the index lacks, before it shows what it has
 
 _SESSION, _VISITOR, _LANGUAGE = "digline_session", "digline_visitor", "digline_language"
+_LAST_LANGUAGE = "digline_last_language"  # the last account's, for the page at which it signs in again
 _A_YEAR = 365 * 24 * 3600
 
 
@@ -60,16 +62,17 @@ class RequestContext:
     @cached_property
     def locale(self) -> str:
         account = self.known_account
-        choices = (self.query("lang"), self.request.cookies.get(_LANGUAGE), account and account.locale)
+        saved, last = (self.request.cookies.get(name) for name in (_LANGUAGE, _LAST_LANGUAGE))
+        choices = (self.query("language"), self.query("lang"), saved, account.locale if account else last)
         chosen = next((str(choice) for choice in choices if choice in LANGUAGES), None)
         return chosen or preferred_language(self.request.headers.get("accept-language", ""))
 
     def query(self, name: str) -> str:
         return self._query.get(name, "")
 
-    def take_as_query(self, *fields: str) -> None:
+    def take_as_query(self, *fields: str, **others: str) -> None:
         """Make these posted fields part of this page's address, and so of its links."""
-        merged = self._query | {name: self.field(name) for name in fields}
+        merged = self._query | {name: self.field(name) for name in fields} | others
         self._query = {name: value for name, value in merged.items() if value}
 
     def field(self, name: str) -> str:
@@ -81,9 +84,20 @@ class RequestContext:
         secret = self.session if self.known_account else self._visitor
         return hmac.new(secret.encode(), b"form", "sha256").hexdigest()
 
-    def require_own_form(self) -> None:
+    def is_own_form(self) -> bool:
+        """Whether it was opened under the present sign-in."""
         from_elsewhere = self.request.headers.get("sec-fetch-site") in ("cross-site", "same-site")
-        if from_elsewhere or not hmac.compare_digest(self.field("csrf").encode(), self.csrf_token.encode()):
+        return not from_elsewhere and hmac.compare_digest(
+            self.field("csrf").encode(), self.csrf_token.encode()
+        )
+
+    @property
+    def is_from_own_page(self) -> bool:
+        """The browser says so, and no page can set this header."""
+        return self.request.headers.get("sec-fetch-site") == "same-origin"
+
+    def require_own_page(self) -> None:
+        if not self.is_from_own_page:
             raise Forbidden(
                 say("This form did not come from this site, or has expired. Nothing was changed."),
                 say("Open the page again, and send the form from there."),
@@ -120,11 +134,11 @@ class RequestContext:
     @property
     def here(self) -> str:
         """This page's path and query, without the prefix."""
-        return self._with_query()
+        return self.here_with()
 
     def varied(self, **changes: object) -> str:
         """This page's URL with some of its query changed, or with None, removed."""
-        return self.url(self._with_query(**changes))
+        return self.url(self.here_with(**changes))
 
     def page_number(self, name: str, total: int, size: int = PAGE_SIZE) -> int:
         asked = self.query(name)
@@ -152,6 +166,7 @@ class RequestContext:
             "url_for": self.url_for,
             "now": timestamp(),
             "doubts": DOUBT_WORDS,
+            "filters": {name: self.query(name) or None for name in CASE_FILTERS},
             "against": "today" if self.query("against") == "today" else None,
         }
         response = HTMLResponse(render(f"pages/{template}.html", self.locale, **shared, **values), status)
@@ -171,14 +186,21 @@ class RequestContext:
             self.set_cookie(response, _SESSION, session, max_age=None if session else 0)
         return self._remembering_language(response)
 
-    def _with_query(self, **changes: object) -> str:
+    def switch_language(self) -> Response:
+        return self.redirect(self.varied(language=None, lang=None))
+
+    def here_with(self, **changes: object) -> str:
         query = {name: v for name, v in {**self._query, **changes}.items() if v is not None}
         path = quote(self.request.scope["path"].removeprefix(self._settings.prefix))
         return f"/{path.lstrip('/')}" + (f"?{urlencode(query)}" if query else "")
 
     def _remembering_language(self, response: Response) -> Response:
-        if self.query("lang") in LANGUAGES:
-            self.set_cookie(response, _LANGUAGE, self.query("lang"), max_age=_A_YEAR)
+        """`language` is a person's own choice. `lang` may be in anyone's link, and holds for one page."""
+        if self.query("language") in LANGUAGES:
+            self.set_cookie(response, _LANGUAGE, self.query("language"), max_age=_A_YEAR)
+        own = self.known_account and self.known_account.locale
+        if own and own != self.request.cookies.get(_LAST_LANGUAGE):
+            self.set_cookie(response, _LAST_LANGUAGE, own, max_age=_A_YEAR)
         return response
 
     def set_cookie(self, response: Response, name: str, value: str, max_age: int | None = None) -> None:
@@ -186,6 +208,6 @@ class RequestContext:
         response.set_cookie(name, value, max_age, path=path, secure=secure, httponly=True, samesite="lax")
 
 
-def attachment(content: str, media_type: str, filename: str) -> Response:
+def attachment(content: str | bytes, media_type: str, filename: str) -> Response:
     disposition = f"attachment; filename*=UTF-8''{quote(filename, safe='')}"
     return Response(content, media_type=media_type, headers={"Content-Disposition": disposition})

@@ -68,6 +68,9 @@ ROUTES = [
         Shows(Downloaded, Page.SPREADSHEET),
     ),
     Route(
+        "workbook", "GET", RUN + "/cases.xlsx", report.workbook, ANY_ROLE, Shows(Downloaded, Page.SPREADSHEET)
+    ),
+    Route(
         "report_file",
         "GET",
         RUN + "/report.html",

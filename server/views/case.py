@@ -11,13 +11,15 @@ from digline.host.access.suite_view import SuiteView
 from digline.host.runs.lookup import LATEST
 from digline.host.runs.reports import FieldEdit
 from digline.report.pages.case_rows import CaseRow
-from digline.report.pages.run_report import RunReport
+from digline.report.pages.run_report import RunReport, Sections
 from digline.server.request_context import INDEX_TIMEOUT_S, PAGE_SIZE, RequestContext
-from digline.server.views.report import asked_report
+from digline.server.views.report import asked_filter, asked_report
 
 
 def page(context: RequestContext, suite: SuiteView) -> Response:
     token, newest = context.request.path_params["token"], suite.listing(0, 1, 0)
+    if not newest.total and newest.baseline:  # as in a clone, which has the baseline and no run
+        return context.redirect(context.url_for("reference"))
     report = asked_report(
         context, suite, context.query("run") or next((run.key for run in newest.runs if run.key), LATEST)
     )
@@ -35,7 +37,7 @@ def page(context: RequestContext, suite: SuiteView) -> Response:
     }
     if (row := report.rows.get(suite.case_id(token))) is None:
         return context.render("case_missing", 404, **shared)
-    neighbours = _neighbours(report, row)
+    neighbours = _neighbours(asked_filter(context, suite, report).of(report), row)
     tokens = suite.tokens("case", filter(None, neighbours))
     return context.render(
         "case",
@@ -50,7 +52,7 @@ def page(context: RequestContext, suite: SuiteView) -> Response:
 
 def _approved(suite: SuiteView, report: RunReport, row: CaseRow) -> CaseResult | None:
     if isinstance(suite, NamedView) and report.baseline:
-        return suite.approved_case(report.baseline, row.case.case_id)
+        return suite.approved_cases(report.baseline).get(row.case.case_id)
     return None
 
 
@@ -60,8 +62,10 @@ def _edits(suite: SuiteView, report: RunReport, case_id: str) -> Sequence[FieldE
     return ()
 
 
-def _neighbours(report: RunReport, row: CaseRow) -> tuple[str | None, str | None]:
-    """The cases before and after it in its section of the report."""
-    ids = [None, *(each.case.case_id for each in report.sections[row.sections[0]]), None]
-    place = ids.index(row.case.case_id)
-    return ids[place - 1], ids[place + 1]
+def _neighbours(sections: Sections, row: CaseRow) -> tuple[str | None, str | None]:
+    """The cases before and after it in its section, among those that the report's filters leave."""
+    for rows in sections.values():
+        if row.case.case_id in (ids := [None, *(each.case.case_id for each in rows), None]):
+            place = ids.index(row.case.case_id)
+            return ids[place - 1], ids[place + 1]
+    return None, None

@@ -22,6 +22,7 @@ def approve(context: RequestContext, owner: OwnerActs) -> Response:
     key = context.request.path_params["key"]  # exactly the run that was shown, and never `latest`
     consents = [str(consent) for consent in context.form.getlist("accept")]
     try:
+        _require_all_read(context, owner, key)
         owner.approve(
             key, replacing=context.field("replacing"), consents=consents, reason=context.field("reason")
         )
@@ -37,6 +38,9 @@ def decline(context: RequestContext, owner: OwnerActs) -> Response:
     if (report := owner.view.report(key, today=True)).run.key != key:
         raise not_found()
     try:
+        if context.form.get("replacing", present := owner.propose(report).replacing) != present:
+            raise _overtaken(_approval(owner, report))
+        _require_all_read(context, owner, key)
         owner.decide(
             key,
             "rejected" if context.field("disposition") == "rejected" else "unsure",
@@ -49,10 +53,14 @@ def decline(context: RequestContext, owner: OwnerActs) -> Response:
 
 def receipt(context: RequestContext, owner: OwnerActs) -> Response:
     report = owner.view.report(context.request.path_params["key"], today=True)
-    if not report.is_the_baseline:
+    if (promotion := owner.view.last_promotion_of(report.run.key)) is None:
         return context.redirect(context.url_for("run", key=report.run.key))
     return context.render(
-        "receipt", suite=owner.view, baseline=report.baseline, approval=_approval(owner, report)
+        "receipt",
+        suite=owner.view,
+        report=report,
+        promotion=promotion,
+        approval=owner.view.acceptance(promotion),
     )
 
 
@@ -60,8 +68,8 @@ def _form(
     context: RequestContext, owner: OwnerActs, report: RunReport, refusal: Refusal | None = None
 ) -> Response:
     proposal = owner.propose(report)
-    stale = refusal is not None and context.field("replacing") != proposal.replacing
-    if stale:
+    stale = "replacing" in context.form and context.field("replacing") != proposal.replacing
+    if stale and context.request.method == "POST":
         refusal = _overtaken(_approval(owner, report))
     return context.render(
         "promote",
@@ -72,6 +80,19 @@ def _form(
         ticked=() if stale else context.form.getlist("accept"),
         **findings(context, owner.view, report, CaseFilter()),
     )
+
+
+def _require_all_read(context: RequestContext, owner: OwnerActs, key: str) -> None:
+    """Whoever decides second is told of the first. The form says how many decisions it showed."""
+    if not (shown := context.field("decisions")[:9]).isdecimal() or context.account is None:
+        return
+    decisions = owner.view.decisions(key)
+    unread = decisions[: max(len(decisions) - int(shown), 0)]
+    if other := next((each.by for each in unread if each.by != context.account.name), None):
+        raise Conflict(
+            say("{who} decided about this run while you were reading. Nothing was changed.", who=other),
+            say("Read their decision below. If you keep to yours, send it again."),
+        )
 
 
 def _approval(owner: OwnerActs, report: RunReport) -> Approval | None:

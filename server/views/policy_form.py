@@ -19,7 +19,9 @@ from digline.server.request_context import RequestContext
 def form(context: RequestContext, owner: OwnerActs, refusal: Refusal | None = None) -> Response:
     policy, words = owner.view.policy(), language(context.locale)
     chosen = _as_typed(policy, words)
-    if refusal:  # a field that was left alone follows what is in force, which someone else may have changed
+    if (
+        context.form
+    ):  # a field that was left alone follows what is in force, which someone else may have changed
         shown = _as_typed(unless_refused(lambda: _shown(context), []) or policy, words)
         chosen |= {name: context.field(name) for name in chosen if context.field(name) != shown[name]}
     return context.render(
@@ -30,7 +32,7 @@ def form(context: RequestContext, owner: OwnerActs, refusal: Refusal | None = No
         replacing=msgspec.json.encode(policy).decode(),
         chosen=chosen,
         refusal=refusal,
-        saved=bool(context.query("saved")) and not refusal,
+        saved=bool(context.query("saved")) and not context.form,
     )
 
 

@@ -3,7 +3,7 @@
 from starlette.responses import Response
 
 from digline.core.perimeter.redaction import run_to_json
-from digline.core.refusals import NotFound
+from digline.core.refusals import NotFound, unless_refused
 from digline.host.access.named_view import NamedView
 from digline.host.access.suite_view import SuiteView
 from digline.server.request_context import RequestContext, attachment
@@ -17,7 +17,12 @@ def page(context: RequestContext, suite: SuiteView) -> Response:
             reference = suite.reference()
     except NotFound:
         return context.render("reference", suite=suite, reference=None)
-    return context.render("reference", suite=suite, reference=reference, report=reference.report)
+    approval = None
+    if isinstance(suite, NamedView) and not (run := reference.report.run).projected:
+        approval = unless_refused(lambda: suite.approval(run), [])
+    return context.render(
+        "reference", suite=suite, reference=reference, report=reference.report, approval=approval
+    )
 
 
 def download(context: RequestContext, suite: SuiteView) -> Response:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from starlette.responses import Response
 
+from digline.core.document.run import CaseResult
 from digline.core.refusals import Conflict, NotFound, unless_refused
 from digline.host.access.named_view import NamedView
 from digline.host.access.suite_view import SuiteView
@@ -11,12 +12,12 @@ from digline.host.runs.lookup import LATEST
 from digline.report.html import render_report
 from digline.report.pages.case_filter import CaseFilter
 from digline.report.pages.run_report import RunReport
-from digline.report.pages.spreadsheet import cases_csv
+from digline.report.pages.spreadsheet import cases_csv, cases_workbook
+from digline.report.pages.xlsx import MEDIA_TYPE
 from digline.server.errors import status_of
 from digline.server.request_context import RequestContext, attachment
+from digline.server.searches import search_code, search_text
 from digline.server.views import suite_history
-
-_FILTERS = ("show", "group", "check")
 
 
 def page(context: RequestContext, suite: SuiteView) -> Response:
@@ -24,6 +25,8 @@ def page(context: RequestContext, suite: SuiteView) -> Response:
     try:
         report = asked_report(context, suite, key)
     except (Conflict, NotFound) as refusal:
+        if isinstance(refusal, NotFound) and not suite.listing(0, 1, 0).total:
+            return context.redirect(context.url_for("suite"))
         if key != LATEST:
             raise
         return suite_history.page(context, suite, status_of(refusal))  # it says what became of the newest run
@@ -31,10 +34,10 @@ def page(context: RequestContext, suite: SuiteView) -> Response:
 
 
 def search(context: RequestContext, suite: SuiteView) -> Response:
-    """Posted, because what is typed may be a name. Filters are tokens, and go into the URL."""
+    """Posted, because what is typed may be a name. The address gets a code in its place."""
     report = asked_report(context, suite, context.request.path_params["key"])
-    context.take_as_query(*_FILTERS)
-    if not (context.field("text").strip() or context.is_in_place):
+    context.take_as_query("show", "group", "check", find=search_code(context, suite))
+    if not context.is_in_place:
         return context.redirect(f"{context.varied()}#cases")
     response = _report(context, suite, report)
     response.headers["HX-Replace-Url"] = context.varied()
@@ -51,6 +54,13 @@ def download(context: RequestContext, suite: SuiteView) -> Response:
 def spreadsheet(context: RequestContext, suite: SuiteView) -> Response:
     report = asked_report(context, suite, context.request.path_params["key"])
     return attachment(cases_csv(report, context.locale), "text/csv", f"{suite.name}-{report.run.key}.csv")
+
+
+def workbook(context: RequestContext, suite: SuiteView) -> Response:
+    report = asked_report(context, suite, context.request.path_params["key"])
+    return attachment(
+        cases_workbook(report, context.locale), MEDIA_TYPE, f"{suite.name}-{report.run.key}.xlsx"
+    )
 
 
 def asked_report(context: RequestContext, suite: SuiteView, reference: str) -> RunReport:
@@ -88,16 +98,28 @@ def findings(
     }
 
 
-def _report(context: RequestContext, suite: SuiteView, report: RunReport) -> Response:
-    groups: Mapping[str, str] = (
-        unless_refused(lambda: suite.tokens("group", filter(None, report.groups)), []) or {}
-    )
+def asked_filter(context: RequestContext, suite: SuiteView, report: RunReport) -> CaseFilter:
     # A token that names no group here matches no case, where ignoring it would show them all as that group's.
     group = next(
-        (name for name, token in groups.items() if token == context.query("group")),
+        (name for name, token in _group_tokens(suite, report).items() if token == context.query("group")),
         context.query("group") and "\0",
     )
-    selection = CaseFilter(
-        context.query("show"), group, context.query("check"), context.field("text").strip()
+    text = search_text(context, suite) or ""
+    approved: Mapping[str, CaseResult] = {}
+    if text and isinstance(suite, NamedView) and (baseline := report.baseline):
+        approved = unless_refused(lambda: suite.approved_cases(baseline), []) or {}
+    return CaseFilter(context.query("show"), group, context.query("check"), text, approved)
+
+
+def _group_tokens(suite: SuiteView, report: RunReport) -> Mapping[str, str]:
+    return unless_refused(lambda: suite.tokens("group", filter(None, report.groups)), []) or {}
+
+
+def _report(context: RequestContext, suite: SuiteView, report: RunReport) -> Response:
+    return context.render(
+        "run",
+        200,
+        groups=_group_tokens(suite, report),
+        search_gone=search_text(context, suite) is None,
+        **findings(context, suite, report, asked_filter(context, suite, report)),
     )
-    return context.render("run", 200, groups=groups, **findings(context, suite, report, selection))

@@ -3,7 +3,7 @@
 from starlette.responses import Response
 
 from digline.core.phrases import say
-from digline.core.refusals import Refusal
+from digline.core.refusals import Refusal, unless_refused
 from digline.host.access.named_view import NamedView
 from digline.inputs.text_files import decode
 from digline.report.language import language
@@ -28,4 +28,6 @@ def submit(context: RequestContext, suite: NamedView) -> Response:
         words = language(context.locale)
         written = resolution.written(lambda piece: words(unnamed(piece)))
         return attachment(written, "text/plain", f"{suite.name}.{'json' if resolution.is_json else 'txt'}")
-    return context.render("resolve", suite=suite, resolved=ResolvedText(resolution, text), refusal=None)
+    resolved = ResolvedText(resolution, text)
+    run_key = unless_refused(lambda: suite.key_of(named), []) if (named := resolved.run_key) else None
+    return context.render("resolve", suite=suite, resolved=resolved, run_key=run_key, refusal=None)

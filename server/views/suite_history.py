@@ -9,12 +9,13 @@ from digline.core.evidence.findings import EvidenceSummary
 from digline.core.refusals import Refusal, unless_refused
 from digline.host.access.named_view import Approval, NamedView
 from digline.host.access.suite_view import KnownFailure, SuiteView
-from digline.host.runs.run_filter import LONGEST_SEARCH, RunFilter
+from digline.host.runs.run_filter import RunFilter
 from digline.host.runs.run_list import Listing
 from digline.report.language import language
 from digline.report.pages.trend import measure_series
 from digline.report.wording.run_wording import policy_in_words
 from digline.server.request_context import INDEX_TIMEOUT_S, PAGE_SIZE, RequestContext
+from digline.server.searches import search_code, search_text
 
 _REFUSALS_SHOWN = 5
 
@@ -28,12 +29,8 @@ class ShownFailure(NamedTuple):
 def page(context: RequestContext, suite: SuiteView, status: int = 200) -> Response:
     faults: list[Refusal] = []
     recent = suite.history(0, PAGE_SIZE, RunFilter(), INDEX_TIMEOUT_S)
-    text = (
-        unless_refused(lambda: suite.search_text(context.query("find")), faults)
-        if context.query("find")
-        else ""
-    )
-    wanted = RunFilter(text=(text or "")[:LONGEST_SEARCH], verdict=context.query("verdict"))
+    text = search_text(context, suite)
+    wanted = RunFilter(text=text or "", verdict=context.query("verdict"))
     start = (context.page_number("page", recent.total) - 1) * PAGE_SIZE
     shown = suite.history(start, PAGE_SIZE, wanted, INDEX_TIMEOUT_S) if start or wanted else recent
     measured = unless_refused(lambda: suite.measure_history(PAGE_SIZE, INDEX_TIMEOUT_S), faults)
@@ -48,6 +45,7 @@ def page(context: RequestContext, suite: SuiteView, status: int = 200) -> Respon
         evidence=newest_evidence(suite, recent),
         page=context.page_of("page", shown.runs, shown.total),
         infos=suite.run_infos(shown.runs) if isinstance(suite, NamedView) else {},
+        decided=unless_refused(suite.dispositions, faults) or {} if isinstance(suite, NamedView) else {},
         wanted=wanted,
         search_gone=text is None,
         policy=unless_refused(lambda: policy_in_words(suite.policy(), language(context.locale)), faults),
@@ -61,15 +59,21 @@ def page(context: RequestContext, suite: SuiteView, status: int = 200) -> Respon
 
 def search(context: RequestContext, suite: SuiteView) -> Response:
     """Posted, because what is typed may be a name. The address that it leads to has a code in its place."""
-    text = " ".join(context.field("text").split())[:LONGEST_SEARCH]
-    query = {"find": text and suite.search_code(text), "verdict": context.field("verdict")[:20]}
+    query = {"find": search_code(context, suite), "verdict": context.field("verdict")[:20]}
     return context.redirect(context.url_for("suite", **{k: v for k, v in query.items() if v}) + "#runs")
 
 
 def live(context: RequestContext, suite: SuiteView) -> Response:
     """`seen` is the newest run on the page that asks."""
-    listing = suite.listing(0, 1, 0)
-    return context.render("live", suite=suite, listing=listing, seen=context.query("seen"))
+    listing = suite.listing(0, 1)
+    return context.render(
+        "live",
+        suite=suite,
+        listing=listing,
+        evidence=newest_evidence(suite, listing),
+        refusals=unless_refused(lambda: suite.refused_runs(1), []) or [],
+        seen=context.query("seen"),
+    )
 
 
 def newest_evidence(suite: SuiteView, listing: Listing | None) -> EvidenceSummary | None:

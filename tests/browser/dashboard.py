@@ -48,7 +48,7 @@ class Dashboard:
         page.goto(self.url + path)
         if lang:
             page.locator(f".masthead a[lang={lang}]").click()
-            page.wait_for_url(f"**lang={lang}")
+            page.wait_for_selector(f"html[lang={lang}]")
         page.fill("[name=username]", role)
         page.fill("[name=password]", self.passwords[role])
         page.press("[name=password]", "Enter")

@@ -17,7 +17,7 @@ from tests.support.marked import MARKER, marked, marked_run, marked_verdict, sto
 
 LONG = "<img src=x>" + "W" * 200
 SUITE = "W" * 100
-NOT_PAGES = ("/healthz", "/api/", "/login/", "/sso", "/live", ".csv", ".json", ".html")
+NOT_PAGES = ("/healthz", "/api/", "/login/", "/sso", "/live", ".csv", ".xlsx", ".json", ".html")
 
 WCAG_22 = {"rules": {"target-size": {"enabled": True}}}
 COLOURS = {"runOnly": ["color-contrast", "link-in-text-block"]}

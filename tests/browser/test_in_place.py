@@ -37,7 +37,7 @@ def test_a_long_list_is_paged_and_so_is_what_a_search_found(demo, long_report, s
     page.get_by_role("searchbox").press("Enter")
     expect(page.get_by_role("status")).to_have_text("60 cases match.")
     for number in (2, 3):
-        page.locator("#failing").get_by_role("button", name="Next").click()
+        page.locator("#failing").get_by_role("link", name="Next").click()
         expect(page.locator("#failing .pager")).to_contain_text(f"Page {number} of 3")
     expect(page.get_by_role("searchbox")).to_have_value("c")
     expect(page.locator("#failing a.whole")).to_have_count(10)

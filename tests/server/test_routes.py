@@ -20,7 +20,7 @@ from digline.store.name_table.table import NAME_TABLE
 from digline.store.runs import RUNS
 from tests.support.builders import snapshot
 from tests.support.marked import MARKER, marked_run
-from tests.support.site import PASSWORD, path_of, visitor
+from tests.support.site import PASSWORD, path_of, text_of, visitor
 from tests.support.who_may import EVERYONE, ROLES, RULES, TOKENS
 from tools.catalogues import ROOT
 
@@ -74,7 +74,7 @@ def test_every_route_and_method_against_everyone(site, who):
             reply = person.request(method, path, data={"csrf": csrf, "replacing": site.first})
             allowed = RULES.get(("GET" if method == "HEAD" else method, template))
             assert outcome(reply) in expected(who, template, allowed), (method, template)
-            assert MARKER not in reply.text or (who in ("reader", "owner") and who in (allowed or ()))
+            assert MARKER not in text_of(reply) or (who in ("reader", "owner") and who in (allowed or ()))
     assert snapshot(site.stored.root) == before
 
 
@@ -233,9 +233,15 @@ def test_the_language_is_the_choice_then_the_accounts_then_the_browsers(site):
         return re.search(r'<html lang="(\w+)"', person.get(path).text)[1]
 
     reader = site.person("reader", headers={"Accept-Language": "en"})
-    assert [language(reader), language(reader, "/?lang=en"), language(reader)] == ["it", "en", "en"]
+    assert [language(reader), language(reader, "/?lang=en"), language(reader)] == ["it", "en", "it"]
+    reader.cookies.delete("digline_session")
+    assert language(reader, "/login") == "it"
+    reader = site.person("reader")
+    assert (
+        reader.get("/guide?lang=it&language=en").headers["location"] == "/guide" and language(reader) == "en"
+    )
     assert language(site.person("owner", headers={"Accept-Language": "it"}), "/nowhere") == "it"
-    assert 'reference?view=house&amp;lang=it"' in reader.get(f"{site.suite}/reference?view=house").text
+    assert 'reference?view=house&amp;language=it"' in reader.get(f"{site.suite}/reference?view=house").text
 
 
 @pytest.mark.parametrize("page", ["/tenants/acme/people", "/tenants/acme/suites/support/erase"])

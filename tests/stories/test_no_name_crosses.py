@@ -11,7 +11,7 @@ from digline.store.layout import StoredSuite
 from digline.store.name_table import minting
 from digline.store.runs import RUNS
 from tests.support.builders import DIGLINE, serving
-from tests.support.site import PASSWORD, Person
+from tests.support.site import PASSWORD, Person, text_of
 from tests.support.who_may import RULES
 
 # The numbers are the ways by which text gets into a document that was only redacted.
@@ -119,7 +119,7 @@ def test_no_marker_reaches_the_house(cli, tmp_path, monkeypatch):
             query = {"detail": "full", "run": keys[1], "left": keys[0], "right": keys[2], "view": "names"}
             reply = house.get(path, params=query, headers={"Authorization": f"Bearer {secret}"})
             assert reply.status_code < 500
-            yield f"{reply.headers}{reply.text}"
+            yield f"{reply.headers}{text_of(reply)}"
 
     with (
         serving(DIGLINE, "serve", "--port", 0, log=(log := []), stderr=subprocess.STDOUT) as (url, _),

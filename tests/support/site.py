@@ -3,6 +3,8 @@ import re
 import threading
 from contextlib import ExitStack, suppress
 from functools import cache
+from io import BytesIO
+from zipfile import ZipFile
 
 import httpx2
 import pytest
@@ -93,6 +95,14 @@ class Site(Server):
 def site(stored):
     with ExitStack() as stack:
         yield Site(stored, stack)
+
+
+def text_of(reply):
+    """A workbook is compressed, and would hide a name from whoever looks for one."""
+    if not reply.content.startswith(b"PK"):
+        return reply.text
+    with ZipFile(BytesIO(reply.content)) as archive:
+        return "".join(archive.read(name).decode() for name in archive.namelist())
 
 
 def case_token(site, name="case"):

@@ -14,7 +14,7 @@ WHO_MAY = [
         [f"GET POST {S}", f"GET {S}/live", f"GET {S}/diff", f"GET {S}/cases/{{token}}", f"GET POST {RUN}"],
     ),
     (ROLES, [f"GET {RUN}/report.html", f"GET {RUN}/cases.csv", f"GET {S}/reference"]),
-    (ROLES, [f"GET {S}/reference/baseline.json"]),
+    (ROLES, [f"GET {S}/reference/baseline.json", f"GET {RUN}/cases.xlsx"]),
     ({"reader", "owner"}, [f"GET POST {S}/resolve"]),
     ({"owner"}, [f"GET POST {RUN}/promote", f"GET POST {RUN}/decide", f"GET {RUN}/receipt"]),
     ({"owner"}, [f"GET POST {S}/erase", f"GET {T}/activity", f"GET POST {T}/people"]),

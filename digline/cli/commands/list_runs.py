@@ -5,6 +5,8 @@ import click
 from digline.cli import options
 from digline.cli.terminal import STATE_COLOURS, Terminal
 from digline.core.phrases import Phrase, say
+from digline.core.refusals import unless_refused
+from digline.host.baselines.decisions import dispositions
 from digline.host.git import resolve_commit
 from digline.host.runs.latest import DOUBT_WORDS
 from digline.host.runs.list_json import listing_json, run_row
@@ -12,7 +14,7 @@ from digline.host.runs.run_filter import VERDICTS, RunFilter, run_infos
 from digline.host.runs.run_list import Listing, list_runs
 from digline.host.runs.workspace import open_workspace
 from digline.host.suites.checkout import SuiteOptions
-from digline.report.wording.run_wording import short_commit, started
+from digline.report.wording.run_wording import DECISION_WORDS, short_commit, started
 from digline.report.wording.verdict_wording import STATE_WORDS, one_line
 from digline.store.index.backfill import Damaged
 from digline.store.index.summaries import RunSummary
@@ -41,13 +43,18 @@ def list_command(
     if words["commit"]:
         words["commit"] = resolve_commit(suite_options.root, words["commit"]) or words["commit"]
     infos, wanted = run_infos(stored, listing.runs), RunFilter(verdict=verdict or "", **words)
-    runs = wanted.applied_to(listing, infos)
+    runs, decided = wanted.applied_to(listing, infos), unless_refused(lambda: dispositions(stored), []) or {}
     if as_json:
         terminal.json(
             {
                 **listing_json(listing),
                 "unfinished": [{"key": each.key, "running": each.running} for each in listing.unfinished],
-                "runs": [run_row(listing, run) | _info_json(infos.get(run.key)) for run in runs],
+                "runs": [
+                    run_row(listing, run)
+                    | _info_json(infos.get(run.key))
+                    | {"decision": decided.get(run.key)}
+                    for run in runs
+                ],
             }
         )
     else:
@@ -55,7 +62,7 @@ def list_command(
             status = say("In progress") if unfinished.running else say("Interrupted")
             terminal.line(f"  {unfinished.key}  {terminal.words(status)}", colour="magenta")
         for run in runs:
-            _print_run(terminal, listing, run, infos.get(run.key))
+            _print_run(terminal, listing, run, infos.get(run.key), decided.get(run.key))
     if not runs:
         terminal.line(
             say("No run matches.") if listing.runs else say("This suite has no run yet."), aside=True
@@ -67,11 +74,18 @@ def list_command(
             terminal.refusal(damaged.refusal)
 
 
-def _print_run(terminal: Terminal, listing: Listing, run: RunSummary | Damaged, info: RunInfo | None) -> None:
+def _print_run(
+    terminal: Terminal,
+    listing: Listing,
+    run: RunSummary | Damaged,
+    info: RunInfo | None,
+    decision: str | None,
+) -> None:
     mark, verdict = _describe(listing, run)
     line = f"{mark} {run.key}  {terminal.words(verdict)}"
     if isinstance(run, RunSummary):
         about = (
+            decision and mark != "*" and terminal.words(DECISION_WORDS[decision]),
             info and info.label,
             short_commit(run.git_commit),
             run.environment,

@@ -10,6 +10,7 @@ from digline.core.document.classification import TOKEN_PATTERN
 from digline.core.perimeter.projection import TokenKind
 
 _TOKEN = re.compile(rf"(?<![\w-])({TOKEN_PATTERN})(?![\w-])", re.ASCII)
+_WORDS_END = re.compile(rf"{TOKEN_PATTERN}(?![\w-])", re.ASCII)
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 # Markdown spells these two with a backslash before them.
 _ESCAPED_TOKEN = re.compile(r"(?:[A-Za-z0-9]|\\?[_-]){22,}")
@@ -60,13 +61,27 @@ def resolve_text(text: str, table: Table) -> Resolution:
 
 def _pieces(text: str, table: Table) -> Iterator[Piece]:
     for position, part in enumerate(_TOKEN.split(text)):
-        if position % 2 == 0 or part == table.table_id:
-            yield Piece("text", part)
-        elif found := table.of_any_kind(part):
-            kind, name = found
-            yield Piece("named", _setting(name) if kind == "value" else name, part, kind)
+        if position % 2 == 0:
+            yield from _stuck_on(part, table)
         else:
-            yield Piece("erased" if table.was_erased(part) else "unknown", part, part)
+            yield Piece("text", part) if part == table.table_id else _looked_up(part, table)
+
+
+def _stuck_on(text: str, table: Table) -> Iterator[Piece]:
+    """The end of a longer word, as in `test_TOKEN`, is a token only if the table knows it."""
+    start = 0
+    for found in _WORDS_END.finditer(text):
+        if (piece := _looked_up(found[0], table)).outcome != "unknown":
+            yield from (Piece("text", text[start : found.start()]), piece)
+            start = found.end()
+    yield Piece("text", text[start:])
+
+
+def _looked_up(token: str, table: Table) -> Piece:
+    if found := table.of_any_kind(token):
+        kind, name = found
+        return Piece("named", _setting(name) if kind == "value" else name, token, kind)
+    return Piece("erased" if table.was_erased(token) else "unknown", token, token)
 
 
 def _setting(stored: str) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 
 from digline.core.document.run import CaseResult, Run
+from digline.core.events import Disposition
 from digline.core.gate.judgement import Judgement
 from digline.core.perimeter.erased_cases import erased_token, marker_for
 from digline.core.perimeter.projection import TokenKind, resolve_tokens
@@ -13,7 +14,7 @@ from digline.core.refusals import Conflict, NotFound, Refusal, Unreadable
 from digline.core.roles import Role
 from digline.host.access.suite_view import Reference, SuiteView, pair_of
 from digline.host.activity import Actor
-from digline.host.baselines.decisions import RecordedDecision, decisions_about
+from digline.host.baselines.decisions import RecordedDecision, decisions_about, dispositions
 from digline.host.privacy.resolver import resolve
 from digline.host.runs.lookup import key_to_gate
 from digline.host.runs.reports import FieldEdit, field_edits, named_report
@@ -27,7 +28,7 @@ from digline.store.baselines import BASELINES
 from digline.store.erasure.guards import consistent_read
 from digline.store.index.backfill import Damaged
 from digline.store.index.scores import CaseInRun, RunMeasures
-from digline.store.index.summaries import RunSummary
+from digline.store.index.summaries import RunSummary, Summaries
 from digline.store.layout import StoredSuite
 from digline.store.name_table.tokens import minting, resolving
 from digline.store.refused_runs import RefusedRun, refused_runs
@@ -100,6 +101,15 @@ class NamedView(SuiteView):
     def acceptance(self, promotion: Promotion) -> Approval | None:
         return intact_approval(self._stored, promotion)
 
+    def last_promotion_of(self, key: str) -> Promotion | None:
+        with self._reading():
+            return next(
+                (each for each in Summaries(self._stored).promotions.chain if each.run_key == key), None
+            )
+
+    def dispositions(self) -> dict[str, Disposition]:
+        return dispositions(self._stored)
+
     def run_infos(self, runs: Iterable[RunSummary | Damaged | Run]) -> dict[str, RunInfo]:
         return run_infos(self._stored, runs)
 
@@ -112,7 +122,7 @@ class NamedView(SuiteView):
     def decisions(self, key: str) -> list[RecordedDecision]:
         return decisions_about(self._stored, key)
 
-    def approved_case(self, baseline: Run, case_id: str) -> CaseResult | None:
+    def approved_cases(self, baseline: Run) -> Mapping[str, CaseResult]:
         """From the run that became the baseline, which still has its answers."""
 
         def cases() -> dict[str, CaseResult]:
@@ -120,9 +130,9 @@ class NamedView(SuiteView):
 
         try:
             files = [RUNS.file(self._stored, baseline.key)]
-            return self._cached(("cases", baseline.key), files, cases).get(case_id)
+            return self._cached(("cases", baseline.key), files, cases)
         except NotFound:
-            return None
+            return {}
 
     def reference_with_names(self) -> Reference:
         def make() -> Reference:

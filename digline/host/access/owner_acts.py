@@ -10,10 +10,11 @@ from digline.core.refusals import Conflict, Refusal
 from digline.host.access.named_view import NamedView
 from digline.host.activity import Actor
 from digline.host.baselines.approval import Proposal, approve, propose
-from digline.host.baselines.decisions import decide
+from digline.host.baselines.decisions import decide, decide_on_first_run
 from digline.host.clock import timestamp
 from digline.host.privacy.erasure import erase_people, find_people
 from digline.report.pages.run_report import RunReport
+from digline.store.baselines import BASELINES
 from digline.store.erasure.search import Receipt, preview
 from digline.store.layout import StoredSuite
 from digline.store.locks import refuse_to_wait
@@ -41,7 +42,8 @@ class OwnerActs:
             raise Refusal(say("The reason is missing."), say("Write why you do not approve this run."))
         sent = (disposition, self._actor.name, reason.strip())
         if sent not in [(last.disposition, last.by, last.reason) for last in self.view.decisions(key)[:1]]:
-            decide(self._stored, key, disposition, by=self._actor.name, reason=reason)
+            record = decide if BASELINES.file(self._stored).exists() else decide_on_first_run
+            record(self._stored, key, disposition, by=self._actor.name, reason=reason)
 
     def set_policy(self, policy: Policy, *, replacing: Policy) -> None:
         def change(present: Policy) -> Policy:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import ClassVar, TypeVar
+from typing import ClassVar, NamedTuple, TypeVar
 
 from digline.core.document.run import Run
 from digline.core.evidence.findings import EvidenceSummary
@@ -32,10 +32,12 @@ from digline.store.index.summaries import Summaries
 from digline.store.journal.area import unfinished_keys
 from digline.store.journal.entries import Progress, progress_of
 from digline.store.layout import StoredSuite
+from digline.store.locks import is_running
 from digline.store.name_table.tokens import resolving
 from digline.store.policies import read_policies
 from digline.store.refused_runs import RefusedRun as RefusedRun
 from digline.store.run_info import RunInfo
+from digline.store.runs import keys_to_list
 
 T = TypeVar("T")
 
@@ -46,6 +48,11 @@ class Reference:
 
     report: RunReport
     tokens: Mapping[str, str] = field(default_factory=dict)
+
+
+class UnderWay(NamedTuple):
+    running: bool
+    progress: Progress | None
 
 
 class SuiteView(ABC):
@@ -67,10 +74,17 @@ class SuiteView(ABC):
     def evidence(self, key: str) -> EvidenceSummary | None:
         return stored_evidence(self._stored, key)
 
-    def progress(self) -> Progress | None:
-        """Of the newest run that has not finished."""
+    def under_way(self) -> list[UnderWay]:
+        """The runs in progress, and those that stopped after the newest finished one began. Newest first."""
+        stored = self._stored
         with self._reading():
-            return next((progress_of(self._stored, key) for key in unfinished_keys(self._stored)), None)
+            newest = max(keys_to_list(stored), default="")
+            found = ((key, is_running(stored, key)) for key in unfinished_keys(stored))
+            return [
+                UnderWay(running, progress_of(stored, key))
+                for key, running in found
+                if running or key > newest
+            ]
 
     def policy(self) -> Policy:
         with self._reading():

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from digline.core.events import Decided, Disposition
+from digline.host.activity import Actor
 from digline.host.clock import timestamp
 from digline.host.runs.lookup import judge_run
 from digline.store.activity_log import ActivityLog
@@ -61,6 +62,20 @@ def decide(stored: StoredSuite, key: str, disposition: Disposition, *, by: str, 
     with ActivityLog(stored.root, stored.tenant).recording(event, by=by, at=decision.recorded_at):
         append_decision(stored, decision)
     return decision
+
+
+def decide_on_first_run(
+    stored: StoredSuite, key: str, disposition: Disposition, *, by: str, reason: str
+) -> None:
+    """A line of the register is about a comparison, so without a baseline only the activity log has it."""
+    event = Decided(suite=stored.name, run=key, disposition=disposition, against="", reason=reason.strip())
+    Actor(stored.root, by).record(stored.tenant, event)
+
+
+def dispositions(stored: StoredSuite) -> dict[str, Disposition]:
+    """The last decision on each run that has one, by its key."""
+    entries = ActivityLog(stored.root, stored.tenant).entries([Decided], suite=stored.name)
+    return {e.event.run: e.event.disposition for e in reversed(entries) if isinstance(e.event, Decided)}
 
 
 def decisions_about(stored: StoredSuite, key: str) -> list[RecordedDecision]:

@@ -8,7 +8,8 @@ from digline.core.identity import canonical_json
 from digline.core.refusals import Refusal, unless_refused
 from digline.host.runs.evidence import stored_evidence
 from digline.report.pages.run_report import RunReport
-from digline.store.baselines import baseline_lost
+from digline.store.approvals import intact_approval
+from digline.store.baselines import baseline_lost, promotion_of
 from digline.store.case_notes import read_case_notes
 from digline.store.layout import StoredSuite
 from digline.store.run_inputs import read_case_fields, read_fingerprints
@@ -23,8 +24,16 @@ def named_report(stored: StoredSuite, judgement: Judgement, *, of_its_day: bool 
         if of_its_day or judgement.headline.overridden
         else stored_evidence(stored, judgement.run.key, judgement)
     )
+    baseline = judgement.baseline
+    approval = intact_approval(stored, promotion_of(baseline)) if baseline and not baseline.redacted else None
     return RunReport(
-        judgement, notes, evidence, baseline_lost=baseline_lost(stored), faults=faults, of_its_day=of_its_day
+        judgement,
+        notes,
+        evidence,
+        baseline_lost=baseline_lost(stored),
+        faults=faults,
+        of_its_day=of_its_day,
+        approver=approval.by if approval else "",
     )
 
 

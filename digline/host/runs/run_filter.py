@@ -20,7 +20,6 @@ VERDICTS = {
     "baseline": "baseline",
     "no_baseline": "no_baseline",
 }
-LONGEST_SEARCH = 200
 
 
 @dataclass(frozen=True, slots=True)

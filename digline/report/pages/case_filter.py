@@ -1,13 +1,15 @@
 """The cases of a report that a reader asked for."""
 
 import unicodedata
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 
+from digline.core.document.run import CaseResult
 from digline.report.pages.case_rows import CaseRow
 from digline.report.pages.run_report import RunReport, Sections, in_sections
 
 UNSTABLE, NOT_PASSING = "unstable", "not-passing"
+_QUOTES = str.maketrans("\u2018\u2019\u02bc\u00b4\u201c\u201d", "''''" + '""')
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +20,7 @@ class CaseFilter:
     group: str = ""
     check: str = ""
     text: str = ""
+    approved: Mapping[str, CaseResult] = field(default_factory=dict)  # with their answers, to search too
 
     def __bool__(self) -> bool:
         return bool(self.show or self.group or self.check or self.text)
@@ -39,19 +42,21 @@ class CaseFilter:
                 and (not self.group or row.note.group == self.group)
                 and (self.show != UNSTABLE or row.unstable)
                 and (self.show != NOT_PASSING or row.fails)
-                and (not words or _mentions(row, words))
+                and (not words or _mentions(row, self.approved.get(row.case.case_id), words))
             ):
                 yield row
 
 
-def _mentions(row: CaseRow, words: list[str]) -> bool:
-    said = {text for response in row.case.responses for text in (response.input, response.output)}
+def _mentions(row: CaseRow, approved: CaseResult | None, words: list[str]) -> bool:
+    responses = (*row.case.responses, *(approved.responses if approved else ()))
+    said = {text for response in responses for text in (response.input, response.output)}
     found = plain("\n".join(filter(None, (row.case.case_id, row.note.group, row.note.expected, *said))))
     return all(word in found for word in words)
 
 
 def plain(text: str) -> str:
-    """Without case or accents, so that `niccolo` finds Niccolò."""
+    """Without case or accents, so that `niccolo` finds Niccolò, and with one kind of apostrophe."""
     if text.isascii():
         return text.lower()
-    return "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))
+    letters = unicodedata.normalize("NFKD", text.translate(_QUOTES).casefold())
+    return "".join(c for c in letters if not unicodedata.combining(c))

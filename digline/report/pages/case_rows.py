@@ -8,7 +8,7 @@ from digline.core.comparison.deltas import AssertionDelta
 from digline.core.document.parts import REDACTED, CaseNote
 from digline.core.document.run import CaseResult
 from digline.core.gate.judgement import Judgement
-from digline.core.limits import meets
+from digline.core.limits import meets, within
 from digline.core.phrases import Phrase
 from digline.core.verdicts import Verdict
 from digline.report.pages.answer_pairs import question
@@ -99,6 +99,14 @@ class CaseRow(NamedTuple):
             check.before.threshold for check in self.checks if check.before and check.identity == identity
         ]
         return score is not None and not all(meets(score, mark) for mark in marks)
+
+    def is_lower(self, identity: str, score: float | None) -> bool:
+        """Whether that score, from any run, is below the baseline's by more than the check's tolerance."""
+        earlier = [check.before for check in self.checks if check.before and check.identity == identity]
+        return score is not None and any(
+            each.score.score is not None and not within(each.score.score - score, each.tolerance)
+            for each in earlier
+        )
 
     @property
     def sections(self) -> list[Section]:

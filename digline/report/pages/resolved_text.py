@@ -1,12 +1,16 @@
 """A text with its names back, laid out for reading."""
 
+import re
 from functools import cached_property
 
 from digline.core.document.codec import run_from_json
+from digline.core.document.run import Run
 from digline.core.perimeter.resolution import Piece, Resolution
 from digline.core.phrases import Phrase, say, say_n
-from digline.core.refusals import Refusal
+from digline.core.refusals import unless_refused
 from digline.core.verdicts import Status
+
+_RUN_KEY = re.compile(r"\d{4}-\d\d-\d\dT[\d-]{8,24}-[0-9a-f]{16}\b")
 
 
 def unnamed(piece: Piece) -> Phrase:
@@ -38,7 +42,10 @@ class ResolvedText:
     MOST_CHARACTERS, MOST_CASES = 60_000, 100
 
     def __init__(self, resolution: Resolution, text: str) -> None:
-        self.results = _results_in(text) if resolution.is_json else {}
+        projection = _projection_in(text) if resolution.is_json else None
+        self.results = _results_of(projection) if projection else {}
+        # A gate's log names its run before the baseline.
+        self.run_key = projection.key if projection else next(iter(_RUN_KEY.findall(text)), None)
         self._all = resolution.pieces
         self.tally = tally(resolution)
         self.unnamed = unnamed
@@ -65,10 +72,10 @@ class ResolvedText:
         return sorted(cases, key=lambda case: self.results.get(case.token, "pass") == "pass")
 
 
-def _results_in(text: str) -> dict[str, Status]:
-    """How each case did, if the text is a projection."""
-    try:
-        judged = [case for case in run_from_json(text).results if case.verdicts and case.ordinary]
-    except Refusal:
-        return {}
+def _projection_in(text: str) -> Run | None:
+    return unless_refused(lambda: run_from_json(text), [])
+
+
+def _results_of(run: Run) -> dict[str, Status]:
+    judged = [case for case in run.results if case.verdicts and case.ordinary]
     return {case.case_id: "error" if case.errored else "pass" if case.passes else "fail" for case in judged}

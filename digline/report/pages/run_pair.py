@@ -1,11 +1,14 @@
 """Two runs side by side, case by case. Neither is the baseline, so there is no verdict."""
 
 from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable
+from dataclasses import replace
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 from digline.core.comparison.diff import CheckDifference, diff
 from digline.core.document.run import CaseResult, Run
+from digline.core.verdicts import Verdict
 from digline.report.wording.check_wording import is_unstable
 
 Lead = Literal["left", "right", "mixed", "unpaired"]
@@ -34,8 +37,17 @@ class CasePair(NamedTuple):
 
 
 class RunPair:
+    """Under different rules, it compares the checks that the two share. `left_out` names the others."""
+
     def __init__(self, left: Run, right: Run) -> None:
         self.left, self.right = left, right
+        self.left_out: list[str] = []
+        if left.config_hash != right.config_hash:
+            shared = set(map(_rule, left.verdicts())) & set(map(_rule, right.verdicts()))
+            if any(_rule(verdict) in shared for case in left.results for verdict in case.verdicts):
+                verdicts = (*left.verdicts(), *right.verdicts())
+                self.left_out = sorted({each.name for each in verdicts if _rule(each) not in shared})
+                left, right = (_only(run, shared, left.config_hash) for run in (left, right))
         self.difference = diff(left, right)
         self.cases = len({case.case_id for run in (left, right) for case in run.results})
 
@@ -56,3 +68,15 @@ class RunPair:
     def measures(self) -> list[CheckDifference]:
         of_the_run = (check for check in self.difference.checks if check.scope == "run")
         return sorted(of_the_run, key=lambda check: check.assertion)
+
+
+def _rule(verdict: Verdict) -> Hashable:
+    return verdict.assertion_id, verdict.threshold, verdict.tolerance
+
+
+def _only(run: Run, rules: set[Hashable], config_hash: str) -> Run:
+    def kept(verdicts: Iterable[Verdict]) -> list[Verdict]:
+        return [verdict for verdict in verdicts if _rule(verdict) in rules]
+
+    cases = [CaseResult(case.case_id, kept(case.verdicts)) for case in run.results if kept(case.verdicts)]
+    return replace(run, config_hash=config_hash, results=cases, aggregate=kept(run.aggregate))

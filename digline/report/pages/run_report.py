@@ -39,7 +39,9 @@ class RunReport:
         baseline_lost: bool = False,
         faults: Sequence[Refusal] = (),
         of_its_day: bool = False,
+        approver: str = "",
     ) -> None:
+        self.approver = approver
         self.of_its_day = of_its_day
         self.edits = judgement.edits
         self.faults = faults
@@ -64,6 +66,11 @@ class RunReport:
     @cached_property
     def lost(self) -> list[LostCase]:
         return lost_cases(self.run, self.baseline) if self.baseline else []
+
+    @property
+    def unrecorded(self) -> int:
+        """The cases that were tried, and have no question or answer on record."""
+        return sum(bool(case.verdicts) and not case.responses for case in self.run.results)
 
     @cached_property
     def evidence(self) -> EvidenceSummary | None:

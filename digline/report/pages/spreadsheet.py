@@ -1,7 +1,8 @@
-"""A run's cases as CSV, with a line for each check."""
+"""A run's cases as a workbook with a row for each, or as CSV with a line for each check."""
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 
 from digline.core.limits import spell_score
@@ -9,11 +10,13 @@ from digline.core.phrases import Phrase, say
 from digline.report.language import language
 from digline.report.pages.case_rows import CaseRow
 from digline.report.pages.run_report import RunReport
+from digline.report.pages.xlsx import workbook
 from digline.report.visible import visible
 from digline.report.wording.case_wording import SECTIONS, case_name
 from digline.report.wording.check_wording import OUTCOMES, result, score_of
 
-_FORMULA_STARTS = ("=", "+", "-", "@")
+# A spreadsheet that splits at semicolons starts a new cell after each.
+_FORMULA_START = re.compile(r'(?:^|(?<=;))(?=[\s"]*[=+@-])')
 _BYTE_ORDER_MARK = "\ufeff"  # without it, Excel does not read the file as UTF-8
 
 _COLUMNS = (
@@ -33,6 +36,20 @@ _COLUMNS = (
 Cell = Phrase | str | None
 
 
+def cases_workbook(report: RunReport, locale: str) -> bytes:
+    words, sides = language(locale), (say("Baseline"), say("This run"))
+    titles = [f"{name} ({words(side)})" for name in report.checks.values() for side in sides]
+
+    def cells(row: CaseRow) -> list[str | float | None]:
+        checks = {check.identity: (check.before, check.after) for check in row.checks}
+        verdicts = [verdict for identity in report.checks for verdict in checks.get(identity, (None, None))]
+        outcome = words(SECTIONS[row.sections[0]].word)
+        scores = [verdict.score.score if verdict else None for verdict in verdicts]
+        return [words.spell(case_name(row.case.case_id)), row.note.group, outcome, *scores]
+
+    return workbook([[*map(words, _COLUMNS[:3]), *titles], *map(cells, report.rows.values())])
+
+
 def cases_csv(report: RunReport, locale: str) -> str:
     words, file = language(locale), io.StringIO()
     lines = (line for row in report.rows.values() for line in _lines(row))
@@ -44,8 +61,7 @@ def cases_csv(report: RunReport, locale: str) -> str:
 
 def as_text(cell: str) -> str:
     """On one line, and never such that a spreadsheet would run it as a formula."""
-    cell = visible(cell)
-    return f"'{cell}" if cell.lstrip().startswith(_FORMULA_STARTS) else cell
+    return _FORMULA_START.sub("'", visible(cell))
 
 
 def _lines(row: CaseRow) -> Iterator[tuple[Cell, ...]]:

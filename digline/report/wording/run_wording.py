@@ -10,6 +10,7 @@ GATE_WORDS = {
     "rules": say("The rules decide: any check that got worse stops the run."),
     "evidence": say("The evidence gate decides: only a fall that chance cannot explain stops the run."),
 }
+DECISION_WORDS = {"accepted": say("Accepted"), "rejected": say("Rejected"), "unsure": say("Not sure")}
 REFUSAL_CAUSES = {
     "not_loaded": say("The suite or its cases could not be loaded."),
     "not_started": say("The run could not start, as when the application or a judge does not answer."),

@@ -44,3 +44,14 @@ SHEET = RunReport(
 def test_what_each_filter_leaves(asked, found):
     sections = CaseFilter(**asked).of(SHEET)
     assert {name: [row.case.case_id for row in rows] for name, rows in sections.items() if rows} == found
+
+
+@pytest.mark.parametrize("text", ["l'ordine", "L\u2019ORDINE", "domani"])
+def test_a_case_that_ended_in_an_error_is_found_by_its_approved_question_and_answer(text):
+    approved = CaseResult(
+        "c0", [verdict()], responses=[RecordedResponse("Domani", "text", "Dov'è l\u2019ordine?")]
+    )
+    report = RunReport(Judgement.of(run_of(verdict(None), verdict(), on=2), run_of(approved, verdict())))
+    found = CaseFilter(text=text, approved={"c0": approved}).of(report)
+    assert [row.case.case_id for rows in found.values() for row in rows] == ["c0"]
+    assert report.unrecorded == 2

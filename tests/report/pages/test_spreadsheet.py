@@ -3,12 +3,14 @@ import io
 from dataclasses import replace
 
 import pytest
+from openpyxl import load_workbook
 
 from digline.core import CaseResult
 from digline.core.document.parts import CaseNote
 from digline.core.gate.judgement import Judgement
 from digline.report.pages.run_report import RunReport
-from digline.report.pages.spreadsheet import cases_csv
+from digline.report.pages.spreadsheet import cases_csv, cases_workbook
+from digline.report.visible import visible
 from tests.support.builders import run_of, verdict
 
 
@@ -42,3 +44,28 @@ def test_no_stored_text_becomes_a_formula_or_another_cell(stored, written):
     run = run_of(CaseResult(stored, [replace(verdict(name=stored), reason=stored)]))
     (line,) = lines_of(run, notes={stored: CaseNote(stored)})
     assert [line[column] for column in ("Case", "Group", "Check", "Reason")] == [written] * 4
+
+
+NAMES = ["007", "=1+1", "a;=1+1", 'a; "@b', "<b>&\x00\ufffe"]
+
+
+def awkward_report():
+    runs = (
+        run_of(*(CaseResult(id, [verdict(score)]) for id in NAMES), on=on)
+        for score, on in ((0.25, 2), (1, 1))
+    )
+    return RunReport(Judgement.of(*runs))
+
+
+def test_the_workbook_has_a_row_a_case_with_texts_and_numbers():
+    sheet = load_workbook(io.BytesIO(cases_workbook(awkward_report(), "it"))).active
+    titles, *rows = sheet.values
+    assert titles == ("Caso", "Gruppo", "Esito", "check (Riferimento)", "check (Questa esecuzione)")
+    assert rows == [(visible(id), None, "Peggio", 1, 0.25) for id in sorted(NAMES)]
+    assert {cell.data_type for cell in sheet["A"]} == {"s"}
+
+
+@pytest.mark.parametrize("separator", ",;")
+def test_no_cell_of_the_csv_is_a_formula_under_either_separator(separator):
+    lines = csv.reader(io.StringIO(cases_csv(awkward_report(), "en")), delimiter=separator)
+    assert [cell for line in lines for cell in line if cell.lstrip(' "').startswith(("=", "@"))] == []

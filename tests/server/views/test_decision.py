@@ -4,9 +4,11 @@ from dataclasses import replace
 import pytest
 
 from digline.core import run_from_json
+from digline.host.baselines.approval import promote
 from digline.host.runs.run_list import list_runs
 from digline.store.approvals import read_approval
 from digline.store.baselines import promotion_of, read_baseline
+from digline.store.runs import write_run
 from tests.support.builders import snapshot
 from tests.support.marked import MARKER, marked_run
 
@@ -93,3 +95,48 @@ def test_the_form_says_when_a_newer_run_has_yet_other_rules(site):
     assert warning not in owner.get(form_of(site, site.worse)).text
     site.add(replace(marked_run(on=3), config_hash="f" * 16))
     assert warning in owner.get(form_of(site, site.worse)).text
+
+
+def test_readers_are_told_who_approved_and_why(site):
+    for path in (site.suite, f"{site.suite}/runs/latest", f"{site.suite}/reference"):
+        page = site.person("reader").get(path, params={"lang": "en"}).text
+        assert re.search(rf'Approved by {MARKER}-approver on [^<]*: <q class="quoted">{MARKER}</q>', page)
+    assert (
+        f"Approved by {MARKER}-approver"
+        in site.person("owner").get(f"{site.suite}/runs/latest/report.html").text
+    )
+
+
+def test_an_earlier_approval_keeps_its_receipt(site):
+    promote(site.stored, site.add(marked_run(on=3)), replacing=site.first, rules=None, by="later")
+    page = site.person("owner").get(f"{site.suite}/runs/{site.first}/receipt").text
+    assert "later replaced" in page and f"{MARKER}-approver" in page and "Download" not in page
+
+
+def test_whoever_decides_second_is_told_first(site, cli):
+    owner, deputy = site.person("owner"), site.person("deputy")
+    run = f"{site.suite}/runs/{site.add(marked_run(on=3))}"
+    opened = owner.hidden_fields(f"{run}/promote") | {"reason": "Fine"}
+    deputy.submit(f"{run}/decide", disposition="rejected", reason="Too soon")
+    assert "Rejected</span>" in owner.get(site.suite).text and "[Rejected" in cli("list").out
+    told = owner.post(f"{run}/promote", data=opened)
+    assert (
+        told.status_code == 409 and "deputy decided about this run" in told.text and "Too soon" in told.text
+    )
+
+    opened = deputy.hidden_fields(f"{run}/decide") | {"reason": "Still too soon", "disposition": "rejected"}
+    assert owner.submit(f"{run}/promote", reason="Fine").status_code == 303
+    told = deputy.post(f"{run}/decide", data=opened)
+    assert (
+        told.status_code == 409
+        and "owner approved a new baseline" in told.text
+        and "Still too soon" in told.text
+    )
+
+
+def test_the_very_first_run_can_be_rejected(site):
+    write_run(replace(site.stored, name="new"), run := replace(marked_run(), suite="new"))
+    owner, address = site.person("owner"), f"/tenants/acme/suites/new/runs/{run.key}"
+    assert 'value="rejected"' in owner.get(f"{address}/promote").text
+    owner.submit(f"{address}/decide", disposition="rejected", reason="Too poor")
+    assert "owner rejected this run" in owner.get(address).text

@@ -211,3 +211,11 @@ def test_in_a_cases_history_a_pass_under_a_lowered_threshold_is_not_green(site):
         site.person("owner").get(f"{site.suite}/cases/{token_of(site)}").text.partition('id="history"')[2]
     )
     assert re.findall(r"badge tone-(\w+)", history) == ["loosened", "worse", "not_worse", "baseline"]
+
+
+def test_the_house_gets_a_count_of_checks_and_a_guide_of_its_own(site):
+    house, report = site.person("house"), f"{site.suite}/runs/latest"
+    assert all("1 check got worse." in house.get(path).text for path in (report, f"{report}/report.html"))
+    assert "(acme)" in house.get(report).text
+    for role, promised in (("house", False), ("owner", True)):
+        assert ("approved answer beside the new one" in site.person(role).get("/guide").text) == promised

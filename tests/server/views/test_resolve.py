@@ -61,3 +61,12 @@ def test_resolving_changes_nothing_but_the_tokens(stored, around, name):
     with resolving(stored) as names:
         resolution = resolve_text(f"{around} {token}: {around}", names)
     assert resolution.written(lambda piece: piece.text) == f"{around} {name}: {around}"
+
+
+def test_a_log_about_an_older_run_leads_to_that_run_and_a_prefix_hides_no_token(site):
+    site.add(marked_run(on=3))
+    token, owner = case_token(site), site.person("owner")
+    log = f"FAILED test_{token}: worse\nRun {site.worse}\nBaseline {site.first}"
+    assert f'/cases/{token}?run={site.worse}"' in owner.submit(f"{site.suite}/resolve", text=log).text
+    gone = log.replace("2026-03-02", "2026-03-09")
+    assert f'/cases/{token}"' in owner.submit(f"{site.suite}/resolve", text=gone).text

@@ -5,8 +5,11 @@ from contextlib import ExitStack
 
 import pytest
 
+from digline.store import journal
+from digline.store.journal.area import JOURNAL_VERSION
 from digline.store.runs import RUNS
 from tests.support import editable as edits
+from tests.support.builders import day
 from tests.support.site import Server, quick_hash
 
 
@@ -96,3 +99,29 @@ def test_the_list_words_a_fall_within_chance_as_its_report_does(rerun, tmp_path)
         (server := Server(tmp_path, stack)).accounts.create("house", quick_hash(), None, {"acme": "house"})
         listed = rows(server.person("house").get("/tenants/acme/suites/support").text)
     assert (listed[by_chance], listed[real]) == (["Stopped by the rules, but within chance"], ["Worse"])
+
+
+def test_two_runs_that_overlap_both_show(site):
+    headers = [
+        journal.Header(JOURNAL_VERSION, day(on), "f" * 16, "", "", None, {}, total=on) for on in (1, 7)
+    ]
+    with ExitStack() as stack:
+        for header in headers:  # the first began before the newest finished run
+            stack.enter_context(journal.holding(site.stored, header.key))
+            journal.begin(site.stored, header)
+        page = site.person("house").get(site.suite).text
+    assert "0 of 7 cases done" in page and "0 of 1 cases done" in page
+
+
+@pytest.mark.parametrize("role", ["owner", "house"])
+def test_no_link_is_dead_in_a_store_with_a_baseline_and_none_of_its_runs(editable, stored, role):
+    editable.approve(editable.run(edits.WORSE))
+    for path in RUNS.files(stored):
+        path.unlink()
+    person, seen, waiting = editable.serve().person(role), set(), {"/"}
+    while waiting:
+        seen.add(path := waiting.pop())
+        reply = person.get(path, follow_redirects=True)
+        assert reply.status_code == 200, path
+        waiting |= set(re.findall(r'href="(/[^"?#]*)', reply.text)) - seen
+    assert any("/cases/" in path for path in seen)

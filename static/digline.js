@@ -1,0 +1,10 @@
+// Says when a page that updates in place can no longer reach digline, and keeps a proxy's reply out of it.
+const outOfDate = (yes) => (document.getElementById("out-of-date").hidden = !yes);
+
+document.addEventListener("htmx:before:response", (event) => {
+  const foreign = !event.detail.ctx.response.headers.has("Digline");
+  outOfDate(foreign);
+  if (foreign) event.preventDefault();
+});
+
+document.addEventListener("htmx:error", () => outOfDate(true));

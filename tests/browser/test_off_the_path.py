@@ -1,0 +1,174 @@
+"""Every form, for someone who does not go straight through it. And pages that are left open."""
+
+import re
+from dataclasses import replace
+
+import pytest
+from playwright.sync_api import expect
+
+from digline.host.clock import timestamp
+from digline.server.routes import ROUTES
+from digline.store.activity_log import ActivityLog
+from digline.store.runs import read_run, write_run
+
+# By the name of its route: the field to type in, the text, and the button.
+FORMS = {
+    "promote": ("#reason", "Wanted by the board", "Approve as the baseline"),
+    "decide": ("#reason", "Not this one", "Reject"),
+    "settings": ("#may_lose", "33", "Save the settings"),
+    "resolve": ("#text", "What is this token?", "Show the names"),
+    "erase": ("#matching", "Monteleone", "Find their cases"),
+    "people": ("#name", "giulia", "Add this person"),
+}
+# A password is never kept, and a search is in the address.
+NOT_KEPT = {"login", "logout", "password", "run", "suite"}
+POSTED = {route.name: route.path for route in ROUTES if route.method == "POST"}
+
+
+def test_every_form_is_here():
+    assert POSTED.keys() == FORMS.keys() | NOT_KEPT
+
+
+def sign_in(demo, page):
+    page.fill("[name=username]", "owner")
+    page.fill("[name=password]", demo.passwords["owner"])
+    with page.expect_navigation():
+        page.press("[name=password]", "Enter")
+
+
+def acts(demo):
+    entries = ActivityLog(demo.store, demo.stored.tenant).entries()
+    return [entry.event for entry in entries if entry.event.action not in ("read", "signed_in", "signed_out")]
+
+
+class Form:
+    def __init__(self, demo, name):
+        self.field, self.text, self.button = FORMS[name]
+        path = POSTED[name].format(tenant=demo.stored.tenant, suite=demo.stored.name, key=demo.keys[-1])
+        self.page = demo.open("owner", path[1:], scripts=False)
+        self.page.locator(self.field).first.fill(self.text)
+        for box in self.page.locator("[name=accept]").all():
+            box.check()
+
+    def send(self):
+        for secret in self.page.locator("[type=password]:visible").all():
+            secret.fill("a long password")
+        with self.page.expect_navigation():
+            self.page.get_by_role("button", name=self.button).first.click()
+
+    def expect_back(self):
+        expect(self.page.get_by_role("alert").filter(has_text="the form was not sent")).to_be_visible()
+        expect(self.page.locator(self.field).first).to_have_value(self.text)
+        expect(self.page.locator("[name=accept]:not(:checked)")).to_have_count(0)
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_a_form_outlives_its_sign_in(demo, name):
+    form, before = Form(demo, name), acts(demo)
+    form.page.context.clear_cookies()
+    form.send()
+    expect(form.page.locator("main")).to_contain_text("the form comes back with what you typed")
+    sign_in(demo, form.page)
+    form.expect_back()
+    form.page.reload()
+    form.expect_back()
+
+    other_tab = form.page.context.new_page()
+    form.page.context.clear_cookies()
+    other_tab.goto(demo.url)
+    sign_in(demo, other_tab)
+    form.send()
+    form.expect_back()
+    assert acts(demo) == before
+    form.send()
+    expect(form.page.locator("main")).not_to_contain_text("was not sent")
+
+
+@pytest.mark.parametrize("name", ["promote", "decide", "settings", "people"])
+def test_a_form_that_changes_something_does_it_once(demo, name):
+    form, before, sent = Form(demo, name), acts(demo), []
+    form.page.on("request", lambda request: request.method == "POST" and sent.append(request))
+    form.send()
+    once = acts(demo)
+    assert len(once) > len(before)
+    form.page.request.fetch(sent[0])  # a double click
+    form.page.reload()
+    form.page.go_back()
+    assert acts(demo) == once
+    demo.expect_refusal(400)
+    demo.expect_refusal(409)
+
+
+def test_after_the_sign_in_ended_a_download_and_signing_out_lead_to_signing_in(demo):
+    page = demo.open("owner", f"{demo.suite}/runs/latest")
+    page.context.clear_cookies()
+    page.get_by_label("Download the report").click()
+    page.fill("[name=username]", "owner")
+    page.fill("[name=password]", demo.passwords["owner"])
+    with page.expect_download() as download:
+        page.press("[name=password]", "Enter")
+    assert download.value.suggested_filename.startswith(demo.stored.name)
+    page.goto(demo.url)
+    page.context.clear_cookies()
+    page.get_by_role("button", name="Sign out").click()
+    sign_in(demo, page)
+    assert page.url == demo.url
+
+
+def test_the_first_of_two_sign_in_tabs_still_works(demo):
+    first = demo.open("owner")
+    first.context.clear_cookies()
+    first.reload()
+    (second := first.context.new_page()).goto(demo.url)
+    sign_in(demo, second)
+    sign_in(demo, first)
+    assert first.url == demo.url
+
+
+@pytest.mark.parametrize("scripts", [True, False])
+def test_a_search_holds(demo, scripts):
+    page = demo.open("owner", f"{demo.suite}/runs/latest", scripts=scripts)
+    page.get_by_role("searchbox").fill("sara mont")
+    page.get_by_role("searchbox").press("Enter")
+    page.wait_for_url(re.compile("find="))
+    assert "sara" not in page.url.lower()
+    page.locator("#found a.whole").click()
+    expect(page.locator("h1")).to_have_text("Sara Monteleone")
+    expect(page.get_by_role("link", name="Next case")).to_have_count(0)
+    for step in (page.go_back, page.reload, page.locator("a[lang=it]").click):
+        step()
+        expect(page.get_by_role("searchbox")).to_have_value("sara mont")
+        expect(page.locator("#found a.whole")).to_have_count(1)
+
+
+def test_pages_that_are_left_open_follow_the_verdict(demo):
+    def arrives(position):
+        write_run(demo.stored, replace(read_run(demo.stored, demo.keys[position]), created_at=timestamp()))
+
+    arrives(1)
+    pages = [demo.open("house", path) for path in ("", demo.suite)]
+    for page in pages:
+        expect(page.locator(".state")).to_have_text("Not worse")
+    arrives(-1)
+    for page in pages:
+        expect(page.locator(".state")).to_have_text("Worse", timeout=30_000)
+
+
+@pytest.mark.parametrize("fault", ["down", "proxy"])
+def test_a_page_that_cannot_reach_the_server_says_so_and_recovers(demo, fault):
+    page = demo.open("reader", f"{demo.suite}/runs/latest")
+    gateway = {"status": 502, "content_type": "text/html", "body": '<div id="found">Bad gateway</div>'}
+    page.route("**/runs/**", lambda route: route.abort() if fault == "down" else route.fulfill(**gateway))
+    page.get_by_role("searchbox").fill("sara")
+    expect(page.locator("#out-of-date")).to_be_visible()
+    expect(page.locator("#worse")).to_be_visible()
+    page.unroute("**/runs/**")
+    page.get_by_role("searchbox").fill("sara mont")
+    expect(page.locator("#out-of-date")).to_be_hidden()
+    demo.faults.clear()  # the browser logs each failed request
+
+
+def test_a_printed_report_has_its_folded_parts(demo):
+    page = demo.open("reader", f"{demo.suite}/runs/latest")
+    page.emulate_media(media="print")
+    assert page.evaluate("document.querySelector('#about dl').checkVisibility()")
