@@ -70,14 +70,24 @@ def nfc(text: object) -> str:
     return unicodedata.normalize("NFC", str(text))
 
 
+def by_nfc_keys(mapping: Mapping[Any, Any]) -> Mapping[Any, Any]:
+    """One that has both spellings of a key stays as it is, so that neither value is lost."""
+    keyed = {
+        unicodedata.normalize("NFC", key) if isinstance(key, str) else key: value
+        for key, value in mapping.items()
+    }
+    return keyed if len(keyed) == len(mapping) else mapping
+
+
 def same_value(left: object, right: object) -> bool:
-    """Equality as JSON sees it: a tuple is a list, `True` is not 1, and text compares in NFC."""
+    """Equality as JSON sees it: a tuple is a list, `True` is not 1, and text and keys compare in NFC."""
     match left, right:
         case str(), str():
             return nfc(left) == nfc(right)
         case Message() as one, Message() as other:
-            return one.role == other.role and same_value(one.content, other.content)
+            return same_value(one.role, other.role) and same_value(one.content, other.content)
         case Mapping() as one, Mapping() as other:
+            one, other = by_nfc_keys(one), by_nfc_keys(other)
             return one.keys() == other.keys() and all(same_value(one[key], other[key]) for key in one)
         case [*one], [*other]:
             return len(one) == len(other) and all(map(same_value, one, other))

@@ -76,6 +76,20 @@ NEEDS_ID = JsonSchema({"type": "object", "required": ["id"]})
         (NEEDS_ID, "prose", None, "error"),
         (Length(maximum=2, unit="words"), " due  parole ", None, "pass"),
         (Length(maximum=1), "e\u0300", None, "pass"),
+        (Equals(), {"citt\u00e0": {"\u00e8": 1}}, {"citta\u0300": {"e\u0300": 1}}, "pass"),
+        (Equals(), {"\u00e8": 2, "e\u0300": 1}, {"\u00e8": 1}, "fail"),
+        (NotContains("izmir", case_sensitive=False), "İZMİR", None, "fail"),
+        (Contains("kapı", case_sensitive=False), "KAPI", None, "pass"),  # noqa: RUF001
+        (Contains("citta", case_sensitive=False), "CITTÀ", None, "fail"),
+        (Length(maximum=3, unit="words"), "您的新卡已经寄出请耐心等待", None, "error"),
+        (Length(minimum=3, unit="words"), "บัตรของคุณถูกส่งแล้ว", None, "error"),
+        (Length(minimum=50, unit="words"), "您的新卡已经寄出", None, "fail"),
+        (Length(2, 5, unit="words"), "Benvenuti a 北京", None, "pass"),
+        (Length(2, 2, unit="words"), "카드가 발송되었습니다", None, "pass"),
+        (PiiAbsent(), "IT60 X054 2811 1010 0000 0123 456".replace(" ", "\u202f"), None, "fail"),
+        (PiiAbsent(), "请拨打3331234567咨询", None, "fail"),
+        (PiiAbsent(), "".join(chr(0x660 + int(digit)) for digit in "3331234567"), None, "fail"),
+        (PiiAbsent(), "请等待14天", None, "pass"),
         (Levenshtein(), "x", None, "error"),
         (CostBudget(1.0, 0.0), "x", None, "error"),
         (LatencyBudget(1.0, 0.0), "x", None, "error"),
@@ -329,3 +343,10 @@ def test_whatever_a_check_does_its_own_verdict_comes_back(does, metadata):
 def test_a_check_that_could_not_work_is_refused(build, names):
     with pytest.raises(Refusal, match=names):
         build()
+
+
+def test_tools_and_their_arguments_compare_in_one_unicode_form():
+    call = {"tool": "caffe\u0300", "arguments": {"citta\u0300": "Forli\u0300"}}
+    metadata = {"response": {"tools": [call["tool"]], "tool_calls": [call]}}
+    for check in (ToolsCalled(["caff\u00e8"]), ToolCalledWith("caff\u00e8", {"citt\u00e0": "Forl\u00ec"})):
+        assert ask(check, "", metadata=metadata).passed

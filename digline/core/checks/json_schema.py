@@ -1,39 +1,110 @@
 """A JSON Schema validator that fetches nothing, and whose patterns have the time limit of any other."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
-from jsonschema import Draft202012Validator, ValidationError
+import jsonschema
+from jsonschema import FormatChecker, SchemaError, ValidationError
 from jsonschema.validators import extend
 from referencing import Registry
+from referencing.jsonschema import specification_with
 
+from digline.core.checks.ecmascript import as_python, is_pattern
 from digline.core.checks.patterns import search
+from digline.core.phrases import say
+from digline.core.refusals import Refusal
 
 _Faults = Iterator[ValidationError]
 
+_DRAFTS: dict[str, Any] = {
+    "draft-04": jsonschema.Draft4Validator,
+    "draft-06": jsonschema.Draft6Validator,
+    "draft-07": jsonschema.Draft7Validator,
+    "draft/2019-09": jsonschema.Draft201909Validator,
+    "draft/2020-12": jsonschema.Draft202012Validator,
+}
+_ADDRESS = re.compile(r"https?://json-schema\.org/(.+)/schema#?")
+# These say nothing about an answer, or are read through another keyword.
+_NOTES = frozenset(
+    "$schema $id id $anchor $dynamicAnchor $recursiveAnchor $vocabulary $comment $defs definitions "  # noqa: SIM905
+    "title description default examples deprecated readOnly writeOnly".split()
+)
+_READ_THROUGH = {
+    "then": "if",
+    "else": "if",
+    "minContains": "dependentRequired",  # which came in the same draft
+    "maxContains": "dependentRequired",
+    "exclusiveMinimum": "minimum",
+    "exclusiveMaximum": "maximum",
+}
+
+
+def require_schema(schema: Any) -> None:
+    formats = FormatChecker(())
+    formats.checks("regex")(is_pattern)
+    try:
+        _draft_of(schema).check_schema(schema, format_checker=formats)
+    except SchemaError as error:
+        raise Refusal(say("JsonSchema.schema is not a valid schema."), cause=error.message) from None
+
 
 def validator_of(schema: Any) -> Any:
-    if isinstance(schema, dict):  # or a $ref to the root would bring the library's own keywords back
-        schema = {key: value for key, value in schema.items() if key != "$schema"}
+    """It changes the schema, so give it a copy."""
+    draft = _draft_of(schema)
+    for part in list(_parts(schema, draft)):
+        if _draft_of(part) is draft:
+            part.pop("$schema", None)  # or the library would go back to its own keywords there
     keywords = {"pattern": _pattern, "patternProperties": _patterned, "additionalProperties": _additional}
     # With an empty registry a remote $ref is an error. The default would fetch it.
-    return extend(Draft202012Validator, keywords)(schema, registry=Registry())  # type: ignore[no-untyped-call]
+    return extend(draft, keywords)(schema, registry=Registry())  # type: ignore[no-untyped-call]
+
+
+def idle_keywords(schema: Any) -> list[str]:
+    """Those that look like a demand and check nothing: misspelt, of another draft, or `format`."""
+    draft, idle = _draft_of(schema), set()
+    refs_stand_alone = "dependencies" in draft.VALIDATORS  # up to draft 7
+    for part in _parts(schema, draft):
+        working = {"$ref"} if refs_stand_alone and "$ref" in part else draft.VALIDATORS.keys() - {"format"}
+        for keyword in map(str, part.keys() - _NOTES - working):
+            if _READ_THROUGH.get(keyword) not in working and not keyword.startswith("x-"):
+                idle.add(keyword)
+        if "$schema" in part and not _named_draft(part):
+            idle.add("$schema")
+    return sorted(idle)
+
+
+def _draft_of(schema: Any) -> Any:
+    return _named_draft(schema) or jsonschema.Draft202012Validator
+
+
+def _named_draft(schema: Any) -> Any:
+    address = _ADDRESS.fullmatch(str(schema.get("$schema"))) if isinstance(schema, dict) else None
+    return address and _DRAFTS.get(address[1])
+
+
+def _parts(schema: Any, draft: Any) -> Iterator[dict[str, Any]]:
+    """The schema and each one inside it, but not the data in `const` or the names in `properties`."""
+    if isinstance(schema, dict):
+        yield schema
+        for part in specification_with(draft.META_SCHEMA["$schema"]).subresources_of(schema):
+            yield from _parts(part, draft)
 
 
 def _pattern(validator: Any, pattern: str, value: Any, schema: Any) -> _Faults:
-    if isinstance(value, str) and not search(pattern, value):
+    if isinstance(value, str) and not search(as_python(pattern), value):
         yield ValidationError("no match")
 
 
 def _patterned(validator: Any, patterns: dict[str, Any], value: Any, schema: Any) -> _Faults:
     for key in value if isinstance(value, dict) else ():
         for pattern, wanted in patterns.items():
-            if search(pattern, key):
+            if search(as_python(pattern), key):
                 yield from validator.descend(value[key], wanted, path=key, schema_path=pattern)
 
 
 def _additional(validator: Any, wanted: Any, value: Any, schema: Any) -> _Faults:
     named, patterns = schema.get("properties", {}), schema.get("patternProperties", {})
     for key in value if isinstance(value, dict) else ():
-        if key not in named and not any(search(pattern, key) for pattern in patterns):
+        if key not in named and not any(search(as_python(pattern), key) for pattern in patterns):
             yield from validator.descend(value[key], wanted, path=key)

@@ -7,6 +7,7 @@ from string import ascii_uppercase
 
 from digline.core.checks.base import BuiltInCheck
 from digline.core.checks.patterns import matches, require_pattern
+from digline.core.checks.scripts import plainly
 from digline.core.outputs import TEXT_ONLY, EvaluatorInputs, OutputKind, nfc
 from digline.core.phrases import say
 from digline.core.validation import invalid, require_text
@@ -110,8 +111,9 @@ class PiiAbsent(BuiltInCheck):
             raise invalid("PiiAbsent.patterns", names, fix)
 
     def _score(self, inputs: EvaluatorInputs) -> Verdict:
-        text = nfc(inputs.output)
-        counts = {pattern.name: pattern.count(text) for pattern in self.patterns}
+        # Either reading can hide what the other shows: "²" after a number becomes one more digit of it.
+        readings = {text := nfc(inputs.output), plainly(text)}
+        counts = {pattern.name: max(map(pattern.count, readings)) for pattern in self.patterns}
         found = ", ".join(f"{count} {name}" for name, count in counts.items() if count)
         metadata = {f"pii_{name}": count for name, count in counts.items()}
         metadata["pii_total"] = sum(counts.values())

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
+from unicodedata import normalize
 
 from digline.core.ceilings import DEEPEST, require_shallow
 from digline.core.checks.base import BuiltInCheck, OverLimit
@@ -13,11 +14,11 @@ from digline.core.outputs import (
     TEXT_OR_STRUCTURED,
     EvaluatorInputs,
     OutputKind,
+    by_nfc_keys,
     output_kind,
     parse_json,
     same_value,
 )
-from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.core.validation import require_choice
 from digline.core.verdicts import Verdict
@@ -89,7 +90,10 @@ class IsJson(BuiltInCheck):
 
 @dataclass(frozen=True)
 class JsonSchema(BuiltInCheck):
-    """A check that the answer, as JSON text or a mapping, fits a JSON Schema of draft 2020-12.
+    """A check that the answer, as JSON text or a mapping, fits a JSON Schema.
+
+    The draft is the one that `$schema` names, from 4 on, or else 2020-12. Patterns are ECMAScript's, and
+    `format` is not checked. Text and keys are compared in Unicode NFC.
 
     Text that is not JSON is an error, not a failure: add `IsJson` to fail on it. In a run, a remote `$ref`
     is an error too, and is never fetched. So is nesting of more than 200 levels, or a pattern that takes
@@ -109,22 +113,19 @@ class JsonSchema(BuiltInCheck):
     accepts: frozenset[OutputKind] = TEXT_OR_STRUCTURED
 
     def _validate(self) -> None:
-        from jsonschema import Draft202012Validator, SchemaError
+        from digline.core.checks.json_schema import require_schema
 
-        try:
-            Draft202012Validator.check_schema(_plain(self.schema))
-        except SchemaError as error:
-            raise Refusal(say("JsonSchema.schema is not a valid schema."), cause=error.message) from None
+        require_schema(plain(self.schema))
 
     @cached_property
     def _validator(self) -> Any:
         from digline.core.checks.json_schema import validator_of
 
-        return validator_of(_plain(self.schema))
+        return validator_of(plain(self.schema))
 
     def _score(self, inputs: EvaluatorInputs) -> Verdict:
         try:
-            value = _parsed(inputs.output) if isinstance(inputs.output, str) else _plain(inputs.output)
+            value = plain(_parsed(inputs.output) if isinstance(inputs.output, str) else inputs.output)
         except ValueError as error:
             return self._error(f"the answer is not JSON: {error}")
         if (fault := next(self._validator.iter_errors(value), None)) is None:
@@ -142,8 +143,10 @@ def _parsed(text: str) -> Any:
     return value
 
 
-def _plain(value: Any) -> Any:
-    """The validator knows only `dict` and `list` as containers."""
+def plain(value: Any) -> Any:
+    """The validator knows only `dict` and `list` as containers, and compares text as it is spelt."""
+    if isinstance(value, str):
+        return normalize("NFC", value)  # not `nfc`, which would spell an enum by its name
     if isinstance(value, Mapping):
-        return {key: _plain(item) for key, item in value.items()}
-    return [_plain(item) for item in value] if isinstance(value, list | tuple) else value
+        return {key: plain(item) for key, item in by_nfc_keys(value).items()}
+    return [plain(item) for item in value] if isinstance(value, list | tuple) else value

@@ -5,6 +5,7 @@ from typing import Literal
 
 from digline.core.checks.base import BuiltInCheck
 from digline.core.checks.patterns import require_pattern, search
+from digline.core.checks.scripts import caseless, word_counts
 from digline.core.limits import meets, within
 from digline.core.outputs import TEXT_ONLY, EvaluatorInputs, OutputKind, nfc
 from digline.core.phrases import say
@@ -119,7 +120,8 @@ class Regex(BuiltInCheck):
 class Length(BuiltInCheck):
     """A check that the length of a text answer is within bounds, in characters or in words.
 
-    Give `minimum`, `maximum` or both. They are inclusive. Words are separated by whitespace.
+    Give `minimum`, `maximum` or both. They are inclusive. Words are separated by whitespace. In a script
+    without spaces, such as Chinese or Thai, the verdict is an error if it depends on where the words end.
 
     >>> verdict = Length(maximum=5, unit="words")(EvaluatorInputs("Your new card is on its way."))
     >>> verdict.status, verdict.reason
@@ -145,13 +147,17 @@ class Length(BuiltInCheck):
 
     def _score(self, inputs: EvaluatorInputs) -> Verdict:
         text = nfc(inputs.output)
-        length = len(text.split() if self.unit == "words" else text)
+        length, most = word_counts(text) if self.unit == "words" else (len(text), len(text))
         bounds = {"minimum": self.minimum, "maximum": self.maximum}
         declared = {name: bound for name, bound in bounds.items() if bound is not None}
-        ok = meets(length, declared.get("minimum", 0)) and within(length, declared.get("maximum", length))
+        minimum, maximum = declared.get("minimum", 0), declared.get("maximum", most)
+        ok = meets(length, minimum) and within(most, maximum)
+        if not ok and meets(most, minimum) and within(length, maximum):
+            return self._error("the answer's script has no spaces between words: count characters instead")
+        counted = f"{length} to {most}" if most > length else length
         limits = ", ".join(f"{name} {bound}" for name, bound in declared.items())
         metadata = {"length": length, "unit": self.unit, **declared}
-        return self._binary(ok, f"{length} {self.unit} ({limits})", metadata)
+        return self._binary(ok, f"{counted} {self.unit} ({limits})", metadata)
 
 
 @dataclass(frozen=True)
@@ -183,4 +189,4 @@ class Levenshtein(BuiltInCheck):
 
 
 def _folded(text: object, case_sensitive: bool) -> str:
-    return nfc(text) if case_sensitive else nfc(nfc(text).casefold())
+    return nfc(text) if case_sensitive else caseless(text)

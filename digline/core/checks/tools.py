@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from digline.core.checks.base import BuiltInCheck
-from digline.core.outputs import ALL_KINDS, EvaluatorInputs, OutputKind, parse_json, same_value
+from digline.core.outputs import ALL_KINDS, EvaluatorInputs, OutputKind, by_nfc_keys, parse_json, same_value
 from digline.core.phrases import say
 from digline.core.validation import invalid, require_choice, require_text
 from digline.core.verdicts import Verdict
@@ -44,7 +44,8 @@ class ToolsCalled(BuiltInCheck):
             return self._error(_UNREPORTED)
         called = [_tool_name(tool) for tool in reported]
         could_match = len(called) == len(self.expected) and all(
-            tool in (None, wanted) for tool, wanted in zip(called, self.expected, strict=True)
+            tool is None or same_value(tool, wanted)
+            for tool, wanted in zip(called, self.expected, strict=True)
         )
         if could_match and None in called:
             return self._error("a call has no name, and the verdict depends on it")
@@ -86,10 +87,12 @@ class ToolCalledWith(BuiltInCheck):
         if (calls := _reported(inputs, "tool_calls")) is None:
             return self._error(_UNREPORTED)
         read = [_read_call(call) for call in calls]
-        named = [arguments for tool, arguments in read if tool == self.tool and arguments is not None]
+        named = [
+            arguments for tool, arguments in read if same_value(tool, self.tool) and arguments is not None
+        ]
         found = any(map(self._fits, named))
         if not found and any(
-            tool in (None, self.tool) and (arguments is None or self._fits(arguments))
+            (tool is None or same_value(tool, self.tool)) and (arguments is None or self._fits(arguments))
             for tool, arguments in read
         ):
             return self._error("a call cannot be read, and the verdict depends on it")
@@ -101,7 +104,8 @@ class ToolCalledWith(BuiltInCheck):
         return self._binary(found, reason, metadata)
 
     def _matched(self, given: Mapping[str, Any]) -> int:
-        return sum(key in given and same_value(given[key], value) for key, value in self.arguments.items())
+        given, wanted = by_nfc_keys(given), by_nfc_keys(self.arguments)
+        return sum(key in given and same_value(given[key], value) for key, value in wanted.items())
 
     def _fits(self, given: Mapping[str, Any]) -> bool:
         complete = self._matched(given) == len(self.arguments)
