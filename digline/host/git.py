@@ -1,6 +1,7 @@
 """The little that digline asks of git. Where there is no git, there is no answer."""
 
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -10,6 +11,14 @@ from digline.core.refusals import Refusal
 DIRTY = "-dirty"
 # The store's own files say nothing about the code that was measured.
 _BUT_THE_STORE = (":/", ":(top,exclude,glob)**/.digline/**")
+
+
+def objection(root: Path) -> Refusal | None:
+    """Why git will not read the repository that is here, such as one that another user owns."""
+    done = _run(root, "rev-parse", "--git-dir", LC_ALL="C")
+    if done is None or done.returncode == 0 or b"not a git repository (or any" in done.stderr:
+        return None
+    return Refusal(say("Git refuses to read this repository."), cause=" ".join(_text(done.stderr).split()))
 
 
 def commit_of(root: Path) -> str | None:
@@ -33,9 +42,13 @@ def is_ignored(path: Path) -> bool:
 
 
 def resolve_commit(root: Path, name: str) -> str | None:
+    """None if there is no such commit. Git's objection is raised, except for a hash, which needs no git."""
     if not name or name.startswith("-") or not name.isprintable():
         return None
-    return _git(root, "rev-parse", "--verify", "--quiet", f"{name}^{{commit}}")
+    found = _git(root, "rev-parse", "--verify", "--quiet", f"{name}^{{commit}}")
+    if not (found or re.fullmatch("[0-9a-fA-F]+", name)) and (refusal := objection(root)):
+        raise refusal
+    return found
 
 
 def default_branch(root: Path) -> str | None:
@@ -64,11 +77,19 @@ def export(root: Path, commit: str, to: Path) -> Path:
 
 
 def _git(folder: Path, *arguments: str, **environment: str) -> str | None:
+    done = _run(folder, *arguments, **environment)
+    return _text(done.stdout) if done and done.returncode == 0 else None
+
+
+def _run(folder: Path, *arguments: str, **environment: str) -> subprocess.CompletedProcess[bytes] | None:
     command = ["git", "--no-optional-locks", "-C", str(folder), *arguments]
     try:
-        done = subprocess.run(
-            command, capture_output=True, check=True, stdin=subprocess.DEVNULL, env=os.environ | environment
+        return subprocess.run(
+            command, capture_output=True, check=False, stdin=subprocess.DEVNULL, env=os.environ | environment
         )
-    except (OSError, subprocess.CalledProcessError):
+    except OSError:
         return None
-    return done.stdout.decode(errors="replace").strip()
+
+
+def _text(printed: bytes) -> str:
+    return printed.decode(errors="replace").strip()

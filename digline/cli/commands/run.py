@@ -10,10 +10,12 @@ import click
 from digline.cli import options
 from digline.cli.gate_output import GateChoices, gate_options, gate_stored_run
 from digline.cli.terminal import Terminal
+from digline.core.checks.doubts import doubts
 from digline.core.document.run import Run
 from digline.core.gate.headline import EXIT_OK, EXIT_UNJUDGED, Headline, headline
 from digline.core.gate.policy import NO_OVERRIDES
 from digline.core.phrases import Phrase, say, say_n
+from digline.host import git
 from digline.host.runs.commits import ON_A_CLEAN_CHECKOUT, require_commit
 from digline.host.runs.lookup import LATEST
 from digline.host.runs.runner import checkout_to_run, rejudge_run, run_suite
@@ -94,6 +96,7 @@ def run(
         raise click.UsageError("The flags of a gate go with --compare.")
     info = new_run_info("run", label)
     checkout = checkout_to_run(suite_options, target=target, cases=cases)
+    _warn(terminal, checkout)
     if compare:  # before anything is spent
         choices.overrides.for_one_call(read_policies(checkout.stored).present)
         if choices.commit is not None:
@@ -157,11 +160,21 @@ def rejudge(
 ) -> int:
     """Judge a run's recorded answers under today's checks, without calling the target."""
     info, checkout = new_run_info("rejudge", label), open_checkout(suite_options, cases=cases)
+    _warn(terminal, checkout)
     with redirect_stdout(sys.stderr):
         made = rejudge_run(
             checkout, reference, info=info, metadata=meta, judge_samples=judge_samples or 0, jobs=jobs
         )
     return _finish(terminal, checkout, made, REJUDGED, 0, as_json)
+
+
+def _warn(terminal: Terminal, checkout: Checkout) -> None:
+    """Of what does not stop a run, and makes it worth less than it seems."""
+    for doubt in doubts(checkout.suite.assertions):
+        terminal.line(doubt, colour="yellow", aside=True)
+    if checkout.git_commit is None and (objection := git.objection(checkout.root)):
+        terminal.refusal(objection)
+        terminal.line(say("This run will record no commit."), colour="yellow", aside=True)
 
 
 def _finish(

@@ -39,6 +39,8 @@ def verify_key(options: SuiteOptions, branch: str | None) -> list[Finding]:
         return [Finding("fails", say("The key is of another run than the projected baseline."))]
     if key is None or key.commit is None:
         return [Finding("unchecked", say("No key names a commit. Adopt the baseline again, with --commit."))]
+    if objection := git.objection(options.root):
+        return [Finding("unchecked", say("The history cannot be read."), objection)]
     claimed = key.commit.removesuffix(git.DIRTY)
     if not (commit := git.resolve_commit(options.root, claimed)):
         lacking = say(
@@ -78,9 +80,7 @@ def _same_rules(root: Path, spec: str, commit: str, baseline: Run) -> Finding:
 
 def _merged(root: Path, commit: str, named: str | None) -> Finding:
     branch = named or git.default_branch(root)
-    if not (
-        branch and (tip := git.resolve_commit(root, branch) or git.resolve_commit(root, f"origin/{branch}"))
-    ):
+    if not (branch and (tip := _tip(root, branch))):
         return Finding(
             "unchecked", say("The default branch was not found. Fetch it, or name it with --branch.")
         )
@@ -89,3 +89,9 @@ def _merged(root: Path, commit: str, named: str | None) -> Finding:
     if git.is_shallow(root):
         return Finding("unchecked", say("This clone is shallow, so it cannot tell what was merged."))
     return Finding("fails", say("{commit} is not on {branch}.", commit=commit[:12], branch=branch))
+
+
+def _tip(root: Path, branch: str) -> str | None:
+    """The remote's comes first: anybody can commit on a local branch of that name, or push such a tag."""
+    remote = f"refs/remotes/origin/{branch.removeprefix('origin/')}"
+    return git.resolve_commit(root, remote) or git.resolve_commit(root, branch)

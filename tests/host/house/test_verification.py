@@ -1,5 +1,7 @@
 import json
 import os
+import re
+import shlex
 import subprocess
 from contextlib import chdir
 
@@ -7,6 +9,7 @@ import pytest
 
 from tests.support.builders import DIGLINE
 from tests.support.parties import BY_GROUP, SUITE
+from tools.catalogues import ROOT
 
 
 def key_file(parties):
@@ -112,3 +115,24 @@ def test_rules_are_never_taken_from_todays_working_tree(parties, monkeypatch, ne
     assert (
         subprocess.run([DIGLINE, "verify", "--suite", "mine.py"], cwd=parties.repository).returncode == code
     )
+
+
+def test_the_guides_step_works_in_a_pipelines_checkout(cli, parties, tmp_path):
+    parties.git("branch", "--move", "trunk")
+    parties.approve_and_adopt()
+    commit = parties.commit()
+    parties.git("init", job := tmp_path / "job")
+    parties.git("fetch", parties.repository, "+refs/heads/*:refs/remotes/origin/*", at=job)
+    parties.git("checkout", "--detach", commit, at=job)
+    [step] = re.findall(r"run: digline (verify .*)", (ROOT / "docs/house.md").read_text("utf-8"))
+    with chdir(job):
+        cli(*shlex.split(step.replace("${{ github.event.repository.default_branch }}", "trunk")))
+
+
+def test_a_local_branch_does_not_stand_in_for_the_remotes(parties):
+    parties.git("update-ref", "refs/remotes/origin/main", "HEAD")
+    parties.commit()
+    parties.approve_and_adopt()
+    assert "is not on main" in parties.house("verify", "--branch", "main", expect=1).out
+    parties.git("update-ref", "refs/remotes/origin/origin/main", "HEAD")
+    assert "is not on origin/main" in parties.house("verify", expect=1).out
