@@ -51,6 +51,12 @@ def require_promotable(run: Run, baseline: Run | None, rules: str, accepting_pin
             ),
             say("Run the suite again, and approve the new run."),
         )
+    pinned = sorted({*run.pinned, *(baseline.pinned if baseline else ())})
+    if strangers := [path for path in accepting_pins if path not in pinned]:
+        raise Refusal(
+            say("This is not a pinned file of the run or of the baseline: {paths}.", paths=strangers),
+            say("Choose from {choices}.", choices=pinned) if pinned else say("Leave out --accepting-pin."),
+        )
     changed = pins(artifact_deltas(run, baseline), run, baseline).to_accept if baseline else ()
     if waiting := [path for path in changed if path not in accepting_pins]:
         raise Refusal(

@@ -66,6 +66,7 @@ def test_a_write_that_fails_leaves_the_old_baseline(stored, monkeypatch):
         (run_of(CaseResult("a", suspended="why"), on=2), {}, "No case"),
         (marked_run(on=2, calibration_score=0.9), {}, "calibration"),
         (marked_run(on=2, text="edited"), {}, "--accepting-pin Zanzibar-path"),
+        (marked_run(on=2), {"accepting_pins": ["Zanzibar-pth"]}, "Zanzibar-pth. Choose from Zanzibar-path"),
         (run_of(verdict(), on=2, artifacts={".git/config": Artifact("a", "b")}), {}, "private file"),
         (run_of(verdict(), on=2), {"replacing": "none"}, "--replacing 2026-03-01"),
         (marked_run(), {}, "already"),
