@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from digline.core.phrases import say
-from digline.core.refusals import Unreadable
+from digline.core.refusals import Conflict, Unreadable
 from digline.store.files import LOCK_SECONDS, create_file, make_private, unreadable, unwritable
 
 # One list of statements for each version, oldest first. A released entry never changes.
@@ -28,8 +28,14 @@ def database(path: Path, migrations: Migrations) -> Iterator[sqlite3.Connection]
             with db:
                 yield db
     except sqlite3.DatabaseError as error:
-        # A full disk must not send anyone to restore a backup over a sound file.
-        if getattr(error, "sqlite_errorname", "").startswith(_NOT_WRITTEN):
+        # Neither a wait nor a full disk must send anyone to restore a backup over a sound file.
+        name = getattr(error, "sqlite_errorname", "")
+        if name.startswith("SQLITE_BUSY"):
+            raise Conflict(
+                say("{path} is busy: another process is using it.", path=path.name),
+                say("Try again when it has finished."),
+            ) from None
+        if name.startswith(_NOT_WRITTEN):
             raise unwritable(path, str(error)) from None
         raise unreadable(path, str(error)) from None
 

@@ -51,6 +51,12 @@ def writer_lock(suite: StoredSuite) -> Iterator[None]:
         with locked(path):
             yield
     finally:
+        remove_lock_file(path)
+
+
+def remove_lock_file(path: Path) -> None:
+    """Once it is let go. Windows removes no file that anyone has open, and one that stays does no harm."""
+    with suppress(Refusal):
         remove_file(path)
 
 
@@ -80,7 +86,7 @@ def _has_writers(suite: StoredSuite) -> bool:
     for name in names_in(_writers(suite)):
         if _is_held(_writers(suite) / name):
             return True
-        remove_file(_writers(suite) / name)  # its writer was killed
+        remove_lock_file(_writers(suite) / name)  # its writer was killed
     return False
 
 

@@ -18,17 +18,10 @@ from digline.core.document.schema import CaseRecord
 from digline.core.identity import key_of
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
-from digline.store.files import (
-    locked,
-    read_file,
-    remove_file,
-    unreadable,
-    write_file,
-    writing,
-)
+from digline.store.files import locked, read_file, unreadable, write_file, writing
 from digline.store.journal.area import JOURNAL_VERSION, JOURNALS
 from digline.store.layout import StoredSuite
-from digline.store.locks import run_lock_file
+from digline.store.locks import remove_lock_file, run_lock_file
 
 _APPENDING = os.O_WRONLY | os.O_APPEND | getattr(os, "O_BINARY", 0)
 
@@ -144,8 +137,8 @@ def holding(suite: StoredSuite, key: str) -> Iterator[None]:
     """Marks the run as alive, and keeps a second process from resuming or deleting it."""
     with locked(run_lock_file(suite, key), seconds=2):
         yield
-        if not JOURNALS.file(suite, key).exists():
-            remove_file(run_lock_file(suite, key))
+    if not JOURNALS.file(suite, key).exists():
+        remove_lock_file(run_lock_file(suite, key))
 
 
 def begin(suite: StoredSuite, header: Header) -> Journal:
