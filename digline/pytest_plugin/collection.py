@@ -45,7 +45,8 @@ class Gates:
         yield
         items += [verdict for verdict in verdicts if verdict not in items]
 
-    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+    # Quoted, as pytest has this name only from 8.4 on.
+    def pytest_terminal_summary(self, terminalreporter: "pytest.TerminalReporter") -> None:
         """From the reports, as under xdist this process collects nothing."""
         for report in terminalreporter.getreports("passed"):
             for text in (text for name, text in report.user_properties if name == _SUMMARY):

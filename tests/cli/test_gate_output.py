@@ -30,6 +30,8 @@ def junit():
     tests = list(root.iter("testcase"))
     for total, tag in (("tests", "testcase"), ("failures", "failure"), ("errors", "error")):
         assert int(root.get(total)) == len(list(root.iter(tag)))
+    assert int(root.get("skipped")) == int(root[0].get("skipped")) == len(list(root.iter("skipped")))
+    assert all(float(element.get("time")) == 0 for element in (root, root[0], *tests))
     return {(t.get("classname").rpartition(".")[2], t.get("name")): t[0].tag if len(t) else "" for t in tests}
 
 

@@ -49,6 +49,12 @@ def test_a_refusal_is_an_error_beside_the_other_suites(rerun):
     assert code == 4 and "needs --digline-suite" in out
 
 
+def test_it_needs_no_name_that_pytest_8_3_lacks(rerun):
+    Path("older.py").write_text("import pytest\nvars(pytest).pop('TerminalReporter', None)")
+    code, out = pytest_with("-p", "older", *SUITE)
+    assert code == 0 and "gate[verdict] PASSED" in out
+
+
 def test_unused_it_imports_nothing_but_its_flags(tmp_path):
     (tmp_path / "test_own.py").write_text(
         "import sys\n"

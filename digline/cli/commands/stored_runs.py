@@ -1,5 +1,7 @@
 """Commands that look after the stored runs, and tell their history."""
 
+from datetime import UTC
+
 import click
 
 from digline.cli import options
@@ -7,6 +9,7 @@ from digline.cli.entry import EXIT_REFUSED
 from digline.cli.terminal import Terminal
 from digline.core.phrases import Phrase, say, say_n
 from digline.core.timeline import Identity
+from digline.host.clock import parse_moment
 from digline.host.runs import retention
 from digline.host.runs.model_history import ModelHistory, history_json, read_history, window
 from digline.host.runs.workspace import open_workspace
@@ -53,7 +56,7 @@ _SIDES = {"target": say("Model"), "judge": say("Judge")}
 @options.locale_option()
 @options.as_json
 @click.option("--since", metavar="WHEN", help="From this date or time, in UTC.")
-@click.option("--until", metavar="WHEN", help="Up to and including this date or time.")
+@click.option("--until", metavar="WHEN", help="Up to and including this date or time, in UTC.")
 def log(
     suite_options: SuiteOptions, terminal: Terminal, as_json: bool, since: str | None, until: str | None
 ) -> None:
@@ -70,12 +73,11 @@ def log(
 
 
 def _print(terminal: Terminal, history: ModelHistory) -> None:
-    when = terminal.words.moment
     terminal.line(say_n("{n} run", "{n} runs", len(history.runs)), bold=True)
     for roll in history.rolls:
         moved = say(
             "{when}: behind {sent}, {after} began to answer in place of {before}.",
-            when=when(roll.first_after),
+            when=_in_utc(roll.first_after),
             sent=roll.sent,
             before=roll.before,
             after=roll.after,
@@ -88,16 +90,25 @@ def _print(terminal: Terminal, history: ModelHistory) -> None:
             for span in spans:
                 parts = (_who(span.identity), say_n("{n} run", "{n} runs", span.runs))
                 who, runs = map(terminal.words, parts)
-                terminal.line(f"{when(span.first_seen)} – {when(span.last_seen)}  {who} ({runs})", indent=2)
+                terminal.line(
+                    f"{_in_utc(span.first_seen)} – {_in_utc(span.last_seen)}  {who} ({runs})", indent=2
+                )
     if history.decisions:
         terminal.heading(say("Decisions"))
     for decision in history.decisions:
-        terminal.line(f"{when(decision.recorded_at)}  {decision.disposition:8}  {decision.run.key}", indent=2)
+        terminal.line(
+            f"{_in_utc(decision.recorded_at)}  {decision.disposition:8}  {decision.run.key}", indent=2
+        )
     if damaged := history.damaged_decisions:
         lines = say_n(
             "{n} line of the register cannot be read.", "{n} lines of the register cannot be read.", damaged
         )
         terminal.line(lines, colour="red", aside=True)
+
+
+def _in_utc(moment: str) -> str:
+    """In the zone that --since and --until are read in, so that the days agree."""
+    return f"{parse_moment(moment).astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
 
 
 def _who(who: Identity) -> Phrase:

@@ -9,15 +9,17 @@ from digline.report.language import Language
 from digline.report.visible import visible
 
 _ELEMENTS = {"failed": "failure", "error": "error", "skipped": "skipped"}
+# Some servers need a time. A gate only reads results, so none of its tests takes any.
+_TIME = "0.000"
 
 
 def render_junit(suite: str, rows: Iterable[Row], words: Language) -> str:
-    root = Element("testsuites", name="digline")
-    tests = SubElement(root, "testsuite", name=suite)
+    root = Element("testsuites", name="digline", time=_TIME)
+    tests = SubElement(root, "testsuite", name=suite, time=_TIME)
     counts: Counter[str] = Counter()
     for row in rows:
         counts[row.status] += 1
-        test = SubElement(tests, "testcase", classname=f"{suite}.{row.part}", name=row.name)
+        test = SubElement(tests, "testcase", classname=f"{suite}.{row.part}", name=row.name, time=_TIME)
         if lines := [visible(words.spell(line)) for line in row.lines]:
             if row.status == "passed":
                 told = SubElement(test, "system-out")

@@ -1,4 +1,6 @@
 import json
+import os
+import subprocess
 
 import pytest
 
@@ -6,7 +8,7 @@ from digline.core import run_from_json
 from digline.store.baselines import BASELINES
 from digline.store.register import REGISTER
 from digline.store.runs import RUNS
-from tests.support.builders import run_of, snapshot
+from tests.support.builders import DIGLINE, run_of, snapshot
 from tests.support.old_documents import document_at
 
 
@@ -81,3 +83,12 @@ def test_the_log_tells_when_another_model_began_to_answer(cli, measure, approved
     assert "m-2 began to answer in place of m-1" in cli("log").out
     assert json.loads(cli("log", "--json", "--until", log["last"][:10]).out)["runs"] == 4
     assert json.loads(cli("log", "--json", "--since", log["last"]).out)["runs"] == 1
+
+
+@pytest.mark.slow
+def test_the_log_prints_the_days_that_it_selects_by(cli, approved):
+    moment = json.loads(cli("log", "--json").out)["last"]
+    command = [DIGLINE, "log", "--since", moment[:10], "--until", moment[:10]]
+    far_east = os.environ | {"TZ": "EAST-14"}
+    printed = subprocess.run(command, env=far_east, capture_output=True, text=True, check=True).stdout
+    assert f"{moment[:10]} {moment[11:19]} UTC" in printed
