@@ -62,11 +62,16 @@ def from_provider(context: RequestContext, settings: Settings) -> Response:
     if (provider := settings.provider) is None:
         raise not_found()
     kept = dict(parse_qsl(context.request.cookies.get(_UNDER_WAY, "")))
-    whole = kept.keys() >= {"state", "nonce", "code_verifier", "next"} and context.query("code")
-    if not (whole and secrets.compare_digest(kept["state"].encode(), context.query("state").encode())):
+    whole = kept.keys() >= {"state", "nonce", "code_verifier", "next"}
+    ours = whole and secrets.compare_digest(kept["state"].encode(), context.query("state").encode())
+    if ours and context.query("error"):  # only then, or any link could put its words on our page
+        raise provider.refusal(context.query("error"), context.query("error_description"))
+    if not (ours and context.query("code")):
         raise Forbidden(say("This sign-in was cancelled, or took too long."), say("Try again."))
-    claims = provider.finish(provider.redirect or _callback(context, settings), context.query("code"), kept)
-    account = federated_account(settings.store, claims, provider.roles(claims))
+    claims, roles = provider.finish(
+        provider.redirect or _callback(context, settings), context.query("code"), kept
+    )
+    account = federated_account(settings.store, claims, roles)
     response = _begin_session(
         context, settings, settings.sessions.begin(account, _address(context)), kept["next"]
     )

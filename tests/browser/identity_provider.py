@@ -79,10 +79,14 @@ class Pkce(CodeChallenge):
 
 
 class Provider:
-    """`people` gives each subject's claims. `wrong` overrides claims, and `signs_with` the key."""
+    """`people` gives each subject's claims. `wrong` overrides claims, and `signs_with` the key.
+
+    `userinfo` is what that endpoint answers. While it is None, the endpoint fails.
+    """
 
     def __init__(self):
         self.people, self.wrong, self.url = {}, {}, ""
+        self.userinfo = None
         self.key = self.signs_with = ECKey.generate_key(auto_kid=True)
 
     def app(provider):  # noqa: C901
@@ -130,9 +134,15 @@ class Provider:
             grant = server.get_consent_grant(session=Session(user=subject))
             return server.create_authorization_response(grant_user=subject, grant=grant) if subject else FORM
 
+        @app.route("/userinfo")
+        def userinfo():
+            answers = request.authorization and provider.userinfo is not None
+            return provider.userinfo if answers else ("", 503)
+
         @app.route("/.well-known/openid-configuration")
         def configuration():
             paths = {"authorization_endpoint": "/authorize", "token_endpoint": "/token", "jwks_uri": "/jwks"}
+            paths["userinfo_endpoint"] = "/userinfo"
             urls = {name: provider.url + path for name, path in {"issuer": "", **paths}.items()}
             return {**urls, "id_token_signing_alg_values_supported": ["ES256"]}
 

@@ -1,6 +1,7 @@
 """Against a real OpenID provider, on loopback."""
 
 import os
+from urllib.parse import parse_qs, urlsplit
 
 import httpx2
 import pytest
@@ -82,7 +83,44 @@ def test_an_answer_is_taken_once_and_only_by_the_browser_that_asked(provider, ur
         assert other.get(callback).status_code == 403
         assert asking.get(callback).status_code == 303 and asking.get(url).status_code == 200
     with httpx2.Client(trust_env=False, cookies=cookies) as again:
-        assert "did not work" in again.get(callback).text
+        page = again.get(callback).text
+        assert "did not work" in page and "invalid_grant" in page
+
+
+def test_groups_that_are_left_out_are_asked_for_and_never_cost_the_account(provider, url, stored):
+    def sign_in(claims, userinfo=None):
+        provider.people["3"], provider.userinfo = claims, userinfo
+        with httpx2.Client(trust_env=False, follow_redirects=True) as client:
+            return client.post(client.get(f"{url}sso").url, data={"sub": "3"})
+
+    def roles():
+        return [account.roles for account in accounts_of(stored.root).all()]
+
+    overage = {"_claim_names": {"groups": "src1"}}
+    for claims in ({}, overage):
+        assert sign_in(claims, {"sub": "3", "groups": ["suppliers"]}).status_code == 200
+    for claims, userinfo, cause in (
+        ({}, None, "did not send your groups"),
+        ({}, {"sub": "3"}, "did not send your groups"),
+        ({}, [1], "did not send your groups"),
+        ({}, {"sub": "another", "groups": ["cn=privacy,dc=acme"]}, "did not send your groups"),
+        (overage, {"sub": "3"}, "too many groups"),
+        ({"hasgroups": True}, None, "too many groups"),
+        (overage | {"groups": ["cn=privacy,dc=acme"]}, None, "too many groups"),
+    ):
+        reply = sign_in(claims, userinfo)
+        assert reply.status_code == 403 and cause in reply.text
+        assert roles() == [{"acme": "house"}]
+    assert "has no role here" in sign_in({"groups": []}).text and roles() == []
+
+
+def test_the_providers_error_is_shown_to_the_browser_that_asked(url):
+    with httpx2.Client(trust_env=False) as client:
+        (state,) = parse_qs(urlsplit(client.get(f"{url}sso").headers["location"]).query)["state"]
+        error = {"error": "access_denied", "error_description": "<b>Not assigned"}
+        ours, other = (client.get(f"{url}sso/callback", params=error | {"state": s}) for s in (state, "x"))
+    assert ours.status_code == 403 and "&lt;b&gt;Not assigned (access_denied)" in ours.text
+    assert other.status_code == 403 and "Not assigned" not in other.text
 
 
 def test_an_id_token_that_is_not_for_us_now_and_from_them_is_refused(provider, url):

@@ -42,6 +42,19 @@ def roles_from(claims: Mapping[str, Any], claim: str, rules: Sequence[RoleRule])
     return {rule.tenant: rule.role for rule in sorted(granted, key=lambda rule: _PRECEDENCE.index(rule.role))}
 
 
+def states(claims: Mapping[str, Any], claim: str) -> bool:
+    """An empty list says "no group". A claim that is left out says nothing, and must take no role away."""
+    return _claimed(claims, claim) is not None and not is_overage(claims, claim)
+
+
+def is_overage(claims: Mapping[str, Any], claim: str) -> bool:
+    """How Entra ID says that a person's groups are too many to send."""
+    elsewhere = claims.get("_claim_names")
+    return (isinstance(elsewhere, dict) and claim in elsewhere) or (
+        claim == "groups" and bool(claims.get("hasgroups"))
+    )
+
+
 def federated_account(store: Path, claims: Mapping[str, Any], roles: Mapping[str, Role]) -> Account:
     """It is known by issuer and subject. Its name has a space, so it never is a local account's."""
     accounts, subject = accounts_of(store), f"{claims['iss']} {claims['sub']}"
