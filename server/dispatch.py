@@ -73,6 +73,8 @@ class DeclaredRoute(Route):
             token = _bearer(context, settings)
             handed, name, held = rights.hand(settings, token, path), f"token:{token.id}", {*token.rights}
         elif account := context.account:
+            if account.must_choose_password and self.name not in ("password", "logout"):
+                return context.redirect(context.url_for("password"))
             handed, name = rights.hand(settings, account, path), account.name
             held = {account.roles.get(path.get("tenant", ""))}
         else:

@@ -64,7 +64,7 @@ class IdentityProvider:
     def finish(
         self, redirect: str, code: str, kept: Mapping[str, str]
     ) -> tuple[Mapping[str, Any], dict[str, Role]]:
-        """The ID token's claims, and the roles. Its signature, issuer, audience, nonce and times are verified."""
+        """The claims and the roles, once the ID token's signature, issuer, audience, nonce and times hold."""
         with _asking():
             token = self._client.fetch_access_token(redirect, code=code, code_verifier=kept["code_verifier"])
             if (claims := self._client.parse_id_token(token, nonce=kept["nonce"])) is None:
@@ -95,17 +95,13 @@ class IdentityProvider:
     def _without_groups(self, overage: bool) -> Forbidden:
         if overage:
             return Forbidden(
-                say(
-                    "You are in too many groups for the identity provider to send them, so your role is not known."
-                ),
-                say(
-                    "Nothing was changed. Ask whoever looks after it to send only the groups that digline uses."
-                ),
+                say("You are in too many groups for the identity provider to send them."),
+                say("Your account is unchanged. Ask for only the groups that digline uses to be sent."),
             )
         return Forbidden(
             say("The identity provider did not send your groups, so your role is not known."),
             say(
-                "Nothing was changed. Ask whoever looks after it whether you are in a group, "
+                "Your account is unchanged. Ask whoever looks after the provider whether you are in a group, "
                 "and whether it sends the claim {claim}.",
                 claim=self._claim,
             ),

@@ -1,4 +1,7 @@
-"""People, their roles in each tenant, their sessions, and API tokens. Secrets are kept only as hashes."""
+"""People, their roles in each tenant, their sessions, and API tokens.
+
+Whatever lets someone in is kept only as a hash.
+"""
 
 import hashlib
 import secrets
@@ -6,7 +9,7 @@ import sqlite3
 import time
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, field
 from pathlib import Path
 
 from digline.core.phrases import say
@@ -16,6 +19,8 @@ from digline.store.database import database, storable
 from digline.store.layout import PlainArea
 
 SESSION_SECONDS = 8 * 3600
+
+_NEW_CONSENT_CODE = "lower(hex(randomblob(10)))"
 
 _MIGRATIONS = [
     [
@@ -38,13 +43,20 @@ _MIGRATIONS = [
             label TEXT NOT NULL, created_by TEXT NOT NULL, created_at TEXT NOT NULL, expires_at TEXT
         )""",
     ],
+    [
+        "ALTER TABLE accounts ADD COLUMN must_choose_password INTEGER NOT NULL DEFAULT 0",
+        "ALTER TABLE accounts ADD COLUMN consent_code TEXT",
+        "UPDATE accounts SET consent_code = lower(hex(randomblob(10)))",
+        "ALTER TABLE api_tokens ADD COLUMN last_used_at TEXT",
+        "CREATE TABLE token_forms (key_hash TEXT PRIMARY KEY)",
+    ],
 ]
 # For all tenants, none of whose names starts with a dot. It knows staff, and no case.
 ACCOUNTS = PlainArea(".accounts/accounts.sqlite", version=len(_MIGRATIONS))
 
 # Lets a secret scanner know one when it sees it.
 _TOKEN_PREFIX = "dgl_"
-_TOKEN_COLUMNS = "id, tenant, role, label, created_by, created_at, expires_at"
+_TOKEN_COLUMNS = "id, tenant, role, label, created_by, created_at, expires_at, last_used_at"
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +65,9 @@ class Account:
     locale: str | None
     roles: Mapping[str, Role]  # by tenant
     subject: str | None = None  # who it is to the identity provider, if it signs in there
+    must_choose_password: bool = False  # someone else set the present one
+    # The person gives it to another tenant's owner, to be added there. It lets nobody in.
+    consent_code: str = field(default="", repr=False)
 
     @property
     def has_password(self) -> bool:
@@ -82,11 +97,13 @@ class Accounts:
         locale: str | None,
         roles: Mapping[str, Role],
         subject: str | None = None,
+        *,
+        must_choose: bool = False,
     ) -> None:
         with self.open() as db:
             db.execute("BEGIN IMMEDIATE")
-            values = (name, password_hash, locale, subject)
-            if not db.execute("INSERT OR IGNORE INTO accounts VALUES (?, ?, ?, ?)", values).rowcount:
+            insert = f"INSERT OR IGNORE INTO accounts VALUES (?, ?, ?, ?, ?, {_NEW_CONSENT_CODE})"
+            if not db.execute(insert, (name, password_hash, locale, subject, must_choose)).rowcount:
                 raise Conflict(say("The name {name} is taken.", name=name), say("Choose another name."))
             db.executemany("INSERT INTO roles VALUES (?, ?, ?)", [(name, *held) for held in roles.items()])
 
@@ -105,10 +122,23 @@ class Accounts:
                 "DELETE FROM accounts WHERE name = ? AND name NOT IN (SELECT account FROM roles)", (name,)
             )
 
-    def set_password(self, name: str, password_hash: str) -> None:
+    def use_consent(self, name: str, code: str) -> bool:
+        """Whether that is the account's code. It works once."""
+        with self.open() as db:
+            renew = (
+                f"UPDATE accounts SET consent_code = {_NEW_CONSENT_CODE} WHERE name = ? AND consent_code = ?"
+            )
+            return bool(db.execute(renew, (storable(name), storable(code))).rowcount)
+
+    def set_password(self, name: str, password_hash: str, *, must_choose: bool = False) -> None:
+        """The sessions and the consent code go too: whoever knew the old password may hold them."""
         with self.open() as db:
             db.execute("BEGIN IMMEDIATE")
-            db.execute("UPDATE accounts SET password_hash = ? WHERE name = ?", (password_hash, name))
+            db.execute(
+                "UPDATE accounts SET password_hash = ?, must_choose_password = ?, "
+                f"consent_code = {_NEW_CONSENT_CODE} WHERE name = ?",
+                (password_hash, must_choose, name),
+            )
             db.execute("DELETE FROM sessions WHERE account = ?", (name,))
 
     def password_hash(self, name: str) -> str | None:
@@ -149,12 +179,13 @@ class Accounts:
         if not self.exists():
             return []
         with self.open() as db:
-            query = f"SELECT name, locale, subject FROM accounts WHERE {condition}"
+            columns = "name, locale, subject, must_choose_password, consent_code"
+            query = f"SELECT {columns} FROM accounts WHERE {condition}"
             rows = db.execute(query, [storable(v) if isinstance(v, str) else v for v in values]).fetchall()
             roles = "SELECT tenant, role FROM roles WHERE account = ?"
             return [
-                Account(name, locale, dict(db.execute(roles, (name,))), subject)
-                for name, locale, subject in rows
+                Account(name, locale, dict(db.execute(roles, (name,))), subject, bool(must_choose), code)
+                for name, locale, subject, must_choose, code in rows
             ]
 
 
@@ -172,6 +203,7 @@ class ApiToken:
     created_by: str
     created_at: str
     expires_at: str | None
+    last_used_at: str | None = None
 
     @property
     def rights(self) -> frozenset[TokenRight]:
@@ -191,7 +223,7 @@ class ApiTokens:
         values = [value and storable(value) for value in astuple(token)]
         with self._accounts.open() as db:
             db.execute(
-                f"INSERT INTO api_tokens ({_TOKEN_COLUMNS}, secret_hash) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                f"INSERT INTO api_tokens ({_TOKEN_COLUMNS}, secret_hash) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 (*values, _hashed(secret)),
             )
         return secret
@@ -201,6 +233,15 @@ class ApiTokens:
 
     def with_secret(self, secret: str) -> ApiToken | None:
         return next(iter(self._select("WHERE secret_hash = ?", _hashed(secret))), None)
+
+    def note_use(self, token_id: str, at: str) -> None:
+        with self._accounts.open() as db:
+            db.execute("UPDATE api_tokens SET last_used_at = ? WHERE id = ?", (at, token_id))
+
+    def claim_form(self, key: str) -> bool:
+        """Whether this is the first time that the form with that key asks for a token."""
+        with self._accounts.open() as db:
+            return bool(db.execute("INSERT OR IGNORE INTO token_forms VALUES (?)", (_hashed(key),)).rowcount)
 
     def remove(self, token_id: str) -> None:
         with self._accounts.open() as db:

@@ -13,8 +13,8 @@ from digline.host.accounts.api_tokens import MOST_DAYS, issue_token, revoke_toke
 from digline.host.accounts.people import accounts_of
 from digline.host.activity import at_terminal
 from digline.host.clock import timestamp
-from digline.report.wording.activity_wording import validity
-from digline.store.accounts import ApiTokens
+from digline.report.wording.activity_wording import last_use, validity
+from digline.store.accounts import ApiToken, ApiTokens
 
 
 @click.group()
@@ -48,8 +48,7 @@ def list_command(root: Path, store: Path, tenant: str | None) -> None:
     """List the tokens, without their secrets."""
     terminal = Terminal("en")
     for each in (listed := ApiTokens(accounts_of(store)).all(tenant)):
-        valid = terminal.words(validity(each.expires_at, timestamp(), terminal.words))
-        terminal.line(f"{each.id}  {each.tenant}:{each.role}  {valid}  {each.label}".rstrip())
+        terminal.line(token_line(each, terminal))
     if not listed:
         terminal.line(say("There is no API token yet."), aside=True)
 
@@ -61,3 +60,16 @@ def revoke(token_id: str, root: Path, store: Path) -> None:
     """Revoke a token. It applies at once."""
     revoke_token(at_terminal(store), token_id)
     Terminal("en").line(say("API token {id} is revoked.", id=token_id))
+
+
+def token_line(listed: ApiToken, terminal: Terminal) -> str:
+    words = terminal.words
+    columns = (
+        listed.id,
+        f"{listed.tenant}:{listed.role}",
+        words(validity(listed.expires_at, timestamp(), words)),
+        listed.label,
+        words(say("Made by {who}", who=listed.created_by or say("A program"))),
+        words(last_use(listed.last_used_at, words)),
+    )
+    return "  ".join(filter(None, columns))

@@ -7,9 +7,11 @@ from typing import get_args
 import click
 
 from digline.cli import options
+from digline.cli.commands.token import token_line
 from digline.cli.terminal import Terminal
 from digline.core.phrases import say, say_n
 from digline.core.roles import Role
+from digline.host.accounts.api_tokens import revoke_token, tokens_made_by
 from digline.host.accounts.people import People, accounts_of
 from digline.host.activity import at_terminal
 
@@ -76,20 +78,35 @@ def change_role(name: str, root: Path, store: Path, role: Role, tenant: str) -> 
 @user.command()
 @_account
 @click.option("--tenant", help="Remove only its role in this tenant.")
-def remove(name: str, root: Path, store: Path, tenant: str | None) -> None:
+@click.option("--revoke-tokens", is_flag=True, help="Also revoke the API tokens that the person made.")
+def remove(name: str, root: Path, store: Path, tenant: str | None, revoke_tokens: bool) -> None:
     """Take an account's access away. It applies at once."""
-    People(at_terminal(store)).remove(name, tenant)
-    Terminal("en").line(say("The access of {name} was removed.", name=name))
+    terminal, actor = Terminal("en"), at_terminal(store)
+    people = People(actor)
+    tokens = tokens_made_by(people.accounts, people.find(name, tenant).name, tenant)
+    if revoke_tokens:
+        for token in tokens:
+            revoke_token(actor, token.id)
+            terminal.line(say("API token {id} is revoked.", id=token.id))
+    people.remove(name, tenant)
+    terminal.line(say("The access of {name} was removed.", name=name))
+    if tokens and not revoke_tokens:
+        left = say("The API tokens that they made are not revoked. Revoke each with: digline token revoke ID")
+        terminal.line(left, aside=True)
+        for token in tokens:
+            terminal.line(token_line(token, terminal), indent=2, aside=True)
 
 
 @user.command()
 @_account
 @_password_stdin
 def passwd(name: str, root: Path, store: Path, password_stdin: bool) -> None:
-    """Set a new password, and end the account's sessions."""
+    """Set a password for the person to replace, and end their sessions."""
     people = People(at_terminal(store))
     people.set_password(people.find(name).name, _password(password_stdin))
-    Terminal("en").line(say("{name} has a new password, and is signed out everywhere.", name=name))
+    terminal = Terminal("en")
+    terminal.line(say("{name} has a new password, and is signed out everywhere.", name=name))
+    terminal.line(say("At the next sign-in they must choose their own."), aside=True)
 
 
 @user.command()

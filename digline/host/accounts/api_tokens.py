@@ -1,11 +1,12 @@
 """Issuing, honouring and revoking API tokens."""
 
 import secrets
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 from digline.core.events import TokenCreated, TokenRevoked
 from digline.core.phrases import say
-from digline.core.refusals import NotFound
+from digline.core.refusals import NotFound, Refusal
 from digline.core.roles import Role
 from digline.core.validation import require_segment
 from digline.host.accounts.people import accounts_of
@@ -15,6 +16,7 @@ from digline.host.privacy.projections import close_baselines
 from digline.store.accounts import Accounts, ApiToken, ApiTokens
 
 MOST_DAYS = 3650
+_USE_NOTED_EVERY = timedelta(minutes=1)  # so that a busy pipeline does not write at each request
 
 
 def issue_token(
@@ -40,6 +42,17 @@ def revoke_token(actor: Actor, token_id: str, tenant: str | None = None) -> None
     tokens.remove(token.id)
 
 
+def tokens_made_by(accounts: Accounts, name: str, tenant: str | None) -> list[ApiToken]:
+    return [token for token in ApiTokens(accounts).all(tenant) if token.created_by == name]
+
+
 def valid_token(accounts: Accounts, secret: str) -> ApiToken | None:
-    token = ApiTokens(accounts).with_secret(secret)
-    return None if token is None or token.expired(timestamp()) else token
+    """Also notes that it was used."""
+    tokens, now = ApiTokens(accounts), datetime.now(UTC)
+    token = tokens.with_secret(secret)
+    if token is None or token.expired(timestamp(now)):
+        return None
+    if (token.last_used_at or "") < timestamp(now - _USE_NOTED_EVERY):
+        with suppress(Refusal):  # a note that cannot be written keeps no pipeline out
+            tokens.note_use(token.id, timestamp(now))
+    return token

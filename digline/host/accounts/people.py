@@ -1,13 +1,14 @@
 """Changing who has access. Each change is entered in the activity log of the tenants that it touches."""
 
 import re
+import reprlib
 from pathlib import Path
 
-from digline.core.events import Event, PasswordSet, RoleRemoved, RoleSet, SessionsEnded
+from digline.core.events import PasswordSet, RoleRemoved, RoleSet, SessionsEnded
 from digline.core.phrases import say
-from digline.core.refusals import Conflict, NotFound
+from digline.core.refusals import Conflict, NotFound, Refusal
 from digline.core.roles import Role
-from digline.core.validation import invalid, require_segment
+from digline.core.validation import require_segment
 from digline.host.accounts.passwords import hash_password
 from digline.host.activity import Actor
 from digline.host.privacy.projections import close_baselines
@@ -23,15 +24,27 @@ class People:
         self._actor = actor
         self.accounts = accounts_of(actor.store)
 
-    def add(self, name: str, password: str, tenant: str, role: Role, locale: str | None) -> list[Path]:
+    def add(
+        self,
+        name: str,
+        password: str,
+        tenant: str,
+        role: Role,
+        locale: str | None,
+        *,
+        must_choose: bool = False,
+    ) -> list[Path]:
         """Returns the folders of clear baselines that git already tracks."""
         if not re.fullmatch(r"[\w.@+-]{1,100}", name):
-            raise invalid("NAME", name, say("Use letters, digits and . @ + - _ only."))
+            raise Refusal(
+                say("{name} cannot be a user name.", name=reprlib.repr(name)),
+                say("Use up to 100 letters, digits and . @ + - _ with no space."),
+            )
         password_hash = hash_password(password)
         if self.accounts.find(name):
             raise Conflict(say("The name {name} is taken.", name=name), say("Choose another name."))
         self._actor.record(require_segment("--tenant", tenant), RoleSet(account=name, role=role))
-        self.accounts.create(name, password_hash, locale, {tenant: role})
+        self.accounts.create(name, password_hash, locale, {tenant: role}, must_choose=must_choose)
         return close_baselines(self._actor.store)
 
     def grant(self, name: str, tenant: str, role: Role, locale: str | None) -> None:
@@ -58,14 +71,17 @@ class People:
             self.accounts.remove_role(name, each)
 
     def set_password(self, name: str, password: str) -> None:
-        """Ends the account's sessions."""
+        """Ends the account's sessions. At the next sign-in the person must choose their own."""
         account, password_hash = self._managed_here(name), hash_password(password)
-        self._record(account, PasswordSet(account=account.name))
-        self.accounts.set_password(name, password_hash)
+        for tenant in account.roles:
+            self._actor.record(tenant, PasswordSet(account=account.name))
+        self.accounts.set_password(name, password_hash, must_choose=True)
 
-    def end_sessions(self, name: str) -> None:
-        account = self.find(name)
-        self._record(account, SessionsEnded(account=account.name))
+    def end_sessions(self, name: str, tenant: str | None = None) -> None:
+        """An owner gives their `tenant`, so that their name is entered in no other tenant's log."""
+        account = self.find(name, tenant)
+        for each in [tenant] if tenant else account.roles:
+            self._actor.record(each, SessionsEnded(account=account.name))
         self.accounts.close_sessions(name)
 
     def find(self, name: str, tenant: str | None = None) -> Account:
@@ -83,7 +99,3 @@ class People:
                 say("Make the change there."),
             )
         return account
-
-    def _record(self, account: Account, event: Event) -> None:
-        for tenant in account.roles:
-            self._actor.record(tenant, event)

@@ -13,7 +13,7 @@ WINDOW_SECONDS = 15 * 60
 # The first limit is the lowest, so that one stranger cannot lock a person out from everywhere.
 _MOST_FOR_NAME_AT_ADDRESS, _MOST_FOR_NAME, _MOST_AT_ADDRESS = 5, 20, 100
 
-_Key = tuple[str | None, str | None]
+_Key = tuple[tuple[str, str | None] | None, str | None]
 
 
 class Throttled(Forbidden):
@@ -21,19 +21,23 @@ class Throttled(Forbidden):
 
 
 class Throttle:
-    """In memory only: what is typed as a name is sometimes a password."""
+    """In memory only: what is typed as a name is sometimes a password.
+
+    A name's failures count against its `password_hash`. So a new password ends a lockout, even if
+    another process sets it.
+    """
 
     def __init__(self) -> None:
         self._attempts: TTLCache[_Key, list[float]] = TTLCache(100_000, WINDOW_SECONDS)
         self._lock = threading.Lock()
 
-    def admit(self, name: str, address: str) -> None:
+    def admit(self, name: str, address: str, password_hash: str | None = None) -> None:
         """Counts the attempt as failed until `forgive`, so that attempts made at once all count."""
         now = time.time()
         with self._lock:
             recent = {
                 (key, most): [at for at in self._attempts.get(key, ()) if at > now - WINDOW_SECONDS]
-                for key, most in _limits(name, address).items()
+                for key, most in _limits(name, address, password_hash).items()
             }
             if since := [attempts[-most] for (_, most), attempts in recent.items() if len(attempts) >= most]:
                 minutes = ceil((max(since) + WINDOW_SECONDS - now) / 60)
@@ -44,18 +48,18 @@ class Throttle:
             for (key, _), attempts in recent.items():
                 self._attempts[key] = [*attempts, now]
 
-    def forgive(self, name: str, address: str) -> None:
-        own, *shared = _limits(name, address)
+    def forgive(self, name: str, address: str, password_hash: str | None = None) -> None:
+        own, *shared = _limits(name, address, password_hash)
         with self._lock:
             self._attempts.pop(own, None)
             for key in shared:
                 self._attempts[key] = self._attempts.get(key, [])[:-1]
 
 
-def _limits(name: str, address: str) -> dict[_Key, int]:
-    name = name[:200].casefold()
+def _limits(name: str, address: str, password_hash: str | None) -> dict[_Key, int]:
+    guessed = (name[:200].casefold(), password_hash)
     return {
-        (name, address): _MOST_FOR_NAME_AT_ADDRESS,
-        (name, None): _MOST_FOR_NAME,
+        (guessed, address): _MOST_FOR_NAME_AT_ADDRESS,
+        (guessed, None): _MOST_FOR_NAME,
         (None, address): _MOST_AT_ADDRESS,
     }

@@ -22,6 +22,12 @@ def chain_verdict(entries: int, broken_at: int | None) -> Phrase:
     return say("The log was altered at entry {n}.", n=broken_at)
 
 
+def last_use(used_at: str | None, words: Language) -> Phrase:
+    if used_at is None:  # not "never": an earlier release noted none
+        return say("No use is recorded")
+    return say("Last used: {when}", when=words.moment(used_at))
+
+
 def validity(expires_at: str | None, now: str, words: Language) -> Phrase:
     if expires_at is None:
         return say("Does not expire")

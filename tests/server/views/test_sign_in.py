@@ -81,10 +81,11 @@ def test_a_role_is_held_in_each_tenant_apart_and_changes_under_an_open_session(c
 def test_the_owner_manages_people_and_each_change_is_logged(cli, site):
     owner = site.person("owner")
     assert "too short" in change(owner, "add", name="anna", password="short", role="reader").text
-    assert "is taken" in change(owner, "add", name="Neighbour", password=PASSWORD, role="reader").text
+    assert "consent code." in change(owner, "add", name="Neighbour", password=PASSWORD, role="reader").text
     assert change(owner, "add", name="anna", password=PASSWORD, role="king").status_code == 400
     assert change(owner, "add", name="anna", password=PASSWORD, role="reader").status_code == 303
     anna = site.person("anna")
+    anna.submit("/password", present=PASSWORD, new="her own password", again="her own password")
     change(owner, "role", name="anna", role="owner")
     assert anna.get(PEOPLE).status_code == 200
     change(owner, "end_sessions", name="anna")
