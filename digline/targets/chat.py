@@ -14,8 +14,8 @@ from digline.core.phrases import say
 from digline.core.usage import Call, Usage, note_call
 from digline.core.validation import invalid, require_amount, require_count, require_positive, require_text
 from digline.targets.prices import ModelPrice
-from digline.targets.retries import CallFailed, may_clear, with_retries
-from digline.targets.urls import host_of, require_url
+from digline.targets.retries import CallFailed, Denials, may_clear, with_retries
+from digline.targets.urls import host_of, require_url, resolved_url
 
 CUT_OFF = "was cut off at the token limit"
 REFUSED = "was refused by the model"
@@ -56,11 +56,13 @@ class ChatModel(ABC):
 
     - `model`, `max_tokens`: the model's name, and the longest reply.
     - `temperature`: None leaves it to the provider.
-    - `base_url`: where to send requests in place of the vendor. Only its host is recorded.
+    - `base_url`: where to send requests in place of the vendor. Only its host is recorded. It may hold
+      `${VARIABLE}`.
     - `tools`: mappings of `name`, `description` and `parameters`. Calls are recorded, and not carried out.
     - `pricing`: a `ModelPrice`. Without one the cost is unknown.
     - `timeout`: the seconds for one attempt. Your `complete` must apply it.
     - `retries`: how many more attempts to make after a fault that may clear.
+    - `keep_reasoning`: whether a target's answer keeps reasoning such as `<think>…</think>`.
 
     >>> from dataclasses import dataclass
     >>> @dataclass(eq=False, kw_only=True)
@@ -86,6 +88,7 @@ class ChatModel(ABC):
     pricing: ModelPrice | None = None
     timeout: float = 120.0
     retries: int = 2
+    keep_reasoning: bool = False
 
     def __post_init__(self) -> None:
         require_text("model", self.model)
@@ -102,6 +105,7 @@ class ChatModel(ABC):
             if not {"name", "parameters"} <= set(tool) <= {"name", "description", "parameters"}:
                 raise invalid("tools", tool, say("Give each tool a name, a description and parameters."))
         self.reported: Mapping[str, ConfigValue] | None = None
+        self.denials = Denials()
         self._noting = threading.Lock()
 
     @abstractmethod
@@ -136,7 +140,9 @@ class ChatModel(ABC):
     @property
     def endpoint(self) -> str | None:
         """The address to call: `base_url`, or one from `ENDPOINT_VARIABLES`. None means the vendor's own."""
-        return self.base_url or next(filter(None, map(os.environ.get, self.ENDPOINT_VARIABLES)), None)
+        if self.base_url:
+            return resolved_url("base_url", self.base_url)
+        return next(filter(None, map(os.environ.get, self.ENDPOINT_VARIABLES)), None)
 
     @property
     def config(self) -> dict[str, ConfigValue]:
@@ -148,6 +154,7 @@ class ChatModel(ABC):
             "temperature": self.temperature,
             "base_url": self.endpoint and host_of(self.endpoint),
             "tools": fingerprint_of(self.tools),
+            "keep_reasoning": self.keep_reasoning or None,
             **({"pricing": "declared", **asdict(self.pricing)} if self.pricing else {}),
             **self.settings(),
             **(self.reported or {}),
@@ -160,7 +167,8 @@ class ChatModel(ABC):
         It raises if the reply has a `fault`, is empty, or comes from another model than the earlier replies.
         """
         self.open()
-        reply, latency_ms = with_retries(lambda: self.complete(prompt, system), self.retries, may_clear)
+        with self.denials.counting():
+            reply, latency_ms = with_retries(lambda: self.complete(prompt, system), self.retries, may_clear)
         cost = self.pricing.cost(reply.usage) if self.pricing and reply.usage else None
         note_call(Call(reply.usage, cost))
         # An answer that is not all there would pass every check on what it must not say.

@@ -9,16 +9,18 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from digline.core.cases import Case, Response
 from digline.core.document.parts import ConfigValue
-from digline.core.outputs import parse_json
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.core.usage import Usage
 from digline.core.validation import require_count, require_positive, require_text
-from digline.targets.bodies import fill, follow
+from digline.targets.bodies import fill
 from digline.targets.retries import Rejected, is_busy, with_retries
-from digline.targets.urls import from_environment, host_of, require_url
+from digline.targets.service_replies import read_reply
+from digline.targets.urls import host_of, require_url, resolved_headers, resolved_url
 
 if TYPE_CHECKING:
+    import httpx2
+
     from digline.targets.transport import BoundedClient
 
 
@@ -28,19 +30,19 @@ class HttpTarget:
 
     Give either `body` or `request`, a function that builds the body from a case. In `body`, a value of
     `case.id`, `case.expected`, `case.context`, `case.vars.K` or `case.metadata.K` is read from the case.
-    Paths into the reply are dotted, and a number indexes a list.
+    Paths into the reply are dotted, and a number indexes a list. The pieces of a streamed reply are joined.
 
-    - `output_path`: where the answer is.
+    - `output_path`: where the answer is: text, an object, or a list of turns with `role` and `content`.
     - `cost_path`, `usage_path`, `tools_path`, `tool_calls_path`: where those are, if the reply has them.
     - `latency_from_response`: the path to a latency in milliseconds. Without it, the request is timed.
     - `config_path`, `expect_config`: where the service states its settings, and what they must include.
       Settings that change during a run are an error.
-    - `headers`: a value may hold `${VARIABLE}`, to keep a secret out of the suite.
+    - `headers`: a value may hold `${VARIABLE}`, to keep a secret out of the suite. So may `url`.
     - `timeout`: the seconds for one attempt.
     - `retries`: how many more attempts to make after 429, 503 or a refused connection.
 
     A case gets error verdicts if the status is not 2xx, the reply is over 32 MB, or a path leads nowhere.
-    Redirects are not followed. Nothing is sent when the target is built.
+    Redirects are not followed, and cookies are not kept. Nothing is sent when the target is built.
 
     >>> target = HttpTarget(
     ...     "http://127.0.0.1:8000/answer",
@@ -80,35 +82,36 @@ class HttpTarget:
         self.config: Mapping[str, ConfigValue] = {}
         self._noting = threading.Lock()
 
+    @property
+    def endpoint(self) -> str:
+        """The address to call: `url`, with each `${VARIABLE}` filled in."""
+        return resolved_url("HttpTarget.url", self.url)
+
     def preflight(self, cases: Sequence[Case]) -> None:
         """Raise `Refusal` if a case lacks what `body` reads, or if the service does not answer a `HEAD`."""
         for case in cases:
             fill(self.body, case)
-        self._client.require_service(self.url)
+        self._client.require_service(self.endpoint)
 
     def __call__(self, case: Case) -> Response:
         """Post one case to the service, and return its answer."""
         body = self.request(case) if self.request else fill(self.body, case)
         sent = json.dumps(body, sort_keys=True, ensure_ascii=False)
         post = partial(self._post, self._client, json.dumps(body).encode())
-        content, elapsed_ms = with_retries(post, self.retries, is_busy)
-        reply = parse_json(content)
-
-        def at(path: str | None) -> Any:
-            return follow(reply, path) if path else None
-
+        received, elapsed_ms = with_retries(post, self.retries, is_busy)
+        reply = read_reply(received)
         if self.config_path:
-            self._note_config(at(self.config_path))
-        calls, tools = at(self.tool_calls_path), at(self.tools_path)
+            self._note_config(reply.last(self.config_path))
+        calls, tools = reply.joined(self.tool_calls_path), reply.joined(self.tools_path)
         if tools is None and isinstance(calls, list):
             tools = [call.get("tool") if isinstance(call, dict) else None for call in calls]
         reported = {"tools": tools, "tool_calls": calls}
         return Response(
-            output=_output(reply, self.output_path, called_tools=bool(tools)),
+            output=reply.answer(self.output_path, called_tools=bool(tools)),
             input=sent,
-            cost_usd=at(self.cost_path),
-            latency_ms=at(self.latency_from_response) if self.latency_from_response else elapsed_ms,
-            usage=Usage(**usage) if (usage := at(self.usage_path)) else None,
+            cost_usd=reply.last(self.cost_path),
+            latency_ms=reply.last(self.latency_from_response) if self.latency_from_response else elapsed_ms,
+            usage=Usage(**usage) if (usage := reply.last(self.usage_path)) else None,
             metadata={key: value for key, value in reported.items() if value is not None},
         )
 
@@ -121,13 +124,13 @@ class HttpTarget:
     def _client(self) -> "BoundedClient":
         from digline.targets.transport import BoundedClient
 
-        headers = {name.lower(): from_environment(value) for name, value in (self.headers or {}).items()}
-        return BoundedClient(self.timeout, {"content-type": "application/json"} | headers)
+        headers = {"content-type": "application/json"} | resolved_headers(self.headers)
+        return BoundedClient(self.endpoint, self.timeout, headers)
 
-    def _post(self, client: "BoundedClient", content: bytes) -> bytes:
-        if not (reply := client.post(self.url, content=content)).is_success:
+    def _post(self, client: "BoundedClient", content: bytes) -> "httpx2.Response":
+        if not (reply := client.post(self.endpoint, content=content)).is_success:
             raise Rejected(reply.status_code, reply.headers, reply.reason_phrase)
-        return reply.content
+        return reply
 
     def _note_config(self, reported: Mapping[str, ConfigValue]) -> None:
         """A run measures one system, so an answer from another one is an error."""
@@ -140,14 +143,3 @@ class HttpTarget:
             self.config = self.config or config
         if config != self.config:
             raise ValueError("the service's configuration changed during the run")
-
-
-def _output(reply: Any, path: str, *, called_tools: bool) -> Any:
-    """Beside tool calls there may be no text at all."""
-    if not called_tools:
-        return follow(reply, path)
-    # Only the last step may be absent: a path that leads nowhere would pass every check on what is not said.
-    outer, _, key = path.rpartition(".")
-    holder = follow(reply, outer) if outer else reply
-    output = holder.get(key) if isinstance(holder, Mapping) else follow(reply, path)
-    return "" if output is None else output

@@ -5,7 +5,9 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-_LANDMARK = re.compile(r"</?think(?:ing)?>|[{}]")
+from digline.targets.reasoning import MARKER, closer_of
+
+_LANDMARK = re.compile(MARKER + "|[{}]")
 
 
 def _unambiguous(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -32,16 +34,24 @@ def object_in(reply: str, keys: Sequence[str]) -> dict[str, Any]:
     return found[-1]
 
 
+def stated_pass(verdict: dict[str, Any]) -> bool | None:
+    """Models often add a pass or a fail that nobody asked for."""
+    words = {str(verdict.get(key)).lower() for key in ("pass", "passed")}
+    return False if "false" in words else True if "true" in words else None
+
+
 def _stated_objects(reply: str) -> tuple[list[dict[str, Any]], str]:
-    """Those after any reasoning, and the text around them. A tag in an object's strings is only text."""
+    """Those after any reasoning, and the text around them. A marker in an object's strings is only text."""
     objects: list[dict[str, Any]] = []
     around, kept_from = "", 0
-    position, thinking, open_braces = 0, False, 0
+    position, awaited, open_braces = 0, None, 0
     while landmark := _LANDMARK.search(reply, position):
         position = landmark.end()
-        if landmark[0].startswith("<"):
-            # Some servers put the opening tag in the prompt, so a closing one is enough.
-            objects, thinking, open_braces = [], not landmark[0].startswith("</"), 0
+        if landmark.lastgroup:
+            # Some servers put the opening marker in the prompt, so a closing one is enough.
+            if awaited in (None, landmark.lastgroup):
+                awaited = closer_of(landmark)
+            objects, open_braces = [], 0
             around, kept_from = "", position
         elif landmark[0] == "}":
             open_braces = max(0, open_braces - 1)
@@ -54,6 +64,6 @@ def _stated_objects(reply: str) -> tuple[list[dict[str, Any]], str]:
                 around, kept_from = around + reply[kept_from : landmark.start()], position
             except (ValueError, RecursionError):
                 open_braces = 1
-    if thinking:
+    if awaited:
         raise ValueError("the reply ends inside its reasoning")
     return objects, around + reply[kept_from:]

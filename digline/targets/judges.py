@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 from digline.core.checks.judged import JUDGE_OUTPUT_LABEL, ClaimReply, JudgeReply
 from digline.core.document.parts import ConfigValue
 from digline.targets.chat import ChatModel
-from digline.targets.judge_replies import object_in
+from digline.targets.judge_replies import object_in, stated_pass
 
 JUDGE_TOKENS = 400
 
@@ -36,15 +36,15 @@ class _ModelJudge:
 
     def _ask(self, prompt: str, *keys: str) -> list[Any]:
         found = object_in(str(self.chat.ask(prompt, self.INSTRUCTIONS).output), keys)
-        return [found.get(key) for key in (*keys, "reason")]
+        return [*(found.get(key) for key in (*keys, "reason")), stated_pass(found)]
 
 
 class ScoreJudge(_ModelJudge):
     """A judge for `LlmRubric` that asks a `ChatModel` for a score and a reason.
 
-    It reads the JSON object in the reply, after any `<think>` reasoning and among any prose. The verdict is
-    an error if there is none, if two differ, or if the score is not from 0 to 1. For a built-in provider,
-    use `OpenAIJudge`, `AnthropicJudge` or `BedrockJudge`.
+    It reads the JSON object in the reply, after any reasoning and among any prose. The verdict is an error
+    if there is none, if two differ, if the score is not from 0 to 1, or if a `pass` beside it contradicts it.
+    For a built-in provider, use `OpenAIJudge`, `AnthropicJudge` or `BedrockJudge`.
 
     >>> class Canned(ChatModel):
     ...     PROVIDER = "canned"

@@ -12,6 +12,8 @@ from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.targets.chat import ChatModel, fingerprint_of
 from digline.targets.prompts import PromptTemplate
+from digline.targets.reasoning import without_reasoning
+from digline.targets.retries import CallFailed
 
 
 class ProviderTarget:
@@ -19,7 +21,8 @@ class ProviderTarget:
 
     `prompt_file` is a `PromptTemplate`. So is the system prompt, given as text in `system` or as a file in
     `system_file`. The files are read at once, from the current folder, and recorded with each run. A reply
-    that is empty, refused, filtered or cut off gives the case error verdicts.
+    that is empty, refused, filtered or cut off gives the case error verdicts. Reasoning such as
+    `<think>…</think>` is no part of the answer.
 
     For a built-in provider, use `OpenAITarget`, `AnthropicTarget` or `BedrockTarget`.
 
@@ -78,7 +81,11 @@ class ProviderTarget:
     def __call__(self, case: Case) -> Response:
         """Ask the model about one case, and return its answer."""
         response = self.chat.ask(*self._render(case))
-        return replace(response, output=self.parse(str(response.output)))
+        text = str(response.output)
+        answer = text if self.chat.keep_reasoning else without_reasoning(text)
+        if answer != text and not (answer or response.metadata.get("tools")):
+            raise CallFailed("the reply has reasoning, and no answer")
+        return replace(response, output=self.parse(answer))
 
     def parse(self, text: str) -> Output:
         """Turn the model's text into the answer that the checks are given. By default it stays as it is.

@@ -3,8 +3,8 @@
 import math
 import random
 import time
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from itertools import count
 from typing import TypeVar
 
@@ -30,6 +30,32 @@ class Rejected(Exception):
         self.headers = headers
 
 
+class Denied(CallFailed):
+    """No call will work until someone renews the credentials or the quota."""
+
+    def __init__(self, why: str, detail: str) -> None:
+        super().__init__(f"{why}: {detail}")
+        self.why = why
+
+
+class Denials:
+    """Counts the calls in a row that were turned away for their credentials or their quota."""
+
+    def __init__(self) -> None:
+        self.in_a_row, self.why = 0, ""
+
+    @contextmanager
+    def counting(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            if isinstance(error, Denied) or _status(error) == 401:
+                self.why = error.why if isinstance(error, Denied) else "the service answered 401"
+                self.in_a_row += 1
+            raise
+        self.in_a_row = 0
+
+
 def is_busy(error: Exception) -> bool:
     """The request was turned away and not acted on, so that it is safe to repeat whatever it does."""
     return isinstance(error, ConnectionRefusedError) or _status(error) in (429, 503)
@@ -37,6 +63,8 @@ def is_busy(error: Exception) -> bool:
 
 def may_clear(error: Exception) -> bool:
     status = _status(error)
+    if status and (told := _headers(error).get("x-should-retry")) in ("true", "false"):
+        return told == "true"
     return isinstance(error, ConnectionError | TimeoutError) or status in (408, 409, 429) or status >= 500
 
 
@@ -54,7 +82,7 @@ def with_retries(
                 note_call(Call(seen=False))
             if not worth_retrying(error):
                 raise
-            asked = asked_wait(getattr(_reply(error), "headers", None) or {})
+            asked = asked_wait(_headers(error))
             if attempt > retries or (asked or 0) > LONGEST_WAIT:
                 wait = "" if asked is None else f", and was asked to wait {asked:g} seconds"
                 raise CallFailed(f"gave up at attempt {attempt}{wait}: {describe(error)}") from error
@@ -84,6 +112,10 @@ def _backoff(attempt: int) -> float:
 def _reply(error: Exception) -> object:
     """The errors of httpx, requests and the vendors' SDKs hold the reply as `response`."""
     return getattr(error, "response", error)
+
+
+def _headers(error: Exception) -> Mapping[str, str]:
+    return getattr(_reply(error), "headers", None) or {}
 
 
 def _status(error: Exception) -> int:

@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Mapping
 from contextlib import closing
+from http.cookiejar import CookieJar, DefaultCookiePolicy
 from typing import Any
 
 import httpx2
@@ -11,21 +12,33 @@ import httpx2
 from digline.core.ceilings import REPLY
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
+from digline.targets.connections import (
+    LIMITS,
+    direct_transport,
+    reading_network_settings,
+    refuse_if_untrusted,
+)
 from digline.targets.urls import host_of
 
 _OF_THE_ENCODED_BODY = ("content-encoding", "content-length", "transfer-encoding")
 
 
 class BoundedClient(httpx2.Client):
-    """Raises the built-in `TimeoutError` and `ConnectionError`."""
+    """A `url` of None is a vendor's own. Raises the built-in `TimeoutError` and `ConnectionError`."""
 
-    def __init__(self, seconds: float, headers: Mapping[str, str] | None = None) -> None:
+    def __init__(self, url: str | None, seconds: float, headers: Mapping[str, str] | None = None) -> None:
         REPLY.most(os.environ)  # a limit that makes no sense is refused before any call
-        super().__init__(headers=headers, timeout=seconds, limits=httpx2.Limits(max_connections=None))
-        self._seconds = seconds
+        # A session that one case opened would let the service remember it in the next.
+        no_cookies = CookieJar(DefaultCookiePolicy(allowed_domains=()))
+        with reading_network_settings():
+            super().__init__(
+                timeout=seconds, limits=LIMITS, cookies=no_cookies, transport=direct_transport(url)
+            )
+        self._seconds, self._declared = seconds, httpx2.Headers(headers)
 
     def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
         deadline = time.monotonic() + self._seconds
+        request.headers.update(self._declared)  # here, so that they replace those of an SDK
         # The cases go where the suite says, and nowhere else.
         options |= {"stream": True, "follow_redirects": False}
         try:
@@ -34,6 +47,7 @@ class BoundedClient(httpx2.Client):
         except (httpx2.TimeoutException, TimeoutError):
             raise TimeoutError(f"no whole reply within {self._seconds:g} seconds") from None
         except httpx2.ConnectError as error:
+            refuse_if_untrusted(error, host_of(str(request.url)))
             raise ConnectionRefusedError(str(error)) from None
         except httpx2.LocalProtocolError:  # its own words quote the header, which may be a key
             raise ValueError("a header of the request is not valid") from None

@@ -106,7 +106,7 @@ class _Handler(BaseHTTPRequestHandler):
         reply = reply(body) if callable(reply) else reply
         if isinstance(reply, Says):
             formats = {"completions": reply.openai, "messages": reply.anthropic, "converse": reply.bedrock}
-            reply = Raw(body=formats[self.path.rpartition("/")[2]]())
+            reply = Raw(body=formats[self.path.partition("?")[0].rpartition("/")[2]]())
         if reply.stall:
             self.server.closing.wait()
         elif reply.status:

@@ -109,3 +109,24 @@ def test_a_judged_check_has_the_identity_that_released_baselines_hold():
     assert (rubric.identity, claims.identity) == ("9519e828899318a1", "98cdb648bc7de3a9")
     recorded = {"provider": "openai", "model": "m", "max_tokens": 400, "json_mode": True}
     assert rubric.judge.config == claims.judge.config == recorded
+
+
+@pytest.mark.parametrize(
+    ("said", "threshold", "status"),
+    [
+        ('"pass": false, "score": 0.9', 0.7, "error"),
+        ('"passed": "False", "score": 0.9', 0.7, "error"),
+        ('"pass": true, "score": 0.1', 0.7, "error"),
+        ('"pass": true, "score": 0.6', 0.7, "fail"),
+        ('"pass": false, "score": 0.6', 0.7, "fail"),
+        ('"pass": false, "score": 0.3', 0.2, "pass"),
+    ],
+)
+def test_a_judges_own_pass_or_fail_must_not_contradict_its_score(said, threshold, status):
+    judge = ScoreJudge(Parrot(f'{{{said}, "reason": "r"}}', 1))
+    assert LlmRubric("Good?", judge, threshold, 0)(EvaluatorInputs("an answer")).status == status
+
+
+def test_nor_its_count_of_claims():
+    judge = targets.ClaimJudge(Parrot('{"pass": false, "supported": 2, "total": 2, "reason": "r"}', 1))
+    assert "contradicts" in Faithfulness(judge, 0.9, 0)(EvaluatorInputs("an answer", context=["c"])).reason

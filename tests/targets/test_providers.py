@@ -330,3 +330,50 @@ def test_beside_tool_calls_only_the_last_key_of_a_services_answer_may_be_absent(
     service = HttpTarget(server.url, body={}, output_path=path, tools_path="tools")
     with closing(service):
         assert measured(service).results[0].errored == errored
+
+
+@only("openai", "anthropic")
+def test_a_reply_that_never_stopped_is_an_error(provider, target, server):
+    reply = getattr(Says(), provider)()
+    holder, key = (reply["choices"][0], "finish_reason") if provider == "openai" else (reply, "stop_reason")
+    server.script = [Raw(body=reply)]
+    for holder[key] in (None, "repetition", "MAX_TOKENS"):
+        assert "stop reason" in error_of(target())
+    del holder[key]
+    assert measured(target()).results[0].passes
+
+
+@only("openai")
+def test_the_token_limit_has_the_name_that_the_host_takes_and_only_one(target, server):
+    new = [
+        "api.openai.com",
+        "a.openai.azure.com:443",
+        "A.services.ai.azure.com",
+        "a.cognitiveservices.azure.com",
+    ]
+    names = {
+        host: target(base_url=f"https://{host}/v1").chat._token_limit_name()
+        for host in [*new, "notopenai.com"]
+    }
+    assert [host for host, name in names.items() if name == "max_completion_tokens"] == new
+    target(extra_body={"max_completion_tokens": 9})(CASE)
+    assert "max_tokens" not in server.seen[0].body
+
+
+@only("anthropic")
+def test_any_sampling_setting_selects_the_version_that_takes_it(target, server):
+    target(extra_body={"top_k": 5})(CASE)
+    assert server.seen[0].headers["anthropic-version"] == "2023-06-01"
+
+
+@only("bedrock")
+def test_a_temperature_that_bedrock_cannot_take_is_refused_before_the_first_case(target):
+    with pytest.raises(Refusal, match="0 to 1"):
+        target(temperature=1.5).preflight([CASE])
+
+
+@only("openai", "anthropic")
+@pytest.mark.parametrize(("status", "told", "calls"), [(500, "false", 1), (400, "true", 3)])
+def test_a_server_may_say_whether_to_try_again(target, server, waits, status, told, calls):
+    server.script = [Raw(status, headers={"X-Should-Retry": told})]
+    assert str(status) in error_of(target()) and len(server.seen) == calls

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 from digline.core.checks.base import BuiltInCheck
 from digline.core.identity import canonical_json
+from digline.core.limits import meets
 from digline.core.outputs import (
     TEXT_ONLY,
     TEXT_OR_CONVERSATION,
@@ -42,7 +43,8 @@ class JudgeAbstained(Exception):
 class JudgeReply:
     """What a judge returns to `LlmRubric`: a score from 0 to 1, and the reason for it.
 
-    A score outside that range, or a blank reason, raises `Refusal`.
+    A score outside that range, or a blank reason, raises `Refusal`. `passed` is the judge's own pass or fail,
+    if it stated one. It never decides, but the verdict is an error if it contradicts the score.
 
     >>> JudgeReply(score=0.9, reason="It greets the customer and says please.").score
     0.9
@@ -50,6 +52,7 @@ class JudgeReply:
 
     score: float
     reason: str
+    passed: bool | None = None
 
     def __post_init__(self) -> None:
         if not is_number(self.score) or not 0 <= self.score <= 1:
@@ -62,6 +65,7 @@ class ClaimReply:
     """What a judge returns to `Faithfulness`: how many of an answer's claims the context supports.
 
     `supported` and `total` are whole numbers. More supported than total, or a blank reason, raises `Refusal`.
+    `passed` is as in `JudgeReply`.
 
     >>> reply = ClaimReply(supported=3, total=4, reason="The context does not mention the fee.")
     >>> reply.supported / reply.total
@@ -71,6 +75,7 @@ class ClaimReply:
     supported: int
     total: int
     reason: str
+    passed: bool | None = None
 
     def __post_init__(self) -> None:
         require_count("ClaimReply.supported", self.supported)
@@ -122,6 +127,7 @@ class LlmRubric(_Opinion):
     def _score(self, inputs: EvaluatorInputs) -> Verdict:
         answered = self.judge(_prompt(f"Rubric:\n{self.rubric}", inputs))
         reply = JudgeReply(answered.score, answered.reason)  # a look-alike is held to the same rules
+        _require_consistent(answered, reply.score, self.threshold)
         return self._graded(reply.score, reply.reason)
 
 
@@ -154,6 +160,7 @@ class Faithfulness(_Opinion):
         reply = ClaimReply(answered.supported, answered.total, answered.reason)
         if not reply.total:
             return self._error("the answer makes no claim")
+        _require_consistent(answered, reply.supported / reply.total, self.threshold)
         metadata = {"claims_total": reply.total, "claims_supported": reply.supported}
         return self._graded(reply.supported / reply.total, reply.reason, metadata)
 
@@ -197,6 +204,13 @@ class FromAutoevals(_Opinion):
 
 def _require_reason(field: str, reason: object) -> None:
     require_text(field, reason.strip() if isinstance(reason, str) else reason)
+
+
+def _require_consistent(reply: object, score: float, threshold: float) -> None:
+    """The judge is not told the threshold, so its word need only agree with that or with the midpoint."""
+    passed = getattr(reply, "passed", None)
+    if isinstance(passed, bool) and passed not in (meets(score, threshold), meets(score, 0.5)):
+        raise ValueError(f"its score of {score:g} contradicts its own {'pass' if passed else 'fail'}")
 
 
 def _prompt(task: str, inputs: EvaluatorInputs) -> str:

@@ -16,6 +16,7 @@ from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.host.house.projection_files import parse_projection, require_approved, require_of
 from digline.host.network import require_private_channel
+from digline.targets.connections import direct_transport, reading_network_settings
 
 T = TypeVar("T")
 
@@ -79,8 +80,10 @@ class OwnersServer:
         url = f"{self._server.rstrip('/')}/api/v1/" + "/".join(
             quote(p, safe="", errors="replace") for p in parts
         )
+        with reading_network_settings():
+            client = httpx2.Client(timeout=_TIMEOUT, transport=direct_transport(url))
         try:
-            with httpx2.stream("GET", url, headers=self._headers, timeout=_TIMEOUT) as reply:
+            with client, client.stream("GET", url, headers=self._headers) as reply:
                 body = bytearray()
                 for chunk in reply.iter_bytes():
                     body += chunk

@@ -20,6 +20,7 @@ from digline.store.journal import Header, Journal, read_journal, unfinished_keys
 from digline.store.journal.area import JOURNAL_VERSION
 from digline.store.layout import StoredSuite
 from digline.targets.http import HttpTarget
+from digline.targets.urls import host_of
 
 _MUST_HOLD = {
     "config_hash": say("the rules"),
@@ -72,7 +73,10 @@ def pick_up(checkout: Checkout, key: str, now: Header) -> Journal:
 
 def _which(target: object) -> Any:
     if isinstance(target, HttpTarget):  # how often a call is tried does not change what answers it
-        return canonical({f.name: getattr(target, f.name) for f in fields(target) if f.name != "retries"})
+        written = {f.name: getattr(target, f.name) for f in fields(target) if f.name != "retries"}
+        # A variable in the url may bring a new secret, but not another service.
+        host = {} if target.endpoint == target.url else {"host": host_of(target.endpoint)}
+        return canonical(written | host)
     return getattr(target, "__qualname__", None)
 
 

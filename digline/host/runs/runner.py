@@ -88,14 +88,15 @@ def run_suite(
         on_plan(planned_calls(suite, done=results))
 
         at_once = jobs or getattr(target, "DEFAULT_JOBS", 1)
-        with (
-            closing(run_cases(suite, _patient(call, retries), done=results, jobs=at_once)) as each,
-        ):
+        ask = services.watched(_patient(call, retries))
+        with closing(run_cases(suite, ask, done=results, jobs=at_once)) as each:
             for result, on_target, on_judges in each:
                 results[result.case_id] = result
                 progress.add_setup(services.reported(), sources.newly_imported())
                 progress.add_case(result, on_target, on_judges)
                 on_progress(progress.done)
+                if result.errored and not keep_errors:
+                    services.require_access()
 
         run = assemble(
             suite,

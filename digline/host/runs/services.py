@@ -5,12 +5,17 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import Any, Self
 
+from digline.core.cases import Case
 from digline.core.phrases import say
 from digline.core.refusals import Refusal, describe
 from digline.run.suite import Suite
 from digline.run.system_under_test import judge_of
 from digline.targets.chat import ChatModel
 from digline.targets.http import HttpTarget
+from digline.targets.retries import Denials
+
+# One denial may be about its case alone.
+_MOST_DENIALS = 3
 
 
 class Services:
@@ -21,6 +26,7 @@ class Services:
         holders = {"target": target, **judges}
         chats = {place: getattr(holder, "chat", None) for place, holder in holders.items()}
         self._models = {place: chat for place, chat in chats.items() if isinstance(chat, ChatModel)}
+        self._denials = Denials()
 
     @contextmanager
     def prepared(self, settle: Callable[[object], object] = lambda result: result) -> Iterator[Self]:
@@ -41,6 +47,23 @@ class Services:
             except (Exception, SystemExit) as error:
                 raise Refusal(say("The target is not ready."), cause=describe(error)) from error
             yield self
+
+    def watched(self, call: Callable[[Case], object]) -> Callable[[Case], object]:
+        """The call to the target, with its denials counted."""
+        return self._denials.counting()(call)
+
+    def require_access(self) -> None:
+        """Going on would make errors of all the other cases, in a run that could no longer be resumed."""
+        of_judges = [chat.denials for place, chat in self._models.items() if place != "target"]
+        for denials in (self._denials, *of_judges):
+            if denials.in_a_row >= _MOST_DENIALS:
+                raise Refusal(
+                    say("The run was stopped, because the target keeps denying access.")
+                    if denials is self._denials
+                    else say("The run was stopped, because a judge keeps denying access."),
+                    say("Renew the credentials or the quota, then go on with: digline run --resume"),
+                    cause=denials.why,
+                )
 
     def reported(self) -> dict[str, Mapping[str, Any]]:
         """They say which model they are only by answering. Judges go by their check."""

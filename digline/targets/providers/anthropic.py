@@ -8,20 +8,14 @@ from typing import Any
 from digline.core.document.parts import ConfigValue
 from digline.core.outputs import parse_json
 from digline.core.usage import Usage
-from digline.targets.chat import CUT_OFF, REFUSED, UNFINISHED, Completion, fingerprint_of
+from digline.targets.chat import Completion, fingerprint_of
 from digline.targets.judges import ClaimJudge, ScoreJudge
 from digline.targets.prompted import NamedTarget
-from digline.targets.providers.sdk import KeyedChat, if_counted, named, reading_reply
+from digline.targets.providers.sdk import KeyedChat, if_counted, named, reading_reply, stop_fault
 
-# The version that the SDK asks for refuses any temperature.
-_VERSION_WITH_TEMPERATURE = {"anthropic-version": "2023-06-01"}
-_FAULTS = {
-    "max_tokens": CUT_OFF,
-    "model_context_window_exceeded": CUT_OFF,
-    "refusal": REFUSED,
-    "pause_turn": UNFINISHED,
-    "schema_enforcement_failed": UNFINISHED,
-}
+# The version that the SDK asks for refuses these, even at their defaults.
+_SAMPLING = {"temperature", "top_p", "top_k"}
+_VERSION_WITH_SAMPLING = {"anthropic-version": "2023-06-01"}
 
 
 @dataclass(eq=False, kw_only=True)
@@ -45,6 +39,7 @@ class AnthropicChat(KeyedChat):
     def complete(self, prompt: str, system: str | None) -> Completion:
         turns = [("user", prompt), ("assistant", self.prefill)] if self.prefill else [("user", prompt)]
         sampling = {} if self.temperature is None else {"temperature": self.temperature}
+        extra_body = {**sampling, **(self.extra_body or {})}
         content = self._post(
             self._client.messages.with_raw_response.create,
             model=self.model,
@@ -52,8 +47,8 @@ class AnthropicChat(KeyedChat):
             system=system,
             messages=[{"role": role, "content": text} for role, text in turns],
             tools=[_tool(**tool) for tool in self.tools] or None,
-            extra_body={**sampling, **(self.extra_body or {})},
-            extra_headers=_VERSION_WITH_TEMPERATURE if sampling else None,
+            extra_body=extra_body,
+            extra_headers=_VERSION_WITH_SAMPLING if _SAMPLING & extra_body.keys() else None,
         )
         with reading_reply():
             return _completion(parse_json(content), self.prefill or "")
@@ -72,6 +67,7 @@ class AnthropicTarget(NamedTarget):
     - `api_key`: another key, best written as "${VARIABLE}".
     - `prefill`: the beginning of the answer, for models that take one.
     - `extra_body`: more fields for the request.
+    - `headers`: more HTTP headers, as for a gateway. A value may hold `${VARIABLE}`.
     - `client`: an SDK client of your own, which keeps its own endpoint, retries and time-out.
 
     >>> from pathlib import Path
@@ -122,7 +118,7 @@ def _completion(reply: Any, prefill: str) -> Completion:
         [(named(block.get("name")), block.get("input")) for block in blocks if block["type"] == "tool_use"],
         named(reply.get("model")),
         stop_reason=stop,
-        fault=_FAULTS.get(stop or ""),
+        fault=stop_fault(reply, "stop_reason"),
     )
 
 

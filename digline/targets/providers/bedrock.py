@@ -11,21 +11,15 @@ from digline.core.document.parts import ConfigValue
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.core.usage import Usage
-from digline.targets.chat import CUT_OFF, FILTERED, UNFINISHED, Completion, fingerprint_of
+from digline.core.validation import invalid
+from digline.targets.chat import Completion, fingerprint_of
 from digline.targets.judges import ClaimJudge, ScoreJudge
 from digline.targets.prompted import NamedTarget
-from digline.targets.providers.sdk import SdkChat, if_counted, named, reading_reply
-from digline.targets.retries import Rejected
+from digline.targets.providers.sdk import SdkChat, if_counted, named, reading_reply, stop_fault
+from digline.targets.retries import Denied, Rejected
+from digline.targets.urls import host_of, is_this_machine, resolved_headers
 
 _MOST_CONNECTIONS = 1024
-_FAULTS = {
-    "max_tokens": CUT_OFF,
-    "model_context_window_exceeded": CUT_OFF,
-    "guardrail_intervened": FILTERED,
-    "content_filtered": FILTERED,
-    "malformed_model_output": UNFINISHED,
-    "malformed_tool_use": UNFINISHED,
-}
 
 
 @dataclass(eq=False, kw_only=True)
@@ -36,6 +30,14 @@ class BedrockChat(SdkChat):
 
     region: str | None = None
     additional_request_fields: Mapping[str, Any] | None = None
+
+    def preflight(self) -> None:
+        from digline.targets.connections import Untrusted
+
+        if (self.temperature or 0) > 1:
+            raise invalid("temperature", self.temperature, say("Use a number from 0 to 1."))
+        with suppress(Untrusted):  # the server is there, and boto3 has authorities of its own
+            super().preflight()
 
     def settings(self) -> dict[str, ConfigValue]:
         if not self.region:
@@ -62,6 +64,8 @@ class BedrockChat(SdkChat):
     def _converse(self, request: Mapping[str, Any]) -> Any:
         from botocore import exceptions
 
+        from digline.targets.connections import refuse_if_untrusted
+
         try:
             return self._client.converse(**request)
         except exceptions.ClientError as error:
@@ -70,21 +74,27 @@ class BedrockChat(SdkChat):
                 filter(None, (error.response["Error"].get("Code"), error.response["Error"].get("Message")))
             )
             # A denial names the caller's role and account.
-            detail = re.sub(r"arn:aws\S+", "an ARN", said)
+            detail = re.sub(r"arn:aws\S+", "an ARN", self._without_secrets(said))
+            if said.startswith("ExpiredToken"):  # a 403, and not a 401
+                raise Denied("the credentials have expired", detail) from None
             raise Rejected(reply["HTTPStatusCode"], reply["HTTPHeaders"], detail) from None
         except (exceptions.ReadTimeoutError, exceptions.ConnectTimeoutError):
             raise TimeoutError(f"no reply within {self.timeout:g} seconds") from None
         except (exceptions.ConnectionError, exceptions.HTTPClientError) as error:
+            refuse_if_untrusted(error, host_of(self._client.meta.endpoint_url), "AWS_CA_BUNDLE")
             raise ConnectionError(f"the request failed with {type(error).__name__}") from None
 
     def _connect(self, sdk: Any) -> Any:
         from botocore.config import Config
+        from botocore.utils import get_environ_proxies
 
+        headers, direct = resolved_headers(self.headers), self.endpoint and is_this_machine(self.endpoint)
         config = Config(
             retries={"total_max_attempts": 1},
             connect_timeout=self.timeout,
             read_timeout=self.timeout,
             max_pool_connections=_MOST_CONNECTIONS,
+            proxies={} if direct else None,
         )
         session = sdk.Session(region_name=self.region or os.environ.get("AWS_REGION"))
         if not session.region_name:
@@ -92,6 +102,10 @@ class BedrockChat(SdkChat):
         if not os.environ.get("AWS_BEARER_TOKEN_BEDROCK") and session.get_credentials() is None:
             raise Refusal(say("No AWS credentials were found."), say("Set them as for the aws command."))
         client = session.client("bedrock-runtime", endpoint_url=self.endpoint, config=config)
+        url = client.meta.endpoint_url
+        if not direct and get_environ_proxies(url).get(url.partition(":")[0], "").startswith("socks"):
+            raise Refusal(say("Bedrock cannot be reached through a SOCKS proxy."))
+        client.meta.events.register("before-send", lambda request, **others: request.headers.update(headers))
         client.meta.events.register("before-parse", _require_small)
         return client
 
@@ -105,6 +119,7 @@ class BedrockTarget(NamedTarget):
 
     - `region`: by default, `AWS_REGION` or the profile's.
     - `additional_request_fields`: more fields for the model.
+    - `headers`: more HTTP headers, as for a gateway. A value may hold `${VARIABLE}`.
     - `client`: a boto3 client of your own, which keeps its own endpoint, retries and time-out.
 
     >>> from pathlib import Path
@@ -160,7 +175,7 @@ def _completion(reply: Any) -> Completion:
         _usage(reply.get("usage") or {}),
         [(named(call.get("name")), call.get("input")) for call in calls],
         stop_reason=stop,
-        fault=_FAULTS.get(stop or ""),
+        fault=stop_fault(reply, "stopReason"),
     )
 
 

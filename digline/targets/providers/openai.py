@@ -4,24 +4,24 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
+from urllib.parse import urlsplit
 
 from digline.core.document.parts import ConfigValue
 from digline.core.outputs import parse_json
 from digline.core.usage import Usage
 from digline.core.validation import require_choice
-from digline.targets.chat import CUT_OFF, FILTERED, REFUSED, UNFINISHED, Completion, fingerprint_of
+from digline.targets.chat import REFUSED, Completion, fingerprint_of
 from digline.targets.judges import ClaimJudge, ScoreJudge
 from digline.targets.prompted import NamedTarget
-from digline.targets.providers.sdk import KeyedChat, if_counted, named, reading_reply
-from digline.targets.urls import host_of
+from digline.targets.providers.sdk import KeyedChat, if_counted, named, reading_reply, stop_fault
 
-_FAULTS = {
-    "length": CUT_OFF,
-    "model_length": CUT_OFF,
-    "content_filter": FILTERED,
-    "abort": UNFINISHED,
-    "error": UNFINISHED,
-}
+_TOKEN_LIMITS = ("max_tokens", "max_completion_tokens")
+_OPENAI_DOMAINS = (
+    ".openai.com",
+    ".openai.azure.com",
+    ".services.ai.azure.com",
+    ".cognitiveservices.azure.com",
+)
 
 
 @dataclass(eq=False, kw_only=True)
@@ -36,7 +36,7 @@ class OpenAIChat(KeyedChat):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        require_choice("token_param", self.token_param, ("auto", "max_tokens", "max_completion_tokens"))
+        require_choice("token_param", self.token_param, ("auto", *_TOKEN_LIMITS))
 
     def for_judging(self) -> Self:
         return replace(self, json_mode=True) if self.json_mode is None else self
@@ -74,8 +74,11 @@ class OpenAIChat(KeyedChat):
         """OpenAI's newer models refuse the old name, and some compatible servers the new one."""
         if self.token_param != "auto":
             return self.token_param
-        at_openai = host_of(self.endpoint or "api.openai.com").endswith(("openai.com", "openai.azure.com"))
-        return "max_completion_tokens" if at_openai else "max_tokens"
+        for name in _TOKEN_LIMITS:
+            if (self.extra_body or {}).get(name):  # a request with both is refused
+                return name
+        host = urlsplit(self.endpoint or "https://api.openai.com").hostname or ""
+        return "max_completion_tokens" if host.endswith(_OPENAI_DOMAINS) else "max_tokens"
 
 
 class OpenAITarget(NamedTarget):
@@ -89,6 +92,7 @@ class OpenAITarget(NamedTarget):
     - `response_format`, `json_mode`: the API's response format, or simply a request for a JSON object.
     - `token_param`: "max_tokens" or "max_completion_tokens". By default it is chosen from the host.
     - `extra_body`: more fields for the request, such as `seed`.
+    - `headers`: more HTTP headers, as for a gateway. A value may hold `${VARIABLE}`.
     - `client`: an SDK client of your own, which keeps its own endpoint, retries and time-out.
 
     >>> from pathlib import Path
@@ -143,7 +147,7 @@ def _completion(reply: Any) -> Completion:
         named(reply.get("model")),
         named(reply.get("system_fingerprint")),
         stop,
-        REFUSED if refused else _FAULTS.get(stop or ""),
+        REFUSED if refused else stop_fault(choice, "finish_reason"),
     )
 
 

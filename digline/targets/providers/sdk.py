@@ -9,19 +9,35 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
+from urllib.parse import parse_qsl
 
 from digline.core.document.parts import ConfigValue
 from digline.core.outputs import parse_json
 from digline.core.phrases import say
 from digline.core.refusals import Refusal, describe
 from digline.core.usage import Usage
-from digline.targets.chat import ChatModel, fingerprint_of
-from digline.targets.retries import CallFailed, Rejected
-from digline.targets.urls import from_environment
+from digline.targets.chat import CUT_OFF, FILTERED, REFUSED, UNFINISHED, ChatModel, fingerprint_of
+from digline.targets.retries import CallFailed, Denied, Rejected
+from digline.targets.urls import from_environment, resolved_headers, secrets_in
 
 _LONGEST_DETAIL = 300
 # These arrive as a 429, and no wait clears them.
 _SPENT_QUOTA = ("insufficient_quota", "enforced_spend_limit_reached")
+# One table for all, because a gateway may pass on the word of whichever model is behind it.
+_BAD_STOPS = {
+    CUT_OFF: ("length", "max_tokens", "model_length", "model_context_window_exceeded"),
+    REFUSED: ("refusal",),
+    FILTERED: ("content_filter", "content_filtered", "guardrail_intervened", "safety", "recitation"),
+    UNFINISHED: (
+        "abort",
+        "error",
+        "repetition",
+        "pause_turn",
+        "schema_enforcement_failed",
+        "malformed_model_output",
+        "malformed_tool_use",
+    ),
+}
 
 
 @dataclass(eq=False, kw_only=True)
@@ -30,6 +46,7 @@ class SdkChat(ChatModel):
 
     PACKAGE: ClassVar[str]
 
+    headers: Mapping[str, str] | None = field(default=None, repr=False)
     client: Any = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
@@ -58,13 +75,21 @@ class SdkChat(ChatModel):
 
         self.open()
         if self.endpoint and self.client is None:
-            with BoundedClient(self.timeout) as probe:
+            with BoundedClient(self.endpoint, self.timeout) as probe:
                 probe.require_service(self.endpoint)
 
     def close(self) -> None:
         if self._client is not self.client:
             self._client.close()
             self._client = None
+
+    def _without_secrets(self, said: str) -> str:
+        """What a server said is stored as a reason, and may quote what it was sent."""
+        written = list((self.headers or {}).values())
+        keys = [getattr(self._client, name, None) for name in ("api_key", "auth_token")]
+        for secret in filter(None, [*keys, *written, *secrets_in([*written, self.base_url or ""])]):
+            said = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "…", said)
+        return said
 
     def _sdk(self) -> Any:
         try:
@@ -105,12 +130,15 @@ class KeyedChat(SdkChat):
             if not self.endpoint:
                 raise Refusal(say("The environment variable {name} is not set.", name=usual))
             key = "no-key-needed"  # the SDK insists, and a server of one's own seldom does
+        # The SDKs would append their path after the query.
+        base_url, _, query = (self.endpoint or "").partition("?")
         return {
             "api_key": key,
-            "base_url": self.endpoint,
+            "base_url": base_url or None,
+            "default_query": dict(parse_qsl(query, keep_blank_values=True)),
             "timeout": self.timeout,
             "max_retries": 0,
-            "http_client": BoundedClient(self.timeout),
+            "http_client": BoundedClient(self.endpoint, self.timeout, resolved_headers(self.headers)),
         }
 
     def _post(self, create: Callable[..., Any], **request: Any) -> bytes:
@@ -121,7 +149,7 @@ class KeyedChat(SdkChat):
         except sdk.APIStatusError as error:
             detail = self._detail(error.response.text)
             if any(code in error.response.text for code in _SPENT_QUOTA):
-                raise CallFailed(f"the account's quota is exhausted: {detail}") from None
+                raise Denied("the account's quota is exhausted", detail) from None
             raise Rejected(error.status_code, error.response.headers, detail) from None
         except sdk.APIConnectionError as error:
             if isinstance(cause := error.__cause__, TimeoutError | ConnectionError | Refusal):
@@ -131,12 +159,9 @@ class KeyedChat(SdkChat):
         return bytes(reply.http_response.content)
 
     def _detail(self, text: str) -> str:
-        """What the server said. It is stored as a reason, so the key is taken out."""
         with suppress(LookupError, TypeError, ValueError, RecursionError):
             text = str(parse_json(text)["error"]["message"])
-        for secret in filter(None, (getattr(self._client, name, None) for name in ("api_key", "auth_token"))):
-            text = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "…", text)
-        return text[:_LONGEST_DETAIL]
+        return self._without_secrets(text)[:_LONGEST_DETAIL]
 
 
 @contextmanager
@@ -150,6 +175,14 @@ def reading_reply() -> Iterator[None]:
 def named(value: object) -> str | None:
     """A name in a reply, if it is one."""
     return value if isinstance(value, str) and value else None
+
+
+def stop_fault(reply: Mapping[str, Any], key: str) -> str | None:
+    """A stop reason of null says that the model had not stopped. An unknown or absent one is no fault."""
+    if key in reply and not reply[key]:
+        return UNFINISHED
+    stop = str(reply.get(key)).lower()
+    return next((fault for fault, stops in _BAD_STOPS.items() if stop in stops), None)
 
 
 def if_counted(usage: Usage) -> Usage | None:
