@@ -1,4 +1,4 @@
-"""Forms that arrived after their sign-in ended. They wait here, in memory only, for the next one."""
+"""Forms that wait, in memory only: for a new sign-in, or for a browser to come back to their result."""
 
 import secrets
 import threading

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
+from urllib.parse import urlsplit
 
 import httpx2
 from authlib.common.errors import AuthlibBaseError
@@ -21,6 +22,7 @@ from digline.core.phrases import say
 from digline.core.refusals import Forbidden
 from digline.core.roles import Role
 from digline.host.accounts.sso_accounts import RoleRule, is_overage, roles_from, states
+from digline.host.network import is_loopback
 
 _TIMEOUT_SECONDS = 10
 _LONGEST_ERROR = 500
@@ -53,7 +55,14 @@ class IdentityProvider:
             client_id=client_id,
             client_secret=client_secret,
             server_metadata_url=f"{issuer.rstrip('/')}/.well-known/openid-configuration",
-            client_kwargs={"scope": scope, "code_challenge_method": "S256", "timeout": _TIMEOUT_SECONDS},
+            client_kwargs={
+                "scope": scope,
+                "code_challenge_method": "S256",
+                "timeout": _TIMEOUT_SECONDS,
+                "trust_env": not is_loopback(
+                    urlsplit(issuer).hostname or ""
+                ),  # or a proxy gets the client's secret
+            },
         )
 
     def begin(self, redirect: str) -> dict[str, str]:

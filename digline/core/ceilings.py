@@ -44,7 +44,7 @@ CASES = Ceiling("DIGLINE_MAX_CASES", 200_000, unit=1)
 CASES_FILE = Ceiling("DIGLINE_MAX_CASES_MB", 256)
 DOCUMENT = Ceiling("DIGLINE_MAX_DOCUMENT_MB", 1024)
 REPLY = Ceiling("DIGLINE_MAX_REPLY_MB", 32)
-UPLOAD = Ceiling("DIGLINE_MAX_UPLOAD_MB", 64)
+UPLOAD = Ceiling("DIGLINE_MAX_UPLOAD_MB", 128)
 
 
 def require_shallow(data: object) -> None:

@@ -1,8 +1,10 @@
 """Each role's work: in both languages, with and without scripts, and behind a proxy."""
 
 import csv
+import io
 
 import pytest
+from openpyxl import load_workbook
 from playwright.sync_api import expect
 
 from digline.core import run_from_json
@@ -25,7 +27,11 @@ def follow(page, name, role="link"):
 def downloaded(page, name):
     with page.expect_download() as download:
         follow(page, name)
-    return download.value.path().read_text("utf-8-sig")
+    data = download.value.path().read_bytes()
+    if not download.value.suggested_filename.endswith(".xlsx"):
+        return data.decode("utf-8-sig")
+    csv.writer(text := io.StringIO()).writerows(load_workbook(io.BytesIO(data)).active.values)
+    return text.getvalue()
 
 
 @in_turn(WAYS)
@@ -102,7 +108,7 @@ def test_the_owner_approves_a_run_hands_over_tokens_and_erases_a_person(demo, la
     follow(page, words("Review and approve"))
     page.get_by_label(words("The reason for your decision")).fill("Ask the branch first.")
     follow(page, words("Not sure"), "button")
-    expect(page.locator(".notice.tone-unjudged")).to_contain_text("Ask the branch first.")
+    expect(page.locator(".notice.tone-unjudged:visible")).to_contain_text("Ask the branch first.")
 
     follow(page, words("Review and approve"))
     page.get_by_label(words("I accept that these results are worse than the baseline.")).check()

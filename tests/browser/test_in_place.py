@@ -58,7 +58,7 @@ def test_choosing_another_run_compares_at_once_and_keeps_the_address(demo):
     expect(page.locator(".tiles dd")).to_have_text(["3 cases", "15 cases", "2 cases"])
     page.wait_for_url(f"**?left={demo.keys[0]}&right={demo.keys[-1]}")
     page.get_by_label("Run A").select_option(demo.keys[3])
-    expect(page.locator("#pair")).to_contain_text("These two cannot be compared")
+    expect(page.locator("#pair")).to_contain_text("only the checks that they share")
 
 
 def test_a_run_in_progress_is_followed_until_its_report_can_be_opened(demo):

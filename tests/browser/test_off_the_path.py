@@ -46,6 +46,8 @@ class Form:
         self.field, self.text, self.button = FORMS[name]
         path = POSTED[name].format(tenant=demo.stored.tenant, suite=demo.stored.name, key=demo.keys[-1])
         self.page = demo.open("owner", path[1:], scripts=False)
+        for folded in self.page.locator(f"details:has({self.field}) > summary").all():
+            folded.click()
         self.page.locator(self.field).first.fill(self.text)
         for box in self.page.locator("[name=accept]").all():
             box.check()
@@ -172,3 +174,18 @@ def test_a_printed_report_has_its_folded_parts(demo):
     page = demo.open("reader", f"{demo.suite}/runs/latest")
     page.emulate_media(media="print")
     assert page.evaluate("document.querySelector('#about dl').checkVisibility()")
+
+
+def test_what_was_resolved_survives_back_and_can_be_downloaded(demo):
+    page = demo.open("owner", f"{demo.suite}/resolve", scripts=False)
+    projection = page.request.get(f"{demo.url}{demo.suite}/reference/baseline.json").body()
+    page.set_input_files(
+        "#file", {"name": "baseline.json", "mimeType": "application/json", "buffer": projection}
+    )
+    page.get_by_role("button", name="Show the names").click()
+    page.get_by_role("link", name="Sara Monteleone").click()
+    expect(page.locator("h1")).to_have_text("Sara Monteleone")
+    page.go_back()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download all of this reading").click()
+    assert '"case_id": "Sara Monteleone"' in download.value.path().read_text("utf-8")

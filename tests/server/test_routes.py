@@ -110,7 +110,7 @@ def all_that_is_shown(site, person, keys):
         for query in ({"lang": "en"}, {"lang": "it", "view": "names"})
     ]
     assert max(reply.status_code for reply in replies) < 500
-    return "".join(f"{reply.headers}{reply.text}" for reply in replies)
+    return "".join(f"{reply.headers}{text_of(reply)}" for reply in replies)
 
 
 def test_the_house_sees_the_counts_and_no_name(site):

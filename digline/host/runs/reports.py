@@ -26,6 +26,11 @@ def named_report(stored: StoredSuite, judgement: Judgement, *, of_its_day: bool 
     )
     baseline = judgement.baseline
     approval = intact_approval(stored, promotion_of(baseline)) if baseline and not baseline.redacted else None
+    recorded = (
+        None
+        if judgement.run.redacted
+        else unless_refused(lambda: read_fingerprints(stored, judgement.run.key), faults)
+    )
     return RunReport(
         judgement,
         notes,
@@ -34,6 +39,7 @@ def named_report(stored: StoredSuite, judgement: Judgement, *, of_its_day: bool 
         faults=faults,
         of_its_day=of_its_day,
         approver=approval.by if approval else "",
+        settings={rule.identity: rule.settings for rule in recorded.rules} if recorded else None,
     )
 
 

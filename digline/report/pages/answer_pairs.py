@@ -3,6 +3,7 @@
 import json
 import re
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -42,7 +43,25 @@ def distinct_answers(case: CaseResult | None, *, passing: bool | None = None) ->
 
 
 def question(case: CaseResult | None) -> str | None:
-    return next((response.input for response in case.responses if response.input), None) if case else None
+    """What was sent to a service is JSON, and reads as a line for each field."""
+    asked = next((response.input for response in case.responses if response.input), None) if case else None
+    if asked and asked.startswith(("{", "[")):
+        with suppress(ValueError, RecursionError):
+            return "\n".join(_fields(json.loads(asked))) or asked
+    return asked
+
+
+def _fields(value: object, name: str = "") -> Iterator[str]:
+    match value:
+        case {"role": str(role), "content": content}:
+            yield from _fields(content, role)
+        case dict():
+            yield from (line for key, each in value.items() for line in _fields(each, key))
+        case list():
+            yield from (line for each in value for line in _fields(each, name))
+        case _:
+            text = value if isinstance(value, str) else json.dumps(value)
+            yield f"{name}: {text}" if name else text
 
 
 def word_diff(before: str, after: str) -> tuple[list[Span], list[Span]]:

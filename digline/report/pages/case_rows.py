@@ -1,6 +1,7 @@
 """One check of one case, and one case of a run, as a report lists them."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from digline.core.aggregates import split_grouped_name
@@ -148,6 +149,23 @@ def compared(judgement: Judgement, delta: AssertionDelta) -> CheckRow:
 def alone(verdict: Verdict) -> CheckRow:
     outcome = "errored" if verdict.errored else verdict.status
     return CheckRow(verdict.name, None, verdict, outcome, not verdict.passed)
+
+
+def telling_apart(
+    rows: Iterable[Sequence[CheckRow]], settings: Mapping[str, Mapping[str, str]]
+) -> dict[str, str]:
+    """For checks that share a name, by identity: the name with the settings that differ, or with a number."""
+    of_name: dict[str, dict[str, Mapping[str, str]]] = defaultdict(dict)
+    for check in (check for checks in rows for check in checks):
+        of_name[check.name].setdefault(check.identity, settings.get(check.identity, {}))
+    labels = {}
+    for name, alike in of_name.items():
+        for number, (identity, own) in enumerate(alike.items() if len(alike) > 1 else (), 1):
+            differing = [
+                value for key, value in own.items() if any(each.get(key) != value for each in alike.values())
+            ]
+            labels[identity] = f"{name} ({', '.join(differing) or number})"
+    return labels
 
 
 def _scores(check: CheckRow) -> str:

@@ -49,6 +49,7 @@ class ResolvedText:
         self._all = resolution.pieces
         self.tally = tally(resolution)
         self.unnamed = unnamed
+        self.suites = resolution.suites
         self.is_json = resolution.is_json
 
     @cached_property

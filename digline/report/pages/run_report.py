@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from os.path import commonprefix
 from typing import get_args
 
 from digline.core.comparison.coverage import LostCase, lost_cases
@@ -14,7 +15,7 @@ from digline.core.gate.facts import Fact, facts
 from digline.core.gate.judgement import Judgement
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
-from digline.report.pages.case_rows import CaseRow, CheckRow, alone, compared
+from digline.report.pages.case_rows import CaseRow, CheckRow, alone, compared, telling_apart
 from digline.report.wording.case_wording import Section
 from digline.report.wording.page_verdict import PageVerdict, page_verdict
 from digline.report.wording.verdict_wording import BASELINE_LOST, STATE_WORDS
@@ -22,6 +23,7 @@ from digline.report.wording.verdict_wording import BASELINE_LOST, STATE_WORDS
 Sections = Mapping[Section, list[CaseRow]]
 
 _NO_NOTE = CaseNote()
+_SHORT_OPENING = 40
 
 
 class RunReport:
@@ -40,7 +42,9 @@ class RunReport:
         faults: Sequence[Refusal] = (),
         of_its_day: bool = False,
         approver: str = "",
+        settings: Mapping[str, Mapping[str, str]] | None = None,
     ) -> None:
+        self._settings = {**judgement.edits.settings, **(settings or {})}
         self.approver = approver
         self.of_its_day = of_its_day
         self.edits = judgement.edits
@@ -88,6 +92,9 @@ class RunReport:
                     checks[delta.case_id].append(compared(self.judgement, delta))
         else:
             checks.update({case.case_id: [alone(v) for v in case.verdicts] for case in self.run.results})
+        if not self.run.projected and (labels := telling_apart(checks.values(), self._settings)):
+            for each in checks.values():
+                each[:] = [check._replace(name=labels.get(check.identity, check.name)) for check in each]
         cases = {case.case_id: case for case in self.run.results}
         rows = [
             CaseRow(cases.get(id) or CaseResult(id), checks[id], self._notes.get(id, _NO_NOTE))
@@ -95,6 +102,18 @@ class RunReport:
         ]
         rows.sort(key=lambda row: (row.note.group is None, row.note.group, row.case.case_id))
         return {row.case.case_id: row for row in rows}
+
+    def preview(self, question: str) -> str:
+        """Without the opening that every question shares, such as a long fixed prompt."""
+        start = self._shared_opening
+        return f"…{question[start:]}" if start > _SHORT_OPENING and question[start:].strip() else question
+
+    @cached_property
+    def _shared_opening(self) -> int:
+        """Its length, up to the start of a word."""
+        questions = {text for row in self.rows.values() if (text := row.question)}
+        shared = commonprefix(list(questions)) if len(questions) > 1 else ""  # noqa: RUF071 - not paths
+        return max(shared.rfind(" "), shared.rfind("\n")) + 1
 
     @cached_property
     def sections(self) -> Sections:

@@ -1,5 +1,6 @@
 """One check's result in words, built from its numbers."""
 
+from decimal import Decimal
 from typing import NamedTuple
 
 from digline.core.aggregates import split_grouped_name
@@ -73,9 +74,8 @@ def before_and_after(before: Verdict | None, after: Verdict | None) -> Phrase:
     """With the scores, where passed and failed do not tell the two apart."""
     was, now = result(before), result(after)
     if was == now and before and after and not after.errored:
-        return say(
-            "the score went from {before} to {after}.", before=before.score.score, after=after.score.score
-        )
+        earlier, later = _short(before.score.score or 0, after.score.score or 0)
+        return say("the score went from {before} to {after}.", before=earlier, after=later)
     return say("{now}. In the baseline: {before}.", now=now, before=was)
 
 
@@ -87,10 +87,19 @@ def against_the_mark(verdict: Verdict) -> Phrase:
     """Why it passed or failed, said from the numbers: the stored reason is in the check's own language."""
     if (score := verdict.score.score) is None:
         return say("The check could not judge the answer, so there is no score.")
-    mark = float(verdict.threshold)
+    short, mark = _short(score, verdict.threshold)
     if verdict.passed:
-        return say("The score, {score}, reaches the pass mark of {mark}.", score=score, mark=mark)
-    return say("The score, {score}, is below the pass mark of {mark}.", score=score, mark=mark)
+        return say("The score, {score}, reaches the pass mark of {mark}.", score=short, mark=mark)
+    return say("The score, {score}, is below the pass mark of {mark}.", score=short, mark=mark)
+
+
+def _short(first: float, second: float) -> tuple[Decimal, Decimal]:
+    """To two places, or as many as it takes to tell two different numbers apart."""
+    places = next(
+        (n for n in range(2, 6) if round(first, n) != round(second, n)), 2 if first == second else 6
+    )
+    a, b = (Decimal(f"{each:.{places}f}").normalize() + 0 for each in (first, second))
+    return a, b
 
 
 def remark(delta: AssertionDelta) -> Phrase | None:

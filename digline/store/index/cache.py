@@ -13,7 +13,7 @@ from typing import TypeVar
 
 import msgspec
 
-from digline.core.refusals import Refusal
+from digline.core.refusals import Conflict, Refusal
 from digline.store.database import database
 from digline.store.files import make_private, remove_file
 from digline.store.layout import CacheArea, StoredSuite
@@ -59,6 +59,8 @@ class Cache:
                     for seal, value in db.execute(query, (os.fsencode(name),)):
                         if value and seal == _seal(name, stamp, value):
                             found[name] = msgspec.msgpack.decode(value, type=shape)
+        except Conflict:  # it is busy, and not damaged
+            pass
         except (Refusal, OSError, ValueError):
             self._discard()
         return found
@@ -72,9 +74,10 @@ class Cache:
                 db.execute("PRAGMA synchronous = OFF")  # the seals tell what a power cut tore
                 db.execute("BEGIN IMMEDIATE")
                 db.executemany("REPLACE INTO rows VALUES (?, ?, ?)", rows)
-        except (Refusal, OSError, ValueError):
+        except (Refusal, OSError, ValueError) as error:
             self.writable = False
-            self._discard()
+            if not isinstance(error, Conflict):
+                self._discard()
 
     def _discard(self) -> None:
         with suppress(Refusal):

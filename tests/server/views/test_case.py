@@ -25,3 +25,10 @@ def test_a_question_that_changed_is_shown_twice(site):
     site.add(replace(run, results=[replace(case, responses=asked), *others]))
     page = site.person("owner").get(f"{site.suite}/cases/{case_token(site)}").text
     assert "A new question" in page and "Question in the baseline" in page and "Zanzibar-question" in page
+
+
+def test_a_checks_result_is_a_sentence_with_short_numbers(site):
+    site.add(marked_run((0.4996, 0.4996), on=3))
+    reader, case = site.person("reader"), f"{site.suite}/cases/{case_token(site)}"
+    assert "punteggio, 0,9, " in reader.get(case, params={"run": site.first}).text
+    assert "punteggio, 0,4996, " in reader.get(case).text

@@ -94,7 +94,7 @@ def test_a_token_that_this_run_lacks_gets_a_page_that_shows_where_it_is(site, wh
     assert f"{token}?run={site.worse}" in elsewhere.text
 
 
-def test_filters_go_into_the_address_as_tokens_and_a_search_never_does(site):
+def test_filters_go_into_the_address_as_tokens_and_so_does_a_search(site):
     owner, report, group = (
         site.person("owner"),
         f"{site.suite}/runs/{site.worse}",
@@ -103,14 +103,14 @@ def test_filters_go_into_the_address_as_tokens_and_a_search_never_does(site):
     assert (
         owner.submit("/", report, group=group, show="").headers["location"] == f"{report}?group={group}#cases"
     )
-    found = owner.submit("/", report, group=group, text=marked("answer"))
-    assert "1 case matches." in found.text and found.headers["hx-replace-url"] == f"{report}?group={group}"
+    found = owner.submit("/", report, group=group, text=marked("answer")).headers["location"]
+    assert MARKER not in found and "1 case matches." in owner.get(found).text
     assert "No case matches" in owner.get(report, params={"group": "unknown"}).text
 
 
 def test_neither_a_search_nor_a_group_tells_the_house_anything(site):
     house, report = site.person("house"), f"{site.suite}/runs/{site.worse}"
-    assert "No case matches" in house.submit("/", report, text=MARKER).text
+    assert "No case matches" in house.get(house.submit("/", report, text=MARKER).headers["location"]).text
     assert (
         "No case matches" in house.get(report, params={"group": token_of(site, marked("team"), "group")}).text
     )

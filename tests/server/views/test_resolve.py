@@ -1,6 +1,7 @@
 """Resolving, erasing, and the activity page."""
 
 import re
+from dataclasses import replace
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 from digline.core import CaseResult, project, run_to_json
 from digline.core.perimeter.resolution import resolve_text
 from digline.store.name_table import minting, resolving
+from digline.store.runs import write_run
 from tests.support.builders import Table, run_of, verdict
 from tests.support.marked import marked, marked_run
 from tests.support.site import case_token
@@ -70,3 +72,17 @@ def test_a_log_about_an_older_run_leads_to_that_run_and_a_prefix_hides_no_token(
     assert f'/cases/{token}?run={site.worse}"' in owner.submit(f"{site.suite}/resolve", text=log).text
     gone = log.replace("2026-03-02", "2026-03-09")
     assert f'/cases/{token}"' in owner.submit(f"{site.suite}/resolve", text=gone).text
+
+
+def test_a_token_of_another_suite_resolves_and_one_of_another_tenant_does_not(site):
+    tokens = []
+    for place in (replace(site.stored, name="billing"), replace(site.stored, tenant="elsewhere")):
+        write_run(place, replace(marked_run(), tenant=place.tenant, suite=place.name))
+        with minting(place) as mint:
+            tokens.append(mint("case", f"someone at {place.tenant}"))
+    page = site.person("owner").submit(f"{site.suite}/resolve", text=" ".join(tokens)).text
+    assert (
+        f"/suites/billing/cases/{tokens[0]}" in page
+        and "someone at acme" in page
+        and "at elsewhere" not in page
+    )
