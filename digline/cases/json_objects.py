@@ -13,17 +13,16 @@ from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.inputs.declarations import as_table, build, located
 
-_SPACE = re.compile(r"\s*")
+_SPACE = re.compile(r"[\s\ufeff]*")  # a byte-order mark is left where two files were joined
 
 
 def cases_in_json(text: str, *, lines: bool) -> Iterator[tuple[int, Case]]:
     """Each case with its line. With `lines`, the objects need not be in a list."""
     reader = _Reader(text)
     if reader.takes("["):
-        while not reader.takes("]"):
-            if reader.count and not reader.takes(","):
-                raise _not_json(reader.expecting("',' or ']'"))
-            yield reader.case()
+        yield from reader.rest_of_list()
+        while reader.takes("["):  # joined from several files
+            yield from reader.rest_of_list()
     elif lines:
         while not reader.at_end():
             yield reader.case()
@@ -55,6 +54,13 @@ class _Reader:
 
     def expecting(self, what: str) -> ValueError:
         return json.JSONDecodeError(f"Expecting {what}", self._text, self._at)
+
+    def rest_of_list(self) -> Iterator[tuple[int, Case]]:
+        before = self.count
+        while not self.takes("]"):
+            if self.count > before and not self.takes(","):
+                raise _not_json(self.expecting("',' or ']'"))
+            yield self.case()
 
     def case(self) -> tuple[int, Case]:
         self.count += 1

@@ -37,7 +37,8 @@ def cases_in_table(rows: Iterator[Row]) -> Iterator[tuple[int, Case]]:
         columns = _columns(header[1])
     for line, cells in filled:
         try:
-            yield line, _case(_by_column(columns, cells))
+            if not _repeats_header(columns, cells):
+                yield line, _case(_by_column(columns, cells))
         except Refusal as refusal:
             raise placed(refusal, at_line(line)) from None
 
@@ -62,6 +63,22 @@ def _columns(header: Sequence[str]) -> list[str]:
     return columns
 
 
+def _repeats_header(columns: list[str], cells: Sequence[str]) -> bool:
+    """A table that was joined from several has the header of each."""
+    if not any(cell.strip().casefold() == "id" for cell in cells):
+        return False
+    names = [_name(cell) for cell in cells]
+    if all(name == column for name, column in zip_longest(names, columns, fillvalue="")):
+        return True
+    these, first = set(names) - {""}, set(columns) - {""}
+    if len(these) > 1 and (these <= first or these >= first):
+        raise Refusal(
+            say("This is a second header, whose columns differ from the first."),
+            say("Give every part of the table the same columns, in the same order."),
+        )
+    return False
+
+
 def _by_column(columns: list[str], cells: Sequence[str]) -> dict[str, str]:
     row = {}
     for number, (name, cell) in enumerate(zip_longest(columns, cells, fillvalue=""), start=1):
@@ -79,8 +96,6 @@ def _by_column(columns: list[str], cells: Sequence[str]) -> dict[str, str]:
 def _require_a_case(row: dict[str, str], cells: int) -> None:
     """Refuses what else a table may have among its rows."""
     first = row["id"].strip(": ").casefold()
-    if first == "id" and all(_name(cell) == name for name, cell in row.items()):
-        raise Refusal(say("The header is there twice."), say("Remove this row."))
     # A spreadsheet pads a note with empty cells. A short id among them is a case with empty variables.
     is_note = len(row["id"].split()) > 2 and sum(bool(cell.strip()) for cell in row.values()) == 1
     if (cells == 1 or is_note) and row.keys() - FIELDS:

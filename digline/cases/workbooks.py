@@ -11,8 +11,12 @@ from io import BytesIO
 from itertools import islice
 from typing import Any
 
-from openpyxl import load_workbook
+from openpyxl.cell.text import Text
+from openpyxl.reader.excel import ExcelReader
 from openpyxl.utils.cell import coordinate_to_tuple
+from openpyxl.utils.escape import unescape
+from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
+from openpyxl.xml.functions import iterparse
 
 from digline.cases.tables import Row, find_header
 from digline.core.ceilings import CASES_FILE
@@ -22,9 +26,22 @@ from digline.core.refusals import Refusal, describe
 _LAST_ROW = 1_048_576
 # When it streams a sheet, openpyxl tells neither of merged cells nor of a formula that has no result.
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3}\d+):[A-Z]{1,3}(\d+)"')
-_UNCALCULATED = re.compile(
-    rb'<c r="(\w+)"(?![^<>]*t="str")[^<>]*><f\b[^<>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
-)
+_FORMULA = rb"<f\b[^<>]*(?:/>|>[^<]*</f>)"
+_UNCALCULATED = re.compile(rb'<c r="(\w+)"(?![^<>]*t="str")[^<>]*>%b(?:<v ?/>|<v></v>)?</c>' % _FORMULA)
+# A library that cannot calculate stores 0 or nothing, and asks the spreadsheet to calculate on opening.
+_LEFT_TO_CALCULATE = re.compile(rb'fullCalcOnLoad="(?:1|true)"')
+_PLACEHOLDER = re.compile(rb'<c r="(\w+)"[^<>]*>%b(?:<v ?/>|<v>(?:0|0\.0)?</v>)?</c>' % _FORMULA)
+
+
+class _Reader(ExcelReader):
+    def read_strings(self) -> None:
+        """Keeps the escapes whole. openpyxl drops the one that tells a typed `_x000B_` from a character."""
+        if part := self.package.find(SHARED_STRINGS):
+            with self.archive.open(part.PartName[1:]) as source:
+                for _, node in iterparse(source):
+                    if node.tag == f"{{{SHEET_MAIN_NS}}}si":
+                        self.shared_strings.append(Text.from_tree(node).content)
+                        node.clear()
 
 
 def workbook_rows(data: bytes) -> Iterator[Row]:
@@ -33,8 +50,9 @@ def workbook_rows(data: bytes) -> Iterator[Row]:
         archive = zipfile.ZipFile(BytesIO(data))
         unpacked = sum(member.file_size for member in archive.infolist())
         CASES_FILE.require(unpacked, say("Its content, once unpacked,"), os.environ)
-        book = load_workbook(BytesIO(data), read_only=True, data_only=True, keep_links=False)
-        sheets: list[Any] = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+        reader: Any = _Reader(BytesIO(data), read_only=True, data_only=True, keep_links=False)
+        reader.read()
+        sheets = [sheet for sheet in reader.wb.worksheets if sheet.sheet_state == "visible"]
         sheets = [sheet for sheet in sheets if find_header(_rows(sheet, {}, checked=False))]
         if len(sheets) > 1:
             raise Refusal(
@@ -43,7 +61,9 @@ def workbook_rows(data: bytes) -> Iterator[Row]:
             )
         if not sheets:
             return
-        rows = _rows(sheets[0], _merged_down(archive, sheets[0]), checked=True)
+        markup = _member(archive, sheets[0]._worksheet_path)
+        _require_calculated(markup, _member(archive, reader.parser.workbook_part_name))
+        rows = _rows(sheets[0], _merged_down(markup), checked=True)
     while True:
         with _as_refusals():
             batch = list(islice(rows, 1000))
@@ -68,16 +88,21 @@ def _as_refusals() -> Iterator[None]:
         ) from None
 
 
-def _merged_down(archive: zipfile.ZipFile, sheet: Any) -> dict[tuple[int, int], int]:
-    """The last row that each merged cell covers, by its first row and column."""
-    member = archive.getinfo(sheet._worksheet_path)
-    with archive.open(member) as source:
-        markup = source.read(member.file_size)
-    if formula := _UNCALCULATED.search(markup):
+def _member(archive: zipfile.ZipFile, name: str) -> bytes:
+    with archive.open(name) as source:
+        return source.read(archive.getinfo(name).file_size)
+
+
+def _require_calculated(sheet: bytes, book: bytes) -> None:
+    if formula := (_PLACEHOLDER if _LEFT_TO_CALCULATE.search(book) else _UNCALCULATED).search(sheet):
         raise Refusal(
             say("The formula in {cell} has not been calculated.", cell=formula[1].decode()),
-            say("Open the file in a spreadsheet, and save it again."),
+            say("Open the file in a spreadsheet, recalculate every formula, and save it again."),
         )
+
+
+def _merged_down(markup: bytes) -> dict[tuple[int, int], int]:
+    """The last row that each merged cell covers, by its first row and column."""
     return {coordinate_to_tuple(first.decode()): int(last) for first, last in _MERGED.findall(markup)}
 
 
@@ -115,4 +140,6 @@ def _text(cell: Any) -> str:
             return value.isoformat(" ").removesuffix(" 00:00:00")
         case date() | time():
             return value.isoformat()
-    return re.sub(r"(?:_x000D_|\r)\n?", "\n", str(value))
+    # An escape stands for one unit of UTF-16, so an emoji can take two.
+    text = unescape(str(value)).encode("utf-16", "surrogatepass").decode("utf-16")
+    return re.sub(r"\r\n?", "\n", text)

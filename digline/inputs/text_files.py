@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 from json import detect_encoding
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +12,8 @@ from digline.core.phrases import say
 from digline.core.refusals import Refusal
 
 _WINDOWS = "windows-1252"
+# Saving a file again can add a second byte-order mark, and joining files leaves one where each began.
+_MARKS = re.compile("\ufeff(?<![^\r\n]\ufeff)\ufeff*")
 
 # It warns in English of what `text_of` refuses in the reader's language.
 logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
@@ -66,4 +69,4 @@ def decode(data: bytes) -> Decoded:
     # A file that begins as UTF-16, or with a byte-order mark, and does not go on so, is damaged.
     expected = used.startswith("utf-") or (used, declared) == (_WINDOWS, "utf-8")
     sound = expected and not read.contains_replacement_characters
-    return Decoded(read.unicode_markup or "", used if sound else None)
+    return Decoded(_MARKS.sub("", read.unicode_markup or ""), used if sound else None)

@@ -13,6 +13,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 from openpyxl import Workbook
+from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 
 from digline.core.refusals import Refusal
 from digline.run import Case, load_cases
@@ -44,10 +45,10 @@ def workbook(rows, change=lambda sheet: None):
     return data.getvalue()
 
 
-def repacked(data, change):
+def repacked(data, change, part="sheet1.xml"):
     with zipfile.ZipFile(io.BytesIO(data)) as old, zipfile.ZipFile(packed := io.BytesIO(), "w") as new:
         for name in old.namelist():
-            new.writestr(name, change(old.read(name)) if name.endswith("sheet1.xml") else old.read(name))
+            new.writestr(name, change(old.read(name)) if name.endswith(part) else old.read(name))
     return packed.getvalue()
 
 
@@ -79,6 +80,19 @@ def test_every_format_gives_the_same_cases_however_it_is_saved(load, name):
     for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-16-be"):
         for line_end in ("\n", "\r\n", "\r"):
             assert load(TEXTS[name].replace("\n", line_end).encode(encoding), name) == CASES
+
+
+@pytest.mark.parametrize("name", TEXTS)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le"])
+def test_a_file_with_two_marks_or_joined_from_several_reads_as_a_clean_one(load, name, encoding):
+    first, second = TEXTS[name], TEXTS[name].replace("007", "008").replace("c2", "c3")
+    assert load(f"\ufeff\ufeff{first}".encode(encoding), name) == CASES
+    for joined in (f"{first}{second}", f"\ufeff{first}\ufeff{second}", f"{first.rstrip()}\ufeff{second}"):
+        assert load(joined.encode(encoding), name) == CASES + load(second, name)
+
+
+def test_a_case_may_have_the_id_id(load):
+    assert [case.id for case in load("id,language\nit,Italian\nid,Indonesian")] == ["it", "id"]
 
 
 def test_a_semicolon_file_keeps_its_commas(load):
@@ -172,6 +186,30 @@ def test_a_formula_gives_its_stored_result(load):
     assert load(repacked(data, lambda xml: xml.replace(b"<v />", b"<v>2</v>")))[0].expected == "2"
 
 
+def test_a_zero_is_a_result_only_in_a_workbook_that_was_calculated(load):
+    data = repacked(workbook([["id", "q"], ["a", "=1-1"]]), lambda xml: xml.replace(b"<v />", b"<v>0</v>"))
+    with pytest.raises(Refusal, match="B2 has not been calculated"):
+        load(data)
+    saved = repacked(data, lambda xml: xml.replace(b'fullCalcOnLoad="1"', b""), "workbook.xml")
+    assert load(saved)[0].vars == {"q": "0"}
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_escaped_characters_are_decoded_once(load, shared):
+    text = "a_x000B_b _x005F_x000B_ _xD83D__xDE42_"
+    data = workbook([["id", "q"], ["a", text]])
+    if shared:  # as a spreadsheet keeps its texts
+        cell = f't="inlineStr"><is><t>{text}</t></is>'.encode()
+        data = repacked(data, lambda xml: xml.replace(cell, b't="s"><v>0</v>'))
+        part = f'<Override PartName="/xl/texts.xml" ContentType="{SHARED_STRINGS}"/></Types>'.encode()
+        packed = io.BytesIO(repacked(data, lambda xml: xml.replace(b"</Types>", part), "Types].xml"))
+        with zipfile.ZipFile(packed, "a") as archive:
+            assert b't="s"' in archive.read("xl/worksheets/sheet1.xml")
+            archive.writestr("xl/texts.xml", f'<sst xmlns="{SHEET_MAIN_NS}"><si><t>{text}</t></si></sst>')
+        data = packed.getvalue()
+    assert load(data)[0].vars == {"q": "a\vb _x000B_ 🙂"}
+
+
 def test_the_cases_are_on_the_one_visible_sheet_with_an_id(load):
     def more_sheets(state):
         def change(sheet):
@@ -194,7 +232,8 @@ def test_the_cases_are_on_the_one_visible_sheet_with_an_id(load):
         ("a.csv", 'id,q\na,"never closed\nb,x', "line 2: A quotation mark"),
         ("a.csv", "name,q\na,x", "No column is named id"),
         ("a.csv", "id,q\n,x", "line 2: This row has no id"),
-        ("a.csv", "id,q\na,x\nID,q", "line 3: The header is there twice"),
+        ("a.csv", "id,q\na,x\nq,ID", "line 3: This is a second header"),
+        ("a.csv", "id,q,group\na,x,g\nid,group", "line 3: This is a second header"),
         ("a.csv", "id,q\na,x\nb;y", "line 3: This row has one cell"),
         ("a.csv", "id,q\na,\nLast updated on Monday,", "line 3: This row has one cell"),
         ("a.csv", "id,q,n\ntotal,What is due?,3\nTotal,,3", "line 3: This looks like a row of totals"),
@@ -205,7 +244,7 @@ def test_the_cases_are_on_the_one_visible_sheet_with_an_id(load):
         ("a.jsonl", '{"id": "a"}\n\n{"id": "a"}', "line 3: The id 'a' is on line 1 too"),
         ("a.jsonl", '{"id": "a"}\n{"id": "b"', "line 2, case #2: This is not valid JSON"),
         ("a.json", '[{"id": "a"}\n {"id": "b"}]', "not valid JSON.*line 2"),
-        ("a.json", '[{"id": "a"}] []', "not valid JSON"),
+        ("a.json", '[{"id": "a"}] {}', "not valid JSON"),
         ("a.json", '[{"id": "a"}', "not valid JSON"),
         ("a.json", '{"cases": []}', "A list of cases"),
         ("a.xlsx", workbook([["id"], ["a"], ["b", "c"]]), "line 3: Cell 2 has a value"),
@@ -246,7 +285,9 @@ def test_any_id_works_everywhere_even_in_an_ascii_locale(cli, tmp_path, monkeypa
     assert {"a", "b", "y", "CON", "🙂"}.isdisjoint(path.stem for path in tmp_path.rglob("*"))
 
 
-CELLS = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\r")) | st.text(',;\t"\n |id')
+CELLS = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\r\ufeff")) | st.text(
+    ',;\t"\n |id'
+)
 
 
 @given(st.lists(st.tuples(CELLS, CELLS), min_size=1, max_size=4), st.sampled_from(",;\t|"))

@@ -27,3 +27,7 @@ def test_what_is_in_no_expected_encoding_is_refused(data):
 
 def test_a_log_with_a_stray_byte_keeps_its_tokens():
     assert "case k3f failed" in decode(b"\x81 case k3f failed").text
+
+
+def test_a_byte_order_mark_goes_from_the_start_of_any_line():
+    assert text_of("\ufeff\ufeff\ufeffa\r\ufeffb\n\ufeffc\ufeffd".encode(), "a.txt") == "a\rb\nc\ufeffd"
