@@ -47,6 +47,10 @@ class _Error(Struct):
     message: str = ""
 
 
+class _Invalidation(Struct):
+    reason: str | None = None
+
+
 class Sample(Struct):
     id: str | int
     epoch: Epoch = 1
@@ -55,6 +59,7 @@ class Sample(Struct):
     output: _Output | None = None
     scores: dict[str, _Score] | None = None
     error: _Error | None = None
+    invalidation: _Invalidation | None = None
     model_usage: dict[str, ModelUsage] = field(default_factory=dict)
     working_time: float | None = None
     attachments: dict[str, str] = field(default_factory=dict)
@@ -75,6 +80,7 @@ class _Dataset(Struct):
 
 class _Settings(Struct):
     epochs: Epoch | None = None
+    epochs_reducer: list[str] | None = None
 
 
 class _Scorer(Struct):
@@ -94,4 +100,5 @@ class Eval(Struct):
 class Log(Struct):
     eval: Eval
     status: str = "started"
+    invalidated: bool = False
     samples: list[Sample] | None = None

@@ -28,12 +28,23 @@ def read_inspect(data: bytes) -> Results:
         raise Refusal(say("This log has no samples."), say("Run the task again, without --no-log-samples."))
     if log.status != "success" and planned is None:
         raise Refusal(say("This log is unfinished."), say("Finish it with: inspect eval-retry"))
+    if log.invalidated and not any(sample.invalidation for sample in log.samples):
+        raise Refusal(
+            say("This log is marked as invalidated, and does not say in which samples."),
+            say("Finish it with: inspect eval-retry"),
+        )
     found: dict[str, dict[int, Sample]] = defaultdict(dict, {str(id): {} for id in planned or []})
     for sample in log.samples:
-        found[str(sample.id)][sample.epoch] = sample
+        if found[str(sample.id)].setdefault(sample.epoch, sample) is not sample:
+            raise Refusal(
+                say("Two samples have the id {id}.", id=repr(str(sample.id))),
+                say("Give each case an id of its own."),
+            )
     CASES.require(len(found), say("The number of cases"), os.environ)
     checks = _checks(log)
     epochs = range(1, max(log.eval.config.epochs or 1, *(sample.epoch for sample in log.samples)) + 1)
+    if len(epochs) > 1:
+        _require_mean(log.eval.config.epochs_reducer or [])
     # Inspect leaves out of its metrics what it did not finish. Here that is an error.
     absent = Attempt([Mark(check, None, "the log ends before this sample") for check in checks])
     cases = {
@@ -43,6 +54,14 @@ def read_inspect(data: bytes) -> Results:
     notes = {str(s.id): CaseNote(expected=_expected(s.target)) for s in log.samples if s.target}
     about = {"source_id": log.eval.eval_id, "measured_at": log.eval.created}
     return Results(_TOOL, cases, notes, _config(log.eval, log.samples), about)
+
+
+def _require_mean(reducers: list[str]) -> None:
+    if reducers and "mean" not in (name.rpartition("/")[2] for name in reducers):
+        raise Refusal(
+            say("This log reduces its epochs with {names}, and digline takes their mean.", names=reducers),
+            say("Run the task again, with mean among its reducers: --epochs-reducer mean"),
+        )
 
 
 def _checks(log: Log) -> list[str]:
@@ -83,6 +102,9 @@ def _config(run: Eval, samples: list[Sample]) -> dict[str, ConfigValue]:
 
 
 def _attempt(sample: Sample, checks: list[str], model: str) -> Attempt:
+    if sample.invalidation:
+        reason = f"the sample was invalidated: {sample.invalidation.reason or 'no reason is given'}"
+        return Attempt([Mark(check, None, reason) for check in checks], _response(sample, model))
     if sample.error:
         return Attempt([Mark(check, None, sample.error.message) for check in checks], failed=True)
     marks = {mark.check: mark for mark in _marks(sample)}

@@ -71,6 +71,8 @@ class Scoring:
         if score is not None and mark.passed is False and meets(score, threshold):
             # A grader can fail an answer and still score it high. What failed there never passes here.
             score, reason = 0.0 if threshold else None, f"{reason} (failed with a score of {score:g})"
+        elif score is not None and mark.passed and self._contradicts_its_pass(mark, score):
+            score, reason = 1.0, f"{reason} (passed with a score of {score:g})"
         return Verdict(
             Score(mark.check, score),
             threshold,
@@ -80,6 +82,11 @@ class Scoring:
             # Not of what the check looks for: that is the owner's, and its digest could be guessed.
             assertion_id=digest({"imported": mark.check, "scale": self.scales.get(mark.check)}),
         )
+
+    def _contradicts_its_pass(self, mark: Mark, score: float) -> bool:
+        """An inverted check can keep the score of what it inverts. As a fail, it could never get worse."""
+        own = self._own_threshold(mark)
+        return mark.check not in self.scales and (score == 0 if own is None else not meets(score, own))
 
     def _own_threshold(self, mark: Mark) -> float | None:
         return 0.0 if mark.threshold == 0 else self._scaled(mark.check, mark.threshold)

@@ -1,12 +1,10 @@
 """The JSON that `promptfoo eval -o` writes. Its `config` may hold secrets, and is never read."""
 
 import logging
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from typing import Any
 
-from msgspec import Struct, field
+from msgspec.structs import replace
 
 from digline.core.cases import Response
 from digline.core.document.parts import CaseNote, ConfigValue
@@ -14,83 +12,23 @@ from digline.core.identity import canonical_json, digest
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.core.usage import Usage
-from digline.imports.promptfoo_checks import Assertion, Grading, mark_of, marks_of
-from digline.imports.results import Attempt, Count, Results, amount, parse, without_trace
+from digline.imports.promptfoo_checks import Assertion, mark_of, marks_of
+from digline.imports.promptfoo_layout import Prompt, Provider, Row, Test, Tokens, read_file
+from digline.imports.results import Attempt, Mark, Results, amount, without_trace
 
 _FAILED_TO_ANSWER = 2
-
-
-class _Provider(Struct):
-    id: str | None = None
-    label: str | None = None
-
-    @property
-    def name(self) -> str:
-        """Without a URL, which can hold a key."""
-        return self.label or re.sub(r"(https?|wss?)://.*", r"\1", self.id or "", flags=re.S)
-
-
-class _Prompt(Struct):
-    raw: str = ""
-    label: str = ""
-
-
-class _Test(Struct, rename="camel"):
-    description: str | None = None
-    threshold: float | None = None
-    assert_scoring_function: object = None
-    assertions: list[Assertion] | None = field(name="assert", default=None)
-
-
-class _Tokens(Struct):
-    prompt: Count | None = None
-    completion: Count | None = None
-
-
-class _Answer(Struct, rename="camel"):
-    output: Any = None
-    token_usage: _Tokens | None = None
-
-
-class _Row(Struct, rename="camel"):
-    success: bool
-    test_idx: int = 0
-    prompt_idx: int | None = None
-    provider: _Provider = field(default_factory=_Provider)
-    prompt: _Prompt = field(default_factory=_Prompt)
-    test_case: _Test = field(default_factory=_Test)
-    vars: dict[str, Any] | None = None
-    response: _Answer | None = None
-    grading_result: Grading | None = None
-    failure_reason: int | None = None
-    error: str | None = None
-    cost: float | None = None
-    latency_ms: float | None = None
-
-    @property
-    def column(self) -> object:
-        return (self.provider.name, self.prompt.label) if self.prompt_idx is None else self.prompt_idx
-
-
-class _Table(Struct):
-    results: list[_Row]
-    prompts: list[_Prompt] = field(default_factory=list)
-    timestamp: str = ""
-
-
-class _File(Struct, rename="camel"):
-    results: _Table
-    eval_id: str | None = None
+_WHOLE_TEST = "whole test"
 
 
 def read_promptfoo(data: bytes) -> Results:
-    file = parse(data, _File, "promptfoo")
+    file = read_file(data)
+    repeats = file.runtime_options and file.runtime_options.repeat
     # Rows are written as they finish, and names must not depend on that.
     rows = sorted(file.results.results, key=lambda row: (row.prompt_idx or 0, row.test_idx))
     prompts = _prompt_names(file.results.prompts, rows)
     columns = _column_names(rows, prompts)
     cases: dict[str, list[Attempt]] = defaultdict(list)
-    notes, tests = {}, dict[str, _Test]()
+    notes, tests = {}, dict[str, Test]()
     for row, case_id in zip(rows, _case_ids(rows), strict=True):
         if len(columns) > 1:
             case_id = f"{case_id} [{columns[row.column]}]"
@@ -102,6 +40,12 @@ def read_promptfoo(data: bytes) -> Results:
                 cause=case_id,
             )
         cases[case_id].append(_attempt(row))
+        if repeats and not row.vars and len(cases[case_id]) > repeats:
+            raise Refusal(
+                say("Two tests have the same description, and the file has no variables to tell them apart."),
+                say("Give each a description of its own."),
+                cause=case_id,
+            )
     return Results(
         "promptfoo",
         cases,
@@ -109,10 +53,11 @@ def read_promptfoo(data: bytes) -> Results:
         _config(rows),
         {"source_id": file.eval_id or "", "measured_at": file.results.timestamp},
         {prompts[prompt.label]: prompt.raw for prompt in file.results.prompts if prompt.raw},
+        cached=sum(row.cached for row in rows),
     )
 
 
-def _case_ids(rows: list[_Row]) -> Iterator[str]:
+def _case_ids(rows: list[Row]) -> Iterator[str]:
     """promptfoo has no stable id, and does not say which rows are repeats: the variables tell."""
     tests = [(row.test_case.description or "", digest(row.vars) if row.vars else "") for row in rows]
     uses = Counter(description for description, _ in set(tests))
@@ -128,7 +73,7 @@ def _case_ids(rows: list[_Row]) -> Iterator[str]:
             yield description if uses[description] == 1 else f"{description} ({variables})"
 
 
-def _prompt_names(prompts: list[_Prompt], rows: list[_Row]) -> dict[str, str]:
+def _prompt_names(prompts: list[Prompt], rows: list[Row]) -> dict[str, str]:
     """A prompt with no label is labelled with its text. It goes by its place, so that an edit still pairs."""
     names: dict[str, str] = {}
     for prompt in (*prompts, *(row.prompt for row in rows)):
@@ -137,7 +82,7 @@ def _prompt_names(prompts: list[_Prompt], rows: list[_Row]) -> dict[str, str]:
     return names
 
 
-def _column_names(rows: list[_Row], prompts: dict[str, str]) -> dict[object, str]:
+def _column_names(rows: list[Row], prompts: dict[str, str]) -> dict[object, str]:
     plain = {row.column: f"{row.provider.name}, {prompts[row.prompt.label]}" for row in rows}
     names: dict[object, str] = {}
     uses: Counter[str] = Counter()
@@ -147,12 +92,12 @@ def _column_names(rows: list[_Row], prompts: dict[str, str]) -> dict[object, str
     return names
 
 
-def _config(rows: list[_Row]) -> dict[str, ConfigValue]:
-    models = sorted({_Provider(row.provider.id).name for row in rows} - {""})
+def _config(rows: list[Row]) -> dict[str, ConfigValue]:
+    models = sorted({Provider(row.provider.id).name for row in rows} - {""})
     return {"model": ", ".join(models)} if models else {}
 
 
-def _attempt(row: _Row) -> Attempt:
+def _attempt(row: Row) -> Attempt:
     # `error` is also set when a check merely fails. Older files have no `failureReason`.
     failed = row.failure_reason == _FAILED_TO_ANSWER or bool(
         row.failure_reason is None and row.error and row.grading_result is None
@@ -160,23 +105,25 @@ def _attempt(row: _Row) -> Attempt:
     failure = without_trace(row.error or "the provider gave no answer") if failed else None
     marks = marks_of(row.test_case.assertions or [], row.grading_result, failure)
     test, grading = row.test_case, row.grading_result
-    unexplained = not row.success and all(mark.passed for mark in marks)
-    if test.threshold is not None or test.assert_scoring_function or unexplained:
+    if test.threshold is not None or test.assert_scoring_function:
         # The test has a verdict of its own, which its checks do not tell.
-        marks.append(
-            mark_of("whole test", Assertion(threshold=test.threshold), None if failed else grading, failure)
-        )
+        whole = replace(grading, passed=row.success) if grading and not failed else None
+        marks.append(mark_of(_WHOLE_TEST, Assertion(threshold=test.threshold), whole, failure))
+    elif not row.success and all(mark.passed for mark in marks):
+        # As a fail it would be a new check, with nothing in the baseline to be worse than.
+        reason = without_trace(row.error or "no reason is given")
+        marks.append(Mark(_WHOLE_TEST, None, f"promptfoo failed the test, and none of its checks: {reason}"))
     return Attempt(marks, None if failed else _response(row), failed)
 
 
-def _response(row: _Row) -> Response | None:
+def _response(row: Row) -> Response | None:
     if row.response is None or (output := row.response.output) is None:
         return None
-    tokens = row.response.token_usage or _Tokens()
+    tokens = row.response.token_usage or Tokens()
     return Response(
         output if isinstance(output, str | dict) else canonical_json(output),
         row.prompt.raw or None,
-        amount(row.cost),
-        amount(row.latency_ms),
+        None if row.cached else amount(row.cost),
+        None if row.cached else amount(row.latency_ms),
         None if tokens.prompt is None else Usage(tokens.prompt, tokens.completion or 0),
     )

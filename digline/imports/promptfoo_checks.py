@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
-from msgspec import Struct, field
+from msgspec import UNSET, Struct, UnsetType, field
 
 from digline.imports.results import Mark, without_trace
 
@@ -32,7 +32,7 @@ class _Details(Struct, rename="camel"):
 
 class Grading(Struct, rename="camel"):
     passed: bool = field(name="pass")
-    score: float | None = None
+    score: float | UnsetType | None = UNSET  # older files have none, and null stands for NaN
     reason: str | None = None
     assertion: Assertion | None = None
     metadata: _Details | None = None
@@ -45,10 +45,10 @@ class Grading(Struct, rename="camel"):
 
 def marks_of(assertions: list[Assertion], grading: Grading | None, failure: str | None) -> list[Mark]:
     """`failure` is why the case has no answer to judge."""
-    graded = [] if failure or grading is None else list(_outermost(grading.component_results or []))
+    graded = [] if failure or grading is None else list(outermost(grading.component_results or []))
     pairs: list[tuple[Assertion, Grading | None]] = []
     for assertion in assertions:
-        place = next((n for n, part in enumerate(graded) if part.asked.type == assertion.type), None)
+        place = _place_of(assertion, assertions, [part.asked for part in graded])
         pairs.append((assertion, None if place is None else graded.pop(place)))
     pairs += [(part.asked, part) for part in graded]
     if failure and not pairs:
@@ -64,7 +64,16 @@ def marks_of(assertions: list[Assertion], grading: Grading | None, failure: str 
     return marks
 
 
-def _outermost(components: list[Grading]) -> Iterator[Grading]:
+def _place_of(assertion: Assertion, assertions: list[Assertion], graded: list[Assertion]) -> int | None:
+    """A result may be missing or out of order, so one of the same type counts only if it is no other's."""
+    if assertion in graded:
+        return graded.index(assertion)
+    # The result of a set may not repeat all that was asked of it.
+    free = (n for n, asked in enumerate(graded) if asked.type == _SET or asked not in assertions)
+    return next((n for n in free if graded[n].type == assertion.type), None)
+
+
+def outermost(components: list[Grading]) -> Iterator[Grading]:
     """The members of a set are listed again after it. Only the set decides."""
     remaining = iter(components)
     for component in remaining:
@@ -79,7 +88,8 @@ def mark_of(name: str, assertion: Assertion, graded: Grading | None, failure: st
     reason = graded.reason or ""
     if _broke(graded):
         return Mark(name, None, without_trace(reason), threshold, judged=judged)
-    return Mark(name, graded.score, reason, threshold, graded.passed, judged)
+    score = float(graded.passed) if graded.score is UNSET else graded.score
+    return Mark(name, score, reason, threshold, graded.passed, judged)
 
 
 def _broke(graded: Grading) -> bool:

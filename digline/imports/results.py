@@ -13,6 +13,7 @@ from digline.core.document.parts import CaseNote, ConfigValue
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.core.validation import is_number
+from digline.inputs.text_files import decode
 
 T = TypeVar("T")
 Count = Annotated[int, msgspec.Meta(ge=0, le=2**53)]
@@ -44,24 +45,40 @@ class Attempt:
 
 @dataclass(frozen=True, slots=True)
 class Results:
+    """`cached` counts the answers that the tool took from its cache."""
+
     tool: str
     cases: Mapping[str, Sequence[Attempt]]
     notes: Mapping[str, CaseNote]
     config: dict[str, ConfigValue]
     about: Mapping[str, str]
     prompts: Mapping[str, str] = field(default_factory=dict)
+    cached: int = 0
 
 
 def parse(data: bytes, shape: type[T], tool: str) -> T:
-    """Python's own decoder, since these files hold bare NaN. Fields that `shape` lacks are passed over."""
+    return shaped(json_of(data, tool), shape, tool)
+
+
+def json_of(data: bytes, tool: str) -> object:
+    """Python's own decoder, since these files hold bare NaN."""
+    text, encoding = decode(data)
+    if text and not (encoding or "").startswith("utf-"):
+        raise not_from(tool, "it is not text in UTF-8 or UTF-16")
     try:
-        document = json.loads(data)
-        require_shallow(document)
-        return msgspec.convert(document, shape)
+        document = json.loads(text)
     except RecursionError:
         raise too_deep() from None
-    except Refusal:
-        raise
+    except ValueError as error:
+        raise not_from(tool, str(error)) from None
+    require_shallow(document)
+    return document
+
+
+def shaped(document: object, shape: type[T], tool: str) -> T:
+    """Fields that `shape` lacks are passed over."""
+    try:
+        return msgspec.convert(document, shape)
     except (ValueError, OverflowError) as error:
         raise not_from(tool, str(error)) from None
 

@@ -121,3 +121,28 @@ def test_a_declared_scorer_that_scored_nothing_is_an_error(bring):
 def test_a_scorer_of_several_values_that_gives_none_fails_only_that_sample(bring):
     log = inspect_json(sample("a", scores={"multi": {"x": 1}}), sample("b", scores={"multi": math.nan}))
     assert outcomes(bring("inspect", log)) == {"a": {"multi.x": 1}, "b": {"multi.x": None}}
+
+
+def test_an_invalidated_sample_is_an_error(bring):
+    void = sample("b", scores={"s": "C"}, invalidation={"author": "anna", "reason": "it saw the answer"})
+    run = bring("inspect", zstandard_zip(inspect_members(sample("a", scores={"s": "C"}), void)))
+    assert outcomes(run) == {"a": {"s": 1}, "b": {"s": None}}
+    assert "it saw the answer" in run.results[1].verdicts[0].reason
+    log = json.loads(inspect_json(*SAMPLES)) | {"invalidated": True}
+    assert "invalidated" in bring("inspect", json.dumps(log).encode(), expect=64)
+
+
+def test_epochs_that_are_not_reduced_to_their_mean_are_refused(bring):
+    def reduced(samples, *reducers):
+        log = json.loads(inspect_json(*samples))
+        log["eval"]["config"]["epochs_reducer"] = reducers
+        return json.dumps(log).encode()
+
+    assert "with at_least_2" in bring("inspect", reduced(SAMPLES, "at_least_2"), expect=64)
+    assert outcomes(bring("inspect", reduced(SAMPLES, "max", "mean")))["a"] == {"includes": 0.5}
+    assert outcomes(bring("inspect", reduced([SAMPLES[-1]], "max")))["a"] == {"includes": 1}
+
+
+def test_two_samples_of_one_id_are_refused(bring):
+    log = inspect_json(sample(1, scores={"s": "I"}), sample("1", scores={"s": "C"}))
+    assert "Two samples have the id '1'" in bring("inspect", log, expect=64)

@@ -1,3 +1,7 @@
+import json
+
+import pytest
+
 from digline.core import run_to_json
 from tests.support.builders import head
 from tests.support.result_files import graded, outcomes, promptfoo, row
@@ -120,3 +124,106 @@ def test_adding_a_check_of_another_type_renames_none(bring):
     before = bring("promptfoo", promptfoo(row("a", graded("contains", 1))))
     after = bring("promptfoo", promptfoo(row("a", graded("is-json", 1), graded("contains", 0))))
     assert head(after, before).exit_code == 1
+
+
+@pytest.mark.parametrize(("passing", "failing", "more"), [(0, 1, {}), (0.2, 0.4, {"threshold": 0.3})])
+def test_a_pass_that_its_score_contradicts_is_a_pass(bring, passing, failing, more):
+    before = bring("promptfoo", promptfoo(row("a", graded("not-python", passing, passed=True, **more))))
+    after = bring("promptfoo", promptfoo(row("a", graded("not-python", failing, passed=False, **more))))
+    assert [v.status for run in (before, after) for v in run.verdicts()] == ["pass", "fail"]
+    assert head(after, before).exit_code == 1
+
+
+def test_a_test_that_failed_though_its_checks_passed_is_never_green(bring):
+    before = bring("promptfoo", promptfoo(row("a", graded("contains", 1))))
+    after = bring("promptfoo", promptfoo(row("a", graded("contains", 1), success=False, error="a hook")))
+    assert head(after, before).exit_code == 2 and "a hook" in run_to_json(after)
+
+
+def test_a_result_goes_to_its_own_check_when_another_is_missing(bring):
+    first, second = (graded("contains", 1, value=value) for value in "xy")
+    test = {"description": "a", "assert": [first["assertion"], second["assertion"]]}
+    run = bring("promptfoo", promptfoo(row("a", second, testCase=test)))
+    assert outcomes(run) == {"a": {"contains#1": None, "contains#2": 1}}
+
+
+def test_cached_answers_are_counted_and_cost_nothing(bring):
+    answers = [
+        {"cached": True},
+        {"tokenUsage": {"cached": 9}},
+        {"tokenUsage": {"cached": 4, "prompt": 9}},  # the model's own cache of the prompt
+    ]
+    rows = [row(str(n), graded("equals", 1), response={"output": "x"} | a) for n, a in enumerate(answers)]
+    run = bring("promptfoo", promptfoo(*rows))
+    assert "2 answers came from promptfoo's cache" in bring.said
+    assert (run.metadata["cached_answers"], run.usage.target.spent_usd) == ("2", 0.25)
+
+
+def test_tests_whose_variables_were_stripped_are_not_taken_for_repeats(bring):
+    file = json.loads(promptfoo(*[row("a", graded("contains", score), vars={}) for score in (0, 1)]))
+    once, twice = (json.dumps(file | {"runtimeOptions": {"repeat": n}}).encode() for n in (1, 2))
+    assert "no variables" in bring("promptfoo", once, expect=64)
+    assert outcomes(bring("promptfoo", twice)) == {"a": {"contains#1": 0.5}}
+
+
+def old_row(template, *components, **others):
+    whole = row("a", *components, prompt={"raw": "Rendered", "display": template}, **others)
+    return {
+        key: value for key, value in whole.items() if key not in ("promptIdx", "testCase", "failureReason")
+    }
+
+
+def summary(*rows, version=2, prompts=(), tests=()):
+    table = {"head": {"prompts": prompts}, "body": [{"test": test} for test in tests]}
+    return json.dumps({"version": version, "results": rows, "table": table}).encode()
+
+
+YES, NO = graded("contains", 1), graded("contains", 0)
+TEST = {"description": "hours", "vars": {"topic": "a"}, "assert": [YES["assertion"]]}
+
+
+def test_format_2_takes_its_prompts_and_tests_from_the_table(bring):
+    unscored = {"pass": True, "assertion": YES["assertion"]}
+    down = old_row("C {{q}}", gradingResult=None, response=None, success=False, error="down")
+    rows = [old_row("B {{q}}", NO), down, old_row("A {{q}}", unscored)]
+    prompts = ["A {{q}}", *({"raw": text, "display": text} for text in ("B {{q}}", "C {{q}}"))]
+    bare = summary(*rows, prompts=prompts, tests=[TEST])
+    for data in (bare, b'{"results": %b}' % bare, "\ufeff\ufeff".encode() + bare):
+        assert outcomes(bring("promptfoo", data)) == {
+            f"hours [openai:small, prompt {n}]": {"contains#1": score}
+            for n, score in enumerate((1, 0, None), start=1)
+        }
+
+
+def test_format_2_keeps_its_prompts_apart_without_a_table(bring):
+    run = bring("promptfoo", summary(old_row("B", NO), old_row("A", YES)))
+    assert list(outcomes(run).values()) == [{"contains#1": 1}, {"contains#1": 0}]
+
+
+@pytest.mark.parametrize(
+    ("data", "said"),
+    [
+        (summary(old_row("A", gradingResult=None), version=1), "format 1: it does not record the result"),
+        (summary(old_row("A", gradingResult={"pass": True})), "format 2: it does not record the result"),
+        (summary(old_row("A", YES), old_row("A", NO), prompts=["A", "A"]), "which prompt and provider"),
+        (summary(old_row("A", YES), tests=[TEST, TEST | {"description": "b"}]), "same variables"),
+        (summary(old_row("A", YES), old_row("A", graded("is-json", 0))), "same variables"),
+        (summary(row("a", YES), version=4), "format 4, which is too new"),
+    ],
+    ids=range(6),
+)
+def test_a_format_that_cannot_be_read_rightly_is_refused_with_its_cause(bring, data, said):
+    assert said in " ".join(bring("promptfoo", data, expect=64).split())
+
+
+@pytest.mark.parametrize(
+    ("data", "code"),
+    [(promptfoo(row("a")), 2), (promptfoo(row("a", YES), prompts=[{"raw": "x", "label": ".git/faq"}]), 0)],
+    ids=["nothing judged", "private file"],
+)
+def test_promotion_is_advised_only_where_it_would_work(bring, cli, data, code):
+    bring("promptfoo", data, expect=code)
+    assert "cannot become the baseline" in bring.said and "digline promote" not in bring.said
+    cli("promote", "--run", "latest", "--replacing", "none", expect=64)
+    bring("promptfoo", promptfoo(row("a", YES)))
+    assert "digline promote" in bring.said

@@ -11,7 +11,8 @@ import click
 from digline.cli import options
 from digline.cli.terminal import Terminal
 from digline.core.gate.headline import EXIT_OK, EXIT_UNJUDGED, headline
-from digline.core.phrases import say
+from digline.core.phrases import say, say_n
+from digline.core.promotion import obstacles
 from digline.core.validation import as_ratio, is_number
 from digline.host.runs.imported import import_run
 from digline.host.runs.side_records import new_run_info
@@ -127,8 +128,18 @@ def _import(
             checks=imported.stricter,
         )
         terminal.line(note, colour="yellow", aside=True)
+    if imported.cached:
+        note = say_n(
+            "{n} answer came from promptfoo's cache, not from the application. Run it with --no-cache.",
+            "{n} answers came from promptfoo's cache, not from the application. Run it with --no-cache.",
+            imported.cached,
+        )
+        terminal.line(note, colour="yellow", aside=True)
+    if faults := obstacles(run, None):
+        note = say("This run cannot become the baseline. {cause}", cause=faults[0].message)
+        terminal.line(note, colour="yellow", aside=True)
     flags = shlex.join(["--tenant", tenant, "--name", name])
-    if alone.unjudged:
+    if faults:
         step = f"digline report {flags} --locale {terminal.locale} --out report.html"
     elif BASELINES.file(stored).exists():
         step = f"digline compare {flags}"

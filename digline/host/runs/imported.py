@@ -35,10 +35,14 @@ from digline.version import VERSION
 
 @dataclass(frozen=True, slots=True)
 class Imported:
-    """`stricter` names the checks that fail here, for want of a threshold, where the tool passed them."""
+    """`stricter` names the checks that fail here, for want of a threshold, where the tool passed them.
+
+    `cached` counts the answers that the tool took from its cache.
+    """
 
     run: Run
     stricter: list[str]
+    cached: int
 
 
 def import_run(
@@ -62,6 +66,7 @@ def import_run(
         scoring.require_fits(results)
         cases = [_case(case_id, attempts, scoring) for case_id, attempts in results.cases.items()]
     samples = max(map(len, results.cases.values()))
+    cached = {"cached_answers": str(results.cached)} if results.cached else {}
     run = Run(
         stored.tenant,
         environment,
@@ -70,7 +75,7 @@ def import_run(
         timestamp(),
         git_commit=commit,
         results=cases,
-        metadata={"imported_from": results.tool, **results.about},
+        metadata={"imported_from": results.tool, **results.about, **cached},
         artifacts={name: _artifact(text) for name, text in results.prompts.items()},
         target_config=SystemConfig(results.config),
         digline_version=VERSION,
@@ -88,7 +93,7 @@ def import_run(
         finished = replace(info, finished_at=timestamp())
         SideRecords(cases, Fingerprints(1, {}), with_answers=False).write(stored, arrived.key, finished)
 
-    return Imported(store_imported_run(stored, run, write_beside), scoring.stricter(results))
+    return Imported(store_imported_run(stored, run, write_beside), scoring.stricter(results), results.cached)
 
 
 def _case(case_id: str, attempts: Sequence[Attempt], scoring: Scoring) -> CaseResult:
