@@ -9,7 +9,7 @@ from typing import NoReturn
 from digline.core.cases import Calibration, Case
 from digline.core.ceilings import DEEPEST, require_shallow, too_deep
 from digline.core.outputs import Message
-from digline.core.phrases import say
+from digline.core.phrases import Phrase, say
 from digline.core.refusals import Refusal
 from digline.inputs.declarations import as_table, build, located
 
@@ -26,6 +26,8 @@ def cases_in_json(text: str, *, lines: bool) -> Iterator[tuple[int, Case]]:
     elif lines:
         while not reader.at_end():
             yield reader.case()
+    elif _usual_slip(slip := reader.expecting("'['")):
+        raise _not_json(slip)
     else:
         raise Refusal(
             say("A list of cases is expected here."),
@@ -90,7 +92,22 @@ class _Reader:
 
 
 def _not_json(error: ValueError) -> Refusal:
-    return Refusal(say("This is not valid JSON."), cause=str(error))
+    return Refusal(say("This is not valid JSON."), _usual_slip(error), cause=str(error))
+
+
+def _usual_slip(error: ValueError) -> Phrase | None:
+    """The decoder says what it expected, and not what it found."""
+    if not isinstance(error, json.JSONDecodeError):
+        return None
+    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if rest.startswith("```"):
+        return say("Remove the lines of backticks around it.")
+    if rest.startswith(("//", "/*", "#")):
+        return say("Remove the comment: JSON has none.")
+    # Python 3.13 points at the comma, and earlier ones at the bracket.
+    if re.match(r",\s*[]}]", before[-1:] + rest) or re.match(r",\s*[]}]", rest):
+        return say("Remove the comma before the closing bracket.")
+    return None
 
 
 def _no_constant(constant: str) -> NoReturn:

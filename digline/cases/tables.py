@@ -96,6 +96,10 @@ def _by_column(columns: list[str], cells: Sequence[str]) -> dict[str, str]:
 def _require_a_case(row: dict[str, str], cells: int) -> None:
     """Refuses what else a table may have among its rows."""
     first = row["id"].strip(": ").casefold()
+    if first.startswith("```"):
+        raise Refusal(
+            say("This table was pasted as a block of code."), say("Remove the lines of backticks around it.")
+        )
     # A spreadsheet pads a note with empty cells. A short id among them is a case with empty variables.
     is_note = len(row["id"].split()) > 2 and sum(bool(cell.strip()) for cell in row.values()) == 1
     if (cells == 1 or is_note) and row.keys() - FIELDS:

@@ -36,11 +36,13 @@ _PLACEHOLDER = re.compile(rb'<c r="(\w+)"[^<>]*>%b(?:<v ?/>|<v>(?:0|0\.0)?</v>)?
 class _Reader(ExcelReader):
     def read_strings(self) -> None:
         """Keeps the escapes whole. openpyxl drops the one that tells a typed `_x000B_` from a character."""
-        if part := self.package.find(SHARED_STRINGS):
+        package: Any = self.package
+        if part := package.find(SHARED_STRINGS):
             with self.archive.open(part.PartName[1:]) as source:
                 for _, node in iterparse(source):
                     if node.tag == f"{{{SHEET_MAIN_NS}}}si":
-                        self.shared_strings.append(Text.from_tree(node).content)
+                        text: Any = Text.from_tree(node)
+                        self.shared_strings.append(text.content)
                         node.clear()
 
 
