@@ -9,24 +9,25 @@ from typing import NoReturn
 from digline.core.cases import Calibration, Case
 from digline.core.ceilings import DEEPEST, require_shallow, too_deep
 from digline.core.outputs import Message
-from digline.core.phrases import say
+from digline.core.phrases import Phrase, say
 from digline.core.refusals import Refusal
 from digline.inputs.declarations import as_table, build, located
 
-_SPACE = re.compile(r"\s*")
+_SPACE = re.compile(r"[\s\ufeff]*")  # a byte-order mark is left where two files were joined
 
 
 def cases_in_json(text: str, *, lines: bool) -> Iterator[tuple[int, Case]]:
     """Each case with its line. With `lines`, the objects need not be in a list."""
     reader = _Reader(text)
     if reader.takes("["):
-        while not reader.takes("]"):
-            if reader.count and not reader.takes(","):
-                raise _not_json(reader.expecting("',' or ']'"))
-            yield reader.case()
+        yield from reader.rest_of_list()
+        while reader.takes("["):  # joined from several files
+            yield from reader.rest_of_list()
     elif lines:
         while not reader.at_end():
             yield reader.case()
+    elif _usual_slip(slip := reader.expecting("'['")):
+        raise _not_json(slip)
     else:
         raise Refusal(
             say("A list of cases is expected here."),
@@ -56,6 +57,13 @@ class _Reader:
     def expecting(self, what: str) -> ValueError:
         return json.JSONDecodeError(f"Expecting {what}", self._text, self._at)
 
+    def rest_of_list(self) -> Iterator[tuple[int, Case]]:
+        before = self.count
+        while not self.takes("]"):
+            if self.count > before and not self.takes(","):
+                raise _not_json(self.expecting("',' or ']'"))
+            yield self.case()
+
     def case(self) -> tuple[int, Case]:
         self.count += 1
         line = self._line
@@ -84,7 +92,22 @@ class _Reader:
 
 
 def _not_json(error: ValueError) -> Refusal:
-    return Refusal(say("This is not valid JSON."), cause=str(error))
+    return Refusal(say("This is not valid JSON."), _usual_slip(error), cause=str(error))
+
+
+def _usual_slip(error: ValueError) -> Phrase | None:
+    """The decoder says what it expected, and not what it found."""
+    if not isinstance(error, json.JSONDecodeError):
+        return None
+    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if rest.startswith("```"):
+        return say("Remove the lines of backticks around it.")
+    if rest.startswith(("//", "/*", "#")):
+        return say("Remove the comment: JSON has none.")
+    # Python 3.13 points at the comma, and earlier ones at the bracket.
+    if re.match(r",\s*[]}]", before[-1:] + rest) or re.match(r",\s*[]}]", rest):
+        return say("Remove the comma before the closing bracket.")
+    return None
 
 
 def _no_constant(constant: str) -> NoReturn:
