@@ -86,6 +86,19 @@ def test_a_form_outlives_its_sign_in(demo, name):
     expect(form.page.locator("main")).not_to_contain_text("was not sent")
 
 
+@pytest.mark.parametrize("name", FORMS)
+def test_a_mistake_is_named_and_changes_nothing(demo, name):
+    form, before = Form(demo, name), acts(demo)
+    mistake = {"settings": "a third", "people": "no such/name"}.get(name, " ")
+    form.page.locator(form.field).fill(mistake)
+    form.send()
+    expect(form.page.get_by_role("alert")).to_be_visible()
+    expect(form.page.locator(form.field)).to_have_value(mistake)
+    expect(form.page.locator("[name=accept]:not(:checked)")).to_have_count(0)
+    assert acts(demo) == before
+    demo.expect_refusal(400)
+
+
 @pytest.mark.parametrize("name", ["promote", "decide", "settings", "people"])
 def test_a_form_that_changes_something_does_it_once(demo, name):
     form, before, sent = Form(demo, name), acts(demo), []

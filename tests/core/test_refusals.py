@@ -4,7 +4,7 @@ import pkgutil
 import digline
 from digline.core import Refusal
 
-BECOME_ERROR_VERDICTS = {"CallFailed", "Rejected", "OverLimit", "JudgeAbstained"}
+BECOME_ERROR_VERDICTS = {"CallFailed", "Denied", "Rejected", "OverLimit", "JudgeAbstained"}
 
 
 def test_every_error_that_digline_defines_is_a_refusal_or_becomes_a_verdict():

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
@@ -20,7 +20,7 @@ Outcome = Literal["text", "named", "erased", "unknown"]
 
 class Table(Protocol):
     @property
-    def table_ids(self) -> Collection[str]: ...
+    def table_id(self) -> str: ...
     def of_any_kind(self, token: str) -> tuple[TokenKind, str] | None: ...
     def was_erased(self, token: str) -> bool: ...
 
@@ -65,7 +65,7 @@ def _pieces(text: str, table: Table) -> Iterator[Piece]:
         if position % 2 == 0:
             yield from _stuck_on(part, table)
         else:
-            yield Piece("text", part) if part in table.table_ids else _looked_up(part, table)
+            yield Piece("text", part) if part == table.table_id else _looked_up(part, table)
 
 
 def _stuck_on(text: str, table: Table) -> Iterator[Piece]:

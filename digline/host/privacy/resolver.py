@@ -1,7 +1,7 @@
 """Reading what the house is talking about."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 
@@ -12,8 +12,8 @@ from digline.core.perimeter.resolution import Resolution, resolve_text
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.host.activity import Actor
-from digline.host.suites.checkout import settled
 from digline.store.areas import suites_in
+from digline.store.erasure.guards import consistent_read
 from digline.store.layout import StoredSuite
 from digline.store.name_table import resolving
 from digline.store.name_table.tokens import Names
@@ -25,9 +25,9 @@ _MOST_ENTERED = 50
 class _Tables:
     """The name tables of a tenant's suites as one. `suites` says where each token was found."""
 
-    def __init__(self, tables: Mapping[str, Names]) -> None:
+    def __init__(self, tables: Mapping[str, Names], made_with: Collection[str]) -> None:
         self._tables = tables
-        self.table_ids = {table.table_id for table in tables.values()}
+        self.table_id = next((each.table_id for each in tables.values() if each.table_id in made_with), "")
         self.suites: dict[str, str] = {}
 
     def of_any_kind(self, token: str) -> tuple[TokenKind, str] | None:
@@ -48,9 +48,10 @@ def resolve(stored: StoredSuite, text: str, actor: Actor) -> Resolution:
         for other in suites_in(stored.root, stored.tenant):
             with suppress(Refusal):  # one that is damaged hides no other
                 if other.name not in opened:
-                    opened[other.name] = stack.enter_context(resolving(settled(other)))
-        tables = _Tables(opened)
-        if (made_with := set(_TABLE.findall(text))) and made_with.isdisjoint(tables.table_ids):
+                    stack.enter_context(consistent_read(other))
+                    opened[other.name] = stack.enter_context(resolving(other))
+        tables = _Tables(opened, made_with := set(_TABLE.findall(text)))
+        if made_with and not tables.table_id:
             raise Refusal(
                 say("This document was not projected with this name table."),
                 say("Read it in the store that made it."),

@@ -1,6 +1,8 @@
 """A suite written as data."""
 
+import re
 import tomllib
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -12,7 +14,7 @@ from digline.core.cases import Case
 from digline.core.ceilings import require_shallow
 from digline.core.checks.base import AssertionBase
 from digline.core.outputs import ALL_KINDS
-from digline.core.phrases import say
+from digline.core.phrases import Phrase, say
 from digline.core.refusals import Refusal
 from digline.core.validation import as_ratio, invalid, require_text
 from digline.host.suites import toml_models
@@ -49,12 +51,14 @@ _STAND_IN = Case("stand-in", label="positive")
 
 
 def read_toml_suite(path: Path, cases: Path | None, *, rules_only: bool) -> tuple[Suite, Target | None]:
-    text = read_text(path)
+    text = re.sub(r"\r\n?", "\n", read_text(path))
     with located(path.name):
         try:
             document = tomllib.loads(text)
         except (tomllib.TOMLDecodeError, RecursionError) as error:
-            raise Refusal(say("This is not valid TOML."), cause=str(error)) from None
+            raise Refusal(
+                say("This is not valid TOML."), _stray_character(text, str(error)), cause=str(error)
+            ) from None
         require_shallow(document)
         for section in document:
             require_known(section, ("suite", "target", "assertions"))
@@ -139,3 +143,16 @@ def _list(key: str, value: object) -> list[Any]:
     if not isinstance(value, list):
         raise invalid(key, value, say("Give a list."))
     return value
+
+
+def _stray_character(text: str, complaint: str) -> Phrase | None:
+    """What comes from pasting, and looks like nothing or like the right character."""
+    if place := re.search(r"at line (\d+), column (\d+)", complaint):
+        found = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :]
+        if found.startswith("```"):
+            return say("Take out the code fence.")
+        if not found[:1].isascii():
+            return say(
+                "Replace this character there: {name}.", name=unicodedata.name(found[0], ascii(found[0]))
+            )
+    return None

@@ -12,6 +12,7 @@ from digline.host import load_suite
 from digline.host.runs.runner import run_suite
 from digline.host.suites.checkout import SuiteOptions, open_checkout
 from digline.run import Case
+from tests.support import parties
 from tests.support.builders import suite_of
 
 SUITE = """
@@ -205,3 +206,17 @@ def test_the_rules_load_without_the_cases_or_the_target(service, tmp_path):
     rules, loaded = load_suite(str(tmp_path / "suite.toml"), rules_only=True)
     assert (rules.config_hash(), rules.assertions) == (whole.config_hash(), whole.assertions)
     assert loaded.target is None
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ("\n", "\r", "no run yet"),
+        ("name = ", "name\u00a0= ", "NO-BREAK SPACE"),
+        ('"greets"', "\u201cgreets\u201d", "LEFT DOUBLE QUOTATION MARK"),
+        ("[suite]", "```toml\n[suite]", "code fence"),
+    ],
+)
+def test_a_suite_as_people_save_or_paste_it(cli, tmp_path, old, new, said):
+    (tmp_path / "suite.toml").write_bytes(parties.SUITE.replace(old, new).encode())
+    assert said in cli("list", expect=0 if new == "\r" else 64).err

@@ -78,7 +78,7 @@ def test_markup_and_control_characters_stay_text_on_every_page(site):
 
 def test_a_case_page_says_from_the_numbers_what_the_reason_only_quotes(site):
     page = site.person("reader").get(f"{site.suite}/cases/{token_of(site)}").text
-    assert "Il punteggio, 0.150000, è sotto la soglia di 0.500000." in page
+    assert "Il punteggio, 0,15, è sotto la soglia di 0,5." in page
     assert f"<q>{marked('reason')}</q>" in page and f"{marked('tool')}({marked('arguments')})" in page
     assert MARKER not in re.search(r"<title>.*?</title>", page)[0]
 
@@ -114,7 +114,10 @@ def test_neither_a_search_nor_a_group_tells_the_house_anything(site):
     assert (
         "No case matches" in house.get(report, params={"group": token_of(site, marked("team"), "group")}).text
     )
-    assert "1 case matches." in house.submit("/", report, text=token_of(site)).text
+    assert (
+        "1 case matches."
+        in house.get(house.submit("/", report, text=token_of(site)).headers["location"]).text
+    )
 
 
 def test_a_large_report_is_read_once_and_sent_a_page_at_a_time(site, monkeypatch):
