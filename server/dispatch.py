@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from functools import partial
 from typing import Any, Literal, TypeVar
+from urllib.parse import urlencode
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from digline.core.events import Downloaded
 from digline.core.phrases import say
 from digline.core.refusals import Forbidden
 from digline.host.access.admission import not_allowed
@@ -87,6 +89,11 @@ class DeclaredRoute(Route):
         elif self.method == "POST" and self._keeps_forms and context.is_from_own_page:
             context.form = await read_strangers_form(context.request)
             back = self._with_form_kept(context)
+        elif self.method == "POST" and self.name == "password":
+            back = context.here_with(kept="nothing")
+        elif isinstance(self.logs, Shows) and self.logs.event is Downloaded:
+            # A file alone would leave the sign-in page on the screen.
+            back = f"/?{urlencode({'download': back})}"
         return context.redirect(context.url_for("login", next=back))
 
     def _admit(self, context: RequestContext, settings: Settings) -> Response | Callable[[], Response] | None:

@@ -1,6 +1,7 @@
 """One request as a view sees it: who is asking, in which language, and how to answer."""
 
 import hmac
+import re
 import secrets
 from collections.abc import Sequence
 from contextlib import suppress
@@ -211,3 +212,8 @@ class RequestContext:
 def attachment(content: str | bytes, media_type: str, filename: str) -> Response:
     disposition = f"attachment; filename*=UTF-8''{quote(filename, safe='')}"
     return Response(content, media_type=media_type, headers={"Content-Disposition": disposition})
+
+
+def own_page(asked: str) -> str:
+    """The page that was asked for, if it is one of ours. A browser reads `//x` and `/\\x` as another host."""
+    return asked if re.fullmatch(r"/(?!/)[!-\[\]-~]*", asked) else "/"

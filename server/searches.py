@@ -1,18 +1,29 @@
 """The words of a search, which may be a name, and the code that stands for them in an address."""
 
+from starlette.datastructures import FormData
+
 from digline.core.refusals import unless_refused
+from digline.host.access.named_view import NamedView
 from digline.host.access.suite_view import SuiteView
+from digline.server.kept_forms import keep_form, kept_form
 from digline.server.request_context import RequestContext
 
 _LONGEST_SEARCH = 200
+_OF_THE_HOUSE = "search"  # in place of a path, since a search goes from page to page
 
 
 def search_code(context: RequestContext, suite: SuiteView) -> str:
     text = " ".join(context.field("text").split())[:_LONGEST_SEARCH]
-    return text and suite.search_code(text)
+    if isinstance(suite, NamedView):
+        return text and suite.search_code(text)
+    # The house may not read the name table, so its words wait in memory.
+    return text and keep_form(_OF_THE_HOUSE, FormData({"text": text}))
 
 
 def search_text(context: RequestContext, suite: SuiteView) -> str | None:
     """None for a code that no longer stands for anything."""
-    code = context.query("find")[:_LONGEST_SEARCH]
-    return code and unless_refused(lambda: suite.search_text(code), [])
+    if not (code := context.query("find")[:_LONGEST_SEARCH]):
+        return ""
+    if isinstance(suite, NamedView):
+        return unless_refused(lambda: suite.search_text(code), [])
+    return str(kept_form(_OF_THE_HOUSE, code).get("text", "")) or None

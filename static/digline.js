@@ -8,3 +8,11 @@ document.addEventListener("htmx:before:response", (event) => {
 });
 
 document.addEventListener("htmx:error", () => outOfDate(true));
+
+// The language switch loads the page again, so it asks first if a form has been typed in.
+let typed = false;
+document.addEventListener("input", (event) => (typed ||= !event.target.closest("[role=search], .chooser")));
+document.addEventListener("click", (event) => {
+  const languages = event.target.closest("#languages");
+  if (languages && typed && !confirm(languages.dataset.warning)) event.preventDefault();
+});

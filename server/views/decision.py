@@ -69,11 +69,11 @@ def _form(
 ) -> Response:
     proposal = owner.propose(report)
     stale = "replacing" in context.form and context.field("replacing") != proposal.replacing
-    if stale and context.request.method == "POST":
+    if stale:
         refusal = _overtaken(_approval(owner, report))
     return context.render(
         "promote",
-        status_of(refusal) if refusal else 200,
+        status_of(refusal) if refusal and context.request.method == "POST" else 200,
         proposal=proposal,
         refusal=refusal,
         # What was ticked against another baseline has to be read and ticked again.

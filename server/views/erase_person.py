@@ -17,7 +17,8 @@ MOST_CASES = 200
 
 def form(context: RequestContext, owner: OwnerActs) -> Response:
     context.shown_case = token = context.query("case")
-    return _review(context, owner, owner.cases_of([token]) if token else None)
+    tokens = [token] if token else [str(each) for each in context.form.getlist("offered")]  # of a kept form
+    return _review(context, owner, owner.cases_of(tokens) if tokens else None)
 
 
 def submit(context: RequestContext, owner: OwnerActs) -> Response:

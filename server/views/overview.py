@@ -10,7 +10,7 @@ from digline.core.refusals import unless_refused
 from digline.host.access.named_view import Approval
 from digline.host.access.suite_view import RefusedRun, SuiteView
 from digline.host.runs.run_list import Listing
-from digline.server.request_context import INDEX_TIMEOUT_S, RequestContext
+from digline.server.request_context import INDEX_TIMEOUT_S, RequestContext, own_page
 from digline.server.rights import OwnAccount
 from digline.server.views.suite_history import newest_evidence, present_approval
 
@@ -48,7 +48,11 @@ def page(context: RequestContext, suites: list[SuiteView]) -> Response:
     cards.sort(
         key=lambda card: (not card.needs_attention, (*_MOST_URGENT_FIRST, card.state).index(card.state))
     )
-    return context.render("overview", cards=cards)
+    return context.render(
+        "overview",
+        cards=cards,
+        download=None if (asked := own_page(context.query("download"))) == "/" else context.url(asked),
+    )
 
 
 def guide(context: RequestContext, own: OwnAccount) -> Response:

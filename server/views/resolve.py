@@ -29,7 +29,12 @@ def form(context: RequestContext, suite: NamedView) -> Response:
 
 def submit(context: RequestContext, suite: NamedView) -> Response:
     try:
-        in_file = decode(uploaded(context.form, "file")).text
+        if (data := uploaded(context.form, "file")).startswith(b"PK\x03\x04"):
+            raise Refusal(
+                say("A workbook or an archive cannot be read here."),
+                say("Paste its text, or save it as CSV."),
+            )
+        in_file = decode(data).text
     except Refusal as refusal:
         return _page(context, suite, refusal)
     text = in_file or context.field("text")

@@ -1,6 +1,5 @@
 """Who are you?"""
 
-import re
 import secrets
 from urllib.parse import parse_qsl, urlencode
 
@@ -12,7 +11,7 @@ from digline.host.access.suite_view import not_found
 from digline.host.accounts.sso_accounts import federated_account
 from digline.host.accounts.throttle import Throttled
 from digline.server.errors import status_of
-from digline.server.request_context import RequestContext
+from digline.server.request_context import RequestContext, own_page
 from digline.server.rights import OwnAccount
 from digline.server.settings import Settings
 
@@ -25,7 +24,7 @@ def health(context: RequestContext, settings: Settings) -> Response:
 
 def form(context: RequestContext, settings: Settings) -> Response:
     if context.account:
-        return context.redirect(context.url(_own_page(context.query("next"))))
+        return context.redirect(context.url(own_page(context.query("next"))))
     return _form(context, settings)
 
 
@@ -53,7 +52,7 @@ def to_provider(context: RequestContext, settings: Settings) -> Response:
     kept = provider.begin(provider.redirect or _callback(context, settings))
     response = RedirectResponse(kept.pop("url"), 303)
     # In a cookie, which binds the answer to the browser that asked.
-    kept["next"] = _own_page(context.query("next"))
+    kept["next"] = own_page(context.query("next"))
     context.set_cookie(response, _UNDER_WAY, urlencode(kept), _UNDER_WAY_SECONDS)
     return response
 
@@ -115,13 +114,13 @@ def change_password(context: RequestContext, own: OwnAccount) -> Response:
 def _form(
     context: RequestContext, settings: Settings, refusal: Refusal | None = None, status: int = 200
 ) -> Response:
-    sso = settings.provider and context.url_for("sso", next=_own_page(context.query("next")))
+    sso = settings.provider and context.url_for("sso", next=own_page(context.query("next")))
     return context.render("login", status, refusal=refusal, sso=sso)
 
 
 def _begin_session(context: RequestContext, settings: Settings, session: str, asked: str) -> Response:
     settings.accounts.close_session(context.session)
-    return context.redirect(context.url(_own_page(asked)), session=session)
+    return context.redirect(context.url(own_page(asked)), session=session)
 
 
 def _callback(context: RequestContext, settings: Settings) -> str:
@@ -131,8 +130,3 @@ def _callback(context: RequestContext, settings: Settings) -> str:
 
 def _address(context: RequestContext) -> str:
     return context.request.client.host if context.request.client else ""
-
-
-def _own_page(asked: str) -> str:
-    """The page that was asked for, if it is one of ours. A browser reads `//x` and `/\\x` as another host."""
-    return asked if re.fullmatch(r"/(?!/)[!-\[\]-~]*", asked) else "/"

@@ -69,7 +69,7 @@ def test_a_form_outlives_its_sign_in(demo, name):
     form, before = Form(demo, name), acts(demo)
     form.page.context.clear_cookies()
     form.send()
-    expect(form.page.locator("main")).to_contain_text("the form comes back with what you typed")
+    expect(form.page.locator("main")).to_contain_text("Sign in again to go back to it")
     sign_in(demo, form.page)
     form.expect_back()
     form.page.reload()
@@ -123,7 +123,7 @@ def test_after_the_sign_in_ended_a_download_and_signing_out_lead_to_signing_in(d
     with page.expect_download() as download:
         page.press("[name=password]", "Enter")
     assert download.value.suggested_filename.startswith(demo.stored.name)
-    page.goto(demo.url)
+    expect(page.locator("main")).to_contain_text("is being downloaded")
     page.context.clear_cookies()
     page.get_by_role("button", name="Sign out").click()
     sign_in(demo, page)
@@ -202,3 +202,25 @@ def test_what_was_resolved_survives_back_and_can_be_downloaded(demo):
     with page.expect_download() as download:
         page.get_by_role("link", name="Download all of this reading").click()
     assert '"case_id": "Sara Monteleone"' in download.value.path().read_text("utf-8")
+
+
+def test_an_erasure_comes_back_with_the_cases_that_were_unticked(demo):
+    page = demo.open("owner", f"{demo.suite}/erase", scripts=False)
+    page.fill("#matching", "Mar")
+    page.get_by_role("button", name="Find their cases").click()
+    page.locator("[name=case]").first.uncheck()
+    page.check("[name=confirm]")
+    page.context.clear_cookies()
+    page.get_by_role("button", name="Erase for good").click()
+    sign_in(demo, page)
+    expect(page.locator("[name=case]").first).not_to_be_checked()
+    expect(page.locator("[name=case]").last).to_be_checked()
+    expect(page.locator("[name=confirm]")).not_to_be_checked()
+
+
+def test_the_language_switch_asks_before_it_empties_a_form(demo):
+    page = demo.open("owner", f"{demo.suite}/runs/latest/promote")
+    page.fill("#reason", "Half written")
+    page.once("dialog", lambda dialog: dialog.dismiss())
+    page.locator("a[lang=it]").click()
+    expect(page.locator("#reason")).to_have_value("Half written")

@@ -11,6 +11,8 @@ from digline.core.perimeter.projection import TokenKind
 
 _TOKEN = re.compile(rf"(?<![\w-])({TOKEN_PATTERN})(?![\w-])", re.ASCII)
 _WORDS_END = re.compile(rf"{TOKEN_PATTERN}(?![\w-])", re.ASCII)
+# A page cuts a token that does not fit, and people copy what they see.
+_SHORTENED = re.compile(r"(?<![\w-])([\w-]{6,21})(?:…|\.\.\.)", re.ASCII)
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 # Markdown spells these two with a backslash before them.
 _ESCAPED_TOKEN = re.compile(r"(?:[A-Za-z0-9]|\\?[_-]){22,}")
@@ -22,6 +24,7 @@ class Table(Protocol):
     @property
     def table_id(self) -> str: ...
     def of_any_kind(self, token: str) -> tuple[TokenKind, str] | None: ...
+    def starting_with(self, beginning: str) -> list[str]: ...
     def was_erased(self, token: str) -> bool: ...
 
 
@@ -56,7 +59,10 @@ class Resolution:
 
 
 def resolve_text(text: str, table: Table) -> Resolution:
-    plain = _ESCAPED_TOKEN.sub(_unescaped, _COLOUR.sub("", text))
+    def whole(found: re.Match[str]) -> str:
+        return tokens[0] if len(tokens := table.starting_with(found[1])) == 1 else found[0]
+
+    plain = _SHORTENED.sub(whole, _ESCAPED_TOKEN.sub(_unescaped, _COLOUR.sub("", text)))
     return Resolution(list(_pieces(plain, table)), _is_json(plain))
 
 

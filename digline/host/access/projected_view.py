@@ -97,13 +97,6 @@ class ProjectedView(SuiteView):
         with self._reading():
             return [RefusedRun(1, each.at, each.cause) for each in refused_runs(self._stored, most)]
 
-    def search_code(self, text: str) -> str:
-        """The house typed it, so it is no name of the owner's."""
-        return text
-
-    def search_text(self, code: str) -> str:
-        return code
-
     def pair(self, left: str, right: str) -> RunPair | Refusal:
         stored, keys = self._stored, (self.key_of(left), self.key_of(right))
 

@@ -140,14 +140,6 @@ class SuiteView(ABC):
     def refused_runs(self, most: int) -> list[RefusedRun]: ...
 
     @abstractmethod
-    def search_code(self, text: str) -> str:
-        """What stands in a URL for a text that was typed."""
-
-    @abstractmethod
-    def search_text(self, code: str) -> str | None:
-        """None for a code that was erased or pruned since."""
-
-    @abstractmethod
     def pair(self, left: str, right: str) -> RunPair | Refusal: ...
 
     @abstractmethod

@@ -37,6 +37,9 @@ class _Tables:
                 return found
         return None
 
+    def starting_with(self, beginning: str) -> list[str]:
+        return [token for table in self._tables.values() for token in table.starting_with(beginning)]
+
     def was_erased(self, token: str) -> bool:
         return any(table.was_erased(token) for table in self._tables.values())
 

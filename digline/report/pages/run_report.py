@@ -72,6 +72,11 @@ class RunReport:
         return lost_cases(self.run, self.baseline) if self.baseline else []
 
     @property
+    def worse_checks(self) -> int:
+        """Over all cases, and without the overall measures."""
+        return sum(check.stops_the_gate for row in self.sections["worse"] for check in row.checks)
+
+    @property
     def unrecorded(self) -> int:
         """The cases that were tried, and have no question or answer on record."""
         return sum(bool(case.verdicts) and not case.responses for case in self.run.results)

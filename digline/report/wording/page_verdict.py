@@ -10,11 +10,13 @@ from digline.report.wording.verdict_wording import cautions, summary, title
 
 _NEXT_STEPS: dict[State, Phrase] = {
     "worse": say(
-        "Read the cases that got worse. Then have them fixed, or approve this run if the change is wanted."
+        "The cases that got worse need fixing. "
+        "If the change is wanted, the owner of the data can approve this run instead."
     ),
     "unjudged": say("Do not take this for a pass. Have the cause fixed, and the suite run again."),
     "loosened": say(
-        "Read the cautions. If those changes are wanted, approve this run. If not, have them undone."
+        "Read the cautions. If those changes are wanted, the owner of the data can approve this run. "
+        "If not, they need undoing."
     ),
     "not_worse": say("Nothing needs doing."),
     "no_baseline": say(
@@ -76,7 +78,10 @@ def page_verdict(headline: Headline, evidence: EvidenceSummary | None) -> PageVe
 
 def _next_step(headline: Headline) -> Phrase:
     if headline.tone == "unjudged" and headline.unjudged_causes == ["coverage_lost"]:
-        return say("Have the missing cases put back. If a smaller suite is wanted, approve this run.")
+        return say(
+            "The missing cases need putting back. "
+            "If a smaller suite is wanted, the owner of the data can approve this run."
+        )
     if headline.tone == "not_worse" and headline.newly_failing_cases:
         return say(
             "Read the cases that fail. They stop no run, because there is nothing to compare them with."

@@ -62,6 +62,11 @@ class Names:
             self._known[token] = self._db.execute(query, (storable(token),)).fetchone()
         return self._known[token]
 
+    def starting_with(self, beginning: str) -> list[str]:
+        """At most two tokens, which is enough to tell whether there is just one."""
+        query = "SELECT token FROM names WHERE token >= ? AND token < ? LIMIT 2"
+        return [token for (token,) in self._db.execute(query, (beginning, f"{beginning}~"))]
+
     def was_erased(self, token: str) -> bool:
         return bool(self._db.execute("SELECT 1 FROM erased WHERE token = ?", (storable(token),)).fetchone())
 

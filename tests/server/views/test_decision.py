@@ -140,3 +140,15 @@ def test_the_very_first_run_can_be_rejected(site):
     assert 'value="rejected"' in owner.get(f"{address}/promote").text
     owner.submit(f"{address}/decide", disposition="rejected", reason="Too poor")
     assert "owner rejected this run" in owner.get(address).text
+
+
+def test_a_form_that_comes_back_says_that_the_baseline_changed_meanwhile(site):
+    form = f"{site.suite}/runs/{site.worse}/promote"
+    sent = site.person("owner").hidden_fields(form) | {"reason": "Half written", "accept": "worse"}
+    way_back = (
+        site.stranger().post(form, data=sent, headers={"Sec-Fetch-Site": "same-origin"}).headers["location"]
+    )
+    promote(site.stored, site.add(marked_run(on=3)), replacing=site.first, rules=None, by="deputy")
+    page = site.person("owner").get(way_back, follow_redirects=True).text
+    assert "deputy approved a new baseline" in page and "Half written" in page and " checked" not in page
+    assert site.person("house").get(way_back, follow_redirects=True).status_code == 403

@@ -110,6 +110,7 @@ def test_filters_go_into_the_address_as_tokens_and_so_does_a_search(site):
 
 def test_neither_a_search_nor_a_group_tells_the_house_anything(site):
     house, report = site.person("house"), f"{site.suite}/runs/{site.worse}"
+    assert MARKER not in house.submit("/", report, text=MARKER).headers["location"]
     assert "No case matches" in house.get(house.submit("/", report, text=MARKER).headers["location"]).text
     assert (
         "No case matches" in house.get(report, params={"group": token_of(site, marked("team"), "group")}).text
