@@ -11,7 +11,7 @@ from digline.core.perimeter.resolution import resolve_text
 from digline.store.name_table import minting, resolving
 from digline.store.runs import write_run
 from tests.support.builders import Table, run_of, verdict
-from tests.support.marked import marked, marked_run
+from tests.support.marked import MARKER, marked, marked_run
 from tests.support.site import case_token
 
 
