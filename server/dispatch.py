@@ -63,9 +63,10 @@ class DeclaredRoute(Route):
                 context.form = await read_form(request, with_file=self._takes_file)
                 if not await run_in_threadpool(context.is_own_form):  # it may read the accounts
                     context.require_own_page()
-                    if self._keeps_forms:  # it was opened under an earlier sign-in, perhaps another person's
+                    # It was opened under an earlier sign-in. Only a search goes through unchecked.
+                    if self._keeps_forms and "house" not in self.rights.allowed:
                         return context.redirect(context.url(self._with_form_kept(context)))
-            elif self._keeps_forms and context.query("kept"):
+            elif context.query("kept") and self._may_have_form_back(context):
                 context.form = kept_form(request.url.path, context.query("kept"))
             return await run_in_threadpool(answer)
         except Exception as error:
@@ -76,8 +77,13 @@ class DeclaredRoute(Route):
 
     @property
     def _keeps_forms(self) -> bool:
-        """Not for a page that the house may open, nor for one that takes a password."""
-        return bool(self.rights.allowed) and "house" not in self.rights.allowed
+        """Not those for signing in or out, or for one's own password."""
+        return bool(self.rights.allowed)
+
+    def _may_have_form_back(self, context: RequestContext) -> bool:
+        """Whoever signs in next at that browser may be from the house, and what was typed may be a name."""
+        roles = context.known_account.roles if context.known_account else {}
+        return roles.get(context.request.path_params.get("tenant", "")) in ("reader", "owner")
 
     def _with_form_kept(self, context: RequestContext) -> str:
         return context.here_with(kept=keep_form(context.request.url.path, context.form))

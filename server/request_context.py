@@ -181,7 +181,10 @@ class RequestContext:
     def redirect(self, url: str, *, session: str | None = None) -> Response:
         """`session` is the secret of one that begins, or empty for one that ends."""
         if self.is_in_place and not self.known_account:  # the session ended under an open page
-            return Response(status_code=401, headers={"HX-Refresh": "true"})
+            typed = self.request.method == "POST"  # then `url` leads back to what was typed
+            return Response(
+                status_code=401, headers={"HX-Redirect": url} if typed else {"HX-Refresh": "true"}
+            )
         response = RedirectResponse(url, 303)
         if session is not None:
             self.set_cookie(response, _SESSION, session, max_age=None if session else 0)

@@ -36,7 +36,7 @@ def page(context: RequestContext, suite: SuiteView) -> Response:
 def search(context: RequestContext, suite: SuiteView) -> Response:
     """Posted, because what is typed may be a name. The address gets a code in its place."""
     report = asked_report(context, suite, context.request.path_params["key"])
-    context.take_as_query("show", "group", "check", find=search_code(context, suite))
+    context.take_as_query("show", "group", "check", find=search_code(context, suite), kept="")
     if not context.is_in_place:
         return context.redirect(f"{context.varied()}#cases")
     response = _report(context, suite, report)

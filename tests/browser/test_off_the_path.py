@@ -20,18 +20,18 @@ FORMS = {
     "erase": ("#matching", "Monteleone", "Find their cases"),
     "people": ("#name", "giulia", "Add this person"),
 }
-# A password is never kept, and a search is in the address.
-NOT_KEPT = {"login", "logout", "password", "run", "suite"}
+SEARCHES = {"run", "suite"}
+NOT_KEPT = {"login", "logout", "password"}
 POSTED = {route.name: route.path for route in ROUTES if route.method == "POST"}
 
 
 def test_every_form_is_here():
-    assert POSTED.keys() == FORMS.keys() | NOT_KEPT
+    assert POSTED.keys() == FORMS.keys() | SEARCHES | NOT_KEPT
 
 
-def sign_in(demo, page):
-    page.fill("[name=username]", "owner")
-    page.fill("[name=password]", demo.passwords["owner"])
+def sign_in(demo, page, role="owner"):
+    page.fill("[name=username]", role)
+    page.fill("[name=password]", demo.passwords[role])
     with page.expect_navigation():
         page.press("[name=password]", "Enter")
 
@@ -224,3 +224,18 @@ def test_the_language_switch_asks_before_it_empties_a_form(demo):
     page.once("dialog", lambda dialog: dialog.dismiss())
     page.locator("a[lang=it]").click()
     expect(page.locator("#reason")).to_have_value("Half written")
+
+
+@pytest.mark.parametrize("name", sorted(SEARCHES))
+@pytest.mark.parametrize(("role", "back"), [("owner", "Monteleone"), ("house", "")])
+def test_a_search_outlives_its_sign_in_and_never_reaches_the_house(demo, name, role, back):
+    page = demo.open(
+        "owner", POSTED[name].format(tenant=demo.stored.tenant, suite=demo.stored.name, key="latest")[1:]
+    )
+    page.context.clear_cookies()
+    page.get_by_role("searchbox").fill("Monteleone")
+    if name == "suite":  # the other is sent as one types
+        page.get_by_role("searchbox").press("Enter")
+    sign_in(demo, page, role)
+    expect(page.get_by_role("searchbox")).to_have_value(back)
+    demo.expect_refusal(401)

@@ -107,6 +107,10 @@ def test_readers_are_told_who_approved_and_why(site):
     )
 
 
+def test_the_report_file_has_a_local_date_and_the_tenant(site):
+    assert "· acme · 2 mar 2026" in site.person("reader").get(f"{site.suite}/runs/latest/report.html").text
+
+
 def test_an_earlier_approval_keeps_its_receipt(site):
     promote(site.stored, site.add(marked_run(on=3)), replacing=site.first, rules=None, by="later")
     page = site.person("owner").get(f"{site.suite}/runs/{site.first}/receipt").text
