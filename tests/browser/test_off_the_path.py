@@ -239,3 +239,28 @@ def test_a_search_outlives_its_sign_in_and_never_reaches_the_house(demo, name, r
     sign_in(demo, page, role)
     expect(page.get_by_role("searchbox")).to_have_value(back)
     demo.expect_refusal(401)
+
+
+def test_the_password_form_off_the_path(demo):
+    page, new = demo.open("owner", "password", scripts=False), "another long password"
+
+    def send(again=new):
+        for field, text in (("#present", demo.passwords["owner"]), ("#new", new), ("#again", again)):
+            page.fill(field, text)
+        with page.expect_navigation():
+            page.press("#again", "Enter")
+
+    before = acts(demo)
+    send("a slip of the hand")
+    expect(page.get_by_role("alert")).to_contain_text("differ")
+    page.context.clear_cookies()
+    send()
+    sign_in(demo, page)
+    expect(page.get_by_role("alert")).to_contain_text("the form was not sent")
+    assert acts(demo) == before
+    send()
+    page.reload()
+    expect(page.get_by_role("alert")).to_contain_text("Your password was changed.")
+    page.go_back()
+    assert len(acts(demo)) == len(before) + 1
+    demo.expect_refusal(400)

@@ -107,8 +107,10 @@ def test_readers_are_told_who_approved_and_why(site):
     )
 
 
-def test_the_report_file_has_a_local_date_and_the_tenant(site):
-    assert "· acme · 2 mar 2026" in site.person("reader").get(f"{site.suite}/runs/latest/report.html").text
+def test_the_report_file_has_a_local_date_the_tenant_and_a_heading_for_reasons(site):
+    file = site.person("reader").get(f"{site.suite}/runs/latest/report.html").text
+    assert "· acme · 2 mar 2026" in file
+    assert f"In questa esecuzione il controllo ha registrato: <q>{MARKER}-reason" in file
 
 
 def test_an_earlier_approval_keeps_its_receipt(site):

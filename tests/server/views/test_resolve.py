@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -92,3 +93,11 @@ def test_a_token_as_a_page_shortens_it_resolves(site):
     text = f"See {case_token(site)[:9]}\u2026 and others... please"
     page = site.person("owner").submit(f"{site.suite}/resolve", text=text).text
     assert f"{MARKER}-case</bdi></strong> and others... please" in page
+
+
+@pytest.mark.slow
+def test_a_file_as_large_as_the_projection_of_a_big_suite_is_taken(site):
+    owner, page = site.person("owner"), f"{site.suite}/resolve"
+    content = case_token(site).encode() + b" " * 67 * 2**20
+    reply = owner.post(page, data=owner.hidden_fields(page), files={"file": content}, timeout=120)
+    assert "1 token has its name back" in reply.text
