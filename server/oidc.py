@@ -50,6 +50,7 @@ class IdentityProvider:
     ) -> None:
         self.redirect = redirect
         self._claim, self._rules = claim, rules
+        local = is_loopback(urlsplit(issuer).hostname or "")
         self._client = _Client(
             FrameworkIntegration("digline"),
             client_id=client_id,
@@ -59,9 +60,7 @@ class IdentityProvider:
                 "scope": scope,
                 "code_challenge_method": "S256",
                 "timeout": _TIMEOUT_SECONDS,
-                "trust_env": not is_loopback(
-                    urlsplit(issuer).hostname or ""
-                ),  # or a proxy gets the client's secret
+                "trust_env": not local,  # or a proxy gets the client's secret
             },
         )
 

@@ -99,11 +99,10 @@ def findings(
 
 
 def asked_filter(context: RequestContext, suite: SuiteView, report: RunReport) -> CaseFilter:
-    # A token that names no group here matches no case, where ignoring it would show them all as that group's.
-    group = next(
-        (name for name, token in _group_tokens(suite, report).items() if token == context.query("group")),
-        context.query("group") and "\0",
-    )
+    group = ""
+    if asked := context.query("group"):
+        # A token that names no group matches no case, where ignoring it would show them all as that group's.
+        group = next((name for name, token in _group_tokens(suite, report).items() if token == asked), "\0")
     text = search_text(context, suite) or ""
     approved: Mapping[str, CaseResult] = {}
     if text and isinstance(suite, NamedView) and (baseline := report.baseline):
@@ -116,10 +115,11 @@ def _group_tokens(suite: SuiteView, report: RunReport) -> Mapping[str, str]:
 
 
 def _report(context: RequestContext, suite: SuiteView, report: RunReport) -> Response:
+    selection = asked_filter(context, suite, report)
     return context.render(
         "run",
         200,
         groups=_group_tokens(suite, report),
-        search_gone=search_text(context, suite) is None,
-        **findings(context, suite, report, asked_filter(context, suite, report)),
+        search_gone=bool(context.query("find")) and not selection.text,
+        **findings(context, suite, report, selection),
     )
