@@ -78,12 +78,8 @@ class Terminal:
         self.line(say("This is a bug in digline, and not a verdict on the run."), colour="red", aside=True)
         return False
 
-    def warn_of_tracked(self, folders: list[Path]) -> None:
-        for folder in folders:
-            warning = say(
-                "Git tracks {path}, which names cases. Stop that with: git rm -r --cached {path}",
-                path=str(folder),
-            )
+    def warn(self, warnings: list[Phrase]) -> None:
+        for warning in warnings:
             self.line(warning, colour="yellow", aside=True)
 
 

@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Literal
 
 import msgspec
 
+from digline.core.limits import as_percent
 from digline.core.phrases import Phrase, say, say_n
 from digline.core.roles import ROLE_WORDS, Role
 
@@ -204,17 +205,10 @@ class PolicySet(Event, frozen=True, kw_only=True):
                 before=_gate(self.before),
                 after=_gate(self.after),
             )
+        shares = {"before": as_percent(self.before), "after": as_percent(self.after)}
         if self.setting == "false_alarms":
-            return say(
-                "Changed the rate of false alarms from {before} to {after}",
-                before=self.before,
-                after=self.after,
-            )
-        return say(
-            "Changed the share of cases that may be lost from {before} to {after}",
-            before=self.before,
-            after=self.after,
-        )
+            return say("Changed the rate of false alarms from {before}% to {after}%", **shares)
+        return say("Changed the share of cases that may be lost from {before}% to {after}%", **shares)
 
 
 def _gate(name: str) -> Phrase:

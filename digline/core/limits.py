@@ -1,5 +1,6 @@
 """The one boundary rule: every limit is inclusive, with both sides rounded as they are stored."""
 
+from decimal import Decimal
 from functools import lru_cache
 
 PRECISION = 6
@@ -41,3 +42,7 @@ def between(low: float, value: float, high: float) -> bool:
 def spell_score(value: float) -> str:
     """The only spelling of an exact score, in every language and on every surface."""
     return f"{value:.{PRECISION}f}"
+
+
+def as_percent(share: float | str) -> Decimal:
+    return (Decimal(str(share)) * 100).normalize() + 0

@@ -1,6 +1,7 @@
 """Who has access?"""
 
 import secrets
+from contextlib import suppress
 
 from starlette.responses import Response
 
@@ -24,7 +25,15 @@ _DONE = {
 }
 
 
-def page(
+def page(context: RequestContext, people: PeopleActs) -> Response:
+    """A removal that waited for a new sign-in is asked about again."""
+    if context.field("change").removeprefix("ask_") in ("remove", "revoke_token"):
+        with suppress(Refusal):
+            return _confirmation(context, people)
+    return _list(context, people)
+
+
+def _list(
     context: RequestContext, people: PeopleActs, refusal: Refusal | None = None, secret: str = ""
 ) -> Response:
     return _render(
@@ -45,31 +54,37 @@ def submit(context: RequestContext, people: PeopleActs) -> Response:
     try:
         return _answer(context, people)
     except NotFound:
-        return page(
+        return _list(
             context, people, Refusal(say("That was removed already."), say("This is the present list."))
         )
     except Refusal as refusal:
-        return page(context, people, refusal)
+        return _list(context, people, refusal)
 
 
 def _answer(context: RequestContext, people: PeopleActs) -> Response:
     change, name = context.field("change"), context.field("name").strip()
     match change:
-        case "ask_remove":
-            return _render(context, people, "remove_access", person=name, tokens=people.tokens_made_by(name))
-        case "ask_revoke_token":
-            token = people.token(context.field("token"))
-            return _render(context, people, "remove_access", person=None, tokens=[token])
+        case "ask_remove" | "ask_revoke_token":
+            return _confirmation(context, people)
         case "issue_token":  # its secret goes in no URL, so there is no redirect
             secret = people.issue_token(
                 context.field("label")[:100], _days(context), context.field("form_key")
             )
-            return page(context, people, secret=secret)
+            return _list(context, people, secret=secret)
         case "remove":
             revoked = people.remove(name, set(map(str, context.form.getlist("revoke"))))
             return context.redirect(context.url_for("people", saved=change, revoked=revoked or None))
     _change(context, people, change, name)
     return context.redirect(context.url_for("people", saved=change))
+
+
+def _confirmation(context: RequestContext, people: PeopleActs) -> Response:
+    if context.field("change").endswith("remove"):
+        name = context.field("name").strip()
+        return _render(context, people, "remove_access", person=name, tokens=people.tokens_made_by(name))
+    return _render(
+        context, people, "remove_access", person=None, tokens=[people.token(context.field("token"))]
+    )
 
 
 def _change(context: RequestContext, people: PeopleActs, change: str, name: str) -> None:

@@ -7,6 +7,7 @@ import msgspec
 from starlette.responses import Response
 
 from digline.core.gate.policy import DEFAULT_POLICY, GATES, Overrides, Policy
+from digline.core.limits import as_percent
 from digline.core.phrases import say
 from digline.core.refusals import Refusal, unless_refused
 from digline.host.access.owner_acts import OwnerActs
@@ -47,8 +48,8 @@ def submit(context: RequestContext, owner: OwnerActs) -> Response:
 def _as_typed(policy: Policy, words: Language) -> dict[str, str]:
     return {
         "gate": policy.gate,
-        "false_alarms": words.spell(run_wording.as_percent(policy.false_alarms)),
-        "may_lose": words.spell(run_wording.as_percent(policy.may_lose)),
+        "false_alarms": words.spell(as_percent(policy.false_alarms)),
+        "may_lose": words.spell(as_percent(policy.may_lose)),
     }
 
 

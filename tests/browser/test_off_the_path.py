@@ -264,3 +264,16 @@ def test_the_password_form_off_the_path(demo):
     page.go_back()
     assert len(acts(demo)) == len(before) + 1
     demo.expect_refusal(400)
+
+
+def test_a_confirmation_comes_back_after_a_sign_in(demo):
+    page = demo.open("owner", f"tenants/{demo.stored.tenant}/people", scripts=False)
+    page.get_by_text("Change the access of reader").click()
+    remove, before = page.get_by_role("button", name="Remove the access"), acts(demo)
+    remove.click()
+    expect(page.locator("h1")).to_have_text("Remove the access of reader?")
+    page.context.clear_cookies()
+    remove.click()
+    sign_in(demo, page)
+    expect(page.locator("h1")).to_have_text("Remove the access of reader?")
+    assert acts(demo) == before

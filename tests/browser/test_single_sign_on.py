@@ -1,6 +1,7 @@
 """Against a real OpenID provider, on loopback."""
 
 import os
+import socket
 from urllib.parse import parse_qs, urlsplit
 
 import httpx2
@@ -11,6 +12,7 @@ from playwright.sync_api import expect
 from digline.core import Refusal
 from digline.host.accounts.people import accounts_of
 from digline.host.accounts.sso_accounts import RoleRule, roles_from
+from digline.server.oidc import IdentityProvider
 from digline.store.runs import write_run
 from tests.browser.identity_provider import CLIENT_ID, SECRET, identity_provider
 from tests.support.builders import DIGLINE, serving
@@ -153,3 +155,14 @@ def test_roles_come_from_a_nested_claim_too_and_bad_flags_are_refused(cli):
     flags = ("--oidc-client-id", "x", "--oidc-role", "qa=acme:reader")
     assert "go together" in cli("serve", *flags, expect=64).err
     assert "https://" in cli("serve", *flags, "--oidc-issuer", "http://idp.invalid", expect=64).err
+
+
+def test_a_provider_on_this_machine_is_not_reached_through_a_proxy(provider, monkeypatch):
+    client = IdentityProvider(
+        provider.url, CLIENT_ID, SECRET, scope="openid", claim="groups", rules=[], redirect=None
+    )
+    with socket.socket() as proxy:  # it never listens, so a call through it fails
+        proxy.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{proxy.getsockname()[1]}")
+        monkeypatch.setenv("no_proxy", "")
+        assert client.begin("http://localhost/back")["url"].startswith(provider.url)

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from digline.core.events import EVENTS, Event, Topic, stored_event
+from digline.core.events import EVENTS, Event, PolicySet, Topic, stored_event
 from digline.report.language import language
 
 # Each action that is stored, with its fields. This only grows.
@@ -36,7 +36,10 @@ STORED = {
 
 def events_of(kind):
     hints = get_type_hints(kind)
-    return st.builds(kind, **{name: st.from_type(hints[name]) for name in kind.__struct_fields__})
+    fields = {name: st.from_type(hints[name]) for name in kind.__struct_fields__}
+    if kind is PolicySet:
+        fields |= dict.fromkeys(("before", "after"), st.floats(0, 1).map(str))
+    return st.builds(kind, **fields)
 
 
 @pytest.mark.parametrize("kind", EVENTS.values(), ids=list(EVENTS))

@@ -6,7 +6,7 @@ import pytest
 
 from digline.core.refusals import Conflict
 from digline.store.database import database
-from digline.store.index.cache import INDEX
+from digline.store.index.cache import INDEX, Cache
 
 MIGRATIONS = [["CREATE TABLE numbers (n)"]]
 
@@ -28,3 +28,13 @@ def test_a_file_that_another_holds_is_waited_for_and_then_busy(stored, monkeypat
         (later := threading.Timer(0.1, other.commit)).start()
         assert count() == 1
         later.join()
+
+
+def test_a_busy_cache_is_not_taken_for_a_damaged_one(stored, monkeypatch):
+    (cache := Cache(stored, "numbers")).put("stamp", {"one": 1})
+    monkeypatch.setattr("digline.store.database.LOCK_SECONDS", 0.05)
+    with closing(sqlite3.connect(cache.path, isolation_level=None)) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        cache.put("stamp", {"two": 2})
+        assert cache.get({"one": "stamp"}, int) == {}
+    assert cache.get({"one": "stamp"}, int) == {"one": 1}

@@ -50,7 +50,7 @@ def project(
     if facts:
         terminal.document(to_json(facts_about(workspace.stored, projection.key)).decode(), facts)
     terminal.document(run_to_json(projection), out)
-    terminal.warn_of_tracked(close_baselines(suite_options.store))
+    terminal.warn(close_baselines(suite_options.store))
     terminal.line(say("Projected {key}: it holds no name, reason or answer.", key=projection.key), aside=True)
     left = say(
         "It still holds scores, counts, times, the tenant, suite, environment and commit, "

@@ -82,7 +82,7 @@ def serve(
             store, accounts, root_path, (host, *allowed_host), listener.secure, provider=provider
         )
         if provider:  # otherwise the first account did it
-            terminal.warn_of_tracked(close_baselines(store))
+            terminal.warn(close_baselines(store))
         _announce(terminal, f"{listener.url}{settings.prefix}/")
         listener.serve(settings)
 

@@ -45,7 +45,7 @@ def add(
         kept = say("{name} has an account already, and its password stays as it is.", name=name)
         terminal.line(kept, aside=True)
     else:
-        terminal.warn_of_tracked(people.add(name, _password(password_stdin), tenant, role, locale))
+        terminal.warn(people.add(name, _password(password_stdin), tenant, role, locale))
     terminal.line(say("{name} can sign in to {tenant}, as: {role}.", name=name, tenant=tenant, role=role))
     options.warn_if_empty(terminal, store, tenant)
 

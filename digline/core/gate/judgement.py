@@ -9,7 +9,7 @@ from digline.core.comparison.edits import NO_EDITS, Edits
 from digline.core.comparison.rules import MovedRule, moved_rules
 from digline.core.comparison.setup_changes import artifact_deltas, config_deltas
 from digline.core.document.run import Run
-from digline.core.evidence.findings import Evidence, as_rate
+from digline.core.evidence.findings import Evidence, EvidenceSummary, as_rate
 from digline.core.gate.headline import Headline, headline
 from digline.core.gate.policy import DEFAULT_POLICY, NO_OVERRIDES, Overrides, Policy
 from digline.core.perimeter.projection import Minter, project
@@ -72,6 +72,12 @@ class Judgement:
         rate = self.policy.false_alarms if false_alarms is None else as_rate(false_alarms)
         unjudged = bool(self.by_rules.unjudged_causes)
         return weigh_samples(self.comparison, (self.run, self.baseline), rate, unjudged=unjudged)
+
+    def evidence_summary(self, known: EvidenceSummary | None = None) -> EvidenceSummary | None:
+        """None where there is nothing to weigh. One that is `known` saves the work."""
+        if self.baseline is None or self.baseline.key == self.run.key:
+            return None
+        return self.headline.evidence or known or self.weighed().summary
 
     def redacted(self, disclosure: Disclosure) -> Self:
         return self._showing(lambda run: redact(run, disclosure), replace(self.edits, settings={}))

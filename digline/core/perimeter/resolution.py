@@ -11,8 +11,8 @@ from digline.core.perimeter.projection import TokenKind
 
 _TOKEN = re.compile(rf"(?<![\w-])({TOKEN_PATTERN})(?![\w-])", re.ASCII)
 _WORDS_END = re.compile(rf"{TOKEN_PATTERN}(?![\w-])", re.ASCII)
-# A page cuts a token that does not fit, and people copy what they see.
-_SHORTENED = re.compile(r"(?<![\w-])([\w-]{6,21})(?:…|\.\.\.)", re.ASCII)
+# A page cuts a token that does not fit, and people copy what they see, or miss its end.
+_SHORTENED = re.compile(r"(?<![\w-])(?:([\w-]{6,21})(?:…|\.\.\.)|([\w-]{18,21})(?![\w-]))", re.ASCII)
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 # Markdown spells these two with a backslash before them.
 _ESCAPED_TOKEN = re.compile(r"(?:[A-Za-z0-9]|\\?[_-]){22,}")
@@ -60,7 +60,7 @@ class Resolution:
 
 def resolve_text(text: str, table: Table) -> Resolution:
     def whole(found: re.Match[str]) -> str:
-        return tokens[0] if len(tokens := table.starting_with(found[1])) == 1 else found[0]
+        return tokens[0] if len(tokens := table.starting_with(found[1] or found[2])) == 1 else found[0]
 
     plain = _SHORTENED.sub(whole, _ESCAPED_TOKEN.sub(_unescaped, _COLOUR.sub("", text)))
     return Resolution(list(_pieces(plain, table)), _is_json(plain))

@@ -5,7 +5,7 @@ import reprlib
 from pathlib import Path
 
 from digline.core.events import PasswordSet, RoleRemoved, RoleSet, SessionsEnded
-from digline.core.phrases import say
+from digline.core.phrases import Phrase, say
 from digline.core.refusals import Conflict, NotFound, Refusal
 from digline.core.roles import Role
 from digline.core.validation import require_segment
@@ -33,7 +33,7 @@ class People:
         locale: str | None,
         *,
         must_choose: bool = False,
-    ) -> list[Path]:
+    ) -> list[Phrase]:
         """Returns the folders of clear baselines that git already tracks."""
         if not re.fullmatch(r"[\w.@+-]{1,100}", name):
             raise Refusal(

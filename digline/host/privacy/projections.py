@@ -8,7 +8,8 @@ from digline.core.document.run import Run
 from digline.core.gate.judgement import Judgement
 from digline.core.gate.run_facts import RunFacts, run_facts
 from digline.core.perimeter.projection import project
-from digline.host.git import is_tracked
+from digline.core.phrases import Phrase, say
+from digline.host.git import is_tracked, objection
 from digline.host.runs.commits import is_commit_tied
 from digline.host.runs.lookup import find_run, judge_run, require_baseline
 from digline.store.approvals import intact_approval
@@ -41,10 +42,21 @@ def facts_about(stored: StoredSuite, key: str) -> RunFacts:
     return run_facts(judgement, commit_tied=is_commit_tied(stored, key))
 
 
-def close_baselines(store: Path) -> list[Path]:
-    """Keep clear baselines out of git, now that the store has a perimeter. Returns those already in it."""
-    areas = {BASELINES.top(suite) for tenant in tenants_in(store) for suite in suites_in(store, tenant)}
-    return [area for area in sorted(areas) if is_tracked(make_private(area))]
+def close_baselines(store: Path) -> list[Phrase]:
+    """Keep clear baselines out of git, now that the store has a perimeter. Warns of those already in it."""
+    suites = (suite for tenant in tenants_in(store) for suite in suites_in(store, tenant))
+    folders = sorted({make_private(BASELINES.top(suite)) for suite in suites})
+    if folders and (refusal := objection(folders[0])):
+        return [
+            say("Git cannot say whether it tracks baselines, which name cases: {cause}", cause=refusal.cause)
+        ]
+    return [
+        say(
+            "Git tracks {path}, which names cases. Stop that with: git rm -r --cached {path}",
+            path=str(folder),
+        )
+        for folder in filter(is_tracked, folders)
+    ]
 
 
 def _baseline_with_answer_counts(stored: StoredSuite) -> Run:

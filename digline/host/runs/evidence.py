@@ -32,14 +32,7 @@ def stored_evidence(
         cache = Cache(stored, "evidence")
         if summary := cache.get({key: files}, EvidenceSummary).get(key):
             return summary
-        if summary := evidence_of(judgement or judge_run(stored, key)):
+        if summary := (judgement or judge_run(stored, key)).evidence_summary():
             cache.put(files, {key: summary})
         return summary
     return None
-
-
-def evidence_of(judgement: Judgement) -> EvidenceSummary | None:
-    """The same, from documents that are at hand."""
-    if judgement.baseline is None or judgement.baseline.key == judgement.run.key:
-        return None
-    return judgement.headline.evidence or judgement.weighed().summary

@@ -83,9 +83,7 @@ class RunReport:
 
     @cached_property
     def evidence(self) -> EvidenceSummary | None:
-        if self.baseline is None or self.is_the_baseline:
-            return None
-        return self.headline.evidence or self._evidence or self.judgement.weighed().summary
+        return self.judgement.evidence_summary(self._evidence)
 
     @cached_property
     def rows(self) -> Mapping[str, CaseRow]:

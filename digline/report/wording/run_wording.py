@@ -1,8 +1,7 @@
 """How a suite is judged and how a run came about, in plain words."""
 
-from decimal import Decimal
-
 from digline.core.gate.policy import Policy
+from digline.core.limits import as_percent
 from digline.core.phrases import Phrase, say
 from digline.report.language import Language
 
@@ -29,10 +28,6 @@ def policy_in_words(policy: Policy, words: Language) -> list[Phrase]:
     else:
         alarms = say("The rate of false alarms, {rate}%, stops no run under the rules.", rate=rate)
     return [GATE_WORDS[policy.gate], alarms, losing]
-
-
-def as_percent(share: float) -> Decimal:
-    return (Decimal(str(share)) * 100).normalize() + 0
 
 
 def started(by: str, command: str) -> Phrase:

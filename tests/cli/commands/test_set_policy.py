@@ -16,7 +16,7 @@ def test_each_change_is_kept_and_logged_with_both_values(cli, editable):
     cli("policy", "--gate", "evidence", "--false-alarms", 0.01)
     assert policy(cli, "--may-lose", 0, "--gate", "evidence") == policy(cli) == ("evidence", 0.01, 0)
     log = cli("activity").out
-    assert log.count("Changed the") == 3 and "that may be lost from 0.1 to 0.0" in log
+    assert log.count("Changed the") == 3 and "that may be lost from 10% to 0%" in log
     cli("activity", "--verify")
 
 

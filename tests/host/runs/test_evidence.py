@@ -1,7 +1,7 @@
 import shutil
 
 from digline.core.gate.judgement import Judgement
-from digline.host.runs.evidence import evidence_of, stored_evidence
+from digline.host.runs.evidence import stored_evidence
 from digline.host.runs.lookup import judge_run
 from digline.store.baselines import BASELINES
 from digline.store.index.cache import INDEX
@@ -11,7 +11,7 @@ from digline.store.runs import RUNS
 def test_it_is_worked_out_once_and_kept_without_names(rerun, stored, monkeypatch):
     key = rerun(1, SKILL=0.3)
     summary = stored_evidence(stored, key)
-    assert summary == evidence_of(judge_run(stored, key)) and summary.finding == "real_fall"
+    assert summary == judge_run(stored, key).evidence_summary() and summary.finding == "real_fall"
     monkeypatch.delattr(Judgement, "of")
     monkeypatch.delattr(Judgement, "weighed")
     assert stored_evidence(stored, key) == summary

@@ -89,8 +89,9 @@ def test_a_token_of_another_suite_resolves_and_one_of_another_tenant_does_not(si
     )
 
 
-def test_a_token_as_a_page_shortens_it_resolves(site):
-    text = f"See {case_token(site)[:9]}\u2026 and others... please"
+@pytest.mark.parametrize(("kept", "ending"), [(9, "\u2026"), (21, "")])
+def test_a_shortened_token_resolves(site, kept, ending):
+    text = f"See {case_token(site)[:kept]}{ending} and others... please"
     page = site.person("owner").submit(f"{site.suite}/resolve", text=text).text
     assert f"{MARKER}-case</bdi></strong> and others... please" in page
 
