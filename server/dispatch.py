@@ -6,6 +6,7 @@ from typing import Any, Literal, TypeVar
 from urllib.parse import urlencode
 
 from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import QueryParams
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
@@ -19,7 +20,8 @@ from digline.host.activity import Actor
 from digline.server.audit import Logs, Shows, record_shown
 from digline.server.errors import Unauthorised, failure_page, failure_reply
 from digline.server.forms import read_form, read_strangers_form
-from digline.server.kept_forms import keep_form, kept_form
+from digline.server.kept_forms import keep_form, kept_form, note_sent, was_sent
+from digline.server.repeats import answered_once
 from digline.server.request_context import RequestContext
 from digline.server.rights import Rights
 from digline.server.settings import Settings
@@ -61,12 +63,10 @@ class DeclaredRoute(Route):
                 return answer
             if self.method == "POST":  # only now, so that a stranger cannot have a file read
                 context.form = await read_form(request, with_file=self._takes_file)
-                if not await run_in_threadpool(context.is_own_form):  # it may read the accounts
-                    context.require_own_page()
-                    # It was opened under an earlier sign-in. Only a search goes through unchecked.
-                    if self._keeps_forms and "house" not in self.rights.allowed:
-                        return context.redirect(context.url(self._with_form_kept(context)))
-            elif context.query("kept") and self._may_have_form_back(context):
+                return await run_in_threadpool(self._post, context, answer)
+            if was_sent(context.query("kept")):
+                return context.redirect(context.varied(kept=None))
+            if context.query("kept") and self._may_have_form_back(context):
                 context.form = kept_form(request.url.path, context.query("kept"))
             return await run_in_threadpool(answer)
         except Exception as error:
@@ -74,6 +74,16 @@ class DeclaredRoute(Route):
             return await run_in_threadpool(failure, context, error)
         finally:
             await context.form.close()
+
+    def _post(self, context: RequestContext, answer: Callable[[], Response]) -> Response:
+        if not context.is_own_form():
+            context.require_own_page()
+            # It was opened under an earlier sign-in. Only a search goes through unchecked.
+            if self._keeps_forms and "house" not in self.rights.allowed:
+                return context.redirect(context.url(self._with_form_kept(context)))
+        if self._keeps_forms and context.is_from_own_page and not context.is_in_place:
+            return answered_once(context, partial(_sending, context, answer))
+        return answer()
 
     @property
     def _keeps_forms(self) -> bool:
@@ -142,3 +152,11 @@ def _bearer(context: RequestContext, settings: Settings) -> ApiToken:
         say("The API token is missing, wrong, expired or revoked."),
         say("Ask the owner of the data for a new one."),
     )
+
+
+def _sending(context: RequestContext, answer: Callable[[], Response]) -> Response:
+    """Going back to the page of a kept form must not offer it a second time."""
+    response, came_from = answer(), context.came_from
+    if response.status_code < 400:
+        note_sent(came_from.path, QueryParams(came_from.query).get("kept", ""))
+    return response

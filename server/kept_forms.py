@@ -10,6 +10,7 @@ from digline.server.forms import LARGEST_FORM
 
 _KEPT_SECONDS = 30 * 60
 _SMALLEST = 1024  # what an empty form counts for, so that their number has a limit too
+_SENT = "sent"  # in place of a path
 
 _Fields = list[tuple[str, str]]
 
@@ -36,3 +37,14 @@ def keep_form(path: str, form: FormData) -> str:
 def kept_form(path: str, secret: str) -> FormData:
     with _lock:
         return FormData([*_forms.get((path, secret), [])])
+
+
+def note_sent(path: str, secret: str) -> None:
+    with _lock:
+        if _forms.pop((path, secret), None) is not None:
+            _forms[_SENT, secret] = []
+
+
+def was_sent(secret: str) -> bool:
+    with _lock:
+        return (_SENT, secret) in _forms

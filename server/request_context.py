@@ -10,7 +10,7 @@ from math import ceil
 from typing import Any
 from urllib.parse import quote, urlencode
 
-from starlette.datastructures import FormData
+from starlette.datastructures import URL, FormData
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
@@ -96,6 +96,10 @@ class RequestContext:
     def is_from_own_page(self) -> bool:
         """The browser says so, and no page can set this header."""
         return self.request.headers.get("sec-fetch-site") == "same-origin"
+
+    @property
+    def came_from(self) -> URL:
+        return URL(self.request.headers.get("referer", "") if self.is_from_own_page else "")
 
     def require_own_page(self) -> None:
         if not self.is_from_own_page:

@@ -81,7 +81,9 @@ def _answer(context: RequestContext, people: PeopleActs) -> Response:
 def _confirmation(context: RequestContext, people: PeopleActs) -> Response:
     if context.field("change").endswith("remove"):
         name = context.field("name").strip()
-        return _render(context, people, "remove_access", person=name, tokens=people.tokens_made_by(name))
+        comes_back = any(each.name == name and not each.has_password for each in people.members())
+        tokens = people.tokens_made_by(name)
+        return _render(context, people, "remove_access", person=name, tokens=tokens, comes_back=comes_back)
     return _render(
         context, people, "remove_access", person=None, tokens=[people.token(context.field("token"))]
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from starlette.datastructures import QueryParams
 from starlette.responses import Response
 
 from digline.core.document.run import CaseResult
@@ -15,7 +16,7 @@ from digline.report.pages.run_report import RunReport
 from digline.report.pages.spreadsheet import cases_csv, cases_workbook
 from digline.report.pages.xlsx import MEDIA_TYPE
 from digline.server.errors import status_of
-from digline.server.request_context import RequestContext, attachment
+from digline.server.request_context import CASE_FILTERS, RequestContext, attachment
 from digline.server.searches import search_code, search_text
 from digline.server.views import suite_history
 
@@ -40,7 +41,9 @@ def search(context: RequestContext, suite: SuiteView) -> Response:
     if not context.is_in_place:
         return context.redirect(f"{context.varied()}#cases")
     response = _report(context, suite, report)
-    response.headers["HX-Replace-Url"] = context.varied()
+    # The whole report stays one step back, however often the search is then changed.
+    narrowed = QueryParams(context.came_from.query).keys() & set(CASE_FILTERS)
+    response.headers["HX-Replace-Url" if narrowed else "HX-Push-Url"] = context.varied()
     return response
 
 

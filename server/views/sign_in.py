@@ -65,6 +65,8 @@ def from_provider(context: RequestContext, settings: Settings) -> Response:
     ours = whole and secrets.compare_digest(kept["state"].encode(), context.query("state").encode())
     if ours and context.query("error"):  # only then, or any link could put its words on our page
         raise provider.refusal(context.query("error"), context.query("error_description"))
+    if not ours and context.account:  # someone went back to the provider's page after signing in
+        return context.redirect(context.url_for("overview"))
     if not (ours and context.query("code")):
         raise Forbidden(say("This sign-in was cancelled, or took too long."), say("Try again."))
     claims, roles = provider.finish(

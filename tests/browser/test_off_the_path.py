@@ -84,6 +84,8 @@ def test_a_form_outlives_its_sign_in(demo, name):
     assert acts(demo) == before
     form.send()
     expect(form.page.locator("main")).not_to_contain_text("was not sent")
+    form.page.go_back()
+    expect(form.page.locator("main")).not_to_contain_text("was not sent")
 
 
 @pytest.mark.parametrize("name", FORMS)
@@ -154,6 +156,16 @@ def test_a_search_holds(demo, scripts):
         step()
         expect(page.get_by_role("searchbox")).to_have_value("sara mont")
         expect(page.locator("#found a.whole")).to_have_count(1)
+
+
+def test_back_after_a_search_is_the_whole_report(demo):
+    page = demo.open("owner", f"{demo.suite}/runs/latest")
+    whole = page.url
+    for words, found in (("sara mont", 1), ("nobody at all", 0)):
+        page.get_by_role("searchbox").fill(words)
+        expect(page.locator("#found a.whole")).to_have_count(found)
+    page.go_back()
+    expect(page).to_have_url(whole)
 
 
 def test_pages_that_are_left_open_follow_the_verdict(demo):

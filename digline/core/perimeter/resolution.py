@@ -10,7 +10,7 @@ from digline.core.document.classification import TOKEN_PATTERN
 from digline.core.perimeter.projection import TokenKind
 
 _TOKEN = re.compile(rf"(?<![\w-])({TOKEN_PATTERN})(?![\w-])", re.ASCII)
-_WORDS_END = re.compile(rf"{TOKEN_PATTERN}(?![\w-])", re.ASCII)
+_WORDS_END = re.compile(rf"{TOKEN_PATTERN}(?=_{{0,3}}(?![\w-]))", re.ASCII)  # a chat's italics may follow
 # A page cuts a token that does not fit, and people copy what they see, or miss its end.
 _SHORTENED = re.compile(r"(?<![\w-])(?:([\w-]{6,21})(?:…|\.\.\.)|([\w-]{18,21})(?![\w-]))", re.ASCII)
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")

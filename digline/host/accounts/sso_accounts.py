@@ -75,7 +75,8 @@ def federated_account(store: Path, claims: Mapping[str, Any], roles: Mapping[str
         accounts.remove_role(name, tenant)
     if not roles:
         raise Forbidden(
-            say("Your company account has no role here."), say("Ask the owner of the data for access.")
+            say("Your company account has no role here."),
+            say("Ask whoever manages your company's accounts to give it one."),
         )
     return Account(name, None, roles, subject)
 

@@ -43,7 +43,11 @@ class Throttle:
                 minutes = ceil((max(since) + WINDOW_SECONDS - now) / 60)
                 raise Throttled(
                     say("There were too many failed attempts."),
-                    say_n("Try again in {n} minute.", "Try again in {n} minutes.", minutes),
+                    say_n(
+                        "Try again in {n} minute, or ask an owner of the data for a new password.",
+                        "Try again in {n} minutes, or ask an owner of the data for a new password.",
+                        minutes,
+                    ),
                 )
             for (key, _), attempts in recent.items():
                 self._attempts[key] = [*attempts, now]

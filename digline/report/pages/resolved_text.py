@@ -48,6 +48,7 @@ class ResolvedText:
         self.run_key = projection.key if projection else next(iter(_RUN_KEY.findall(text)), None)
         self._all = resolution.pieces
         self.tally = tally(resolution)
+        self.has_names = bool(resolution.count("named"))
         self.unnamed = unnamed
         self.suites = resolution.suites
         self.is_json = resolution.is_json

@@ -3,6 +3,7 @@
 import html
 import io
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -200,3 +201,25 @@ def test_a_mistake_gets_words_for_the_form_which_keeps_what_was_typed(owner, fie
 def test_the_password_form_speaks_of_no_name(owner):
     reply = owner.submit("/password", present="wrong", new="a new password", again="a new password")
     assert "Your present password is not right" in alert(reply)
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"change": "issue_token", "label": "nightly"},
+        {"change": "add", "name": "anna", "password": PASSWORD, "role": "reader"},
+        {"change": "remove", "name": "deputy"},
+    ],
+)
+def test_both_halves_of_a_double_click_get_the_first_reply(site, fields):
+    owner = site.person("owner", headers={"Sec-Fetch-Site": "same-origin"})
+    form = owner.hidden_fields(PEOPLE) | fields
+    with ThreadPoolExecutor() as pool:
+        first, second = pool.map(lambda _: owner.post(PEOPLE, data=form), range(2))
+    assert first.status_code == second.status_code < 400 and first.text == second.text
+
+
+def test_removing_a_company_account_says_that_it_can_come_back(site, owner):
+    site.accounts.create("anna (SSO)", None, None, {"acme": "reader"}, "issuer 1")
+    assert "can come back" in change(owner, "ask_remove", name="anna (SSO)").text
+    assert "can come back" not in change(owner, "ask_remove", name="deputy").text

@@ -102,3 +102,11 @@ def test_a_file_as_large_as_the_projection_of_a_big_suite_is_taken(site):
     content = case_token(site).encode() + b" " * 67 * 2**20
     reply = owner.post(page, data=owner.hidden_fields(page), files={"file": content}, timeout=120)
     assert "1 token has its name back" in reply.text
+
+
+def test_a_token_in_italics_resolves_and_only_a_reading_with_names_is_said_to_have_them(site):
+    def read(text):
+        return site.person("owner").submit(f"{site.suite}/resolve", text=text).text
+
+    assert f"{MARKER}-case</bdi></strong>_ please" in (page := read(f"See _{case_token(site)}_ please"))
+    assert "has names" in page and "has names" not in read("Nothing here")
