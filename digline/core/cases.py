@@ -10,6 +10,7 @@ from digline.core.usage import Usage
 from digline.core.validation import invalid, is_number, require_choice, require_text
 
 Label = Literal["positive", "negative"]
+LIST_FIELDS = ("must_say", "must_not_say", "also_accepted", "turns")
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +57,9 @@ class Case:
     - `group`: groups the case in reports and in `by_group` aggregates.
     - `canary`: watches for a silent change of model. A move up fails the gate, as a move down does.
     - `calibration`: makes this a test of the judge. See `Calibration`.
+    - `must_say`, `must_not_say`: lists of phrases, for `Says`.
+    - `also_accepted`: a list of other answers that are as good as `expected`.
+    - `turns`: the user's messages in order, for a case that is a conversation.
 
     A canary or a calibration needs two samples or more, has no group, and is counted in no aggregate.
 
@@ -74,6 +78,10 @@ class Case:
     group: str | None = None
     canary: bool = False
     calibration: Calibration | None = None
+    must_say: Sequence[str] = ()
+    must_not_say: Sequence[str] = ()
+    also_accepted: Sequence[Any] = ()
+    turns: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         require_text("Case.id", self.id)
@@ -83,6 +91,8 @@ class Case:
             raise invalid(f"{where}.expected", self.expected, fix)
         if isinstance(self.context, str):
             raise invalid(f"{where}.context", self.context, say("Give a list of texts."))
+        for name in LIST_FIELDS:
+            _require_items(f"{where}.{name}", getattr(self, name), texts=name != "also_accepted")
         if self.suspended is not None:
             require_text(f"{where}.suspended", self.suspended)
         if self.label is not None:
@@ -99,6 +109,14 @@ class Case:
     def ordinary(self) -> bool:
         """Whether the case tests the application itself: it is neither a canary nor a calibration."""
         return not self.canary and self.calibration is None
+
+
+def _require_items(where: str, items: object, *, texts: bool) -> None:
+    if not isinstance(items, list | tuple):
+        raise invalid(where, items, say("Give a list."))
+    for item in items:
+        if texts or isinstance(item, str) or item is None:
+            require_text(where, item)
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,3 +140,4 @@ class Response:
     latency_ms: float | None = None
     usage: Usage | None = None
     metadata: Mapping[str, Any] = field(default_factory=dict)
+    context: Sequence[str] = ()
