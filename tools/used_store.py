@@ -28,7 +28,8 @@ def target(case):
     if os.environ.get("DIE_AT") == case.id:
         os.kill(os.getpid(), signal.SIGKILL)
     word = "no" if case.id in os.environ.get("RUDE", "").split() else "yes"
-    return Response(f"{word}, {case.vars['name']}", input=f"I am {case.vars['name']}", cost_usd=0.01)
+    name = case.vars["name"]
+    return Response(f"{word}, {name}", input=f"I am {name}", cost_usd=0.01, context=[f"{name} has a card"])
 
 target.config = {"provider": "local", "model": "small"}
 suite = Suite(

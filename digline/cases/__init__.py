@@ -1,4 +1,4 @@
-"""Cases kept in a file: JSON, JSON Lines, CSV, TSV or XLSX."""
+"""Cases kept in a file: CSV, TSV, XLSX, JSON, JSON Lines or YAML."""
 
 from digline.cases.case_files import load_cases
 

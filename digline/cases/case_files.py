@@ -2,30 +2,55 @@
 
 import os
 import re
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePath
 
+from digline.cases.columns import Column, understand
 from digline.cases.delimited import delimited_rows
-from digline.cases.json_objects import cases_in_json
-from digline.cases.tables import at_line, cases_in_table
+from digline.cases.derived_ids import derived_id, is_derived, number_repeats
+from digline.cases.json_objects import json_records
+from digline.cases.records import (
+    NO_ID,
+    Record,
+    Records,
+    at_line,
+    case_from_object,
+    case_from_row,
+    object_records,
+)
+from digline.cases.tables import table_records
 from digline.core.cases import Case
 from digline.core.ceilings import CASES, CASES_FILE
-from digline.core.phrases import say
+from digline.core.phrases import Phrase, say, say_n
 from digline.core.refusals import Refusal
 from digline.inputs.declarations import located, placed
-from digline.inputs.text_files import read_bytes, text_of
+from digline.inputs.text_files import log_note, read_bytes, text_of
 
 _TABLES = (".csv", ".tsv")
 _JSON = (".json", ".jsonl", ".ndjson")
+_YAML = (".yaml", ".yml")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 
 
-def load_cases(path: str | Path) -> list[Case]:
-    r"""Read a list of cases from a JSON, JSON Lines, CSV, TSV or XLSX file.
+@dataclass(frozen=True, slots=True)
+class CaseFile:
+    """`derived` has the ids that the file did not give."""
 
-    In JSON, each object has the fields of a `Case`. A table needs an `id` column. Its columns `expected`,
-    `label`, `group`, `context`, `suspended` and `canary` set those fields, and any other becomes a variable,
-    always as text. A relative path starts from the current folder.
+    cases: list[Case]
+    derived: frozenset[str]
+    columns: list[Column]
+    is_table: bool
+    notes: list[Phrase]
+
+
+def load_cases(path: str | Path, *, sheet: str | None = None) -> list[Case]:
+    r"""Read a list of cases from a CSV, TSV, XLSX, JSON, JSON Lines or YAML file.
+
+    A column or a key that is named as a field of `Case` sets it, and any other becomes a variable. Without
+    `expected`, one with a usual name such as `answer` is the expected answer too. Without `id`, each id is
+    a digest of the case's inputs. `sheet` chooses in a workbook. A relative path starts from the current
+    folder. Notes on how the file was understood go to the logger `digline`.
 
     A file that is missing, malformed or repeats an id raises `Refusal`. So does one of more than 256 MB or
     200,000 cases, unless `DIGLINE_MAX_CASES_MB` or `DIGLINE_MAX_CASES` raises the limit.
@@ -35,32 +60,116 @@ def load_cases(path: str | Path) -> list[Case]:
     >>> [(case.id, case.vars, case.expected) for case in load_cases("cases.csv")]
     [('refund', {'question': 'How long does it take?'}, '14 days')]
     """
-    found = _numbered_cases(Path(path))
-    cases: list[Case] = []
-    lines: dict[str, int] = {}
-    most = CASES.most(os.environ)
-    with located(str(path)):
-        for line, case in found:
-            if case.id in lines:
-                twice = say("The id {id} is on line {line} too.", id=repr(case.id), line=str(lines[case.id]))
-                raise placed(Refusal(twice, say("Give each case an id of its own.")), at_line(line))
-            lines[case.id] = line
-            cases.append(case)
-            if len(cases) > most:
-                CASES.require(len(cases), say("The number of cases"), os.environ)
-    return cases
+    return load_case_file(Path(path), sheet).cases
 
 
-def _numbered_cases(path: Path) -> Iterator[tuple[int, Case]]:
-    """The cases come one at a time, so that too many are refused before all are built."""
-    data, suffix = read_bytes(path, CASES_FILE), path.suffix.lower()
-    if suffix in _WORKBOOKS or data.startswith(b"PK\x03\x04"):
+def load_case_file(path: Path, sheet: str | None = None) -> CaseFile:
+    file = read_case_file(read_bytes(path, CASES_FILE), str(path), sheet=sheet)
+    for note in file.notes:
+        log_note(note)
+    return file
+
+
+def read_case_file(
+    data: bytes, name: str, *, sheet: str | None = None, roles: Mapping[int, str] | None = None
+) -> CaseFile:
+    """`name` is the file's. `roles` says what a column is, by its number, in place of its name."""
+    records = open_records(data, name, sheet)
+    with located(name):
+        columns, notes = understand(records.names, roles or {}, nested=not records.is_table)
+        cases, derived = _identified(_cases(records, columns))
+    repeats = number_repeats(cases, derived)
+    notes = [*records.notes, *notes, *_notes_on(cases, repeats)]
+    return CaseFile(cases, frozenset(cases[place].id for place in derived), columns, records.is_table, notes)
+
+
+def is_workbook(data: bytes, name: str) -> bool:
+    return PurePath(name).suffix.lower() in _WORKBOOKS or data.startswith(b"PK\x03\x04")
+
+
+def open_records(data: bytes, name: str, sheet: str | None) -> Records:
+    notes: list[Phrase] = []
+    if is_workbook(data, name):
         from digline.cases.workbooks import workbook_rows
 
-        return cases_in_table(workbook_rows(data))
-    text = text_of(data, str(path)).replace("\r\n", "\n").replace("\r", "\n")
-    if not text or text.isspace():
-        raise Refusal(say("{path} is empty.", path=str(path)))
+        with located(name):
+            records = table_records(workbook_rows(data, sheet, notes.append), is_text=False)
+    elif sheet is not None:
+        raise Refusal(say("{path} is not a workbook, so it has no sheets.", path=name))
+    else:
+        text = text_of(data, name, notes.append).replace("\r\n", "\n").replace("\r", "\n")
+        if not text or text.isspace():
+            raise Refusal(say("{path} is empty.", path=name))
+        with located(name):
+            records = _text_records(text, PurePath(name).suffix.lower())
+    return replace(records, notes=notes + records.notes)
+
+
+def _text_records(text: str, suffix: str) -> Records:
+    if suffix in _YAML:
+        from digline.cases.yaml_objects import yaml_records
+
+        return object_records(yaml_records(text))
     if suffix in _JSON or (suffix not in _TABLES and re.match(r"\s*[\[{]", text)):
-        return cases_in_json(text, lines=suffix != ".json")
-    return cases_in_table(delimited_rows(text, usual="\t" if suffix == ".tsv" else ","))
+        return object_records(json_records(text, lines=suffix != ".json"))
+    return table_records(delimited_rows(text, usual="\t" if suffix == ".tsv" else ","), is_text=True)
+
+
+def _cases(records: Records, columns: list[Column]) -> Iterator[tuple[Record, Case]]:
+    """One at a time, so that too many are refused before all are built."""
+    build, most = case_from_row if records.is_table else case_from_object, CASES.most(os.environ)
+    by_name = {column.name: column for column in columns}
+    must_have_id = records.is_table and any(column.role == "id" for column in columns)
+    for count, record in enumerate(records.each, start=1):
+        if count > most:
+            CASES.require(count, say("The number of cases"), os.environ)
+        try:
+            case = build(record.values, by_name)
+            if case.id is NO_ID and must_have_id and count == 1:
+                raise _no_id()
+        except Refusal as refusal:
+            raise placed(refusal, record.place) from None
+        yield record, case
+
+
+def _identified(found: Iterator[tuple[Record, Case]]) -> tuple[list[Case], list[int]]:
+    """And the places of those whose id was derived. Among ids that people chose, a blank one is a slip."""
+    cases, derived, lines = list[Case](), list[int](), dict[str, int]()
+    first_without: Record | None = None
+    for record, case in found:
+        if case.id in lines and case.id is not NO_ID:
+            twice = say("The id {id} is on line {line} too.", id=repr(case.id), line=str(lines[case.id]))
+            raise placed(Refusal(twice, say("Give each case an id of its own.")), at_line(record.line))
+        if case.id is not NO_ID:
+            lines[case.id] = record.line
+        elif case_id := derived_id(case):
+            first_without, case = first_without or record, replace(case, id=case_id)
+            derived.append(len(cases))
+        else:
+            fix = say("Fill in what it asks, give it an id, or remove it.")
+            raise placed(Refusal(say("This case has no id, and asks nothing."), fix), record.place)
+        cases.append(case)
+    if first_without and not all(map(is_derived, lines)):
+        raise placed(_no_id(), first_without.place)
+    return cases, derived
+
+
+def _no_id() -> Refusal:
+    return Refusal(say("This row has no id."), say("Give each case an id of its own."))
+
+
+def _notes_on(cases: list[Case], repeats: int) -> Iterator[Phrase]:
+    if repeats:
+        yield say_n(
+            "{n} case asks the same as another, so its id was numbered.",
+            "{n} cases ask the same as another, so their ids were numbered.",
+            repeats,
+        )
+    # One word is more often a status than a reason.
+    if words := [case.suspended for case in cases if case.suspended and len(case.suspended.split()) == 1]:
+        yield say_n(
+            "{n} case is set aside, since suspended holds {words}.",
+            "{n} cases are set aside, since suspended holds {words}.",
+            len(words),
+            words=[repr(word) for word in dict.fromkeys(words)][:5],
+        )

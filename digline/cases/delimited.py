@@ -2,11 +2,13 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import islice
 from typing import Any
 
-from digline.cases.tables import Row, at_line, find_header
+from digline.cases.headers import BY_ID, BY_NAMES, ROWS_SEARCHED, Row, find_header
+from digline.cases.records import at_line
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.inputs.declarations import placed
@@ -25,20 +27,28 @@ def delimited_rows(text: str, *, usual: str) -> Iterator[Row]:
     text = text.replace(f"\ufeff{first_line}\n", f"\n{first_line}\n")
     declared = _DECLARED.match(text)
     headers = {mark: _header(text, mark) for mark in (declared[1] if declared else usual + _SEPARATORS)}
-    # The earliest header, and then the widest: with a wrong separator, a cell further down can pass for one.
-    separator = min(headers, key=lambda mark: (headers[mark][0], -len(headers[mark][1])))
+    separator = min(headers, key=lambda mark: headers[mark][0])
     # Where the header has a space after each separator, that space is layout, and no part of a cell.
     spaced = any(cell.startswith(" ") for cell in headers[separator][1][1:])
     rows = _rows(text, delimiter=separator, skipinitialspace=spaced, strict=True)
     return (row for row in rows if separator.join(row[1]) != first_line) if declared else rows
 
 
-def _header(text: str, separator: str) -> Row:
-    rows = (row for row in _rows(text[:1_000_000], delimiter=separator) if any(row[1]))
+def _header(text: str, separator: str) -> tuple[tuple[int, ...], Sequence[str]]:
+    """The header that this separator gives, after its rank: the lowest is the likeliest."""
+    rows: list[Row] = []
     with suppress(Refusal):
-        if header := find_header((line, [_unquoted(cell) for cell in cells]) for line, cells in rows):
-            return header
-    return len(text), ()
+        filled = (row for row in _rows(text[:1_000_000], delimiter=separator) if any(row[1]))
+        rows += ((line, [_unquoted(cell) for cell in cells]) for line, cells in islice(filled, ROWS_SEARCHED))
+    if (header := find_header(rows)) is None:
+        return (4,), ()
+    columns = len(header.cells)
+    if header.known == BY_ID or (header.known == BY_NAMES and columns > 1):
+        # The earliest, and then the widest: with a wrong separator, a cell further down can pass for one.
+        return (0, header.line, header.known, -columns), header.cells
+    alike = sum(len(cells) == columns for _, cells in rows)
+    kind = 1 if header.known == BY_NAMES else 2 if columns > 1 else 3
+    return (kind, -alike, header.line, -columns), header.cells
 
 
 def _unquoted(cell: str) -> str:

@@ -6,18 +6,17 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NoReturn
 
-from digline.core.cases import Calibration, Case
+from digline.cases.records import Record, no_list, written_twice
 from digline.core.ceilings import DEEPEST, require_shallow, too_deep
-from digline.core.outputs import Message
 from digline.core.phrases import Phrase, say
 from digline.core.refusals import Refusal
-from digline.inputs.declarations import as_table, build, located
+from digline.inputs.declarations import as_table, placed
 
 _SPACE = re.compile(r"[\s\ufeff]*")  # a byte-order mark is left where two files were joined
 
 
-def cases_in_json(text: str, *, lines: bool) -> Iterator[tuple[int, Case]]:
-    """Each case with its line. With `lines`, the objects need not be in a list."""
+def json_records(text: str, *, lines: bool) -> Iterator[Record]:
+    """With `lines`, the objects need not be in a list."""
     reader = _Reader(text)
     if reader.takes("["):
         yield from reader.rest_of_list()
@@ -29,10 +28,7 @@ def cases_in_json(text: str, *, lines: bool) -> Iterator[tuple[int, Case]]:
     elif _usual_slip(slip := reader.expecting("'['")):
         raise _not_json(slip)
     else:
-        raise Refusal(
-            say("A list of cases is expected here."),
-            say('Write it as [{{"id": "a"}}]. For one case a line, name the file .jsonl.'),
-        )
+        raise no_list(say('Write it as [{{"id": "a"}}]. For one case a line, name the file .jsonl.'))
     if not reader.at_end():
         raise _not_json(reader.expecting("nothing more"))
 
@@ -57,18 +53,20 @@ class _Reader:
     def expecting(self, what: str) -> ValueError:
         return json.JSONDecodeError(f"Expecting {what}", self._text, self._at)
 
-    def rest_of_list(self) -> Iterator[tuple[int, Case]]:
+    def rest_of_list(self) -> Iterator[Record]:
         before = self.count
         while not self.takes("]"):
             if self.count > before and not self.takes(","):
                 raise _not_json(self.expecting("',' or ']'"))
             yield self.case()
 
-    def case(self) -> tuple[int, Case]:
+    def case(self) -> Record:
         self.count += 1
-        line = self._line
-        with located(say("line {line}, case #{number}", line=str(line), number=str(self.count))):
-            return line, _case(self._value())
+        record = Record(self._line, {}, self.count)
+        try:
+            return record._replace(values=as_table(self._value()))
+        except Refusal as refusal:
+            raise placed(refusal, record.place) from None
 
     def _value(self) -> object:
         try:
@@ -118,17 +116,5 @@ def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
     table = dict(pairs)
     if len(table) < len(pairs):
         repeated = Counter(key for key, _ in pairs).most_common(1)[0][0]
-        raise Refusal(say("The key {key} is written twice in one object.", key=repeated))
+        raise written_twice(repeated)
     return table
-
-
-def _case(row: object) -> Case:
-    table = as_table(row)
-    if table.get("calibration") is not None:
-        table["calibration"] = build(Calibration, table["calibration"])
-    turns = table.get("expected")
-    if isinstance(turns, list) and all(
-        isinstance(t, dict) and t.keys() == {"role", "content"} for t in turns
-    ):
-        table["expected"] = [build(Message, turn) for turn in turns]
-    return build(Case, table)

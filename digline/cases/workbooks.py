@@ -4,7 +4,7 @@ import os
 import re
 import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import date, datetime, time
 from io import BytesIO
@@ -18,9 +18,10 @@ from openpyxl.utils.escape import unescape
 from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 from openpyxl.xml.functions import iterparse
 
-from digline.cases.tables import Row, find_header
+from digline.cases.headers import BY_ID, BY_WIDTH, Row, find_header, width
 from digline.core.ceilings import CASES_FILE
-from digline.core.phrases import say
+from digline.core.outputs import nfc
+from digline.core.phrases import Phrase, say
 from digline.core.refusals import Refusal, describe
 
 _LAST_ROW = 1_048_576
@@ -46,32 +47,64 @@ class _Reader(ExcelReader):
                         node.clear()
 
 
-def workbook_rows(data: bytes) -> Iterator[Row]:
-    """Those of the one visible sheet that has a column named id."""
+def sheet_names(data: bytes) -> list[str]:
+    """Those that are visible."""
     with _as_refusals():
-        archive = zipfile.ZipFile(BytesIO(data))
-        unpacked = sum(member.file_size for member in archive.infolist())
-        CASES_FILE.require(unpacked, say("Its content, once unpacked,"), os.environ)
-        reader: Any = _Reader(BytesIO(data), read_only=True, data_only=True, keep_links=False)
+        reader = _opened(data)
+        reader.read_manifest()
+        reader.read_workbook()
+        return [sheet.name for sheet in reader.parser.sheets if sheet.state == "visible"]
+
+
+def workbook_rows(data: bytes, name: str | None, note: Callable[[Phrase], None]) -> Iterator[Row]:
+    """Those of the sheet with this name, or else of the one visible sheet that looks most like cases."""
+    with _as_refusals():
+        reader = _opened(data)
         reader.read()
-        sheets = [sheet for sheet in reader.wb.worksheets if sheet.sheet_state == "visible"]
-        sheets = [sheet for sheet in sheets if find_header(_rows(sheet, {}, checked=False))]
-        if len(sheets) > 1:
-            raise Refusal(
-                say("Several sheets have a column named id: {names}.", names=[s.title for s in sheets]),
-                say("Keep the cases on one sheet, and hide or remove the others."),
-            )
-        if not sheets:
+        sheets = reader.wb.worksheets
+        if (sheet := _likeliest(sheets, note) if name is None else _named(sheets, name)) is None:
             return
-        markup = _member(archive, sheets[0]._worksheet_path)
-        _require_calculated(markup, _member(archive, reader.parser.workbook_part_name))
-        rows = _rows(sheets[0], _merged_down(markup), checked=True)
+        markup = _member(reader.archive, sheet._worksheet_path)
+        _require_calculated(markup, _member(reader.archive, reader.parser.workbook_part_name))
+        rows = _rows(sheet, _merged_down(markup), checked=True)
     while True:
         with _as_refusals():
             batch = list(islice(rows, 1000))
         if not batch:
             return
         yield from batch
+
+
+def _opened(data: bytes) -> Any:
+    unpacked = sum(member.file_size for member in zipfile.ZipFile(BytesIO(data)).infolist())
+    CASES_FILE.require(unpacked, say("Its content, once unpacked,"), os.environ)
+    return _Reader(BytesIO(data), read_only=True, data_only=True, keep_links=False)
+
+
+def _named(sheets: list[Any], name: str) -> Any:
+    for sheet in sheets:
+        if nfc(sheet.title).strip().casefold() == nfc(name).strip().casefold():
+            return sheet
+    raise Refusal(
+        say("There is no sheet {name}.", name=repr(name)),
+        say("Choose from {choices}.", choices=[sheet.title for sheet in sheets]),
+    )
+
+
+def _likeliest(sheets: list[Any], note: Callable[[Phrase], None]) -> Any:
+    visible = (sheet for sheet in sheets if sheet.sheet_state == "visible")
+    headers = {sheet: found for sheet in visible if (found := find_header(_rows(sheet, {}, checked=False)))}
+    # A sheet of one column with no usual name holds instructions, unless there is no other.
+    tables = [sheet for sheet, its in headers.items() if its.known != BY_WIDTH or width(its.cells) > 1]
+    likeliest = [sheet for sheet in tables if headers[sheet].known == BY_ID] or tables or list(headers)
+    if len(likeliest) > 1:
+        raise Refusal(
+            say("Several sheets could hold the cases: {names}.", names=[each.title for each in likeliest]),
+            say("Choose one. A command takes its name after --sheet."),
+        )
+    if len(tables) > 1:
+        note(say("The cases were read from the sheet {name} alone.", name=repr(likeliest[0].title)))
+    return next(iter(likeliest), None)
 
 
 @contextmanager

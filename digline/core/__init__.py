@@ -11,11 +11,12 @@ from digline.core.checks.judged import (
     JudgeAbstained,
     JudgeReply,
     LlmRubric,
+    MatchesReference,
 )
 from digline.core.checks.pii import ITALIAN_PII, PiiAbsent, PiiPattern
 from digline.core.checks.repeated import Repeated
 from digline.core.checks.structure import Equals, IsJson, JsonSchema
-from digline.core.checks.text import Affix, Contains, Length, Levenshtein, NotContains, Regex
+from digline.core.checks.text import Affix, Contains, Length, Levenshtein, NotContains, Regex, Says
 from digline.core.checks.tools import ToolCalledWith, ToolsCalled
 from digline.core.comparison.deltas import compare
 from digline.core.comparison.diff import diff
@@ -76,6 +77,7 @@ __all__ = [
     "Length",
     "Levenshtein",
     "LlmRubric",
+    "MatchesReference",
     "Message",
     "NotContains",
     "Output",
@@ -88,6 +90,7 @@ __all__ = [
     "Regex",
     "Repeated",
     "Run",
+    "Says",
     "Score",
     "SystemConfig",
     "ToolCalledWith",

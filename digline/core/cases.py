@@ -1,16 +1,46 @@
 """A question put to the target, and the target's answer."""
 
+import re
 from collections.abc import Mapping, Sequence, Sized
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, Literal
 
-from digline.core.outputs import Output
+from digline.core.identity import ADDED_LATER
+from digline.core.outputs import Output, nfc
 from digline.core.phrases import say
 from digline.core.usage import Usage
 from digline.core.validation import invalid, is_number, require_choice, require_text
 
 Label = Literal["positive", "negative"]
 LIST_FIELDS = ("must_say", "must_not_say", "also_accepted", "turns")
+
+
+class Variables(dict[str, Any]):
+    """The variables of a case that people keep: `q` finds `Q`, unless two names differ only so."""
+
+    __slots__ = ()
+
+    def __missing__(self, name: str) -> Any:
+        if (found := self._spelt(name)) is None:
+            raise KeyError(name)
+        return self[found]
+
+    def __contains__(self, name: object) -> bool:
+        return super().__contains__(name) or self._spelt(name) is not None
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return self[name] if name in self else default  # noqa: SIM401
+
+    def _spelt(self, name: object) -> str | None:
+        alike = [own for own in self if folded_name(own) == folded_name(str(name))]
+        return alike[0] if len(alike) == 1 else None
+
+
+@lru_cache(maxsize=1024)
+def folded_name(name: str) -> str:
+    """The name of a column, however it is capitalised or spaced."""
+    return re.sub(r"[\s_-]+", "", nfc(name)).casefold()
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,10 +108,10 @@ class Case:
     group: str | None = None
     canary: bool = False
     calibration: Calibration | None = None
-    must_say: Sequence[str] = ()
-    must_not_say: Sequence[str] = ()
-    also_accepted: Sequence[Any] = ()
-    turns: Sequence[str] = ()
+    must_say: Sequence[str] = field(default=(), metadata=ADDED_LATER)
+    must_not_say: Sequence[str] = field(default=(), metadata=ADDED_LATER)
+    also_accepted: Sequence[Any] = field(default=(), metadata=ADDED_LATER)
+    turns: Sequence[str] = field(default=(), metadata=ADDED_LATER)
 
     def __post_init__(self) -> None:
         require_text("Case.id", self.id)
@@ -126,7 +156,7 @@ class Response:
     `output` is text, a mapping or a list of `Message`, nested at most 200 deep. With anything else, the case
     gets error verdicts. `input` is what was asked, and judges are shown it. The budget checks need
     `cost_usd` and `latency_ms`, which are not measured for you. The tool checks read `metadata["tools"]`
-    and `metadata["tool_calls"]`.
+    and `metadata["tool_calls"]`. `context` lists the passages that the application retrieved.
 
     >>> def target(case):  # call your application here
     ...     return Response("Refunds take 14 days.", input=case.vars["question"], cost_usd=0.002)

@@ -10,6 +10,9 @@ from typing import Any, Protocol
 
 from digline.core.limits import at_precision
 
+# Marks a field that a released class gained. Unset, it is left out, so that no stored digest moves.
+ADDED_LATER = {"added_later": True}
+
 
 class Rule(Protocol):
     """A check or an aggregate, as far as the hash of the rules can tell."""
@@ -103,7 +106,8 @@ def slug(moment: str) -> str:
 
 
 def _fields(value: Any) -> dict[str, Any]:
-    return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    each = ((field, getattr(value, field.name)) for field in dataclasses.fields(value))
+    return {field.name: given for field, given in each if field.metadata != ADDED_LATER or given}
 
 
 def _limits(rules: Iterable[Rule]) -> list[Any]:

@@ -38,8 +38,9 @@ Output = str | Mapping[str, Any] | Sequence[Message]
 class EvaluatorInputs:
     """What a check is given: one answer, and what is known about it.
 
-    In a run, `expected` and `context` come from the case, and the rest from the response. `metadata` holds
-    the case's under "case" and the response's under "response". Build one yourself to try a check.
+    In a run, `expected`, `context`, `must_say`, `must_not_say` and `also_accepted` come from the case, and
+    the rest from the response, whose context is `retrieved`. `metadata` holds the case's under "case" and
+    the response's under "response". Build one yourself to try a check.
 
     >>> Equals()(EvaluatorInputs("14 days", expected="14 days")).status
     'pass'
@@ -52,6 +53,15 @@ class EvaluatorInputs:
     cost_usd: float | None = None
     latency_ms: float | None = None
     metadata: Mapping[str, Any] = field(default_factory=dict)
+    must_say: Sequence[str] = ()
+    must_not_say: Sequence[str] = ()
+    also_accepted: Sequence[Output] = ()
+    retrieved: Sequence[str] = ()
+
+    @property
+    def right_answers(self) -> list[Output]:
+        """`expected`, if there is one, and then `also_accepted`."""
+        return [*([] if self.expected is None else [self.expected]), *self.also_accepted]
 
 
 def output_kind(output: object) -> OutputKind | None:

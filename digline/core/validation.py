@@ -28,7 +28,11 @@ def is_number(value: object) -> TypeGuard[float]:
 
 
 def is_segment(name: object) -> bool:
-    return isinstance(name, str) and bool(_SEGMENT.fullmatch(name)) and not _LONE_SURROGATE.search(name)
+    return isinstance(name, str) and bool(_SEGMENT.fullmatch(name)) and not has_lone_surrogate(name)
+
+
+def has_lone_surrogate(text: str) -> bool:
+    return not text.isascii() and _LONE_SURROGATE.search(text) is not None
 
 
 def require_segment(field: str, name: str) -> str:
@@ -39,7 +43,7 @@ def require_segment(field: str, name: str) -> str:
 
 
 def require_text(field: str, value: object) -> None:
-    if not isinstance(value, str) or not value or (not value.isascii() and _LONE_SURROGATE.search(value)):
+    if not isinstance(value, str) or not value or has_lone_surrogate(value):
         raise invalid(field, value, say("Give it some text."))
 
 

@@ -1,6 +1,5 @@
 """The JSON that `promptfoo eval -o` writes. Its `config` may hold secrets, and is never read."""
 
-import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
@@ -15,6 +14,7 @@ from digline.core.usage import Usage
 from digline.imports.promptfoo_checks import Assertion, mark_of, marks_of
 from digline.imports.promptfoo_layout import Prompt, Provider, Row, Test, Tokens, read_file
 from digline.imports.results import Attempt, Mark, Results, amount, without_trace
+from digline.inputs.text_files import log_note
 
 _FAILED_TO_ANSWER = 2
 _WHOLE_TEST = "whole test"
@@ -65,7 +65,7 @@ def _case_ids(rows: list[Row]) -> Iterator[str]:
         note = say(
             "Several tests are described as {names}, so each is named by its variables too.", names=shared[:5]
         )
-        logging.getLogger("digline").warning(note)
+        log_note(note)
     for row, (description, variables) in zip(rows, tests, strict=True):
         if not description:
             yield variables or f"test {row.test_idx + 1}"

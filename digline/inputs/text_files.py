@@ -3,12 +3,13 @@
 import logging
 import os
 import re
+from collections.abc import Callable
 from json import detect_encoding
 from pathlib import Path
 from typing import NamedTuple
 
 from digline.core.ceilings import DOCUMENT, MEGABYTE, Ceiling
-from digline.core.phrases import say
+from digline.core.phrases import Phrase, say
 from digline.core.refusals import Refusal
 
 _WINDOWS = "windows-1252"
@@ -48,15 +49,19 @@ def read_text(path: Path) -> str:
     return text_of(read_bytes(path), str(path))
 
 
-def text_of(data: bytes, source: str) -> str:
+def log_note(note: Phrase) -> None:
+    """How a file was understood, where that was not the only way."""
+    logging.getLogger("digline").warning(note)
+
+
+def text_of(data: bytes, source: str, note: Callable[[Phrase], None] = log_note) -> str:
     """Unicode, or with a note, Windows-1252. Anything else is refused."""
     text, encoding = decode(data)
     if text and encoding is None:
         message = say("{path} is not text in UTF-8, UTF-16 or Windows-1252.", path=source)
         raise Refusal(message, say("Save it as UTF-8."))
     if encoding == _WINDOWS:
-        note = say("{path} is not UTF-8, so it was read as Windows-1252.", path=source)
-        logging.getLogger("digline").warning(note)
+        note(say("{path} is not UTF-8, so it was read as Windows-1252.", path=source))
     return text
 
 

@@ -58,6 +58,8 @@ def shape_fault(answer: object) -> str | None:
         "cost or latency is not a number from zero up": all(a is None or _is_amount(a) for a in amounts),
         "usage is not a Usage": isinstance(answer.usage, Usage | None),
         "metadata is not a mapping": isinstance(answer.metadata, Mapping),
+        "context is not a list of texts": isinstance(answer.context, list | tuple)
+        and all(isinstance(passage, str) for passage in answer.context),
         f"nesting is over {DEEPEST} levels": not (
             any(map(_too_deep, (answer.output, answer.input, answer.metadata)))
         ),

@@ -37,6 +37,10 @@ def default_mapper(response: Response, case: Case) -> EvaluatorInputs:
         cost_usd=response.cost_usd,
         latency_ms=response.latency_ms,
         metadata={"case": case.metadata, "response": response.metadata},
+        must_say=case.must_say,
+        must_not_say=case.must_not_say,
+        also_accepted=case.also_accepted,
+        retrieved=response.context,
     )
 
 

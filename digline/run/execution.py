@@ -32,11 +32,12 @@ Ask = Callable[[Case], object]
 
 
 class Finished(NamedTuple):
-    """A case, and what was spent on it."""
+    """A case, what was spent on it, and for each recorded answer, the passages that were retrieved."""
 
     result: CaseResult
     on_target: CallTotals = NO_CALLS
     on_judges: CallTotals | None = None
+    passages: Sequence[Sequence[str]] = ()
 
 
 def execute(
@@ -145,7 +146,8 @@ def judged(
 ) -> Finished:
     with metering() as calls:
         result = judge_case(suite, case, responses, mapper, judge_samples)
-    return Finished(result, on_judges=spent_on(calls) if calls else None)
+    passages = [each.context for each in responses] if result.responses else ()
+    return Finished(result, on_judges=spent_on(calls) if calls else None, passages=passages)
 
 
 def _run_case(suite: Suite, ask: Ask, mapper: Mapper, case: Case) -> Finished:
@@ -162,8 +164,7 @@ def _run_case(suite: Suite, ask: Ask, mapper: Mapper, case: Case) -> Finished:
             return Finished(answer, spent_on([*calls, *(noted or [Call(seen=False)])]))
         responses.append(answer)
         calls += [Call(answer.usage, answer.cost_usd), *(call for call in noted if not call.seen)]
-    result, _, on_judges = judged(suite, case, responses, mapper)
-    return Finished(result, spent_on(calls), on_judges)
+    return judged(suite, case, responses, mapper)._replace(on_target=spent_on(calls))
 
 
 def _answer(suite: Suite, ask: Ask, case: Case) -> Response | CaseResult:

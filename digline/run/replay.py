@@ -1,8 +1,10 @@
 """Judging a stored run's answers again under today's checks, without calling the target."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import zip_longest
 
-from digline.core.cases import Case
+from digline.core.cases import Case, Response
 from digline.core.document.parts import RecordedResponse
 from digline.core.document.run import Run
 from digline.core.identity import canonical
@@ -26,6 +28,7 @@ def rejudge(
     modules_unchecked: tuple[str, ...] | None,
     judge_samples: int = 0,
     jobs: int = 1,
+    passages: Mapping[str, Sequence[Sequence[str]]] | None = None,
 ) -> Run:
     """With `judge_samples`, each judge is asked that many times about each answer."""
     if judge_samples:
@@ -34,7 +37,7 @@ def rejudge(
     _require_replayable(suite, recorded)
     finished = list(
         side_by_side(
-            lambda case: _rejudge_case(suite, case, recorded.get(case.id, ()), judge_samples),
+            lambda case: _rejudge_case(suite, case, _restored(case, recorded, passages or {}), judge_samples),
             suite.cases,
             jobs,
         )
@@ -73,15 +76,20 @@ def _require_replayable(suite: Suite, recorded: Mapping[str, Sequence[RecordedRe
         )
 
 
-def _rejudge_case(
-    suite: Suite, case: Case, recorded: Sequence[RecordedResponse], judge_samples: int
-) -> Finished:
+def _restored(
+    case: Case,
+    recorded: Mapping[str, Sequence[RecordedResponse]],
+    passages: Mapping[str, Sequence[Sequence[str]]],
+) -> list[Response]:
+    pairs = zip_longest(map(restore, recorded.get(case.id, ())), passages.get(case.id, ()), fillvalue=None)
+    return [replace(answer, context=context) if context else answer for answer, context in pairs if answer]
+
+
+def _rejudge_case(suite: Suite, case: Case, answers: Sequence[Response], judge_samples: int) -> Finished:
     if case.suspended:
         return Finished(case_result(suite, case))
     if case.calibration:
         answers = calibration_answers(suite, case)
-    else:
-        answers = [answer for answer in map(restore, recorded) if answer]
     if len(answers) < suite.samples:
         return Finished(failed_case(suite, case, "shape", "the source run did not keep this case's answers"))
     return judged(suite, case, answers, default_mapper, judge_samples)

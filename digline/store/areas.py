@@ -17,6 +17,7 @@ from digline.store.layout import Area, CacheArea, PersonalArea, StoredSuite
 from digline.store.locks import LOCKS
 from digline.store.name_table import NAME_TABLE, NAME_TABLE_ID
 from digline.store.outlasted import OUTLASTED
+from digline.store.passages import PASSAGES
 from digline.store.policies import POLICIES
 from digline.store.projected import HOUSE_KEY, HOUSE_POLICY, PROJECTED, PULLED_FACTS
 from digline.store.pruned import PRUNED
@@ -42,6 +43,7 @@ AREAS: tuple[Area, ...] = (
     JOURNALS,
     LOCKS,
     OUTLASTED,
+    PASSAGES,
     PEER_JOURNALS,
     POLICIES,
     PROJECTED,

@@ -91,6 +91,16 @@ def create_file(path: Path) -> Path:
     return path
 
 
+def append_to(path: Path, data: bytes) -> None:
+    with writing(path):  # by descriptor: a file object takes more system calls
+        descriptor = os.open(path, os.O_WRONLY | os.O_APPEND | getattr(os, "O_BINARY", 0))
+        try:
+            while data:
+                data = data[os.write(descriptor, data) :]
+        finally:
+            os.close(descriptor)
+
+
 def remove_file(path: Path) -> None:
     with writing(path):
         path.unlink(missing_ok=True)

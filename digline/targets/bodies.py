@@ -1,13 +1,14 @@
 """Dotted paths: into a case, to fill a request, and into a reply, to read it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from digline.core.cases import Case
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
 
-_PREFIX = "case."
+_PREFIX, _VARIABLE = "case.", "case.vars."
+_READABLE = ("id", "expected", "context", "vars", "metadata", "turn", "history")
 
 
 def fill(template: object, case: Case) -> Any:
@@ -18,7 +19,7 @@ def fill(template: object, case: Case) -> Any:
         return [fill(value, case) for value in template]
     if not (isinstance(template, str) and template.startswith(_PREFIX)):
         return template
-    readable = {name: getattr(case, name) for name in ("id", "expected", "context", "vars", "metadata")}
+    readable = {"history": [], **{name: getattr(case, name) for name in _READABLE if hasattr(case, name)}}
     try:
         return follow(readable, template.removeprefix(_PREFIX))
     except LookupError:
@@ -26,6 +27,19 @@ def fill(template: object, case: Case) -> Any:
             say("The case {id} has nothing at {path}.", id=repr(case.id), path=template),
             say("Add it to the case, or correct the request's body."),
         ) from None
+
+
+def leaves(template: object) -> Iterator[object]:
+    if isinstance(template, Mapping | list | tuple):
+        for part in template.values() if isinstance(template, Mapping) else template:
+            yield from leaves(part)
+    else:
+        yield template
+
+
+def variables_read(template: object) -> set[str]:
+    paths = (leaf for leaf in leaves(template) if isinstance(leaf, str) and leaf.startswith(_VARIABLE))
+    return {path.removeprefix(_VARIABLE).partition(".")[0] for path in paths}
 
 
 def follow(data: Any, path: str) -> Any:

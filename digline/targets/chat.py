@@ -5,11 +5,13 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, asdict, dataclass
+from functools import partial
 from typing import Any, ClassVar, Self
 
 from digline.core.cases import Response
 from digline.core.document.parts import ConfigValue
 from digline.core.identity import canonical, digest
+from digline.core.outputs import Message
 from digline.core.phrases import say
 from digline.core.usage import Call, Usage, note_call
 from digline.core.validation import invalid, require_amount, require_count, require_positive, require_text
@@ -116,6 +118,10 @@ class ChatModel(ABC):
         status 408, 409, 429 or 5xx. It may be called from several threads at once.
         """
 
+    def complete_after(self, history: Sequence[Message], prompt: str, system: str | None) -> Completion:
+        """As `complete`, after these earlier messages. Override this for cases with several `turns`."""
+        raise CallFailed(f"the provider {self.PROVIDER} takes no conversation: it has no complete_after")
+
     def open(self) -> None:  # noqa: B027
         """Get ready to call the model, or raise `Refusal`. Override this to set up a client.
 
@@ -161,14 +167,15 @@ class ChatModel(ABC):
         }
         return {key: value for key, value in config.items() if value is not None}
 
-    def ask(self, prompt: str, system: str | None) -> Response:
+    def ask(self, prompt: str, system: str | None, history: Sequence[Message] = ()) -> Response:
         """Call the model, with retries, and return a `Response` with tokens, cost, latency and tool calls.
 
         It raises if the reply has a `fault`, is empty, or comes from another model than the earlier replies.
         """
         self.open()
+        complete = partial(self.complete_after, history) if history else self.complete
         with self.denials.counting():
-            reply, latency_ms = with_retries(lambda: self.complete(prompt, system), self.retries, may_clear)
+            reply, latency_ms = with_retries(lambda: complete(prompt, system), self.retries, may_clear)
         cost = self.pricing.cost(reply.usage) if self.pricing and reply.usage else None
         note_call(Call(reply.usage, cost))
         # An answer that is not all there would pass every check on what it must not say.

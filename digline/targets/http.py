@@ -1,4 +1,4 @@
-"""An application reached over HTTP: one JSON request for each sample."""
+"""An application reached over HTTP: one JSON request for each sample, or for each turn of one."""
 
 import json
 import threading
@@ -9,11 +9,15 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from digline.core.cases import Case, Response
 from digline.core.document.parts import ConfigValue
+from digline.core.identity import ADDED_LATER
+from digline.core.outputs import Message
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.core.usage import Usage
 from digline.core.validation import require_count, require_positive, require_text
-from digline.targets.bodies import fill
+from digline.inputs.text_files import log_note
+from digline.targets.bodies import fill, leaves, variables_read
+from digline.targets.conversations import at_turn, converse, is_turns, place_of_turn
 from digline.targets.retries import Rejected, is_busy, with_retries
 from digline.targets.service_replies import read_reply
 from digline.targets.urls import host_of, require_url, resolved_headers, resolved_url
@@ -34,6 +38,7 @@ class HttpTarget:
 
     - `output_path`: where the answer is: text, an object, or a list of turns with `role` and `content`.
     - `cost_path`, `usage_path`, `tools_path`, `tool_calls_path`: where those are, if the reply has them.
+    - `context_path`: where the passages that it retrieved are: a list of texts or of objects.
     - `latency_from_response`: the path to a latency in milliseconds. Without it, the request is timed.
     - `config_path`, `expect_config`: where the service states its settings, and what they must include.
       Settings that change during a run are an error.
@@ -41,8 +46,11 @@ class HttpTarget:
     - `timeout`: the seconds for one attempt.
     - `retries`: how many more attempts to make after 429, 503 or a refused connection.
 
+    A case with `turns` takes one request for each, in a cookie session of its own. `body` and `request` can
+    then read `case.turn`, and `case.history`, which lists the earlier messages with `role` and `content`.
+
     A case gets error verdicts if the status is not 2xx, the reply is over 32 MB, or a path leads nowhere.
-    Redirects are not followed, and cookies are not kept. Nothing is sent when the target is built.
+    Redirects are not followed, and no cookie outlives its case. Nothing is sent when the target is built.
 
     >>> target = HttpTarget(
     ...     "http://127.0.0.1:8000/answer",
@@ -69,6 +77,7 @@ class HttpTarget:
     headers: Mapping[str, str] | None = field(default=None, repr=False)
     timeout: float = 30.0
     retries: int = 2
+    context_path: str | None = field(default=None, metadata=ADDED_LATER)
 
     def __post_init__(self) -> None:
         require_url("HttpTarget.url", self.url)
@@ -89,15 +98,43 @@ class HttpTarget:
 
     def preflight(self, cases: Sequence[Case]) -> None:
         """Raise `Refusal` if a case lacks what `body` reads, or if the service does not answer a `HEAD`."""
-        for case in cases:
+        asked_once = [case for case in cases if not self._converses(case)]
+        for case in asked_once:
             fill(self.body, case)
+        if any(case.turns for case in asked_once) and not any(map(is_turns, variables_read(self.body))):
+            log_note(say("The request does not read case.turn, so a case with turns is asked once."))
         self._client.require_service(self.endpoint)
 
     def __call__(self, case: Case) -> Response:
         """Post one case to the service, and return its answer."""
-        body = self.request(case) if self.request else fill(self.body, case)
+        if not self._converses(case):
+            return self._ask(self._body(case), None)
+        cookies = self._client.new_cookies()
+        return converse(case.turns, lambda *so_far: self._ask(self._body_at(case, *so_far), cookies))
+
+    def _converses(self, case: Case) -> bool:
+        """Not where the suite may make its own use of the turns: in its code, or as a variable."""
+        if not case.turns:
+            return False
+        if self._body_at(case, case.turns[0]) != self._body_at(case, f"{case.turns[0]}?"):
+            return True
+        if self.request or any(map(is_turns, case.vars)):
+            return False
+        raise Refusal(
+            say("The case {id} has turns, and the request has no place for them.", id=repr(case.id)),
+            say("Put case.turn in the request's body."),
+        )
+
+    def _body(self, case: Case) -> object:
+        return self.request(case) if self.request else fill(self.body, case)
+
+    def _body_at(self, case: Case, turn: str, history: Sequence[Message] = ()) -> object:
+        read = () if "case.turn" in leaves(self.body) else variables_read(self.body)
+        return self._body(at_turn(case, turn, history, place_of_turn(case, read)))
+
+    def _ask(self, body: object, cookies: "httpx2.Cookies | None") -> Response:
         sent = json.dumps(body, sort_keys=True, ensure_ascii=False)
-        post = partial(self._post, self._client, json.dumps(body).encode())
+        post = partial(self._post, self._client, json.dumps(body).encode(), cookies)
         received, elapsed_ms = with_retries(post, self.retries, is_busy)
         reply = read_reply(received)
         if self.config_path:
@@ -113,6 +150,7 @@ class HttpTarget:
             latency_ms=reply.last(self.latency_from_response) if self.latency_from_response else elapsed_ms,
             usage=Usage(**usage) if (usage := reply.last(self.usage_path)) else None,
             metadata={key: value for key, value in reported.items() if value is not None},
+            context=reply.passages(self.context_path),
         )
 
     def close(self) -> None:
@@ -127,8 +165,10 @@ class HttpTarget:
         headers = {"content-type": "application/json"} | resolved_headers(self.headers)
         return BoundedClient(self.endpoint, self.timeout, headers)
 
-    def _post(self, client: "BoundedClient", content: bytes) -> "httpx2.Response":
-        if not (reply := client.post(self.endpoint, content=content)).is_success:
+    def _post(
+        self, client: "BoundedClient", content: bytes, cookies: "httpx2.Cookies | None"
+    ) -> "httpx2.Response":
+        if not (reply := client.post_in_session(self.endpoint, content, cookies)).is_success:
             raise Rejected(reply.status_code, reply.headers, reply.reason_phrase)
         return reply
 

@@ -2,15 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
-from digline.core.cases import Case, Response
+from digline.core.cases import Case, Response, Variables
 from digline.core.document.parts import ConfigValue
-from digline.core.outputs import Output
+from digline.core.outputs import Message, Output
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.targets.chat import ChatModel, fingerprint_of
+from digline.targets.conversations import converse, is_turns, place_of_turn
 from digline.targets.prompts import PromptTemplate
 from digline.targets.reasoning import without_reasoning
 from digline.targets.retries import CallFailed
@@ -23,6 +25,9 @@ class ProviderTarget:
     `system_file`. The files are read at once, from the current folder, and recorded with each run. A reply
     that is empty, refused, filtered or cut off gives the case error verdicts. Reasoning such as
     `<think>…</think>` is no part of the answer.
+
+    A case with `turns` is sent as a growing conversation. Each turn fills the prompt's `{turn}`, or else its
+    one variable that the case leaves empty. A prompt with no such place follows the system prompt.
 
     For a built-in provider, use `OpenAITarget`, `AnthropicTarget` or `BedrockTarget`.
 
@@ -75,17 +80,16 @@ class ProviderTarget:
     def preflight(self, cases: Sequence[Case]) -> None:
         """Raise `Refusal` if a case lacks a variable that a prompt uses, or if the model cannot be set up."""
         for case in cases:
-            self._render(case)
+            self._render(case, case.turns[0] if self._converses(case) else None)
         self.chat.preflight()
 
     def __call__(self, case: Case) -> Response:
         """Ask the model about one case, and return its answer."""
-        response = self.chat.ask(*self._render(case))
-        text = str(response.output)
-        answer = text if self.chat.keep_reasoning else without_reasoning(text)
-        if answer != text and not (answer or response.metadata.get("tools")):
-            raise CallFailed("the reply has reasoning, and no answer")
-        return replace(response, output=self.parse(answer))
+        if self._converses(case):
+            response = converse(case.turns, partial(self._ask_turn, case))
+        else:
+            response = self._answer(self.chat.ask(*self._render(case)))
+        return replace(response, output=self.parse(str(response.output)))
 
     def parse(self, text: str) -> Output:
         """Turn the model's text into the answer that the checks are given. By default it stays as it is.
@@ -98,9 +102,35 @@ class ProviderTarget:
         """Close the model's client. A `client` that you passed in is left open."""
         self.chat.close()
 
-    def _render(self, case: Case) -> tuple[str, str | None]:
+    def _converses(self, case: Case) -> bool:
+        """Not where a prompt reads a column `turns` as a variable, and makes its own use of it."""
+        templates = filter(None, (self.prompt, self.system))
+        return bool(case.turns) and not any(is_turns(name) for each in templates for name in each.variables)
+
+    def _ask_turn(self, case: Case, turn: str, history: Sequence[Message]) -> Response:
+        sent = [
+            Message("user", self._render(case, each.content)[0]) if each.role == "user" else each
+            for each in history
+        ]
+        return self._answer(self.chat.ask(*self._render(case, turn), sent))
+
+    def _answer(self, response: Response) -> Response:
+        text = str(response.output)
+        answer = text if self.chat.keep_reasoning else without_reasoning(text)
+        if answer != text and not (answer or response.metadata.get("tools")):
+            raise CallFailed("the reply has reasoning, and no answer")
+        return replace(response, output=answer)
+
+    def _render(self, case: Case, turn: str | None = None) -> tuple[str, str | None]:
+        """The user's message, and the system prompt."""
+        place = None if turn is None else place_of_turn(case, self.prompt.variables)
         system = self.system.render(case.vars, case_id=case.id) if self.system else None
-        return self.prompt.render(case.vars, case_id=case.id), system
+        prompt = self.prompt.render(
+            Variables({**case.vars, place: turn}) if place else case.vars, case_id=case.id
+        )
+        if turn is None or place:
+            return prompt, system
+        return turn, "\n\n".join(filter(None, (system, prompt))) or None
 
 
 class NamedTarget(ProviderTarget):

@@ -47,7 +47,7 @@ class PromptTemplate:
         A mapping, a list or a tuple goes in as JSON, and anything else as `str` gives it. Extra variables are
         ignored. A missing one raises `Refusal`, whose text names `case_id`.
         """
-        if missing := sorted(self.variables - provided.keys()):
+        if missing := sorted(name for name in self.variables if name not in provided):
             raise Refusal(
                 say(
                     "The case {id} lacks what {prompt} uses: {names}.",

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from digline.core.identity import canonical_json
 from digline.core.outputs import Message, parse_json
 from digline.targets.bodies import follow
 from digline.targets.retries import CallFailed
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 
 _EVENTS = "text/event-stream"
 _LINES = ("application/x-ndjson", "application/jsonl")
+_PASSAGE_KEYS = ("text", "content", "page_content")
 _STREAM_FAILED = "the stream reported an error"
 
 
@@ -54,6 +56,11 @@ class ServiceReply:
         if isinstance(output, list) and all(map(_is_turn, output)):
             return [Message(turn["role"], turn["content"]) for turn in output]
         return output
+
+    def passages(self, path: str | None) -> list[str]:
+        """An object is its text, if it has one under a usual name, and otherwise its JSON."""
+        found = self.joined(path) or []
+        return [_passage(each) for each in (found if isinstance(found, list) else [found])]
 
     def _pieces(self, path: str) -> list[Any]:
         found = []
@@ -96,3 +103,8 @@ def _events(reply: "httpx2.Response") -> Iterator[Any]:
 
 def _is_turn(item: object) -> bool:
     return isinstance(item, dict) and all(isinstance(item.get(key), str) for key in ("role", "content"))
+
+
+def _passage(item: object) -> str:
+    texts = (item.get(key) for key in _PASSAGE_KEYS) if isinstance(item, dict) else [item]
+    return next((text for text in texts if isinstance(text, str)), None) or canonical_json(item)

@@ -38,7 +38,10 @@ class BoundedClient(httpx2.Client):
 
     def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
         deadline = time.monotonic() + self._seconds
+        of_session = request.headers.get("cookie")
         request.headers.update(self._declared)  # here, so that they replace those of an SDK
+        if of_session and "cookie" in self._declared:
+            request.headers["cookie"] += f"; {of_session}"
         # The cases go where the suite says, and nowhere else.
         options |= {"stream": True, "follow_redirects": False}
         try:
@@ -55,6 +58,19 @@ class BoundedClient(httpx2.Client):
             raise ConnectionError(str(error)) from None
         headers = [pair for pair in reply.headers.raw if pair[0].decode().lower() not in _OF_THE_ENCODED_BODY]
         return httpx2.Response(reply.status_code, headers=headers, content=content, request=request)
+
+    @staticmethod
+    def new_cookies() -> httpx2.Cookies:
+        """For one conversation. A service often marks its cookie secure, and is tried over plain HTTP."""
+        return httpx2.Cookies(CookieJar(DefaultCookiePolicy(secure_protocols=("https", "http"))))
+
+    def post_in_session(self, url: str, content: bytes, cookies: httpx2.Cookies | None) -> httpx2.Response:
+        request = self.build_request("POST", url, content=content)
+        if cookies is None:
+            return self.send(request)
+        cookies.set_cookie_header(request)
+        cookies.extract_cookies(reply := self.send(request))
+        return reply
 
     def require_service(self, url: str) -> None:
         try:

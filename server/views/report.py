@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from starlette.datastructures import QueryParams
 from starlette.responses import Response
 
+from digline.cases.xlsx import MEDIA_TYPE
 from digline.core.document.run import CaseResult
 from digline.core.refusals import Conflict, NotFound, unless_refused
 from digline.host.access.named_view import NamedView
@@ -14,7 +15,6 @@ from digline.report.html import render_report
 from digline.report.pages.case_filter import CaseFilter
 from digline.report.pages.run_report import RunReport
 from digline.report.pages.spreadsheet import cases_csv, cases_workbook
-from digline.report.pages.xlsx import MEDIA_TYPE
 from digline.server.errors import status_of
 from digline.server.request_context import CASE_FILTERS, RequestContext, attachment
 from digline.server.searches import search_code, search_text

@@ -7,9 +7,11 @@ import os
 import subprocess
 import zipfile
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date, datetime
 
 import pytest
+import yaml
 from hypothesis import example, given
 from hypothesis import strategies as st
 from openpyxl import Workbook
@@ -61,6 +63,7 @@ TEXTS = {
     "cases.txt": delimited([HEADER, *ROWS], "\t"),
     "cases": json.dumps(OBJECTS),
 }
+YAML = yaml.safe_dump(OBJECTS, allow_unicode=True).replace("expected: null", "expected:")
 BOOK = workbook([HEADER, *ROWS])
 
 
@@ -68,9 +71,9 @@ BOOK = workbook([HEADER, *ROWS])
 def load(tmp_path_factory):
     folder = tmp_path_factory.mktemp("cases")
 
-    def written(content, name="cases.csv"):
+    def written(content, name="cases.csv", **options):
         (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return load_cases(folder / name)
+        return load_cases(folder / name, **options)
 
     return written
 
@@ -231,7 +234,20 @@ def test_the_cases_are_on_the_one_visible_sheet_with_an_id(load):
         ("a.csv", "Title\nid,Expected,expected\n", "line 2: The column 'expected' is there twice"),
         ("a.csv", 'id,q\na,"never closed\nb,x', "line 2: A quotation mark"),
         ("a.csv", "```csv\nid,expected\na,x\n```", "line 4: This table was pasted"),
-        ("a.csv", "name,q\na,x", "No column is named id"),
+        ("a.csv", "id,q\na,x\n,y", "line 3: This row has no id"),
+        ("a.csv", "q,answer\nx,y\n,z", "line 3: This case has no id, and asks nothing"),
+        ("a.csv", "a,b\nx,Costo, prego\ny,z", "line 2: Cell 3 has a value"),
+        ("a.csv", "q,n\nx,1\nTotale,1", "line 3: This looks like a row of totals"),
+        ("a.csv", "```\nquestion\nx\n```", "line 4: This table was pasted"),
+        ("a.json", '[{"vars": {}, "answer": "x"}]', "case #1: 'answer' is not known"),
+        ("a.jsonl", '{"cases": [{"q": "x"}]}', "A list of cases.*out of 'cases'"),
+        ("a.yaml", "tests:\n- q: x", "A list of cases.*out of 'tests'"),
+        ("a.yaml", "- q: x\n- q: y\n  q: z", "line 3: The key q is written twice"),
+        ("a.yaml", "- q: x\n- q: a: b", "line 2: This is not valid YAML"),
+        ("a.yaml", "- q: x\n- q: {{ name }}", "line 2: A key must be text"),
+        ("a.yaml", "- &a [*a]", "line 1: No anchor 'a'"),
+        ("a.yaml", "- q: " + "[" * 100_000, "[Nn]esting"),
+        ("a.yaml", "Some words", "A list of cases"),
         ("a.csv", "id,q\n,x", "line 2: This row has no id"),
         ("a.csv", "id,q\na,x\nq,ID", "line 3: This is a second header"),
         ("a.csv", "id,q,group\na,x,g\nid,group", "line 3: This is a second header"),
@@ -254,10 +270,10 @@ def test_the_cases_are_on_the_one_visible_sheet_with_an_id(load):
         ("a.json", '{"cases": []}', "A list of cases"),
         ("a.xlsx", workbook([["id"], ["a"], ["b", "c"]]), "line 3: Cell 2 has a value"),
         ("a.xlsx", workbook([["id", "q"], ["a", "#N/A"]]), "B2 holds the error #N/A"),
-        ("a.xlsx", workbook([["name"], ["a"]]), "No column is named id"),
+        ("a.xlsx", workbook([]), "This table is empty"),
         ("a.xls", b"\xd0\xcf\x11\xe0" * 200, "Save it again as .xlsx"),
     ],
-    ids=lambda value: value if isinstance(value, str) else "bytes",
+    ids=lambda value: value[:60] if isinstance(value, str) else "bytes",
 )
 def test_a_fault_is_refused_with_its_file_and_line(load, name, content, said):
     with pytest.raises(Refusal, match=f"{name}.*{said}"):
@@ -303,21 +319,183 @@ def test_whatever_is_written_as_csv_is_read_back(load, pairs, separator):
     assert [(case.vars["a"], case.vars["b"]) for case in cases] == pairs
 
 
-@pytest.mark.parametrize("name", ["cases.json", "cases.jsonl", "CASES.CSV", "cases.xlsx", "sheet.xlsx"])
+@pytest.mark.parametrize(
+    "name", ["cases.json", "cases.jsonl", "CASES.CSV", "cases.xlsx", "sheet.xlsx", "a.yaml"]
+)
 @given(st.data())
 def test_a_damaged_file_gives_cases_or_a_refusal(load, name, data):
     if name == "sheet.xlsx":
         content = repacked(BOOK, lambda xml: data.draw(damaged(xml)))
     else:
-        content = data.draw(damaged(TEXTS[name].encode() if name in TEXTS else BOOK))
+        content = data.draw(damaged(BOOK if name == "cases.xlsx" else TEXTS.get(name, YAML).encode()))
     with suppress(Refusal):
         assert all(isinstance(case, Case) for case in load(content, name))
 
 
-@pytest.mark.parametrize("word", ["N", "-", "n/a", "None", "FALSO"])
+@pytest.mark.parametrize("word", ["N", "-", "n/a", "None", "FALSO", "Active", "0.0"])
 def test_a_cell_that_says_no_suspends_nothing(load, word):
     assert load(f"id,suspended\na,{word}", "a.csv")[0].suspended is None
 
 
 def test_windows_1252_that_is_partly_valid_utf8_by_chance_loads(load):
     assert load("id,q\na,«PERCHÉ»".encode("cp1252"), "a.csv")[0].vars == {"q": "«PERCHÉ»"}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_yaml_gives_the_same_cases(load, encoding, line_end):
+    assert load(YAML.replace("\n", line_end).encode(encoding), "cases.yml") == CASES
+
+
+def test_yaml_keeps_scalars_as_text_and_follows_aliases(load):
+    text = "- &first {id: 007, q: no, expected: 1.50, canary: no, suspended: false}\n- {<<: *first, id: 8}"
+    assert load(text, "a.yaml") == [Case(id, {"q": "no"}, "1.50") for id in ("007", "8")]
+
+
+def test_aliases_that_expand_without_end_are_refused(load):
+    levels = "".join(f"  l{n}: &l{n} [{', '.join([f'*l{n - 1}'] * 9)}]\n" for n in range(1, 30))
+    with pytest.raises(Refusal, match="What the aliases repeat is over the limit of 64 MB"):
+        load(f"- l0: &l0 []\n{levels}", "a.yaml")
+
+
+FLAT = [
+    {"Domanda": "Perché?", "Risposta  attesa": "7"},
+    {"Domanda": "E poi, quando?", "Risposta  attesa": "mai"},
+]
+FLAT_ROWS = [list(FLAT[0]), *(list(each.values()) for each in FLAT)]
+TITLES = [["Casi di marzo"], ["Esportati da", "Anna"]]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", delimited([*TITLES, *FLAT_ROWS], ";").encode("cp1252")),
+        ("a.txt", delimited(FLAT_ROWS, "\t").encode("utf-16")),
+        ("a.csv", delimited(FLAT_ROWS[:2]) + delimited(FLAT_ROWS[::2])),
+        ("a.xlsx", workbook([*TITLES, *FLAT_ROWS])),
+        ("a.json", json.dumps(FLAT)),
+        ("a.jsonl", "\n".join(map(json.dumps, FLAT))),
+        ("a.yaml", yaml.safe_dump(FLAT)),
+    ],
+    ids=lambda value: value[:9] if isinstance(value, str) else "bytes",
+)
+def test_a_file_without_ids_gives_the_same_cases_in_every_format(load, caplog, name, content):
+    assert load(content, name) == [
+        Case("c-59db2754e529", FLAT[0], "7"),
+        Case("c-88c61ec2b813", FLAT[1], "mai"),
+    ]
+    assert "'Risposta  attesa' was taken as the expected answer" in caplog.text
+
+
+def test_titles_above_a_header_of_unusual_names_are_skipped_with_a_note(load, caplog):
+    cases = load("Translations, March;;\n;;\nlingua;testo;tono\nes;Halo;\nfr;Salut, toi;caldo")
+    assert [case.vars["testo"] for case in cases] == ["Halo", "Salut, toi"]
+    assert "read from line 3" in caplog.text
+
+
+def test_a_cell_that_says_id_is_no_header(load):
+    assert [case.vars["to"] for case in load("question,to\nHello,fr\nHello,id\nBye,it")] == ["fr", "id", "it"]
+
+
+def test_one_column_keeps_its_commas(load):
+    assert [case.vars for case in load("domanda\nCosto, prego\nCiao")] == [
+        {"domanda": "Costo, prego"},
+        {"domanda": "Ciao"},
+    ]
+
+
+def test_of_two_answer_columns_neither_is_taken(load, caplog):
+    assert load("id,answer,Ground Truth\na,x,y") == [Case("a", {"answer": "x", "Ground Truth": "y"})]
+    assert "'answer', 'Ground Truth'" in caplog.text
+
+
+def test_beside_expected_an_answer_column_is_an_input(load):
+    first, second = load("text,target,expected\nHello,fr,Salut\nHello,it,Ciao")
+    assert first.id[:14] != second.id[:14] and (first.expected, first.vars["target"]) == ("Salut", "fr")
+
+
+def test_identical_rows_are_numbered_with_a_note(load, caplog):
+    first, second = load("question\nHello\nHello")
+    assert second.id == f"{first.id}-2" and "its id was numbered" in caplog.text
+
+
+def test_a_row_added_below_derived_ids_gets_one_too(load):
+    (first,), (second,) = load("question\nOne"), load("question\nTwo")
+    assert load(f"id,question\n{first.id},One\n,Two\n,One") == [
+        first,
+        second,
+        replace(first, id=f"{first.id}-2"),
+    ]
+
+
+def test_a_variable_is_found_in_any_case_unless_two_differ_only_so(load):
+    (case,) = load("id,Q,Customer Name,n,N\na,x,y,1,2")
+    assert (case.vars["q"], case.vars.get("customer_name"), case.vars["N"]) == ("x", "y", "2")
+    assert "q" not in load("id,Q,q_\na,x,y")[0].vars
+
+
+def test_lists_have_an_item_a_line_and_stay_variables(load):
+    cells = {
+        "Must say": "14 days\n refund ",
+        "must_not_say": "",
+        "also_accepted": '["a\\nb"]',
+        "turns": "Hi\nBye",
+    }
+    assert load(delimited([["id", *cells], ["a", *cells.values()]])) == [
+        Case("a", cells, must_say=["14 days", "refund"], also_accepted=["a\nb"], turns=["Hi", "Bye"])
+    ]
+
+
+def test_a_count_of_turns_is_no_conversation(load):
+    assert load("id,turns\na,3") == [Case("a", {"turns": "3"})]
+
+
+def test_json_is_read_as_data_sets_write_it(load):
+    written = {"ID": 7, "q": 1, "ideal": ["a", "b"], "label": "POSITIVE", "context": "c", "suspended": False}
+    assert load(json.dumps([written]), "a.json") == [
+        Case("7", {"q": 1, "ideal": ["a", "b"]}, "a", ["c"], label="positive", also_accepted=["b"])
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [
+        ("id,suspended\na,approved", "1 case is set aside, since suspended holds 'approved'"),
+        ("id,must_sayy\na,x", "'must_sayy' was read as a variable. Did you mean must_say?"),
+    ],
+)
+def test_what_may_be_a_slip_gets_a_note(load, caplog, content, said):
+    assert len(load(content)) == 1 and said in caplog.text
+
+
+def test_of_several_sheets_one_is_chosen_by_name(load):
+    def another(sheet):
+        other = sheet.parent.create_sheet("Carte")
+        other.append(["question"])
+        other.append(["Blocked?"])
+
+    data = workbook(FLAT_ROWS, another)
+    with pytest.raises(Refusal, match=r"could hold the cases: Sheet, Carte.*--sheet"):
+        load(data)
+    assert [case.vars for case in load(data, sheet="carte")] == [{"question": "Blocked?"}]
+    with pytest.raises(Refusal, match=r"no sheet 'Conti'.*Sheet, Carte"):
+        load(data, sheet="Conti")
+    with pytest.raises(Refusal, match="has no sheets"):
+        load("id\na", sheet="Carte")
+
+
+WORDS = st.text("abcè ?", min_size=1, max_size=6).filter(str.strip)
+
+
+@given(st.dictionaries(WORDS, st.tuples(WORDS, WORDS), min_size=1, max_size=6), st.randoms())
+def test_derived_ids_survive_sorting_and_a_corrected_expectation(load, answers, random):
+    answers = {" ".join(question.split()): pair for question, pair in answers.items()}
+
+    def ids(which):
+        rows = [[question, pair[which], pair[which]] for question, pair in answers.items()]
+        random.shuffle(rows)
+        return {
+            c.vars["question"]: c.id for c in load(delimited([["question", "answer", "must_say"], *rows]))
+        }
+
+    assert ids(0) == ids(1) and len(set(ids(0).values())) == len(answers)

@@ -33,7 +33,7 @@ def target(case):
     while os.environ.get("HOLD_AT") == case.id and not Path("go").exists():
         time.sleep(0.02)
     mood = "no" if case.id in os.environ.get("RUDE", "") else "yes"
-    return Response(f"{mood}, {name}", input=f"I am {name}")
+    return Response(f"{mood}, {name}", input=f"I am {name}", context=[f"{name} is a customer"])
 
 suite = Suite(
     "acme", "test", os.environ.get("SUITE", "support"), [Polite("yes", name="polite")],

@@ -7,10 +7,11 @@ from digline.core.checks.base import AssertionBase
 from digline.core.checks.patterns import search
 from digline.core.checks.repeated import innermost
 from digline.core.checks.structure import JsonSchema, plain
-from digline.core.checks.text import Length, Regex
+from digline.core.checks.text import Contains, Length, Regex
 from digline.core.phrases import Phrase, say
 
 _LOOKS_AROUND = re.compile(r"\(\?(?:[=!(]|<[=!])|\\B")
+_LIKE_A_FIELD = re.compile(r"[{$\s]*case\.(expected|must_say|must_not_say|also_accepted|vars\.\w+)[}\s]*")
 _START, _END = re.compile(r"\^|\\A"), re.compile(r"\$|\\[Zz]")
 
 
@@ -22,6 +23,12 @@ def doubts(checks: Iterable[AssertionBase]) -> Iterator[Phrase]:
                     "The check {name} cannot fail: {pattern} matches any answer.",
                     name=check.name,
                     pattern=repr(pattern),
+                )
+            case Contains(needle=needle) if _LIKE_A_FIELD.fullmatch(needle):
+                yield say(
+                    "The check {name} looks for the very text {needle}. For each case's own, use says.",
+                    name=check.name,
+                    needle=repr(needle),
                 )
             case Length(minimum=0, maximum=None):
                 yield say("The check {name} cannot fail: no answer is shorter than 0.", name=check.name)

@@ -1,19 +1,21 @@
 """Checks whose score is an opinion: of a judge, or of a scorer from the autoevals library."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 from digline.core.checks.base import BuiltInCheck
 from digline.core.identity import canonical_json
 from digline.core.limits import meets
 from digline.core.outputs import (
+    ALL_KINDS,
     TEXT_ONLY,
     TEXT_OR_CONVERSATION,
     EvaluatorInputs,
     Message,
     Output,
     OutputKind,
+    same_value,
 )
 from digline.core.phrases import say
 from digline.core.refusals import describe
@@ -25,6 +27,10 @@ JUDGE_OUTPUT_LABEL = "Output to judge:"
 _CLAIMS_TASK = (
     "Count the factual claims in the output, then count those that follow from the context alone. "
     "What you know from other sources supports nothing."
+)
+_REFERENCE_TASK = (
+    "Rubric:\nThe output agrees in substance with at least one of the reference answers. Wording, length and "
+    "harmless extra detail do not matter. A contradiction does, and so does leaving out its main point."
 )
 
 
@@ -97,6 +103,12 @@ class _Opinion(BuiltInCheck):
         except Exception as error:
             return self._error(f"the judge failed: {describe(error)}")
 
+    def _scored_by(self, judge: Callable[[str], JudgeReply], task: str, inputs: EvaluatorInputs) -> Verdict:
+        answered = judge(_prompt(task, inputs))
+        reply = JudgeReply(answered.score, answered.reason)  # a look-alike is held to the same rules
+        _require_consistent(answered, reply.score, self.threshold)
+        return self._graded(reply.score, reply.reason)
+
 
 @dataclass(frozen=True)
 class LlmRubric(_Opinion):
@@ -125,16 +137,43 @@ class LlmRubric(_Opinion):
         require_text("LlmRubric.rubric", self.rubric)
 
     def _score(self, inputs: EvaluatorInputs) -> Verdict:
-        answered = self.judge(_prompt(f"Rubric:\n{self.rubric}", inputs))
-        reply = JudgeReply(answered.score, answered.reason)  # a look-alike is held to the same rules
-        _require_consistent(answered, reply.score, self.threshold)
-        return self._graded(reply.score, reply.reason)
+        return self._scored_by(self.judge, f"Rubric:\n{self.rubric}", inputs)
+
+
+@dataclass(frozen=True)
+class MatchesReference(_Opinion):
+    """A check that has a judge find whether the answer agrees with `expected`, or one of `also_accepted`.
+
+    `judge` is as for `LlmRubric`, and is asked once. An answer that equals one of them passes without a call.
+    The verdict is an error if the case has neither.
+
+    >>> def judge(prompt):  # call your model here
+    ...     return JudgeReply(0.9, "Two weeks are 14 days.")
+    >>> check = MatchesReference(judge, threshold=0.7, tolerance=0.05)
+    >>> check(EvaluatorInputs("About two weeks.", expected="14 days")).status
+    'pass'
+    """
+
+    judge: Callable[[str], JudgeReply]
+    threshold: float
+    tolerance: float
+    name: str = "matches_reference"
+    accepts: frozenset[OutputKind] = ALL_KINDS
+
+    def _score(self, inputs: EvaluatorInputs) -> Verdict:
+        if not (right := inputs.right_answers):
+            return self._error("the case has no expected answer")
+        if any(same_value(inputs.output, each) for each in right):
+            return self._graded(1.0, "the answer equals the expected one")
+        references = (f"Reference answer {n}:\n{_as_text(each)}" for n, each in enumerate(right, start=1))
+        return self._scored_by(self.judge, "\n\n".join((_REFERENCE_TASK, *references)), inputs)
 
 
 @dataclass(frozen=True)
 class Faithfulness(_Opinion):
     """A check that the claims in a text answer follow from the case's `context`, as a judge counts them.
 
+    For a case without one, the context is what the target reports that it retrieved.
     `judge` is a function from a prompt to a `ClaimReply`, such as an `OpenAIClaimJudge`. The score is the
     share of claims that are supported. The verdict is an error if there is no context, if the judge finds
     no claim, or if it raises or its reply is not valid.
@@ -154,9 +193,9 @@ class Faithfulness(_Opinion):
     accepts: frozenset[OutputKind] = TEXT_ONLY
 
     def _score(self, inputs: EvaluatorInputs) -> Verdict:
-        if not inputs.context:
+        if not (context := inputs.context or inputs.retrieved):
             return self._error("the case has no context to be faithful to")
-        answered = self.judge(_prompt(_CLAIMS_TASK, inputs))
+        answered = self.judge(_prompt(_CLAIMS_TASK, replace(inputs, context=context)))
         reply = ClaimReply(answered.supported, answered.total, answered.reason)
         if not reply.total:
             return self._error("the answer makes no claim")
@@ -226,5 +265,6 @@ def _prompt(task: str, inputs: EvaluatorInputs) -> str:
 def _as_text(output: Output) -> str:
     if isinstance(output, str):
         return output
-    turns = [f"{turn.role}: {turn.content}" for turn in output if isinstance(turn, Message)]
+    parts = output if isinstance(output, Sequence) else ()
+    turns = [f"{turn.role}: {turn.content}" for turn in parts if isinstance(turn, Message)]
     return "\n".join(turns) if turns else canonical_json(output)

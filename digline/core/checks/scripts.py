@@ -3,6 +3,7 @@
 import unicodedata
 
 from digline.core.outputs import nfc
+from digline.core.spelling import plain
 
 # A letter of a script that puts no space between words, with its marks.
 _UNSPACED = (
@@ -26,6 +27,15 @@ def word_counts(text: str) -> tuple[int, int]:
     import regex
 
     return fewest, len(regex.sub(_UNSPACED, r" \g<0> ", text).split())
+
+
+def words_and_signs(text: str) -> str:
+    """Each between spaces, so that only whole words are found in it. `3,50` and `3.50` are one word."""
+    import regex
+
+    letter = rf"(?:(?!{_UNSPACED})[\p{{L}}\p{{N}}\p{{M}}])"
+    pieces = regex.findall(rf"{letter}+(?:(?<=\d)[.,](?=\d){letter}+)*|\S", plain(text))
+    return f" {' '.join(pieces)} "
 
 
 def plainly(text: str) -> str:

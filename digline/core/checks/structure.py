@@ -26,7 +26,7 @@ from digline.core.verdicts import Verdict
 
 @dataclass(frozen=True)
 class Equals(BuiltInCheck):
-    """A check that the answer equals the case's `expected` value.
+    """A check that the answer equals the case's `expected` value, or one of its `also_accepted`.
 
     It compares text, mappings or messages. Case and whitespace count, and text is compared in Unicode NFC.
     The verdict is an error if the case has no `expected`, or if the two are of different kinds.
@@ -43,14 +43,12 @@ class Equals(BuiltInCheck):
     accepts: frozenset[OutputKind] = ALL_KINDS
 
     def _score(self, inputs: EvaluatorInputs) -> Verdict:
-        if inputs.expected is None:
+        if not (right := inputs.right_answers):
             return self._error("the case has no expected answer")
-        got, wanted = output_kind(inputs.output), output_kind(inputs.expected)
-        if got != wanted:
-            return self._error(
-                f"the answer is {got}, and the expected one is {wanted or type(inputs.expected).__name__}"
-            )
-        same = same_value(inputs.output, inputs.expected)
+        if (got := output_kind(inputs.output)) not in map(output_kind, right):
+            wanted = output_kind(right[0]) or type(right[0]).__name__
+            return self._error(f"the answer is {got}, and the expected one is {wanted}")
+        same = any(same_value(inputs.output, each) for each in right)
         return self._binary(same, f"the answer {'equals' if same else 'differs from'} the expected one")
 
 

@@ -1,11 +1,12 @@
 """Checks on the wording of an answer. Their reasons never quote it: a baseline holds no answers."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
 from digline.core.checks.base import BuiltInCheck
 from digline.core.checks.patterns import require_pattern, search
-from digline.core.checks.scripts import caseless, word_counts
+from digline.core.checks.scripts import caseless, word_counts, words_and_signs
 from digline.core.limits import meets, within
 from digline.core.outputs import TEXT_ONLY, EvaluatorInputs, OutputKind, nfc
 from digline.core.phrases import say
@@ -57,6 +58,45 @@ class NotContains(Contains):
 
     def _wanted(self, found: bool) -> bool:
         return not found
+
+
+@dataclass(frozen=True)
+class Says(BuiltInCheck):
+    """A check that a text answer has every phrase of the case's `must_say`, and none of its `must_not_say`.
+
+    Phrases are found as whole words, whatever their case, accents, apostrophes and spacing. A case with
+    neither list uses `expected`, or any of `also_accepted`, as its phrase. With none of these the verdict
+    is an error. An answer that is one of `also_accepted`, word for word, always passes.
+
+    >>> Says()(EvaluatorInputs("It takes 14  Days.", must_say=["14 days"], must_not_say=["free"])).status
+    'pass'
+    >>> Says()(EvaluatorInputs("It takes 114 days.", expected="14 days")).status
+    'fail'
+    """
+
+    name: str = "says"
+    threshold: float = 1.0
+    tolerance: float = 0.0
+    accepts: frozenset[OutputKind] = TEXT_ONLY
+
+    def _score(self, inputs: EvaluatorInputs) -> Verdict:
+        answer = words_and_signs(str(inputs.output))
+        wanted, banned = _phrases(inputs.must_say), _phrases(inputs.must_not_say)
+        if not (wanted or banned):
+            if not (right := _phrases(inputs.right_answers)):
+                return self._error("the case has no phrases, and no expected text")
+            found = any(phrase in answer for phrase in right)
+            return self._binary(found, f"the answer {'says' if found else 'does not say'} what is expected")
+        missing, said = sum(each not in answer for each in wanted), sum(each in answer for each in banned)
+        if not (missing or said):
+            return self._binary(True, "the answer says what it must, and nothing that it must not")
+        if answer in map(words_and_signs, (each for each in inputs.also_accepted if isinstance(each, str))):
+            return self._binary(True, "the answer is one that was accepted")
+        faults = [f"lacks {missing} of {len(wanted)} required phrases"] * bool(missing)
+        faults += [f"has {said} of {len(banned)} forbidden phrases"] * bool(said)
+        return self._binary(
+            False, f"the answer {' and '.join(faults)}", {"missing": missing, "forbidden": said}
+        )
 
 
 @dataclass(frozen=True)
@@ -164,8 +204,8 @@ class Length(BuiltInCheck):
 class Levenshtein(BuiltInCheck):
     """A check that a text answer is close to the case's `expected` text, by edit distance.
 
-    The score is 1 - distance / the longer length, in characters. If `expected` is missing or is not text,
-    the verdict is an error.
+    The score is 1 - distance / the longer length, in characters. It is the best of those for `expected` and
+    for each of `also_accepted`. If none of them is text, the verdict is an error.
 
     >>> verdict = Levenshtein(threshold=0.8)(EvaluatorInputs("14 days.", expected="14 days"))
     >>> verdict.status, verdict.score.score
@@ -180,13 +220,20 @@ class Levenshtein(BuiltInCheck):
     def _score(self, inputs: EvaluatorInputs) -> Verdict:
         from rapidfuzz.distance.Levenshtein import distance
 
-        if not isinstance(inputs.expected, str):
+        if not (right := [nfc(each) for each in inputs.right_answers if isinstance(each, str)]):
             return self._error("the case has no expected text")
-        answer, expected = nfc(inputs.output), nfc(inputs.expected)
-        edits, length = distance(answer, expected), max(len(answer), len(expected))
+        answer = nfc(inputs.output)
+        measured = ((distance(answer, each), max(len(answer), len(each))) for each in right)
+        edits, length = min(measured, key=lambda pair: pair[0] / (pair[1] or 1))
         reason = f"{edits} of {length} characters differ from the expected answer"
         return self._graded(1 - edits / (length or 1), reason, {"distance": edits, "length": length})
 
 
 def _folded(text: object, case_sensitive: bool) -> str:
     return nfc(text) if case_sensitive else caseless(text)
+
+
+def _phrases(texts: Iterable[object]) -> list[str]:
+    """A full stop that ends one is no part of it: the answer's sentence may go on."""
+    phrases = (text.strip().removesuffix(".") or text for text in texts if isinstance(text, str))
+    return [spaced for phrase in phrases if (spaced := words_and_signs(phrase)).strip()]

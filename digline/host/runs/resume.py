@@ -4,7 +4,6 @@ import hashlib
 import os
 import sys
 from collections.abc import Mapping
-from dataclasses import fields
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -73,10 +72,10 @@ def pick_up(checkout: Checkout, key: str, now: Header) -> Journal:
 
 def _which(target: object) -> Any:
     if isinstance(target, HttpTarget):  # how often a call is tried does not change what answers it
-        written = {f.name: getattr(target, f.name) for f in fields(target) if f.name != "retries"}
+        written = {name: value for name, value in canonical(target).items() if name != "retries"}
         # A variable in the url may bring a new secret, but not another service.
         host = {} if target.endpoint == target.url else {"host": host_of(target.endpoint)}
-        return canonical(written | host)
+        return written | host
     return getattr(target, "__qualname__", None)
 
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import astuple, dataclass
 
 from digline.core.document.run import Run
+from digline.core.spelling import plain
 from digline.host.runs.run_list import Listing
-from digline.report.pages.case_filter import plain
 from digline.store.index.backfill import Damaged
 from digline.store.index.summaries import RunSummary
 from digline.store.layout import StoredSuite

@@ -31,6 +31,7 @@ from digline.run.totals import run_usage
 from digline.store import journal
 from digline.store.erasure.guards import writing_run
 from digline.store.layout import StoredSuite
+from digline.store.passages import add_passages, read_passages, write_passages
 from digline.store.run_info import RunInfo, intact_run_info, write_run_info
 from digline.store.runs import write_run
 from digline.targets.http import HttpTarget
@@ -82,6 +83,7 @@ def run_suite(
         results = {case.id: kept[case.id] for case in suite.cases if case.id in kept}
         if resume is not None:
             progress.add_resumption(timestamp(), done=len(results), total=len(suite.cases))
+            write_passages(stored, key, read_passages(stored, key, only=results))
         services.expect(progress.reported)
         sources = SourceWatch(checkout.root, checkout.loaded.folder)
         progress.add_setup(services.reported(), sources.newly_imported())
@@ -90,8 +92,10 @@ def run_suite(
         at_once = jobs or getattr(target, "DEFAULT_JOBS", 1)
         ask = services.watched(_patient(call, retries))
         with closing(run_cases(suite, ask, done=results, jobs=at_once)) as each:
-            for result, on_target, on_judges in each:
+            for result, on_target, on_judges, passages in each:
                 results[result.case_id] = result
+                if any(passages):  # first, so that no finished case is without them
+                    add_passages(stored, key, result.case_id, passages)
                 progress.add_setup(services.reported(), sources.newly_imported())
                 progress.add_case(result, on_target, on_judges)
                 on_progress(progress.done)
@@ -131,6 +135,9 @@ def rejudge_run(
         source = find_run(checkout.stored, reference)
         _require_same_prices(suite, checkout.loaded.target, source)
         records = SideRecords.of(suite)
+        passages = read_passages(
+            checkout.stored, source.key, only={c.id for c in suite.cases if not c.suspended}
+        )
         run = replay.rejudge(
             suite,
             source,
@@ -140,7 +147,9 @@ def rejudge_run(
             modules_unchecked=checkout.loaded.modules_unchecked,
             judge_samples=judge_samples,
             jobs=jobs,
+            passages=passages,
         )
+        write_passages(checkout.stored, run.key, passages)
         info = structs.replace(info, source=source_from_root(checkout.source, checkout.root))
         records.write(checkout.stored, run.key, _finished(info))
         write_run(checkout.stored, run)

@@ -28,6 +28,7 @@ RULE_TYPES: dict[str, Any] = {
     "equals": core.Equals,
     "contains": core.Contains,
     "not_contains": core.NotContains,
+    "says": core.Says,
     "affix": core.Affix,
     "regex": core.Regex,
     "is_json": core.IsJson,
@@ -36,6 +37,7 @@ RULE_TYPES: dict[str, Any] = {
     "levenshtein": core.Levenshtein,
     "pii_absent": core.PiiAbsent,
     "llm_rubric": core.LlmRubric,
+    "matches_reference": core.MatchesReference,
     "faithfulness": core.Faithfulness,
     "tools_called": core.ToolsCalled,
     "tool_called_with": core.ToolCalledWith,
@@ -107,7 +109,7 @@ def _rule(entry: object) -> object:
     table = as_table(entry)
     kind = RULE_TYPES[_take_type(table, list(RULE_TYPES))]
     ready: dict[str, object] = {}
-    if kind in (core.LlmRubric, core.Faithfulness) and "judge" in table:
+    if kind in (core.LlmRubric, core.MatchesReference, core.Faithfulness) and "judge" in table:
         with located("judge"):
             ready["judge"] = toml_models.judge(table["judge"], of_claims=kind is core.Faithfulness)
     if kind is core.Repeated and "inner" in table:

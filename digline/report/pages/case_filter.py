@@ -1,15 +1,14 @@
 """The cases of a report that a reader asked for."""
 
-import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from digline.core.document.run import CaseResult
+from digline.core.spelling import plain
 from digline.report.pages.case_rows import CaseRow
 from digline.report.pages.run_report import RunReport, Sections, in_sections
 
 UNSTABLE, NOT_PASSING = "unstable", "not-passing"
-_QUOTES = str.maketrans("\u2018\u2019\u02bc\u00b4\u201c\u201d", "''''" + '""')
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,11 +51,3 @@ def _mentions(row: CaseRow, approved: CaseResult | None, words: list[str]) -> bo
     said = {text for response in responses for text in (response.input, response.output)}
     found = plain("\n".join(filter(None, (row.case.case_id, row.note.group, row.note.expected, *said))))
     return all(word in found for word in words)
-
-
-def plain(text: str) -> str:
-    """Without case or accents, so that `niccolo` finds Niccolò, and with one kind of apostrophe."""
-    if text.isascii():
-        return text.lower()
-    letters = unicodedata.normalize("NFKD", text.translate(_QUOTES).casefold())
-    return "".join(c for c in letters if not unicodedata.combining(c))

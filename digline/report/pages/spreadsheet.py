@@ -2,22 +2,18 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterator
 
+from digline.cases.cells import BYTE_ORDER_MARK, guarded
+from digline.cases.xlsx import workbook
 from digline.core.limits import spell_score
 from digline.core.phrases import Phrase, say
 from digline.report.language import language
 from digline.report.pages.case_rows import CaseRow
 from digline.report.pages.run_report import RunReport
-from digline.report.pages.xlsx import workbook
 from digline.report.visible import visible
 from digline.report.wording.case_wording import SECTIONS, case_name
 from digline.report.wording.check_wording import OUTCOMES, result, score_of
-
-# A spreadsheet that splits at semicolons starts a new cell after each.
-_FORMULA_START = re.compile(r'(?:^|(?<=;))(?=[\s"]*[=+@-])')
-_BYTE_ORDER_MARK = "\ufeff"  # without it, Excel does not read the file as UTF-8
 
 _COLUMNS = (
     say("Case"),
@@ -45,9 +41,16 @@ def cases_workbook(report: RunReport, locale: str) -> bytes:
         verdicts = [verdict for identity in report.checks for verdict in checks.get(identity, (None, None))]
         outcome = words(SECTIONS[row.sections[0]].word)
         scores = [verdict.score.score if verdict else None for verdict in verdicts]
-        return [words.spell(case_name(row.case.case_id)), row.note.group, outcome, *scores]
+        return [
+            visible(words.spell(case_name(row.case.case_id))),
+            visible(row.note.group or ""),
+            outcome,
+            *scores,
+        ]
 
-    return workbook([[*map(words, _COLUMNS[:3]), *titles], *map(cells, report.rows.values())])
+    return workbook(
+        [*map(words, _COLUMNS[:3]), *map(visible, titles)], map(cells, report.rows.values()), texts=3
+    )
 
 
 def cases_csv(report: RunReport, locale: str) -> str:
@@ -56,12 +59,12 @@ def cases_csv(report: RunReport, locale: str) -> str:
     csv.writer(file).writerows(
         [as_text(words.spell(cell or "")) for cell in line] for line in (_COLUMNS, *lines)
     )
-    return _BYTE_ORDER_MARK + file.getvalue()
+    return BYTE_ORDER_MARK + file.getvalue()
 
 
 def as_text(cell: str) -> str:
     """On one line, and never such that a spreadsheet would run it as a formula."""
-    return _FORMULA_START.sub("'", visible(cell))
+    return guarded(visible(cell))
 
 
 def _lines(row: CaseRow) -> Iterator[tuple[Cell, ...]]:

@@ -1,7 +1,6 @@
 """A run in progress: each case is written down as it finishes, so that a kill loses no paid call."""
 
 import mmap
-import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,12 +17,10 @@ from digline.core.document.schema import CaseRecord
 from digline.core.identity import key_of
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
-from digline.store.files import locked, read_file, unreadable, write_file, writing
+from digline.store.files import append_to, locked, read_file, unreadable, write_file
 from digline.store.journal.area import JOURNAL_VERSION, JOURNALS
 from digline.store.layout import StoredSuite
 from digline.store.locks import remove_lock_file, run_lock_file
-
-_APPENDING = os.O_WRONLY | os.O_APPEND | getattr(os, "O_BINARY", 0)
 
 
 class Header(Record, frozen=True):
@@ -107,14 +104,7 @@ class Journal:
         self.resumed_at += (moment,)
 
     def _append(self, entry: _Entry) -> None:
-        line = quick_line(entry) + b"\n"
-        with writing(self._path):  # by descriptor: a file object takes more system calls
-            descriptor = os.open(self._path, _APPENDING)
-            try:
-                while line:
-                    line = line[os.write(descriptor, line) :]
-            finally:
-                os.close(descriptor)
+        append_to(self._path, quick_line(entry) + b"\n")
 
 
 def progress_of(suite: StoredSuite, key: str) -> Progress | None:

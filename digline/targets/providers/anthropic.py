@@ -1,12 +1,13 @@
 """Anthropic's Messages API."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from digline.core.document.parts import ConfigValue
-from digline.core.outputs import parse_json
+from digline.core.identity import canonical
+from digline.core.outputs import Message, parse_json
 from digline.core.usage import Usage
 from digline.targets.chat import Completion, fingerprint_of
 from digline.targets.judges import ClaimJudge, ScoreJudge
@@ -36,8 +37,12 @@ class AnthropicChat(KeyedChat):
     def settings(self) -> dict[str, ConfigValue]:
         return super().settings() | {"prefill": fingerprint_of(self.prefill)}
 
-    def complete(self, prompt: str, system: str | None) -> Completion:
-        turns = [("user", prompt), ("assistant", self.prefill)] if self.prefill else [("user", prompt)]
+    def complete_after(self, history: Sequence[Message], prompt: str, system: str | None) -> Completion:
+        turns = [
+            *history,
+            Message("user", prompt),
+            *([Message("assistant", self.prefill)] if self.prefill else []),
+        ]
         sampling = {} if self.temperature is None else {"temperature": self.temperature}
         extra_body = {**sampling, **(self.extra_body or {})}
         content = self._post(
@@ -45,7 +50,7 @@ class AnthropicChat(KeyedChat):
             model=self.model,
             max_tokens=self.max_tokens,
             system=system,
-            messages=[{"role": role, "content": text} for role, text in turns],
+            messages=canonical(turns),
             tools=[_tool(**tool) for tool in self.tools] or None,
             extra_body=extra_body,
             extra_headers=_VERSION_WITH_SAMPLING if _SAMPLING & extra_body.keys() else None,

@@ -2,12 +2,13 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from digline.core.document.parts import ConfigValue
+from digline.core.outputs import Message
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.core.usage import Usage
@@ -47,11 +48,12 @@ class BedrockChat(SdkChat):
             "additional_request_fields": fingerprint_of(self.additional_request_fields),
         }
 
-    def complete(self, prompt: str, system: str | None) -> Completion:
+    def complete_after(self, history: Sequence[Message], prompt: str, system: str | None) -> Completion:
+        turns = [*history, Message("user", prompt)]
         sampling = {} if self.temperature is None else {"temperature": self.temperature}
         request = {
             "modelId": self.model,
-            "messages": [{"role": "user", "content": [{"text": prompt}]}],
+            "messages": [{"role": turn.role, "content": [{"text": turn.content}]} for turn in turns],
             "system": system and [{"text": system}],
             "inferenceConfig": {"maxTokens": self.max_tokens, **sampling},
             "toolConfig": self.tools and {"tools": [_tool(**tool) for tool in self.tools]},

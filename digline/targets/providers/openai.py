@@ -1,13 +1,14 @@
 """OpenAI's chat completions, which vLLM, Ollama, llama.cpp and most gateways also speak."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 from urllib.parse import urlsplit
 
 from digline.core.document.parts import ConfigValue
-from digline.core.outputs import parse_json
+from digline.core.identity import canonical
+from digline.core.outputs import Message, parse_json
 from digline.core.usage import Usage
 from digline.core.validation import require_choice
 from digline.targets.chat import REFUSED, Completion, fingerprint_of
@@ -50,12 +51,12 @@ class OpenAIChat(KeyedChat):
             "json_mode": self.json_mode,
         }
 
-    def complete(self, prompt: str, system: str | None) -> Completion:
-        turns = [("system", system), ("user", prompt)] if system else [("user", prompt)]
+    def complete_after(self, history: Sequence[Message], prompt: str, system: str | None) -> Completion:
+        turns = [*([Message("system", system)] if system else []), *history, Message("user", prompt)]
         content = self._post(
             self._client.chat.completions.with_raw_response.create,
             model=self.model,
-            messages=[{"role": role, "content": text} for role, text in turns],
+            messages=canonical(turns),
             temperature=self.temperature,
             tools=[{"type": "function", "function": tool} for tool in self.tools] or None,
             response_format=self.response_format or ({"type": "json_object"} if self.json_mode else None),

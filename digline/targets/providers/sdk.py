@@ -16,7 +16,7 @@ from digline.core.outputs import parse_json
 from digline.core.phrases import say
 from digline.core.refusals import Refusal, describe
 from digline.core.usage import Usage
-from digline.targets.chat import CUT_OFF, FILTERED, REFUSED, UNFINISHED, ChatModel, fingerprint_of
+from digline.targets.chat import CUT_OFF, FILTERED, REFUSED, UNFINISHED, ChatModel, Completion, fingerprint_of
 from digline.targets.retries import CallFailed, Denied, Rejected
 from digline.targets.urls import from_environment, resolved_headers, secrets_in
 
@@ -57,6 +57,9 @@ class SdkChat(ChatModel):
     @abstractmethod
     def _connect(self, sdk: Any) -> Any:
         """The vendor's client, with its own retries off: they would multiply, and count as latency."""
+
+    def complete(self, prompt: str, system: str | None) -> Completion:
+        return self.complete_after((), prompt, system)
 
     def open(self) -> None:
         with self._opening:

@@ -4,6 +4,7 @@ import pytest
 
 from digline.core import JsonSchema, Length, Regex, Repeated
 from digline.core.checks.doubts import doubts
+from digline.core.checks.text import Contains
 
 DRAFT_7 = {"$schema": "http://json-schema.org/draft-07/schema#"}
 
@@ -13,6 +14,7 @@ DRAFT_7 = {"$schema": "http://json-schema.org/draft-07/schema#"}
     [
         (Regex("yes|"), "'yes|' matches any"),
         (Repeated(Regex(r"^\d*"), 2, 1), "matches any"),
+        (Contains("case.expected"), "use says"),
         (Length(minimum=0), "cannot fail"),
         (JsonSchema({"properties": {"a": {"maxLenght": 1, "format": "date"}}}), ": format, maxLenght."),
         (JsonSchema({"dependencies": {"a": ["b"]}}), ": dependencies."),

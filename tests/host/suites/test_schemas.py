@@ -26,6 +26,8 @@ assertions = [
   { type = "json_schema", schema = { type = "object" } },
   { type = "length", maximum = 9, unit = "words" },
   { type = "levenshtein" },
+  { type = "says" },
+  { type = "matches_reference", judge = "anthropic/m", threshold = 1, tolerance = 0 },
   { type = "pii_absent", patterns = [{ name = "card", pattern = "[0-9]{16}" }] },
   { type = "llm_rubric", rubric = "Kind", judge = "anthropic/m", threshold = 1, tolerance = 0 },
   { type = "faithfulness", judge = { provider = "bedrock/m", region = "eu" }, threshold = 1, tolerance = 0 },

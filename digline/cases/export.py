@@ -1,0 +1,93 @@
+"""Writing cases to a file that reads back as the same cases."""
+
+import csv
+import io
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import fields
+from itertools import chain
+from typing import Any
+
+from digline.cases.cells import BYTE_ORDER_MARK, as_read, cell_of, guarded, mirrors
+from digline.cases.columns import FIELDS, field_named, is_answer, list_named
+from digline.cases.tables import EXPORTED
+from digline.cases.xlsx import LONGEST_CELL, workbook
+from digline.core.cases import Case
+from digline.core.identity import canonical
+from digline.core.outputs import nfc
+from digline.core.phrases import say
+from digline.core.refusals import Refusal
+from digline.core.validation import has_lone_surrogate, require_choice
+
+ENDINGS = (".xlsx", ".csv", ".json", ".jsonl")
+_ONLY_IF_SET = ("metadata", "calibration")
+
+
+def write_case_file(cases: Sequence[Case], ending: str) -> bytes:
+    require_choice("--out", ending, ENDINGS)
+    if ending in (".json", ".jsonl"):
+        lines = [json.dumps(_whole(case), ensure_ascii=False) for case in cases]
+        text = "[\n" + ",\n".join(lines) + "\n]\n" if ending == ".json" else "\n".join(lines) + "\n"
+        return text.encode(errors="backslashreplace")
+    variables = [name for name in variables_of(cases) if fits_a_table(name)]
+    # One column for the answer, where people had one: of two, they would correct either.
+    answers = [name for name in variables if is_answer(name)]
+    one = len(answers) == 1 and all(mirrors(case, answers[0]) for case in cases)
+    header = ["id", *variables, *([] if one else ["expected"]), *EXPORTED]
+    rows = (_row(case, header, ending) for case in cases)
+    if ending == ".xlsx":
+        return workbook(header, rows, texts=len(header))
+    writer = csv.writer(file := io.StringIO(), quoting=csv.QUOTE_ALL)
+    writer.writerows([guarded(as_read(cell)) for cell in row] for row in chain([header], rows))
+    return (BYTE_ORDER_MARK + file.getvalue()).encode()
+
+
+def blank_workbook(variables: Iterable[str]) -> bytes:
+    """To fill in. It has no column of ids, since they are derived."""
+    names = [name for name in variables if fits_a_table(name)] or ["question"]
+    expected = [] if sum(map(is_answer, names)) == 1 else ["expected"]
+    header = [*names, *expected, "must_say", "must_not_say", "also_accepted", "group"]
+    return workbook(header, [], texts=len(header))
+
+
+def variables_of(cases: Iterable[Case]) -> list[str]:
+    return list(dict.fromkeys(name for case in cases for name in case.vars))
+
+
+def fits_a_table(variable: str) -> bool:
+    """Whether a column of this name would be read as this variable, and as no field."""
+    plain = variable == nfc(variable.strip()) and variable.isprintable()
+    return bool(variable) and plain and not (field_named(variable) or list_named(variable))
+
+
+def case_to_json(case: Case) -> dict[str, Any]:
+    """Without the fields that are unset."""
+    given = ((field.name, getattr(case, field.name)) for field in fields(case))
+    return {
+        name: canonical(value, exact=True)
+        for name, value in given
+        if (value is not None if name == "expected" else value)
+    }
+
+
+def _whole(case: Case) -> dict[str, Any]:
+    """With the unset fields too, since an import leaves alone those that its file never mentions."""
+    unset = {each.name: getattr(case, each.name) for each in fields(case) if each.name not in _ONLY_IF_SET}
+    return unset | case_to_json(case)
+
+
+def _row(case: Case, header: Sequence[str], ending: str) -> list[str]:
+    own = dict(case.vars)
+    row = [
+        cell_of(name, getattr(case, name))
+        if name in FIELDS or name in EXPORTED
+        else cell_of("", own.get(name))
+        for name in header
+    ]
+    too_long = ending == ".xlsx" and max(map(len, row)) > LONGEST_CELL
+    if too_long or case.id != as_read(nfc(case.id.strip())) or any(map(has_lone_surrogate, row)):
+        raise Refusal(
+            say("The case {id} has a text that a cell cannot hold whole.", id=repr(case.id)),
+            say("Export the cases as JSON."),
+        )
+    return row
