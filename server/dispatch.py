@@ -14,12 +14,13 @@ from starlette.routing import Route
 from digline.core.events import Downloaded
 from digline.core.phrases import say
 from digline.core.refusals import Forbidden
+from digline.core.roles import SEE_NAMES
 from digline.host.access.admission import not_allowed
 from digline.host.accounts.api_tokens import valid_token
 from digline.host.activity import Actor
 from digline.server.audit import Logs, Shows, record_shown
 from digline.server.errors import Unauthorised, failure_page, failure_reply
-from digline.server.forms import read_form, read_strangers_form
+from digline.server.forms import FileLimit, read_form, read_strangers_form
 from digline.server.kept_forms import keep_form, kept_form, note_sent, was_sent
 from digline.server.repeats import answered_once
 from digline.server.request_context import RequestContext
@@ -42,7 +43,7 @@ class DeclaredRoute(Route):
         rights: Rights[T],
         logs: Logs,
         *,
-        takes_file: bool = False,
+        takes_file: FileLimit | None = None,
     ) -> None:
         super().__init__(path, self._respond, methods=[method], name=name)
         self.method = method
@@ -93,7 +94,7 @@ class DeclaredRoute(Route):
     def _may_have_form_back(self, context: RequestContext) -> bool:
         """Whoever signs in next at that browser may be from the house, and what was typed may be a name."""
         roles = context.known_account.roles if context.known_account else {}
-        return roles.get(context.request.path_params.get("tenant", "")) in ("reader", "owner")
+        return roles.get(context.request.path_params.get("tenant", "")) in SEE_NAMES
 
     def _with_form_kept(self, context: RequestContext) -> str:
         return context.here_with(kept=keep_form(context.request.url.path, context.form))

@@ -3,14 +3,15 @@
 import os
 from collections.abc import AsyncGenerator
 from contextlib import suppress
+from typing import NamedTuple
 from urllib.parse import parse_qsl
 
 from starlette.datastructures import FormData, UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import ClientDisconnect, Request
 
-from digline.core.ceilings import MEGABYTE, UPLOAD
-from digline.core.phrases import say
+from digline.core.ceilings import CASES_UPLOAD, MEGABYTE, UPLOAD, Ceiling
+from digline.core.phrases import Phrase, say
 from digline.core.refusals import Refusal
 
 LARGEST_FORM = MEGABYTE
@@ -20,10 +21,19 @@ class TooLarge(Refusal):
     """What was sent is over a limit."""
 
 
-async def read_form(request: Request, *, with_file: bool) -> FormData:
+class FileLimit(NamedTuple):
+    ceiling: Ceiling
+    fix: Phrase
+
+
+TEXT_TO_RESOLVE = FileLimit(UPLOAD, say("Send a part of it, or use: digline resolve"))
+FILE_OF_CASES = FileLimit(CASES_UPLOAD, say("Upload it in parts, or use: digline cases import"))
+
+
+async def read_form(request: Request, *, with_file: FileLimit | None) -> FormData:
     try:
         if with_file and request.headers.get("content-type", "").startswith("multipart/form-data"):
-            return await _with_file(request)
+            return await _with_file(request, with_file)
         body = b"".join([chunk async for chunk in _up_to(request, LARGEST_FORM, _form_too_large())])
     except (MultiPartException, ClientDisconnect):
         raise Refusal(say("The form did not arrive whole."), say("Send it again.")) from None
@@ -35,7 +45,7 @@ async def read_strangers_form(request: Request) -> FormData:
     size = request.headers.get("content-length", "")
     if size.isdecimal() and len(size) < 10 and int(size) <= LARGEST_FORM:
         with suppress(Refusal):
-            return await read_form(request, with_file=True)
+            return await read_form(request, with_file=TEXT_TO_RESOLVE)
     return FormData()
 
 
@@ -43,11 +53,15 @@ def uploaded(form: FormData, name: str) -> bytes:
     return file.file.read() if isinstance(file := form.get(name), UploadFile) else b""
 
 
-async def _with_file(request: Request) -> FormData:
-    most = UPLOAD.most(os.environ)
+def uploaded_name(form: FormData, name: str) -> str:
+    return file.filename or "" if isinstance(file := form.get(name), UploadFile) else ""
+
+
+async def _with_file(request: Request, limit: FileLimit) -> FormData:
+    most = limit.ceiling.most(os.environ)
     too_large = TooLarge(
         say("{what} is over the limit of {most} MB.", what=say("The file"), most=most // MEGABYTE),
-        say("Send a part of it, or use: digline resolve"),
+        limit.fix,
     )
     stream = _up_to(request, most + LARGEST_FORM, too_large)
     parser = MultiPartParser(

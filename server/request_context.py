@@ -3,7 +3,7 @@
 import hmac
 import re
 import secrets
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from math import ceil
@@ -79,6 +79,12 @@ class RequestContext:
     def field(self, name: str) -> str:
         return str(self.form.get(name, ""))
 
+    def number_field(self, name: str) -> int:
+        """For a hidden one, which nobody types."""
+        if (number := whole_number(self.field(name))) is None:
+            raise Refusal(say("The form did not arrive whole."), say("Send it again."))
+        return number
+
     @property
     def csrf_token(self) -> str:
         """Derived from a cookie that no other site can read, so no other site can fill it in."""
@@ -146,9 +152,14 @@ class RequestContext:
         return self.url(self.here_with(**changes))
 
     def page_number(self, name: str, total: int, size: int = PAGE_SIZE) -> int:
-        asked = self.query(name)
-        number = int(asked) if asked.isdecimal() and len(asked) < 10 else 1
-        return max(1, min(number, ceil(total / size)))
+        return max(1, min(whole_number(self.query(name)) or 1, ceil(total / size)))
+
+    def fetched(self, name: str, fetch: Callable[[int, int], tuple[Sequence[Any], int]]) -> Page:
+        """`fetch` gets a start and a count, and gives those items and how many there are in all."""
+        items, total = fetch(((whole_number(self.query(name)) or 1) - 1) * PAGE_SIZE, PAGE_SIZE)
+        if total and not items:  # past the last page
+            items, total = fetch((self.page_number(name, total) - 1) * PAGE_SIZE, PAGE_SIZE)
+        return self.page_of(name, items, total)
 
     def page_of(self, name: str, items: Sequence[Any], total: int, size: int = PAGE_SIZE) -> Page:
         number, count = self.page_number(name, total, size), max(1, ceil(total / size))
@@ -214,6 +225,10 @@ class RequestContext:
     def set_cookie(self, response: Response, name: str, value: str, max_age: int | None = None) -> None:
         path, secure = self._settings.prefix or "/", self._settings.secure
         response.set_cookie(name, value, max_age, path=path, secure=secure, httponly=True, samesite="lax")
+
+
+def whole_number(text: str) -> int | None:
+    return int(text) if text.isdecimal() and len(text) < 10 else None
 
 
 def attachment(content: str | bytes, media_type: str, filename: str) -> Response:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Generic, Literal, NamedTuple, TypeVar, get_args
 
-from digline.core.roles import Role, TokenRight
+from digline.core.roles import KEEP_CASES, SEE_NAMES, Role, TokenRight
 from digline.host.access import admission
 from digline.host.accounts.sessions import Sessions
 from digline.server.settings import Settings
@@ -47,7 +47,10 @@ OWN_SUITES = Rights(
 )
 
 ANY_ROLE = Rights("session", frozenset(get_args(Role)), _to_suite(admission.open_suite))
-SEES_NAMES = Rights("session", frozenset({"reader", "owner"}), _to_suite(admission.open_with_names))
+SEES_NAMES = Rights("session", SEE_NAMES, _to_suite(admission.open_with_names))
+ANY_ROLE_ANY_NAME = replace(ANY_ROLE, hand=_to_suite(admission.open_cases))
+KEEPS_CASES = Rights("session", KEEP_CASES, _to_suite(admission.open_as_editor), for_operator=False)
+STARTS_SUITES = Rights("session", KEEP_CASES, _to_tenant(admission.open_tenant), for_operator=False)
 OWNER = Rights("session", frozenset({"owner"}), _to_suite(admission.open_as_owner))
 OWNER_WITH_ACCOUNT = replace(OWNER, for_operator=False)
 READS_ACTIVITY = Rights("session", frozenset({"owner"}), _to_tenant(admission.open_activity))

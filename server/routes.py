@@ -4,8 +4,11 @@ from digline.core.events import Downloaded, Page, Projected, Read
 from digline.server.audit import Shows
 from digline.server.dispatch import DeclaredRoute as Route
 from digline.server.errors import API
+from digline.server.forms import FILE_OF_CASES, TEXT_TO_RESOLVE
 from digline.server.rights import (
     ANY_ROLE,
+    ANY_ROLE_ANY_NAME,
+    KEEPS_CASES,
     MANAGES_PEOPLE,
     OWN_SUITES,
     OWNER,
@@ -14,12 +17,17 @@ from digline.server.rights import (
     READS_ACTIVITY,
     SEES_NAMES,
     SIGNED_IN,
+    STARTS_SUITES,
     TOKEN_READS,
 )
 from digline.server.views import (
     activity,
     api,
     case,
+    case_form,
+    case_list,
+    case_upload,
+    case_versions,
     decision,
     erase_person,
     overview,
@@ -28,6 +36,7 @@ from digline.server.views import (
     reference,
     report,
     resolve,
+    reviews,
     sign_in,
     suite_history,
     two_runs,
@@ -36,6 +45,8 @@ from digline.server.views import (
 TENANT = "/tenants/{tenant}"
 SUITE = TENANT + "/suites/{suite}"
 RUN = SUITE + "/runs/{key}"
+CASE = SUITE + "/cases/{token}"
+VERSION = SUITE + "/case-versions/{number}"
 
 ROUTES = [
     Route("health", "GET", "/healthz", sign_in.health, PUBLIC, "nothing"),
@@ -56,7 +67,7 @@ ROUTES = [
     Route("suite", "POST", SUITE, suite_history.search, ANY_ROLE, "nothing"),
     # Reading results.
     Route("diff", "GET", SUITE + "/diff", two_runs.page, ANY_ROLE, Shows(Read, Page.TWO_RUNS)),
-    Route("case", "GET", SUITE + "/cases/{token}", case.page, ANY_ROLE, Shows(Read, Page.CASE)),
+    Route("case", "GET", CASE, case.page, ANY_ROLE, Shows(Read, Page.CASE)),
     Route("run", "GET", RUN, report.page, ANY_ROLE, Shows(Read, Page.REPORT)),
     Route("run", "POST", RUN, report.search, ANY_ROLE, Shows(Read, Page.REPORT)),
     Route(
@@ -78,6 +89,61 @@ ROUTES = [
         ANY_ROLE,
         Shows(Downloaded, Page.REPORT_FILE),
     ),
+    # Keeping the cases.
+    Route(
+        "cases", "GET", SUITE + "/cases", case_list.page, ANY_ROLE_ANY_NAME, Shows(Read, Page.STORED_CASES)
+    ),
+    Route(
+        "cases", "POST", SUITE + "/cases", case_list.search, ANY_ROLE_ANY_NAME, Shows(Read, Page.STORED_CASES)
+    ),
+    Route(
+        "cases_workbook",
+        "GET",
+        SUITE + "/cases.xlsx",
+        case_list.workbook,
+        SEES_NAMES,
+        Shows(Downloaded, Page.CASES_FILE),
+    ),
+    Route(
+        "cases_json",
+        "GET",
+        SUITE + "/cases.json",
+        case_list.as_json,
+        SEES_NAMES,
+        Shows(Downloaded, Page.CASES_FILE),
+    ),
+    Route("blank_workbook", "GET", SUITE + "/blank.xlsx", case_list.blank, KEEPS_CASES, "nothing"),
+    Route("new_suite", "GET", TENANT + "/new-suite", case_list.new_suite, STARTS_SUITES, "nothing"),
+    Route("new_case", "GET", SUITE + "/new-case", case_form.blank, KEEPS_CASES, "nothing"),
+    Route("new_case", "POST", SUITE + "/new-case", case_form.add, KEEPS_CASES, "own event"),
+    Route("case_form", "GET", CASE + "/edit", case_form.page, SEES_NAMES, Shows(Read, Page.CASE_FORM)),
+    Route("save_case", "POST", CASE + "/edit", case_form.save, KEEPS_CASES, "own event"),
+    Route("upload", "GET", SUITE + "/case-upload", case_upload.form, KEEPS_CASES, "nothing"),
+    Route(
+        "upload",
+        "POST",
+        SUITE + "/case-upload",
+        case_upload.receive,
+        KEEPS_CASES,
+        "nothing",
+        takes_file=FILE_OF_CASES,
+    ),
+    Route(
+        "preview",
+        "GET",
+        SUITE + "/case-upload/{ticket}",
+        case_upload.preview,
+        KEEPS_CASES,
+        Shows(Read, Page.CASES_UPLOAD),
+    ),
+    Route("preview", "POST", SUITE + "/case-upload/{ticket}", case_upload.submit, KEEPS_CASES, "own event"),
+    Route("versions", "GET", SUITE + "/case-versions", case_versions.history, SEES_NAMES, "nothing"),
+    Route("version", "GET", VERSION, case_versions.page, SEES_NAMES, Shows(Read, Page.CASES_VERSION)),
+    Route("restore", "POST", VERSION, case_versions.restore, KEEPS_CASES, "own event"),
+    # Reviewing answers.
+    Route("reviews", "GET", SUITE + "/reviews", reviews.page, ANY_ROLE, "nothing"),
+    Route("next_review", "GET", RUN + "/review", reviews.go_on, KEEPS_CASES, "nothing"),
+    Route("review", "POST", CASE, reviews.submit, KEEPS_CASES, "own event"),
     # Deciding.
     Route("promote", "GET", RUN + "/promote", decision.form, OWNER, Shows(Read, Page.APPROVAL_FORM)),
     Route("promote", "POST", RUN + "/promote", decision.approve, OWNER, "own event"),
@@ -97,7 +163,15 @@ ROUTES = [
         Shows(Downloaded, Page.BASELINE_FILE),
     ),
     Route("resolve", "GET", SUITE + "/resolve", resolve.form, SEES_NAMES, "nothing"),
-    Route("resolve", "POST", SUITE + "/resolve", resolve.submit, SEES_NAMES, "own event", takes_file=True),
+    Route(
+        "resolve",
+        "POST",
+        SUITE + "/resolve",
+        resolve.submit,
+        SEES_NAMES,
+        "own event",
+        takes_file=TEXT_TO_RESOLVE,
+    ),
     Route(
         "erase",
         "GET",

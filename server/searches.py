@@ -1,6 +1,9 @@
 """The words of a search, which may be a name, and the code that stands for them in an address."""
 
-from starlette.datastructures import FormData
+from collections.abc import Collection
+
+from starlette.datastructures import FormData, QueryParams
+from starlette.responses import Response
 
 from digline.core.refusals import unless_refused
 from digline.host.access.named_view import NamedView
@@ -27,3 +30,10 @@ def search_text(context: RequestContext, suite: SuiteView) -> str | None:
     if isinstance(suite, NamedView):
         return unless_refused(lambda: suite.search_text(code), [])
     return str(kept_form(_OF_THE_HOUSE, code).get("text", "")) or None
+
+
+def with_address(context: RequestContext, response: Response, filters: Collection[str]) -> Response:
+    """For a search in place. The whole list stays one step back, however often the search is then changed."""
+    narrowed = QueryParams(context.came_from.query).keys() & set(filters)
+    response.headers["HX-Replace-Url" if narrowed else "HX-Push-Url"] = context.varied()
+    return response

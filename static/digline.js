@@ -16,3 +16,10 @@ document.addEventListener("click", (event) => {
   const languages = event.target.closest("#languages");
   if (languages && typed && !confirm(languages.dataset.warning)) event.preventDefault();
 });
+
+// One key presses the button that names it, unless the key is being typed into a field.
+document.addEventListener("keydown", (event) => {
+  if (event.repeat || event.ctrlKey || event.metaKey || event.altKey || !/^[a-z]$/i.test(event.key)) return;
+  if (event.target.closest("input, textarea, select")) return;
+  document.querySelector(`[aria-keyshortcuts="${event.key.toUpperCase()}"]`)?.click();
+});

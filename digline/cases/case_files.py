@@ -64,19 +64,21 @@ def load_cases(path: str | Path, *, sheet: str | None = None) -> list[Case]:
 
 
 def load_case_file(path: Path, sheet: str | None = None) -> CaseFile:
-    file = read_case_file(read_bytes(path, CASES_FILE), str(path), sheet=sheet)
+    file = read_case_file(read_bytes(path, CASES_FILE), str(path), sheet)
     for note in file.notes:
         log_note(note)
     return file
 
 
-def read_case_file(
-    data: bytes, name: str, *, sheet: str | None = None, roles: Mapping[int, str] | None = None
-) -> CaseFile:
-    """`name` is the file's. `roles` says what a column is, by its number, in place of its name."""
-    records = open_records(data, name, sheet)
+def read_case_file(data: bytes, name: str, sheet: str | None = None) -> CaseFile:
+    """`name` is the file's."""
+    return cases_of(open_records(data, name, sheet), name, {})
+
+
+def cases_of(records: Records, name: str, roles: Mapping[int, str]) -> CaseFile:
+    """`roles` says what a column is, by its number, in place of its name."""
     with located(name):
-        columns, notes = understand(records.names, roles or {}, nested=not records.is_table)
+        columns, notes = understand(records.names, roles, nested=not records.is_table)
         cases, derived = _identified(_cases(records, columns))
     repeats = number_repeats(cases, derived)
     notes = [*records.notes, *notes, *_notes_on(cases, repeats)]

@@ -10,10 +10,10 @@ from typing import Any
 
 from digline.cases.cells import BYTE_ORDER_MARK, as_read, cell_of, guarded, mirrors
 from digline.cases.columns import FIELDS, field_named, is_answer, list_named
+from digline.cases.stored_form import case_to_json
 from digline.cases.tables import EXPORTED
 from digline.cases.xlsx import LONGEST_CELL, workbook
 from digline.core.cases import Case
-from digline.core.identity import canonical
 from digline.core.outputs import nfc
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
@@ -42,10 +42,10 @@ def write_case_file(cases: Sequence[Case], ending: str) -> bytes:
     return (BYTE_ORDER_MARK + file.getvalue()).encode()
 
 
-def blank_workbook(variables: Iterable[str]) -> bytes:
+def blank_workbook(inputs: Iterable[str], mirrored: Iterable[str] = ()) -> bytes:
     """To fill in. It has no column of ids, since they are derived."""
-    names = [name for name in variables if fits_a_table(name)] or ["question"]
-    expected = [] if sum(map(is_answer, names)) == 1 else ["expected"]
+    names, answers = list(filter(fits_a_table, inputs)), list(filter(is_answer, mirrored))
+    expected = answers if len(answers) == 1 and not any(map(is_answer, names)) else ["expected"]
     header = [*names, *expected, "must_say", "must_not_say", "also_accepted", "group"]
     return workbook(header, [], texts=len(header))
 
@@ -58,16 +58,6 @@ def fits_a_table(variable: str) -> bool:
     """Whether a column of this name would be read as this variable, and as no field."""
     plain = variable == nfc(variable.strip()) and variable.isprintable()
     return bool(variable) and plain and not (field_named(variable) or list_named(variable))
-
-
-def case_to_json(case: Case) -> dict[str, Any]:
-    """Without the fields that are unset."""
-    given = ((field.name, getattr(case, field.name)) for field in fields(case))
-    return {
-        name: canonical(value, exact=True)
-        for name, value in given
-        if (value is not None if name == "expected" else value)
-    }
 
 
 def _whole(case: Case) -> dict[str, Any]:

@@ -31,7 +31,7 @@ def edited(case: Case, **fields: Any) -> Case:
     variables = Variables(fields.pop("vars", case.vars))
     for name in variables:
         field = list_named(name) or "expected"
-        if field in fields and mirrors(case, name):
+        if field in fields and variables[name] == case.vars.get(name) and mirrors(case, name):
             variables[name] = cell_of(field, fields[field])
     return replace(case, vars=variables, **fields)
 

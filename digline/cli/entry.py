@@ -17,6 +17,7 @@ EXIT_REFUSED, EXIT_BUG, EXIT_INTERRUPTED, EXIT_PIPE_CLOSED = 64, 70, 130, 141
 # Each command, by the module that defines it. A module is imported only when its command is wanted.
 COMMANDS = {
     "init": "init",
+    "cases": "keep_cases",
     "run": "run",
     "rejudge": "run",
     "compare": "compare",

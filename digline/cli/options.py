@@ -10,6 +10,7 @@ import click
 from digline.cli.terminal import Terminal
 from digline.core.gate.policy import DEFAULT_POLICY, GATES, Overrides
 from digline.core.phrases import say
+from digline.host.suites.case_sources import CaseChoice
 from digline.host.suites.checkout import SuiteOptions
 from digline.report.language import LANGUAGES
 from digline.store.areas import suites_in
@@ -156,3 +157,19 @@ def overriding(command: Callable[..., Any]) -> Callable[..., Any]:
         return command(overrides=overrides, **others)
 
     return with_overrides
+
+
+sheet = click.option("--sheet", metavar="NAME", help="The sheet of a workbook that holds the cases.")
+
+
+def which_cases(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Adds the flags that replace a suite's cases, and gives the command its `cases`."""
+
+    @click.option("--cases", type=FILE, help="A file whose cases replace the suite's.")
+    @sheet
+    @click.option("--stored-cases", is_flag=True, help="Use the cases that are kept in the store.")
+    @wraps(command)
+    def with_choice(cases: Path | None, sheet: str | None, stored_cases: bool, **others: Any) -> Any:
+        return command(cases=CaseChoice(cases, sheet, stored_cases), **others)
+
+    return with_choice

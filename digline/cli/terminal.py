@@ -50,14 +50,15 @@ class Terminal:
     def json(self, document: object) -> None:
         click.echo(json.dumps(document, indent=2, sort_keys=True))
 
-    def document(self, text: str, path: Path | None) -> None:
+    def document(self, text: str | bytes, path: Path | None) -> None:
+        data = text.encode() if isinstance(text, str) else text
         if path is None:
-            click.echo(text.encode(), nl=False)
+            click.echo(data, nl=False)
             return
         if ".digline" in path.resolve().parts:
             raise Refusal(say("{path} is inside a store.", path=str(path)), say("Write it somewhere else."))
         with writing(path):
-            _write_whole(path, text.encode())
+            _write_whole(path, data)
 
     def refusal(self, refusal: Refusal) -> None:
         self.line(refusal.message, colour="red", bold=True, aside=True)

@@ -13,7 +13,7 @@ from digline.core.limits import as_percent
 from digline.core.phrases import Phrase, say, say_n
 from digline.core.roles import ROLE_WORDS, Role
 
-Topic = Literal["decisions", "reading", "handed", "removals", "sign-ins", "access"]
+Topic = Literal["decisions", "cases", "reading", "handed", "removals", "sign-ins", "access"]
 Disposition = Literal["accepted", "rejected", "unsure"]
 
 
@@ -99,6 +99,11 @@ class Page(StrEnum):
     BASELINE_FILE = "/reference/baseline.json"
     BASELINE_BY_API = "/baseline"
     ERASURE_FORM = "/erase"
+    STORED_CASES = "/cases"
+    CASE_FORM = "/cases/{token}/edit"
+    CASES_FILE = "/cases.xlsx"
+    CASES_VERSION = "/case-versions/{number}"
+    CASES_UPLOAD = "/case-upload"
 
 
 _PAGE_WORDS: dict[str, Phrase] = {
@@ -113,6 +118,11 @@ _PAGE_WORDS: dict[str, Phrase] = {
     Page.BASELINE: say("the baseline"),
     Page.BASELINE_FILE: say("the baseline without names"),
     Page.ERASURE_FORM: say("the erasure form"),
+    Page.STORED_CASES: say("the stored cases"),
+    Page.CASE_FORM: say("a stored case"),
+    Page.CASES_FILE: say("the stored cases"),
+    Page.CASES_VERSION: say("a version of the stored cases"),
+    Page.CASES_UPLOAD: say("the preview of an upload"),
 }
 
 
@@ -163,6 +173,38 @@ class Searched(Event, frozen=True, kw_only=True):
 
     def words(self) -> Phrase:
         return say("Looked for a person to erase")
+
+
+# Keeping the cases
+
+
+class CasesChanged(AboutCases, frozen=True, kw_only=True):
+    """It names a case only if that is the only one."""
+
+    action = "cases_changed"
+    topics = ("cases",)
+    version: int
+    added: int
+    changed: int
+    removed: int
+
+    def words(self) -> Phrase:
+        return say(
+            "Made version {number} of the cases. New: {added}. Changed: {changed}. Removed: {removed}",
+            number=str(self.version),
+            added=self.added,
+            changed=self.changed,
+            removed=self.removed,
+        )
+
+
+class Reviewed(AboutCases, frozen=True, kw_only=True):
+    action = "reviewed"
+    topics = ("cases",)
+    right: bool
+
+    def words(self) -> Phrase:
+        return say("Reviewed an answer as right") if self.right else say("Reviewed an answer as wrong")
 
 
 # Deciding

@@ -5,9 +5,12 @@ from typing import Literal, cast, get_args
 from digline.core.phrases import Phrase, say
 from digline.core.validation import require_choice
 
-Role = Literal["reader", "house", "owner"]
+Role = Literal["reader", "editor", "house", "owner"]
+SEE_NAMES: frozenset[Role] = frozenset({"reader", "editor", "owner"})
+KEEP_CASES: frozenset[Role] = frozenset({"editor", "owner"})
 ROLE_WORDS: dict[Role, Phrase] = {
     "reader": say("Reader"),
+    "editor": say("Editor"),
     "owner": say("Data owner"),
     "house": say("Software house"),
 }

@@ -3,7 +3,6 @@
 import json
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 from digline.core.document.run import Run
 from digline.core.gate.headline import headline
@@ -16,6 +15,7 @@ from digline.host.runs.run_list import Listing
 from digline.host.runs.runner import checkout_to_run, run_suite
 from digline.host.runs.side_records import new_run_info
 from digline.host.runs.workspace import open_workspace
+from digline.host.suites.case_sources import OWN_CASES, CaseChoice
 from digline.host.suites.checkout import SuiteOptions
 from digline.mcp.documents import Documents, ProjectedDocuments, RedactedDocuments
 from digline.report.gate.summary import GateSummary
@@ -32,7 +32,7 @@ class ServerOptions:
     """What whoever started the server chose. No call can change it."""
 
     options: SuiteOptions
-    cases: Path | None = None
+    cases: CaseChoice = OWN_CASES
     projected: bool = False
     locale: str = "en"
 
@@ -81,7 +81,9 @@ class Handlers:
         return explain_json(self._shown.judged(run), note="")
 
     def run(self, acknowledge_calls: int | None, resume: bool) -> Json | str:
-        checkout = checkout_to_run(self._served.options, cases=self._served.cases)
+        checkout = checkout_to_run(
+            self._served.options, cases=self._served.cases, resume=LATEST if resume else None
+        )
         plans: list[CallPlan] = [planned_calls(checkout.suite)]
         if acknowledge_calls != (calls := plans[0].target_calls + plans[0].judge_calls):
             unspent = say(

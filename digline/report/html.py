@@ -1,6 +1,5 @@
 """HTML from the templates, which the report file and the dashboard share."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -19,15 +18,20 @@ from digline.report.language import language
 from digline.report.pages import answer_pairs, trend
 from digline.report.pages.case_filter import CaseFilter
 from digline.report.pages.run_report import RunReport
-from digline.report.visible import visible
-from digline.report.wording import case_wording, check_wording, evidence_wording, run_wording, verdict_wording
+from digline.report.visible import on_a_page
+from digline.report.wording import (
+    case_wording,
+    check_wording,
+    evidence_wording,
+    run_wording,
+    stored_case_wording,
+    verdict_wording,
+)
 from digline.report.wording.explanation import explain_to_a_reader
 from digline.report.wording.page_verdict import page_verdict
 
 if TYPE_CHECKING:
     from jinja2 import Environment
-
-_NOT_PLAIN = re.compile(r"[^ -~\t\n\r]+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +72,7 @@ def render_report(report: RunReport, locale: str) -> str:
         served=False,
         against=None,
         info=None,
+        questions={},
         stylesheet=stylesheet,
         selection=CaseFilter(),
         pages={section: Page(rows, len(rows)) for section, rows in report.sections.items()},
@@ -76,8 +81,7 @@ def render_report(report: RunReport, locale: str) -> str:
 
 
 def render(template: str, locale: str, /, **values: object) -> str:
-    html = _environment(locale).get_template(template).render(values)
-    return _NOT_PLAIN.sub(lambda found: visible(found[0]), html)
+    return on_a_page(_environment(locale).get_template(template).render(values))
 
 
 @cache
@@ -111,6 +115,7 @@ def _environment(locale: str) -> "Environment":
         split_grouped_name=split_grouped_name,
         evidence_wording=evidence_wording,
         run_wording=run_wording,
+        stored_case_wording=stored_case_wording,
         trend=trend,
         explain=explain_to_a_reader,
         answers=answer_pairs,

@@ -23,9 +23,11 @@ from digline.store.projected import HOUSE_KEY, HOUSE_POLICY, PROJECTED, PULLED_F
 from digline.store.pruned import PRUNED
 from digline.store.refused_runs import REFUSED_RUNS
 from digline.store.register import REGISTER
+from digline.store.reviews import REVIEWS
 from digline.store.run_info import RUN_INFO
 from digline.store.run_inputs import CASE_FIELDS, FINGERPRINTS
 from digline.store.runs import RUNS
+from digline.store.stored_cases.case_database import STORED_CASES
 
 AREAS: tuple[Area, ...] = (
     NAME_TABLE,  # first, so that nothing gives an erased name a new token meanwhile
@@ -52,7 +54,9 @@ AREAS: tuple[Area, ...] = (
     REFUSED_RUNS,
     REGISTER,
     REPLACED,
+    REVIEWS,
     RUN_INFO,
+    STORED_CASES,
     RUNS,  # after all that is kept beside a run, so that a deletion which was killed still finds it
     ACTIVITY,  # last, so that an erasure is entered when it has been done
 )
@@ -60,9 +64,8 @@ PERSONAL_AREAS = [area for area in AREAS if isinstance(area, PersonalArea)]
 
 
 def suites_in(root: Path, tenant: str) -> list[StoredSuite]:
-    names = {
-        name for area in (RUNS, JOURNALS, BASELINES, REFUSED_RUNS) for name in area.suite_names(root, tenant)
-    }
+    areas = (RUNS, JOURNALS, BASELINES, REFUSED_RUNS, STORED_CASES)
+    names = {name for area in areas for name in area.suite_names(root, tenant)}
     return [StoredSuite(root, tenant, name) for name in sorted(names)]
 
 

@@ -1,5 +1,6 @@
 """Opening a SQLite file at its present version."""
 
+import os
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -38,6 +39,18 @@ def database(path: Path, migrations: Migrations) -> Iterator[sqlite3.Connection]
         if name.startswith(_NOT_WRITTEN):
             raise unwritable(path, str(error)) from None
         raise unreadable(path, str(error)) from None
+
+
+@contextmanager
+def database_or_empty(path: Path, migrations: Migrations) -> Iterator[sqlite3.Connection]:
+    """For reading, which makes no file: where there is none, the tables are empty."""
+    if os.path.lexists(path):
+        with database(path, migrations) as db:
+            yield db
+    else:
+        with closing(sqlite3.connect(":memory:", isolation_level=None)) as db:
+            _migrate(db, path, migrations)
+            yield db
 
 
 def compact(db: sqlite3.Connection) -> None:

@@ -171,6 +171,10 @@ class PersonalArea(Area, ABC):
     def prune(self, suite: StoredSuite, before: str) -> None:
         """Let go of what is older than this time, and belongs to no run."""
 
+    def prune_versions(self, suite: StoredSuite, before: str, *, dry_run: bool) -> int:
+        """Let go of the versions of the cases that had been replaced by this time. Returns how many."""
+        return 0
+
     def sweep(self, suite: StoredSuite) -> None:
         """Remove what killed writers left."""
         remove_leftovers(self.folder(suite), of=None if self.keyed else self.file(suite).name)

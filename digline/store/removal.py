@@ -39,6 +39,7 @@ class Pruning:
     deleted: list[str] = field(default_factory=list)
     stripped: list[str] = field(default_factory=list)
     kept_as_promoted: int = 0
+    versions: int = 0  # of the stored cases
     names: int = 0  # rows of the name table that nothing uses
 
 
@@ -76,11 +77,13 @@ def prune(
     finish_erasure(suite)
     with nullcontext() if dry_run else exclusive_lock(suite, on_wait):
         plan = _plan(suite, slug(runs_before), slug(answers_before))
+        for area in PERSONAL_AREAS if runs_before else ():
+            plan.versions += area.prune_versions(suite, runs_before, dry_run=dry_run)
         used = names_in_use(suite, leaving_out=set(plan.deleted))
         plan.names = len(unused := stored_names(suite) - used)
         for area in () if dry_run else PERSONAL_AREAS:
             area.prune(suite, max(runs_before, answers_before))
-        if dry_run or not (plan.deleted or plan.stripped or plan.names):
+        if dry_run or not (plan.deleted or plan.stripped or plan.names or plan.versions):
             return plan
         event = Pruned(
             suite=suite.name, deleted=tuple(plan.deleted), stripped=tuple(plan.stripped), names=plan.names

@@ -24,6 +24,7 @@ class RunInfo(Record, frozen=True):
     finished_at: str = ""
     source: str = ""  # the suite's file, from the root
     commit_tied: bool = False  # whether the application that answered was loaded from the recorded commit
+    cases_version: int = 0  # of the stored cases, if it ran those
 
 
 class _RunInfos(PersonalArea):

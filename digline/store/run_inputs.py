@@ -96,6 +96,12 @@ def read_case_fields(suite: StoredSuite, key: str, case_ids: Collection[str]) ->
     }
 
 
+def variables_in(suite: StoredSuite, key: str) -> list[str]:
+    kept = (fields["vars"] for fields in _stored_fields(suite, key).values() if "vars" in fields)
+    decoded = (msgspec.json.decode(raw) for raw in kept)
+    return list(dict.fromkeys(name for each in decoded if isinstance(each, dict) for name in each))
+
+
 def _stored_fields(suite: StoredSuite, key: str) -> dict[str, dict[str, msgspec.Raw]]:
     found = CASE_FIELDS.read(suite, _Fields, key)
     return found.cases if found else {}

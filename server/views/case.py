@@ -5,25 +5,31 @@ from collections.abc import Sequence
 from starlette.responses import Response
 
 from digline.core.document.run import CaseResult
-from digline.core.refusals import unless_refused
+from digline.core.refusals import Refusal, unless_refused
+from digline.host.access.cases_view import StoredCase
 from digline.host.access.named_view import NamedView
 from digline.host.access.suite_view import SuiteView
+from digline.host.cases.answer_reviews import answer_of, is_accepted, review_queue
 from digline.host.runs.lookup import LATEST
 from digline.host.runs.reports import FieldEdit
 from digline.report.pages.case_rows import CaseRow
 from digline.report.pages.run_report import RunReport, Sections
+from digline.server.errors import status_of
 from digline.server.request_context import INDEX_TIMEOUT_S, PAGE_SIZE, RequestContext
-from digline.server.views.report import asked_filter, asked_report
+from digline.server.views.report import asked_filter, asked_report, questions_beside
 
 
-def page(context: RequestContext, suite: SuiteView) -> Response:
+def page(context: RequestContext, suite: SuiteView, refusal: Refusal | None = None) -> Response:
     token, newest = context.request.path_params["token"], suite.listing(0, 1, 0)
+    stored = unless_refused(lambda: _stored(suite, token), faults := list[Refusal]())
+    if not newest.total and stored:
+        return context.redirect(context.url_for("case_form", token=token))
     if not newest.total and newest.baseline:  # as in a clone, which has the baseline and no run
         return context.redirect(context.url_for("reference"))
     report = asked_report(
         context, suite, context.query("run") or next((run.key for run in newest.runs if run.key), LATEST)
     )
-    faults = list(report.faults)
+    faults += report.faults
     start = (context.page_number("history", newest.total) - 1) * PAGE_SIZE
     history = unless_refused(lambda: suite.case_history(token, start, PAGE_SIZE, INDEX_TIMEOUT_S), faults)
     runs = [run for run in history.runs if not run.damaged] if history else []
@@ -34,6 +40,7 @@ def page(context: RequestContext, suite: SuiteView) -> Response:
         "history": context.page_of("history", runs, newest.total),
         "pending": history.pending if history else 0,
         "faults": faults,
+        "stored": stored,
     }
     if (row := report.rows.get(suite.case_id(token))) is None:
         return context.render("case_missing", 404, **shared)
@@ -41,6 +48,9 @@ def page(context: RequestContext, suite: SuiteView) -> Response:
     tokens = suite.tokens("case", filter(None, neighbours))
     return context.render(
         "case",
+        status_of(refusal) if refusal else 200,
+        refusal=refusal,
+        named=unless_refused(lambda: _named(suite, report, row, stored), faults),
         row=row,
         edits=unless_refused(lambda: _edits(suite, report, row.case.case_id), faults),
         approved=unless_refused(lambda: _approved(suite, report, row), faults),
@@ -48,6 +58,34 @@ def page(context: RequestContext, suite: SuiteView) -> Response:
         neighbours=[case_id and tokens[case_id] for case_id in neighbours],
         **shared,
     )
+
+
+def _stored(suite: SuiteView, token: str) -> StoredCase | None:
+    return suite.cases.find(suite.case_id(token)) if isinstance(suite, NamedView) else None
+
+
+def _named(
+    suite: SuiteView, report: RunReport, row: CaseRow, stored: StoredCase | None
+) -> dict[str, object] | None:
+    """What only the owner's people are shown: the reviews, and what was retrieved."""
+    if not isinstance(suite, NamedView):
+        return None
+    key, case_id, baseline = report.run.key, row.case.case_id, report.baseline
+    queue, found = review_queue(report), suite.findings(key)
+    return {
+        "question": questions_beside(suite, report, [case_id]).get(case_id),
+        "reviews": suite.reviews(key, case_id),
+        "in_queue": case_id in queue,
+        "queue": len(queue),
+        "left": sum(each not in found for each in queue),
+        "accepted": [
+            bool(stored and is_accepted(stored.case, answer_of(each))) for each in row.case.responses
+        ],
+        "passages": suite.passages(key, case_id),
+        "approved_passages": suite.passages(baseline.key, case_id)
+        if baseline and baseline.key != key
+        else (),
+    }
 
 
 def _approved(suite: SuiteView, report: RunReport, row: CaseRow) -> CaseResult | None:

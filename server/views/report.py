@@ -1,15 +1,16 @@
 """Did it get worse, and for whom?"""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
-from starlette.datastructures import QueryParams
 from starlette.responses import Response
 
+from digline.cases.derived_ids import is_derived
 from digline.cases.xlsx import MEDIA_TYPE
 from digline.core.document.run import CaseResult
 from digline.core.refusals import Conflict, NotFound, unless_refused
 from digline.host.access.named_view import NamedView
 from digline.host.access.suite_view import SuiteView
+from digline.host.cases.answer_reviews import tally_of
 from digline.host.runs.lookup import LATEST
 from digline.report.html import render_report
 from digline.report.pages.case_filter import CaseFilter
@@ -17,7 +18,7 @@ from digline.report.pages.run_report import RunReport
 from digline.report.pages.spreadsheet import cases_csv, cases_workbook
 from digline.server.errors import status_of
 from digline.server.request_context import CASE_FILTERS, RequestContext, attachment
-from digline.server.searches import search_code, search_text
+from digline.server.searches import search_code, search_text, with_address
 from digline.server.views import suite_history
 
 
@@ -40,11 +41,7 @@ def search(context: RequestContext, suite: SuiteView) -> Response:
     context.take_as_query("show", "group", "check", find=search_code(context, suite), kept="")
     if not context.is_in_place:
         return context.redirect(f"{context.varied()}#cases")
-    response = _report(context, suite, report)
-    # The whole report stays one step back, however often the search is then changed.
-    narrowed = QueryParams(context.came_from.query).keys() & set(CASE_FILTERS)
-    response.headers["HX-Replace-Url" if narrowed else "HX-Push-Url"] = context.varied()
-    return response
+    return with_address(context, _report(context, suite, report), CASE_FILTERS)
 
 
 def download(context: RequestContext, suite: SuiteView) -> Response:
@@ -78,19 +75,23 @@ def findings(
     pages = {name: context.paged(name, rows) for name, rows in sections.items()}
     faults = list(report.faults)
     lost, edited = context.paged("lost", report.lost), context.paged("edited", list(report.edits.cases))
-    approval = decisions = fields = info = None
+    shown = [row.case.case_id for part in pages.values() for row in part.items]
+    shown += [*(case.case_id for case in lost.items), *edited.items]
+    approval = decisions = fields = info = reviewed = questions = None
     if isinstance(suite, NamedView):
         approval = unless_refused(lambda: suite.approval(report.baseline), faults)
         decisions = unless_refused(lambda: suite.decisions(report.run.key), faults)
         fields = unless_refused(lambda: suite.edited_fields(report, edited.items), faults)
         info = suite.run_infos([report.run]).get(report.run.key)
-    shown = [row.case.case_id for part in pages.values() for row in part.items]
-    shown += [*(case.case_id for case in lost.items), *edited.items]
+        reviewed = unless_refused(lambda: tally_of(report, suite.findings(report.run.key)), faults)
+        questions = unless_refused(lambda: questions_beside(suite, report, shown), faults)
     return {
         "suite": suite,
         "report": report,
         "approval": approval,
         "info": info,
+        "reviewed": reviewed,
+        "questions": questions or {},
         "edited_fields": fields or {},
         "decisions": decisions or [],
         "selection": selection,
@@ -99,6 +100,15 @@ def findings(
         "tokens": unless_refused(lambda: suite.tokens("case", shown), faults) or {},
         "faults": faults,
     }
+
+
+def questions_beside(suite: NamedView, report: RunReport, case_ids: Iterable[str]) -> dict[str, str]:
+    """A derived id says nothing to a reader, so what the case asks stands beside it."""
+    derived = list(filter(is_derived, case_ids))
+    recorded = {
+        id: report.preview(text) for id in derived if (row := report.rows.get(id)) and (text := row.question)
+    }
+    return recorded | (suite.cases.questions(derived) if derived else {})
 
 
 def asked_filter(context: RequestContext, suite: SuiteView, report: RunReport) -> CaseFilter:

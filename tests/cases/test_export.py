@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from digline.cases.case_files import read_case_file
-from digline.cases.export import ENDINGS, blank_workbook, case_to_json, write_case_file
+from digline.cases.export import ENDINGS, blank_workbook, write_case_file
+from digline.cases.stored_form import case_to_json
 from digline.cases.updates import edited, updated
 from digline.core.cases import Calibration, Case
 from digline.core.outputs import Message

@@ -48,9 +48,9 @@ def test_a_service_is_sent_each_turn_in_one_session(server, asking):
 
 
 def test_turns_that_the_body_has_no_place_for_are_refused_before_any_call(server):
-    with closing(HttpTarget(server.url, body={"id": "case.id"}, output_path="text")) as target:
-        with pytest.raises(Refusal, match=r"no place for them\. Put case\.turn"):
-            target.preflight([TALK])
+    target = HttpTarget(server.url, body={"id": "case.id"}, output_path="text")
+    with pytest.raises(Refusal, match=r"no place for them\. Put case\.turn"):
+        target.preflight([TALK])
     assert server.seen == []
 
 

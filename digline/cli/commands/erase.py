@@ -89,6 +89,7 @@ def prune(
         (say("Runs deleted: {n}", n=len(done.deleted)), done.deleted),
         (say("Runs whose answers are removed: {n}", n=len(done.stripped)), done.stripped),
         (say("Old runs kept because they were promoted: {n}", n=done.kept_as_promoted), []),
+        (say("Old versions of the stored cases deleted: {n}", n=done.versions), []),
         (say("Unused names removed from the name table: {n}", n=done.names), []),
     ):
         terminal.line(title)

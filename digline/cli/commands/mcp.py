@@ -1,7 +1,6 @@
 """Serving a suite to a coding agent."""
 
 from importlib.util import find_spec
-from pathlib import Path
 
 import click
 
@@ -9,15 +8,16 @@ from digline.cli import options
 from digline.cli.terminal import Terminal
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
+from digline.host.suites.case_sources import CaseChoice
 from digline.host.suites.checkout import SuiteOptions
 
 
 @click.command()
 @options.on_suite
 @options.locale_option()
-@click.option("--cases", type=options.FILE, help="Replaces the cases of a TOML suite.")
+@options.which_cases
 @click.option("--projected", is_flag=True, help="Give tokens in place of every name.")
-def mcp(suite_options: SuiteOptions, terminal: Terminal, cases: Path | None, projected: bool) -> None:
+def mcp(suite_options: SuiteOptions, terminal: Terminal, cases: CaseChoice, projected: bool) -> None:
     """Serve the suite over MCP, on standard input and output. It cannot promote."""
     if find_spec("mcp") is None:
         raise Refusal(

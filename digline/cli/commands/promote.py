@@ -15,8 +15,10 @@ from digline.host.activity import system_user
 from digline.host.baselines import approval
 from digline.host.baselines.decisions import decide
 from digline.host.runs.workspace import open_workspace
+from digline.host.suites.case_sources import CaseChoice
 from digline.host.suites.checkout import SuiteOptions, rules_in_force
 from digline.report.wording.verdict_wording import known_failures_note
+from digline.store.run_info import intact_run_info
 
 _reason = click.option("--reason", default="", help="Why. It is kept in the store, and never projected.")
 
@@ -27,6 +29,7 @@ _reason = click.option("--reason", default="", help="Why. It is kept in the stor
 @options.locale_option()
 @click.option("--target", metavar="PATH[:ATTR]", help="The target that ran, if it declares prices.")
 @click.option("--cases", type=options.FILE, help="The cases that ran, if a measure is by group.")
+@options.sheet
 @click.option("--replacing", metavar="KEY|none", required=True, help="The baseline that you compared with.")
 @click.option("--accepting-pin", metavar="PATH", multiple=True, help="Accept that this pinned file changed.")
 @click.option(
@@ -39,6 +42,7 @@ def promote(
     terminal: Terminal,
     target: str | None,
     cases: Path | None,
+    sheet: str | None,
     replacing: str,
     accepting_pin: tuple[str, ...],
     accepting_rules: str | None,
@@ -46,11 +50,13 @@ def promote(
 ) -> None:
     """Make a run the baseline."""
     workspace, accepted = open_workspace(suite_options), list[Judgement]()
+    info = intact_run_info(workspace.stored, key := workspace.key_to_gate(reference))
+    ran = CaseChoice(cases, sheet, version=info.cases_version if info else 0)
     baseline = approval.promote(
         workspace.stored,
-        workspace.key_to_gate(reference),
+        key,
         replacing=replacing,
-        rules=rules_in_force(suite_options, workspace.suite, target=target, cases=cases)
+        rules=rules_in_force(suite_options, workspace.suite, target=target, cases=ran)
         if workspace.suite
         else accepting_rules,
         accepting_pins=accepting_pin,

@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
-from pathlib import Path
 
 import click
 
@@ -21,6 +20,7 @@ from digline.host.runs.lookup import LATEST
 from digline.host.runs.runner import checkout_to_run, rejudge_run, run_suite
 from digline.host.runs.side_records import new_run_info
 from digline.host.runs.workspace import Workspace
+from digline.host.suites.case_sources import CaseChoice
 from digline.host.suites.checkout import Checkout, SuiteOptions, open_checkout
 from digline.report.json_output import run_json
 from digline.report.wording.erasure_wording import set_aside
@@ -28,6 +28,7 @@ from digline.report.wording.verdict_wording import REJUDGED, tally
 from digline.run.plan import CallPlan
 from digline.store.baselines import BASELINES
 from digline.store.policies import read_policies
+from digline.store.stored_cases.case_database import STORED_CASES
 
 _ERRORS_SHOWN = 3
 _JOBS = click.IntRange(1, 1024)
@@ -46,7 +47,7 @@ _measuring = options.stacked(
     click.option(
         "--meta", metavar="KEY=VALUE", multiple=True, callback=_pairs, help="Record this with the run."
     ),
-    click.option("--cases", type=options.FILE, help="Replaces the cases of a TOML suite."),
+    options.which_cases,
 )
 
 
@@ -81,7 +82,7 @@ def run(
     choices: GateChoices,
     label: str,
     meta: dict[str, str],
-    cases: Path | None,
+    cases: CaseChoice,
     target: str | None,
     jobs: int | None,
     timeout: float | None,
@@ -95,7 +96,7 @@ def run(
     ):
         raise click.UsageError("The flags of a gate go with --compare.")
     info = new_run_info("run", label)
-    checkout = checkout_to_run(suite_options, target=target, cases=cases)
+    checkout = checkout_to_run(suite_options, target=target, cases=cases, resume=resume)
     _warn(terminal, checkout)
     if compare:  # before anything is spent
         choices.overrides.for_one_call(read_policies(checkout.stored).present)
@@ -153,7 +154,7 @@ def rejudge(
     as_json: bool,
     label: str,
     meta: dict[str, str],
-    cases: Path | None,
+    cases: CaseChoice,
     reference: str,
     judge_samples: int | None,
     jobs: int,
@@ -172,6 +173,9 @@ def _warn(terminal: Terminal, checkout: Checkout) -> None:
     """Of what does not stop a run, and makes it worth less than it seems."""
     for doubt in doubts(checkout.suite.assertions):
         terminal.line(doubt, colour="yellow", aside=True)
+    if not checkout.cases_version and STORED_CASES.file(checkout.stored).exists():
+        unused = say("The store holds cases for this suite, which are not used without --stored-cases.")
+        terminal.line(unused, colour="yellow", aside=True)
     if checkout.git_commit is None and (objection := git.objection(checkout.root)):
         terminal.refusal(objection)
         terminal.line(say("This run will record no commit."), colour="yellow", aside=True)

@@ -36,6 +36,7 @@ _address = options.stacked(
 _EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _ROLES = {
     "reader": say("reads the results by name, in Italian"),
+    "editor": say("also keeps the cases, and reviews answers"),
     "owner": say("also approves a new baseline"),
     "house": say("the software house: counts and tokens only"),
 }

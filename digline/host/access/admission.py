@@ -8,7 +8,9 @@ from pathlib import Path
 
 from digline.core.phrases import say
 from digline.core.refusals import Forbidden
-from digline.core.roles import Role
+from digline.core.roles import KEEP_CASES, SEE_NAMES
+from digline.core.validation import is_segment
+from digline.host.access.editor_acts import EditorActs
 from digline.host.access.named_view import NamedView
 from digline.host.access.owner_acts import OwnerActs
 from digline.host.access.projected_view import ProjectedView
@@ -18,8 +20,6 @@ from digline.host.activity import Actor
 from digline.store.accounts import Account, ApiToken
 from digline.store.areas import suites_in
 from digline.store.layout import StoredSuite
-
-_SEE_NAMES: tuple[Role, ...] = ("reader", "owner")
 
 
 def every_suite(store: Path, account: Account) -> list[SuiteView]:
@@ -45,6 +45,25 @@ def open_as_owner(store: Path, account: Account, tenant: str, suite: str) -> Own
     return OwnerActs(_existing(store, account.roles, tenant, suite), _owner(store, account, tenant))
 
 
+def open_cases(store: Path, account: Account, tenant: str, suite: str) -> SuiteView:
+    """A suite's first cases come before its first run, so whoever keeps cases can open any name."""
+    if account.roles.get(tenant) in KEEP_CASES and is_segment(suite):
+        return _view(StoredSuite(store, tenant, suite), account)
+    return open_suite(store, account, tenant, suite)
+
+
+def open_as_editor(store: Path, account: Account, tenant: str, suite: str) -> EditorActs:
+    if (role := open_cases(store, account, tenant, suite).role) not in KEEP_CASES:
+        raise not_allowed()
+    return EditorActs(StoredSuite(store, tenant, suite), role, Actor(store, account.name))
+
+
+def open_tenant(store: Path, account: Account, tenant: str) -> str:
+    if tenant not in account.roles:
+        raise not_found()
+    return tenant
+
+
 def open_activity(store: Path, account: Account, tenant: str) -> ActivityView:
     return ActivityView(_owner(store, account, tenant).store, tenant)
 
@@ -60,15 +79,13 @@ def not_allowed() -> Forbidden:
 
 
 def _view(stored: StoredSuite, account: Account) -> SuiteView:
-    if (role := account.roles[stored.tenant]) in _SEE_NAMES:
+    if (role := account.roles[stored.tenant]) in SEE_NAMES:
         return NamedView(stored, role, Actor(stored.root, account.name))
     return ProjectedView(stored)
 
 
 def _owner(store: Path, account: Account, tenant: str) -> Actor:
-    if tenant not in account.roles:
-        raise not_found()
-    if account.roles[tenant] != "owner":
+    if account.roles[open_tenant(store, account, tenant)] != "owner":
         raise not_allowed()
     return Actor(store, account.name)
 

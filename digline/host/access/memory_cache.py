@@ -27,13 +27,16 @@ _looking = threading.Lock()
 _making = threading.RLock()  # one at a time: fifty readers must not parse fifty copies
 
 
-def cached_for(name: Hashable, files: Sequence[Path], make: Callable[[], T]) -> T:
-    """The value must never be changed. One that is larger than the room takes all of it."""
+def cached_for(name: Hashable, files: Sequence[Path], make: Callable[[], T], *, share: float = 1) -> T:
+    """The value must never be changed. One that is larger than the room takes all of it.
+
+    `share` is how much of the files it keeps.
+    """
     stamps = [stamp(file) for file in files]  # taken before reading, so a race is only a miss
     if (kept := _recall(name, stamps)) is None:
         with _making:
             if (kept := _recall(name, stamps)) is None:
-                weight = min(_ROOM, max(_LEAST_WEIGHT, sum(map(_size, files))))
+                weight = min(_ROOM, max(_LEAST_WEIGHT, int(share * sum(map(_size, files)))))
                 kept = _Kept(stamps, weight, make())
                 with _looking:
                     _kept[name] = kept

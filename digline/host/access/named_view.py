@@ -1,6 +1,6 @@
 """A suite as its owner's people see it: with names, answers and reasons."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 
 from digline.core.document.run import CaseResult, Run
@@ -12,6 +12,7 @@ from digline.core.perimeter.resolution import Resolution
 from digline.core.phrases import say
 from digline.core.refusals import Conflict, NotFound, Refusal, Unreadable
 from digline.core.roles import Role
+from digline.host.access.cases_view import CasesView
 from digline.host.access.suite_view import Reference, SuiteView, pair_of
 from digline.host.activity import Actor
 from digline.host.baselines.decisions import RecordedDecision, decisions_about, dispositions
@@ -31,7 +32,9 @@ from digline.store.index.scores import CaseInRun, RunMeasures
 from digline.store.index.summaries import RunSummary, Summaries
 from digline.store.layout import StoredSuite
 from digline.store.name_table.tokens import minting, resolving
+from digline.store.passages import Passages, passages_of
 from digline.store.refused_runs import RefusedRun, refused_runs
+from digline.store.reviews import Review, findings_in, reviews_of
 from digline.store.run_info import RunInfo
 from digline.store.runs import RUNS, read_run
 
@@ -42,6 +45,7 @@ class NamedView(SuiteView):
     def __init__(self, stored: StoredSuite, role: Role, actor: Actor) -> None:
         super().__init__(stored, role)
         self._actor = actor
+        self.cases = CasesView(stored)
 
     def listing(
         self, start: int, count: int | None, timeout_s: float | None = None, *, of_their_day: bool = False
@@ -134,6 +138,18 @@ class NamedView(SuiteView):
         except NotFound:
             return {}
 
+    def passages(self, key: str, case_id: str) -> Passages:
+        with self._reading():
+            return passages_of(self._stored, key, case_id)
+
+    def reviews(self, key: str, case_id: str) -> list[Review]:
+        with self._reading():
+            return reviews_of(self._stored, key, case_id)
+
+    def findings(self, key: str) -> dict[str, bool]:
+        with self._reading():
+            return findings_in(self._stored, key)
+
     def reference_with_names(self) -> Reference:
         def make() -> Reference:
             projected = self._approved_projection()
@@ -146,6 +162,9 @@ class NamedView(SuiteView):
 
     def resolve(self, text: str) -> Resolution:
         return resolve(self._stored, text, self._actor)
+
+    def _check_names(self, names: Sequence[str]) -> Mapping[str, str]:
+        return {name: name for name in names}
 
     def _searchable(self, listing: Listing) -> Mapping[str, RunInfo]:
         return self.run_infos(listing.runs)

@@ -11,6 +11,7 @@ from digline.host.access.named_view import NamedView
 from digline.host.activity import Actor
 from digline.host.baselines.approval import Proposal, approve, propose
 from digline.host.baselines.decisions import decide, decide_on_first_run
+from digline.host.cases.uploads import drop_uploads
 from digline.host.clock import timestamp
 from digline.host.privacy.erasure import erase_people, find_people
 from digline.report.pages.run_report import RunReport
@@ -73,4 +74,5 @@ class OwnerActs:
         return preview(self._stored, ids, matching)
 
     def erase(self, ids: Collection[str], matching: str) -> Receipt:
+        drop_uploads(self._stored)
         return erase_people(self._stored, ids, matching, by=self._actor.name, on_wait=refuse_to_wait)

@@ -1,6 +1,6 @@
 """A suite as the software house sees it: every document is projected before it leaves this module."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import TypeVar
@@ -115,6 +115,10 @@ class ProjectedView(SuiteView):
 
     def case_id(self, token: str) -> str:
         return token
+
+    def _check_names(self, names: Sequence[str]) -> Mapping[str, str]:
+        with minting(self._stored) as mint:
+            return {name: mint("check", name) for name in names}
 
     def _searchable(self, listing: Listing) -> Mapping[str, RunInfo]:
         return {}

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import ClassVar, NamedTuple, TypeVar
 
@@ -25,6 +26,7 @@ from digline.host.runs.run_list import Listing, RunSeries
 from digline.report.pages.run_pair import RunPair
 from digline.report.pages.run_report import RunReport
 from digline.report.wording.verdict_wording import BASELINE_LOST
+from digline.store.areas import suites_in
 from digline.store.baselines import BASELINES, baseline_lost, judgement_files, read_baseline, read_judgement
 from digline.store.case_notes import CASE_NOTES
 from digline.store.index.scores import CaseInRun, RunMeasures
@@ -36,8 +38,10 @@ from digline.store.locks import is_running
 from digline.store.name_table.tokens import resolving
 from digline.store.policies import read_policies
 from digline.store.refused_runs import RefusedRun as RefusedRun
+from digline.store.reviews import Agreement, agreement
 from digline.store.run_info import RunInfo
 from digline.store.runs import keys_to_list
+from digline.store.stored_cases.queries import Size, reading_cases
 
 T = TypeVar("T")
 
@@ -89,6 +93,22 @@ class SuiteView(ABC):
     def policy(self) -> Policy:
         with self._reading():
             return read_policies(self._stored).present
+
+    @cached_property
+    def exists(self) -> bool:
+        """An editor may open one that does not, to give it its first cases."""
+        return self._stored in suites_in(self._stored.root, self.tenant)
+
+    def cases_size(self) -> Size:
+        with self._reading(), reading_cases(self._stored) as cases:
+            return cases.size()
+
+    def agreement(self) -> list[Agreement]:
+        """How far each check agrees with the reviews."""
+        with self._reading():
+            found = agreement(self._stored)
+            names = self._check_names([each.name for each in found])
+        return sorted(each._replace(name=names[each.name]) for each in found)
 
     def known_failures(self) -> list[KnownFailure]:
         """By their tokens."""
@@ -149,6 +169,10 @@ class SuiteView(ABC):
     @abstractmethod
     def case_id(self, token: str) -> str:
         """What the case with this token is called in this view's documents."""
+
+    @abstractmethod
+    def _check_names(self, names: Sequence[str]) -> Mapping[str, str]:
+        """What this view calls the checks that have these names in the store."""
 
     @abstractmethod
     def _reading(self) -> AbstractContextManager[None]:

@@ -16,7 +16,7 @@ from digline.host.activity import Actor
 from digline.store.accounts import Account
 
 # Of two roles in one tenant the later wins: a member of the house sees no name, whatever else they are.
-_PRECEDENCE: tuple[Role, ...] = ("reader", "owner", "house")
+_PRECEDENCE: tuple[Role, ...] = ("reader", "editor", "owner", "house")
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +30,7 @@ class RoleRule:
         value, _, granted = text.rpartition("=")  # a directory's group has = in its name
         tenant, _, role = granted.rpartition(":")
         if not (value and is_segment(tenant) and role in get_args(Role)):
-            fix = say("Write it as VALUE=TENANT:ROLE, where the role is reader, owner or house.")
+            fix = say("Write it as VALUE=TENANT:ROLE, where the role is reader, editor, owner or house.")
             raise invalid("--oidc-role", text, fix)
         return cls(value, tenant, cast(Role, role))
 

@@ -19,7 +19,7 @@ from digline.host.suites.checkout import SuiteOptions, open_checkout
 from digline.store.baselines import NO_BASELINE
 from digline.store.files import writing
 
-_LOCALES: dict[Role, str | None] = {"reader": "it", "owner": None, "house": None}
+_LOCALES: dict[Role, str | None] = {"reader": "it", "editor": None, "owner": None, "house": None}
 
 
 @dataclass(frozen=True, slots=True)

@@ -69,17 +69,17 @@ def _texts(stored: StoredSuite, key: str, case_ids: Collection[str]) -> dict[str
     fingerprints, values = read_fingerprints(stored, key), read_case_fields(stored, key, case_ids)
     had = fingerprints.cases if fingerprints else {}
     return {
-        id: {name: _readable(values[id][name]) if name in values[id] else None for name in had.get(id, ())}
+        id: {name: readable(values[id][name]) if name in values[id] else None for name in had.get(id, ())}
         for id in case_ids
     }
 
 
-def _readable(value: object) -> str:
+def readable(value: object) -> str:
     if isinstance(value, dict):
         return "\n".join(
             f"{name}: {each if isinstance(each, str) else canonical_json(each)}"
             for name, each in value.items()
         )
     if isinstance(value, list):
-        return "\n".join(map(_readable, value))
+        return "\n".join(map(readable, value))
     return value if isinstance(value, str) else canonical_json(value)

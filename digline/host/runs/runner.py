@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import asdict, replace
-from pathlib import Path
 
 from msgspec import structs
 
@@ -14,11 +13,12 @@ from digline.core.perimeter.erased_cases import ERASED, marker_for
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.host.clock import timestamp
-from digline.host.runs.lookup import find_run
+from digline.host.runs.lookup import LATEST, find_run
 from digline.host.runs.refused import noting_refusal, suite_last_run_from
 from digline.host.runs.resume import SourceWatch, header_of, pick_up, unfinished_key
 from digline.host.runs.services import Services
 from digline.host.runs.side_records import SideRecords, new_run_info
+from digline.host.suites.case_sources import OWN_CASES, CaseChoice
 from digline.host.suites.checkout import Checkout, SuiteOptions, open_checkout, source_from_root, suite_named
 from digline.host.suites.loader import no_target
 from digline.run import replay
@@ -40,11 +40,17 @@ from digline.targets.retries import may_clear, with_retries
 
 
 def checkout_to_run(
-    options: SuiteOptions, *, target: str | None = None, cases: Path | None = None
+    options: SuiteOptions,
+    *,
+    target: str | None = None,
+    cases: CaseChoice = OWN_CASES,
+    resume: str | None = None,
 ) -> Checkout:
     """If the suite does not load, that is recorded, so that its last run does not pass for this one."""
     source = source_from_root(suite_named(options), options.root)
     loading = noting_refusal(lambda: suite_last_run_from(options, source), "not_loaded")
+    if resume is not None:
+        cases = replace(cases, resume="" if resume == LATEST else resume)
     return open_checkout(options, target=target, cases=cases, loading=loading)
 
 
@@ -150,7 +156,11 @@ def rejudge_run(
             passages=passages,
         )
         write_passages(checkout.stored, run.key, passages)
-        info = structs.replace(info, source=source_from_root(checkout.source, checkout.root))
+        info = structs.replace(
+            info,
+            source=source_from_root(checkout.source, checkout.root),
+            cases_version=checkout.cases_version,
+        )
         records.write(checkout.stored, run.key, _finished(info))
         write_run(checkout.stored, run)
     return run
@@ -164,6 +174,7 @@ def _begun(checkout: Checkout, key: str, info: RunInfo) -> RunInfo:
         label=info.label or (earlier.label if earlier else ""),
         source=source_from_root(checkout.source, checkout.root),
         commit_tied=not isinstance(loaded.target, HttpTarget) and loaded.modules_unchecked == (),
+        cases_version=checkout.cases_version,
     )
     write_run_info(checkout.stored, key, info)
     return info

@@ -2,12 +2,14 @@
 
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from digline.core.phrases import say
 from digline.core.refusals import NotFound, Refusal
 from digline.host.git import commit_of
-from digline.host.suites.loader import Loaded, load_suite
+from digline.host.suites.case_sources import OWN_CASES, CaseChoice, CaseSource
+from digline.host.suites.loader import Loaded, load_with_cases
 from digline.host.suites.python_source import is_path, split_spec
 from digline.run.suite import Suite
 from digline.store.database import storable
@@ -40,18 +42,19 @@ class Checkout:
     target_source: str | None
     root: Path
     git_commit: str | None
+    cases_version: int = 0  # of the stored cases, if it has those
 
 
-def rules_in_force(options: SuiteOptions, suite: Suite, *, target: str | None, cases: Path | None) -> str:
+def rules_in_force(options: SuiteOptions, suite: Suite, *, target: str | None, cases: CaseChoice) -> str:
     """The hash of the rules covers the groups of the cases, and the prices that the target declares."""
-    spec, rules_only = suite_named(options), not (cases or any(a.by_group for a in suite.run_assertions))
+    spec, by_group = suite_named(options), any(each.by_group for each in suite.run_assertions)
+    cases = cases if by_group or cases.file else OWN_CASES
+    load = partial(load_with_cases, spec, CaseSource(cases, options.store), root=options.root)
     if target:
         with suppress(Refusal):  # then without its prices, and a run that had any is refused
-            return load_suite(spec, root=options.root, target=target, cases=cases, rules_only=rules_only)[
-                0
-            ].config_hash()
-    if not rules_only and (cases or split_spec(spec)[0].lower().endswith(".toml")):
-        suite, _ = load_suite(spec, root=options.root, cases=cases)
+            return load(target=target, rules_only=not (by_group or cases.file))[0].config_hash()
+    if cases != OWN_CASES or (by_group and split_spec(spec)[0].lower().endswith(".toml")):
+        suite, _ = load()
     return suite.config_hash()
 
 
@@ -59,15 +62,17 @@ def open_checkout(
     options: SuiteOptions,
     *,
     target: str | None = None,
-    cases: Path | None = None,
+    cases: CaseChoice = OWN_CASES,
     loading: AbstractContextManager[None] | None = None,
 ) -> Checkout:
     """`loading` goes around the load alone, and not around the flags that only verify."""
-    spec = suite_named(options)
+    spec, source = suite_named(options), CaseSource(cases, options.store)
     commit = commit_of(options.root)  # before the suite's code runs, and can change the tree
     with loading or nullcontext():
-        suite, loaded = load_suite(spec, root=options.root, target=target, cases=cases)
-    return Checkout(place_of(suite, options), suite, loaded, spec, target, options.root, commit)
+        suite, loaded = load_with_cases(spec, source, root=options.root, target=target)
+    return Checkout(
+        place_of(suite, options), suite, loaded, spec, target, options.root, commit, source.version
+    )
 
 
 def suite_named(options: SuiteOptions) -> str:

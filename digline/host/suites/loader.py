@@ -5,6 +5,7 @@ from pathlib import Path
 
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
+from digline.host.suites.case_sources import CaseChoice, CaseSource
 from digline.host.suites.import_scope import ImportScope
 from digline.host.suites.python_source import import_source, is_path, require_file, split_spec
 from digline.run.calls import Target
@@ -31,9 +32,16 @@ def load_suite(
 ) -> tuple[Suite, Loaded]:
     """Load `PATH[:attr]` or `module[:attr]`. A file, and the modules beside it, are read afresh each time.
 
-    `target` names a target in the same way, and `cases` replaces the cases file of a TOML suite.
+    `target` names a target in the same way, and the cases in the file `cases` replace the suite's.
     With `rules_only`, a TOML suite has no target, and one stand-in for its cases, which is in no group.
     """
+    source = CaseSource(CaseChoice(cases), Path.cwd())
+    return load_with_cases(spec, source, root=root, target=target, rules_only=rules_only)
+
+
+def load_with_cases(
+    spec: str, cases: CaseSource, *, root: Path | None, target: str | None = None, rules_only: bool = False
+) -> tuple[Suite, Loaded]:
     source, attribute = split_spec(str(spec))
     scope = ImportScope.fresh()
     folder = require_file(source).parent if is_path(source) else (root or Path.cwd()).resolve()
@@ -42,11 +50,13 @@ def load_suite(
         from digline.host.suites.toml_suite import read_toml_suite
 
         suite, found = read_toml_suite(require_file(source), cases, rules_only=rules_only)
-    elif cases is not None:
-        raise Refusal(say("--cases works only with a TOML suite."), say("In Python, call load_cases."))
     else:
         module = import_source(source, scope)
         suite, found = _suite_in(module, attribute or "suite", source), getattr(module, "target", None)
+        if (others := cases(suite.tenant, suite.name)) is not None:
+            suite = replace(suite, cases=others)
+        elif cases.sheet is not None:
+            raise Refusal(say("--sheet goes with --cases."), say("In Python, call load_cases with sheet."))
 
     if target is not None:
         target_source, target_name = split_spec(target)

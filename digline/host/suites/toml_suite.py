@@ -4,6 +4,7 @@ import re
 import tomllib
 import unicodedata
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from digline.core.phrases import Phrase, say
 from digline.core.refusals import Refusal
 from digline.core.validation import as_ratio, invalid, require_text
 from digline.host.suites import toml_models
+from digline.host.suites.case_sources import CaseSource
 from digline.inputs.declarations import as_table, build, located, require_known
 from digline.inputs.text_files import read_text
 from digline.run.calls import Target
@@ -52,7 +54,7 @@ RULE_TYPES: dict[str, Any] = {
 _STAND_IN = Case("stand-in", label="positive")
 
 
-def read_toml_suite(path: Path, cases: Path | None, *, rules_only: bool) -> tuple[Suite, Target | None]:
+def read_toml_suite(path: Path, cases: CaseSource, *, rules_only: bool) -> tuple[Suite, Target | None]:
     text = re.sub(r"\r\n?", "\n", read_text(path))
     with located(path.name):
         try:
@@ -74,13 +76,17 @@ def read_toml_suite(path: Path, cases: Path | None, *, rules_only: bool) -> tupl
                 target, price = _target(as_table(document["target"]), path.parent, rules_only=rules_only)
         with located("[suite]"):
             table = as_table(document.get("suite", {}))
-            listed = [_STAND_IN] if rules_only else load_cases(cases or _cases_file(table, path.parent))
-            return _suite(table, rules, listed, price), target
+            suite = _suite(table, rules, [_STAND_IN], price)
+            if rules_only:
+                return suite, target
+            if (listed := cases(suite.tenant, suite.name)) is None:
+                listed = load_cases(_cases_file(table, path.parent), sheet=cases.sheet)
+            return replace(suite, cases=listed), target
 
 
 def _cases_file(table: dict[str, Any], folder: Path) -> Path:
     if not isinstance(name := table.get("cases"), str):
-        raise invalid("cases", name, say('Name a file, as in cases = "cases.json".'))
+        raise invalid("cases", name, say('Name a file, as in cases = "cases.json", or pass --stored-cases.'))
     require_text("cases", name)
     return folder / name
 

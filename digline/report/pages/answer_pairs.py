@@ -2,13 +2,14 @@
 
 import json
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
 from digline.core.document.parts import RecordedResponse, RecordedToolCall
 from digline.core.document.run import CaseResult
+from digline.core.outputs import Message
 from digline.report.wording.check_wording import attempts
 
 # A word or a sign, with the space after it. Only the text's first piece can be space alone.
@@ -22,6 +23,7 @@ class Answer(NamedTuple):
     tool_calls: str
     passed: bool | None
     times: int
+    attempt: int  # the first of them
 
 
 class Span(NamedTuple):
@@ -33,12 +35,15 @@ def distinct_answers(case: CaseResult | None, *, passing: bool | None = None) ->
     """The commonest first, or with `passing`, the commonest of those that passed or of those that failed."""
     if case is None:
         return []
-    given = Counter(
-        (_readable(response), "\n".join(map(_call, response.tool_calls or ())), passed)
-        for response, passed in zip(case.responses, _passes(case), strict=True)
-        if response.output is not None
+    given = defaultdict(list)
+    for attempt, (response, passed) in enumerate(zip(case.responses, _passes(case), strict=True)):
+        if response.output is not None:
+            given[_readable(response), "\n".join(map(_call, response.tool_calls or ())), passed].append(
+                attempt
+            )
+    answers = sorted(
+        (Answer(*said, len(each), each[0]) for said, each in given.items()), key=lambda a: -a.times
     )
-    answers = [Answer(*answer, times) for answer, times in given.most_common()]
     return answers if passing is None else sorted(answers, key=lambda answer: answer.passed != passing)
 
 
@@ -49,6 +54,15 @@ def question(case: CaseResult | None) -> str | None:
         with suppress(ValueError, RecursionError):
             return "\n".join(_fields(json.loads(asked))) or asked
     return asked
+
+
+def chat(case: CaseResult | None, answer: Answer | None) -> list[Message]:
+    """The conversation that led to this answer, with it. Empty if what was asked is not a list of messages."""
+    if case and answer and (asked := case.responses[answer.attempt].input or "").startswith("["):
+        with suppress(ValueError, TypeError, RecursionError):
+            if earlier := [Message(**each) for each in json.loads(asked)]:
+                return [*earlier, Message("assistant", answer.text)]
+    return []
 
 
 def _fields(value: object, name: str = "") -> Iterator[str]:

@@ -23,9 +23,9 @@ from digline.store.runs import write_run
 def consistent_read(suite: StoredSuite) -> Iterator[None]:
     """Around reading two documents: were a case erased from one alone, it would pair with nothing."""
     finish_erasure(suite)
-    before = _last_erasure(suite)
+    before = last_erasure(suite)
     yield
-    if ERASURE_INTENT.file(suite).exists() or _last_erasure(suite) != before:
+    if ERASURE_INTENT.file(suite).exists() or last_erasure(suite) != before:
         raise Conflict(say("A case was being erased while this was read."), say("Try again."))
 
 
@@ -58,7 +58,8 @@ def store_imported_run(suite: StoredSuite, run: Run, beside: Callable[[Run], Non
     return run
 
 
-def _last_erasure(suite: StoredSuite) -> int:
+def last_erasure(suite: StoredSuite) -> int:
+    """It changes with each erasure in the tenant."""
     try:
         return ERASURE_INTENT.folder(suite).stat().st_mtime_ns
     except OSError:

@@ -132,12 +132,12 @@ def _shelves(run: Run, mint: Minter) -> dict[str, _Shelf]:
         scores = [
             (places[v.name, v.assertion_id], v.status, v.score.score, v.threshold) for v in case.verdicts
         ]
-        cases[token[0]][token] = msgspec.msgpack.encode((_status(case), scores))
+        cases[token[0]][token] = msgspec.msgpack.encode((case_status(case), scores))
     checks = [_check(name, assertion_id, mint) for name, assertion_id in places]
     return {shelf: _Shelf(run.created_at, checks, held) for shelf, held in cases.items()}
 
 
-def _status(case: CaseResult) -> CaseStatus:
+def case_status(case: CaseResult) -> CaseStatus:
     if case.suspended is not None:
         return "suspended"
     if case.errored or not case.verdicts:

@@ -1,0 +1,61 @@
+"""What editors and owners may do to a suite: keep its cases, and review its answers."""
+
+from collections.abc import Callable
+
+from digline.cases.case_files import CaseFile
+from digline.core.cases import Case
+from digline.core.document.run import CaseResult
+from digline.core.roles import Role
+from digline.host.access.named_view import NamedView
+from digline.host.activity import Actor
+from digline.host.cases import case_edits, case_imports, uploads
+from digline.host.cases.answer_reviews import Finding, review_answer
+from digline.host.cases.case_imports import Import
+from digline.host.cases.uploads import Upload
+from digline.store.layout import StoredSuite
+
+
+class EditorActs:
+    def __init__(self, stored: StoredSuite, role: Role, actor: Actor) -> None:
+        self._stored = stored
+        self._actor = actor
+        self.view = NamedView(stored, role, actor)
+
+    def add(self, case: Case, *, reason: str) -> str:
+        return case_edits.add_case(self._stored, case, by=self._actor.name, reason=reason)
+
+    def change(self, case_id: str, change: Callable[[Case], Case | None], *, seen: int, reason: str) -> bool:
+        """Whether that made a new version."""
+        by = self._actor.name
+        return (
+            case_edits.change_case(self._stored, case_id, change, seen=seen, by=by, reason=reason) is not None
+        )
+
+    def restore(self, number: int, *, seen: int, reason: str) -> None:
+        case_edits.restore_version(self._stored, number, seen=seen, by=self._actor.name, reason=reason)
+
+    def keep_upload(self, name: str, data: bytes) -> str:
+        return uploads.keep_upload(self._stored, self._actor.name, name, data)
+
+    def upload(self, secret: str) -> Upload | None:
+        return uploads.kept_upload(self._stored, self._actor.name, secret)
+
+    def drop_upload(self, secret: str) -> None:
+        uploads.drop_upload(self._stored, self._actor.name, secret)
+
+    def preview(self, file: CaseFile, *, replacing: bool) -> Import:
+        return case_imports.preview_import(self._stored, file, replacing=replacing)
+
+    def confirm(self, upload: Upload, file: CaseFile, *, seen: int) -> None:
+        done = case_imports.import_cases(
+            self._stored,
+            file,
+            replacing=upload.choices.replacing,
+            by=self._actor.name,
+            reason=upload.reason,
+            seen=seen,
+        )
+        upload.imported, upload.data, upload.name, upload.reason = done.version, b"", "", ""
+
+    def review(self, key: str, case: CaseResult, attempt: int, finding: Finding, *, remark: str) -> None:
+        review_answer(self._stored, key, case, attempt, finding, remark=remark, actor=self._actor)

@@ -1,0 +1,1 @@
+"""Keeping a suite's cases in the store, and reviewing the answers to them."""

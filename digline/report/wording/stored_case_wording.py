@@ -1,0 +1,70 @@
+"""The stored cases, their versions and their columns, in words."""
+
+from digline.core.phrases import Phrase, say, say_n
+
+KINDS = {
+    "import": say("Imported a file"),
+    "edit": say("Edited by hand"),
+    "review": say("Reviewed an answer"),
+    "restore": say("Restored an earlier version"),
+}
+# The tone, the symbol and the word for how a case did in the newest run.
+RESULTS = {
+    "fail": ("worse", "failed", say("Fails")),
+    "pass": ("not_worse", "not_worse", say("Passes")),
+    "error": ("unjudged", "unjudged", say("Not judged")),
+    "suspended": ("neutral", "pause", say("Not tried")),
+    "absent": ("neutral", "neutral", say("Not run yet")),
+}
+COLUMN_ROLES = {
+    "variable": say("Input: part of what is asked"),
+    "expected": say("Expected answer"),
+    "must_say": say("Must say"),
+    "must_not_say": say("Must not say"),
+    "also_accepted": say("Also accepted"),
+    "turns": say("Conversation"),
+    "context": say("Context"),
+    "id": say("Id"),
+    "group": say("Group"),
+    "label": say("Positive or negative"),
+    "suspended": say("Reason to set it aside"),
+    "canary": say("Sentinel"),
+    "ignored": say("Leave it out"),
+}
+
+
+def amounts_changed(added: int, changed: int, removed: int) -> list[Phrase]:
+    """Those that are not 0."""
+    each = (
+        say_n("{n} new case", "{n} new cases", added),
+        say_n("{n} changed case", "{n} changed cases", changed),
+        say_n("{n} removed case", "{n} removed cases", removed),
+    )
+    return [words for words in each if words.values["n"]]
+
+
+def size_in_words(cases: int, version: int) -> Phrase:
+    return say_n("{n} case, version {number}", "{n} cases, version {number}", cases, number=str(version))
+
+
+def left_out_as_erased(count: int) -> Phrase:
+    return say_n(
+        "{n} case was erased earlier, so it is left out. Take it out of your file too.",
+        "{n} cases were erased earlier, so they are left out. Take them out of your file too.",
+        count,
+    )
+
+
+def reviewed_as_right(total: int, right: int) -> Phrase:
+    if total == 1:
+        return (
+            say("The worse answer was reviewed as right.")
+            if right
+            else say("The worse answer was reviewed as wrong.")
+        )
+    return say_n(
+        "{n} of the {total} worse answers was reviewed as right.",
+        "{n} of the {total} worse answers were reviewed as right.",
+        right,
+        total=total,
+    )

@@ -1,0 +1,1 @@
+"""A suite's cases, kept in the store with every version."""

@@ -1,0 +1,160 @@
+"""The database of a suite's cases, as an area of the store.
+
+A version stores only the cases that it changed, as their `revisions`. `cases` and `search` index the present.
+"""
+
+import sqlite3
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import AbstractContextManager
+from typing import Literal
+
+from digline.cases.cells import mirrors
+from digline.cases.derived_ids import derived_id
+from digline.cases.stored_form import case_from_text, case_to_json
+from digline.core.cases import Case
+from digline.store.database import compact, database, database_or_empty, storable
+from digline.store.holdings import Erasure, HeldCase, HeldText, Holding, Name, words_in
+from digline.store.layout import PersonalArea, StoredSuite
+from digline.store.name_table.erased_ids import forget_cases
+from digline.store.name_table.table import open_table
+
+State = Literal["in-use", "suspended", "removed"]
+
+_MIGRATIONS = [
+    [
+        """CREATE TABLE versions (
+            number INTEGER PRIMARY KEY, at TEXT NOT NULL, author TEXT NOT NULL, kind TEXT NOT NULL,
+            reason TEXT NOT NULL, added INTEGER NOT NULL, changed INTEGER NOT NULL, removed INTEGER NOT NULL
+        )""",
+        """CREATE TABLE cases (
+            place INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, version INTEGER NOT NULL,
+            state TEXT NOT NULL, group_name TEXT, inputs TEXT
+        )""",
+        "CREATE INDEX cases_by_inputs ON cases (inputs)",
+        "CREATE INDEX cases_by_group ON cases (group_name)",
+        "CREATE INDEX cases_by_state ON cases (state)",
+        # A null body is a removal.
+        """CREATE TABLE revisions (
+            place INTEGER NOT NULL REFERENCES cases ON DELETE CASCADE, version INTEGER NOT NULL, body TEXT,
+            PRIMARY KEY (place, version)
+        )""",
+        "CREATE INDEX revisions_by_version ON revisions (version, place)",
+        # How many present cases have each state, group and variable, so that no page has to count.
+        """CREATE TABLE tallies (
+            kind TEXT NOT NULL, name TEXT NOT NULL, n INTEGER NOT NULL, UNIQUE (kind, name)
+        )""",
+        "CREATE VIRTUAL TABLE search USING fts5(words, tokenize = 'trigram case_sensitive 1')",
+    ]
+]
+_REVISIONS = "SELECT id, body FROM revisions JOIN cases USING (place) WHERE body IS NOT NULL"
+# The newest version that was made before a time: it was in force then, and so is kept.
+_FLOOR = "SELECT coalesce(max(number), 0) FROM versions WHERE at < ?"
+
+
+class _StoredCases(PersonalArea):
+    def holdings(self, suite: StoredSuite) -> Iterator[Holding]:
+        with case_database(suite) as db:
+            for case_id, body in db.execute(_REVISIONS):
+                case = case_from_text(body)
+                yield HeldCase(case_id, [texts_of(case)], group=case.group)
+            yield from (HeldText("reason", reason) for (reason,) in db.execute("SELECT reason FROM versions"))
+
+    def erase(self, suite: StoredSuite, erasure: Erasure) -> None:
+        with case_database(suite) as db:
+            db.execute("BEGIN IMMEDIATE")
+            for case_id, token in erasure.tokens.items():
+                bodies = db.execute(f"{_REVISIONS} AND id = ?", (storable(case_id),)).fetchall()
+                _forget_inputs(suite, [case_from_text(body) for _, body in bodies], token)
+                _delete(db, case_id)
+            for number, reason in db.execute("SELECT number, reason FROM versions").fetchall():
+                if erasure.mentions(reason):
+                    struck = erasure.mentions.strike(reason)
+                    db.execute("UPDATE versions SET reason = ? WHERE number = ?", (struck, number))
+            _leave_no_trace(db)
+
+    def names(self, suite: StoredSuite, leaving_out: Collection[str]) -> set[Name]:
+        with case_database(suite) as db:
+            groups = db.execute("SELECT 'group', name FROM tallies WHERE kind = 'group'")
+            return {*db.execute("SELECT 'case', id FROM cases"), *groups}
+
+    def prune_versions(self, suite: StoredSuite, before: str, *, dry_run: bool) -> int:
+        with case_database(suite) as db:
+            db.execute("BEGIN IMMEDIATE")
+            (floor,) = db.execute(_FLOOR, (before,)).fetchone()
+            (older,) = db.execute("SELECT count(*) FROM versions WHERE number < ?", (floor,)).fetchone()
+            if older and not dry_run:
+                db.execute("DELETE FROM versions WHERE number < ?", (floor,))
+                db.execute(
+                    """DELETE FROM revisions AS old WHERE version < :floor AND EXISTS (SELECT * FROM revisions
+                       WHERE place = old.place AND version > old.version AND version <= :floor)""",
+                    {"floor": floor},
+                )
+                gone = "SELECT id FROM cases WHERE state = 'removed' AND version <= ?"
+                for (case_id,) in db.execute(gone, (floor,)).fetchall():
+                    _delete(db, case_id)
+                _leave_no_trace(db)
+        return int(older)
+
+
+STORED_CASES = _StoredCases("{tenant}/cases/{suite}.sqlite", version=len(_MIGRATIONS))
+
+
+def case_database(suite: StoredSuite, *, create: bool = False) -> AbstractContextManager[sqlite3.Connection]:
+    path = STORED_CASES.file(suite)
+    return database(path, _MIGRATIONS) if create else database_or_empty(path, _MIGRATIONS)
+
+
+def texts_of(case: Case) -> str:
+    """All that it says, apart from its id and its group."""
+    own = {
+        name: value
+        for name, value in case_to_json(case).items()
+        if name not in ("id", "group", "label", "canary")
+    }
+    return words_in(own, keys=False)
+
+
+def inputs_key(derived: str) -> str:
+    """What the name table keeps a digest of, to know an erased case that comes back without its id."""
+    return f"\x1finputs {derived}"
+
+
+def tallies_of(case: Case | None) -> list[tuple[str, str]]:
+    if case is None:
+        return []
+    variables = (("mirror" if mirrors(case, name) else "variable", storable(name)) for name in case.vars)
+    named = [("state", state_of(case)), *variables]
+    return [*named, ("group", case.group)] if case.group else named
+
+
+def state_of(case: Case | None) -> State:
+    return "removed" if case is None else "suspended" if case.suspended else "in-use"
+
+
+def add_to_tallies(db: sqlite3.Connection, amounts: Mapping[tuple[str, str], int]) -> None:
+    db.executemany(
+        "INSERT INTO tallies VALUES (?, ?, ?) ON CONFLICT (kind, name) DO UPDATE SET n = n + excluded.n",
+        [(*key, amount) for key, amount in amounts.items() if amount],
+    )
+    db.execute("DELETE FROM tallies WHERE n = 0")
+
+
+def _delete(db: sqlite3.Connection, case_id: str) -> None:
+    present = "SELECT place, body FROM cases JOIN revisions USING (place, version) WHERE id = ?"
+    for place, body in db.execute(present, (storable(case_id),)).fetchall():
+        add_to_tallies(db, dict.fromkeys(tallies_of(body and case_from_text(body)), -1))
+        db.execute("DELETE FROM search WHERE rowid = ?", (place,))
+        db.execute("DELETE FROM cases WHERE place = ?", (place,))
+
+
+def _forget_inputs(suite: StoredSuite, revisions: list[Case], token: str) -> None:
+    if keys := {inputs_key(derived): token for case in revisions if (derived := derived_id(case))}:
+        with open_table(suite) as (names, _):
+            names.execute("BEGIN IMMEDIATE")
+            forget_cases(names, keys)
+
+
+def _leave_no_trace(db: sqlite3.Connection) -> None:
+    """The index keeps the letters of a deleted row until it is built again."""
+    db.execute("INSERT INTO search (search) VALUES ('rebuild')")
+    compact(db)

@@ -1,0 +1,48 @@
+"""Who changed the cases, when and why?"""
+
+from functools import partial
+
+from starlette.responses import Response
+
+from digline.core.refusals import Refusal
+from digline.host.access.editor_acts import EditorActs
+from digline.host.access.named_view import NamedView
+from digline.host.cases.drafts import differences, question_of
+from digline.server.errors import status_of
+from digline.server.request_context import RequestContext, whole_number
+
+
+def history(context: RequestContext, suite: NamedView) -> Response:
+    page = context.fetched("page", suite.cases.versions)
+    return context.render("case_versions", suite=suite, page=page, size=suite.cases_size())
+
+
+def page(context: RequestContext, suite: NamedView, refusal: Refusal | None = None) -> Response:
+    version, size = suite.cases.version(_number(context)), suite.cases_size()
+    changes = context.fetched("page", partial(suite.cases.changes_in, version.number))
+    return context.render(
+        "case_version",
+        status_of(refusal) if refusal else 200,
+        suite=suite,
+        version=version,
+        size=size,
+        page=changes,
+        comparable=suite.cases.follows_a_kept_version(version.number),
+        tokens=suite.tokens("case", [each.case.id for each in changes.items]),
+        back=suite.cases.back_to(version.number),
+        differences=differences,
+        question_of=question_of,
+        refusal=refusal,
+    )
+
+
+def restore(context: RequestContext, editor: EditorActs) -> Response:
+    try:
+        editor.restore(_number(context), seen=context.number_field("seen"), reason=context.field("reason"))
+    except Refusal as refusal:
+        return page(context, editor.view, refusal)
+    return context.redirect(context.url_for("versions", restored=_number(context)))
+
+
+def _number(context: RequestContext) -> int:
+    return whole_number(context.request.path_params["number"]) or 0
