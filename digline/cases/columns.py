@@ -56,10 +56,14 @@ def is_answer(name: str) -> bool:
     return folded_name(name) in _ANSWERS
 
 
+def is_question(name: str) -> bool:
+    return folded_name(name) in _QUESTIONS
+
+
 def is_usual(name: str) -> bool:
     """Whether a cell with this text marks its row as a header."""
     return len(name) < 40 and bool(
-        field_named(name) or list_named(name) or is_answer(name) or folded_name(name) in _QUESTIONS
+        field_named(name) or list_named(name) or is_answer(name) or is_question(name)
     )
 
 

@@ -32,7 +32,7 @@ def page(context: RequestContext, suite: SuiteView) -> Response:
             "questions": questions_beside(suite, report, shown),
         }
     return context.render(
-        "reviews", suite=suite, agreement=suite.agreement(), fewest=FEWEST_TO_TELL, **values
+        "reviews", 200, suite=suite, agreement=suite.agreement(), fewest=FEWEST_TO_TELL, **values
     )
 
 

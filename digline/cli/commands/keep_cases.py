@@ -136,10 +136,9 @@ def history(suite_options: SuiteOptions, terminal: Terminal, as_json: bool) -> N
         terminal.json({"output_version": OUTPUT_VERSION, "versions": [each._asdict() for each in versions]})
         return
     for each in versions:
-        what = terminal.words.spell(
-            [KINDS[each.kind], *amounts_changed(each.added, each.changed, each.removed)]
-        )
-        terminal.line(f"{each.number}  {terminal.words.moment(each.at)}  {each.by}  {what}")
+        words, amounts = terminal.words, amounts_changed(each.added, each.changed, each.removed)
+        what = f"{words(KINDS[each.kind])}: {words.spell(amounts)}"
+        terminal.line(f"{each.number}  {words.moment(each.at)}  {each.by}  {what}")
         if each.reason:
             terminal.line(each.reason, indent=3)
 

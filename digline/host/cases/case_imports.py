@@ -43,7 +43,14 @@ def preview_import(stored: StoredSuite, file: CaseFile, *, replacing: bool) -> I
 
 
 def import_cases(
-    stored: StoredSuite, file: CaseFile, *, replacing: bool, by: str, reason: str, seen: int | None = None
+    stored: StoredSuite,
+    file: CaseFile,
+    *,
+    replacing: bool,
+    by: str,
+    reason: str,
+    seen: int | None = None,
+    at: str = "",
 ) -> Import:
     """With `replacing`, the cases that the file lacks are removed. `seen` is the version of a preview."""
     done: list[Import] = []
@@ -56,7 +63,7 @@ def import_cases(
 
     if not file.cases:  # before a database is made for it
         raise _no_cases()
-    made = add_version(stored, plan, kind="import", reason=reason, by=by, at=timestamp())
+    made = add_version(stored, plan, kind="import", reason=reason, by=by, at=at or timestamp())
     return replace(done[0], version=made.number) if made else done[0]
 
 

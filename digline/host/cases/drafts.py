@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from digline.cases.cells import as_read, cell_of, field_from, mirrors, text_of_value, value_like
-from digline.cases.columns import is_answer, list_named
+from digline.cases.columns import is_answer, is_question, list_named
 from digline.cases.derived_ids import inputs_of
 from digline.cases.records import NO_ID
 from digline.cases.stored_form import case_to_json
@@ -38,7 +38,12 @@ def shown_variables(case: Case, of_the_others: Collection[str]) -> list[str]:
     others = (
         name for name in of_the_others if name in case.vars or not (is_answer(name) or list_named(name))
     )
-    return [name for name in dict.fromkeys([*others, *case.vars]) if not mirrors(case, name)]
+    own = dict(case.vars)
+    return [
+        name
+        for name in dict.fromkeys([*others, *own])
+        if not mirrors(case, name) or (name in of_the_others and not own.get(name))
+    ]
 
 
 def draft_of(case: Case, variables: Iterable[str]) -> Draft:
@@ -99,7 +104,7 @@ def differences(change: Change) -> list[FieldEdit]:
 
 def question_of(case: Case) -> str:
     """On one line or a few, to know the case by."""
-    inputs = inputs_of(case)
+    inputs = dict(sorted(inputs_of(case).items(), key=lambda each: not is_question(each[0])))
     lines = inputs.values() if len(inputs) == 1 else (f"{name}: {text}" for name, text in inputs.items())
     return "\n".join([*case.turns, *lines])
 

@@ -7,17 +7,21 @@ from datetime import UTC, datetime, timedelta
 from importlib.resources import as_file, files
 from pathlib import Path
 
+from digline.cases.case_files import load_case_file
 from digline.core.phrases import say
 from digline.core.refusals import Conflict
 from digline.core.roles import Role
 from digline.host.accounts.people import People
 from digline.host.activity import Actor
 from digline.host.baselines.approval import promote
+from digline.host.cases.case_imports import import_cases
 from digline.host.clock import timestamp
 from digline.host.runs.runner import run_suite
+from digline.host.suites.case_sources import CaseChoice
 from digline.host.suites.checkout import SuiteOptions, open_checkout
 from digline.store.baselines import NO_BASELINE
 from digline.store.files import writing
+from digline.store.layout import StoredSuite
 
 _LOCALES: dict[Role, str | None] = {"reader": "it", "editor": None, "owner": None, "house": None}
 
@@ -42,7 +46,12 @@ def stage_demo(folder: Path) -> list[DemoAccount]:
             # Each release holds only the files that it changes, and is dated a day after the last.
             shutil.copytree(release, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
             moment = datetime.now(UTC) - timedelta(days=len(releases) - number - 1)
-            checkout = open_checkout(SuiteOptions(root=folder, store=folder, suite=str(folder / "suite.py")))
+            options = SuiteOptions(root=folder, store=folder, suite=str(folder / "suite.py"))
+            if number == 0:
+                _store_cases(
+                    open_checkout(options).stored, folder / "cases.json", moment - timedelta(hours=1)
+                )
+            checkout = open_checkout(options, cases=CaseChoice(stored=True))
             run = run_suite(checkout, created_at=timestamp(moment))
             if number == 0:
                 promote(
@@ -59,3 +68,8 @@ def stage_demo(folder: Path) -> list[DemoAccount]:
     for account in accounts:
         people.add(account.name, account.password, run.tenant, account.name, _LOCALES[account.name])
     return accounts
+
+
+def _store_cases(stored: StoredSuite, path: Path, moment: datetime) -> None:
+    file, reason = load_case_file(path, None), "Le domande più frequenti al servizio clienti."
+    import_cases(stored, file, replacing=False, by="editor", reason=reason, at=timestamp(moment))

@@ -57,7 +57,7 @@ def question(case: CaseResult | None) -> str | None:
 
 
 def chat(case: CaseResult | None, answer: Answer | None) -> list[Message]:
-    """The conversation that led to this answer, with it. Empty if what was asked is not a list of messages."""
+    """The conversation that led to this answer, with it. Empty unless a list of messages was asked."""
     if case and answer and (asked := case.responses[answer.attempt].input or "").startswith("["):
         with suppress(ValueError, TypeError, RecursionError):
             if earlier := [Message(**each) for each in json.loads(asked)]:

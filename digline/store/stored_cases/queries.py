@@ -23,8 +23,9 @@ _BODY_AT = (
     "(SELECT body FROM revisions WHERE place = cases.place AND version <= ? ORDER BY version DESC LIMIT 1)"
 )
 # A removed case is shown as it last was.
-_ENTRIES = """SELECT version, state, (SELECT body FROM revisions WHERE place = cases.place AND body IS NOT NULL
-    ORDER BY version DESC LIMIT 1) FROM cases"""
+_ENTRIES = """SELECT version, state,
+    (SELECT body FROM revisions WHERE place = cases.place AND body IS NOT NULL ORDER BY version DESC LIMIT 1)
+    FROM cases"""
 
 
 class Version(NamedTuple):
