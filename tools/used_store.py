@@ -95,6 +95,10 @@ class UsedStore:
         self._call("delete", "--run", self._run("deleted"))
         assert self._call("run", check=False, DIE_AT="zeno").returncode == -signal.SIGKILL
         assert self._call("run", "--target", "absent.py", check=False).returncode == 64
+        (self._folder / "cases.csv").write_text(
+            "id,name\nniccolò,Niccolò\nottavia-17,Ottavia Quaglia\n", "utf-8"
+        )
+        self._call("cases", "import", "cases.csv", "--reason", "From Niccolò")
         self._call("policy", "--may-lose", "0.25")
         worse = self._run("worse", "--label", "For Niccolò", RUDE="niccolò zeno")
         self._call("register", "--run", worse, "--disposition", "rejected", "--reason", "Rude to Niccolò")

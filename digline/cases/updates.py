@@ -1,5 +1,7 @@
 """A stored case with what a file or a form says of it. What they cannot say stays as it was."""
 
+from collections import Counter
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
@@ -7,7 +9,7 @@ from digline.cases.case_files import CaseFile
 from digline.cases.cells import as_read, cell_of, mirrors, value_like
 from digline.cases.columns import IGNORED, VARIABLE, list_named
 from digline.cases.export import fits_a_table
-from digline.core.cases import Case, Variables
+from digline.core.cases import Case, Variables, folded_name
 from digline.core.outputs import nfc
 
 
@@ -24,6 +26,17 @@ def updated(stored: Case, incoming: Case, file: CaseFile) -> Case:
         changed["expected"] = value_like(stored.expected, expected)
     case = edited(stored, **changed)
     return replace(case, vars=_variables(case, incoming)) if has_variables else case
+
+
+def respelt(file: CaseFile, stored: Collection[str]) -> CaseFile:
+    """With its variables named as the stored ones are, or `Question` would stand beside `question`."""
+    own = {name for case in file.cases for name in case.vars}
+    theirs, clashing = Variables({name: name for name in stored}), Counter(map(folded_name, own))
+    names = {name: theirs.get(name, name) if clashing[folded_name(name)] == 1 else name for name in own}
+    if all(name == spelt for name, spelt in names.items()):
+        return file
+    variables = (Variables({names[name]: value for name, value in case.vars.items()}) for case in file.cases)
+    return replace(file, cases=[replace(c, vars=each) for c, each in zip(file.cases, variables, strict=True)])
 
 
 def edited(case: Case, **fields: Any) -> Case:

@@ -13,7 +13,7 @@ from digline.server.settings import Settings
 from digline.store.refused_runs import RefusedRun, write_refused_run
 from tests.browser.dashboard import DESK, PHONE
 from tests.support.builders import day
-from tests.support.marked import MARKER, marked, marked_run, marked_verdict, store_marked
+from tests.support.marked import MARKER, keep_marked, marked, marked_run, marked_verdict, store_marked
 
 LONG = "<img src=x>" + "W" * 200
 SUITE = "W" * 100
@@ -48,6 +48,7 @@ def awkward(demo):
         placed = replace(lengthened, tenant=stored.tenant, suite=SUITE, environment=LONG[: 100 + last])
         store_marked(stored, placed, edited=last, marker=LONG)
     promote(stored, runs[0].key, replacing="none", rules=None, by=LONG, reason=LONG)
+    keep_marked(stored, runs[-1].key, LONG)
     return runs[-1].key
 
 
@@ -77,7 +78,9 @@ def test_every_page_on_a_phone(demo, awkward, role, lang):
     for path in paths:
         if role == "house" and "{suite}" not in path:
             continue
-        address = path[1:].format(tenant="banca-girasole", suite=SUITE, key=awkward, token=token)
+        address = path[1:].format(
+            tenant="banca-girasole", suite=SUITE, key=awkward, token=token, number=2, ticket="x"
+        )
         reply = page.goto(demo.url + address)
         assert reply.status in (200, 403), path
         if (shown := (page.title(), reply.status)) not in seen:  # several addresses lead to one page
@@ -98,6 +101,12 @@ def test_the_pages_that_only_a_form_leads_to(demo, awkward):
 
     page.fill("#text", page.request.get(f"{demo.url}{suite}/reference/baseline.json").text())
     send("Show the names")
+    page.goto(f"{demo.url}{suite}/case-upload")
+    table = f"id,{LONG},answer\n{LONG}-case,{LONG},{LONG}\n{LONG},{LONG},{LONG}\n"
+    page.set_input_files("#file", {"name": f"{LONG}.csv", "mimeType": "text/csv", "buffer": table.encode()})
+    send("Show the preview")
+    page.check("[name=replace]")
+    send("Update the preview")
     page.goto(f"{demo.url}{suite}/erase")
     page.fill("#matching", f"{LONG}-answer")
     send("Find their cases")

@@ -18,6 +18,8 @@ STORED = {
     "projected": "cases page",
     "resolved": "cases names",
     "searched": "",
+    "cases_changed": "cases version added changed removed",
+    "reviewed": "cases right",
     "policy_set": "setting before after",
     "promoted": "replacing",
     "decided": "against disposition",

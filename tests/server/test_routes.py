@@ -21,7 +21,7 @@ from digline.store.runs import RUNS
 from tests.support.builders import snapshot
 from tests.support.marked import MARKER, marked_run
 from tests.support.site import PASSWORD, path_of, text_of, visitor
-from tests.support.who_may import EVERYONE, ROLES, RULES, TOKENS
+from tests.support.who_may import EVERYONE, NAMED, ROLES, RULES, TOKENS
 from tools.catalogues import ROOT
 
 
@@ -74,7 +74,7 @@ def test_every_route_and_method_against_everyone(site, who):
             reply = person.request(method, path, data={"csrf": csrf, "replacing": site.first})
             allowed = RULES.get(("GET" if method == "HEAD" else method, template))
             assert outcome(reply) in expected(who, template, allowed), (method, template)
-            assert MARKER not in text_of(reply) or (who in ("reader", "owner") and who in (allowed or ()))
+            assert MARKER not in text_of(reply) or (who in NAMED and who in (allowed or ()))
     assert snapshot(site.stored.root) == before
 
 
@@ -117,7 +117,24 @@ def test_the_house_sees_the_counts_and_no_name(site):
     keys = [site.first, site.worse, site.add(marked_run(None, on=3, threshold=0.1, text="edited")), "latest"]
     assert MARKER not in all_that_is_shown(site, site.person("house"), keys)
     named = all_that_is_shown(site, site.person("reader"), keys)
-    for what in ("case", "team", "check", "group", "answer", "expected", "reason", "path", "new", "approver"):
+    for what in (
+        "case",
+        "team",
+        "check",
+        "group",
+        "answer",
+        "expected",
+        "reason",
+        "path",
+        "new",
+        "approver",
+        "asked",
+        "must_say",
+        "turn",
+        "why",
+        "remark",
+        "passage",
+    ):
         assert f"{MARKER}-{what}" in named
     for key in keys:
         pages = [site.person(who).get(f"{site.suite}/runs/{key}?lang=en").text for who in ("house", "reader")]

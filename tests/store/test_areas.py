@@ -17,6 +17,7 @@ from digline.store.layout import Area, CacheArea, PersonalArea, PlainArea
 from digline.store.name_table.table import NAME_TABLE, NAME_TABLE_ID
 from digline.store.outlasted import OUTLASTED
 from digline.store.projected import PULLED_FACTS
+from digline.store.reviews import REVIEWS
 from digline.store.runs import RUNS
 from tests.support.builders import DIGLINE, files_of_no_area
 from tests.support.marked import MARKER
@@ -48,7 +49,7 @@ def test_each_file_of_a_well_used_store_has_an_area_that_says_truly_whether_it_i
     assert files_of_no_area(stored.root) == []
     areas = {path: area_of(stored.root, path) for path in used if not path.name.startswith(".")}
     # These take a mishap, another program, two runs at once, or a server.
-    elsewhere = {ERASURE_INTENT, PEER_JOURNALS, OUTLASTED, PULLED_FACTS}
+    elsewhere = {ERASURE_INTENT, PEER_JOURNALS, OUTLASTED, PULLED_FACTS, REVIEWS}
     assert set(AREAS) - set(areas.values()) == elsewhere, "use it in tools/used_store.py"
     naming = {area for path, area in areas.items() if b"iccol" in path.read_bytes()}
     assert len(naming) >= 7 and all(area.personal for area in naming)

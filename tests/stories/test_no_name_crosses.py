@@ -11,6 +11,7 @@ from digline.store.layout import StoredSuite
 from digline.store.name_table import minting
 from digline.store.runs import RUNS
 from tests.support.builders import DIGLINE, serving
+from tests.support.marked import keep_marked
 from tests.support.site import PASSWORD, Person, text_of
 from tests.support.who_may import RULES
 
@@ -81,6 +82,7 @@ def test_no_marker_reaches_the_house(cli, tmp_path, monkeypatch):
                 cli("promote", "--run", "latest", "--replacing", "none", "--reason", marker)
         cli("register", "--run", keys[1], "--disposition", "rejected", "--reason", marker)
         stored = StoredSuite(tmp_path, "acme", name)
+        keep_marked(stored, keys[1], marker)
         number = str(int.from_bytes(stem.encode()))
         redacted = cli("report", "--run", keys[1], "--redacted", "--locale", "en", expect=1).out
         assert stem in redacted and number in RUNS.file(stored, keys[1]).read_text()
@@ -98,6 +100,7 @@ def test_no_marker_reaches_the_house(cli, tmp_path, monkeypatch):
         assert stem in cli("run", "--tenant", "acme", "--name", name, expect=64).err
         got += "".join(replies(name, [*keys, keys[0], "latest"], token))
         assert "Known failures" in got and "could not be loaded" in got
+        assert "2 cases, version 2" in got and "Agrees on 0 of 1 answer." in got
         assert token in got and stem.lower() not in got.lower() and number not in got
         planted.append(stem)
 
@@ -114,7 +117,7 @@ def test_no_marker_reaches_the_house(cli, tmp_path, monkeypatch):
 
     def replies(name, keys, token):
         templates = [path for method, path in RULES if method == "GET"]
-        values = {"tenant": "acme", "suite": name, "ticket": "x", "token": token}
+        values = {"tenant": "acme", "suite": name, "ticket": "x", "token": token, "number": 1}
         for path in {template.format(key=key, **values) for template in templates for key in keys[1:]}:
             query = {"detail": "full", "run": keys[1], "left": keys[0], "right": keys[2], "view": "names"}
             reply = house.get(path, params=query, headers={"Authorization": f"Bearer {secret}"})

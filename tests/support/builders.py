@@ -126,7 +126,7 @@ def serving(*command, log=None, **options):
 
 
 def passwords_in(printed):
-    return dict(re.findall(r"^  (reader|owner|house) +(\w+) ", printed, re.MULTILINE))
+    return dict(re.findall(r"^  (reader|editor|owner|house) +(\w+) ", printed, re.MULTILINE))
 
 
 def stored_run(stored, run):

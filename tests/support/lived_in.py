@@ -4,9 +4,11 @@ from pathlib import Path
 
 import pytest
 
+from digline.host.activity import Actor
+from digline.host.cases.answer_reviews import review_answer
 from digline.store.baselines import BASELINES
 from digline.store.journal.area import JOURNALS
-from digline.store.runs import RUNS
+from digline.store.runs import RUNS, read_run
 from tests.support.builders import DIGLINE
 
 SUITE = """
@@ -74,6 +76,14 @@ def lived_in(cli, run, stored):
     third = run("--label", "For Ottavia Quaglia", rude="ottavia-17 zeno")
     cli("register", "--run", third, "--disposition", "rejected", "--reason", "Rude to Ottavia Quaglia")
     rejudged = cli("rejudge", "--run", third).out.strip()
+    Path("people.csv").write_text("id,name\nanna,Anna Verdi\nottavia-17,Ottavia Quaglia\n")
+    cli("cases", "import", "people.csv", "--reason", "Ottavia Quaglia wrote in")
+    Path("people.csv").write_text("id,name,expected\nottavia-17,Ottavia Quaglia,Dear Ottavia Quaglia\n")
+    cli("cases", "import", "people.csv")
+    for case in read_run(stored, third).results:
+        review_answer(
+            stored, third, case, 0, "wrong", remark="As for Ottavia Quaglia", actor=Actor(stored.root, "ed")
+        )
     for leftover in (RUNS.folder(stored) / ".writing-1~x", BASELINES.top(stored) / ".writing-x"):
         leftover.write_bytes(RUNS.file(stored, third).read_bytes())
     cli("project", "--out", "baseline.json")

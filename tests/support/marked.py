@@ -15,8 +15,11 @@ from digline.core.document.parts import (
 )
 from digline.core.identity import digest
 from digline.host.runs.side_records import SideRecords
+from digline.store.case_versions import add_version
+from digline.store.reviews import CheckOnAnswer, Review, add_review
 from digline.store.run_info import RunInfo
 from digline.store.runs import write_run
+from digline.store.stored_cases.queries import Change
 from tests.support.builders import day, run_of, verdict
 
 MARKER = "Zanzibar"
@@ -73,3 +76,21 @@ def store_marked(stored, run, *, edited=False, marker=MARKER):
     info = RunInfo(1, f"{marker}-starter", "run", run.created_at, f"{marker}-label", run.created_at, marker)
     SideRecords([case], Fingerprints(1, {}, (rule,)), with_answers=True).write(stored, run.key, info)
     write_run(stored, run)
+
+
+def keep_marked(stored, key, marker=MARKER):
+    """Two versions of stored cases, and a review in that run."""
+    texts = {name: [f"{marker}-{name}"] for name in ("must_say", "must_not_say", "also_accepted", "context")}
+    case = Case(
+        f"{marker}-case", {marker: f"{marker}-asked"}, f"{marker}-expected", group=f"{marker}-team", **texts
+    )
+    others = [
+        Case(f"{marker}-parked", {marker: marker}, suspended=f"{marker}-suspension"),
+        Case(f"{marker}-talk", turns=[f"{marker}-turn"] * 2),
+    ]
+    told = {"reason": f"{marker}-why", "by": f"{marker}-editor", "at": day(3)}
+    add_version(stored, lambda *_: [Change(None, each) for each in (case, *others)], kind="import", **told)
+    changes = [Change(case, replace(case, must_say=[marker])), Change(others[1], None)]
+    add_version(stored, lambda *_: changes, kind="edit", **told)
+    review = Review(key, case.id, "0" * 16, True, f"{marker}-remark", f"{marker}-reviewer", day(3))
+    add_review(stored, review, [CheckOnAnswer("0" * 16, f"{marker}-check", False)])

@@ -22,10 +22,10 @@ from digline.store.name_table import minting
 from digline.store.passages import write_passages
 from digline.store.refused_runs import RefusedRun, write_refused_run
 from tests.support.builders import day
-from tests.support.marked import MARKER, marked, marked_run, store_marked
+from tests.support.marked import MARKER, keep_marked, marked, marked_run, store_marked
 
 PASSWORD = "a long password"
-ROLE_OF = {"reader": "reader", "house": "house", "owner": "owner", "deputy": "owner"}
+ROLE_OF = {"reader": "reader", "editor": "editor", "house": "house", "owner": "owner", "deputy": "owner"}
 
 
 @cache
@@ -83,6 +83,7 @@ class Site(Server):
         write_refused_run(stored, RefusedRun(1, day(1), "not_started", MARKER, {"en": MARKER, "it": MARKER}))
         self.first, self.worse = self.add(marked_run()), self.add(marked_run((0.1, 0.2), on=2, model="new"))
         promote(stored, self.first, replacing="none", rules=None, by=marked("approver"), reason=MARKER)
+        keep_marked(stored, self.worse)
         for name, role in ROLE_OF.items():
             self.accounts.create(name, quick_hash(), "it" if name == "reader" else None, {"acme": role})
         self.accounts.create("neighbour", quick_hash(), None, {"elsewhere": "owner"})
@@ -116,7 +117,7 @@ def path_of(site, template, key):
     token = "x" * 21 + "A"
     with suppress(Refusal), minting(site.stored) as mint:
         token = mint("case", marked("case"))
-    return template.format(tenant="acme", suite="support", key=key, ticket="x", token=token)
+    return template.format(tenant="acme", suite="support", key=key, ticket="x", token=token, number=1)
 
 
 def visitor(site, who):

@@ -3,7 +3,9 @@
 T = "/tenants/{tenant}"
 S = T + "/suites/{suite}"
 RUN = S + "/runs/{key}"
-ROLES = {"reader", "owner", "house"}
+EDITORS = {"editor", "owner"}
+NAMED = {"reader", *EDITORS}
+ROLES = {*NAMED, "house"}
 TOKENS = {"house's token", "owner's token"}
 EVERYONE = {"stranger", "neighbour", "neighbour's token", *ROLES, *TOKENS}
 WHO_MAY = [
@@ -15,7 +17,13 @@ WHO_MAY = [
     ),
     (ROLES, [f"GET {RUN}/report.html", f"GET {RUN}/cases.csv", f"GET {S}/reference"]),
     (ROLES, [f"GET {S}/reference/baseline.json", f"GET {RUN}/cases.xlsx"]),
-    ({"reader", "owner"}, [f"GET POST {S}/resolve"]),
+    (ROLES, [f"GET POST {S}/cases", f"GET {S}/reviews"]),
+    (NAMED, [f"GET POST {S}/resolve", f"GET {S}/cases.xlsx", f"GET {S}/cases.json"]),
+    (NAMED, [f"GET {S}/cases/{{token}}/edit", f"GET {S}/case-versions", f"GET {S}/case-versions/{{number}}"]),
+    (EDITORS, [f"GET {T}/new-suite", f"GET {S}/blank.xlsx", f"GET POST {S}/new-case", f"GET {RUN}/review"]),
+    (EDITORS, [f"GET POST {S}/case-upload", f"GET POST {S}/case-upload/{{ticket}}"]),
+    (EDITORS, [f"POST {S}/cases/{{token}}", f"POST {S}/cases/{{token}}/edit"]),
+    (EDITORS, [f"POST {S}/case-versions/{{number}}"]),
     ({"owner"}, [f"GET POST {RUN}/promote", f"GET POST {RUN}/decide", f"GET {RUN}/receipt"]),
     ({"owner"}, [f"GET POST {S}/erase", f"GET {T}/activity", f"GET POST {T}/people"]),
     ({"owner"}, [f"GET POST {S}/settings"]),

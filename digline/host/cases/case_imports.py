@@ -7,7 +7,7 @@ from functools import cache
 from digline.cases.case_files import CaseFile
 from digline.cases.derived_ids import derived_id, variants_of
 from digline.cases.stored_form import is_same
-from digline.cases.updates import updated
+from digline.cases.updates import respelt, updated
 from digline.core.cases import Case
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
@@ -70,6 +70,7 @@ def import_cases(
 def _planned(file: CaseFile, present: StoredCases, erased: ErasedCases, replacing: bool) -> Import:
     if not file.cases:
         raise _no_cases()
+    file = respelt(file, [*present.tally("variable"), *present.tally("mirror")])
     plan, kept = Import(present.size().version), set[str]()
     for incoming, stored in _matched(file, present):
         if stored is None and was_erased(erased, incoming, derived=incoming.id in file.derived):
