@@ -38,7 +38,10 @@ STORED = {
 
 def events_of(kind):
     hints = get_type_hints(kind)
-    fields = {name: st.from_type(hints[name]) for name in kind.__struct_fields__}
+    counts = st.integers(0, 2**63)
+    fields = {
+        name: counts if hints[name] is int else st.from_type(hints[name]) for name in kind.__struct_fields__
+    }
     if kind is PolicySet:
         fields |= dict.fromkeys(("before", "after"), st.floats(0, 1).map(str))
     return st.builds(kind, **fields)

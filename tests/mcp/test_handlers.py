@@ -9,6 +9,7 @@ from digline.core import run_from_json
 from digline.core.events import Projected
 from digline.host.baselines.approval import promote
 from digline.host.baselines.decisions import decide
+from digline.host.suites.case_sources import CaseChoice
 from digline.host.suites.checkout import SuiteOptions
 from digline.mcp.child_process import answer
 from digline.mcp.handlers import ServerOptions
@@ -32,7 +33,7 @@ RUN = {"acknowledge_calls": 1, "resume": False}
 @pytest.fixture
 def ask(cli, tmp_path):
     def call(tool, *, projected=False, cases=None, **arguments):
-        served = ServerOptions(SuiteOptions(tmp_path, tmp_path), cases, projected)
+        served = ServerOptions(SuiteOptions(tmp_path, tmp_path), CaseChoice(cases), projected)
         return answer(served, tool, READING.get(tool, RUN) | arguments)
 
     return call

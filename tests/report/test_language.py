@@ -34,7 +34,9 @@ def test_every_message_is_translated_with_its_placeholders(code):
 def test_no_template_has_words_of_its_own():
     for path in (ROOT / "templates").rglob("*.html"):
         text = re.sub(r"{#.*?#}|{%.*?%}|{{.*?}}", "", path.read_text("utf-8"), flags=re.S)
-        assert set(re.findall(r"[A-Za-z]{2,}", re.sub(r"<[^>]*>", "", text))) <= {"digline"}, path.name
+        assert set(re.findall(r"[A-Za-z]{2,}", re.sub(r"<[^>]*>", "", text))) <= {"digline", "JSON"}, (
+            path.name
+        )
 
 
 def test_counts_are_localised_and_a_score_is_not():

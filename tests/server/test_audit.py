@@ -19,7 +19,7 @@ def test_readings_by_name_and_downloads_are_logged_by_token(cli, site):
         for path in ("", "/runs/latest", "/runs/latest?lang=en", f"/cases/{token}", "/runs/latest/cases.csv"):
             person.get(site.suite + path)
     reader.submit("/logout")
-    entries = json.loads(cli("activity", "--json").out)["entries"][1:]
+    entries = json.loads(cli("activity", "--json").out)["entries"][3:]
     assert [(e["actor"], e["action"], e["run"], e["details"].get("cases")) for e in entries] == [
         ("reader", "signed_in", "", None),
         ("house", "signed_in", "", None),
@@ -50,7 +50,10 @@ def test_a_route_records_what_it_declares_and_nothing_else(site, route):
     key = site.first if route.name == "receipt" else site.worse
     log = ActivityLog(site.root, "acme")
     before = log.count()
-    assert person.get(path_of(site, route.path, key)).status_code == 200
+    path = path_of(site, route.path, key)
+    if route.name == "preview":
+        path = person.upload(f"{site.suite}/case-upload", "question\nWhy?").headers["location"]
+    assert person.get(path).status_code == (303 if route.name == "next_review" else 200)
     recorded = [entry.event for entry in log.entries(count=log.count() - before)]
     if route.logs == "nothing":
         assert recorded == []

@@ -107,7 +107,7 @@ def all_that_is_shown(site, person, keys):
     replies = [
         person.get(path, params=query)
         for path in paths
-        for query in ({"lang": "en"}, {"lang": "it", "view": "names"})
+        for query in ({"lang": "en", "run": site.worse}, {"lang": "it", "view": "names"})
     ]
     assert max(reply.status_code for reply in replies) < 500
     return "".join(f"{reply.headers}{text_of(reply)}" for reply in replies)

@@ -53,7 +53,7 @@ def test_nothing_of_the_case_is_left_and_everything_else_is(cli, lived_in, store
     receipt = cli(*BY_NAME).out
     assert traces(tmp_path) == []
     assert "ottavia-17: 6 runs or baselines, 4 answers" in receipt and "Backups" in receipt
-    assert "4 reasons, labels or messages" in receipt and "still mention" not in receipt
+    assert "6 reasons, labels or messages" in receipt and "still mention" not in receipt
     for key, old in before.items():
         new = read_run(stored, key)
         assert (new.results[::2], new.aggregate) == (old.results[::2], old.aggregate)
@@ -64,7 +64,7 @@ def test_nothing_of_the_case_is_left_and_everything_else_is(cli, lived_in, store
     resolved = cli("resolve", "baseline.json")
     assert "1 token is of an erased case" in resolved.err and '"case_id": "anna"' in resolved.out
     log = cli("activity").out
-    assert "Zeno can wait" in log and log.count("The reason was erased.") == 2
+    assert "Zeno can wait" in log and log.count("The reason was erased.") == 3
     assert "is whole" in cli("activity", "--verify").out
     assert "[erased] is served well" in "".join(
         path.read_text() for path in APPROVALS.folder(stored).iterdir()

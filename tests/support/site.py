@@ -52,6 +52,9 @@ class Person(httpx2.Client):
         """Open a page, and send its form with the hidden fields that it has."""
         return self.post(action or page, data=self.hidden_fields(page) | fields)
 
+    def upload(self, page, content, name="cases.csv"):
+        return self.post(page, data=self.hidden_fields(page), files={"file": (name, content)})
+
 
 class Server:
     """A real server on a store, in a thread."""

@@ -124,10 +124,10 @@ def test_the_schema_and_the_loader_agree_on_a_suite(cli, tmp_path, text, valid):
         ({"label": None, "group": None, "calibration": None, "canary": True}, True),
         ({"calibration": {"output": "a", "check": "kind", "low": 0.2, "high": 0.8}}, True),
         ({"calibration": {"output": "a"}}, False),
-        ({"id": 7}, False),
+        ({"id": ["a"]}, False),
         ({"label": "good"}, False),
-        ({"context": "a"}, False),
-        ({"question": "a"}, False),
+        ({"context": {"a": 1}}, False),
+        ({"vars": {}, "question": "a"}, False),
     ],
 )
 def test_the_schema_and_the_loader_agree_on_a_case(tmp_path, case, valid):

@@ -170,7 +170,7 @@ def test_the_owner_can_bring_the_cases(cli, service, tmp_path):
         ("suite.toml", "SERVICE_KEY", "UNSET_KEY", ["UNSET_KEY is not set"]),
         ("suite.toml", "vars.question", "vars.domanda", ["'a'", "case.vars.domanda"]),
         ("cases.json", '"label"', '"lable"', ["cases.json", "#1", "Did you mean label?"]),
-        ("cases.json", '"a"', "7", ["id cannot be 7"]),
+        ("cases.json", '"a"', "[7]", ["id cannot be [7]"]),
         ("cases.json", "}]", "},]", ["not valid JSON", "line 1"]),
         ("cases.json", '"label"', '"id": "b", "label"', ["id", "twice"]),
     ],

@@ -40,7 +40,7 @@ def test_a_diff_loses_nothing_and_leaves_unmarked_only_what_is_shared(before, af
 
 def test_the_commonest_answer_leads_unless_one_that_failed_is_asked_for():
     case = answering("yes", "no", "yes", scores=[1.0, 0.0, 1.0])
-    assert distinct_answers(case) == [("yes", "", True, 2), ("no", "", False, 1)]
+    assert distinct_answers(case) == [("yes", "", True, 2, 0), ("no", "", False, 1, 1)]
     assert distinct_answers(case, passing=False)[0].text == "no"
 
 

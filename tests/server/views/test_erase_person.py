@@ -9,7 +9,7 @@ def test_the_form_erases_only_what_is_ticked_and_confirmed_and_only_once(site):
     owner, page, token = site.person("owner"), f"{site.suite}/erase", case_token(site)
     before = snapshot(site.stored.root)
     assert marked("case") in owner.get(page, params={"case": token}).text
-    assert "3 cases were found" in owner.submit(page, matching=MARKER.lower()).text
+    assert "4 cases were found" in owner.submit(page, matching=MARKER.lower()).text
     assert "No case was found" in owner.submit(page, matching="nobody").text
     unconfirmed = owner.submit(page, erase="1", case=token, offered=token)
     assert unconfirmed.status_code == 400 and marked("case") in unconfirmed.text

@@ -17,7 +17,7 @@ from digline.store.name_table import minting
 from digline.store.name_table.table import NAME_TABLE
 from digline.store.runs import write_run
 from tests.support.builders import run_of, verdict
-from tests.support.marked import MARKER, marked, marked_run
+from tests.support.marked import MARKER, keep_marked, marked, marked_run
 from tools.catalogues import stored_catalogue
 
 
@@ -30,7 +30,9 @@ def every_page(site, person, keys, token, **query):
     routes = create_app(Settings(site.stored.root, site.accounts)).routes
     paths = [route.path for route in routes if "GET" in getattr(route, "methods", ())]
     places = {
-        path.format(tenant="acme", suite=site.suite.rpartition("/")[2], key=key, token=token, ticket="x")
+        path.format(
+            tenant="acme", suite=site.suite.rpartition("/")[2], key=key, token=token, ticket="x", number=2
+        )
         for path in paths
         for key in keys
     }
@@ -69,6 +71,7 @@ def test_markup_and_control_characters_stay_text_on_every_page(site):
         write_run(stored, replace(run_from_json(document), suite=stored.name))
         write_case_notes(stored, run.key, {f"{hostile}-case": CaseNote(hostile, hostile)})
     promote(stored, runs[0].key, replacing="none", rules=None, by=hostile, reason=hostile)
+    keep_marked(stored, runs[1].key, hostile)
     site.stored, site.suite, owner = stored, "/tenants/acme/suites/hostile", site.person("owner")
     shown = every_page(site, owner, [run.key for run in runs], token_of(site, f"{hostile}-case"))
     shown.append(owner.submit("/", f"{site.suite}/runs/latest", text=hostile).text)
