@@ -41,7 +41,7 @@ suite = Suite(
 
 
 def target(case: Case) -> Response:
-    n = case.vars["n"]
+    n = int(case.vars["n"])
     if SLEEP:
         time.sleep(SLEEP)
     opening, closing = f"Dear customer {n}, ", "Regards" if n % 100 < BROKEN * 100 else SIGNATURE

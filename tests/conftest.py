@@ -12,7 +12,17 @@ from tests.support.builders import files_of_no_area
 # `site` comes first, as others import it.
 pytest_plugins = [
     f"tests.support.{name}"
-    for name in ("site", "answering", "editable", "lived_in", "noisy", "parties", "providers", "result_files")
+    for name in (
+        "site",
+        "answering",
+        "editable",
+        "kept",
+        "lived_in",
+        "noisy",
+        "parties",
+        "providers",
+        "result_files",
+    )
 ]
 
 settings.register_profile(

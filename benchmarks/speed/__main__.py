@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from benchmarks.project import DIGLINE, WORKLOAD
-from benchmarks.speed import commands, pages, scale
+from benchmarks.speed import commands, pages, scale, stored_cases
 from benchmarks.speed.bench import Bench
 
 TABLES = {
@@ -26,6 +26,7 @@ TABLES = {
     ("Work", "At the first size", "At ten times that", "Growth"): {
         "more-cases": scale.more_cases,
         "more-runs": scale.more_runs,
+        "more-stored": stored_cases.more_stored,
     },
 }
 _EXISTING = click.Path(exists=True, resolve_path=True, path_type=Path)

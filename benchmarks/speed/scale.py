@@ -17,7 +17,7 @@ def more_cases(bench: Bench) -> Iterator[Line]:
             costs[command].append(measure(project))
         project.remove()
     for command, (small, large) in costs.items():
-        yield _growth(f"`{command}`, 10,000 and 100,000 cases", small, large)
+        yield growth(f"`{command}`, 10,000 and 100,000 cases", small, large)
 
 
 def more_runs(bench: Bench) -> Iterator[Line]:
@@ -30,9 +30,9 @@ def more_runs(bench: Bench) -> Iterator[Line]:
     size = "200 and 2,000 runs of 300 kB"
     for page, small, large in zip(("Run list", "Case history"), *pages, strict=True):
         yield f"{page}, {size}", seconds(small), seconds(large), times(large / small)
-    yield _growth(f"`compare --run latest`, {size}", *compared)
+    yield growth(f"`compare --run latest`, {size}", *compared)
 
 
-def _growth(work: str, small: Cost, large: Cost) -> Line:
-    growth = f"{times(large.cpu / small.cpu)} CPU, {times(large.megabytes / small.megabytes)} memory"
-    return work, spent(small), spent(large), growth
+def growth(work: str, small: Cost, large: Cost) -> Line:
+    ratios = f"{times(large.cpu / small.cpu)} CPU, {times(large.megabytes / small.megabytes)} memory"
+    return work, spent(small), spent(large), ratios

@@ -6,9 +6,13 @@ from dataclasses import replace
 import pytest
 from playwright.sync_api import expect
 
+from digline.core.cases import Case
+from digline.host.cases.case_edits import add_case
+from digline.host.cases.drafts import variable_field
 from digline.host.clock import timestamp
 from digline.server.routes import ROUTES
 from digline.store.activity_log import ActivityLog
+from digline.store.name_table import minting
 from digline.store.runs import read_run, write_run
 
 # By the name of its route: the field to type in, the text, and the button.
@@ -19,9 +23,17 @@ FORMS = {
     "resolve": ("#text", "What is this token?", "Show the names"),
     "erase": ("#matching", "Monteleone", "Find their cases"),
     "people": ("#name", "giulia", "Add this person"),
+    "new_case": (f"#{variable_field('domanda')}", "Siete aperti il sabato?", "Add the case"),
+    "save_case": ("#must_say", "subito", "Save"),
+    "preview": ("#reason", "From the call centre", "Import the cases"),
+    "restore": ("#reason", "It was better before", "Restore this version"),
+    "review": ("#remark", "It leaves out the fee", "Wrong"),
 }
-SEARCHES = {"run", "suite"}
-NOT_KEPT = {"login", "logout", "password"}
+MISTAKES = {"settings": "a third", "people": "no such/name"} | dict.fromkeys(
+    ["preview", "restore", "review"], "x" * 2001
+)
+SEARCHES = {"run", "suite", "cases"}
+NOT_KEPT = {"login", "logout", "password", "upload"}
 POSTED = {route.name: route.path for route in ROUTES if route.method == "POST"}
 
 
@@ -41,11 +53,27 @@ def acts(demo):
     return [entry.event for entry in entries if entry.event.action not in ("read", "signed_in", "signed_out")]
 
 
+def upload(page):
+    page.set_input_files("#file", {"name": "a.csv", "mimeType": "text/csv", "buffer": b"domanda\nQuando?"})
+    with page.expect_navigation():
+        page.get_by_role("button", name="Show the preview").click()
+
+
 class Form:
     def __init__(self, demo, name):
         self.field, self.text, self.button = FORMS[name]
-        path = POSTED[name].format(tenant=demo.stored.tenant, suite=demo.stored.name, key=demo.keys[-1])
-        self.page = demo.open("owner", path[1:], scripts=False)
+        with minting(demo.stored) as mint:
+            values = {"key": demo.keys[-1], "token": mint("case", "Sara Monteleone"), "number": 1}
+        if name == "restore":
+            add_case(demo.stored, Case("later", {"domanda": "Perché?"}), by="editor", reason="")
+        path = POSTED["upload" if name == "preview" else name]
+        self.page = demo.open(
+            "owner",
+            path.format(tenant=demo.stored.tenant, suite=demo.stored.name, **values)[1:],
+            scripts=False,
+        )
+        if name == "preview":
+            upload(self.page)
         for folded in self.page.locator(f"details:has({self.field}) > summary").all():
             folded.click()
         self.page.locator(self.field).first.fill(self.text)
@@ -91,8 +119,9 @@ def test_a_form_outlives_its_sign_in(demo, name):
 @pytest.mark.parametrize("name", FORMS)
 def test_a_mistake_is_named_and_changes_nothing(demo, name):
     form, before = Form(demo, name), acts(demo)
-    mistake = {"settings": "a third", "people": "no such/name"}.get(name, " ")
-    form.page.locator(form.field).fill(mistake)
+    if name == "save_case":
+        form.button = "Set it aside"  # with no reason
+    form.page.locator(form.field).fill(mistake := MISTAKES.get(name, " "))
     form.send()
     expect(form.page.get_by_role("alert")).to_be_visible()
     expect(form.page.locator(form.field)).to_have_value(mistake)
@@ -101,7 +130,7 @@ def test_a_mistake_is_named_and_changes_nothing(demo, name):
     demo.expect_refusal(400)
 
 
-@pytest.mark.parametrize("name", ["promote", "decide", "settings", "people"])
+@pytest.mark.parametrize("name", sorted(FORMS.keys() - {"resolve", "erase"}))
 def test_a_form_that_changes_something_does_it_once(demo, name):
     form, before, sent = Form(demo, name), acts(demo), []
     form.page.on("request", lambda request: request.method == "POST" and sent.append(request))
@@ -130,6 +159,17 @@ def test_after_the_sign_in_ended_a_download_and_signing_out_lead_to_signing_in(d
     page.get_by_role("button", name="Sign out").click()
     sign_in(demo, page)
     assert page.url == demo.url
+
+
+def test_an_upload_after_the_sign_in_ended_asks_for_the_file_again(demo):
+    page = demo.open("editor", f"{demo.suite}/case-upload", scripts=False)
+    page.context.clear_cookies()
+    upload(page)
+    sign_in(demo, page, "editor")
+    expect(page.get_by_role("alert")).to_contain_text("the form was not sent")
+    upload(page)
+    page.reload()
+    expect(page.locator("h1")).to_have_text("Check the file")
 
 
 def test_the_first_of_two_sign_in_tabs_still_works(demo):
@@ -249,7 +289,10 @@ def test_a_search_outlives_its_sign_in_and_never_reaches_the_house(demo, name, r
     if name == "suite":  # the other is sent as one types
         page.get_by_role("searchbox").press("Enter")
     sign_in(demo, page, role)
-    expect(page.get_by_role("searchbox")).to_have_value(back)
+    if (name, role) == ("cases", "house"):  # whose page has no search
+        assert "Monteleone" not in page.content()
+    else:
+        expect(page.get_by_role("searchbox")).to_have_value(back)
     demo.expect_refusal(401)
 
 
