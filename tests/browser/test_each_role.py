@@ -135,7 +135,7 @@ def test_the_owner_approves_a_run_hands_over_tokens_and_erases_a_person(demo, la
     follow(page, words("Activity"))
     expect(page.locator("#entries")).to_contain_text("Shorter answers are what we asked for.")
     follow(page, words("People"))
-    expect(page.locator(".case strong")).to_have_text(["house", "owner", "reader"])
+    expect(page.locator(".case strong")).to_have_text(["editor", "house", "owner", "reader"])
 
     follow(page, words("Sign out"), "button")
     expect(page.locator("h1")).to_have_text(words("Sign in"))

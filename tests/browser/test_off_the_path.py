@@ -29,7 +29,7 @@ FORMS = {
     "restore": ("#reason", "It was better before", "Restore this version"),
     "review": ("#remark", "It leaves out the fee", "Wrong"),
 }
-MISTAKES = {"settings": "a third", "people": "no such/name"} | dict.fromkeys(
+MISTAKES = {"save_case": "subito", "settings": "a third", "people": "no such/name"} | dict.fromkeys(
     ["preview", "restore", "review"], "x" * 2001
 )
 SEARCHES = {"run", "suite", "cases"}
