@@ -23,3 +23,6 @@ document.addEventListener("keydown", (event) => {
   if (event.target.closest("input, textarea, select")) return;
   document.querySelector(`[aria-keyshortcuts="${event.key.toUpperCase()}"]`)?.click();
 });
+
+// A form that came back with a mistake is the reply to a POST, which Back and Reload would have to send again.
+if (document.body.dataset.posted) history.replaceState(history.state, "", location.href);

@@ -96,6 +96,10 @@ def open_records(data: bytes, name: str, sheet: str | None) -> Records:
 
         with located(name):
             records = table_records(workbook_rows(data, sheet, notes.append), is_text=False)
+    elif data.startswith(b"%PDF-"):
+        raise Refusal(
+            say("{path} is a PDF document.", path=name), say("Use the spreadsheet that it was made from.")
+        )
     elif sheet is not None:
         raise Refusal(say("{path} is not a workbook, so it has no sheets.", path=name))
     else:

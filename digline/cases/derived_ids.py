@@ -40,6 +40,11 @@ def derived_id(case: Case) -> str | None:
     return f"c-{digest(parts)[:12]}" if any(parts) else None
 
 
+def asked_texts(case: Case) -> list[str]:
+    """What it asks, whatever its columns are called."""
+    return sorted(map(_tidy, (*inputs_of(case).values(), *case.turns)))
+
+
 def number_repeats(cases: list[Case], derived: Collection[int]) -> int:
     """Puts `-2`, `-3` after a derived id that is taken, and returns how often. Order plays no part."""
     places = defaultdict[str, list[int]](list)

@@ -32,9 +32,10 @@ def write_case_file(cases: Sequence[Case], ending: str) -> bytes:
     variables = [name for name in variables_of(cases) if fits_a_table(name)]
     # One column for the answer, where people had one: of two, they would correct either.
     answers = [name for name in variables if is_answer(name)]
-    one = len(answers) == 1 and all(mirrors(case, answers[0]) for case in cases)
+    one = len(answers) == 1 and all(answers[0] not in dict(c.vars) or mirrors(c, answers[0]) for c in cases)
     header = ["id", *variables, *([] if one else ["expected"]), *EXPORTED]
-    rows = (_row(case, header, ending) for case in cases)
+    meant = ["expected" if one and name in answers else name for name in header]
+    rows = (_row(case, meant, ending) for case in cases)
     if ending == ".xlsx":
         return workbook(header, rows, texts=len(header))
     writer = csv.writer(file := io.StringIO(), quoting=csv.QUOTE_ALL)

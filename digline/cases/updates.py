@@ -65,6 +65,8 @@ def _variables(stored: Case, incoming: Case) -> Variables:
     for name, cell in cells.items():
         if list_named(name) and (name not in had or mirrors(incoming, name)):
             continue
+        if name not in had and mirrors(incoming, name):  # only the column that the answer was read from
+            continue
         if as_read(cell_of("", had.get(name))) != as_read(cell):
             variables[name] = value_like(had.get(name), cell)
     return variables

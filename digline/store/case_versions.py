@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from digline.cases.cells import as_read
+from digline.cases.columns import Column
 from digline.cases.derived_ids import derived_id
 from digline.cases.stored_form import case_to_text
 from digline.core.ceilings import CASES
@@ -23,6 +24,7 @@ from digline.store.name_table.tokens import minting
 from digline.store.stored_cases.case_database import (
     add_to_tallies,
     case_database,
+    column_key,
     state_of,
     tallies_of,
     texts_of,
@@ -47,9 +49,16 @@ def counts_of(changes: Sequence[Change]) -> Counts:
 
 
 def add_version(
-    suite: StoredSuite, plan: Planner, *, kind: Kind, reason: str, by: str, at: str
+    suite: StoredSuite,
+    plan: Planner,
+    *,
+    kind: Kind,
+    reason: str,
+    by: str,
+    at: str,
+    columns: Sequence[Column] = (),
 ) -> Version | None:
-    """None if there was nothing to change."""
+    """None if there was nothing to change. `columns` are those of an imported file."""
     reason = typed_reason(reason)
     with writing_run(suite) as erased, case_database(suite, create=True) as db:
         db.execute("BEGIN IMMEDIATE")
@@ -60,6 +69,7 @@ def add_version(
         version = Version(size.version + 1, at, storable(by), kind, reason, *counts)
         db.execute("INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?)", version)
         _apply(db, version.number, changes)
+        db.executemany("REPLACE INTO columns VALUES (?, ?)", [(column_key(c.name), c.role) for c in columns])
         with minting(suite) as mint:
             tokens = (mint("case", changes[0].case.id),) if len(changes) == 1 else ()
         event = CasesChanged(

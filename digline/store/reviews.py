@@ -15,7 +15,7 @@ _MIGRATIONS = [
             number INTEGER PRIMARY KEY, run TEXT NOT NULL, case_id TEXT NOT NULL, answer TEXT NOT NULL,
             is_right INTEGER NOT NULL, remark TEXT NOT NULL, author TEXT NOT NULL, at TEXT NOT NULL
         )""",
-        "CREATE INDEX reviews_by_run ON reviews (run, case_id)",
+        "CREATE INDEX reviews_by_case ON reviews (case_id)",
         """CREATE TABLE checks (
             review INTEGER NOT NULL REFERENCES reviews ON DELETE CASCADE,
             identity TEXT NOT NULL, name TEXT NOT NULL, passed INTEGER NOT NULL
@@ -33,7 +33,7 @@ _AGREEMENT = """
 
 
 class Review(NamedTuple):
-    """`answer` is a digest of the one that was read."""
+    """`answer` is a digest of the one that was read, and of what was asked."""
 
     run: str
     case_id: str
@@ -109,18 +109,17 @@ def add_review(suite: StoredSuite, review: Review, checks: Collection[CheckOnAns
         db.executemany("INSERT INTO checks VALUES (?, ?, ?, ?)", rows)
 
 
-def reviews_of(suite: StoredSuite, key: str, case_id: str) -> list[Review]:
-    """Newest first. That is the one that counts."""
+def all_reviews(suite: StoredSuite) -> list[Review]:
+    """Oldest first."""
     with _reading(suite) as db:
-        query = f"SELECT {_FIELDS} FROM reviews WHERE run = ? AND case_id = ? ORDER BY number DESC"
-        return [Review(*row) for row in db.execute(query, (storable(key), storable(case_id)))]
+        return [Review(*row) for row in db.execute(f"SELECT {_FIELDS} FROM reviews ORDER BY number")]
 
 
-def findings_in(suite: StoredSuite, key: str) -> dict[str, bool]:
-    """Whether each reviewed answer of a run was found right, by its case's id."""
+def reviews_of(suite: StoredSuite, case_id: str) -> list[Review]:
+    """Newest first."""
     with _reading(suite) as db:
-        query = "SELECT case_id, is_right FROM reviews WHERE run = ? ORDER BY number"
-        return {case_id: bool(is_right) for case_id, is_right in db.execute(query, (storable(key),))}
+        query = f"SELECT {_FIELDS} FROM reviews WHERE case_id = ? ORDER BY number DESC"
+        return [Review(*row) for row in db.execute(query, (storable(case_id),))]
 
 
 def agreement(suite: StoredSuite) -> list[Agreement]:

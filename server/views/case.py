@@ -71,10 +71,10 @@ def _named(
     if not isinstance(suite, NamedView):
         return None
     key, case_id, baseline = report.run.key, row.case.case_id, report.baseline
-    queue, found = review_queue(report), suite.findings(key)
+    queue, found = review_queue(report), suite.findings(report)
     return {
         "question": questions_beside(suite, report, [case_id]).get(case_id),
-        "reviews": suite.reviews(key, case_id),
+        "reviews": suite.reviews(key, row.case),
         "in_queue": case_id in queue,
         "queue": len(queue),
         "left": sum(each not in found for each in queue),

@@ -105,6 +105,7 @@ def _render(
         suite=suite,
         variables={name: drafts.variable_field(name) for name in variables},
         draft=draft,
+        has_right_answer=drafts.has_right_answer,
         refusal=refusal,
         groups=suite.cases.groups(),
         along=list_filters(context),

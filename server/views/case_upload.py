@@ -13,7 +13,7 @@ from digline.core.phrases import say
 from digline.core.refusals import Refusal, unless_refused
 from digline.host.access.editor_acts import EditorActs
 from digline.host.cases.drafts import differences, question_of
-from digline.host.cases.uploads import KEPT_MINUTES, Choices, Upload, read_upload
+from digline.host.cases.uploads import KEPT_MINUTES, Choices, Upload
 from digline.server.errors import status_of
 from digline.server.forms import uploaded, uploaded_name
 from digline.server.request_context import RequestContext
@@ -44,7 +44,7 @@ def preview(context: RequestContext, editor: EditorActs, refusal: Refusal | None
         return upload
     if context.form and not refusal:  # kept through a sign-in
         _take_choices(context, upload)
-    reading, plan = read_upload(upload), None
+    reading, plan = editor.read(upload), None
     faults = [reading.refusal] if reading.refusal else []
     if file := reading.file:
         plan = unless_refused(lambda: editor.preview(file, replacing=upload.choices.replacing), faults)
@@ -82,7 +82,7 @@ def submit(context: RequestContext, editor: EditorActs) -> Response:
     if context.field("act") != "import":
         return context.redirect(here())
     # Only what was shown is imported.
-    if digest(canonical(upload.choices)) != context.field("shown") or not (file := read_upload(upload).file):
+    if digest(canonical(upload.choices)) != context.field("shown") or not (file := editor.read(upload).file):
         return context.redirect(here(again=1))
     try:
         editor.confirm(upload, file, seen=context.number_field("seen"))

@@ -83,7 +83,7 @@ def findings(
         decisions = unless_refused(lambda: suite.decisions(report.run.key), faults)
         fields = unless_refused(lambda: suite.edited_fields(report, edited.items), faults)
         info = suite.run_infos([report.run]).get(report.run.key)
-        reviewed = unless_refused(lambda: tally_of(report, suite.findings(report.run.key)), faults)
+        reviewed = unless_refused(lambda: tally_of(report, suite.findings(report)), faults)
         questions = unless_refused(lambda: questions_beside(suite, report, shown), faults)
     return {
         "suite": suite,

@@ -19,7 +19,7 @@ from digline.server.views.report import asked_report, questions_beside
 def page(context: RequestContext, suite: SuiteView) -> Response:
     values: dict[str, object] = {"report": None}
     if isinstance(suite, NamedView) and (report := _report(context, suite)):
-        queue, found = review_queue(report), suite.findings(report.run.key)
+        queue, found = review_queue(report), suite.findings(report)
         rows = context.paged("page", [report.rows[case_id] for case_id in queue])
         shown = [row.case.case_id for row in rows.items]
         values = {
@@ -66,7 +66,7 @@ def _next(
     context: RequestContext, suite: NamedView, report: RunReport, after: str | None, **told: str
 ) -> str:
     """The next answer in the queue that nobody has reviewed, coming round to those that were skipped."""
-    queue, found = review_queue(report), suite.findings(report.run.key)
+    queue, found = review_queue(report), suite.findings(report)
     place = queue.index(after) if after in queue else -1
     waiting = (id for id in (*queue[place + 1 :], *queue[: max(place, 0)]) if id not in found)
     if (case_id := next(waiting, None)) is None:

@@ -332,3 +332,14 @@ def test_a_confirmation_comes_back_after_a_sign_in(demo):
     sign_in(demo, page)
     expect(page.locator("h1")).to_have_text("Remove the access of reader?")
     assert acts(demo) == before
+
+
+def test_back_to_a_form_that_had_a_mistake_is_that_form(demo):
+    page = demo.open("editor", f"{demo.suite}/new-case")
+    for question in ("", "Quando?"):
+        page.get_by_label("domanda").fill(question)
+        with page.expect_navigation():
+            page.get_by_role("button", name="Add the case").click()
+    page.go_back()
+    expect(page.locator("h1")).to_have_text("Add a case")
+    demo.expect_refusal(400)

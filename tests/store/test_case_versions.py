@@ -94,7 +94,11 @@ def test_an_erased_case_leaves_every_version_and_cannot_come_back_with_or_withou
     ).lower()
     assert not any(trace in held for trace in (b"ttavia", b"quaglia", b"gli"))
     assert [[*kept.cases(number)] for number in (1, 2, 3)] == [["anna", "bruno"], ["anna", "bruno"], ["anna"]]
-    for table in ("id,question\nottavia-17,Hello", "question\nI am Ottavia Quaglia"):
+    for table in (
+        "id,question\nottavia-17,Hello",
+        "question\nI am Ottavia Quaglia",
+        "q,note\nI am Ottavia Quaglia,x",
+    ):
         assert "1 case was erased earlier" in kept.imports(table).err
     assert kept.version() == 3
 

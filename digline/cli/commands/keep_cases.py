@@ -4,7 +4,6 @@ from pathlib import Path
 
 import click
 
-from digline.cases.case_files import load_case_file
 from digline.cases.export import write_case_file
 from digline.cases.stored_form import case_to_json
 from digline.cli import options
@@ -13,7 +12,7 @@ from digline.core.cases import Case
 from digline.core.events import Downloaded, Page
 from digline.core.phrases import say, say_n
 from digline.host.activity import at_terminal, system_user
-from digline.host.cases.case_imports import import_cases, preview_import
+from digline.host.cases.case_imports import file_to_import, import_cases, preview_import
 from digline.host.cases.drafts import question_of
 from digline.host.runs.workspace import open_workspace
 from digline.host.suites.checkout import SuiteOptions, settled
@@ -21,7 +20,6 @@ from digline.report.json_output import OUTPUT_VERSION
 from digline.report.wording.stored_case_wording import (
     KINDS,
     amounts_changed,
-    left_out_as_erased,
     size_in_words,
 )
 from digline.store.erasure.guards import consistent_read
@@ -59,13 +57,13 @@ def import_command(
     reason: str,
 ) -> None:
     """Add a file's cases, and update those with the same id."""
-    stored, read = _place(suite_options), load_case_file(file, sheet)
+    read = file_to_import(stored := _place(suite_options), file, sheet)
+    terminal.warn(read.notes)
     if dry_run:
         done = preview_import(stored, read, replacing=replacing)
     else:
         done = import_cases(stored, read, replacing=replacing, by=system_user(), reason=reason)
-    if done.erased:
-        terminal.warn([left_out_as_erased(done.erased)])
+    terminal.warn(done.warnings)
     added, changed, removed = done.counts
     counts = {"new": added, "changed": changed, "same": done.same, "removed": removed}
     if as_json:

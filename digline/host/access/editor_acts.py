@@ -11,7 +11,7 @@ from digline.host.activity import Actor
 from digline.host.cases import case_edits, case_imports, uploads
 from digline.host.cases.answer_reviews import Finding, review_answer
 from digline.host.cases.case_imports import Import
-from digline.host.cases.uploads import Upload
+from digline.host.cases.uploads import Reading, Upload
 from digline.store.layout import StoredSuite
 
 
@@ -42,6 +42,9 @@ class EditorActs:
 
     def drop_upload(self, secret: str) -> None:
         uploads.drop_upload(self._stored, self._actor.name, secret)
+
+    def read(self, upload: Upload) -> Reading:
+        return uploads.read_upload(self._stored, upload)
 
     def preview(self, file: CaseFile, *, replacing: bool) -> Import:
         return case_imports.preview_import(self._stored, file, replacing=replacing)

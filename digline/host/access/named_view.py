@@ -16,6 +16,7 @@ from digline.host.access.cases_view import CasesView
 from digline.host.access.suite_view import Reference, SuiteView, pair_of
 from digline.host.activity import Actor
 from digline.host.baselines.decisions import RecordedDecision, decisions_about, dispositions
+from digline.host.cases.answer_reviews import counts_for, findings_in
 from digline.host.privacy.resolver import resolve
 from digline.host.runs.lookup import key_to_gate
 from digline.host.runs.reports import FieldEdit, field_edits, named_report
@@ -34,7 +35,7 @@ from digline.store.layout import StoredSuite
 from digline.store.name_table.tokens import minting, resolving
 from digline.store.passages import Passages, passages_of
 from digline.store.refused_runs import RefusedRun, refused_runs
-from digline.store.reviews import Review, findings_in, reviews_of
+from digline.store.reviews import Review, reviews_of
 from digline.store.run_info import RunInfo
 from digline.store.runs import RUNS, read_run
 
@@ -142,13 +143,13 @@ class NamedView(SuiteView):
         with self._reading():
             return passages_of(self._stored, key, case_id)
 
-    def reviews(self, key: str, case_id: str) -> list[Review]:
+    def reviews(self, key: str, case: CaseResult) -> list[Review]:
         with self._reading():
-            return reviews_of(self._stored, key, case_id)
+            return [each for each in reviews_of(self._stored, case.case_id) if counts_for(each, key, case)]
 
-    def findings(self, key: str) -> dict[str, bool]:
+    def findings(self, report: RunReport) -> dict[str, bool]:
         with self._reading():
-            return findings_in(self._stored, key)
+            return findings_in(self._stored, report)
 
     def reference_with_names(self) -> Reference:
         def make() -> Reference:

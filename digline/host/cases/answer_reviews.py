@@ -29,7 +29,7 @@ from digline.store.erasure.guards import writing_run
 from digline.store.layout import StoredSuite
 from digline.store.name_table.erased_ids import ErasedCases
 from digline.store.name_table.tokens import minting
-from digline.store.reviews import CheckOnAnswer, Review, add_review, reviews_of
+from digline.store.reviews import CheckOnAnswer, Review, add_review, all_reviews, reviews_of
 from digline.store.run_info import intact_run_info
 from digline.store.stored_cases.case_database import STORED_CASES
 from digline.store.stored_cases.queries import Change, StoredCases
@@ -63,6 +63,20 @@ def is_reviewable(case: CaseResult) -> bool:
     return any(response.output is not None for response in case.responses)
 
 
+def counts_for(review: Review, key: str, case: CaseResult) -> bool:
+    """One of another run does, if it is of the only answer that this run got."""
+    return review.run == key or set(map(_digest_of, case.responses)) == {review.answer}
+
+
+def findings_in(stored: StoredSuite, report: RunReport) -> dict[str, bool]:
+    """Whether each reviewed answer of a run was last found right, by its case's id."""
+    return {
+        review.case_id: bool(review.is_right)
+        for review in all_reviews(stored)
+        if (row := report.rows.get(review.case_id)) and counts_for(review, report.run.key, row.case)
+    }
+
+
 def tally_of(report: RunReport, findings: Mapping[str, bool]) -> ReviewTally:
     found = [findings.get(row.case.case_id) for row in report.sections["worse"]]
     return ReviewTally(len(found), found.count(True), found.count(False))
@@ -88,12 +102,12 @@ def review_answer(
     elif finding == "wrong":
         _withdraw(stored, case.case_id, answer, by=actor.name, reason=remark)
     review = Review(
-        key, case.case_id, digest(response.output), finding != "wrong", remark, actor.name, timestamp()
+        key, case.case_id, _digest_of(response), finding != "wrong", remark, actor.name, timestamp()
     )
     with writing_run(stored) as erased:
         if erased.token_of(case.case_id):
             raise Conflict(say("A case was being erased while this was read."))
-        if review[:-1] not in [last[:-1] for last in reviews_of(stored, key, case.case_id)[:1]]:
+        if review[:-1] not in [last[:-1] for last in reviews_of(stored, case.case_id)[:1]]:
             with minting(stored) as mint:
                 token = mint("case", case.case_id)
             event = Reviewed(suite=stored.name, run=key, cases=(token,), right=review.is_right)
@@ -143,6 +157,10 @@ def _withdraw(stored: StoredSuite, case_id: str, answer: Any, *, by: str, reason
 
     if STORED_CASES.file(stored).exists():
         add_version(stored, plan, kind="review", reason=reason, by=by, at=timestamp())
+
+
+def _digest_of(response: RecordedResponse) -> str:
+    return digest([response.input, response.output])
 
 
 def _is_answer(accepted: object, answer: object) -> bool:

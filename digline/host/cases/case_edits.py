@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from digline.cases.derived_ids import derived_id, variants_of
+from digline.cases.derived_ids import asked_texts, derived_id, variants_of
 from digline.cases.records import NO_ID
 from digline.cases.stored_form import is_same
 from digline.core.cases import Case
@@ -100,7 +100,9 @@ def require_unchanged(present: StoredCases, seen: int | None) -> None:
 def was_erased(erased: ErasedCases, case: Case, *, derived: bool) -> bool:
     if erased.token_of(case.id):
         return True
-    return derived and bool(erased.tokens) and erased.token_of(inputs_key(derived_id(case) or "")) is not None
+    texts = asked_texts(case) if derived and erased.tokens else []
+    # Each text alone too: another upload may take more of the columns for inputs.
+    return any(erased.token_of(inputs_key(some)) for some in (texts, *([text] for text in texts)) if some)
 
 
 def _already_there(other: Case, derived: bool) -> Refusal:

@@ -3,38 +3,68 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
+from pathlib import Path
 
-from digline.cases.case_files import CaseFile
+from digline.cases.case_files import CaseFile, open_records
 from digline.cases.derived_ids import derived_id, variants_of
 from digline.cases.stored_form import is_same
 from digline.cases.updates import respelt, updated
 from digline.core.cases import Case
-from digline.core.phrases import say
+from digline.core.ceilings import CASES_FILE
+from digline.core.phrases import Phrase, say
 from digline.core.refusals import Refusal
 from digline.host.cases.case_edits import require_unchanged, was_erased
+from digline.host.cases.column_roles import suggested_roles, with_roles
+from digline.host.cases.drafts import differences, has_right_answer
 from digline.host.clock import timestamp
 from digline.inputs.declarations import located
+from digline.inputs.text_files import read_bytes
+from digline.report.wording.stored_case_wording import (
+    left_out_as_erased,
+    undoing_changes,
+    without_right_answer,
+)
 from digline.store.case_versions import Counts, add_version, counts_of
 from digline.store.erasure.guards import consistent_read
 from digline.store.layout import StoredSuite
 from digline.store.name_table.erased_ids import ErasedCases
 from digline.store.name_table.table import erased_cases
-from digline.store.stored_cases.queries import Change, StoredCase, StoredCases, reading_cases
+from digline.store.stored_cases.queries import Change, StoredCase, StoredCases, Version, reading_cases
 
 
 @dataclass(slots=True)
 class Import:
-    """`erased` counts the cases that were left out, and `absent` the stored ones that the file lacks."""
+    """`erased` counts the cases that were left out, and `absent` the stored ones that the file lacks.
+
+    `undoing` has the cases in which the file takes back a person's last change, each with that version.
+    """
 
     version: int
     changes: list[Change] = field(default_factory=list)
     same: int = 0
     erased: int = 0
     absent: int = 0
+    undoing: dict[str, Version] = field(default_factory=dict)
 
     @property
     def counts(self) -> Counts:
         return counts_of(self.changes)
+
+    @property
+    def warnings(self) -> list[Phrase]:
+        added = [each.case for each in self.changes if each.before is None]
+        editors = sorted({version.by for version in self.undoing.values()})
+        found = [
+            left_out_as_erased(self.erased),
+            undoing_changes(len(self.undoing), editors),
+            without_right_answer(sum(not has_right_answer(case) for case in added)),
+        ]
+        return [each for each in found if each.values["n"]]
+
+
+def file_to_import(stored: StoredSuite, path: Path, sheet: str | None) -> CaseFile:
+    records = open_records(read_bytes(path, CASES_FILE), str(path), sheet)
+    return with_roles(records, str(path), suggested_roles(stored, records), {})
 
 
 def preview_import(stored: StoredSuite, file: CaseFile, *, replacing: bool) -> Import:
@@ -63,7 +93,9 @@ def import_cases(
 
     if not file.cases:  # before a database is made for it
         raise _no_cases()
-    made = add_version(stored, plan, kind="import", reason=reason, by=by, at=at or timestamp())
+    made = add_version(
+        stored, plan, kind="import", reason=reason, by=by, at=at or timestamp(), columns=file.columns
+    )
     return replace(done[0], version=made.number) if made else done[0]
 
 
@@ -84,11 +116,22 @@ def _planned(file: CaseFile, present: StoredCases, erased: ErasedCases, replacin
             plan.same += 1
         else:
             plan.changes.append(Change(before, after))
+            if stored and (undone := _undone(present, stored, after)):
+                plan.undoing[after.id] = undone
     plan.absent = present.size().cases - plan.same - plan.counts.changed
     if replacing and plan.absent:
         lacking = filter(None, (present.find(id) for id in present.ids() if id not in kept))
         plan.changes += [Change(each.case, None) for each in lacking]
     return plan
+
+
+def _undone(present: StoredCases, stored: StoredCase, after: Case) -> Version | None:
+    """A spreadsheet that was downloaded before someone's change still has what they replaced."""
+    if stored.version <= present.oldest_version() or not (last := present.last_change(stored)).before:
+        return None
+    back = {(each.name, each.before) for each in differences(last)}
+    now = {(each.name, each.after) for each in differences(Change(stored.present, after))}
+    return present.version(stored.version) if back & now else None
 
 
 def _matched(file: CaseFile, present: StoredCases) -> Iterator[tuple[Case, StoredCase | None]]:

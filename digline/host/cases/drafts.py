@@ -92,6 +92,10 @@ def set_aside_for(case: Case, reason: str) -> Case:
     return replace(case, suspended=as_read(reason).strip())
 
 
+def has_right_answer(case: Case) -> bool:
+    return case.expected is not None or any((case.must_say, case.must_not_say, case.also_accepted))
+
+
 def differences(change: Change) -> list[FieldEdit]:
     before, after = (_texts(case) for case in change)
     names = dict.fromkeys([*before, *after])

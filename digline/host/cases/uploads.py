@@ -8,11 +8,12 @@ from itertools import islice
 
 from cachetools import TTLCache
 
-from digline.cases.case_files import CaseFile, cases_of, is_workbook, open_records
+from digline.cases.case_files import CaseFile, is_workbook, open_records
 from digline.cases.columns import Column, understand
 from digline.cases.records import Record
 from digline.core.ceilings import MEGABYTE
 from digline.core.refusals import Refusal
+from digline.host.cases.column_roles import suggested_roles, with_roles
 from digline.store.erasure.guards import last_erasure
 from digline.store.layout import StoredSuite
 
@@ -93,7 +94,7 @@ def drop_uploads(stored: StoredSuite | None) -> None:
             del _uploads[key]
 
 
-def read_upload(upload: Upload) -> Reading:
+def read_upload(stored: StoredSuite, upload: Upload) -> Reading:
     reading, choices = Reading(), upload.choices
     try:
         if is_workbook(upload.data, upload.name):
@@ -101,9 +102,10 @@ def read_upload(upload: Upload) -> Reading:
 
             reading.sheets = sheet_names(upload.data)
         records = open_records(upload.data, upload.name, choices.sheet)
-        reading.guessed, _ = understand(records.names, {}, nested=not records.is_table)
+        suggested = suggested_roles(stored, records)
+        reading.guessed, _ = understand(records.names, suggested, nested=not records.is_table)
         records.each = _sampled(records.each, reading.sample)
-        reading.file = cases_of(records, upload.name, choices.roles)
+        reading.file = with_roles(records, upload.name, suggested, choices.roles)
     except Refusal as refusal:
         reading.refusal = refusal.with_traceback(None)
     return reading

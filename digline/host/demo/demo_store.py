@@ -7,14 +7,13 @@ from datetime import UTC, datetime, timedelta
 from importlib.resources import as_file, files
 from pathlib import Path
 
-from digline.cases.case_files import load_case_file
 from digline.core.phrases import say
 from digline.core.refusals import Conflict
 from digline.core.roles import Role
 from digline.host.accounts.people import People
 from digline.host.activity import Actor
 from digline.host.baselines.approval import promote
-from digline.host.cases.case_imports import import_cases
+from digline.host.cases.case_imports import file_to_import, import_cases
 from digline.host.clock import timestamp
 from digline.host.runs.runner import run_suite
 from digline.host.suites.case_sources import CaseChoice
@@ -71,5 +70,5 @@ def stage_demo(folder: Path) -> list[DemoAccount]:
 
 
 def _store_cases(stored: StoredSuite, path: Path, moment: datetime) -> None:
-    file, reason = load_case_file(path, None), "Le domande più frequenti al servizio clienti."
+    file, reason = file_to_import(stored, path, None), "Le domande più frequenti al servizio clienti."
     import_cases(stored, file, replacing=False, by="editor", reason=reason, at=timestamp(moment))

@@ -3,13 +3,14 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from digline.core.checks.text import Says
 from digline.core.document.parts import RecordedResponse, RecordedToolCall
 from digline.core.document.run import CaseResult
-from digline.core.outputs import Message
+from digline.core.outputs import EvaluatorInputs, Message
 from digline.report.wording.check_wording import attempts
 
 # A word or a sign, with the space after it. Only the text's first piece can be space alone.
@@ -54,6 +55,11 @@ def question(case: CaseResult | None) -> str | None:
         with suppress(ValueError, RecursionError):
             return "\n".join(_fields(json.loads(asked))) or asked
     return asked
+
+
+def phrases_in(answer: Answer, phrases: Sequence[str]) -> list[str]:
+    """Those that it says, as `Says` finds them."""
+    return [each for each in phrases if Says()(EvaluatorInputs(answer.text, must_say=[each])).passed]
 
 
 def chat(case: CaseResult | None, answer: Answer | None) -> list[Message]:

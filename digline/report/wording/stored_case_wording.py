@@ -55,6 +55,23 @@ def left_out_as_erased(count: int) -> Phrase:
     )
 
 
+def undoing_changes(count: int, editors: list[str]) -> Phrase:
+    return say_n(
+        "In {n} case this takes back a change by {who}. The file may be older than that change.",
+        "In {n} cases this takes back changes by {who}. The file may be older than those changes.",
+        count,
+        who=editors,
+    )
+
+
+def without_right_answer(count: int) -> Phrase:
+    return say_n(
+        "{n} new case has no expected answer and no phrase. A check that needs one cannot judge it.",
+        "{n} new cases have no expected answer and no phrase. A check that needs one cannot judge them.",
+        count,
+    )
+
+
 def reviewed_as_right(total: int, right: int) -> Phrase:
     if total == 1:
         return (

@@ -4,14 +4,15 @@ A version stores only the cases that it changed, as their `revisions`. `cases` a
 """
 
 import sqlite3
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Literal
 
 from digline.cases.cells import mirrors
-from digline.cases.derived_ids import derived_id
+from digline.cases.derived_ids import asked_texts
 from digline.cases.stored_form import case_from_text, case_to_json
-from digline.core.cases import Case
+from digline.core.cases import Case, folded_name
+from digline.core.identity import digest
 from digline.store.database import compact, database, database_or_empty, storable
 from digline.store.holdings import Erasure, HeldCase, HeldText, Holding, Name, words_in
 from digline.store.layout import PersonalArea, StoredSuite
@@ -43,6 +44,8 @@ _MIGRATIONS = [
         """CREATE TABLE tallies (
             kind TEXT NOT NULL, name TEXT NOT NULL, n INTEGER NOT NULL, UNIQUE (kind, name)
         )""",
+        # What a column was last imported as, by a digest of its name.
+        "CREATE TABLE columns (name TEXT PRIMARY KEY, role TEXT NOT NULL)",
         "CREATE VIRTUAL TABLE search USING fts5(words, tokenize = 'trigram case_sensitive 1')",
     ]
 ]
@@ -114,9 +117,14 @@ def texts_of(case: Case) -> str:
     return words_in(own, keys=False)
 
 
-def inputs_key(derived: str) -> str:
+def inputs_key(texts: Sequence[str]) -> str:
     """What the name table keeps a digest of, to know an erased case that comes back without its id."""
-    return f"\x1finputs {derived}"
+    return f"\x1finputs {digest(texts)}"
+
+
+def column_key(name: str) -> str:
+    """A file with no header has a person's words there."""
+    return digest(folded_name(name))
 
 
 def tallies_of(case: Case | None) -> list[tuple[str, str]]:
@@ -148,7 +156,7 @@ def _delete(db: sqlite3.Connection, case_id: str) -> None:
 
 
 def _forget_inputs(suite: StoredSuite, revisions: list[Case], token: str) -> None:
-    if keys := {inputs_key(derived): token for case in revisions if (derived := derived_id(case))}:
+    if keys := {inputs_key(texts): token for case in revisions if (texts := asked_texts(case))}:
         with open_table(suite) as (names, _):
             names.execute("BEGIN IMMEDIATE")
             forget_cases(names, keys)

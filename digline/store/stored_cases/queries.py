@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Container, Iterator
 from contextlib import contextmanager
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
 
 from digline.cases.stored_form import case_from_text, is_same
 from digline.core.cases import Case
@@ -12,7 +12,7 @@ from digline.core.refusals import NotFound
 from digline.core.spelling import plain
 from digline.store.database import storable
 from digline.store.layout import StoredSuite
-from digline.store.stored_cases.case_database import State, case_database
+from digline.store.stored_cases.case_database import State, case_database, column_key
 
 Kind = Literal["import", "edit", "review", "restore"]
 
@@ -94,6 +94,10 @@ class StoredCases:
         """In the order in which they first came. A mirror is the variable that a field was read from."""
         return dict(self._db.execute("SELECT name, n FROM tallies WHERE kind = ? ORDER BY rowid", (kind,)))
 
+    def role_of(self, column: str) -> str | None:
+        """What a column of this name was last imported as."""
+        return cast(str | None, self._one("SELECT role FROM columns WHERE name = ?", column_key(column)))
+
     def find(self, case_id: str) -> StoredCase | None:
         return next(iter(self._entries("WHERE id = ?", storable(case_id))), None)
 
@@ -116,6 +120,11 @@ class StoredCases:
         query = """SELECT body FROM revisions JOIN cases USING (place)
             WHERE id = ? AND revisions.version <= ? AND body IS NOT NULL ORDER BY revisions.version DESC"""
         return _case(self._one(query, stored.case.id, number)) or stored.case
+
+    def last_change(self, stored: StoredCase) -> Change:
+        """What its newest version did to it."""
+        body = self._one(f"SELECT {_BODY_AT} FROM cases WHERE id = ?", stored.version - 1, stored.case.id)
+        return Change(_case(body), stored.present)
 
     def matching(self, wanted: Wanted, start: int, count: int) -> tuple[list[StoredCase], int]:
         """And how many there are. Those of a search are counted only some way past this page."""

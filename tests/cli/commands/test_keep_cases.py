@@ -98,3 +98,34 @@ def test_a_file_replaces_the_cases_of_a_python_suite(cli, kept):
     Path("answers.json").write_text("{}")
     assert len(read_run(kept.stored, cli("run", "--cases", "cases.csv").out.strip()).results) == 3
     assert "not both" in cli("run", "--cases", "cases.csv", "--stored-cases", expect=64).err
+
+
+def test_the_pages_own_italian_names_columns_and_a_case_with_no_right_answer_is_pointed_out(kept):
+    done = kept.imports("Domanda;Risposta corretta;Non deve dire;Gruppo\nChi?;Io;tu;a\nDove?;;;a")
+    added = [*kept.cases().values()][-2]
+    assert (added.vars, added.expected, *added.must_not_say, added.group) == (
+        {"Domanda": "Chi?"},
+        "Io",
+        "tu",
+        "a",
+    )
+    assert "1 new case has no expected answer" in done.err
+
+
+def test_a_file_that_takes_back_someones_change_is_pointed_out(kept):
+    kept.person("editor").submit(kept.page_of("anna") + "/edit", expected="at the branch")
+    assert "takes back a change by editor" in kept.imports(TABLE, "--dry-run").err
+    assert "takes back" not in kept.imports(TABLE.replace("in the post", "soon")).err
+
+
+def test_an_export_has_one_column_for_the_answer_whatever_it_was_called(cli, kept):
+    kept.imports("question;Risposta attesa\nChi?;Io")
+    cli("cases", "export", "--out", "out.csv")
+    table = Path("out.csv").read_text("utf-8")
+    assert '"expected"' not in table and "0 changed" in kept.imports(table).out
+    kept.imports(table.replace("in the post", "soon").replace("Io", "Noi"))
+    assert [case.expected for case in kept.cases().values()] == ["soon", "two euros", "Dear Ottavia", "Noi"]
+
+
+def test_a_pdf_is_no_table(kept):
+    assert "is a PDF document" in kept.imports("%PDF-1.4\n1 0 obj\n", name="a.pdf", expect=64).err

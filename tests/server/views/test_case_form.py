@@ -70,3 +70,10 @@ def test_a_version_is_restored_as_a_new_one_unless_the_cases_changed_meanwhile(k
     assert told.status_code == 409 and 'value="A slip"' in told.text
     editor.submit(page)
     assert (kept.version(), kept.cases(), [*kept.cases(3)]) == (4, kept.cases(1), ["zeno", "zoe"])
+
+
+def test_the_form_says_when_the_expected_answer_is_no_longer_looked_for(kept):
+    editor, page = kept.person("editor"), kept.page_of("anna") + "/edit"
+    for must_say, warned in (("", True), ("post", False)):
+        editor.submit(page, must_not_say="lost", must_say=must_say)
+        assert ("passes any answer that avoids" in editor.get(page).text) == warned

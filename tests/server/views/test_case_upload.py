@@ -62,3 +62,14 @@ def test_a_file_past_the_limit_is_refused(kept, monkeypatch):
     monkeypatch.setenv("DIGLINE_MAX_CASES_UPLOAD_MB", "1")
     reply = kept.person("editor").upload(f"{kept.suite}/case-upload", b"q\n" + b"a\n" * 2**20)
     assert reply.status_code == 413 and "1 MB" in reply.text
+
+
+def test_columns_are_taken_as_last_time_so_a_file_imported_again_changes_nothing(kept, waiting):
+    editor, preview = waiting
+    chosen = {"role": ["variable", "expected", "ignored"], "guessed": ["variable"] * 3}
+    editor.submit(preview, **chosen)
+    editor.submit(preview, **chosen, act="import")
+    again = editor.upload(f"{kept.suite}/case-upload", TABLE).headers["location"]
+    assert "This file would change nothing" in editor.get(again).text
+    done = kept.imports(TABLE.decode("cp1252"))
+    assert "0 new, 0 changed, 1 the same" in done.out and "'Giusta' was taken as: Expected answer" in done.err

@@ -65,3 +65,19 @@ def test_an_answer_to_an_earlier_question_is_not_accepted(kept, worse):
     kept.imports("id,question\nanna,Where is my PIN?")
     told = review(kept, worse, "anna", "accept", remark="Fine by me")
     assert told.status_code == 409 and "Fine by me" in told.text and agreement(kept.stored) == []
+
+
+def test_the_same_answer_in_a_later_run_is_not_asked_about_again(kept, worse):
+    review(kept, worse, "anna", "right", remark="Fine by me")
+    review(kept, worse, "bruno", "right")
+    kept.run(WORSE | {"Perché è così caro?": "Otherwise"})
+    reader = kept.person("reader")
+    assert "1 of the 2 worse answers was reviewed as right" in reader.get(f"{kept.suite}/runs/latest").text
+    assert "Fine by me" in reader.get(kept.page_of("anna")).text
+
+
+def test_a_cases_page_names_the_phrases_that_its_answer_lacks_or_must_not_say(kept):
+    kept.imports('id,must_say,must_not_say\nanna,"card\nMonday","LOST\nstolen"')
+    kept.run({"Where is my card?": "Your card is lost."})
+    page = kept.person("reader").get(kept.page_of("anna")).text
+    assert "not say:</strong> <bdi>Monday<" in page and "must not:</strong> <bdi>LOST<" in page
