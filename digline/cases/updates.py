@@ -1,13 +1,13 @@
 """A stored case with what a file or a form says of it. What they cannot say stays as it was."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
 from digline.cases.case_files import CaseFile
 from digline.cases.cells import as_read, cell_of, mirrors, value_like
-from digline.cases.columns import IGNORED, VARIABLE, list_named
+from digline.cases.columns import IGNORED, VARIABLE, Column, list_named
 from digline.cases.export import fits_a_table
 from digline.core.cases import Case, Variables, folded_name
 from digline.core.outputs import nfc
@@ -17,15 +17,15 @@ def updated(stored: Case, incoming: Case, file: CaseFile) -> Case:
     """A field that the file has no column for is kept, so an old sheet undoes no later addition."""
     spoken_of = {column.role for column in file.columns} - {VARIABLE, IGNORED, "id", "vars"}
     spoken_of |= {"also_accepted"} if incoming.also_accepted else set()
-    has_variables = any(column.is_variable or column.role == "vars" for column in file.columns)
     fields = {name: getattr(incoming, name) for name in spoken_of}
     if not file.is_table:
-        return replace(stored, vars=incoming.vars, **fields) if has_variables else edited(stored, **fields)
+        has_inputs = any(column.role in (VARIABLE, "vars") for column in file.columns)
+        return replace(stored, vars=incoming.vars, **fields) if has_inputs else edited(stored, **fields)
     changed = {name: value for name, value in fields.items() if not _same(name, getattr(stored, name), value)}
     if isinstance(expected := changed.get("expected"), str):
         changed["expected"] = value_like(stored.expected, expected)
     case = edited(stored, **changed)
-    return replace(case, vars=_variables(case, incoming)) if has_variables else case
+    return replace(case, vars=_variables(case, incoming, file.columns))
 
 
 def respelt(file: CaseFile, stored: Collection[str]) -> CaseFile:
@@ -56,12 +56,11 @@ def _same(field: str, stored: Any, incoming: Any) -> bool:
     return before == after or not (before.strip() or after.strip())
 
 
-def _variables(stored: Case, incoming: Case) -> Variables:
-    """A cell is text, and is empty where the case has no such variable."""
+def _variables(stored: Case, incoming: Case, columns: Sequence[Column]) -> Variables:
+    """A cell is empty where the case has no such variable. One goes only if its column is now a field."""
+    gone = {column.name for column in columns if not column.is_variable and fits_a_table(column.name)}
     had, cells = dict(stored.vars), dict(incoming.vars)
-    variables = Variables(
-        {name: value for name, value in had.items() if name in cells or not fits_a_table(name)}
-    )
+    variables = Variables({name: value for name, value in had.items() if name not in gone})
     for name, cell in cells.items():
         if list_named(name) and (name not in had or mirrors(incoming, name)):
             continue

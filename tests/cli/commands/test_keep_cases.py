@@ -129,3 +129,16 @@ def test_an_export_has_one_column_for_the_answer_whatever_it_was_called(cli, kep
 
 def test_a_pdf_is_no_table(kept):
     assert "is a PDF document" in kept.imports("%PDF-1.4\n1 0 obj\n", name="a.pdf", expect=64).err
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.csv", "id,must_say\nanna,a"),
+        ("a.csv", "id,note\nanna,a"),
+        ("a.json", '[{"id": "anna", "answer": "a"}]'),
+    ],
+)
+def test_a_file_without_the_questions_column_leaves_the_question(kept, name, text):
+    assert "1 changed" in kept.imports(text, name=name).out
+    assert kept.cases()["anna"].vars["question"] == "Where is my card?"
