@@ -7,7 +7,7 @@ from playwright.sync_api import sync_playwright
 from digline.host.demo.demo_store import stage_demo
 from digline.host.suites.import_scope import ImportScope
 from tests.browser.dashboard import Dashboard
-from tools.chromium import chromium
+from tools.system_packages import chromium
 
 # Chromium renders its own address bar as two more pages in each context. Naming any feature replaces
 # Playwright's list, so those of them that reach for the network are repeated.
