@@ -9,6 +9,7 @@ from digline.core.document.classification import is_token
 from digline.core.events import Page, Read, Shown
 from digline.host.access.editor_acts import EditorActs
 from digline.host.access.owner_acts import OwnerActs
+from digline.host.access.requester_acts import RequesterActs
 from digline.host.access.suite_view import SuiteView
 from digline.host.activity import Actor
 from digline.server.request_context import RequestContext
@@ -27,12 +28,14 @@ Logs = Shows | Literal["nothing", "own event"]
 
 def record_shown(shows: Shows, context: RequestContext, actor: Actor, handed: object) -> None:
     """Before the reply is sent: what cannot be recorded is not shown."""
-    suite = handed.view if isinstance(handed, OwnerActs | EditorActs) else handed
+    suite = handed.view if isinstance(handed, OwnerActs | EditorActs | RequesterActs) else handed
     assert isinstance(suite, SuiteView)
     if shows.event is Read and not suite.sees_names:
         return
     path = context.request.path_params
     run = context.shown_run or (suite.key_of(path["key"]) if "key" in path else "")
+    if shows.page is Page.GATE and not run:  # a request that has no verdict yet
+        return
     cases = tuple(filter(is_token, [context.shown_case or path.get("token", "")]))
     event = shows.event(suite=suite.name, run=run, page=shows.page, cases=cases)
     (_record_once_a_minute if shows.event is Read else Actor.record)(actor, suite.tenant, event)

@@ -20,7 +20,7 @@ from digline.host.accounts.api_tokens import valid_token
 from digline.host.activity import Actor
 from digline.server.audit import Logs, Shows, record_shown
 from digline.server.errors import Unauthorised, failure_page, failure_reply
-from digline.server.forms import FileLimit, read_form, read_strangers_form
+from digline.server.forms import FileLimit, read_body, read_form, read_strangers_form
 from digline.server.kept_forms import keep_form, kept_form, note_sent, was_sent
 from digline.server.repeats import answered_once
 from digline.server.request_context import RequestContext
@@ -63,8 +63,7 @@ class DeclaredRoute(Route):
             if isinstance(answer, Response):
                 return answer
             if self.method == "POST":  # only now, so that a stranger cannot have a file read
-                context.form = await read_form(request, with_file=self._takes_file)
-                return await run_in_threadpool(self._post, context, answer)
+                return await self._receive(context, answer)
             if was_sent(context.query("kept")):
                 return context.redirect(context.varied(kept=None))
             if context.query("kept") and self._may_have_form_back(context):
@@ -75,6 +74,13 @@ class DeclaredRoute(Route):
             return await run_in_threadpool(failure, context, error)
         finally:
             await context.form.close()
+
+    async def _receive(self, context: RequestContext, answer: Callable[[], Response]) -> Response:
+        if self.rights.sign_in == "token":  # no browser adds one by itself, so no other site can send this
+            context.body = await read_body(context.request)
+            return await run_in_threadpool(answer)
+        context.form = await read_form(context.request, with_file=self._takes_file)
+        return await run_in_threadpool(self._post, context, answer)
 
     def _post(self, context: RequestContext, answer: Callable[[], Response]) -> Response:
         if not context.is_own_form():

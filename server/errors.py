@@ -11,6 +11,7 @@ from digline.core.phrases import say
 from digline.core.refusals import Conflict, Forbidden, NotFound, Refusal, Unreadable
 from digline.host.access.suite_view import not_found
 from digline.host.accounts.throttle import Throttled
+from digline.host.requests.asking import OverTheLimit
 from digline.report.language import language
 from digline.server.forms import TooLarge
 from digline.server.request_context import RequestContext
@@ -30,6 +31,7 @@ _STATUSES = {
     TooLarge: 413,
     Unreadable: 422,
     Throttled: 429,
+    OverTheLimit: 429,
 }
 _log = logging.getLogger("uvicorn.error")
 

@@ -40,6 +40,15 @@ async def read_form(request: Request, *, with_file: FileLimit | None) -> FormDat
     return FormData([*parse_qsl(body.decode(errors="replace"), keep_blank_values=True)])
 
 
+async def read_body(request: Request) -> bytes:
+    """For the API."""
+    too_large = TooLarge(say("The request is larger than 10 kB."))
+    try:
+        return b"".join([chunk async for chunk in _up_to(request, 10_000, too_large)])
+    except ClientDisconnect:
+        raise Refusal(say("The request did not arrive whole."), say("Send it again.")) from None
+
+
 async def read_strangers_form(request: Request) -> FormData:
     """Whoever is not signed in gets no more read than a form without a file. A larger one counts as empty."""
     size = request.headers.get("content-length", "")

@@ -41,6 +41,7 @@ class RequestContext:
         self.request = request
         self.route_name = route_name
         self.form = FormData()
+        self.body = b""  # of a POST to the API
         # For the activity log, where the path does not say which run or case a page is about.
         self.shown_run = self.shown_case = ""
         self._settings: Settings = request.app.state.settings

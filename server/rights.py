@@ -59,3 +59,9 @@ MANAGES_PEOPLE = Rights(
 )
 
 TOKEN_READS = Rights("token", frozenset({"read"}), _to_suite(admission.open_for_token))
+TOKEN_REQUESTS = Rights("token", frozenset({"request"}), _to_suite(admission.open_as_requester))
+TOKENS_SUITES = Rights(
+    "token",
+    frozenset({"read"}),
+    lambda settings, token, path: admission.every_suite_for_token(settings.store, token),
+)

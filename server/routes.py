@@ -19,6 +19,8 @@ from digline.server.rights import (
     SIGNED_IN,
     STARTS_SUITES,
     TOKEN_READS,
+    TOKEN_REQUESTS,
+    TOKENS_SUITES,
 )
 from digline.server.views import (
     activity,
@@ -35,6 +37,7 @@ from digline.server.views import (
     policy_form,
     reference,
     report,
+    request_queue,
     resolve,
     reviews,
     sign_in,
@@ -46,6 +49,7 @@ TENANT = "/tenants/{tenant}"
 SUITE = TENANT + "/suites/{suite}"
 RUN = SUITE + "/runs/{key}"
 CASE = SUITE + "/cases/{token}"
+REQUEST = SUITE + "/requests/{request}"
 VERSION = SUITE + "/case-versions/{number}"
 
 ROUTES = [
@@ -144,7 +148,15 @@ ROUTES = [
     Route("reviews", "GET", SUITE + "/reviews", reviews.page, ANY_ROLE, "nothing"),
     Route("next_review", "GET", RUN + "/review", reviews.go_on, KEEPS_CASES, "nothing"),
     Route("review", "POST", CASE, reviews.submit, KEEPS_CASES, "own event"),
+    # Requesting runs.
+    Route("requests", "GET", SUITE + "/requests", request_queue.page, ANY_ROLE, "nothing"),
+    Route("run_now", "POST", SUITE + "/requests", request_queue.run_now, KEEPS_CASES, "own event"),
+    Route("request", "GET", REQUEST, request_queue.one, ANY_ROLE, "nothing"),
+    Route("decide_request", "POST", REQUEST, request_queue.decide, OWNER_WITH_ACCOUNT, "own event"),
+    Route("request_log", "GET", REQUEST + "/log", request_queue.log, OWNER, Shows(Read, Page.REQUEST_LOG)),
     # Deciding.
+    Route("accept", "GET", RUN + "/accept", decision.form, OWNER, Shows(Read, Page.ACCEPTANCE_FORM)),
+    Route("accept", "POST", RUN + "/accept", decision.accept, OWNER, "own event"),
     Route("promote", "GET", RUN + "/promote", decision.form, OWNER, Shows(Read, Page.APPROVAL_FORM)),
     Route("promote", "POST", RUN + "/promote", decision.approve, OWNER, "own event"),
     Route("decide", "POST", RUN + "/decide", decision.decline, OWNER, "own event"),
@@ -199,4 +211,8 @@ ROUTES = [
     Route("api_gate", "GET", API + RUN + "/gate", api.gate, TOKEN_READS, Shows(Projected, Page.GATE)),
     Route("api_facts", "GET", API + RUN + "/facts", api.facts, TOKEN_READS, "nothing"),
     Route("api_policy", "GET", API + SUITE + "/policy", api.policy, TOKEN_READS, "nothing"),
+    Route("api_suites", "GET", API + "/suites", api.suites, TOKENS_SUITES, "nothing"),
+    Route("api_requests", "GET", API + SUITE + "/requests", api.requests, TOKEN_READS, "nothing"),
+    Route("api_ask", "POST", API + SUITE + "/requests", api.ask, TOKEN_REQUESTS, Shows(Projected, Page.GATE)),
+    Route("api_request", "GET", API + REQUEST, api.request, TOKEN_READS, Shows(Projected, Page.GATE)),
 ]

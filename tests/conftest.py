@@ -8,6 +8,7 @@ from digline.cli.entry import invoke
 from digline.host.suites.import_scope import ImportScope
 from digline.store.layout import StoredSuite
 from tests.support.builders import files_of_no_area
+from tools.system_packages import bubblewrap
 
 # `site` comes first, as others import it.
 pytest_plugins = [
@@ -20,6 +21,7 @@ pytest_plugins = [
         "lived_in",
         "noisy",
         "parties",
+        "pipeline",
         "providers",
         "result_files",
     )
@@ -66,6 +68,11 @@ def stored(tmp_path):
     return StoredSuite(tmp_path, "acme", "support")
 
 
+@pytest.fixture(scope="session")
+def sandbox():
+    return bubblewrap()
+
+
 @pytest.fixture(autouse=True)
 def no_file_outside_an_area(request):
     """Whatever any test makes digline store must belong to a declared area, or erasure would miss it."""
@@ -77,6 +84,8 @@ def no_file_outside_an_area(request):
 
 def pytest_collection_modifyitems(items):
     for item in items:
-        # `provider` imports the vendors' SDKs, and `parties` runs git a dozen times.
-        if item.path.parent.name in ("browser", "stories") or {"provider", "parties"} & {*item.fixturenames}:
+        # `provider` imports the vendors' SDKs, and the others run git a dozen times.
+        if item.path.parent.name in ("browser", "stories") or {"provider", "parties", "pipeline"} & {
+            *item.fixturenames
+        }:
             item.add_marker("slow")

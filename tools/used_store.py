@@ -14,6 +14,8 @@ import tarfile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from tools.forge import Forge
+
 PASSWORD = "a long password"
 
 SUITE = """\
@@ -45,7 +47,7 @@ suite = Suite(
 
 
 class UsedStore:
-    """The suite `support` has a history. The newest run of `billing` was pruned."""
+    """The suite `support` has a history. The newest run of `billing` was pruned. A worker ran `search`."""
 
     def __init__(self, digline: str, folder: Path) -> None:
         self._digline, self._folder = digline, folder
@@ -55,6 +57,7 @@ class UsedStore:
         self._add_people()
         self._use_support()
         self._use_billing()
+        self._use_worker()
 
     def readings(self) -> list[dict[str, object]]:
         """What the commands that only read say of it."""
@@ -116,6 +119,18 @@ class UsedStore:
         self._call("promote", "--name", "billing", "--run", approved, "--replacing", older)
         self._run("pruned", SUITE="billing")
         self._call("prune", "--name", "billing", "--keep-days", "0", "--answers-days", "0")
+
+    def _use_worker(self) -> None:
+        search = ("--tenant", "acme", "--name", "search")
+        with TemporaryDirectory() as temporary:
+            forge = Forge(Path(temporary))
+            forge.configure(name="search", cases="stored", setup="echo Nothing to install")
+            forge.set_cases("Ugo")
+            self._call("cases", "import", str(forge.cases), *search)
+            self._call("policy", "--daily-limit", "7", *search)
+            for commit in (forge.first, forge.pull_request({"rude.txt": "Ugo"})):
+                self._call("queue", "add", "--commit", commit, *search)
+            self._call("worker", "--config", str(forge.config), "--once")
 
     def _run(self, name: str, *flags: str, **variables: str) -> str:
         self.keys[name] = self._call("run", *flags, check=True, **variables).stdout.strip()

@@ -29,6 +29,9 @@ COMMANDS = {
     "register": "promote",
     "policy": "set_policy",
     "project": "project",
+    "worker": "work",
+    "queue": "manage_queue",
+    "request": "request_run",
     "pull": "house",
     "adopt": "house",
     "gate": "house",
@@ -68,7 +71,7 @@ class _Commands(click.Group):
 def digline() -> None:
     """Regression testing for LLM applications whose test data may not leave its owner.
 
-    Exit codes: 0 not worse, 1 worse, 2 could not be judged, 64 refused, 70 a bug.
+    Exit codes: 0 not worse, 1 worse, 2 could not be judged, 64 refused, 70 a bug, 75 not finished yet.
     """
 
 

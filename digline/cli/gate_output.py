@@ -12,15 +12,15 @@ import click
 from digline.cli import options
 from digline.cli.terminal import STATE_COLOURS, Terminal
 from digline.core.gate.headline import Headline, State
-from digline.core.gate.policy import Overrides
+from digline.core.gate.policy import NO_OVERRIDES, Overrides
 from digline.core.phrases import Phrase, say
 from digline.core.refusals import Refusal
 from digline.host.runs.commits import ON_A_CLEAN_CHECKOUT, is_commit_tied, require_measured_on, untied_note
 from digline.host.runs.workspace import Workspace, gate_judgement
-from digline.report.gate.checklist import Row, rows
-from digline.report.gate.markdown import render_markdown
+from digline.report.gate.checklist import Row, rows, verdict_row
+from digline.report.gate.markdown import brief_markdown, render_markdown
 from digline.report.gate.summary import GateSummary
-from digline.report.json_output import gate_json
+from digline.report.json_output import OUTPUT_VERSION, gate_json
 from digline.report.wording.verdict_wording import verdict_lines
 from digline.store.files import STORE_FOLDER, writing
 
@@ -40,21 +40,27 @@ class GateChoices:
 
 def gate_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Adds --locale and the gate's flags, and gives the command a `terminal` and its `choices`."""
+    commit = click.option(
+        "--commit", metavar="SHA", help="Refuse a run that was not measured on this commit."
+    )
+    return options.stacked(options.overriding, commit, result_options)(command)
+
+
+def result_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Those of them that say how the result is given."""
 
     @options.locale_option()
     @options.json_detail("headline")
-    @options.overriding
-    @click.option("--commit", metavar="SHA", help="Refuse a run that was not measured on this commit.")
     @_result_file("--junit", "Also write the result as JUnit XML.")
     @_result_file("--markdown", "Also write the result as Markdown.")
     @wraps(command)
     def with_choices(
         terminal: Terminal,
         detail: str | None,
-        overrides: Overrides,
         commit: str | None,
         junit: Path | None,
         markdown: Path | None,
+        overrides: Overrides = NO_OVERRIDES,
         **others: Any,
     ) -> Any:
         choices = GateChoices(detail, overrides, commit, junit, markdown)
@@ -91,18 +97,42 @@ def gate_stored_run(
     return conclude(GateSummary(judgement, notes=notes), choices, terminal)
 
 
-def conclude(summary: GateSummary, choices: GateChoices, terminal: Terminal) -> int:
-    """Write and print all that was asked for, and return the exit code."""
+def conclude(summary: GateSummary, choices: GateChoices, terminal: Terminal, **more: object) -> int:
+    """Write and print all that was asked for, and return the exit code. `more` is added to the JSON."""
     run, words = summary.judgement.run, terminal.words
     if choices.junit:
         _write(terminal, _junit(f"{run.tenant}.{run.suite}", list(rows(summary)), terminal), choices.junit)
     if choices.markdown:
         _write(terminal, render_markdown(summary, words), choices.markdown)
     if choices.detail:
-        terminal.json(gate_json(summary, words, full=choices.detail == "full"))
+        terminal.json(gate_json(summary, words, full=choices.detail == "full") | more)
     else:
         print_summary(terminal, summary)
-    return summary.judgement.headline.exit_code
+    return summary.exit_code
+
+
+def conclude_briefly(
+    suite: str,
+    exit_code: int,
+    tone: State,
+    lines: Sequence[Phrase],
+    choices: GateChoices,
+    terminal: Terminal,
+    **json: object,
+) -> int:
+    """As `conclude`, where there is no comparison to show."""
+    if choices.junit:
+        _write(terminal, _junit(suite, [verdict_row(exit_code, lines)], terminal), choices.junit)
+    if choices.markdown:
+        _write(terminal, brief_markdown(lines, terminal.words), choices.markdown)
+    if choices.detail:
+        sentence = " ".join(map(terminal.words, lines))
+        terminal.json(
+            {"output_version": OUTPUT_VERSION, "sentence": sentence, **json, "exit_code": exit_code}
+        )
+    else:
+        _verdict(terminal, lines, tone)
+    return exit_code
 
 
 def _result_file(flag: str, about: str) -> options.Decorator:
@@ -147,7 +177,7 @@ def print_verdict(terminal: Terminal, headline: Headline) -> None:
 
 
 def print_summary(terminal: Terminal, summary: GateSummary) -> None:
-    _verdict(terminal, summary.verdict, summary.judgement.headline.tone)
+    _verdict(terminal, summary.verdict, "not_worse" if summary.accepted else summary.judgement.headline.tone)
     for section in summary.sections:
         terminal.heading(section.title, STATE_COLOURS.get(section.tone))
         for line in section.lines:

@@ -21,6 +21,12 @@ Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 FOLDER = click.Path(file_okay=False, path_type=Path)
 FILE = click.Path(dir_okay=False, path_type=Path)
 LOCALE = click.Choice(list(LANGUAGES))
+root = click.option(
+    "--root",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    default=".",
+    help="The suite's repository. Default: the current folder.",
+)
 
 
 def stacked(*decorators: Decorator) -> Decorator:
@@ -48,12 +54,7 @@ def locale_option(*, must_choose: bool = False) -> Decorator:
 def in_store(command: Callable[..., Any]) -> Callable[..., Any]:
     """Adds --root and --store, and gives the command both as folders."""
 
-    @click.option(
-        "--root",
-        type=click.Path(exists=True, file_okay=False, path_type=Path),
-        default=".",
-        help="The suite's repository. Default: the current folder.",
-    )
+    @root
     @click.option(
         "--store",
         type=FOLDER,
@@ -133,6 +134,11 @@ false_alarms = click.option(
     type=float,
     metavar="RATE",
     help="The evidence gate's rate of false alarms, such as 0.05.",
+)
+at_the_owners = stacked(
+    click.option("--from", "server", metavar="URL", required=True, help="The owner's dashboard."),
+    click.option("--tenant", required=True),
+    click.option("--name", required=True, help="The suite's name."),
 )
 label = click.option("--label", default="", metavar="TEXT", help="A name for the run, shown in lists.")
 

@@ -11,9 +11,10 @@ import msgspec
 
 from digline.core.limits import as_percent
 from digline.core.phrases import Phrase, say, say_n
+from digline.core.requests import Decision
 from digline.core.roles import ROLE_WORDS, Role
 
-Topic = Literal["decisions", "cases", "reading", "handed", "removals", "sign-ins", "access"]
+Topic = Literal["decisions", "requests", "cases", "reading", "handed", "removals", "sign-ins", "access"]
 Disposition = Literal["accepted", "rejected", "unsure"]
 
 
@@ -104,6 +105,8 @@ class Page(StrEnum):
     CASES_FILE = "/cases.xlsx"
     CASES_VERSION = "/case-versions/{number}"
     CASES_UPLOAD = "/case-upload"
+    REQUEST_LOG = "/requests/{request}/log"
+    ACCEPTANCE_FORM = "/runs/{key}/accept"
 
 
 _PAGE_WORDS: dict[str, Phrase] = {
@@ -123,6 +126,8 @@ _PAGE_WORDS: dict[str, Phrase] = {
     Page.CASES_FILE: say("the stored cases"),
     Page.CASES_VERSION: say("a version of the stored cases"),
     Page.CASES_UPLOAD: say("the preview of an upload"),
+    Page.REQUEST_LOG: say("the log of a request"),
+    Page.ACCEPTANCE_FORM: say("the form for accepting a trial"),
 }
 
 
@@ -207,6 +212,50 @@ class Reviewed(AboutCases, frozen=True, kw_only=True):
         return say("Reviewed an answer as right") if self.right else say("Reviewed an answer as wrong")
 
 
+# Requesting runs
+
+
+class AboutRequest(Event, frozen=True, kw_only=True):
+    topics = ("requests",)
+    request: str
+    commit: str  # empty for the head of the branch, until the worker has looked
+
+    @property
+    def subject(self) -> Phrase:
+        return (
+            say("commit {commit}", commit=self.commit[:12]) if self.commit else say("the head of the branch")
+        )
+
+
+class Requested(AboutRequest, frozen=True, kw_only=True):
+    action = "requested"
+
+    def words(self) -> Phrase:
+        return say("Requested a run: {subject}", subject=self.subject)
+
+
+class RequestDecided(AboutRequest, frozen=True, kw_only=True):
+    action = "request_decided"
+    decision: Decision
+
+    def words(self) -> Phrase:
+        return {
+            "allowed": say("Allowed a request: {subject}", subject=self.subject),
+            "declined": say("Declined a request: {subject}", subject=self.subject),
+            "cancelled": say("Cancelled a request: {subject}", subject=self.subject),
+        }[self.decision]
+
+
+class RequestStarted(AboutRequest, frozen=True, kw_only=True):
+    action = "request_started"
+    confined: bool
+
+    def words(self) -> Phrase:
+        if self.confined:
+            return say("Started a run in the sandbox: {subject}", subject=self.subject)
+        return say("Started a run without a sandbox: {subject}", subject=self.subject)
+
+
 # Deciding
 
 
@@ -233,6 +282,15 @@ class Decided(Event, frozen=True, kw_only=True):
         }[self.disposition]
 
 
+class TrialAccepted(Event, frozen=True, kw_only=True):
+    action = "trial_accepted"
+    topics = ("decisions", "requests")
+    against: str  # the baseline's key
+
+    def words(self) -> Phrase:
+        return say("Accepted a trial")
+
+
 class PolicySet(Event, frozen=True, kw_only=True):
     action = "policy_set"
     topics = ("decisions",)
@@ -247,10 +305,24 @@ class PolicySet(Event, frozen=True, kw_only=True):
                 before=_gate(self.before),
                 after=_gate(self.after),
             )
+        if self.setting in _REQUEST_SETTINGS:
+            return say(
+                "Changed {setting} from {before} to {after}",
+                setting=_REQUEST_SETTINGS[self.setting],
+                before=self.before,
+                after=self.after,
+            )
         shares = {"before": as_percent(self.before), "after": as_percent(self.after)}
         if self.setting == "false_alarms":
             return say("Changed the rate of false alarms from {before}% to {after}%", **shares)
         return say("Changed the share of cases that may be lost from {before}% to {after}%", **shares)
+
+
+_REQUEST_SETTINGS = {
+    "requests": say("the rule for requests"),
+    "daily_limit": say("the daily limit of requests"),
+    "house_sees": say("what the software house sees"),
+}
 
 
 def _gate(name: str) -> Phrase:
@@ -346,8 +418,11 @@ class TokenCreated(Event, frozen=True, kw_only=True):
     action = "token_created"
     topics = ("access",)
     token: str
+    may_request: bool = False
 
     def words(self) -> Phrase:
+        if self.may_request:
+            return say("Made API token {id}, which may request runs", id=self.token)
         return say("Made API token {id}", id=self.token)
 
 

@@ -17,7 +17,7 @@ ROLE_WORDS: dict[Role, Phrase] = {
 
 
 # What an API token can be allowed to do. Whatever it reads is what the house reads.
-TokenRight = Literal["read"]
+TokenRight = Literal["read", "request"]
 
 
 def role_named(text: str) -> Role:

@@ -85,6 +85,8 @@ def execute(
     else:
         files = Files(artifacts, tuple(sorted(Path(path).as_posix() for path in pinned or suite.pinned)))
     suite = priced(suite, target)
+    if callable(expect_commit := getattr(target, "expect_commit", None)):
+        expect_commit(git_commit)
     results, finished = dict(done or {}), []
     with (
         Caller(target, timeout) as ask,

@@ -50,13 +50,14 @@ _MIGRATIONS = [
         "ALTER TABLE api_tokens ADD COLUMN last_used_at TEXT",
         "CREATE TABLE token_forms (key_hash TEXT PRIMARY KEY)",
     ],
+    ["ALTER TABLE api_tokens ADD COLUMN may_request INTEGER NOT NULL DEFAULT 0"],
 ]
 # For all tenants, none of whose names starts with a dot. It knows staff, and no case.
 ACCOUNTS = PlainArea(".accounts/accounts.sqlite", version=len(_MIGRATIONS))
 
 # Lets a secret scanner know one when it sees it.
 _TOKEN_PREFIX = "dgl_"
-_TOKEN_COLUMNS = "id, tenant, role, label, created_by, created_at, expires_at, last_used_at"
+_TOKEN_COLUMNS = "id, tenant, role, label, created_by, created_at, expires_at, last_used_at, may_request"
 
 
 @dataclass(frozen=True, slots=True)
@@ -204,10 +205,11 @@ class ApiToken:
     created_at: str
     expires_at: str | None
     last_used_at: str | None = None
+    may_request: bool = False
 
     @property
     def rights(self) -> frozenset[TokenRight]:
-        return frozenset({"read"})
+        return frozenset({"read", "request"} if self.may_request else {"read"})
 
     def expired(self, now: str) -> bool:
         return self.expires_at is not None and self.expires_at <= now
@@ -220,10 +222,10 @@ class ApiTokens:
     def add(self, token: ApiToken) -> str:
         """Returns the secret, which is never seen again."""
         secret = f"{_TOKEN_PREFIX}{token.id}_{secrets.token_urlsafe(32)}"
-        values = [value and storable(value) for value in astuple(token)]
+        values = [storable(value) if isinstance(value, str) else value for value in astuple(token)]
         with self._accounts.open() as db:
             db.execute(
-                f"INSERT INTO api_tokens ({_TOKEN_COLUMNS}, secret_hash) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                f"INSERT INTO api_tokens ({_TOKEN_COLUMNS}, secret_hash) VALUES ({'?, ' * len(values)}?)",
                 (*values, _hashed(secret)),
             )
         return secret

@@ -23,16 +23,24 @@ from digline.store.projected import HOUSE_KEY, HOUSE_POLICY, PROJECTED, PULLED_F
 from digline.store.pruned import PRUNED
 from digline.store.refused_runs import REFUSED_RUNS
 from digline.store.register import REGISTER
+from digline.store.requests.folders import MIRRORS, SCRATCH
+from digline.store.requests.logs import RUN_LOGS, SETUP_LOGS
+from digline.store.requests.queue import REQUESTS
+from digline.store.requests.request_policy import REQUEST_POLICIES
+from digline.store.requests.worker_state import SERVED, WORKER_LOCK
 from digline.store.reviews import REVIEWS
 from digline.store.run_info import RUN_INFO
 from digline.store.run_inputs import CASE_FIELDS, FINGERPRINTS
-from digline.store.runs import RUNS
+from digline.store.runs import RUNS, TRIALS
 from digline.store.stored_cases.case_database import STORED_CASES
+from digline.store.trials import ACCEPTANCES, ANCESTORS
 
 AREAS: tuple[Area, ...] = (
     NAME_TABLE,  # first, so that nothing gives an erased name a new token meanwhile
     NAME_TABLE_ID,
+    ACCEPTANCES,
     ACCOUNTS,
+    ANCESTORS,
     APPROVALS,
     BASELINES,
     CASE_FIELDS,
@@ -44,6 +52,7 @@ AREAS: tuple[Area, ...] = (
     INDEX,
     JOURNALS,
     LOCKS,
+    MIRRORS,
     OUTLASTED,
     PASSAGES,
     PEER_JOURNALS,
@@ -54,17 +63,26 @@ AREAS: tuple[Area, ...] = (
     REFUSED_RUNS,
     REGISTER,
     REPLACED,
+    REQUESTS,
+    REQUEST_POLICIES,
     REVIEWS,
     RUN_INFO,
+    RUN_LOGS,
+    SCRATCH,
+    SERVED,
+    SETUP_LOGS,
     STORED_CASES,
-    RUNS,  # after all that is kept beside a run, so that a deletion which was killed still finds it
+    WORKER_LOCK,
+    # After all that is kept beside a run, so that a deletion which was killed still finds it.
+    TRIALS,
+    RUNS,
     ACTIVITY,  # last, so that an erasure is entered when it has been done
 )
 PERSONAL_AREAS = [area for area in AREAS if isinstance(area, PersonalArea)]
 
 
 def suites_in(root: Path, tenant: str) -> list[StoredSuite]:
-    areas = (RUNS, JOURNALS, BASELINES, REFUSED_RUNS, STORED_CASES)
+    areas = (RUNS, JOURNALS, BASELINES, REFUSED_RUNS, STORED_CASES, SERVED, REQUESTS)
     names = {name for area in areas for name in area.suite_names(root, tenant)}
     return [StoredSuite(root, tenant, name) for name in sorted(names)]
 

@@ -12,7 +12,7 @@ from digline.core.events import Promoted
 from digline.core.gate.judgement import Judgement
 from digline.core.gate.policy import NO_OVERRIDES, Overrides, Policy
 from digline.core.phrases import say
-from digline.core.refusals import Conflict, Unreadable
+from digline.core.refusals import Conflict, Refusal, Unreadable
 from digline.store.accounts import ACCOUNTS
 from digline.store.activity_log import ActivityLog
 from digline.store.approvals import APPROVALS, Approval, Promotion, write_approval
@@ -21,7 +21,8 @@ from digline.store.layout import StoredSuite, no_such_run, tenants_in
 from digline.store.locks import suite_lock
 from digline.store.policies import POLICIES, read_policies
 from digline.store.run_inputs import FINGERPRINTS, read_fingerprints
-from digline.store.runs import RUNS, DocumentArea, read_document, read_run
+from digline.store.runs import RUNS, DocumentArea, is_trial, read_document, read_run, run_file
+from digline.store.trials import ANCESTORS, is_behind
 
 NO_BASELINE = "none"
 
@@ -62,14 +63,16 @@ def read_judgement(
     run, edits = read_run(suite, key), NO_EDITS
     if baseline and baseline.key != key:
         edits = edits_between(read_fingerprints(suite, key), read_fingerprints(suite, baseline.key))
+        edits = replace(edits, behind=is_behind(suite, key, baseline))
     return Judgement.of(run, baseline, policy or read_policies(suite).present, overrides, edits)
 
 
 def judgement_files(suite: StoredSuite, key: str, baseline_key: str | None) -> list[Path]:
     """All that `read_judgement` can have read, for whoever keeps its result."""
     files = [
-        RUNS.file(suite, key),
+        run_file(suite, key),
         FINGERPRINTS.file(suite, key),
+        ANCESTORS.file(suite, key),
         POLICIES.file(suite),
         BASELINES.file(suite),
     ]
@@ -88,6 +91,8 @@ def swap_baseline(
 ) -> Run:
     """Make a run the baseline, if `replacing` still is it and `require` does not refuse."""
     with suite_lock(suite):
+        if is_trial(suite, key):
+            raise trial_not_promotable()
         judgement = read_judgement(suite, key, present := read_baseline(suite))
         run = judgement.run
         if (found := present.key if present else None) != replacing:
@@ -115,6 +120,13 @@ def swap_baseline(
             write_approval(suite, Approval(1, promotion_of(baseline), replaced, by, reason, answers))
             BASELINES.write(suite, run_to_bytes(baseline))
         return baseline
+
+
+def trial_not_promotable() -> Refusal:
+    return Refusal(
+        say("This run is a trial, and cannot be the baseline."),
+        say("Accept it instead. It then becomes the baseline when its change is merged."),
+    )
 
 
 def baseline_lost(suite: StoredSuite) -> bool:

@@ -38,7 +38,7 @@ def is_running(suite: StoredSuite, key: str) -> bool:
         return False
     # One asks by trying the run's lock, so those who ask take turns: each would take the other for the run.
     with suppress(Refusal), locked(LOCKS.top(suite) / "asking"):
-        return _is_held(run_lock_file(suite, key))
+        return is_held(run_lock_file(suite, key))
     return False
 
 
@@ -84,13 +84,13 @@ def refuse_to_wait() -> None:
 
 def _has_writers(suite: StoredSuite) -> bool:
     for name in names_in(_writers(suite)):
-        if _is_held(_writers(suite) / name):
+        if is_held(_writers(suite) / name):
             return True
         remove_lock_file(_writers(suite) / name)  # its writer was killed
     return False
 
 
-def _is_held(path: Path) -> bool:
+def is_held(path: Path) -> bool:
     try:
         with locked(path, seconds=0):
             return False

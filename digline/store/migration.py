@@ -11,7 +11,7 @@ from digline.store.baselines import BASELINES
 from digline.store.files import read_file, write_file
 from digline.store.layout import StoredSuite
 from digline.store.locks import suite_lock
-from digline.store.runs import RUNS, read_document
+from digline.store.runs import RUNS, TRIALS, read_document
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +24,7 @@ class Migration:
 def migrate_documents(suite: StoredSuite, *, dry_run: bool) -> Migration:
     upgraded, current, refused = [], 0, []
     with nullcontext() if dry_run else suite_lock(suite):
-        for path in (BASELINES.file(suite), *reversed(RUNS.files(suite))):
+        for path in (BASELINES.file(suite), *reversed(RUNS.files(suite)), *TRIALS.files(suite)):
             try:
                 if (run := read_document(suite, path)) is None:
                     continue

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass, field
+from itertools import chain
 
 import msgspec
 
@@ -25,7 +26,7 @@ from digline.store.name_table import remove_names
 from digline.store.name_table.table import stored_names
 from digline.store.pruned import note_pruned
 from digline.store.register import read_register
-from digline.store.runs import RUNS, run_keys
+from digline.store.runs import RUNS, TRIALS, keys_with_trials, run_file, run_keys
 
 _DATED = re.compile(r"\d{4}-\d\d-\d\dT")
 
@@ -58,7 +59,7 @@ def delete_run(suite: StoredSuite, key: str, *, at: str, by: str) -> list[str]:
         event = Deleted(suite=suite.name, run=key, copies=tuple(doomed[1:]))
         with ActivityLog(suite.root, suite.tenant).recording(event, by=by, at=at):
             for each in reversed(doomed):  # copies first, so that a second attempt still finds them
-                _remove_run(suite, each)
+                remove_run(suite, each)
             drop_caches(suite)
     return doomed
 
@@ -101,9 +102,9 @@ def _plan(suite: StoredSuite, runs_before: str, answers_before: str) -> Pruning:
 
     plan, baseline, either = Pruning(), read_baseline(suite), max(runs_before, answers_before)
     promoted = _ever_promoted(suite) | ({baseline.key} if baseline else set())
-    untouched = {key for key in run_keys(suite) if not (older(key, either) or _origin(suite, key))}
-    for path, run in RUNS.documents(suite, leaving_out=untouched):
-        if path != RUNS.file(suite, run.key):  # a copy that someone made
+    untouched = {key for key in keys_with_trials(suite) if not (older(key, either) or _origin(suite, key))}
+    for path, run in chain(RUNS.documents(suite, untouched), TRIALS.documents(suite, untouched)):
+        if path != run_file(suite, run.key):  # a copy that someone made
             continue
         if older(run.key, runs_before) and run.key not in promoted:
             plan.deleted.append(run.key)
@@ -125,12 +126,12 @@ def _carry_out(suite: StoredSuite, plan: Pruning) -> None:
         for area in PERSONAL_AREAS:
             area.remove_answers(suite, key)
     for key in sorted(plan.deleted):
-        _remove_run(suite, key)
+        remove_run(suite, key)
     for area in PERSONAL_AREAS:
         area.sweep(suite)
 
 
-def _remove_run(suite: StoredSuite, key: str) -> None:
+def remove_run(suite: StoredSuite, key: str) -> None:
     for area in AREAS:
         area.remove_run(suite, key)
 

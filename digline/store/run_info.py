@@ -12,7 +12,7 @@ from digline.core.refusals import Unreadable
 from digline.store.holdings import Erasure, HeldText, Holding
 from digline.store.layout import PersonalArea, StoredSuite
 
-StartedWith = Literal["run", "rejudge", "import", "mcp"]
+StartedWith = Literal["run", "rejudge", "import", "mcp", "worker"]
 
 
 class RunInfo(Record, frozen=True):
@@ -25,6 +25,11 @@ class RunInfo(Record, frozen=True):
     source: str = ""  # the suite's file, from the root
     commit_tied: bool = False  # whether the application that answered was loaded from the recorded commit
     cases_version: int = 0  # of the stored cases, if it ran those
+    # Of a run that the worker made.
+    request: str = ""
+    unconfined: bool = False
+    services: tuple[str, ...] = ()  # those that it reached
+    reused: str = ""  # the run of which it is a copy
 
 
 class _RunInfos(PersonalArea):

@@ -50,12 +50,28 @@ class DocumentArea(PersonalArea):
 
 class _Runs(DocumentArea):
     def remove_answers(self, suite: StoredSuite, key: str) -> None:
+        if not self.file(suite, key).exists():
+            return
         run = read_run(suite, key)
         results = [replace(case, responses=[WITHHELD_RESPONSE] * len(case.responses)) for case in run.results]
         self.write(suite, run_to_bytes(replace(run, results=results)), key)
 
 
 RUNS = _Runs("{tenant}/runs/{suite}/{run}.json", version=SCHEMA_VERSION)
+# Runs of commits that were not the head of the branch. They are apart, so that no list of runs has them.
+TRIALS = _Runs("{tenant}/trials/{suite}/{run}.json", version=SCHEMA_VERSION)
+
+
+def is_trial(suite: StoredSuite, key: str) -> bool:
+    return TRIALS.file(suite, key).exists()
+
+
+def run_file(suite: StoredSuite, key: str) -> Path:
+    return (TRIALS if is_trial(suite, key) else RUNS).file(suite, key)
+
+
+def keys_with_trials(suite: StoredSuite) -> list[str]:
+    return run_keys(suite) + TRIALS.keys(suite)[::-1]
 
 
 def run_keys(suite: StoredSuite) -> list[str]:
@@ -78,18 +94,18 @@ def _keys_while_unchanged(suite: StoredSuite, *stamp: int) -> Sequence[str]:
     return tuple(run_keys(suite))
 
 
-def write_run(suite: StoredSuite, run: Run) -> None:
+def write_run(suite: StoredSuite, run: Run, *, trial: bool = False) -> None:
     _require_times(run)
     if run.projected:
         raise Refusal(say("This document is a projection already."), say("Use the stored run."))
     data = run_to_bytes(run)
-    if read_file(RUNS.file(suite, run.key)) not in (None, data):
+    if read_file(run_file(suite, run.key)) not in (None, data) or (is_trial(suite, run.key) and not trial):
         raise Conflict(say("A different run is stored as {key}.", key=run.key), say("Run the suite again."))
-    RUNS.write(suite, data, run.key)
+    (TRIALS if trial else RUNS).write(suite, data, run.key)
 
 
 def read_run(suite: StoredSuite, key: str) -> Run:
-    path = RUNS.file(suite, key)
+    path = run_file(suite, key)
     if (run := read_document(suite, path)) is None:
         raise no_such_run(key)
     if run.key != key:

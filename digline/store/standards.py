@@ -14,7 +14,7 @@ from digline.store.layout import StoredSuite
 from digline.store.policies import PolicyHistory
 from digline.store.run_info import intact_run_info
 from digline.store.run_inputs import FINGERPRINTS
-from digline.store.runs import RUNS
+from digline.store.runs import RUNS, is_trial
 
 
 class Standard(NamedTuple):
@@ -49,7 +49,7 @@ def standard_of_its_day(
     suite: StoredSuite, key: str, promotions: Promotions, policies: PolicyHistory
 ) -> Standard | None:
     """None when that is the present standard, or is no longer known."""
-    if not (chain := promotions.chain):
+    if not (chain := promotions.chain) or is_trial(suite, key):
         return None
     info = intact_run_info(suite, key)
     ended = max(key, slug(info.finished_at) if info else "")

@@ -1,8 +1,10 @@
 """An application reached over HTTP: one JSON request for each sample, or for each turn of one."""
 
 import json
+import reprlib
 import threading
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -18,14 +20,18 @@ from digline.core.validation import require_count, require_positive, require_tex
 from digline.inputs.text_files import log_note
 from digline.targets.bodies import fill, leaves, variables_read
 from digline.targets.conversations import at_turn, converse, is_turns, place_of_turn
-from digline.targets.retries import Rejected, is_busy, with_retries
-from digline.targets.service_replies import read_reply
+from digline.targets.retries import CallFailed, Rejected, is_busy, with_retries
+from digline.targets.service_replies import ServiceReply, read_reply
 from digline.targets.urls import host_of, require_url, resolved_headers, resolved_url
 
 if TYPE_CHECKING:
     import httpx2
 
     from digline.targets.transport import BoundedClient
+
+
+class OtherCommit(Refusal):
+    """The service that answered is not the version that the run is about."""
 
 
 @dataclass(eq=False)
@@ -42,6 +48,8 @@ class HttpTarget:
     - `latency_from_response`: the path to a latency in milliseconds. Without it, the request is timed.
     - `config_path`, `expect_config`: where the service states its settings, and what they must include.
       Settings that change during a run are an error.
+    - `commit_path`: where the service states its commit, whole or as its first 7 digits or more. It must be
+      the run's.
     - `headers`: a value may hold `${VARIABLE}`, to keep a secret out of the suite. So may `url`.
     - `timeout`: the seconds for one attempt.
     - `retries`: how many more attempts to make after 429, 503 or a refused connection.
@@ -78,6 +86,7 @@ class HttpTarget:
     timeout: float = 30.0
     retries: int = 2
     context_path: str | None = field(default=None, metadata=ADDED_LATER)
+    commit_path: str | None = field(default=None, metadata=ADDED_LATER)
 
     def __post_init__(self) -> None:
         require_url("HttpTarget.url", self.url)
@@ -86,10 +95,14 @@ class HttpTarget:
         if self.expect_config is not None and self.config_path is None:
             raise Refusal(say("expect_config needs config_path, to know where the reply states it."))
         require_text("HttpTarget.output_path", self.output_path)
+        if self.commit_path is not None:
+            require_text("HttpTarget.commit_path", self.commit_path)
         require_positive("HttpTarget.timeout", self.timeout)
         require_count("HttpTarget.retries", self.retries)
         self.config: Mapping[str, ConfigValue] = {}
         self._noting = threading.Lock()
+        self._commit = ""
+        self.other_commit: OtherCommit | None = None
 
     @property
     def endpoint(self) -> str:
@@ -104,6 +117,15 @@ class HttpTarget:
         if any(case.turns for case in asked_once) and not any(map(is_turns, variables_read(self.body))):
             log_note(say("The request does not read case.turn, so a case with turns is asked once."))
         self._client.require_service(self.endpoint)
+
+    def expect_commit(self, commit: str | None) -> None:
+        """Set the commit that the service must state at `commit_path`. `execute` calls this for you."""
+        self._commit, self.other_commit = (commit or "").removesuffix("-dirty").lower(), None
+        if self.commit_path is not None and not commit:
+            raise Refusal(
+                say("The target has commit_path, and this run has no commit to hold the service to."),
+                say("Run the suite in a git checkout."),
+            )
 
     def __call__(self, case: Case) -> Response:
         """Post one case to the service, and return its answer."""
@@ -137,6 +159,8 @@ class HttpTarget:
         post = partial(self._post, self._client, json.dumps(body).encode(), cookies)
         received, elapsed_ms = with_retries(post, self.retries, is_busy)
         reply = read_reply(received)
+        if self.commit_path is not None and self._commit:
+            self._require_commit(reply, self.commit_path)
         if self.config_path:
             self._note_config(reply.last(self.config_path))
         calls, tools = reply.joined(self.tool_calls_path), reply.joined(self.tools_path)
@@ -171,6 +195,27 @@ class HttpTarget:
         if not (reply := client.post_in_session(self.endpoint, content, cookies)).is_success:
             raise Rejected(reply.status_code, reply.headers, reply.reason_phrase)
         return reply
+
+    def _require_commit(self, reply: ServiceReply, path: str) -> None:
+        stated = None
+        with suppress(LookupError, CallFailed):
+            stated = reply.last(path)
+        if (
+            isinstance(stated, str)
+            and len(short := stated.strip().lower()) >= 7
+            and self._commit.startswith(short)
+        ):
+            return
+        self.other_commit = OtherCommit(
+            say(
+                "The service does not state the commit {commit} at {path}.",
+                commit=self._commit[:12],
+                path=path,
+            ),
+            say("Deploy that commit, and run the suite again."),
+            cause="" if stated is None else reprlib.repr(stated),
+        )
+        raise self.other_commit
 
     def _note_config(self, reported: Mapping[str, ConfigValue]) -> None:
         """A run measures one system, so an answer from another one is an error."""

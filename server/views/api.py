@@ -1,23 +1,66 @@
-"""What a pipeline reads."""
+"""What a pipeline reads, and how it asks for a run."""
 
 from typing import TypeVar
 
+import msgspec
 from starlette.responses import JSONResponse, Response
 
 from digline.core.document.codec import run_to_bytes, to_json
 from digline.core.gate.policy import Overrides
 from digline.core.gate.run_facts import OwnersPolicy
 from digline.core.phrases import say
-from digline.core.refusals import Conflict
+from digline.core.refusals import Conflict, Forbidden, Refusal
 from digline.core.validation import invalid
 from digline.host.access.projected_view import ProjectedView
+from digline.host.access.requester_acts import RequesterActs
+from digline.host.runs.counted import counted_json
 from digline.host.runs.list_json import listing_json, run_row
 from digline.report.gate.summary import GateSummary
-from digline.report.json_output import gate_json
+from digline.report.json_output import OUTPUT_VERSION, gate_json
 from digline.report.language import language
+from digline.report.visible import visible
 from digline.server.request_context import PAGE_SIZE, RequestContext
 
 Number = TypeVar("Number", int, float)
+
+
+class _Asked(msgspec.Struct, forbid_unknown_fields=True):
+    commit: str
+    label: str | None = None
+    again: bool = False
+
+
+def suites(context: RequestContext, every: list[ProjectedView]) -> Response:
+    listed = [{"tenant": suite.tenant, "name": suite.name} for suite in every]
+    return JSONResponse({"output_version": OUTPUT_VERSION, "suites": listed})
+
+
+def ask(context: RequestContext, requester: RequesterActs) -> Response:
+    try:
+        asked = msgspec.json.decode(context.body, type=_Asked)
+    except (ValueError, RecursionError) as error:
+        fix = say("Send a JSON object with commit, and if you like, label and again.")
+        raise Refusal(say("The request cannot be read: {why}.", why=visible(str(error))), fix) from None
+    request_id = requester.ask(asked.commit, asked.label or "", again=asked.again)
+    return _status(context, requester.view, request_id)
+
+
+def request(context: RequestContext, suite: ProjectedView) -> Response:
+    return _status(context, suite, context.request.path_params["request"])
+
+
+def requests(context: RequestContext, suite: ProjectedView) -> Response:
+    """The first page begins with all that are open."""
+    found = suite.requests(start := _start(context), PAGE_SIZE)
+    rows = [*(() if start else reversed(found.open)), *found.ended]
+    return JSONResponse(
+        {
+            "output_version": OUTPUT_VERSION,
+            "total": len(found.open) + found.total_ended,
+            "page_size": PAGE_SIZE,
+            "requests": [msgspec.to_builtins(row.status) for row in rows],
+        }
+    )
 
 
 def baseline(context: RequestContext, suite: ProjectedView) -> Response:
@@ -27,8 +70,13 @@ def baseline(context: RequestContext, suite: ProjectedView) -> Response:
 
 
 def runs(context: RequestContext, suite: ProjectedView) -> Response:
-    page = _number(context, "page", int) or 1
-    listing = suite.listing((max(page, 1) - 1) * PAGE_SIZE, PAGE_SIZE)
+    if suite.counts_only:
+        counted, total = suite.counted_list(_start(context), PAGE_SIZE)
+        rows = list(map(counted_json, counted))
+        return JSONResponse(
+            {"output_version": OUTPUT_VERSION, "total": total, "page_size": PAGE_SIZE, "runs": rows}
+        )
+    listing = suite.listing(_start(context), PAGE_SIZE)
     return JSONResponse(
         {
             **listing_json(listing),
@@ -40,17 +88,18 @@ def runs(context: RequestContext, suite: ProjectedView) -> Response:
 
 
 def run(context: RequestContext, suite: ProjectedView) -> Response:
-    projected = suite.report(context.request.path_params["key"], today=True).judgement.run
+    projected = suite.projected_run(context.request.path_params["key"])
+    context.shown_run = projected.key
     return Response(run_to_bytes(projected), media_type="application/json")
 
 
 def gate(context: RequestContext, suite: ProjectedView) -> Response:
     """The counts are the clear comparison's, so they do see a pinned file that changed."""
+    if suite.counts_only:
+        return _counted_gate(context, suite)
     judgement = suite.report(context.request.path_params["key"], today=True).judgement
     if judgement.baseline is None:
-        raise Conflict(
-            say("This suite has no baseline yet."), say("Ask the owner of the data to approve a run.")
-        )
+        raise _no_baseline()
     numbers = (_number(context, name, float) for name in ("false_alarms", "may_lose"))
     summary = GateSummary(judgement.under(Overrides(context.query("gate") or None, *numbers)))
     full = context.query("detail") == "full"
@@ -63,6 +112,33 @@ def facts(context: RequestContext, suite: ProjectedView) -> Response:
 
 def policy(context: RequestContext, suite: ProjectedView) -> Response:
     return Response(to_json(OwnersPolicy(1, suite.policy())), media_type="application/json")
+
+
+def _counted_gate(context: RequestContext, suite: ProjectedView) -> Response:
+    """Under the owner's policy alone: with a choice of rates, the house could search for the scores."""
+    if any(map(context.query, ("gate", "false_alarms", "may_lose"))):
+        raise Forbidden(say("The owner of the data shows only the state and the counts of a run."))
+    counted = suite.counted(context.request.path_params["key"])
+    if counted.tally is None or counted.tally.state == "no_baseline":
+        raise _no_baseline()
+    context.shown_run = counted.id
+    return JSONResponse({"output_version": OUTPUT_VERSION, "run_key": counted.id, **counted_json(counted)})
+
+
+def _status(context: RequestContext, suite: ProjectedView, request_id: str) -> Response:
+    status = suite.request(request_id).status
+    context.shown_run = status.run or ""
+    return Response(to_json(status), media_type="application/json")
+
+
+def _no_baseline() -> Refusal:
+    return Conflict(
+        say("This suite has no baseline yet."), say("Ask the owner of the data to approve a run.")
+    )
+
+
+def _start(context: RequestContext) -> int:
+    return (min(max(_number(context, "page", int) or 1, 1), 10**9) - 1) * PAGE_SIZE
 
 
 def _number(context: RequestContext, name: str, kind: type[Number]) -> Number | None:

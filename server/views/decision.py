@@ -33,6 +33,19 @@ def approve(context: RequestContext, owner: OwnerActs) -> Response:
     return context.redirect(context.url_for("receipt", key=key))
 
 
+def accept(context: RequestContext, owner: OwnerActs) -> Response:
+    key = context.request.path_params["key"]
+    consents = [str(consent) for consent in context.form.getlist("accept")]
+    try:
+        _require_all_read(context, owner, key)
+        owner.accept(
+            key, against=context.field("replacing"), consents=consents, reason=context.field("reason")
+        )
+    except Refusal as refusal:
+        return _form(context, owner, owner.view.report(key, today=True), refusal)
+    return context.redirect(context.url_for("run", key=key))
+
+
 def decline(context: RequestContext, owner: OwnerActs) -> Response:
     key = context.request.path_params["key"]
     if (report := owner.view.report(key, today=True)).run.key != key:

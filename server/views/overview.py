@@ -6,13 +6,16 @@ from typing import NamedTuple
 from starlette.responses import Response
 
 from digline.core.evidence.findings import EvidenceSummary
-from digline.core.refusals import unless_refused
+from digline.core.refusals import Refusal, unless_refused
 from digline.host.access.named_view import Approval
 from digline.host.access.suite_view import RefusedRun, SuiteView
+from digline.host.requests.board import RequestRow
+from digline.host.runs.counted import CountedRun
 from digline.host.runs.run_list import Listing
 from digline.server.request_context import INDEX_TIMEOUT_S, RequestContext, own_page
 from digline.server.rights import OwnAccount
-from digline.server.views.suite_history import newest_evidence, present_approval
+from digline.server.views import counts
+from digline.server.views.suite_history import newest_evidence, open_requests, present_approval
 
 _RUNS_ON_A_CARD = 12
 _MOST_URGENT_FIRST = ("worse", "unjudged", "loosened")
@@ -26,10 +29,15 @@ class Card(NamedTuple):
     evidence: EvidenceSummary | None
     approval: Approval | None
     refusals: Sequence[RefusedRun]
+    open_requests: Sequence[RequestRow]
+    counted: CountedRun | Refusal | None = None  # in place of the listing, where only counts are shown
 
     @property
     def state(self) -> str:
-        listing = self.listing
+        listing, counted = self.listing, self.counted
+        if self.suite.counts_only:
+            known = counted.tally if isinstance(counted, CountedRun) else None
+            return known.tone if known else "unjudged" if counted else "no_baseline"
         if listing is None or listing.baseline_damaged or listing.baseline_lost:
             return "unjudged"
         if listing.interrupted or listing.newest_pruned or listing.doubt:
@@ -60,8 +68,15 @@ def guide(context: RequestContext, own: OwnAccount) -> Response:
 
 
 def _card(suite: SuiteView, timeout_s: float) -> Card:
+    if counts.only_counts(suite):
+        return Card(suite, None, None, None, [], open_requests(suite), counts.newest(suite))
     listing = unless_refused(lambda: suite.listing(0, _RUNS_ON_A_CARD, timeout_s, of_their_day=True), [])
     refusals = unless_refused(lambda: suite.refused_runs(1), []) if listing and listing.doubt else None
     return Card(
-        suite, listing, newest_evidence(suite, listing), present_approval(suite, listing), refusals or []
+        suite,
+        listing,
+        newest_evidence(suite, listing),
+        present_approval(suite, listing),
+        refusals or [],
+        open_requests(suite),
     )

@@ -68,7 +68,10 @@ def _answer(context: RequestContext, people: PeopleActs) -> Response:
             return _confirmation(context, people)
         case "issue_token":  # its secret goes in no URL, so there is no redirect
             secret = people.issue_token(
-                context.field("label")[:100], _days(context), context.field("form_key")
+                context.field("label")[:100],
+                _days(context),
+                context.field("form_key"),
+                may_request=bool(context.field("may_request")),
             )
             return _list(context, people, secret=secret)
         case "remove":

@@ -1,7 +1,9 @@
-"""How is this suite judged?"""
+"""How is this suite judged, and who may have it run?"""
 
 import re
+from dataclasses import asdict
 from decimal import Decimal
+from typing import cast
 
 import msgspec
 from starlette.responses import Response
@@ -10,28 +12,35 @@ from digline.core.gate.policy import DEFAULT_POLICY, GATES, Overrides, Policy
 from digline.core.limits import as_percent
 from digline.core.phrases import say
 from digline.core.refusals import Refusal, unless_refused
+from digline.core.requests import MOST_A_DAY, HouseSees, Permission, RequestPolicy
 from digline.host.access.owner_acts import OwnerActs
 from digline.report.language import Language, language
-from digline.report.wording import run_wording
+from digline.report.wording import request_wording, run_wording
 from digline.server.errors import status_of
-from digline.server.request_context import RequestContext
+from digline.server.request_context import RequestContext, whole_number
+
+Both = tuple[Policy, RequestPolicy]
 
 
 def form(context: RequestContext, owner: OwnerActs, refusal: Refusal | None = None) -> Response:
-    policy, words = owner.view.policy(), language(context.locale)
-    chosen = _as_typed(policy, words)
-    if (
-        context.form
-    ):  # a field that was left alone follows what is in force, which someone else may have changed
-        shown = _as_typed(unless_refused(lambda: _shown(context), []) or policy, words)
-        chosen |= {name: context.field(name) for name in chosen if context.field(name) != shown[name]}
+    present, words = _present(owner), language(context.locale)
+    chosen = _as_typed(present, words)
+    # A field that was left alone follows what is in force, which someone else may have changed.
+    shown = _as_typed(unless_refused(lambda: _shown(context, present), []) or present, words)
+    chosen |= {
+        name: context.field(name) for name in chosen if context.form.get(name, shown[name]) != shown[name]
+    }
     return context.render(
         "settings",
         status_of(refusal) if refusal else 200,
         suite=owner.view,
-        in_force=run_wording.policy_in_words(policy, words),
-        replacing=msgspec.json.encode(policy).decode(),
+        in_force=[
+            *run_wording.policy_in_words(present[0], words),
+            *request_wording.policy_in_words(present[1]),
+        ],
+        replacing=[msgspec.json.encode(each).decode() for each in present],
         chosen=chosen,
+        worker=owner.view.served(),
         refusal=refusal,
         saved=bool(context.query("saved")) and not context.form,
     )
@@ -39,17 +48,24 @@ def form(context: RequestContext, owner: OwnerActs, refusal: Refusal | None = No
 
 def submit(context: RequestContext, owner: OwnerActs) -> Response:
     try:
-        owner.set_policy(_chosen(context), replacing=_shown(context))
+        wanted, shown = _chosen(context), _shown(context, _present(owner))
+        owner.set_policies((wanted, _chosen_for_requests(context, shown[1])), replacing=shown)
     except Refusal as refusal:
         return form(context, owner, refusal)
     return context.redirect(context.url_for("settings", saved=1))
 
 
-def _as_typed(policy: Policy, words: Language) -> dict[str, str]:
+def _present(owner: OwnerActs) -> Both:
+    return owner.view.policy(), owner.view.requests().policy
+
+
+def _as_typed(policies: Both, words: Language) -> dict[str, str]:
+    policy, of_requests = policies
     return {
         "gate": policy.gate,
         "false_alarms": words.spell(as_percent(policy.false_alarms)),
         "may_lose": words.spell(as_percent(policy.may_lose)),
+        **{name: str(value) for name, value in asdict(of_requests).items()},
     }
 
 
@@ -69,9 +85,26 @@ def _chosen(context: RequestContext) -> Policy:
     return Overrides(context.field("gate"), rate, may_lose).applied_to(DEFAULT_POLICY)
 
 
-def _shown(context: RequestContext) -> Policy:
+def _chosen_for_requests(context: RequestContext, shown: RequestPolicy) -> RequestPolicy:
+    if "requests" not in context.form:  # a program that knows only the gate's settings
+        return shown
+    if (limit := whole_number(context.field("daily_limit").strip())) is None or limit > MOST_A_DAY:
+        raise Refusal(
+            say("The daily limit must be a whole number from 0 to {most}.", most=MOST_A_DAY),
+            say("Write a number, such as 50."),
+        )
+    return RequestPolicy(
+        cast(Permission, context.field("requests")), limit, cast(HouseSees, context.field("house_sees"))
+    )
+
+
+def _shown(context: RequestContext, present: Both) -> Both:
     try:
-        return msgspec.json.decode(context.field("replacing"), type=Policy)
+        of_requests = context.field("replacing_requests")
+        return (
+            msgspec.json.decode(context.field("replacing"), type=Policy),
+            msgspec.json.decode(of_requests, type=RequestPolicy) if of_requests else present[1],
+        )
     except msgspec.DecodeError:
         raise Refusal(say("The form did not arrive whole."), say("Send it again.")) from None
 

@@ -19,10 +19,12 @@ from digline.report.pages.spreadsheet import cases_csv, cases_workbook
 from digline.server.errors import status_of
 from digline.server.request_context import CASE_FILTERS, RequestContext, attachment
 from digline.server.searches import search_code, search_text, with_address
-from digline.server.views import suite_history
+from digline.server.views import counts, suite_history
 
 
 def page(context: RequestContext, suite: SuiteView) -> Response:
+    if counts.only_counts(suite):
+        return counts.run_page(context, suite)
     key = context.request.path_params["key"]
     try:
         report = asked_report(context, suite, key)
@@ -77,9 +79,10 @@ def findings(
     lost, edited = context.paged("lost", report.lost), context.paged("edited", list(report.edits.cases))
     shown = [row.case.case_id for part in pages.values() for row in part.items]
     shown += [*(case.case_id for case in lost.items), *edited.items]
-    approval = decisions = fields = info = reviewed = questions = None
+    acceptance = approval = decisions = fields = info = reviewed = questions = None
     if isinstance(suite, NamedView):
         approval = unless_refused(lambda: suite.approval(report.baseline), faults)
+        acceptance = unless_refused(lambda: suite.trial_acceptance(report), faults)
         decisions = unless_refused(lambda: suite.decisions(report.run.key), faults)
         fields = unless_refused(lambda: suite.edited_fields(report, edited.items), faults)
         info = suite.run_infos([report.run]).get(report.run.key)
@@ -89,6 +92,8 @@ def findings(
         "suite": suite,
         "report": report,
         "approval": approval,
+        "trial": suite.is_trial(report.run.key),
+        "acceptance": acceptance,
         "info": info,
         "reviewed": reviewed,
         "questions": questions or {},

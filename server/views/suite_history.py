@@ -9,6 +9,7 @@ from digline.core.evidence.findings import EvidenceSummary
 from digline.core.refusals import Refusal, unless_refused
 from digline.host.access.named_view import Approval, NamedView
 from digline.host.access.suite_view import KnownFailure, SuiteView
+from digline.host.requests.board import RequestRow
 from digline.host.runs.run_filter import RunFilter
 from digline.host.runs.run_list import Listing
 from digline.report.language import language
@@ -16,6 +17,7 @@ from digline.report.pages.trend import measure_series
 from digline.report.wording.run_wording import policy_in_words
 from digline.server.request_context import INDEX_TIMEOUT_S, PAGE_SIZE, RequestContext
 from digline.server.searches import search_code, search_text
+from digline.server.views import counts
 
 _REFUSALS_SHOWN = 5
 
@@ -27,6 +29,8 @@ class ShownFailure(NamedTuple):
 
 
 def page(context: RequestContext, suite: SuiteView, status: int = 200) -> Response:
+    if counts.only_counts(suite):
+        return counts.suite_page(context, suite, status)
     faults: list[Refusal] = []
     recent = suite.history(0, PAGE_SIZE, RunFilter(), INDEX_TIMEOUT_S)
     text = search_text(context, suite)
@@ -54,6 +58,7 @@ def page(context: RequestContext, suite: SuiteView, status: int = 200) -> Respon
         series=measure_series([run for run in measured.runs if not run.damaged] if measured else []),
         pending=max(shown.pending, measured.pending if measured else 0),
         faults=faults,
+        open_requests=open_requests(suite),
     )
 
 
@@ -73,7 +78,12 @@ def live(context: RequestContext, suite: SuiteView) -> Response:
         evidence=newest_evidence(suite, listing),
         refusals=unless_refused(lambda: suite.refused_runs(1), []) or [],
         seen=context.query("seen"),
+        open_requests=open_requests(suite),
     )
+
+
+def open_requests(suite: SuiteView) -> list[RequestRow]:
+    return found.open if (found := unless_refused(suite.requests, [])) else []
 
 
 def newest_evidence(suite: SuiteView, listing: Listing | None) -> EvidenceSummary | None:

@@ -7,13 +7,26 @@ from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import expect
 
 from digline.core import CaseResult, run_from_json, run_to_json
+from digline.core.gate.tally import opaque_id
+from digline.host.activity import Actor
 from digline.host.baselines.approval import promote
+from digline.host.requests.rules import set_request_policy
 from digline.server.app import create_app
 from digline.server.settings import Settings
 from digline.store.refused_runs import RefusedRun, write_refused_run
+from digline.store.runs import TRIALS
 from tests.browser.dashboard import DESK, PHONE
 from tests.support.builders import day
-from tests.support.marked import MARKER, keep_marked, marked, marked_run, marked_verdict, store_marked
+from tests.support.marked import (
+    MARKER,
+    REQUEST,
+    keep_marked,
+    marked,
+    marked_run,
+    marked_verdict,
+    request_marked,
+    store_marked,
+)
 
 LONG = "<img src=x>" + "W" * 200
 SUITE = "W" * 100
@@ -49,6 +62,7 @@ def awkward(demo):
         store_marked(stored, placed, edited=last, marker=LONG)
     promote(stored, runs[0].key, replacing="none", rules=None, by=LONG, reason=LONG)
     keep_marked(stored, runs[-1].key, LONG)
+    request_marked(stored, replace(placed, created_at=day(4)), LONG)
     return runs[-1].key
 
 
@@ -79,7 +93,13 @@ def test_every_page_on_a_phone(demo, awkward, role, lang):
         if role == "house" and "{suite}" not in path:
             continue
         address = path[1:].format(
-            tenant="banca-girasole", suite=SUITE, key=awkward, token=token, number=2, ticket="x"
+            tenant="banca-girasole",
+            suite=SUITE,
+            key=awkward,
+            token=token,
+            number=2,
+            ticket="x",
+            request=REQUEST,
         )
         reply = page.goto(demo.url + address)
         assert reply.status in (200, 403), path
@@ -113,6 +133,18 @@ def test_the_pages_that_only_a_form_leads_to(demo, awkward):
     page.check("[name=confirm]")
     send("Erase for good")
     expect(page.locator("h1")).to_have_text("1 case was erased.")
+    assert not faults, "\n".join(faults)
+
+
+def test_a_trial_and_the_pages_that_show_only_counts(demo, awkward):
+    suite, stored, faults = f"tenants/banca-girasole/suites/{SUITE}", replace(demo.stored, name=SUITE), []
+    set_request_policy(stored, lambda rules: replace(rules, house_sees="counts"), Actor(demo.store, "owner"))
+    trial = f"{suite}/runs/{opaque_id(TRIALS.keys(stored)[0])}"
+    for role, paths in (("owner", [trial, f"{trial}/accept"]), ("house", ["", suite, trial])):
+        page = demo.open(role, lang="it", viewport=PHONE)
+        for path in paths:
+            assert page.goto(demo.url + path).ok
+            faults += faults_of(page)
     assert not faults, "\n".join(faults)
 
 

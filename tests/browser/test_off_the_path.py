@@ -7,9 +7,11 @@ import pytest
 from playwright.sync_api import expect
 
 from digline.core.cases import Case
+from digline.host.activity import Actor
 from digline.host.cases.case_edits import add_case
 from digline.host.cases.drafts import variable_field
 from digline.host.clock import timestamp
+from digline.host.requests.asking import ask_as_house
 from digline.server.routes import ROUTES
 from digline.store.activity_log import ActivityLog
 from digline.store.name_table import minting
@@ -18,6 +20,7 @@ from digline.store.runs import read_run, write_run
 # By the name of its route: the field to type in, the text, and the button.
 FORMS = {
     "promote": ("#reason", "Wanted by the board", "Approve as the baseline"),
+    "accept": ("#reason", "Wanted by the board", "Accept the change"),
     "decide": ("#reason", "Not this one", "Reject"),
     "settings": ("#may_lose", "33", "Save the settings"),
     "resolve": ("#text", "What is this token?", "Show the names"),
@@ -33,12 +36,15 @@ MISTAKES = {"save_case": "subito", "settings": "a third", "people": "no such/nam
     ["preview", "restore", "review"], "x" * 2001
 )
 SEARCHES = {"run", "suite", "cases"}
+BUTTONS = {"run_now": ("", "Run now"), "decide_request": ("/requests", "Allow")}  # with the page that has it
 NOT_KEPT = {"login", "logout", "password", "upload"}
-POSTED = {route.name: route.path for route in ROUTES if route.method == "POST"}
+POSTED = {
+    route.name: route.path for route in ROUTES if route.method == "POST" and route.rights.sign_in != "token"
+}
 
 
 def test_every_form_is_here():
-    assert POSTED.keys() == FORMS.keys() | SEARCHES | NOT_KEPT
+    assert POSTED.keys() == FORMS.keys() | BUTTONS.keys() | SEARCHES | NOT_KEPT
 
 
 def sign_in(demo, page, role="owner"):
@@ -64,6 +70,10 @@ class Form:
         self.field, self.text, self.button = FORMS[name]
         with minting(demo.stored) as mint:
             values = {"key": demo.keys[-1], "token": mint("case", "Sara Monteleone"), "number": 1}
+        if name == "accept":
+            trial = replace(read_run(demo.stored, values["key"]), created_at=timestamp())
+            write_run(demo.stored, trial, trial=True)
+            values["key"] = trial.key
         if name == "restore":
             add_case(demo.stored, Case("later", {"domanda": "Perché?"}), by="editor", reason="")
         path = POSTED["upload" if name == "preview" else name]
@@ -143,6 +153,24 @@ def test_a_form_that_changes_something_does_it_once(demo, name):
     assert acts(demo) == once
     demo.expect_refusal(400)
     demo.expect_refusal(409)
+
+
+@pytest.mark.parametrize("name", BUTTONS)
+def test_a_button_outlives_its_sign_in_and_acts_once(demo, name):
+    ask_as_house(demo.stored, Actor(demo.store, "token:1"), "c" * 40, "", again=False)
+    (path, button), before = BUTTONS[name], acts(demo)
+    page, other_tab = (demo.open("owner", demo.suite + path, scripts=False) for _ in range(2))
+    page.context.clear_cookies()
+    page.get_by_role("button", name=button).click()
+    sign_in(demo, page)
+    expect(page.get_by_role("alert")).to_contain_text("the form was not sent")
+    assert acts(demo) == before
+
+    for each in (page, other_tab):
+        each.get_by_role("button", name=button).click()
+        expect(each.get_by_role("alert")).to_contain_text(re.compile("is (allowed|requested)"))
+        each.reload()
+    assert len(acts(demo)) == len(before) + 1
 
 
 def test_after_the_sign_in_ended_a_download_and_signing_out_lead_to_signing_in(demo):

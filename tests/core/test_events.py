@@ -31,7 +31,11 @@ STORED = {
     "role_removed": "account",
     "password_set": "account",
     "sessions_ended": "account",
-    "token_created": "token",
+    "requested": "request commit",
+    "request_decided": "request commit decision",
+    "request_started": "request commit confined",
+    "trial_accepted": "against",
+    "token_created": "token may_request",
     "token_revoked": "token",
 }
 

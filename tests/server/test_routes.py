@@ -89,15 +89,15 @@ def expected(who, template, allowed):
         return {200, 303, 401, 404}
     if who in allowed:  # a form is sent empty, so it is refused for what it lacks
         return {200, 303, 400} | ({403} if template == "/password" else set())
-    if allowed == TOKENS:
-        return {404 if who == "neighbour's token" else 401}
+    if template.startswith("/api/"):
+        return {404 if who == "neighbour's token" else 403 if who in TOKENS else 401}
     return {403 if who in ROLES else 404 if who == "neighbour" else "sign in"}
 
 
 def test_no_form_is_taken_without_its_secret(site):
     owner = site.person("owner")
     for method, template in RULES:
-        if method == "POST":
+        if method == "POST" and not template.startswith("/api/"):
             reply = owner.post(path_of(site, template, site.worse), data={"csrf": "0" * 64})
             assert reply.status_code == 403 and "did not come from this site" in reply.text
 
@@ -115,7 +115,9 @@ def all_that_is_shown(site, person, keys):
 
 def test_the_house_sees_the_counts_and_no_name(site):
     keys = [site.first, site.worse, site.add(marked_run(None, on=3, threshold=0.1, text="edited")), "latest"]
-    assert MARKER not in all_that_is_shown(site, site.person("house"), keys)
+    keys.insert(0, site.trial)
+    for house in (site.person("house"), visitor(site, "pipeline's token")):
+        assert MARKER not in all_that_is_shown(site, house, keys)
     named = all_that_is_shown(site, site.person("reader"), keys)
     for what in (
         "case",
@@ -134,6 +136,7 @@ def test_the_house_sees_the_counts_and_no_name(site):
         "why",
         "remark",
         "passage",
+        *("subject", "author", "file", "asker", "allower", "accepted"),
     ):
         assert f"{MARKER}-{what}" in named
     for key in keys:

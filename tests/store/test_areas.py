@@ -17,8 +17,10 @@ from digline.store.layout import Area, CacheArea, PersonalArea, PlainArea
 from digline.store.name_table.table import NAME_TABLE, NAME_TABLE_ID
 from digline.store.outlasted import OUTLASTED
 from digline.store.projected import PULLED_FACTS
+from digline.store.requests.folders import SCRATCH
 from digline.store.reviews import REVIEWS
-from digline.store.runs import RUNS
+from digline.store.runs import RUNS, TRIALS
+from digline.store.trials import ACCEPTANCES
 from tests.support.builders import DIGLINE, files_of_no_area
 from tests.support.marked import MARKER
 from tools.catalogues import ROOT
@@ -26,7 +28,7 @@ from tools.used_store import PASSWORD, UsedStore
 
 
 @pytest.fixture
-def used(cli, tmp_path, monkeypatch):
+def used(cli, tmp_path, monkeypatch, sandbox):
     """A store that today's code has put through everything. Returns its files."""
 
     class InThisProcess(UsedStore):
@@ -49,7 +51,7 @@ def test_each_file_of_a_well_used_store_has_an_area_that_says_truly_whether_it_i
     assert files_of_no_area(stored.root) == []
     areas = {path: area_of(stored.root, path) for path in used if not path.name.startswith(".")}
     # These take a mishap, another program, two runs at once, or a server.
-    elsewhere = {ERASURE_INTENT, PEER_JOURNALS, OUTLASTED, PULLED_FACTS, REVIEWS}
+    elsewhere = {ERASURE_INTENT, PEER_JOURNALS, OUTLASTED, PULLED_FACTS, REVIEWS, ACCEPTANCES, SCRATCH}
     assert set(AREAS) - set(areas.values()) == elsewhere, "use it in tools/used_store.py"
     naming = {area for path, area in areas.items() if b"iccol" in path.read_bytes()}
     assert len(naming) >= 7 and all(area.personal for area in naming)
@@ -67,7 +69,7 @@ def test_every_declared_area_is_in_the_list_and_is_one_of_the_three_kinds():
     ]
     declared = {value for module in modules for value in vars(module).values() if isinstance(value, Area)}
     assert declared == set(AREAS) and len({area.path for area in AREAS}) == len(AREAS)
-    assert (AREAS[0], *AREAS[-2:]) == (NAME_TABLE, RUNS, ACTIVITY), "a new area goes before RUNS"
+    assert (AREAS[0], *AREAS[-3:]) == (NAME_TABLE, TRIALS, RUNS, ACTIVITY), "a new area goes before TRIALS"
     assert all(isinstance(area, PersonalArea | PlainArea | CacheArea) for area in AREAS)
 
 
@@ -80,7 +82,7 @@ def personal_areas_without(text, stored):
 
 def test_the_tests_of_what_the_house_sees_have_a_marker_in_every_personal_area(site):
     site.person("reader").get(f"{site.suite}/runs/latest")
-    only_after_a_mishap = {ERASURE_INTENT, JOURNALS, PEER_JOURNALS, REPLACED}
+    only_after_a_mishap = {ERASURE_INTENT, JOURNALS, PEER_JOURNALS, REPLACED, SCRATCH}
     assert personal_areas_without(MARKER, site.stored) == only_after_a_mishap, (
         "plant one in tests/support/site.py"
     )

@@ -52,8 +52,8 @@ def test_nothing_of_the_case_is_left_and_everything_else_is(cli, lived_in, store
     assert len(traces(tmp_path)) > 10
     receipt = cli(*BY_NAME).out
     assert traces(tmp_path) == []
-    assert "ottavia-17: 6 runs or baselines, 4 answers" in receipt and "Backups" in receipt
-    assert "6 reasons, labels or messages" in receipt and "still mention" not in receipt
+    assert "ottavia-17: 7 runs or baselines, 5 answers" in receipt and "Backups" in receipt
+    assert "11 reasons, labels or messages" in receipt and "still mention" not in receipt
     for key, old in before.items():
         new = read_run(stored, key)
         assert (new.results[::2], new.aggregate) == (old.results[::2], old.aggregate)

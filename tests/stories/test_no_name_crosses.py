@@ -117,7 +117,7 @@ def test_no_marker_reaches_the_house(cli, tmp_path, monkeypatch):
 
     def replies(name, keys, token):
         templates = [path for method, path in RULES if method == "GET"]
-        values = {"tenant": "acme", "suite": name, "ticket": "x", "token": token, "number": 1}
+        values = {"tenant": "acme", "suite": name, "ticket": "x", "token": token, "number": 1, "request": "x"}
         for path in {template.format(key=key, **values) for template in templates for key in keys[1:]}:
             query = {"detail": "full", "run": keys[1], "left": keys[0], "right": keys[2], "view": "names"}
             reply = house.get(path, params=query, headers={"Authorization": f"Bearer {secret}"})

@@ -5,10 +5,13 @@ import secrets
 import subprocess
 import sys
 import threading
+import time
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
+
+import psutil
 
 from digline.core import (
     CaseResult,
@@ -146,3 +149,16 @@ def files_of_no_area(folder):
         for path in store.rglob("*")
         if path.is_file() and area_of(store.parent, path) is None
     ]
+
+
+def eventually(holds, seconds=60):
+    """Waits for what another process brings about, and returns it."""
+    deadline = time.monotonic() + seconds
+    while not (found := holds()):
+        assert time.monotonic() < deadline, "it did not come about"
+        time.sleep(0.05)
+    return found
+
+
+def processes_with(word):
+    return [each for each in psutil.process_iter(["cmdline"]) if word in (each.info["cmdline"] or ())]

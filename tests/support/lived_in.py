@@ -1,15 +1,20 @@
 import os
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from digline.host.activity import Actor
 from digline.host.cases.answer_reviews import review_answer
+from digline.host.clock import timestamp
 from digline.store.baselines import BASELINES
 from digline.store.journal.area import JOURNALS
+from digline.store.requests.folders import SCRATCH
+from digline.store.requests.worker_state import serve_only
 from digline.store.runs import RUNS, read_run
 from tests.support.builders import DIGLINE
+from tests.support.marked import request_marked
 
 SUITE = """
 import os, signal, time
@@ -84,6 +89,9 @@ def lived_in(cli, run, stored):
         review_answer(
             stored, third, case, 0, "wrong", remark="As for Ottavia Quaglia", actor=Actor(stored.root, "ed")
         )
+    request_marked(stored, replace(read_run(stored, third), created_at=timestamp()), "Ottavia Quaglia")
+    serve_only(stored.root, {})
+    SCRATCH.write(stored, b"Ottavia Quaglia", "left-by-a-kill")
     for leftover in (RUNS.folder(stored) / ".writing-1~x", BASELINES.top(stored) / ".writing-x"):
         leftover.write_bytes(RUNS.file(stored, third).read_bytes())
     cli("project", "--out", "baseline.json")

@@ -1,6 +1,9 @@
 """A run in which every string that the owner controls holds a marker."""
 
 from dataclasses import replace
+from typing import get_args
+
+from msgspec import structs
 
 from digline.core import Artifact, CaseResult, SystemConfig
 from digline.core.cases import Case
@@ -14,12 +17,20 @@ from digline.core.document.parts import (
     Tokens,
 )
 from digline.core.identity import digest
+from digline.core.requests import CommitFacts, Request
+from digline.host.baselines.approval import Consent
 from digline.host.runs.side_records import SideRecords
+from digline.store.approvals import Promotion
+from digline.store.baselines import read_baseline
 from digline.store.case_versions import add_version
+from digline.store.requests.logs import RUN_LOGS, SETUP_LOGS, Log, write_log
+from digline.store.requests.queue import changing_queue
+from digline.store.requests.worker_state import Served, serve_only
 from digline.store.reviews import CheckOnAnswer, Review, add_review
-from digline.store.run_info import RunInfo
+from digline.store.run_info import RunInfo, write_run_info
 from digline.store.runs import write_run
 from digline.store.stored_cases.queries import Change
+from digline.store.trials import Acceptance, write_acceptance
 from tests.support.builders import day, run_of, verdict
 
 MARKER = "Zanzibar"
@@ -94,3 +105,29 @@ def keep_marked(stored, key, marker=MARKER):
     add_version(stored, lambda *_: changes, kind="edit", **told)
     review = Review(key, case.id, "0" * 16, True, f"{marker}-remark", f"{marker}-reviewer", day(3))
     add_review(stored, review, [CheckOnAnswer("0" * 16, f"{marker}-check", False)])
+
+
+REQUEST = "1" * 12
+
+
+def request_marked(stored, trial, marker=MARKER):
+    """An accepted trial with its request and logs, and two requests that are open."""
+    facts = CommitFacts("f" * 40, False, f"{marker}-subject", f"{marker}-author", (f"{marker}-file",), 1)
+    done = Request(REQUEST, "owner", marked("asker"), day(4), "c" * 40, label=f"{marker}-label", facts=facts)
+    with changing_queue(stored) as queue:
+        decided = {"decided_by": marked("allower"), "decided_at": day(4), "finished_at": day(4)}
+        queue.put(structs.replace(done, state="done", run=trial.key, trial=True, total=3, **decided))
+        queue.put(Request("b" * 12, "house", "token:1", day(4), "d" * 40, facts=facts))
+        queue.put(Request("c" * 12, "owner", marked("asker"), day(4), of_head=True, fresh=True))
+    for area in (SETUP_LOGS, RUN_LOGS):
+        write_log(area, stored, REQUEST, Log(1, day(4), f"{marker}-printed", (trial.results[0].case_id,)))
+    serve_only(stored.root, {stored: Served(1, f"{marker}-branch", True, marker, marker, (f"{marker}:443",))})
+    info = RunInfo(
+        1, MARKER, "worker", day(4), f"{marker}-label", request=REQUEST, services=(f"{MARKER}:443",)
+    )
+    write_run_info(stored, trial.key, info)
+    write_run(stored, trial, trial=True)
+    against = Promotion((baseline := read_baseline(stored)).key, baseline.promoted_at)
+    acceptance = Acceptance(1, against, marked("accepter"), day(4), f"{marker}-accepted", get_args(Consent))
+    write_acceptance(stored, trial.key, acceptance)
+    return trial.key

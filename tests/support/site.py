@@ -2,6 +2,7 @@ import html
 import re
 import threading
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from functools import cache
 from io import BytesIO
 from zipfile import ZipFile
@@ -22,7 +23,15 @@ from digline.store.name_table import minting
 from digline.store.passages import write_passages
 from digline.store.refused_runs import RefusedRun, write_refused_run
 from tests.support.builders import day
-from tests.support.marked import MARKER, keep_marked, marked, marked_run, store_marked
+from tests.support.marked import (
+    MARKER,
+    REQUEST,
+    keep_marked,
+    marked,
+    marked_run,
+    request_marked,
+    store_marked,
+)
 
 PASSWORD = "a long password"
 ROLE_OF = {"reader": "reader", "editor": "editor", "house": "house", "owner": "owner", "deputy": "owner"}
@@ -87,6 +96,9 @@ class Site(Server):
         self.first, self.worse = self.add(marked_run()), self.add(marked_run((0.1, 0.2), on=2, model="new"))
         promote(stored, self.first, replacing="none", rules=None, by=marked("approver"), reason=MARKER)
         keep_marked(stored, self.worse)
+        self.trial = request_marked(
+            stored, replace(marked_run((0.1, 0.2)), created_at=day(4).replace("T09", "T10"))
+        )
         for name, role in ROLE_OF.items():
             self.accounts.create(name, quick_hash(), "it" if name == "reader" else None, {"acme": role})
         self.accounts.create("neighbour", quick_hash(), None, {"elsewhere": "owner"})
@@ -120,13 +132,17 @@ def path_of(site, template, key):
     token = "x" * 21 + "A"
     with suppress(Refusal), minting(site.stored) as mint:
         token = mint("case", marked("case"))
-    return template.format(tenant="acme", suite="support", key=key, ticket="x", token=token, number=1)
+    return template.format(
+        tenant="acme", suite="support", key=key, ticket="x", token=token, number=1, request=REQUEST
+    )
 
 
 def visitor(site, who):
     name, is_token, _ = who.partition("'s token")
     if not is_token:
         return site.stranger() if who == "stranger" else site.person(who)
-    tenant, role = ("elsewhere", "owner") if name == "neighbour" else ("acme", name)
-    _, secret = issue_token(Actor(site.stored.root, "test"), tenant, role, label="", days=None)
+    tenant, role = ("elsewhere", "owner") if name == "neighbour" else ("acme", ROLE_OF.get(name, "house"))
+    _, secret = issue_token(
+        Actor(site.stored.root, "test"), tenant, role, label="", days=None, may_request=name == "pipeline"
+    )
     return site.stranger(headers={"Authorization": f"Bearer {secret}"})

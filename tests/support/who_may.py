@@ -3,10 +3,11 @@
 T = "/tenants/{tenant}"
 S = T + "/suites/{suite}"
 RUN = S + "/runs/{key}"
+REQUEST = S + "/requests/{request}"
 EDITORS = {"editor", "owner"}
 NAMED = {"reader", *EDITORS}
 ROLES = {*NAMED, "house"}
-TOKENS = {"house's token", "owner's token"}
+TOKENS = {"house's token", "owner's token", "pipeline's token"}
 EVERYONE = {"stranger", "neighbour", "neighbour's token", *ROLES, *TOKENS}
 WHO_MAY = [
     (EVERYONE, ["GET /healthz", "GET POST /login", "GET /login/{ticket}", "GET /sso", "GET /sso/callback"]),
@@ -27,6 +28,12 @@ WHO_MAY = [
     ({"owner"}, [f"GET POST {RUN}/promote", f"GET POST {RUN}/decide", f"GET {RUN}/receipt"]),
     ({"owner"}, [f"GET POST {S}/erase", f"GET {T}/activity", f"GET POST {T}/people"]),
     ({"owner"}, [f"GET POST {S}/settings"]),
+    (ROLES, [f"GET {S}/requests", f"GET {REQUEST}"]),
+    (EDITORS, [f"POST {S}/requests"]),
+    ({"owner"}, [f"POST {REQUEST}", f"GET {REQUEST}/log", f"GET POST {RUN}/accept"]),
+    ({"neighbour's token", *TOKENS}, ["GET /api/v1/suites"]),
+    (TOKENS, [f"GET /api/v1{S}/requests", f"GET /api/v1{REQUEST}"]),
+    ({"pipeline's token"}, [f"POST /api/v1{S}/requests"]),
     (TOKENS, [f"GET /api/v1{path}" for path in (f"{S}/policy", f"{RUN}/facts")]),
     (TOKENS, [f"GET /api/v1{path}" for path in (f"{S}/baseline", f"{S}/runs", RUN, f"{RUN}/gate")]),
 ]

@@ -13,7 +13,7 @@ from digline.core.gate.policy import Policy
 from digline.core.perimeter.redaction import run_to_json
 from digline.core.phrases import say
 from digline.host.house import adoption, verification
-from digline.host.house.gate import judge_projections, labels_from
+from digline.host.house.gate import NAMES_ARE_ABSENT, judge_projections, labels_from
 from digline.host.house.projection_files import read_facts, read_projection
 from digline.host.suites.checkout import SuiteOptions
 from digline.report.gate.summary import GateSummary
@@ -28,10 +28,6 @@ _claimed_commit = click.option(
     metavar="SHA",
     help="The commit that the baseline was measured on. Default: the one it recorded.",
 )
-_NAMES_ARE_ABSENT = say(
-    "Names stay with the owner of the data. To read this with names, paste it into the dashboard's "
-    "page for resolving tokens there, or into: digline resolve"
-)
 _STANDINGS = {
     "holds": (say("Holds"), "green"),
     "fails": (say("Does not hold"), "red"),
@@ -42,9 +38,7 @@ _STANDINGS = {
 @click.command()
 @options.in_store
 @options.locale_option()
-@click.option("--from", "server", metavar="URL", required=True, help="The owner's dashboard.")
-@click.option("--tenant", required=True)
-@click.option("--name", required=True, help="The suite's name.")
+@options.at_the_owners
 @click.option(
     "--run", "reference", metavar="KEY", help="Fetch this run, or latest, in place of the baseline."
 )
@@ -118,7 +112,7 @@ def gate(
         commit=choices.commit,
     )
     labels = labels_from(suite_options.suite, suite_options.root, judgement) if suite_options.suite else {}
-    return conclude(GateSummary(judgement, labels, [*notes, _NAMES_ARE_ABSENT]), choices, terminal)
+    return conclude(GateSummary(judgement, labels, [*notes, NAMES_ARE_ABSENT]), choices, terminal)
 
 
 @click.command()

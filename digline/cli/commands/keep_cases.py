@@ -14,8 +14,8 @@ from digline.core.phrases import say, say_n
 from digline.host.activity import at_terminal, system_user
 from digline.host.cases.case_imports import file_to_import, import_cases, preview_import
 from digline.host.cases.drafts import question_of
-from digline.host.runs.workspace import open_workspace
-from digline.host.suites.checkout import SuiteOptions, settled
+from digline.host.runs.workspace import named_place
+from digline.host.suites.checkout import SuiteOptions
 from digline.report.json_output import OUTPUT_VERSION
 from digline.report.wording.stored_case_wording import (
     KINDS,
@@ -57,7 +57,7 @@ def import_command(
     reason: str,
 ) -> None:
     """Add a file's cases, and update those with the same id."""
-    read = file_to_import(stored := _place(suite_options), file, sheet)
+    read = file_to_import(stored := named_place(suite_options), file, sheet)
     terminal.warn(read.notes)
     if dry_run:
         done = preview_import(stored, read, replacing=replacing)
@@ -95,7 +95,7 @@ def import_command(
 @click.option("--out", type=options.FILE, required=True, help="Ends in .xlsx, .csv, .json or .jsonl.")
 def export(suite_options: SuiteOptions, terminal: Terminal, number: int | None, out: Path) -> None:
     """Write the cases to a file."""
-    stored = _place(suite_options)
+    stored = named_place(suite_options)
     number, cases = _cases(stored, number)
     data = write_case_file(cases, out.suffix.lower())
     at_terminal(stored.root).record(stored.tenant, Downloaded(suite=stored.name, page=Page.CASES_FILE))
@@ -109,7 +109,7 @@ def export(suite_options: SuiteOptions, terminal: Terminal, number: int | None, 
 @options.as_json
 def list_command(suite_options: SuiteOptions, terminal: Terminal, number: int | None, as_json: bool) -> None:
     """Print each case's id and what it asks."""
-    number, cases = _cases(_place(suite_options), number)
+    number, cases = _cases(named_place(suite_options), number)
     if as_json:
         terminal.json(
             {"output_version": OUTPUT_VERSION, "version": number, "cases": list(map(case_to_json, cases))}
@@ -126,7 +126,7 @@ def list_command(suite_options: SuiteOptions, terminal: Terminal, number: int | 
 @options.as_json
 def history(suite_options: SuiteOptions, terminal: Terminal, as_json: bool) -> None:
     """Print each version: who made it, when and why."""
-    stored = _place(suite_options)
+    stored = named_place(suite_options)
     with consistent_read(stored), reading_cases(stored) as present:
         if not (versions := present.versions()):
             raise none_stored(stored)
@@ -139,13 +139,6 @@ def history(suite_options: SuiteOptions, terminal: Terminal, as_json: bool) -> N
         terminal.line(f"{each.number}  {words.moment(each.at)}  {each.by}  {what}")
         if each.reason:
             terminal.line(each.reason, indent=3)
-
-
-def _place(named: SuiteOptions) -> StoredSuite:
-    """With both names no suite is needed, in the store or in a file."""
-    if named.tenant and named.name and not named.suite:
-        return settled(StoredSuite(named.store, named.tenant, named.name))
-    return open_workspace(named).stored
 
 
 def _cases(stored: StoredSuite, number: int | None) -> tuple[int, list[Case]]:

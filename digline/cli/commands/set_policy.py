@@ -1,40 +1,84 @@
-"""The owner's choices about how a suite is judged."""
+"""The owner's choices about how a suite is judged, and about requests to run it."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from typing import Any, get_args
 
 import click
 
 from digline.cli import options
 from digline.cli.terminal import Terminal
 from digline.core.gate.policy import NO_OVERRIDES, Overrides
-from digline.host.activity import system_user
+from digline.core.phrases import say
+from digline.core.refusals import Refusal
+from digline.core.requests import HouseSees, Permission, RequestPolicy
+from digline.host.activity import at_terminal, system_user
 from digline.host.clock import timestamp
-from digline.host.runs.workspace import open_workspace
+from digline.host.requests.rules import set_request_policy
+from digline.host.runs.workspace import named_place, open_workspace
 from digline.host.suites.checkout import SuiteOptions
 from digline.report.json_output import OUTPUT_VERSION
-from digline.report.wording.run_wording import policy_in_words
+from digline.report.wording import request_wording, run_wording
+from digline.store.areas import suites_in
+from digline.store.layout import StoredSuite
 from digline.store.policies import change_policy, read_policies
+from digline.store.requests.request_policy import read_request_policy
 
 
 @click.command("policy")
 @options.on_suite
 @options.locale_option()
 @options.overriding
+@click.option(
+    "--requests",
+    type=click.Choice(get_args(Permission)),
+    help="Whether the house's requests need an owner's permission.",
+)
+@click.option(
+    "--daily-limit", type=int, metavar="N", help="How many of the house's requests are run in a day."
+)
+@click.option(
+    "--house-sees",
+    type=click.Choice(get_args(HouseSees)),
+    help="Each case's scores under a token, or only a run's counts.",
+)
 @options.as_json
 def policy_command(
-    suite_options: SuiteOptions, terminal: Terminal, overrides: Overrides, as_json: bool
+    suite_options: SuiteOptions, terminal: Terminal, overrides: Overrides, as_json: bool, **of_requests: Any
 ) -> None:
     """Print the suite's policy, or change it. Every gate and every page then goes by it."""
-    stored = open_workspace(suite_options).stored
+    if changes := {name: value for name, value in of_requests.items() if value is not None}:
+        stored = named_place(suite_options)  # it may be wanted before the worker first starts
+        rules = _change_rules(stored, changes, terminal)
+    else:
+        rules = read_request_policy(stored := open_workspace(suite_options).stored)
     if overrides == NO_OVERRIDES:
         policy = read_policies(stored).present
     else:
         policy = change_policy(stored, overrides.applied_to, by=system_user(), at=timestamp())
+    settings = asdict(policy) | asdict(rules)
     if as_json:
-        terminal.json({"output_version": OUTPUT_VERSION, **asdict(policy)})
+        terminal.json({"output_version": OUTPUT_VERSION, **settings})
         return
-    for (name, value), meaning in zip(
-        asdict(policy).items(), policy_in_words(policy, terminal.words), strict=True
-    ):
+    meanings = [*run_wording.policy_in_words(policy, terminal.words), *request_wording.policy_in_words(rules)]
+    for (name, value), meaning in zip(settings.items(), meanings, strict=True):
         terminal.line(f"--{name.replace('_', '-')} {value}", bold=True)
         terminal.line(meaning, indent=2)
+
+
+def _change_rules(stored: StoredSuite, changes: dict[str, Any], terminal: Terminal) -> RequestPolicy:
+    if changes.get("requests") == "auto" and "house_sees" not in changes:
+        raise Refusal(
+            say("With auto, code that nobody has read sees the cases, and can spell them in its scores."),
+            say("Say what the house may see: add --house-sees counts, or --house-sees tokens."),
+        )
+    rules = set_request_policy(stored, lambda present: replace(present, **changes), at_terminal(stored.root))
+    if stored not in suites_in(stored.root, stored.tenant):
+        terminal.warn(
+            [
+                say(
+                    "The store has no suite {name} yet. Check the spelling.",
+                    name=f"{stored.tenant}/{stored.name}",
+                )
+            ]
+        )
+    return rules

@@ -19,7 +19,7 @@ from digline.store.accounts import ApiToken, ApiTokens
 
 @click.group()
 def token() -> None:
-    """Manage the tokens with which a pipeline reads projections."""
+    """Manage the tokens with which a pipeline reads projections, and requests runs."""
 
 
 @token.command()
@@ -30,10 +30,15 @@ def token() -> None:
 )
 @click.option("--label", default="", help="What it is for.")
 @click.option("--days", type=click.IntRange(1, MOST_DAYS), help="It expires after this many. Default: never.")
-def create(root: Path, store: Path, tenant: str, role: Role, label: str, days: int | None) -> None:
+@click.option("--may-request", is_flag=True, help="It may also request runs.")
+def create(
+    root: Path, store: Path, tenant: str, role: Role, label: str, days: int | None, may_request: bool
+) -> None:
     """Make a token, and print it once."""
     terminal = Terminal("en")
-    made, secret = issue_token(at_terminal(store), tenant, role, label=label, days=days)
+    made, secret = issue_token(
+        at_terminal(store), tenant, role, label=label, days=days, may_request=may_request
+    )
     terminal.line(secret)
     terminal.line(
         say("This is API token {id}. Copy it now: it cannot be shown again.", id=made.id), aside=True
@@ -68,6 +73,7 @@ def token_line(listed: ApiToken, terminal: Terminal) -> str:
         listed.id,
         f"{listed.tenant}:{listed.role}",
         words(validity(listed.expires_at, timestamp(), words)),
+        words(say("May request runs")) if listed.may_request else "",
         listed.label,
         words(say("Made by {who}", who=listed.created_by or say("A program"))),
         words(last_use(listed.last_used_at, words)),

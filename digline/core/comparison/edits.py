@@ -35,6 +35,7 @@ class Edits:
     disclosure: bool = False
     settings: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # of both runs' rules, by id
     unknown: bool = False  # one of the two runs has no record of what it was made from
+    behind: bool = False  # it is a trial, whose commit does not contain the baseline's
 
 
 NO_EDITS = Edits()

@@ -31,7 +31,9 @@ Cause = Literal[
     "nothing_paired",
     "coverage_lost",
 ]
-Caution = Literal["rules_loosened", "cases_lost", "cases_edited", "code_changed", "other_environment"]
+Caution = Literal[
+    "rules_loosened", "cases_lost", "cases_edited", "code_changed", "other_environment", "behind_baseline"
+]
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,6 +93,7 @@ class Headline:
     changed_code: int = 0
     disclosure_changed: bool = False
     edits_unknown: bool = False
+    behind_baseline: bool = False
 
     # By the policy. Under the evidence gate, `worse_cases` counts only what the ordinary rules decide.
     may_lose: float = MAY_LOSE
@@ -123,6 +126,7 @@ class Headline:
             "cases_edited": self.edited_cases,
             "code_changed": self.changed_code or self.disclosure_changed,
             "other_environment": self.other_environment,
+            "behind_baseline": self.behind_baseline,
         }
         return [caution for caution, present in found.items() if present]
 

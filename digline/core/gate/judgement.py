@@ -46,6 +46,7 @@ class Judgement:
             "changed_code": len(edits.code),
             "disclosure_changed": edits.disclosure,
             "edits_unknown": edits.unknown,
+            "behind_baseline": edits.behind,
         }
         counted = replace(headline(comparison, run, baseline), **(counts or edited))
         return cls(run, baseline, comparison, counted, counted, policy, edits)._decided(overrides)
@@ -88,6 +89,7 @@ class Judgement:
             tuple(sorted(mint("check", name) for name in self.edits.code)),
             self.edits.disclosure,
             unknown=self.edits.unknown,
+            behind=self.edits.behind,
         )
         shown = self._showing(
             lambda run: project(run, mint), replace(edits, cases=dict(sorted(edits.cases.items())))

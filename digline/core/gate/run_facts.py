@@ -27,6 +27,7 @@ class Counts(msgspec.Struct, frozen=True):
     pinned_drifted: int
     pinned_lost: int
     pinned_unchecked: int
+    behind_baseline: bool = False
 
 
 class RunFacts(msgspec.Struct, frozen=True):

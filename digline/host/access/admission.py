@@ -14,6 +14,7 @@ from digline.host.access.editor_acts import EditorActs
 from digline.host.access.named_view import NamedView
 from digline.host.access.owner_acts import OwnerActs
 from digline.host.access.projected_view import ProjectedView
+from digline.host.access.requester_acts import RequesterActs
 from digline.host.access.suite_view import SuiteView, not_found
 from digline.host.access.tenant_acts import ActivityView, PeopleActs
 from digline.host.activity import Actor
@@ -39,6 +40,20 @@ def open_with_names(store: Path, account: Account, tenant: str, suite: str) -> N
 def open_for_token(store: Path, token: ApiToken, tenant: str, suite: str) -> ProjectedView:
     """Whatever role a token was given, what it reads is what the house reads."""
     return ProjectedView(_existing(store, [token.tenant], tenant, suite))
+
+
+def every_suite_for_token(store: Path, token: ApiToken) -> list[ProjectedView]:
+    return list(map(ProjectedView, suites_in(store, token.tenant)))
+
+
+def open_as_requester(store: Path, token: ApiToken, tenant: str, suite: str) -> RequesterActs:
+    stored = _existing(store, [token.tenant], tenant, suite)
+    if not token.may_request:
+        raise Forbidden(
+            say("This API token may only read."),
+            say("Ask the owner of the data for one made with: digline token create --may-request"),
+        )
+    return RequesterActs(stored, Actor(store, f"token:{token.id}"))
 
 
 def open_as_owner(store: Path, account: Account, tenant: str, suite: str) -> OwnerActs:

@@ -7,11 +7,13 @@ from digline.core.cases import Case
 from digline.core.document.run import CaseResult
 from digline.core.roles import Role
 from digline.host.access.named_view import NamedView
+from digline.host.access.suite_view import not_found
 from digline.host.activity import Actor
 from digline.host.cases import case_edits, case_imports, uploads
 from digline.host.cases.answer_reviews import Finding, review_answer
 from digline.host.cases.case_imports import Import
 from digline.host.cases.uploads import Reading, Upload
+from digline.host.requests.asking import run_now
 from digline.store.layout import StoredSuite
 
 
@@ -33,6 +35,11 @@ class EditorActs:
 
     def restore(self, number: int, *, seen: int, reason: str) -> None:
         case_edits.restore_version(self._stored, number, seen=seen, by=self._actor.name, reason=reason)
+
+    def run_now(self) -> None:
+        if not self.view.exists:
+            raise not_found()
+        run_now(self._stored, self._actor)
 
     def keep_upload(self, name: str, data: bytes) -> str:
         return uploads.keep_upload(self._stored, self._actor.name, name, data)

@@ -15,6 +15,7 @@ from digline.core.roles import Role
 from digline.host.access.cases_view import CasesView
 from digline.host.access.suite_view import Reference, SuiteView, pair_of
 from digline.host.activity import Actor
+from digline.host.baselines.acceptance import acceptance_in_force
 from digline.host.baselines.decisions import RecordedDecision, decisions_about, dispositions
 from digline.host.cases.answer_reviews import counts_for, findings_in
 from digline.host.privacy.resolver import resolve
@@ -35,9 +36,11 @@ from digline.store.layout import StoredSuite
 from digline.store.name_table.tokens import minting, resolving
 from digline.store.passages import Passages, passages_of
 from digline.store.refused_runs import RefusedRun, refused_runs
+from digline.store.requests.worker_state import Served, read_served
 from digline.store.reviews import Review, reviews_of
 from digline.store.run_info import RunInfo
-from digline.store.runs import RUNS, read_run
+from digline.store.runs import RUNS, read_run, run_file
+from digline.store.trials import Acceptance
 
 
 class NamedView(SuiteView):
@@ -84,7 +87,7 @@ class NamedView(SuiteView):
 
     def pair(self, left: str, right: str) -> RunPair | Refusal:
         stored, keys = self._stored, (self.key_of(left), self.key_of(right))
-        files = [RUNS.file(stored, key) for key in keys]
+        files = [run_file(stored, key) for key in keys]
         with self._reading(), _without_commands():
             return self._cached(("named", keys), files, lambda: pair_of(*(read_run(stored, k) for k in keys)))
 
@@ -105,6 +108,12 @@ class NamedView(SuiteView):
 
     def acceptance(self, promotion: Promotion) -> Approval | None:
         return intact_approval(self._stored, promotion)
+
+    def trial_acceptance(self, report: RunReport) -> Acceptance | None:
+        return acceptance_in_force(self._stored, report.run.key, report.baseline, report.headline)
+
+    def served(self) -> Served | None:
+        return read_served(self._stored)
 
     def last_promotion_of(self, key: str) -> Promotion | None:
         with self._reading():

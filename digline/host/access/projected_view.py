@@ -1,18 +1,21 @@
 """A suite as the software house sees it: every document is projected before it leaves this module."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
+from functools import cached_property
 from typing import TypeVar
 
 from digline.core.document.classification import is_run_key
+from digline.core.document.run import Run
 from digline.core.gate.judgement import Judgement
 from digline.core.gate.run_facts import RunFacts, run_facts
 from digline.core.perimeter.projection import TokenKind, project
 from digline.core.phrases import say
-from digline.core.refusals import NotFound, Refusal, Unreadable
+from digline.core.refusals import Forbidden, NotFound, Refusal, Unreadable
 from digline.host.access.suite_view import SuiteView, not_found, pair_of
 from digline.host.runs.commits import is_commit_tied
+from digline.host.runs.counted import CountedRun, counted_run, counted_runs
 from digline.host.runs.evidence import stored_evidence
 from digline.host.runs.latest import NotTheLatest
 from digline.host.runs.lookup import LATEST, key_to_gate
@@ -34,8 +37,9 @@ from digline.store.index.summaries import RunSummary
 from digline.store.layout import StoredSuite
 from digline.store.name_table.tokens import minting
 from digline.store.refused_runs import RefusedRun, refused_runs
+from digline.store.requests.request_policy import read_request_policy
 from digline.store.run_info import RunInfo
-from digline.store.runs import RUNS, read_run
+from digline.store.runs import read_run, run_file
 
 Indexed = TypeVar("Indexed", RunSummary, RunMeasures, CaseInRun)
 
@@ -45,6 +49,30 @@ class ProjectedView(SuiteView):
 
     def __init__(self, stored: StoredSuite) -> None:
         super().__init__(stored, "house")
+
+    @cached_property
+    def counts_only(self) -> bool:
+        """Also when the owner's choice cannot be read."""
+        with suppress(Refusal):
+            return read_request_policy(self._stored).house_sees == "counts"
+        return True
+
+    def counted(self, reference: str) -> CountedRun:
+        with self._reading_little():
+            return counted_run(self._stored, reference)
+
+    def counted_list(
+        self, start: int, count: int, timeout_s: float | None = None
+    ) -> tuple[list[CountedRun], int]:
+        """With how many runs there are in all."""
+        with self._reading_little():
+            listing = list_runs(self._stored, start, count, timeout_s=timeout_s)
+        return counted_runs(listing), listing.total
+
+    def projected_run(self, reference: str) -> Run:
+        if self.counts_only and self.counted(reference).is_baseline:
+            return self.projection()
+        return self.report(reference, today=True).judgement.run
 
     def listing(
         self, start: int, count: int | None, timeout_s: float | None = None, *, of_their_day: bool = False
@@ -73,7 +101,7 @@ class ProjectedView(SuiteView):
         with self._reading():
             if is_run_key(key := key_to_gate(self._stored, reference)):  # a stray file can have any name
                 return key
-            raise _withheld(Unreadable) if reference == LATEST else not_found()
+            raise withheld(Unreadable) if reference == LATEST else not_found()
 
     def report(self, reference: str, *, today: bool = False) -> RunReport:
         stored, key = self._stored, self.key_of(reference)
@@ -107,7 +135,7 @@ class ProjectedView(SuiteView):
             return pair_of(*projected)
 
         with self._reading():
-            files = [RUNS.file(stored, key) for key in keys]
+            files = [run_file(stored, key) for key in keys]
             return self._cached(("projected", keys, self._table_id()), files, make)
 
     def tokens(self, kind: TokenKind, names: Iterable[str]) -> dict[str, str]:
@@ -123,8 +151,17 @@ class ProjectedView(SuiteView):
     def _searchable(self, listing: Listing) -> Mapping[str, RunInfo]:
         return {}
 
+    def _reading(self) -> AbstractContextManager[None]:
+        """Whatever is added to this view is closed under `counts_only`, until it is opened on purpose."""
+        if self.counts_only:
+            raise Forbidden(
+                say("The owner of the data shows only the state and the counts of a run."),
+                say("Those are on the suite's page, and digline request prints them."),
+            )
+        return self._reading_little()
+
     @contextmanager
-    def _reading(self) -> Iterator[None]:
+    def _reading_little(self) -> Iterator[None]:
         """A refusal can quote a file's name or its content, so the house is told only its kind."""
         try:
             with consistent_read(self._stored):
@@ -134,10 +171,10 @@ class ProjectedView(SuiteView):
                 refusal.message, say("Name a run by its key, or ask the owner of the data.")
             ) from None
         except Refusal as refusal:
-            raise (not_found() if isinstance(refusal, NotFound) else _withheld(type(refusal))) from None
+            raise (not_found() if isinstance(refusal, NotFound) else withheld(type(refusal))) from None
 
 
-def _withheld(kind: type[Refusal]) -> Refusal:
+def withheld(kind: type[Refusal]) -> Refusal:
     return kind(
         say("Something that this page needs is damaged or unfinished."),
         say("The owner of the data can see what it is."),
@@ -147,4 +184,4 @@ def _withheld(kind: type[Refusal]) -> Refusal:
 def _nameless(run: Indexed | Damaged) -> Indexed | Damaged:
     if not isinstance(run, Damaged) and is_run_key(run.key):
         return run
-    return Damaged("", _withheld(Refusal))
+    return Damaged("", withheld(Refusal))

@@ -20,6 +20,7 @@ from digline.host.access.memory_cache import cached_for
 from digline.host.baselines.known_failures import KnownFailure as KnownFailure
 from digline.host.baselines.known_failures import known_failures
 from digline.host.privacy.projections import BASELINE, project_stored
+from digline.host.requests.board import RequestList, RequestRow, full_status, list_requests, read_request
 from digline.host.runs.evidence import stored_evidence
 from digline.host.runs.run_filter import RunFilter
 from digline.host.runs.run_list import Listing, RunSeries
@@ -40,7 +41,7 @@ from digline.store.policies import read_policies
 from digline.store.refused_runs import RefusedRun as RefusedRun
 from digline.store.reviews import Agreement, agreement
 from digline.store.run_info import RunInfo
-from digline.store.runs import keys_to_list
+from digline.store.runs import is_trial, keys_to_list
 from digline.store.stored_cases.queries import Size, reading_cases
 
 T = TypeVar("T")
@@ -73,10 +74,15 @@ class SuiteView(ABC):
         self.name = stored.name
         self.role = role
 
+    @property
+    def counts_only(self) -> bool:
+        """Then it shows nothing of a run that is not the baseline but its state and counts."""
+        return False
+
     # The same for everyone: numbers, and projections.
 
     def evidence(self, key: str) -> EvidenceSummary | None:
-        return stored_evidence(self._stored, key)
+        return None if self.counts_only else stored_evidence(self._stored, key)
 
     def under_way(self) -> list[UnderWay]:
         """The runs in progress, and those that stopped after the newest finished one began. Newest first."""
@@ -91,7 +97,7 @@ class SuiteView(ABC):
             ]
 
     def policy(self) -> Policy:
-        with self._reading():
+        with self._reading_little():
             return read_policies(self._stored).present
 
     @cached_property
@@ -99,8 +105,20 @@ class SuiteView(ABC):
         """An editor may open one that does not, to give it its first cases."""
         return self._stored in suites_in(self._stored.root, self.tenant)
 
+    def is_trial(self, key: str) -> bool:
+        return is_trial(self._stored, key)
+
+    def requests(self, start: int = 0, count: int = 0, timeout_s: float | None = None) -> RequestList:
+        with self._reading_little():
+            return list_requests(self._stored, start, count, timeout_s, whole=self.sees_names)
+
+    def request(self, request_id: str) -> RequestRow:
+        with self._reading_little():
+            found = read_request(self._stored, request_id)
+            return RequestRow(full_status(self._stored, found), found if self.sees_names else None)
+
     def cases_size(self) -> Size:
-        with self._reading(), reading_cases(self._stored) as cases:
+        with self._reading_little(), reading_cases(self._stored) as cases:
             return cases.size()
 
     def agreement(self) -> list[Agreement]:
@@ -126,14 +144,14 @@ class SuiteView(ABC):
 
     def projection(self) -> Run:
         """The baseline, as the house receives it."""
-        with self._reading():
+        with self._reading_little():
             return project_stored(self._stored, BASELINE)
 
     def reference(self) -> Reference:
         def make() -> Reference:
             return Reference(RunReport(Judgement.of(self._approved_projection(), None)))
 
-        with self._reading():
+        with self._reading_little():
             return self._cached(("reference", self._table_id()), [BASELINES.file(self._stored)], make)
 
     # With names, or with tokens in their place.
@@ -181,6 +199,10 @@ class SuiteView(ABC):
     @abstractmethod
     def _searchable(self, listing: Listing) -> Mapping[str, RunInfo]:
         """What a search may match beyond the runs' own summaries. A match tells as much as the text would."""
+
+    def _reading_little(self) -> AbstractContextManager[None]:
+        """In place of `_reading`, around what may be shown under `counts_only` too."""
+        return self._reading()
 
     def _report(
         self, key: str, today: bool, name: Hashable, make: Callable[[Judgement, bool], RunReport]

@@ -127,14 +127,18 @@ class PeopleActs:
                 return token
         raise NotFound(say("There is no such API token."))
 
-    def issue_token(self, label: str, days: int | None, form_key: str = "") -> str:
+    def issue_token(
+        self, label: str, days: int | None, form_key: str = "", *, may_request: bool = False
+    ) -> str:
         """A form that has a key makes one token, however often it is sent."""
         if form_key and not ApiTokens(self._people.accounts).claim_form(form_key):
             raise Conflict(
                 say("This form was sent already, so no second API token was made."),
                 say("If you did not copy the first, revoke it and make another."),
             )
-        return issue_token(self._actor, self.tenant, "house", label=label, days=days)[1]
+        return issue_token(
+            self._actor, self.tenant, "house", label=label, days=days, may_request=may_request
+        )[1]
 
     def revoke_token(self, token_id: str) -> None:
         revoke_token(self._actor, token_id, self.tenant)

@@ -20,15 +20,22 @@ _USE_NOTED_EVERY = timedelta(minutes=1)  # so that a busy pipeline does not writ
 
 
 def issue_token(
-    actor: Actor, tenant: str, role: Role, *, label: str, days: int | None
+    actor: Actor, tenant: str, role: Role, *, label: str, days: int | None, may_request: bool = False
 ) -> tuple[ApiToken, str]:
     """Returns the token with its secret."""
     now = datetime.now(UTC)
     expires_at = timestamp(now + timedelta(days)) if days else None
     token = ApiToken(
-        secrets.token_hex(4), tenant, role, label.strip(), actor.name, timestamp(now), expires_at
+        secrets.token_hex(4),
+        tenant,
+        role,
+        label.strip(),
+        actor.name,
+        timestamp(now),
+        expires_at,
+        may_request=may_request,
     )
-    actor.record(require_segment("--tenant", tenant), TokenCreated(token=token.id))
+    actor.record(require_segment("--tenant", tenant), TokenCreated(token=token.id, may_request=may_request))
     secret = ApiTokens(accounts_of(actor.store)).add(token)
     close_baselines(actor.store)
     return token, secret

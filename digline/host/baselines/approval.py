@@ -6,6 +6,7 @@ from typing import Literal
 
 from digline.core.comparison.coverage import failing_cases
 from digline.core.document.run import Run
+from digline.core.gate.headline import Headline
 from digline.core.gate.judgement import Judgement
 from digline.core.phrases import say
 from digline.core.promotion import obstacles, require_promotable
@@ -13,7 +14,7 @@ from digline.core.refusals import Refusal
 from digline.host.clock import timestamp
 from digline.store.baselines import NO_BASELINE, baseline_lost, swap_baseline
 from digline.store.layout import StoredSuite
-from digline.store.runs import run_keys
+from digline.store.runs import is_trial, run_keys
 
 Consent = Literal[
     "lost", "worse", "rules", "pins", "cases_lost", "cases_edited", "code_changed", "other_environment"
@@ -77,11 +78,14 @@ def promote(
 
 def propose(stored: StoredSuite, judgement: Judgement) -> Proposal:
     run = judgement.run
+    if is_trial(stored, run.key):
+        consents = consents_needed(stored, judgement.headline)
+        return Proposal(judgement, obstacles_to_accepting(judgement), consents, newer_rules=False)
     newer = [key for key in run_keys(stored) if key > run.key]
     return Proposal(
         judgement,
         obstacles(run, judgement.baseline),
-        _consents(stored, judgement),
+        consents_needed(stored, judgement.headline),
         newer_rules=any(not key.endswith(run.config_hash) for key in newer),
     )
 
@@ -95,12 +99,7 @@ def approve(
         run, baseline = judgement.run, judgement.baseline
         pins = judgement.comparison.pins.to_accept if judgement.comparison else ()
         require_promotable(run, baseline, run.config_hash, pins)
-        if not reason.strip():
-            raise Refusal(say("The reason is missing."), say("Write why you approve this run."))
-        if not set(_consents(stored, judgement)) <= set(consents):
-            raise Refusal(
-                say("Not everything was confirmed."), say("Tick each box to show that you accept it.")
-            )
+        require_consent(stored, judgement, consents, reason)
 
     return swap_baseline(
         stored,
@@ -113,8 +112,23 @@ def approve(
     )
 
 
-def _consents(stored: StoredSuite, judgement: Judgement) -> list[Consent]:
-    headline = judgement.headline
+def obstacles_to_accepting(judgement: Judgement) -> list[Refusal]:
+    if judgement.baseline is None:
+        fix = say("Approve a run of the branch first.")
+        return [Refusal(say("This suite has no baseline yet."), fix)]
+    return obstacles(judgement.run, judgement.baseline)
+
+
+def require_consent(
+    stored: StoredSuite, judgement: Judgement, consents: Collection[str], reason: str
+) -> None:
+    if not reason.strip():
+        raise Refusal(say("The reason is missing."), say("Write why you approve this run."))
+    if not set(consents_needed(stored, judgement.headline)) <= set(consents):
+        raise Refusal(say("Not everything was confirmed."), say("Tick each box to show that you accept it."))
+
+
+def consents_needed(stored: StoredSuite, headline: Headline) -> list[Consent]:
     applies: dict[Consent, object] = {
         "lost": baseline_lost(stored),
         "worse": headline.state == "worse",

@@ -9,6 +9,7 @@ from digline.host.runs.lookup import judge_run
 from digline.store.activity_log import ActivityLog
 from digline.store.layout import StoredSuite
 from digline.store.register import DecidedAgainst, DecidedRun, Decision, append_decision
+from digline.store.trials import ACCEPTANCES
 from digline.version import VERSION
 
 _RECORDED_FACTS = (
@@ -60,6 +61,8 @@ def decide(stored: StoredSuite, key: str, disposition: Disposition, *, by: str, 
         suite=stored.name, run=run.key, disposition=disposition, against=baseline.key, reason=reason.strip()
     )
     with ActivityLog(stored.root, stored.tenant).recording(event, by=by, at=decision.recorded_at):
+        if disposition != "accepted":
+            ACCEPTANCES.remove_run(stored, run.key)
         append_decision(stored, decision)
     return decision
 

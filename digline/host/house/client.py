@@ -1,4 +1,4 @@
-"""Fetching a projection from the owner's server."""
+"""The API of the owner's server, as the house calls it."""
 
 import os
 from contextlib import suppress
@@ -11,6 +11,7 @@ import msgspec
 from digline.core.ceilings import DOCUMENT
 from digline.core.document.run import Run
 from digline.core.gate.policy import Policy
+from digline.core.gate.request_status import RequestStatus
 from digline.core.gate.run_facts import OwnersPolicy, RunFacts
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
@@ -22,6 +23,10 @@ T = TypeVar("T")
 
 TOKEN_VARIABLE = "DIGLINE_TOKEN"
 _TIMEOUT = httpx2.Timeout(300, connect=15)  # a large run is projected before its first byte is sent
+
+
+class Unreachable(Refusal):
+    """The server did not answer, and may in a moment."""
 
 
 class _Error(msgspec.Struct):
@@ -56,15 +61,29 @@ class OwnersServer:
         facts = self._record(RunFacts, "runs", key, "facts")
         return facts if facts and facts.run_key == key else None
 
+    def ask(self, commit: str, label: str, *, again: bool) -> RequestStatus:
+        asked = {"commit": commit, "label": label, "again": again}
+        if (status := self._record(RequestStatus, "requests", post=asked)) is None:
+            raise Refusal(
+                say("The server knows no such suite."),
+                say("Check --from, --tenant and --name, and that the owner has started a worker for it."),
+            )
+        return status
+
+    def request(self, request_id: str) -> RequestStatus:
+        if (status := self._record(RequestStatus, "requests", request_id)) is None:
+            raise Refusal(say("There is no request {id}.", id=request_id))
+        return status
+
     def _projection(self, *path: str) -> Run:
-        status, body = self._get(*path)
+        status, body = self._call(*path)
         if status != httpx2.codes.OK:
             raise _refused(status, body)
         return require_of(parse_projection(body, self._server), self._tenant, self._name)
 
-    def _record(self, shape: type[T], *path: str) -> T | None:
+    def _record(self, shape: type[T], *path: str, post: object = None) -> T | None:
         """None from the server of an earlier release, which has no such route."""
-        status, body = self._get(*path)
+        status, body = self._call(*path, post=post)
         if status == httpx2.codes.NOT_FOUND:
             return None
         if status != httpx2.codes.OK:
@@ -75,7 +94,7 @@ class OwnersServer:
             message = say("The server's reply cannot be read.")
             raise Refusal(message, say("Upgrade digline."), cause=str(error)) from None
 
-    def _get(self, *path: str) -> tuple[int, bytes]:
+    def _call(self, *path: str, post: object = None) -> tuple[int, bytes]:
         parts = ("tenants", self._tenant, "suites", self._name, *path)
         url = f"{self._server.rstrip('/')}/api/v1/" + "/".join(
             quote(p, safe="", errors="replace") for p in parts
@@ -83,14 +102,19 @@ class OwnersServer:
         with reading_network_settings():
             client = httpx2.Client(timeout=_TIMEOUT, transport=direct_transport(url))
         try:
-            with client, client.stream("GET", url, headers=self._headers) as reply:
+            with (
+                client,
+                client.stream("POST" if post else "GET", url, headers=self._headers, json=post) as reply,
+            ):
                 body = bytearray()
                 for chunk in reply.iter_bytes():
                     body += chunk
                     DOCUMENT.require(len(body), self._server, os.environ)
         except (httpx2.HTTPError, httpx2.InvalidURL) as error:
             fix = say("Check --from. For a private certificate authority, set SSL_CERT_FILE.")
-            raise Refusal(say("{url} cannot be reached.", url=self._server), fix, cause=str(error)) from None
+            raise Unreachable(
+                say("{url} cannot be reached.", url=self._server), fix, cause=str(error)
+            ) from None
         return reply.status_code, bytes(body)
 
 
@@ -99,6 +123,8 @@ def _refused(status: int, body: bytes) -> Refusal:
     if status == httpx2.codes.NOT_FOUND:
         fix = say("Check --from, --tenant, --name and --run, and that the owner has approved a baseline.")
         return Refusal(message, fix)
+    if status in (502, 503, 504):  # from a proxy, while the server restarts
+        return Unreachable(message, say("Try again."))
     with suppress(ValueError):
         told = msgspec.json.decode(body, type=_Error)
         return Refusal(message, cause=f"{told.error} {told.fix or ''}".strip())

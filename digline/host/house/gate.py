@@ -29,6 +29,10 @@ from digline.store.projected import PULLED_FACTS, held_policy
 OTHER_BASELINE = say(
     "The owner has another baseline than this one, so their verdict may differ. Fetch it with: digline pull"
 )
+NAMES_ARE_ABSENT = say(
+    "Names stay with the owner of the data. To read this with names, paste it into the dashboard's "
+    "page for resolving tokens there, or into: digline resolve"
+)
 
 
 class HouseVerdict(NamedTuple):

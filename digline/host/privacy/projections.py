@@ -19,7 +19,7 @@ from digline.store.files import make_private
 from digline.store.layout import StoredSuite, tenants_in
 from digline.store.name_table import minting
 from digline.store.policies import read_policies
-from digline.store.runs import RUNS
+from digline.store.runs import run_file
 
 BASELINE = "baseline"
 
@@ -33,7 +33,7 @@ def project_stored(stored: StoredSuite, reference: str) -> Run:
 
 def facts_about(stored: StoredSuite, key: str) -> RunFacts:
     """What goes with a run's projection, for the house's gate."""
-    if not RUNS.file(stored, key).exists():  # a baseline whose run is elsewhere
+    if not run_file(stored, key).exists():  # a baseline whose run is elsewhere
         judgement = Judgement.of(
             baseline := require_baseline(stored), baseline, read_policies(stored).present
         )

@@ -11,7 +11,7 @@ from digline.store.index import Cache, Damaged, stamp
 from digline.store.index.summaries import Summaries
 from digline.store.layout import StoredSuite
 from digline.store.policies import POLICIES
-from digline.store.runs import RUNS
+from digline.store.runs import run_file
 
 
 def stored_evidence(
@@ -23,7 +23,7 @@ def stored_evidence(
     """
     with suppress(Refusal):
         stamps = (
-            f"{stamp(BASELINES.file(stored))} {stamp(RUNS.file(stored, key))} {stamp(POLICIES.file(stored))}"
+            f"{stamp(BASELINES.file(stored))} {stamp(run_file(stored, key))} {stamp(POLICIES.file(stored))}"
         )
         baseline = judgement.baseline if judgement else Summaries(stored).baseline
         if baseline is None or isinstance(baseline, Damaged) or baseline.key == key:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from digline.core.document.run import Run
 from digline.core.gate.judgement import Judgement
 from digline.core.gate.policy import NO_OVERRIDES, Overrides
+from digline.core.gate.tally import is_opaque_id, opaque_id
 from digline.core.phrases import say
 from digline.core.refusals import Conflict, NotFound, Refusal, Unreadable
 from digline.host.runs.latest import require_meant
@@ -14,7 +15,7 @@ from digline.store.erasure.guards import consistent_read
 from digline.store.journal import unfinished_keys
 from digline.store.layout import StoredSuite, no_such_run
 from digline.store.pruned import newest_pruned
-from digline.store.runs import read_run, run_keys
+from digline.store.runs import keys_with_trials, read_run, run_keys
 
 LATEST = "latest"
 
@@ -46,8 +47,13 @@ def find_run(stored: StoredSuite, reference: str) -> Run:
 
 
 def find_key(stored: StoredSuite, reference: str) -> str:
-    """A key, a prefix that only one key has, or `latest`. The document is not read."""
-    return _latest(stored) if reference == LATEST else expand(reference, run_keys(stored))
+    """A key, a prefix that only one key has, an opaque id, or `latest`. The document is not read."""
+    if reference == LATEST:
+        return _latest(stored)
+    keys = keys_with_trials(stored)
+    if is_opaque_id(reference):
+        reference = next((key for key in keys if opaque_id(key) == reference), reference)
+    return expand(reference, keys)
 
 
 def expand(prefix: str, keys: list[str]) -> str:

@@ -11,7 +11,7 @@ from digline.host.runs.lookup import LATEST, expand
 from digline.store import removal
 from digline.store.journal import unfinished_keys
 from digline.store.layout import StoredSuite
-from digline.store.runs import run_keys
+from digline.store.runs import keys_with_trials
 
 
 def delete_run(stored: StoredSuite, reference: str) -> list[str]:
@@ -23,7 +23,7 @@ def delete_run(stored: StoredSuite, reference: str) -> list[str]:
         )
     return removal.delete_run(
         stored,
-        expand(reference, run_keys(stored) + unfinished_keys(stored)),
+        expand(reference, keys_with_trials(stored) + unfinished_keys(stored)),
         at=timestamp(),
         by=system_user(),
     )

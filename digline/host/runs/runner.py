@@ -9,7 +9,6 @@ from msgspec import structs
 from digline.core.cases import Case
 from digline.core.checks.budgets import CostBudget
 from digline.core.document.run import Run
-from digline.core.perimeter.erased_cases import ERASED, marker_for
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.host.clock import timestamp
@@ -18,6 +17,7 @@ from digline.host.runs.refused import noting_refusal, suite_last_run_from
 from digline.host.runs.resume import SourceWatch, header_of, pick_up, unfinished_key
 from digline.host.runs.services import Services
 from digline.host.runs.side_records import SideRecords, new_run_info
+from digline.host.runs.stand_ins import with_stand_ins
 from digline.host.suites.case_sources import OWN_CASES, CaseChoice
 from digline.host.suites.checkout import Checkout, SuiteOptions, open_checkout, source_from_root, suite_named
 from digline.host.suites.loader import no_target
@@ -33,7 +33,7 @@ from digline.store.erasure.guards import writing_run
 from digline.store.layout import StoredSuite
 from digline.store.passages import add_passages, read_passages, write_passages
 from digline.store.run_info import RunInfo, intact_run_info, write_run_info
-from digline.store.runs import write_run
+from digline.store.runs import is_trial, write_run
 from digline.targets.http import HttpTarget
 from digline.targets.prompted import ProviderTarget
 from digline.targets.retries import may_clear, with_retries
@@ -81,6 +81,7 @@ def run_suite(
             suite = stack.enter_context(without_erased(stored, checkout.suite))
             records, call = SideRecords.of(suite), stack.enter_context(Caller(target, timeout))
             services = stack.enter_context(Services(suite, target).prepared(call.settle))
+            services.expect_commit(checkout.git_commit)
             stack.enter_context(journal.holding(stored, key or header.key))
             progress = pick_up(checkout, key, header) if key else journal.begin(stored, header)
         key = progress.header.key
@@ -99,6 +100,7 @@ def run_suite(
         ask = services.watched(_patient(call, retries))
         with closing(run_cases(suite, ask, done=results, jobs=at_once)) as each:
             for result, on_target, on_judges, passages in each:
+                services.require_commit()
                 results[result.case_id] = result
                 if any(passages):  # first, so that no finished case is without them
                     add_passages(stored, key, result.case_id, passages)
@@ -139,6 +141,8 @@ def rejudge_run(
 ) -> Run:
     with without_erased(checkout.stored, checkout.suite) as suite, Services(suite).prepared():
         source = find_run(checkout.stored, reference)
+        if is_trial(checkout.stored, source.key):  # the new run would be `latest`
+            raise Refusal(say("A trial cannot be judged again."), say("Name a run of the branch."))
         _require_same_prices(suite, checkout.loaded.target, source)
         records = SideRecords.of(suite)
         passages = read_passages(
@@ -173,7 +177,9 @@ def _begun(checkout: Checkout, key: str, info: RunInfo) -> RunInfo:
         info,
         label=info.label or (earlier.label if earlier else ""),
         source=source_from_root(checkout.source, checkout.root),
-        commit_tied=not isinstance(loaded.target, HttpTarget) and loaded.modules_unchecked == (),
+        commit_tied=loaded.target.commit_path is not None
+        if isinstance(loaded.target, HttpTarget)
+        else loaded.modules_unchecked == (),
         cases_version=checkout.cases_version,
     )
     write_run_info(checkout.stored, key, info)
@@ -204,13 +210,4 @@ def _patient(call: Caller, retries: int) -> Callable[[Case], object]:
 def without_erased(stored: StoredSuite, suite: Suite) -> Iterator[Suite]:
     """Make and store the run inside this block: an erasure waits for its end."""
     with writing_run(stored) as erased:
-        cases = [_stand_in(case, t) if (t := erased.token_of(case.id)) else case for case in suite.cases]
-        yield (
-            replace(suite, cases=list({case.id: case for case in cases}.values())) if erased.tokens else suite
-        )
-
-
-def _stand_in(case: Case, token: str) -> Case:
-    """The group stays, since the hash of the rules covers the groups. It is not stored with the run."""
-    label = case.label if case.ordinary else "positive"
-    return Case(marker_for(token), suspended=ERASED, label=label, group=case.group)
+        yield replace(suite, cases=with_stand_ins(suite.cases, erased)) if erased.tokens else suite

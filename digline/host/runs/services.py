@@ -52,6 +52,14 @@ class Services:
         """The call to the target, with its denials counted."""
         return self._denials.counting()(call)
 
+    def expect_commit(self, commit: str | None) -> None:
+        if self._service:
+            self._service.expect_commit(commit)
+
+    def require_commit(self) -> None:
+        if self._service and self._service.other_commit:
+            raise self._service.other_commit
+
     def require_access(self) -> None:
         """Going on would make errors of all the other cases, in a run that could no longer be resumed."""
         of_judges = [chat.denials for place, chat in self._models.items() if place != "target"]

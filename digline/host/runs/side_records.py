@@ -9,11 +9,9 @@ from digline.core.cases import Case
 from digline.core.comparison.edits import Fingerprints
 from digline.core.document.parts import CaseNote
 from digline.core.perimeter.erased_cases import erased_token
-from digline.core.phrases import say
-from digline.core.validation import invalid
 from digline.host.activity import system_user
 from digline.host.clock import timestamp
-from digline.report.visible import visible
+from digline.host.runs.labels import require_label
 from digline.run.fingerprints import case_digests, case_fields, suite_fingerprints
 from digline.run.responses import as_text
 from digline.run.suite import Suite
@@ -23,8 +21,6 @@ from digline.store.layout import StoredSuite
 from digline.store.outlasted import note_outlasting
 from digline.store.run_info import RunInfo, StartedWith, write_run_info
 from digline.store.run_inputs import write_run_inputs
-
-LONGEST_LABEL = 200
 
 
 class SideRecords:
@@ -44,16 +40,14 @@ class SideRecords:
     def of(cls, suite: Suite) -> Self:
         return cls(suite.cases, suite_fingerprints(suite), with_answers=suite.record_responses)
 
-    def write(self, stored: StoredSuite, key: str, info: RunInfo) -> None:
+    def write(self, stored: StoredSuite, key: str, info: RunInfo, *, trial: bool = False) -> None:
         """Before the run itself, so that no reader finds it without them."""
         write_case_notes(stored, key, self._notes)
         write_run_inputs(stored, key, self._fingerprints, self._fields, with_answers=self._with_answers)
         write_run_info(stored, key, info)
-        note_outlasting(stored, key)
+        if not trial:
+            note_outlasting(stored, key)
 
 
 def new_run_info(started_with: StartedWith, label: str = "") -> RunInfo:
-    label = label.strip()
-    if len(label) > LONGEST_LABEL or visible(label) != label:
-        raise invalid("--label", label, say("Use one line of up to {most} characters.", most=LONGEST_LABEL))
-    return RunInfo(1, storable(system_user()), started_with, timestamp(), label)
+    return RunInfo(1, storable(system_user()), started_with, timestamp(), require_label(label))

@@ -62,6 +62,13 @@ def open_workspace(options: SuiteOptions) -> Workspace:
     return Workspace(settled(_only_stored_suite(options)), environment=options.environment)
 
 
+def named_place(named: SuiteOptions) -> StoredSuite:
+    """With both names no suite is needed, in the store or in a file."""
+    if named.tenant and named.name and not named.suite:
+        return settled(StoredSuite(named.store, named.tenant, named.name))
+    return open_workspace(named).stored
+
+
 def gate_judgement(workspace: Workspace, reference: str, overrides: Overrides = NO_OVERRIDES) -> Judgement:
     """Refused without a baseline. That a file changed is kept either way, as a gate never prints its text."""
     clear = workspace.judge(reference, overrides, needs_baseline=True)

@@ -1,8 +1,5 @@
 """A suite written as data."""
 
-import re
-import tomllib
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,16 +9,15 @@ from digline import core
 from digline.cases.case_files import load_cases
 from digline.core.aggregates import Aggregate
 from digline.core.cases import Case
-from digline.core.ceilings import require_shallow
 from digline.core.checks.base import AssertionBase
 from digline.core.outputs import ALL_KINDS
-from digline.core.phrases import Phrase, say
+from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.core.validation import as_ratio, invalid, require_text
 from digline.host.suites import toml_models
 from digline.host.suites.case_sources import CaseSource
 from digline.inputs.declarations import as_table, build, located, require_known
-from digline.inputs.text_files import read_text
+from digline.inputs.toml_file import read_toml
 from digline.run.calls import Target
 from digline.run.suite import Suite
 from digline.targets.http import HttpTarget
@@ -55,15 +51,8 @@ _STAND_IN = Case("stand-in", label="positive")
 
 
 def read_toml_suite(path: Path, cases: CaseSource, *, rules_only: bool) -> tuple[Suite, Target | None]:
-    text = re.sub(r"\r\n?", "\n", read_text(path))
+    document = read_toml(path)
     with located(path.name):
-        try:
-            document = tomllib.loads(text)
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
-            raise Refusal(
-                say("This is not valid TOML."), _stray_character(text, str(error)), cause=str(error)
-            ) from None
-        require_shallow(document)
         for section in document:
             require_known(section, ("suite", "target", "assertions"))
         rules = []
@@ -151,16 +140,3 @@ def _list(key: str, value: object) -> list[Any]:
     if not isinstance(value, list):
         raise invalid(key, value, say("Give a list."))
     return value
-
-
-def _stray_character(text: str, complaint: str) -> Phrase | None:
-    """What comes from pasting, and looks like nothing or like the right character."""
-    if place := re.search(r"at line (\d+), column (\d+)", complaint):
-        found = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :]
-        if found.startswith("```"):
-            return say("Take out the code fence.")
-        if not found[:1].isascii():
-            return say(
-                "Replace this character there: {name}.", name=unicodedata.name(found[0], ascii(found[0]))
-            )
-    return None

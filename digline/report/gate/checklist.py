@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from digline.core.comparison.deltas import AssertionDelta
+from digline.core.gate.headline import EXIT_UNJUDGED
 from digline.core.phrases import Phrase, say
 from digline.report.gate.summary import GateSummary
 from digline.report.visible import visible
@@ -28,16 +29,22 @@ def rows(summary: GateSummary) -> Iterator[Row]:
     """The verdict, the cautions, the loosened rules, the evidence's tests, and then each case's checks."""
     seen: Counter[tuple[str, str]] = Counter()
     for row in _rows(summary):
+        if summary.accepted and row.status in ("failed", "error"):
+            row = row._replace(status="skipped")
         name = visible(row.name)
         seen[row.part, name] += 1
         nth = seen[row.part, name]  # some servers keep only the last test of a name
         yield row._replace(name=name if nth == 1 else f"{name} ({nth})")
 
 
+def verdict_row(exit_code: int, lines: Sequence[Phrase | str]) -> Row:
+    return Row("gate", "verdict", _OF_EXIT_CODE[min(exit_code, EXIT_UNJUDGED)], lines)
+
+
 def _rows(summary: GateSummary) -> Iterator[Row]:
     sections = [line for section in summary.sections for line in (section.title, *section.lines)]
     told = [*summary.verdict, *sections, *summary.closing]
-    yield Row("gate", "verdict", _OF_EXIT_CODE[summary.judgement.headline.exit_code], told)
+    yield verdict_row(summary.exit_code, told)
     for each in summary.judgement.headline.cautions:
         if each != "rules_loosened":  # which has a row for each rule
             yield Row("cautions", each, "skipped", [caution(summary.judgement.headline, each)])

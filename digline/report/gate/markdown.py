@@ -1,6 +1,7 @@
 """A gate as Markdown, for a pull request or a job's summary."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 from digline.core.phrases import Phrase
@@ -18,6 +19,10 @@ def render_markdown(summary: GateSummary, words: Language) -> str:
     for section in summary.sections:
         blocks += [f"### {line(section.title)}", "\n".join(f"- {line(each)}" for each in section.lines)]
     return "\n\n".join([*blocks, *map(line, summary.closing)]) + "\n"
+
+
+def brief_markdown(lines: Sequence[Phrase], words: Language) -> str:
+    return "## " + "\n\n".join(words.spell(_quoted(line)) for line in lines) + "\n"
 
 
 def _quoted(value: object) -> object:

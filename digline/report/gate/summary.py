@@ -19,6 +19,7 @@ from digline.core.phrases import Phrase, say, say_n
 from digline.report.wording import evidence_wording
 from digline.report.wording.case_wording import case_name, how_lost
 from digline.report.wording.explanation import explain
+from digline.report.wording.request_wording import ACCEPTED
 from digline.report.wording.verdict_wording import DISCLOSURE_CHANGED, verdict_lines
 
 _MOST_LINES = 20
@@ -39,6 +40,11 @@ class GateSummary:
     judgement: Judgement
     labels: Mapping[str, str] = field(default_factory=dict)
     notes: Sequence[Phrase] = ()
+    accepted: bool = False  # it is a trial that passes whatever its verdict
+
+    @property
+    def exit_code(self) -> int:
+        return 0 if self.accepted else self.judgement.headline.exit_code
 
     @property
     def comparison(self) -> Comparison:
@@ -47,7 +53,7 @@ class GateSummary:
 
     @cached_property
     def verdict(self) -> list[Phrase]:
-        return verdict_lines(self.judgement.headline)
+        return [*([ACCEPTED] if self.accepted else ()), *verdict_lines(self.judgement.headline)]
 
     @cached_property
     def sections(self) -> list[Section]:

@@ -6,6 +6,7 @@ from digline.report.language import Language
 
 TOPIC_WORDS: dict[Topic, Phrase] = {
     "decisions": say("Decisions"),
+    "requests": say("Requests"),
     "cases": say("Cases and reviews"),
     "reading": say("Reading"),
     "handed": say("Handed over"),

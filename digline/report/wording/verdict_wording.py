@@ -61,6 +61,8 @@ def caution(headline: Headline, which: Caution) -> Phrase:
             return _joined([phrase for holds, phrase in found if holds])
         case "other_environment":
             return OTHER_ENVIRONMENT
+        case "behind_baseline":
+            return BEHIND_BASELINE
 
 
 def untried(headline: Headline) -> Phrase:
@@ -217,6 +219,9 @@ ECHOED = say("The service gives back the name that it was asked for, which does 
 CODE_CHANGED = say("The code of a check or a judge changed.")
 DISCLOSURE_CHANGED = say("The list of what the suite may disclose changed.")
 OTHER_ENVIRONMENT = say("This run was made in another environment than the baseline.")
+BEHIND_BASELINE = say(
+    "This commit does not contain the baseline's. Merge the branch into it, and request it again."
+)
 _CANARY = say("A sentinel case moved: the model itself may have changed.")
 
 

@@ -17,7 +17,7 @@ from digline.store.index.cache import Cache, stamp
 from digline.store.layout import StoredSuite, no_such_run
 from digline.store.policies import PolicyHistory, read_policies
 from digline.store.run_inputs import FINGERPRINTS
-from digline.store.runs import RUNS
+from digline.store.runs import RUNS, TRIALS
 from digline.store.standards import Promotions, Standard, read_promotions, standard_of_its_day
 
 _BASELINE, _PROMOTIONS = ".baseline", ".promotions"  # no run's name starts with a dot
@@ -90,7 +90,7 @@ class Summaries:
         shared = {each: self._stamp_of(each) for each in set(standards.values())}
         stamps = {
             name: " ".join(
-                [shared[standards[key]], *(stamp(a.file(suite, key)) for a in (RUNS, FINGERPRINTS))]
+                [shared[standards[key]], *(stamp(a.file(suite, key)) for a in (RUNS, TRIALS, FINGERPRINTS))]
             )
             for name, key in names.items()
         }

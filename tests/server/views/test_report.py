@@ -17,7 +17,7 @@ from digline.store.name_table import minting
 from digline.store.name_table.table import NAME_TABLE
 from digline.store.runs import write_run
 from tests.support.builders import run_of, verdict
-from tests.support.marked import MARKER, keep_marked, marked, marked_run
+from tests.support.marked import MARKER, REQUEST, keep_marked, marked, marked_run
 from tools.catalogues import stored_catalogue
 
 
@@ -31,7 +31,13 @@ def every_page(site, person, keys, token, **query):
     paths = [route.path for route in routes if "GET" in getattr(route, "methods", ())]
     places = {
         path.format(
-            tenant="acme", suite=site.suite.rpartition("/")[2], key=key, token=token, ticket="x", number=2
+            tenant="acme",
+            suite=site.suite.rpartition("/")[2],
+            key=key,
+            token=token,
+            ticket="x",
+            number=2,
+            request=REQUEST,
         )
         for path in paths
         for key in keys

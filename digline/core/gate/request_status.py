@@ -1,0 +1,40 @@
+"""A request as the API gives it. It holds nothing that confined code wrote while it had the cases."""
+
+from typing import Literal
+
+import msgspec
+
+from digline.core.gate.tally import Tally
+from digline.core.requests import OPEN, FailureCause, FailureDetail, HouseSees, RequestState
+
+
+class RequestStatus(msgspec.Struct, frozen=True, kw_only=True):
+    """A later release may add to it."""
+
+    request_version: Literal[1] = 1
+    id: str
+    commit: str
+    label: str
+    asked_at: str
+    state: RequestState
+    house_sees: HouseSees
+    # While it is open.
+    worker_alive: bool
+    place: int | None = None  # in the queue, from 1
+    done: int = 0
+    total: int = 0
+    # Once it has ended.
+    cause: FailureCause | Literal["declined", "cancelled"] | None = None
+    detail: FailureDetail | None = None
+    run: str | None = None  # its key, or under `counts` its opaque id
+    trial: bool = False
+    reused: bool = False
+    baseline_key: str | None = None
+    result: Tally | None = None
+    accepted: bool = False
+    exit_code: int | None = None
+    setup_log: str | None = None  # only where one request was asked for, and it ended before it had the cases
+
+    @property
+    def is_open(self) -> bool:
+        return self.state in OPEN

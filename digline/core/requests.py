@@ -1,0 +1,120 @@
+"""A request to run a suite on a commit, and the owner's rules about requests."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from digline.core.document.parts import Record
+from digline.core.phrases import say
+from digline.core.validation import invalid, require_choice
+
+RequestState = Literal["waiting", "queued", "running", "done", "failed", "declined", "cancelled"]
+# Who wanted it: an API token, someone at the owner's, `every_hours`, or a merge that the worker noticed.
+Origin = Literal["house", "owner", "schedule", "merge"]
+Decision = Literal["allowed", "declined", "cancelled"]
+FailureCause = Literal[
+    "unknown_commit", "setup_failed", "start_failed", "run_failed", "timed_out", "application_unproven"
+]
+FailureDetail = Literal[
+    "memory",
+    "disk",
+    "log",
+    "processes",
+    "repository",
+    "cases",
+    "deploy",
+    "commit",
+    "result",
+    "worker",
+    "gone",
+]
+Permission = Literal["ask", "auto", "off"]
+HouseSees = Literal["tokens", "counts"]
+
+OPEN: tuple[RequestState, ...] = ("waiting", "queued", "running")
+MOST_A_DAY = 100_000
+
+
+@dataclass(frozen=True, slots=True)
+class RequestPolicy:
+    requests: Permission = "ask"
+    daily_limit: int = 50
+    house_sees: HouseSees = "tokens"
+
+    def __post_init__(self) -> None:
+        require_choice("--requests", self.requests, get_args(Permission))
+        require_choice("--house-sees", self.house_sees, get_args(HouseSees))
+        if not 0 <= self.daily_limit <= MOST_A_DAY:
+            fix = say("Use a whole number from 0 to {most}.", most=MOST_A_DAY)
+            raise invalid("--daily-limit", self.daily_limit, fix)
+
+
+class Failure(Record, frozen=True):
+    """Fixed words, so the house may be told them."""
+
+    cause: FailureCause
+    detail: FailureDetail | None = None
+
+
+class CommitFacts(Record, frozen=True):
+    """What the repository says of a commit. `files` lists the first of the `changed` ones."""
+
+    tree: str
+    is_head: bool
+    subject: str
+    author: str
+    files: tuple[str, ...]
+    changed: int
+
+
+class Request(Record, frozen=True):
+    """It is stored as `queued` until it starts: whether it waits depends on the policy of the moment."""
+
+    id: str
+    origin: Origin
+    by: str
+    asked_at: str
+    commit: str = ""
+    of_head: bool = False  # the worker fills the commit in
+    fresh: bool = False  # no earlier result will do
+    label: str = ""
+    label_hidden: bool = False  # from the house
+    state: RequestState = "queued"
+    decided_by: str = ""
+    decided_at: str = ""
+    asked_again_at: str = ""
+    # From the worker.
+    facts: CommitFacts | None = None
+    cases: str = ""  # their digest
+    started_at: str = ""
+    interruptions: int = 0
+    done: int = 0
+    total: int = 0  # of the cases, once the set-up is over
+    run: str = ""  # its key, noted just before the run is stored
+    trial: bool = False
+    reused: str = ""  # the run whose result it took
+    failure: Failure | None = None
+    finished_at: str = ""
+
+    @property
+    def is_open(self) -> bool:
+        return self.state in OPEN
+
+    @property
+    def tree(self) -> str:
+        return self.facts.tree if self.facts else ""
+
+    @property
+    def is_head(self) -> bool:
+        return self.facts.is_head if self.facts else self.of_head
+
+    def state_under(self, permission: Permission) -> RequestState:
+        allowed = self.origin != "house" or self.decided_at or permission == "auto"
+        return "waiting" if self.state == "queued" and not allowed else self.state
+
+
+def full_commit(text: str) -> str:
+    """Nothing shorter and no name: either could come to mean another commit after it was allowed."""
+    if not re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", commit := text.strip().lower()):
+        raise invalid("--commit", text, say("Give the commit's full id, as printed by: git rev-parse HEAD"))
+    return commit

@@ -1,0 +1,73 @@
+"""Accepting a trial: its request passes, and its result becomes the baseline once its change is merged."""
+
+from collections.abc import Collection
+from contextlib import suppress
+
+from digline.core.document.run import Run
+from digline.core.events import TrialAccepted
+from digline.core.gate.headline import Headline
+from digline.core.phrases import say
+from digline.core.refusals import Conflict, Refusal
+from digline.host.baselines.approval import approve, consents_needed, obstacles_to_accepting, require_consent
+from digline.host.clock import timestamp
+from digline.store.activity_log import ActivityLog
+from digline.store.approvals import Promotion
+from digline.store.baselines import read_baseline, read_judgement
+from digline.store.database import storable
+from digline.store.index.summaries import RunSummary
+from digline.store.layout import StoredSuite
+from digline.store.locks import suite_lock
+from digline.store.runs import is_trial
+from digline.store.trials import ACCEPTANCES, Acceptance, read_acceptance, write_acceptance
+
+
+def accept_trial(
+    stored: StoredSuite, key: str, *, against: str, consents: Collection[str], by: str, reason: str
+) -> None:
+    """`against` is the key of the baseline that the owner compared it with."""
+    with suite_lock(stored):
+        if not is_trial(stored, key):
+            raise Refusal(say("This run is not a trial."), say("Approve it as the baseline instead."))
+        judgement = read_judgement(stored, key, baseline := read_baseline(stored))
+        if found := obstacles_to_accepting(judgement):
+            raise found[0]
+        assert baseline is not None
+        if baseline.key != against:
+            raise Conflict(say("The baseline changed while you were reading. Nothing was changed."))
+        require_consent(stored, judgement, consents, reason)
+        reason = storable(reason.strip())
+        standing = acceptance_in_force(stored, key, baseline, judgement.headline)
+        if standing and (standing.by, standing.reason) == (by, reason):  # a form that was sent twice
+            return
+        given = tuple(consents_needed(stored, judgement.headline))
+        acceptance = Acceptance(1, _promotion(baseline), by, timestamp(), reason, given)
+        event = TrialAccepted(suite=stored.name, run=key, against=against, reason=reason)
+        with ActivityLog(stored.root, stored.tenant).recording(event, by=by, at=acceptance.at):
+            write_acceptance(stored, key, acceptance)
+
+
+def acceptance_in_force(
+    stored: StoredSuite, key: str, baseline: Run | RunSummary | None, headline: Headline
+) -> Acceptance | None:
+    """It lapses with its baseline, or if a new policy asks for a tick that was not given."""
+    found = read_acceptance(stored, key)
+    if found is None or baseline is None or found.against != _promotion(baseline):
+        return None
+    return found if set(consents_needed(stored, headline)) <= set(found.consents) else None
+
+
+def promote_if_accepted(stored: StoredSuite, key: str, trial: str) -> None:
+    """`key` is the trial's ordinary copy. If this fails, an owner can still approve it."""
+    if not ACCEPTANCES.file(stored, trial).exists():
+        return
+    with suppress(Refusal):
+        headline = read_judgement(stored, key, baseline := read_baseline(stored)).headline
+        if found := acceptance_in_force(stored, trial, baseline, headline):
+            replacing = found.against.run_key
+            approve(
+                stored, key, replacing=replacing, consents=found.consents, by=found.by, reason=found.reason
+            )
+
+
+def _promotion(baseline: Run | RunSummary) -> Promotion:
+    return Promotion(baseline.key, baseline.promoted_at)

@@ -1,0 +1,86 @@
+"""Asking the owner's server for a run, and waiting for its verdict."""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from msgspec.structs import asdict
+
+from digline.core.gate.judgement import Judgement
+from digline.core.gate.request_status import RequestStatus
+from digline.core.phrases import Phrase, say
+from digline.core.refusals import Refusal
+from digline.core.requests import full_commit
+from digline.host.house.client import OwnersServer, Unreachable
+from digline.host.runs.commits import untied_note
+from digline.host.runs.labels import require_label
+
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 5.0
+_WRONG_ADDRESS_AFTER = 60  # seconds in which a server has never answered
+
+
+class Answer(NamedTuple):
+    """`judgement` is there once there is a verdict, unless the house sees only counts.
+
+    With `unreachable`, the status is the last that was heard.
+    """
+
+    status: RequestStatus
+    judgement: Judgement | None = None
+    notes: Sequence[Phrase] = ()
+    unreachable: Refusal | None = None
+
+
+def request_run(
+    owner: OwnersServer,
+    commit: str,
+    label: str,
+    *,
+    again: bool,
+    wait: float,
+    on_status: Callable[[RequestStatus], None],
+) -> Answer:
+    """It returns an open request only when `wait` seconds have passed."""
+    commit, label, began = full_commit(commit), require_label(label), time.monotonic()
+    status: RequestStatus | None = None
+    while True:
+        unreachable = None
+        try:
+            status = owner.request(status.id) if status else owner.ask(commit, label, again=again)
+            if not status.is_open and (answer := _answer(owner, status)):
+                return answer
+        except Unreachable as refusal:
+            unreachable = refusal
+        waited = time.monotonic() - began
+        if status is None and unreachable and waited >= min(wait, _WRONG_ADDRESS_AFTER):
+            raise unreachable
+        if status and waited >= wait and (status.is_open or unreachable):
+            return Answer(status, unreachable=unreachable)
+        if status and status.is_open:
+            on_status(status)
+        time.sleep(max(_FIRST_PAUSE, min(waited / 20, _LONGEST_PAUSE, wait - waited)))
+
+
+def _answer(owner: OwnersServer, status: RequestStatus) -> Answer | None:
+    """None if the baseline or the policy changed between the readings."""
+    if status.cause:
+        return Answer(status)
+    if status.run is None or status.result is None or status.exit_code is None:
+        raise Refusal(
+            say("The run was made, and there is no baseline to compare it with."),
+            say("Ask the owner of the data to approve a run of the branch, and then ask again."),
+        )
+    if status.house_sees == "counts":
+        return Answer(status)
+    run, baseline, facts = owner.run(status.run), owner.baseline(), owner.facts(status.run)
+    if facts is None or not (facts.baseline_key == baseline.key == status.baseline_key):
+        return _unless_changed(owner, status)
+    judgement = Judgement.of(run, baseline, facts.policy, counts=asdict(facts.counts))
+    if judgement.headline.exit_code != status.result.exit_code:
+        return _unless_changed(owner, status)
+    return Answer(status, judgement, untied_note(run, tied=facts.commit_tied))
+
+
+def _unless_changed(owner: OwnersServer, status: RequestStatus) -> Answer | None:
+    """If nothing changed, the documents are read differently here, and the owner's verdict stands alone."""
+    return Answer(status) if owner.request(status.id) == status else None

@@ -1,0 +1,147 @@
+"""Putting a request in the queue, and deciding about it."""
+
+import secrets
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from msgspec.structs import replace
+
+from digline.core.events import RequestDecided, Requested
+from digline.core.phrases import say
+from digline.core.refusals import Conflict, Forbidden, Refusal
+from digline.core.requests import Decision, Origin, Request, full_commit
+from digline.host.activity import Actor
+from digline.host.clock import timestamp
+from digline.host.requests.given_cases import present_digest
+from digline.host.runs.labels import require_label
+from digline.store.layout import StoredSuite
+from digline.store.requests.queue import Queue, changing_queue
+from digline.store.requests.request_policy import read_request_policy
+from digline.store.runs import run_file
+
+MOST_OPEN = 200
+
+
+class OverTheLimit(Forbidden):
+    """Too many requests were made."""
+
+
+def ask_as_house(stored: StoredSuite, actor: Actor, commit: str, label: str, *, again: bool) -> Request:
+    """For the same commit and cases it is the same request. The worker knows a tree under another commit."""
+    new = _new("house", actor, commit=full_commit(commit), label=label)
+    policy, cases = read_request_policy(stored), present_digest(stored)
+    if policy.requests == "off":
+        raise Forbidden(
+            say("This suite takes no requests."), say("Ask the owner of the data to turn them on.")
+        )
+    with changing_queue(stored) as queue:
+        earlier = next(queue.of_commit(new.commit), None)
+        if earlier and _stands(stored, earlier, cases, again=again):
+            return queue.put(replace(earlier, asked_again_at=new.asked_at)) if earlier.trial else earlier
+        if used_today(queue) >= policy.daily_limit:
+            raise OverTheLimit(
+                say("The daily limit of requests, {most}, has been reached.", most=policy.daily_limit),
+                say("Try again later, or ask the owner of the data to raise it."),
+            )
+        return _add(stored, queue, new, actor)
+
+
+def ask_as_owner(stored: StoredSuite, actor: Actor, commit: str, label: str = "") -> Request:
+    """It needs no permission. One that is waiting for the same commit is allowed instead."""
+    new = _new("owner", actor, commit=full_commit(commit), label=label)
+    with changing_queue(stored) as queue:
+        if (same := next((each for each in queue.open() if each.commit == new.commit), None)) is None:
+            return _add(stored, queue, new, actor)
+    return decide_request(stored, actor, same.id, "allowed")
+
+
+def run_now(stored: StoredSuite, actor: Actor, origin: Origin = "owner") -> Request:
+    """The head of the branch, afresh. While one such is waiting its turn, there is no second."""
+    with changing_queue(stored) as queue:
+        same = next((each for each in queue.open() if each.of_head and each.state == "queued"), None)
+        return same or _add(stored, queue, _new(origin, actor, of_head=True, fresh=True), actor)
+
+
+def run_again(stored: StoredSuite, actor: Actor, request_id: str) -> Request:
+    with changing_queue(stored) as queue:
+        earlier = queue.get(request_id)
+        if earlier.commit:
+            new = _new("owner", actor, commit=earlier.commit, label=earlier.label, fresh=True)
+            same = next((each for each in queue.open() if each.commit == new.commit and each.fresh), None)
+            return same or _add(stored, queue, new, actor)
+    return run_now(stored, actor)
+
+
+def note_merge(stored: StoredSuite, actor: Actor, commit: str) -> None:
+    """The head of the branch has a trial's tree."""
+    with changing_queue(stored) as queue:
+        if not any(each.commit == commit for each in queue.open()):
+            queue.put(_new("merge", actor, commit=commit))
+
+
+def decide_request(stored: StoredSuite, actor: Actor, request_id: str, decision: Decision) -> Request:
+    """Deciding the same twice changes nothing."""
+    with changing_queue(stored) as queue:
+        request, now = queue.get(request_id), timestamp()
+        if request.state == decision:
+            return request
+        if decision == "allowed" and request.state not in ("declined", "cancelled"):
+            if request.state_under("ask") != "waiting":
+                return request
+        elif not request.is_open or request.run:
+            raise _ended(request)
+        elif decision == "declined" and request.state == "running":
+            raise Conflict(
+                say("This request is running already. Nothing was changed."), say("Cancel it to stop it.")
+            )
+        event = RequestDecided(
+            suite=stored.name, request=request.id, commit=request.commit, decision=decision
+        )
+        actor.record(stored.tenant, event)
+        request = replace(request, decided_by=actor.name, decided_at=now)
+        return queue.put(
+            request if decision == "allowed" else replace(request, state=decision, finished_at=now)
+        )
+
+
+def used_today(queue: Queue) -> int:
+    """The house's requests that started in the last 24 hours, and those of that time that may yet."""
+    since = timestamp(datetime.now(UTC) - timedelta(days=1))
+    return sum(
+        each.started_at > since or (each.is_open and each.asked_at > since)
+        for each in queue.of_origin("house")
+    )
+
+
+def _stands(stored: StoredSuite, earlier: Request, cases: str, *, again: bool) -> bool:
+    """Whether it is still the answer about its commit."""
+    if earlier.is_open:
+        return True
+    if again and earlier.state in ("failed", "cancelled"):
+        return False
+    if earlier.failure and earlier.failure.detail == "cases":
+        return not cases
+    gone = earlier.state == "done" and not run_file(stored, earlier.run).exists()
+    return earlier.cases in ("", cases) and not gone
+
+
+def _new(origin: Origin, actor: Actor, label: str = "", **known: Any) -> Request:
+    return Request(secrets.token_hex(6), origin, actor.name, timestamp(), label=require_label(label), **known)
+
+
+def _add(stored: StoredSuite, queue: Queue, request: Request, actor: Actor) -> Request:
+    if len(queue.open()) >= MOST_OPEN:
+        raise OverTheLimit(
+            say("This suite has {most} open requests, and takes no more.", most=MOST_OPEN),
+            say("Try again when some have been run or declined."),
+        )
+    actor.record(stored.tenant, Requested(suite=stored.name, request=request.id, commit=request.commit))
+    return queue.put(request)
+
+
+def _ended(request: Request) -> Refusal:
+    if request.state == "declined":
+        return Conflict(say("{who} has declined this request. Nothing was changed.", who=request.decided_by))
+    if request.state == "cancelled":
+        return Conflict(say("{who} has cancelled this request. Nothing was changed.", who=request.decided_by))
+    return Conflict(say("This request has ended already. Nothing was changed."))

@@ -1,0 +1,157 @@
+"""A suite's requests at one moment, and what the house may be told of each."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from digline.core.document.run import Run
+from digline.core.gate.headline import EXIT_UNJUDGED, Headline
+from digline.core.gate.request_status import RequestStatus
+from digline.core.gate.tally import opaque_id, tally_of
+from digline.core.requests import Failure, Request, RequestPolicy, RequestState
+from digline.host.baselines.acceptance import acceptance_in_force
+from digline.host.requests.rules import permission_in_force
+from digline.host.runs.lookup import judge_run
+from digline.store.index.backfill import Damaged
+from digline.store.index.summaries import RunSummary, Summaries
+from digline.store.layout import StoredSuite
+from digline.store.requests.logs import SETUP_LOGS, read_log
+from digline.store.requests.queue import reading_queue
+from digline.store.requests.request_policy import read_request_policy
+from digline.store.requests.worker_state import Served, is_worker_alive, read_served
+from digline.store.runs import run_file
+
+_LONGEST_LOG = 20_000
+
+
+@dataclass(frozen=True, slots=True)
+class Board:
+    """`open` is in the order of the queue. `ended` is the part that was asked for, newest first."""
+
+    policy: RequestPolicy
+    served: Served | None
+    worker_alive: bool
+    open: list[Request]
+    ended: list[Request]
+    total_ended: int
+
+    def state_of(self, request: Request) -> RequestState:
+        return request.state_under(permission_in_force(self.policy, self.served))
+
+    def place_of(self, request: Request) -> int | None:
+        queued = [each.id for each in self.open if self.state_of(each) == "queued"]
+        return queued.index(request.id) + 1 if request.id in queued else None
+
+    def status(self, request: Request) -> RequestStatus:
+        """The code under test sets the pace of `done`, so that is told only by the tenth."""
+        state, failure = self.state_of(request), request.failure
+        run = request.run if state == "done" else None
+        return RequestStatus(
+            id=request.id,
+            commit=request.commit,
+            label=request.label if request.origin == "house" and not request.label_hidden else "",
+            asked_at=request.asked_at,
+            state=state,
+            house_sees=self.policy.house_sees,
+            worker_alive=self.worker_alive,
+            place=self.place_of(request),
+            done=_by_the_tenth(request.done, request.total) if state == "running" else 0,
+            total=request.total if state == "running" else 0,
+            cause=state if state in ("declined", "cancelled") else failure.cause if failure else None,
+            detail=failure.detail if failure else None,
+            run=opaque_id(run) if run and self.policy.house_sees == "counts" else run,
+            trial=request.trial,
+            reused=bool(request.reused),
+        )
+
+
+class RequestRow(NamedTuple):
+    """`request` is left out for the house: it has the owner's names, and what their repository says."""
+
+    status: RequestStatus
+    request: Request | None
+
+
+@dataclass(frozen=True, slots=True)
+class RequestList:
+    policy: RequestPolicy
+    worker_alive: bool
+    open: list[RequestRow]
+    ended: list[RequestRow]
+    total_ended: int
+
+
+def list_requests(
+    stored: StoredSuite, start: int, count: int, timeout_s: float | None, *, whole: bool
+) -> RequestList:
+    """The verdicts are from the index. One that it does not have within `timeout_s` is left out."""
+    board, summaries = read_board(stored, start, count), Summaries(stored)
+    keys = list(dict.fromkeys(each.run for each in board.ended if each.state == "done"))
+    runs, baseline = summaries.of(keys, timeout_s).found, summaries.baseline
+
+    def row(request: Request) -> RequestRow:
+        status, run = board.status(request), runs.get(request.run) if request.state == "done" else None
+        if isinstance(run, RunSummary) and not isinstance(baseline, Damaged):
+            status = _with_verdict(status, stored, run.key, baseline, run.headline)
+        return RequestRow(status, request if whole else None)
+
+    rows = ([*map(row, board.open)], [*map(row, board.ended)])
+    return RequestList(board.policy, board.worker_alive, *rows, board.total_ended)
+
+
+def read_board(stored: StoredSuite, start: int = 0, count: int = 0) -> Board:
+    served = read_served(stored)
+    alive = served is not None and is_worker_alive(stored.root)
+    with reading_queue(stored) as queue:
+        still_open = queue.open()
+        ids = {each.id for each in still_open}  # one may end between the two readings
+        ended = [as_it_stands(stored, each) for each in queue.ended(start, count) if each.id not in ids]
+        return Board(read_request_policy(stored), served, alive, still_open, ended, queue.count_ended())
+
+
+def read_request(stored: StoredSuite, request_id: str) -> Request:
+    with reading_queue(stored) as queue:
+        return as_it_stands(stored, queue.get(request_id))
+
+
+def as_it_stands(stored: StoredSuite, request: Request) -> Request:
+    if request.state == "done" and not run_file(stored, request.run).exists():
+        return replace(request, state="failed", failure=Failure("run_failed", "gone"))
+    return request
+
+
+def full_status(stored: StoredSuite, request: Request) -> RequestStatus:
+    """With the verdict, against the present baseline and under the present policy."""
+    status = read_board(stored).status(request)
+    if status.cause:
+        log = read_log(SETUP_LOGS, stored, request.id) if not request.total else None
+        return replace(status, exit_code=EXIT_UNJUDGED, setup_log=log and log[-_LONGEST_LOG:])
+    if request.is_open:
+        return status
+    judgement = judge_run(stored, request.run)
+    return _with_verdict(status, stored, request.run, judgement.baseline, judgement.headline)
+
+
+def _with_verdict(
+    status: RequestStatus,
+    stored: StoredSuite,
+    key: str,
+    baseline: Run | RunSummary | None,
+    headline: Headline,
+) -> RequestStatus:
+    """Without a baseline there is no exit code."""
+    if baseline is None:
+        return replace(status, result=tally_of(headline))
+    accepted = acceptance_in_force(stored, key, baseline, headline) is not None
+    return replace(
+        status,
+        baseline_key=baseline.key,
+        result=tally_of(headline),
+        accepted=accepted,
+        exit_code=0 if accepted else headline.exit_code,
+    )
+
+
+def _by_the_tenth(done: int, total: int) -> int:
+    return done * 10 // total * total // 10 if total else 0

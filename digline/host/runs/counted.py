@@ -1,0 +1,70 @@
+"""Runs as the house sees them when it may see only counts."""
+
+from typing import NamedTuple
+
+import msgspec
+
+from digline.core.gate.headline import EXIT_UNJUDGED
+from digline.core.gate.tally import Tally, is_opaque_id, opaque_id, tally_of
+from digline.host.runs.lookup import LATEST, judge_run, key_to_gate
+from digline.host.runs.run_list import Listing
+from digline.store.baselines import baseline_lost
+from digline.store.index.backfill import Damaged
+from digline.store.index.summaries import RunSummary, Summaries
+from digline.store.layout import StoredSuite, no_such_run
+from digline.store.runs import is_trial
+
+
+class CountedRun(NamedTuple):
+    """`tally` is against the present baseline, and None if something that it needs cannot be read."""
+
+    id: str
+    created_at: str
+    commit: str | None
+    tally: Tally | None
+    is_baseline: bool = False
+    is_trial: bool = False
+
+
+def counted_key(stored: StoredSuite, reference: str) -> str:
+    """No key or part of one is looked up: the answer would confirm a guess at its digest."""
+    if reference == LATEST or is_opaque_id(reference):
+        return key_to_gate(stored, reference)
+    if (baseline := Summaries(stored).baseline) and baseline.key == reference:
+        return reference
+    raise no_such_run(reference)
+
+
+def counted_run(stored: StoredSuite, reference: str) -> CountedRun:
+    judgement = judge_run(stored, counted_key(stored, reference))
+    run, baseline = judgement.run, judgement.baseline
+    return CountedRun(
+        opaque_id(run.key),
+        run.created_at,
+        run.git_commit,
+        None if baseline_lost(stored) else tally_of(judgement.headline),
+        baseline is not None and baseline.key == run.key,
+        is_trial(stored, run.key),
+    )
+
+
+def counted_runs(listing: Listing) -> list[CountedRun]:
+    def counted(run: RunSummary | Damaged) -> CountedRun:
+        if isinstance(run, Damaged):
+            return CountedRun(opaque_id(run.key), "", None, None)
+        tally = None if listing.baseline_damaged or listing.baseline_lost else tally_of(run.headline)
+        is_baseline = listing.baseline is not None and listing.baseline.key == run.key
+        return CountedRun(opaque_id(run.key), run.created_at, run.git_commit, tally, is_baseline)
+
+    return list(map(counted, listing.runs))
+
+
+def counted_json(run: CountedRun) -> dict[str, object]:
+    known = {
+        "key": run.id,
+        "created_at": run.created_at,
+        "git_commit": run.commit,
+        "is_baseline": run.is_baseline,
+    }
+    unknown = {"state": "unjudged", "exit_code": EXIT_UNJUDGED}
+    return known | (msgspec.to_builtins(run.tally) if run.tally else unknown)

@@ -1,0 +1,89 @@
+"""How a request ends. Its run's key is noted before the run is stored, so a kill can be cleared up after."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from msgspec import structs
+
+from digline.core.cases import Case
+from digline.core.document.run import Run
+from digline.core.requests import Failure, Request
+from digline.host.baselines.acceptance import promote_if_accepted
+from digline.host.clock import timestamp
+from digline.store.areas import suites_in
+from digline.store.database import storable
+from digline.store.layout import Area, StoredSuite, tenants_in
+from digline.store.locks import suite_lock
+from digline.store.refused_runs import RefusedRun, write_refused_run
+from digline.store.removal import remove_run
+from digline.store.requests.folders import SCRATCH
+from digline.store.requests.logs import Log, write_log
+from digline.store.requests.queue import change_if_open, changing_queue, reading_queue
+from digline.store.runs import run_file, write_run
+
+MOST_RETAKES = 2
+
+
+def store_run(
+    stored: StoredSuite, request: Request, run: Run, beside: Callable[[str], None], *, reused: str = ""
+) -> None:
+    """`beside` writes what is kept with the run. Call this inside `writing_run`."""
+    trial = not request.is_head
+    if noted := change_if_open(stored, request.id, state="running", run=run.key, trial=trial, reused=reused):
+        beside(run.key)
+        write_run(stored, run, trial=trial)
+        _conclude(stored, noted)
+
+
+def fail(stored: StoredSuite, request: Request, failure: Failure) -> None:
+    """If it was the head of the branch, the run before it must not pass for `latest`."""
+    with changing_queue(stored) as queue:
+        if (request := queue.get(request.id)).is_open:
+            if request.is_head:
+                write_refused_run(stored, RefusedRun(1, timestamp(), "not_started", request.by))
+            queue.put(structs.replace(request, state="failed", failure=failure, finished_at=timestamp()))
+
+
+def take_back(stored: StoredSuite, request_id: str, *, counted: bool) -> None:
+    """After its work was cut short. One that keeps taking the worker down with it is given up."""
+    with reading_queue(stored) as queue:
+        request = queue.get(request_id)
+    if not request.is_open:
+        return
+    if request.run and run_file(stored, request.run).exists():
+        _conclude(stored, request)
+        return
+    if request.run:
+        with suite_lock(stored):
+            remove_run(stored, request.run)
+    interruptions = request.interruptions + counted
+    change_if_open(stored, request.id, run="", reused="", trial=False, done=0, total=0)
+    if interruptions > MOST_RETAKES:
+        fail(stored, request, Failure("run_failed", "worker"))
+    else:
+        change_if_open(stored, request.id, state="queued", interruptions=interruptions)
+
+
+def recover(store: Path) -> None:
+    """What the last worker left, also of suites that are no longer served."""
+    for stored in (each for tenant in tenants_in(store) for each in suites_in(store, tenant)):
+        SCRATCH.empty(stored)
+        with reading_queue(stored) as queue:
+            running = [each for each in queue.open() if each.state == "running"]
+        for request in running:
+            take_back(stored, request.id, counted=True)
+
+
+def keep_log(
+    area: Area, stored: StoredSuite, request: Request, text: str, cases: Iterable[Case] = ()
+) -> None:
+    if text:
+        write_log(
+            area, stored, request.id, Log(1, timestamp(), storable(text), tuple(case.id for case in cases))
+        )
+
+
+def _conclude(stored: StoredSuite, request: Request) -> None:
+    if request.reused:
+        promote_if_accepted(stored, request.run, request.reused)
+    change_if_open(stored, request.id, state="done", finished_at=timestamp())

@@ -1,0 +1,120 @@
+"""The worker's copy of the house's repository. Git runs nothing of what it fetches."""
+
+import hashlib
+import io
+import os
+import re
+import time
+from collections.abc import Callable, Sequence
+from typing import IO
+
+from digline.core.ceilings import MEGABYTE
+from digline.core.phrases import say
+from digline.core.refusals import Refusal
+from digline.core.requests import CommitFacts
+from digline.host.clock import timestamp
+from digline.host.worker.config import Job
+from digline.sandbox.processes import Command, Ended, run_command
+from digline.store.files import make_folder, remove_file, write_file
+from digline.store.layout import StoredSuite
+from digline.store.requests.folders import MIRRORS
+
+_SECONDS = 600
+_MOST_PRINTED = 64 * MEGABYTE
+_FILES_SHOWN, _LONGEST_TEXT, _ANCESTORS_KEPT = 200, 300, 5000
+_SETTINGS = (
+    *("core.hooksPath=/dev/null", "core.fsmonitor=false", "core.autocrlf=false", "log.showSignature=false"),
+    *("gc.autoDetach=false", "maintenance.autoDetach=false"),  # or a process would outlive the worker
+)
+# This file outranks the repository's own attributes, which could hide a file or call a filter.
+_ATTRIBUTES = "* -export-ignore -export-subst -filter -ident\n"
+_FETCHED = "refs/fetched"
+
+
+class Repository:
+    def __init__(self, stored: StoredSuite, job: Job, should_stop: Callable[[], bool]) -> None:
+        self._stored, self._job, self._should_stop = stored, job, should_stop
+        # By its address, so that no commit of a repository that was configured before can be run.
+        self._name = hashlib.sha256(job.repository.encode()).hexdigest()[:16]
+        self._folder = MIRRORS.file(stored, self._name)
+        self._fetched_at = ""
+
+    def fetch(self, unless_since: str) -> None:
+        """Every ref, since each forge keeps its pull requests under another name. One call at a time."""
+        if self._fetched_at > unless_since:
+            return
+        began = timestamp()
+        if not self._fetched_at or not self._folder.exists():
+            self._prepare()
+        options = ("--quiet", "--prune", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")
+        self._git("fetch", *options, "--", self._job.repository, f"+refs/*:{_FETCHED}/*")
+        self._fetched_at = began
+
+    def head(self) -> str:
+        if found := self._commit(f"{_FETCHED}/heads/{self._job.branch}"):
+            return found
+        fix = say("Correct branch in the worker's configuration.")
+        raise Refusal(say("The repository has no branch {branch}.", branch=self._job.branch), fix)
+
+    def facts(self, commit: str, head: str) -> CommitFacts | None:
+        """None if the repository has no such commit."""
+        if commit != head and self._commit(commit) != commit:
+            return None
+        shown = self._git("show", "--no-patch", "--encoding=UTF-8", "--format=%T%x00%P%x00%an%x00%s", commit)
+        tree, parents, author, subject = shown.rstrip("\n").split("\0", 3)
+        # A pull request is all that the branch lacks. A commit of the branch is its own change.
+        base = "" if commit == head else self._git("merge-base", head, commit, may_fail=True).strip()
+        base = parents.partition(" ")[0] if base in ("", commit) else base
+        listing = (
+            ("diff-tree", "-r", "--name-only", "-z", base) if base else ("ls-tree", "-r", "--name-only", "-z")
+        )
+        files = self._git(*listing, commit).split("\0")[:-1]
+        first = tuple(file[:_LONGEST_TEXT] for file in files[:_FILES_SHOWN])
+        return CommitFacts(
+            tree, commit == head, subject[:_LONGEST_TEXT], author[:_LONGEST_TEXT], first, len(files)
+        )
+
+    def ancestors(self, commit: str) -> list[str]:
+        return self._git("rev-list", f"--max-count={_ANCESTORS_KEPT}", commit).split()
+
+    def write_out(self, commit: str, to: IO[bytes]) -> Ended:
+        """As a tar archive, which is unpacked only inside the sandbox."""
+        return self._run(("archive", "--format=tar", "--prefix=checkout/", commit), to, self._job.limits.disk)
+
+    def _prepare(self) -> None:
+        MIRRORS.empty(self._stored, but=self._name)
+        MIRRORS.make(self._stored, self._name)
+        for left in (
+            *self._folder.rglob("*.lock"),
+            *self._folder.rglob("tmp_pack_*"),
+        ):  # by a git that was killed
+            remove_file(left)
+        self._git("init", "--quiet", "--bare", "--template=")
+        make_folder(self._folder / "info")
+        write_file(self._folder / "info" / "attributes", _ATTRIBUTES.encode())
+
+    def _commit(self, name: str) -> str:
+        return self._git("rev-parse", "--verify", "--quiet", f"{name}^{{commit}}", may_fail=True).strip()
+
+    def _git(self, *arguments: str, may_fail: bool = False) -> str:
+        """With `may_fail`, the exit code 1 is an answer."""
+        ended = self._run(arguments, printed := io.BytesIO(), _MOST_PRINTED)
+        if not (ended.succeeded or (may_fail and ended.code == 1)):
+            cause = re.sub(r"://[^/\s]*@", "://", ended.log.strip()) or str(ended.limit or ended.code)
+            raise Refusal(say("Git could not read the repository."), cause=cause)
+        return printed.getvalue().decode(errors="replace")
+
+    def _run(self, arguments: Sequence[str], to: IO[bytes], most: int) -> Ended:
+        settings = [word for setting in _SETTINGS for word in ("-c", setting)]
+        return run_command(
+            Command(
+                ["git", f"--git-dir={self._folder}", *settings, *arguments],
+                os.environ | {"GIT_TERMINAL_PROMPT": "0"},
+                None,
+                deadline=time.monotonic() + _SECONDS,
+                on_output=to.write,
+                most_output=most,
+                should_stop=self._should_stop,
+                folder=self._folder,
+            )
+        )

@@ -1,0 +1,187 @@
+"""Deciding what the worker does next. One thread decides, and each task has a thread of its own."""
+
+import threading
+from collections.abc import Callable, Iterator, MutableMapping, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from functools import lru_cache, partial
+from typing import Literal, NamedTuple
+
+from cachetools import TTLCache
+
+from digline.core.requests import Request
+from digline.host.activity import Actor
+from digline.host.clock import timestamp
+from digline.host.requests.asking import run_now
+from digline.host.requests.board import read_board, read_request
+from digline.host.worker.endings import take_back
+from digline.host.worker.reuse import last_news_of_trials, reuse, twin_of
+from digline.host.worker.stages import Setting
+from digline.host.worker.tasks import FETCH_HOLDS, WORKER, follow_branch, look_up, make_run
+from digline.store.index.cache import stamp
+from digline.store.layout import StoredSuite
+from digline.store.requests.queue import REQUESTS, changing_queue, reading_queue
+
+Kind = Literal["fetch", "reuse", "run"]
+
+_LOOK_EVERY = 0.2
+_FOLLOW_EVERY = 60
+
+
+class _Task(NamedTuple):
+    kind: Kind
+    stored: StoredSuite
+    request: Request | None
+    thread: threading.Thread
+    ended: threading.Event
+
+
+class Scheduler:
+    """`on_end` is told of each request that a task ended, and `on_fault` of what went wrong besides."""
+
+    def __init__(
+        self,
+        settings: Sequence[Setting],
+        parallel: int,
+        stopping: threading.Event,
+        on_end: Callable[[StoredSuite, Request], None],
+        on_fault: Callable[[Exception], object],
+    ) -> None:
+        self._settings, self._parallel, self._stopping = settings, parallel, stopping
+        self._on_end, self._on_fault = on_end, on_fault
+        self._tasks: list[_Task] = []
+        self._woken, self._telling = threading.Event(), threading.Lock()
+        self._looked_up: MutableMapping[str, bool] = TTLCache(10_000, FETCH_HOLDS.total_seconds())
+        self._followed: MutableMapping[tuple[StoredSuite, str], bool] = TTLCache(10_000, _FOLLOW_EVERY)
+        self._told: MutableMapping[str, bool] = TTLCache(100, 600)
+
+    def work(self, *, once: bool) -> None:
+        """With `once`, until nothing more can be done without an owner."""
+        self._each_suite(self._keep_schedule)
+        try:
+            while not self._stopping.is_set():
+                self._woken.clear()
+                self._clear_away()
+                self._hand_out()
+                self._each_suite(self._follow)
+                if once and not self._tasks:
+                    break
+                if not once:
+                    self._each_suite(self._keep_schedule)
+                self._woken.wait(_LOOK_EVERY)
+        finally:
+            self._stopping.set()
+            for task in self._tasks:
+                task.thread.join()
+
+    def _clear_away(self) -> None:
+        for task in [each for each in self._tasks if each.ended.is_set()]:
+            self._tasks.remove(task)
+            if task.kind == "fetch" and task.request:
+                self._looked_up[task.request.id] = True
+
+    def _hand_out(self) -> None:
+        """The oldest request first, whichever suite it is of."""
+        queued: list[tuple[Request, Setting, bool]] = []
+
+        def gather(setting: Setting) -> None:
+            board = read_board(setting.stored)
+            queued.extend((each, setting, board.state_of(each) != "waiting") for each in board.open)
+
+        self._each_suite(gather)
+        busy = {task.request.id for task in self._tasks if task.request}
+        for request, setting, allowed in sorted(queued, key=lambda each: each[0].asked_at):
+            if request.id not in busy:
+                with self._telling_faults():
+                    self._advance(setting, request, allowed)
+
+    def _advance(self, setting: Setting, request: Request, allowed: bool) -> None:
+        stored = setting.stored
+        if request.state == "running":  # its task could not even put it back
+            take_back(stored, request.id, counted=True)
+            return
+        kind = "fetch" if request.facts is None else self._next_for(setting, request, allowed)
+        if kind and request.id not in self._looked_up:  # the branch may have moved while it waited
+            kind = "fetch"
+        if kind == "fetch" and not self._running("fetch", stored):
+            self._begin(kind, stored, request, partial(look_up, setting, request, self._stopping))
+        elif kind == "reuse":
+            self._begin(kind, stored, request, partial(reuse, setting, request))
+        elif kind == "run":
+            self._begin(kind, stored, request, partial(make_run, setting, request, self._stopping))
+
+    def _next_for(self, setting: Setting, request: Request, allowed: bool) -> Kind | None:
+        stored = setting.stored
+        under_way = [*self._running("run", stored), *self._running("reuse", stored)]
+        others = [task.request for task in under_way if task.request]
+        # The first may give the second its result, and the runs of the branch have to end in their order.
+        if any(other.tree == request.tree or (other.is_head and request.is_head) for other in others):
+            return None
+        if not request.fresh and twin_of(stored, request.tree):
+            return "reuse"
+        if request.origin == "merge":  # the cases have changed since, and nobody asked for a run
+            with changing_queue(stored) as queue:
+                queue.remove(request)
+            return None
+        deploying = setting.job.deploy and self._running("run", stored)
+        return "run" if allowed and not deploying and len(self._running("run")) < self._parallel else None
+
+    def _follow(self, setting: Setting) -> None:
+        stored = setting.stored
+        news = _news(stored, stamp(REQUESTS.file(stored)))
+        if news and (stored, news) not in self._followed and not self._running("fetch", stored):
+            self._followed[stored, news] = True
+            self._begin("fetch", stored, None, partial(follow_branch, setting))
+
+    def _keep_schedule(self, setting: Setting) -> None:
+        if hours := setting.job.every_hours:
+            with reading_queue(setting.stored) as queue:
+                last = next(queue.of_origin("schedule", 1), None)
+            due = timestamp(datetime.now(UTC) - timedelta(hours=hours))
+            if last is None or (not last.is_open and last.asked_at <= due):
+                run_now(setting.stored, Actor(setting.stored.root, WORKER), "schedule")
+
+    def _running(self, kind: Kind, stored: StoredSuite | None = None) -> list[_Task]:
+        return [task for task in self._tasks if task.kind == kind and stored in (None, task.stored)]
+
+    def _begin(
+        self, kind: Kind, stored: StoredSuite, request: Request | None, work: Callable[[], None]
+    ) -> None:
+        def carry_out() -> None:
+            with self._telling_faults():
+                try:
+                    work()
+                except Exception:
+                    if request:
+                        take_back(stored, request.id, counted=not self._stopping.is_set())
+                    raise
+            with self._telling_faults():
+                if request and not (now := read_request(stored, request.id)).is_open:
+                    self._on_end(stored, now)
+            task.ended.set()
+            self._woken.set()
+
+        task = _Task(kind, stored, request, threading.Thread(target=carry_out), threading.Event())
+        self._tasks.append(task)
+        task.thread.start()
+
+    def _each_suite(self, step: Callable[[Setting], None]) -> None:
+        for setting in self._settings:
+            with self._telling_faults():
+                step(setting)
+
+    @contextmanager
+    def _telling_faults(self) -> Iterator[None]:
+        """One suite's damaged file stops no other, and is not told five times a second."""
+        try:
+            yield
+        except Exception as error:
+            with self._telling:
+                if str(error) not in self._told and not self._stopping.is_set():
+                    self._told[str(error)] = True
+                    self._on_fault(error)
+
+
+@lru_cache(maxsize=1024)
+def _news(stored: StoredSuite, while_unchanged: str) -> str:
+    return last_news_of_trials(stored)

@@ -1,0 +1,180 @@
+"""Words for a request, for a run of which only counts are known, and for the rules about both."""
+
+from digline.core.gate.headline import Cause, Caution
+from digline.core.gate.request_status import RequestStatus
+from digline.core.gate.tally import Tally
+from digline.core.phrases import Phrase, say, say_n
+from digline.core.requests import FailureDetail, Request, RequestPolicy, RequestState
+from digline.report.wording import verdict_wording
+
+ACCEPTED = say("The owner of the data accepted this result, so it passes.")
+NO_WORKER = say("No worker is alive, so nothing will run until one is started.")
+ONLY_COUNTS = say("The owner of the data shows only the state and the counts of a run.")
+UNCONFINED = say(
+    "The worker runs the software house's code without a sandbox, where it can read all that the worker can."
+)
+
+# The tone, the symbol and the word for each state.
+STATES: dict[RequestState, tuple[str, str, Phrase]] = {
+    "waiting": ("loosened", "pause", say("Waiting for permission")),
+    "queued": ("baseline", "clock", say("In the queue")),
+    "running": ("baseline", "play", say("Running")),
+    "done": ("neutral", "neutral", say("Finished")),
+    "failed": ("unjudged", "unjudged", say("Could not be run")),
+    "declined": ("neutral", "failed", say("Declined")),
+    "cancelled": ("neutral", "failed", say("Cancelled")),
+}
+_CAUSES: dict[str, Phrase] = {
+    "declined": say("The owner of the data declined the request."),
+    "cancelled": say("The owner of the data cancelled the request."),
+    "unknown_commit": say("The commit was not found in the repository that the worker reads."),
+    "setup_failed": say("The set-up failed."),
+    "start_failed": say("The application did not start."),
+    "run_failed": say("The run gave no result."),
+    "timed_out": say("It took longer than is allowed."),
+    "application_unproven": say("Nothing shows that the application which would answer is this commit."),
+}
+_DETAILS: dict[FailureDetail, Phrase] = {
+    "memory": say("It took too much memory."),
+    "disk": say("It wrote too much to disk."),
+    "log": say("It printed too much."),
+    "processes": say("It started too many processes or threads."),
+    "repository": say("The worker could not read the repository."),
+    "cases": say("The worker could not read the cases."),
+    "deploy": say("The owner's deploy command failed."),
+    "commit": say("The service states another commit, or none."),
+    "result": say("What it gave as its result was refused."),
+    "worker": say("The worker was interrupted three times."),
+    "gone": say("Its run has been deleted since."),
+}
+_TO_BE_JUDGED: dict[Cause, Phrase] = {
+    "unjudged": say("Some checks could not be judged."),
+    "scale_lost": say("The judge missed a calibration, so its scores are in doubt."),
+    "pinned_drifted": say("A pinned file changed."),
+    "pinned_lost": say("A pinned file is gone, and a new file has appeared."),
+    "nothing_judged": say("No case was judged."),
+    "aggregate_unjudged": say("An overall measure could not be worked out."),
+    "nothing_paired": say("Nothing could be compared with the baseline."),
+    "coverage_lost": say("Too many of the baseline's cases were not tried."),
+}
+_CAUTIONS: dict[Caution, Phrase] = {
+    "rules_loosened": say("A rule is looser than the approved one."),
+    "cases_lost": say("Some of the baseline's cases were not tried."),
+    "cases_edited": say("Some cases were edited."),
+    "code_changed": verdict_wording.CODE_CHANGED,
+    "other_environment": verdict_wording.OTHER_ENVIRONMENT,
+    "behind_baseline": verdict_wording.BEHIND_BASELINE,
+}
+
+
+def progress(status: RequestStatus) -> Phrase:
+    """Of a request that is open."""
+    if status.state == "waiting":
+        return say("It is waiting for the owner of the data to allow it.")
+    if status.state == "queued":
+        return say("It is number {place} in the queue.", place=status.place or 1)
+    if not status.total:
+        return say("It is being set up.")
+    return say_n("{n} of {total} cases done.", "{n} of {total} cases done.", status.done, total=status.total)
+
+
+def why_not_run(status: RequestStatus) -> list[Phrase]:
+    if status.detail in ("repository", "gone"):  # which the cause would contradict
+        return [_DETAILS[status.detail]]
+    return [
+        *([_CAUSES[status.cause]] if status.cause else ()),
+        *([_DETAILS[status.detail]] if status.detail else ()),
+    ]
+
+
+def advice(status: RequestStatus) -> Phrase:
+    """For whoever asked, at a terminal."""
+    if status.cause == "declined":
+        return say("Ask the owner of the data why.")
+    if status.cause == "unknown_commit" and not status.detail:
+        return say("Push the commit, and ask again with --again.")
+    if status.cause == "application_unproven" and not status.detail:
+        return say(
+            "Give the HTTP target a commit_path, or have the owner start the application in the worker."
+        )
+    if status.setup_log or status.cause == "cancelled":
+        return say("To try the same commit once more, add --again.")
+    return say("The owner of the data can read the log. To try the same commit once more, add --again.")
+
+
+def title(tally: Tally) -> Phrase:
+    if tally.tone == "loosened":
+        return say_n("Not worse, with {n} caution", "Not worse, with {n} cautions", len(tally.cautions) or 1)
+    return verdict_wording.STATE_WORDS[tally.state]
+
+
+def counts(tally: Tally) -> list[Phrase]:
+    """The most telling first."""
+    worse = say_n("{n} case got worse.", "{n} cases got worse.", tally.worse_cases)
+    better = say_n("{n} case got better.", "{n} cases got better.", tally.better_cases)
+    unjudged = say_n(
+        "{n} of {cases} cases could not be judged.",
+        "{n} of {cases} cases could not be judged.",
+        tally.unjudged,
+        cases=tally.cases,
+    )
+    causes = [each for each in tally.unjudged_causes if not (each == "unjudged" and tally.unjudged)]
+    found = [
+        (tally.worse_cases, worse),
+        (tally.unjudged, unjudged),
+        *((True, _TO_BE_JUDGED[each]) for each in causes),
+        (
+            True,
+            say_n(
+                "{n} of {cases} cases passes.",
+                "{n} of {cases} cases pass.",
+                tally.passing_cases,
+                cases=tally.cases,
+            ),
+        ),
+        (tally.better_cases, better),
+        *((True, _CAUTIONS[each]) for each in tally.cautions),
+    ]
+    return [phrase for holds, phrase in found if holds]
+
+
+def asked_by(request: Request) -> Phrase:
+    if request.origin == "house":
+        return say(
+            "Requested by the software house, with API token {id}", id=request.by.removeprefix("token:")
+        )
+    if request.origin == "owner":
+        return say("Requested by {who}", who=request.by or say("A program"))
+    return (
+        say("Scheduled") if request.origin == "schedule" else say("Taken over from a trial, after its merge")
+    )
+
+
+def decided_by(request: Request) -> Phrase:
+    who = request.decided_by or say("A program")
+    if request.state == "declined":
+        return say("Declined by {who}", who=who)
+    return (
+        say("Cancelled by {who}", who=who)
+        if request.state == "cancelled"
+        else say("Allowed by {who}", who=who)
+    )
+
+
+def policy_in_words(policy: RequestPolicy) -> list[Phrase]:
+    """One sentence for each of its choices."""
+    permission = {
+        "ask": say("An owner allows or declines each request of the software house."),
+        "auto": say("The software house's requests run without asking."),
+        "off": say("The software house cannot request runs."),
+    }
+    sees = {
+        "tokens": say("The software house sees each case's scores, under a token."),
+        "counts": say("The software house sees only a run's state and counts, unless it is the baseline."),
+    }
+    limit = say_n(
+        "Up to {n} of its requests is run in a day.",
+        "Up to {n} of its requests are run in a day.",
+        policy.daily_limit,
+    )
+    return [permission[policy.requests], limit, sees[policy.house_sees]]
