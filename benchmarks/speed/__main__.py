@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from benchmarks.project import DIGLINE, WORKLOAD
-from benchmarks.speed import commands, pages, scale, stored_cases
+from benchmarks.speed import commands, pages, request, scale, stored_cases
 from benchmarks.speed.bench import Bench
 
 TABLES = {
@@ -28,6 +28,7 @@ TABLES = {
         "more-runs": scale.more_runs,
         "more-stored": stored_cases.more_stored,
     },
+    ("Work", "Median", "Slowest"): {"request": request.request},
 }
 _EXISTING = click.Path(exists=True, resolve_path=True, path_type=Path)
 

@@ -82,17 +82,18 @@ def prune(
             plan.versions += area.prune_versions(suite, runs_before, dry_run=dry_run)
         used = names_in_use(suite, leaving_out=set(plan.deleted))
         plan.names = len(unused := stored_names(suite) - used)
-        for area in () if dry_run else PERSONAL_AREAS:
-            area.prune(suite, max(runs_before, answers_before))
-        if dry_run or not (plan.deleted or plan.stripped or plan.names or plan.versions):
+        if dry_run:
             return plan
-        event = Pruned(
-            suite=suite.name, deleted=tuple(plan.deleted), stripped=tuple(plan.stripped), names=plan.names
-        )
-        with ActivityLog(suite.root, suite.tenant).recording(event, by=by, at=at):
-            _carry_out(suite, plan)
-            remove_names(suite, unused)
-            drop_caches(suite)
+        if plan.deleted or plan.stripped or plan.names or plan.versions:
+            event = Pruned(
+                suite=suite.name, deleted=tuple(plan.deleted), stripped=tuple(plan.stripped), names=plan.names
+            )
+            with ActivityLog(suite.root, suite.tenant).recording(event, by=by, at=at):
+                _carry_out(suite, plan)
+                remove_names(suite, unused)
+                drop_caches(suite)
+        for area in PERSONAL_AREAS:  # last, since a request goes only once its run has
+            area.prune(suite, max(runs_before, answers_before))
     return plan
 
 

@@ -1,4 +1,4 @@
-"""From a pull request to a verdict, with nobody at a shell: the owner has a browser, and the house one command."""
+"""From a pull request to a verdict: the owner has only a browser, and the house one command."""
 
 import json
 from contextlib import ExitStack

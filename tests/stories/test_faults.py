@@ -10,6 +10,7 @@ import pytest
 
 from benchmarks.soak.kills import COMMANDS, Trial, lived_in
 from benchmarks.soak.races import race_often
+from benchmarks.soak.services import WAYS, kill_services
 from digline.cli.entry import invoke
 from digline.host.runs.run_list import list_runs
 from digline.store.layout import StoredSuite
@@ -140,3 +141,8 @@ def test_the_limit_on_a_document_can_be_raised(project, cli, monkeypatch):
     for limit, code in (("1", 64), ("2", 1), ("lots", 64)):
         monkeypatch.setenv("DIGLINE_MAX_DOCUMENT_MB", limit)
         cli("compare", expect=code)
+
+
+def test_the_server_and_the_worker_are_killed_once_in_each_way(tmp_path, sandbox):
+    found = kill_services(tmp_path, len(WAYS), random.Random(1))
+    assert [states.total() for states in found.values()] == [1] * len(WAYS)

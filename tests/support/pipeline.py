@@ -19,7 +19,8 @@ from tools.forge import Forge
 # A suite whose target is a function, with `BODY` in the place of its code.
 FUNCTION = """\
 import os, sys, time
-from digline import Case, Contains, Response, Suite
+from digline.core import Contains
+from digline.run import Case, Response, Suite
 
 def target(case):
     BODY

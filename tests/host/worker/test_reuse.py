@@ -1,0 +1,111 @@
+import json
+
+from digline.host.activity import Actor
+from digline.host.baselines.acceptance import accept_trial
+from digline.host.requests.asking import run_now
+from digline.store.baselines import read_baseline
+from digline.store.requests.logs import RUN_LOGS
+from digline.store.runs import read_run, run_keys
+
+
+def accept(pipeline, request):
+    against = read_baseline(pipeline.stored).key
+    accept_trial(
+        pipeline.stored, request.run, against=against, consents=["worse"], by="anna", reason="Wanted"
+    )
+
+
+def test_an_amended_commit_gets_the_same_red_without_a_call_or_a_permission(pipeline):
+    pipeline.with_baseline()
+    red = pipeline.pull_request({"rude.txt": "Zeno"})
+    first = json.loads(pipeline.verdict(red, "--json", expect=1).out)
+    pipeline.policy("--requests", "ask")
+    amended = pipeline.pull_request({"rude.txt": "Zeno"}, "In other words")
+    again = json.loads(pipeline.verdict(amended, "--again", "--json", expect=1).out)
+    assert (
+        again["run_key"] == first["run_key"] and again["request"]["reused"] and len(pipeline.model.calls) == 6
+    )
+
+    pipeline.set_cases("Anna", "Ottavia", "Zeno", "Ugo")
+    assert "waiting for the owner" in pipeline.verdict(red, expect=75).out
+
+
+def test_a_merge_that_nobody_requests_becomes_the_run_once(pipeline):
+    first = pipeline.with_baseline()
+    trial = pipeline.run(commit := pipeline.pull_request({"rude.txt": "Zeno"}))
+    pipeline.git("merge", "--ff-only", commit)
+    pipeline.work(), pipeline.work()
+    pipeline.run(pipeline.commit({}, "The same files"))
+    copy, earlier = run_keys(pipeline.stored)
+    assert earlier == first == read_baseline(pipeline.stored).key and len(pipeline.model.calls) == 6
+    assert read_run(pipeline.stored, copy).results == read_run(pipeline.stored, trial.run).results
+    verdict = json.loads(pipeline.owner("compare", "--name", "support", "--json", expect=1).out)
+    assert verdict["run_key"] == copy and not verdict["edits_unknown"]
+
+
+def test_a_revert_is_the_newest_run_again(pipeline):
+    pipeline.with_baseline()
+    pipeline.run(pipeline.commit({"rude.txt": "Zeno"}))
+    pipeline.run(revert := pipeline.commit({"rude.txt": ""}))
+    pipeline.owner("compare", "--name", "support", "--commit", revert)
+    assert len(pipeline.model.calls) == 6
+
+
+def test_an_acceptance_lapses_with_its_baseline(pipeline):
+    first = pipeline.with_baseline()
+    accept(pipeline, pipeline.run(red := pipeline.pull_request({"rude.txt": "Zeno"})))
+    pipeline.ask(red, expect=0)
+    run_now(pipeline.stored, Actor(pipeline.store, "anna"))
+    pipeline.work()
+    pipeline.owner("promote", "--name", "support", "--run", "latest", "--replacing", first)
+    second = read_baseline(pipeline.stored).key
+    pipeline.ask(red, expect=1)
+    pipeline.verdict(pipeline.merge(red), expect=1)
+    assert read_baseline(pipeline.stored).key == second != first and len(pipeline.model.calls) == 9
+
+
+def test_a_trial_is_not_promoted_listed_or_kept_past_its_time(pipeline):
+    first = pipeline.with_baseline()
+    accept(pipeline, trial := pipeline.run(red := pipeline.pull_request({"rude.txt": "Zeno"})))
+    named = ("--name", "support")
+    assert (
+        "is a trial"
+        in pipeline.owner("promote", *named, "--run", trial.run, "--replacing", first, expect=64).err
+    )
+    assert (
+        "trial"
+        in pipeline.owner(
+            "rejudge",
+            "--suite",
+            pipeline.repository / "suite.toml",
+            "--cases",
+            pipeline.cases,
+            "--run",
+            trial.run,
+            expect=64,
+        ).err
+    )
+    assert trial.run not in pipeline.owner("list", *named).out
+
+    pipeline.owner("prune", *named, "--keep-days", 0)
+    left = [
+        path
+        for path in (pipeline.store / ".digline/acme").rglob("*")
+        if trial.run in path.name or trial.id in path.name
+    ]
+    assert left == [] and [each["commit"] for each in pipeline.requests()] == [pipeline.first]
+    pipeline.owner("compare", *named)
+    pipeline.verdict(red, expect=1)
+
+
+def test_an_erased_person_leaves_the_logs_and_is_never_given_again(pipeline):
+    pipeline.with_baseline()
+    pipeline.verdict(
+        commit := pipeline.pull_request({"rude.txt": "Zeno"}), "--label", "For ottavia-17", expect=1
+    )
+    assert len(RUN_LOGS.keys(pipeline.stored)) == 2
+    pipeline.owner("erase", "--name", "support", "--case", "ottavia-17", "--yes")
+    assert RUN_LOGS.keys(pipeline.stored) == []
+    pipeline.verdict(commit, expect=1)
+    files = [path for path in pipeline.store.rglob("*") if path.is_file()]
+    assert [path for path in files if b"ttavia" in path.read_bytes()] == [] and len(pipeline.model.calls) == 8
