@@ -29,7 +29,7 @@ WAYS = (
 _DOOMED = Path(__file__).with_name("doomed_worker.py")
 _SECONDS = 2.5  # about what a request takes, with the start of its worker
 # The files that a worker puts in place on its way to a result. The first two are at its start.
-_FILES = {"the worker, as it stores": 10, "the worker, at a merge": 9}
+_FILES = 9
 
 
 def kill_services(work: Path, kills: int, chance: random.Random) -> dict[str, Counter[str]]:
@@ -101,8 +101,8 @@ class _Round:
         self._commit = site.merge(self._commit)
 
     def _kill_worker(self, stack: ExitStack) -> None:
-        if self._way in _FILES:
-            program = (sys.executable, _DOOMED, self._chance.randint(3, _FILES[self._way]))
+        if "stores" in self._way or "merge" in self._way:
+            program = (sys.executable, _DOOMED, self._chance.randint(3, _FILES))
             worker = stack.enter_context(stopping(self._site.start_worker(program=program)))
             assert worker.wait(60) == -signal.SIGKILL
         else:

@@ -12,7 +12,7 @@ from digline.store.files import remove_file
 from digline.store.holdings import Erasure, HeldText, Holding
 from digline.store.layout import PersonalArea, StoredSuite
 
-RefusalCause = Literal["not_loaded", "not_started"]
+RefusalCause = Literal["not_loaded", "not_started", "request_failed"]
 
 
 class RefusedRun(Record, frozen=True):

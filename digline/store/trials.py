@@ -11,6 +11,7 @@ from digline.core.document.run import Run
 from digline.store.approvals import Promotion
 from digline.store.holdings import Erasure, HeldText, Holding
 from digline.store.layout import PersonalArea, PlainArea, StoredSuite
+from digline.store.run_info import intact_run_info
 
 ANCESTORS = PlainArea("{tenant}/ancestors/{suite}/{run}.json", version=1)
 
@@ -54,10 +55,13 @@ def add_ancestors(suite: StoredSuite, key: str, commits: Iterable[str]) -> None:
 
 
 def is_behind(suite: StoredSuite, key: str, baseline: Run) -> bool:
-    """Whether the run is a trial whose commit does not contain the baseline's."""
+    """Whether it is a trial whose commit lacks the baseline's. One that became the baseline is not."""
     commit = (baseline.git_commit or "").removesuffix("-dirty")
     found = ANCESTORS.read(suite, _Ancestors, key) if commit else None
-    return found is not None and not any(each.startswith(commit) for each in found.commits)
+    if found is None or any(each.startswith(commit) for each in found.commits):
+        return False
+    merged = intact_run_info(suite, baseline.key)
+    return merged is None or merged.reused != key
 
 
 def write_acceptance(suite: StoredSuite, key: str, acceptance: Acceptance) -> None:

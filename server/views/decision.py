@@ -20,11 +20,13 @@ def form(context: RequestContext, owner: OwnerActs) -> Response:
 
 def approve(context: RequestContext, owner: OwnerActs) -> Response:
     key = context.request.path_params["key"]  # exactly the run that was shown, and never `latest`
-    consents = [str(consent) for consent in context.form.getlist("accept")]
     try:
         _require_all_read(context, owner, key)
         owner.approve(
-            key, replacing=context.field("replacing"), consents=consents, reason=context.field("reason")
+            key,
+            replacing=context.field("replacing"),
+            consents=_ticked(context),
+            reason=context.field("reason"),
         )
     except Refusal as refusal:
         report = owner.view.report(key, today=True)
@@ -35,11 +37,10 @@ def approve(context: RequestContext, owner: OwnerActs) -> Response:
 
 def accept(context: RequestContext, owner: OwnerActs) -> Response:
     key = context.request.path_params["key"]
-    consents = [str(consent) for consent in context.form.getlist("accept")]
     try:
         _require_all_read(context, owner, key)
         owner.accept(
-            key, against=context.field("replacing"), consents=consents, reason=context.field("reason")
+            key, against=context.field("replacing"), consents=_ticked(context), reason=context.field("reason")
         )
     except Refusal as refusal:
         return _form(context, owner, owner.view.report(key, today=True), refusal)
@@ -90,9 +91,13 @@ def _form(
         proposal=proposal,
         refusal=refusal,
         # What was ticked against another baseline has to be read and ticked again.
-        ticked=() if stale else context.form.getlist("accept"),
+        ticked=() if stale else _ticked(context),
         **findings(context, owner.view, report, CaseFilter()),
     )
+
+
+def _ticked(context: RequestContext) -> list[str]:
+    return list(map(str, context.form.getlist("accept")))
 
 
 def _require_all_read(context: RequestContext, owner: OwnerActs, key: str) -> None:

@@ -79,6 +79,7 @@ def findings(
     lost, edited = context.paged("lost", report.lost), context.paged("edited", list(report.edits.cases))
     shown = [row.case.case_id for part in pages.values() for row in part.items]
     shown += [*(case.case_id for case in lost.items), *edited.items]
+    trial = suite.is_trial(report.run.key)
     acceptance = approval = decisions = fields = info = reviewed = questions = None
     if isinstance(suite, NamedView):
         approval = unless_refused(lambda: suite.approval(report.baseline), faults)
@@ -92,7 +93,8 @@ def findings(
         "suite": suite,
         "report": report,
         "approval": approval,
-        "trial": suite.is_trial(report.run.key),
+        "trial": trial,
+        "sequel": unless_refused(lambda: suite.sequel_to(report.run.key), faults) if trial else None,
         "acceptance": acceptance,
         "info": info,
         "reviewed": reviewed,

@@ -5,7 +5,7 @@ from typing import cast, get_args
 from starlette.responses import Response
 
 from digline.core.phrases import say
-from digline.core.refusals import Refusal
+from digline.core.refusals import Conflict, Refusal
 from digline.core.requests import Decision
 from digline.host.access.editor_acts import EditorActs
 from digline.host.access.named_view import NamedView
@@ -59,7 +59,7 @@ def log(context: RequestContext, owner: OwnerActs) -> Response:
 def run_now(context: RequestContext, editor: EditorActs) -> Response:
     try:
         editor.run_now()
-    except OverTheLimit as refusal:
+    except (Conflict, OverTheLimit) as refusal:
         return page(context, editor.view, refusal)
     return context.redirect(context.url_for("requests", done="asked"))
 

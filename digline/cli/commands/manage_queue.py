@@ -126,7 +126,7 @@ def _as_json(stored: StoredSuite, row: RequestRow) -> dict[str, object]:
 
 
 def _line(stored: StoredSuite, row: RequestRow, terminal: Terminal) -> str:
-    status, request = row
+    status, request = row.status, row.request
     assert request is not None
     verdict = (
         say("Accepted") if status.accepted else request_wording.title(status.result) if status.result else ""

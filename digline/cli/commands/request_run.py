@@ -94,7 +94,8 @@ def _in_brief(answer: Answer) -> tuple[int, State, list[Phrase], dict[str, Any]]
 
 def _about(status: RequestStatus) -> list[Phrase]:
     reused = [say("The same files and cases had been run before, so this is that result.")]
-    return [say("Request {id}", id=status.id), *(reused if status.reused else ())]
+    retrying = request_wording.retrying(status.result) if status.result else []
+    return [say("Request {id}", id=status.id), *(reused if status.reused else ()), *retrying]
 
 
 def _progress(status: RequestStatus) -> list[Phrase]:

@@ -14,8 +14,10 @@ from digline.cli.terminal import Terminal
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.core.requests import Request
+from digline.host.requests.board import full_status
 from digline.report.wording import request_wording
 from digline.store.layout import StoredSuite
+from digline.store.requests.logs import RUN_LOGS, SETUP_LOGS
 
 
 @click.command()
@@ -38,7 +40,14 @@ def worker(config_file: Path, root: Path, store: Path, terminal: Terminal, once:
         """No word of the run's own, since a service's log is read by more people than its store."""
         failure = (request.failure.cause, request.failure.detail) if request.failure else ()
         columns = (f"{stored.tenant}/{stored.name}", request.id, request.commit[:12], request.state, *failure)
-        terminal.line("  ".join(filter(None, columns)))
+        result = full_status(stored, request).result
+        verdict = terminal.words(request_wording.title(result)) if result else ""
+        terminal.line("  ".join(filter(None, (*columns, verdict))))
+        logged = any(area.file(stored, request.id).exists() for area in (SETUP_LOGS, RUN_LOGS))
+        if logged and (failure or (result and result.unjudged)):
+            terminal.line(
+                say("Its log is printed by: digline queue log {id}", id=request.id), indent=2, aside=True
+            )
 
     config, stopping = read_config(config_file), threading.Event()
     with _stopped_by_signals(stopping), serving(store, config, stopping) as settings:

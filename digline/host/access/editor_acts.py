@@ -5,6 +5,8 @@ from collections.abc import Callable
 from digline.cases.case_files import CaseFile
 from digline.core.cases import Case
 from digline.core.document.run import CaseResult
+from digline.core.phrases import say
+from digline.core.refusals import Conflict
 from digline.core.roles import Role
 from digline.host.access.named_view import NamedView
 from digline.host.access.suite_view import not_found
@@ -39,6 +41,8 @@ class EditorActs:
     def run_now(self) -> None:
         if not self.view.exists:
             raise not_found()
+        if (served := self.view.served()) and not served.cases_file and not self.view.cases_size().version:
+            raise Conflict(say("This suite has no cases yet."), say("Upload them on its Cases page."))
         run_now(self._stored, self._actor)
 
     def keep_upload(self, name: str, data: bytes) -> str:

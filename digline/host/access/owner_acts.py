@@ -27,7 +27,6 @@ from digline.store.locks import refuse_to_wait
 from digline.store.name_table.tokens import resolving
 from digline.store.policies import change_policy
 from digline.store.requests.logs import RUN_LOGS, SETUP_LOGS, read_log
-from digline.store.trials import ACCEPTANCES
 
 T = TypeVar("T")
 
@@ -56,8 +55,7 @@ class OwnerActs:
         if not reason.strip():
             raise Refusal(say("The reason is missing."), say("Write why you do not approve this run."))
         sent = (disposition, self._actor.name, reason.strip())
-        repeated = sent in [(last.disposition, last.by, last.reason) for last in self.view.decisions(key)[:1]]
-        if not repeated or ACCEPTANCES.file(self._stored, key).exists():
+        if sent not in [(last.disposition, last.by, last.reason) for last in self.view.decisions(key)[:1]]:
             record = decide if BASELINES.file(self._stored).exists() else decide_on_first_run
             record(self._stored, key, disposition, by=self._actor.name, reason=reason)
 

@@ -21,6 +21,7 @@ from digline.host.baselines.known_failures import KnownFailure as KnownFailure
 from digline.host.baselines.known_failures import known_failures
 from digline.host.privacy.projections import BASELINE, project_stored
 from digline.host.requests.board import RequestList, RequestRow, full_status, list_requests, read_request
+from digline.host.requests.sequel import Sequel, sequel_to_run
 from digline.host.runs.evidence import stored_evidence
 from digline.host.runs.run_filter import RunFilter
 from digline.host.runs.run_list import Listing, RunSeries
@@ -108,6 +109,10 @@ class SuiteView(ABC):
     def is_trial(self, key: str) -> bool:
         return is_trial(self._stored, key)
 
+    def sequel_to(self, key: str) -> Sequel | None:
+        with self._reading_little():
+            return sequel_to_run(self._stored, key)
+
     def requests(self, start: int = 0, count: int = 0, timeout_s: float | None = None) -> RequestList:
         with self._reading_little():
             return list_requests(self._stored, start, count, timeout_s, whole=self.sees_names)
@@ -115,7 +120,8 @@ class SuiteView(ABC):
     def request(self, request_id: str) -> RequestRow:
         with self._reading_little():
             found = read_request(self._stored, request_id)
-            return RequestRow(full_status(self._stored, found), found if self.sees_names else None)
+            sequel = sequel_to_run(self._stored, found.run) if found.trial and found.state == "done" else None
+            return RequestRow(full_status(self._stored, found), found if self.sees_names else None, sequel)
 
     def cases_size(self) -> Size:
         with self._reading_little(), reading_cases(self._stored) as cases:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from digline.core.events import Decided, Disposition
+from digline.core.events import Decided, Disposition, TrialAccepted
 from digline.host.activity import Actor
 from digline.host.clock import timestamp
 from digline.host.runs.lookup import judge_run
@@ -82,12 +82,17 @@ def dispositions(stored: StoredSuite) -> dict[str, Disposition]:
 
 
 def decisions_about(stored: StoredSuite, key: str) -> list[RecordedDecision]:
-    """Newest first."""
-    entries = ActivityLog(stored.root, stored.tenant).entries([Decided], suite=stored.name, run=key)
+    """Newest first. Accepting a trial is one too."""
+    entries = ActivityLog(stored.root, stored.tenant).entries(
+        [Decided, TrialAccepted], suite=stored.name, run=key
+    )
     return [
         RecordedDecision(
-            entry.event.disposition, entry.at, entry.actor, entry.event.reason, entry.reason_erased
+            entry.event.disposition if isinstance(entry.event, Decided) else "accepted",
+            entry.at,
+            entry.actor,
+            entry.event.reason,
+            entry.reason_erased,
         )
         for entry in entries
-        if isinstance(entry.event, Decided)
     ]

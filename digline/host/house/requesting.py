@@ -16,6 +16,7 @@ from digline.host.runs.commits import untied_note
 from digline.host.runs.labels import require_label
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 5.0
+_QUIET_FOR = 2  # seconds in which the worker may answer from an earlier result, and no owner is asked
 _WRONG_ADDRESS_AFTER = 60  # seconds in which a server has never answered
 
 
@@ -56,7 +57,7 @@ def request_run(
             raise unreachable
         if status and waited >= wait and (status.is_open or unreachable):
             return Answer(status, unreachable=unreachable)
-        if status and status.is_open:
+        if status and status.is_open and waited > _QUIET_FOR:
             on_status(status)
         time.sleep(max(_FIRST_PAUSE, min(waited / 20, _LONGEST_PAUSE, wait - waited)))
 

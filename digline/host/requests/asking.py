@@ -13,11 +13,12 @@ from digline.core.requests import Decision, Origin, Request, full_commit
 from digline.host.activity import Actor
 from digline.host.clock import timestamp
 from digline.host.requests.given_cases import present_digest
+from digline.host.requests.sequel import sequel_to
 from digline.host.runs.labels import require_label
 from digline.store.layout import StoredSuite
 from digline.store.requests.queue import Queue, changing_queue
 from digline.store.requests.request_policy import read_request_policy
-from digline.store.runs import run_file
+from digline.store.runs import read_run, run_file
 
 MOST_OPEN = 200
 
@@ -36,8 +37,13 @@ def ask_as_house(stored: StoredSuite, actor: Actor, commit: str, label: str, *, 
         )
     with changing_queue(stored) as queue:
         earlier = next(queue.of_commit(new.commit), None)
-        if earlier and _stands(stored, earlier, cases, again=again):
+        retry = bool(again and earlier and _failed_to_run(stored, earlier))
+        if earlier and not retry and _stands(stored, queue, earlier, cases):
             return queue.put(replace(earlier, asked_again_at=new.asked_at)) if earlier.trial else earlier
+        if earlier and earlier.origin == "house" and not earlier.label_hidden:
+            new = replace(new, label=new.label or earlier.label)
+        if earlier and retry and earlier.state == "done":
+            new = replace(new, fresh=True)
         if used_today(queue) >= policy.daily_limit:
             raise OverTheLimit(
                 say("The daily limit of requests, {most}, has been reached.", most=policy.daily_limit),
@@ -113,16 +119,21 @@ def used_today(queue: Queue) -> int:
     )
 
 
-def _stands(stored: StoredSuite, earlier: Request, cases: str, *, again: bool) -> bool:
+def _failed_to_run(stored: StoredSuite, earlier: Request) -> bool:
+    """A run that judged nothing, as when the model was down, has no red to be rolled again."""
+    if earlier.state == "done" and run_file(stored, earlier.run).exists():
+        return read_run(stored, earlier.run).nothing_judged
+    return earlier.state in ("failed", "cancelled")
+
+
+def _stands(stored: StoredSuite, queue: Queue, earlier: Request, cases: str) -> bool:
     """Whether it is still the answer about its commit."""
     if earlier.is_open:
         return True
-    if again and earlier.state in ("failed", "cancelled"):
-        return False
     if earlier.failure and earlier.failure.detail == "cases":
         return not cases
     gone = earlier.state == "done" and not run_file(stored, earlier.run).exists()
-    return earlier.cases in ("", cases) and not gone
+    return earlier.cases in ("", cases) and not gone and sequel_to(stored, queue, earlier) != "run_again"
 
 
 def _new(origin: Origin, actor: Actor, label: str = "", **known: Any) -> Request:

@@ -12,6 +12,7 @@ from digline.core.gate.tally import opaque_id, tally_of
 from digline.core.requests import Failure, Request, RequestPolicy, RequestState
 from digline.host.baselines.acceptance import acceptance_in_force
 from digline.host.requests.rules import permission_in_force
+from digline.host.requests.sequel import Sequel, sequel_to_run
 from digline.host.runs.lookup import judge_run
 from digline.store.index.backfill import Damaged
 from digline.store.index.summaries import RunSummary, Summaries
@@ -71,6 +72,7 @@ class RequestRow(NamedTuple):
 
     status: RequestStatus
     request: Request | None
+    sequel: Sequel | None = None  # only for a trial
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,7 +96,8 @@ def list_requests(
         status, run = board.status(request), runs.get(request.run) if request.state == "done" else None
         if isinstance(run, RunSummary) and not isinstance(baseline, Damaged):
             status = _with_verdict(status, stored, run.key, baseline, run.headline)
-        return RequestRow(status, request if whole else None)
+        sequel = sequel_to_run(stored, request.run) if request.trial and status.run else None
+        return RequestRow(status, request if whole else None, sequel)
 
     rows = ([*map(row, board.open)], [*map(row, board.ended)])
     return RequestList(board.policy, board.worker_alive, *rows, board.total_ended)

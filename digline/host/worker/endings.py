@@ -40,7 +40,7 @@ def fail(stored: StoredSuite, request: Request, failure: Failure) -> None:
     with changing_queue(stored) as queue:
         if (request := queue.get(request.id)).is_open:
             if request.is_head:
-                write_refused_run(stored, RefusedRun(1, timestamp(), "not_started", request.by))
+                write_refused_run(stored, RefusedRun(1, timestamp(), "request_failed", request.by))
             queue.put(structs.replace(request, state="failed", failure=failure, finished_at=timestamp()))
 
 

@@ -101,7 +101,9 @@ class Stages:
             folder=self._setting.config_folder,
             leave_running=True,
         )
-        return self._outcome(run_command(command), "start_failed", "deploy")
+        if (ended := run_command(command)).code:
+            ended = replace(ended, log=f"{ended.log}deploy ended with exit code {ended.code}\n")
+        return self._outcome(ended, "start_failed", "deploy")
 
     def _measure(self, archive: IO[bytes], cases: list[str]) -> Failure | None:
         job = self._job

@@ -10,7 +10,7 @@ from digline.core.phrases import Phrase, say, say_n
 from digline.core.refusals import unless_refused
 from digline.core.verdicts import Status
 
-_RUN_KEY = re.compile(r"\d{4}-\d\d-\d\dT[\d-]{8,24}-[0-9a-f]{16}\b")
+_RUN_KEY = re.compile(r"\d{4}-\d\d-\d\dT[\d-]{8,24}-[0-9a-f]{16}\b|\br[0-9a-f]{15}\b")  # or its opaque id
 
 
 def unnamed(piece: Piece) -> Phrase:

@@ -1,6 +1,6 @@
 """Words for a request, for a run of which only counts are known, and for the rules about both."""
 
-from digline.core.gate.headline import Cause, Caution
+from digline.core.gate.headline import Cause, Caution, State
 from digline.core.gate.request_status import RequestStatus
 from digline.core.gate.tally import Tally
 from digline.core.phrases import Phrase, say, say_n
@@ -8,7 +8,7 @@ from digline.core.requests import FailureDetail, Request, RequestPolicy, Request
 from digline.report.wording import verdict_wording
 
 ACCEPTED = say("The owner of the data accepted this result, so it passes.")
-NO_WORKER = say("No worker is alive, so nothing will run until one is started.")
+NO_WORKER = say("No worker is alive for this suite, so nothing will run until one is started.")
 ONLY_COUNTS = say("The owner of the data shows only the state and the counts of a run.")
 UNCONFINED = say(
     "The worker runs the software house's code without a sandbox, where it can read all that the worker can."
@@ -23,6 +23,15 @@ STATES: dict[RequestState, tuple[str, str, Phrase]] = {
     "failed": ("unjudged", "unjudged", say("Could not be run")),
     "declined": ("neutral", "failed", say("Declined")),
     "cancelled": ("neutral", "failed", say("Cancelled")),
+}
+SEQUELS = {
+    "merged": say("This change has been merged, and its result is now a run of the branch."),
+    "run_again": say(
+        "These files were run again since. Only the newer result counts, and only it can be accepted."
+    ),
+    "cases_changed": say(
+        "The cases have changed since. This result no longer counts, and the change has to be run anew."
+    ),
 }
 _CAUSES: dict[str, Phrase] = {
     "declined": say("The owner of the data declined the request."),
@@ -39,8 +48,8 @@ _DETAILS: dict[FailureDetail, Phrase] = {
     "disk": say("It wrote too much to disk."),
     "log": say("It printed too much."),
     "processes": say("It started too many processes or threads."),
-    "repository": say("The worker could not read the repository."),
-    "cases": say("The worker could not read the cases."),
+    "repository": say("The worker could not read the repository, or did not find its branch."),
+    "cases": say("The suite has no cases yet, or the worker could not read them."),
     "deploy": say("The owner's deploy command failed."),
     "commit": say("The service states another commit, or none."),
     "result": say("What it gave as its result was refused."),
@@ -90,7 +99,7 @@ def why_not_run(status: RequestStatus) -> list[Phrase]:
 def advice(status: RequestStatus) -> Phrase:
     """For whoever asked, at a terminal."""
     if status.cause == "declined":
-        return say("Ask the owner of the data why.")
+        return say("Only the owner of the data can have it run after all.")
     if status.cause == "unknown_commit" and not status.detail:
         return say("Push the commit, and ask again with --again.")
     if status.cause == "application_unproven" and not status.detail:
@@ -100,6 +109,29 @@ def advice(status: RequestStatus) -> Phrase:
     if status.setup_log or status.cause == "cancelled":
         return say("To try the same commit once more, add --again.")
     return say("The owner of the data can read the log. To try the same commit once more, add --again.")
+
+
+def retrying(tally: Tally) -> list[Phrase]:
+    """For whoever got a run that could not be judged."""
+    if "nothing_judged" in tally.unjudged_causes:
+        return [say("To try the same commit once more, add --again.")]
+    return (
+        [say("Asking again gives this same result. The owner of the data can have it run again.")]
+        if tally.unjudged
+        else []
+    )
+
+
+def next_step(tone: State) -> Phrase | None:
+    """For a trial, where it differs from that for a run."""
+    return {
+        "worse": say(
+            "The cases that got worse need fixing. "
+            "If the change is wanted, the owner of the data can accept it instead."
+        ),
+        "loosened": say("Read the cautions before the change is merged."),
+        "no_baseline": say("A run of the branch has to be approved first."),
+    }.get(tone)
 
 
 def title(tally: Tally) -> Phrase:

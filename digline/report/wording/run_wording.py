@@ -13,6 +13,7 @@ DECISION_WORDS = {"accepted": say("Accepted"), "rejected": say("Rejected"), "uns
 REFUSAL_CAUSES = {
     "not_loaded": say("The suite or its cases could not be loaded."),
     "not_started": say("The run could not start, as when the application or a judge does not answer."),
+    "request_failed": say("The worker could not run the head of the branch. The Requests page says why."),
 }
 
 

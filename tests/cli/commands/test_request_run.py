@@ -85,3 +85,16 @@ def test_what_is_refused(pipeline, monkeypatch):
     assert len(pipeline.requests()) == 1
     pipeline.server.url = pipeline.listener().url.replace("http:", "https:")
     assert "cannot be reached" in pipeline.ask(pipeline.first, expect=64).err
+
+
+def test_again_retries_a_run_in_which_nothing_was_judged(pipeline):
+    pipeline.with_baseline()
+    pipeline.configure(services=[])
+    commit = pipeline.pull_request({"n": ""})
+    assert "add --again" in pipeline.verdict(commit, "--label", "PR 7", expect=2).out
+    assert "only the services" in pipeline.owner("queue", "log", pipeline.requests()[0]["id"]).out
+    pipeline.configure(services=[pipeline.model.service])
+    pipeline.ask(commit, expect=2)
+    assert (
+        json.loads(pipeline.verdict(commit, "--again", "--json", expect=0).out)["request"]["label"] == "PR 7"
+    )

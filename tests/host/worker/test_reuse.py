@@ -2,10 +2,11 @@ import json
 
 from digline.host.activity import Actor
 from digline.host.baselines.acceptance import accept_trial
-from digline.host.requests.asking import run_now
+from digline.host.requests.asking import run_again, run_now
 from digline.store.baselines import read_baseline
 from digline.store.requests.logs import RUN_LOGS
 from digline.store.runs import read_run, run_keys
+from tools.forge import NAMES
 
 
 def accept(pipeline, request):
@@ -109,3 +110,30 @@ def test_an_erased_person_leaves_the_logs_and_is_never_given_again(pipeline):
     pipeline.verdict(commit, expect=1)
     files = [path for path in pipeline.store.rglob("*") if path.is_file()]
     assert [path for path in files if b"ttavia" in path.read_bytes()] == [] and len(pipeline.model.calls) == 8
+
+
+def test_a_trials_page_says_what_has_become_of_it(pipeline):
+    pipeline.with_baseline()
+    owner = pipeline.server.person("owner")
+
+    def page(request):
+        return owner.get(f"{pipeline.suite}/runs/{request.run}").text
+
+    first = pipeline.run(red := pipeline.pull_request({"rude.txt": "Zeno"}))
+    twin = pipeline.run(pipeline.pull_request({"rude.txt": "Zeno"}, "In other words"))
+    assert "can accept it instead" in page(first)
+    accept(pipeline, first)
+    assert "now passes" in page(first) and "need fixing" not in page(first)
+    second = pipeline.request(run_again(pipeline.stored, Actor(pipeline.store, "anna"), first.id).id)
+    pipeline.work()
+    assert "were run again since" in page(first) and "now passes" not in page(first)
+    pipeline.verdict(twin.commit, expect=1)
+
+    accept(pipeline, second := pipeline.request(second.id))
+    pipeline.set_cases("Anna")
+    assert "cases have changed since" in page(second) and "now passes" not in page(second)
+    pipeline.set_cases(*NAMES)
+    pipeline.merge(red)
+    pipeline.work()
+    assert "has been merged" in page(second) and "Review and accept" not in page(second)
+    assert json.loads(pipeline.ask(red, "--json", expect=0).out)["cautions"] == []

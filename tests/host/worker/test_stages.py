@@ -160,7 +160,7 @@ def test_an_application_that_hangs_is_timed_out(pipeline):
         (
             {"ready": "http://127.0.0.1:8001/", "ready_seconds": 0.2},
             Failure("start_failed"),
-            "did not answer in time",
+            "not ready in time. <urlopen error",
         ),
         ({"file": "absent.toml"}, Failure("run_failed"), "absent.toml"),
         ({"start": None, "ready": None}, Failure("application_unproven"), "commit_path"),

@@ -41,3 +41,10 @@ def test_no_question_confirms_a_key_or_searches_for_a_score(counted):
 def test_a_damaged_choice_shows_the_house_the_least(site):
     REQUEST_POLICIES.write(site.stored, b"{")
     assert visitor(site, "house's token").get(f"/api/v1{site.suite}/runs/latest").status_code == 403
+
+
+def test_the_owner_gets_from_the_houses_log_to_the_run(counted):
+    reply = counted.person("owner").submit(
+        f"{counted.suite}/resolve", text=f"Worse.\nRun {opaque_id(counted.worse)}"
+    )
+    assert f'/runs/{counted.worse}"' in reply.text

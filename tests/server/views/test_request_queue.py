@@ -1,13 +1,18 @@
 import json
 import re
+from dataclasses import replace
+from typing import get_args
 
 import pytest
 
 from digline.core.requests import RequestPolicy
+from digline.host.baselines.approval import Consent
 from digline.host.requests.board import read_board
 from digline.store.accounts import ApiTokens
 from digline.store.policies import read_policies
 from digline.store.requests.request_policy import read_request_policy
+from digline.store.requests.worker_state import Served, serve_only
+from digline.store.trials import read_acceptance
 from tests.support.marked import REQUEST, marked
 from tests.support.site import visitor
 
@@ -104,3 +109,23 @@ def test_an_owner_makes_a_token_that_may_request(site):
         "/tenants/acme/people", change="issue_token", label="ci", days="1", may_request="yes"
     )
     assert [token.rights for token in ApiTokens(site.accounts).all("acme")] == [{"read", "request"}]
+
+
+def test_a_rejection_from_a_stale_form_does_not_withdraw_an_acceptance(site):
+    form, late = f"{site.suite}/runs/{site.trial}/accept", site.person("deputy")
+    stale = late.hidden_fields(form) | {"disposition": "rejected", "reason": "No"}
+    assert (
+        site.person("owner").submit(form, reason="Wanted", accept=list(get_args(Consent))).status_code == 303
+    )
+    reply = late.post(form.replace("accept", "decide"), data=stale)
+    assert (
+        reply.status_code == 409
+        and "owner decided" in reply.text
+        and read_acceptance(site.stored, site.trial)
+    )
+
+
+def test_run_now_asks_for_cases_first(site):
+    serve_only(site.root, {replace(site.stored, name="new"): Served(1, "main", True)})
+    reply = site.person("editor").submit("/tenants/acme/suites/new/requests")
+    assert reply.status_code == 409 and "has no cases yet" in reply.text

@@ -24,18 +24,19 @@ class Application:
     def __init__(self, order: Order) -> None:
         self._order = order
         self._process: subprocess.Popen[bytes] | None = None
+        self._why_not = ""
 
     def start(self) -> None:
         order = self._order
         if order.start:
-            if order.ready and _is_ready(order.ready):
+            if order.ready and self._is_ready():
                 raise Refusal(
                     say("{url} answers before the application has been started.", url=order.ready),
                     say("Stop what is listening there, or take it out of services."),
                 )
             self._process = subprocess.Popen(["sh", "-c", order.start], stdin=subprocess.DEVNULL)
         if order.ready:
-            self._wait(partial(_is_ready, order.ready), order.ready)
+            self._wait(self._is_ready, order.ready)
 
     def wait_for(self, target: object) -> None:
         """Without `ready`, the port that the suite calls has to do."""
@@ -58,16 +59,19 @@ class Application:
                 raise Refusal(say("The application ended with exit code {code}.", code=str(code)))
             if time.monotonic() > until:
                 raise Refusal(
-                    say("{url} did not answer in time.", url=where),
+                    say("{url} was not ready in time.", url=where),
                     say("Check ready in the worker's configuration, or raise ready_seconds."),
+                    cause=self._why_not and f"{self._why_not}.",
                 )
             time.sleep(_PAUSE)
 
-
-def _is_ready(url: str) -> bool:
-    with suppress(OSError, HTTPException), urllib.request.urlopen(url, timeout=5):
-        return True
-    return False
+    def _is_ready(self) -> bool:
+        try:
+            with urllib.request.urlopen(self._order.ready or "", timeout=5):
+                return True
+        except (OSError, HTTPException) as error:
+            self._why_not = str(error)
+            return False
 
 
 def _accepts(address: tuple[str, int]) -> bool:

@@ -18,6 +18,7 @@ from digline.host.runs.runner import run_suite
 from digline.host.suites.case_sources import OWN_CASES, CaseSource
 from digline.host.suites.checkout import Checkout
 from digline.host.suites.loader import load_with_cases
+from digline.host.suites.python_source import is_path, split_spec
 from digline.host.worker.inside import messages
 from digline.host.worker.inside.application import Application
 from digline.host.worker.inside.messages import Order, Report
@@ -26,6 +27,11 @@ from digline.store.layout import StoredSuite
 from digline.store.passages import read_passages
 from digline.store.runs import run_file
 from digline.targets.http import HttpTarget, OtherCommit
+
+_ERRORS = say(
+    "Some checks could not be judged. Mind that the sandbox has only the services and the env "
+    "that the worker's configuration lists. The first error was:"
+)
 
 
 class _Given(CaseSource):
@@ -70,7 +76,10 @@ def main() -> int:
 
 
 def _checkout(order: Order) -> Checkout:
-    root = Path.cwd()
+    root, (source, _) = Path.cwd(), split_spec(order.file)
+    if is_path(source) and not Path(source).exists():
+        fix = say("Correct file in the worker's configuration.")
+        raise Refusal(say("This commit has no file {path}.", path=source), fix)
     suite, loaded = load_with_cases(order.file, _Given(order.cases), root=root)
     stored = StoredSuite(Path(tempfile.mkdtemp()), suite.tenant, suite.name)
     return Checkout(stored, suite, loaded, order.file, None, root, order.commit)
@@ -80,6 +89,8 @@ def _measure(checkout: Checkout, order: Order, on_progress: Callable[[int], None
     stored, suite = checkout.stored, checkout.suite
     rules = suite_fingerprints(suite)
     run = run_suite(checkout, jobs=order.jobs, on_progress=on_progress)
+    if reasons := [verdict.reason for verdict in run.verdicts() if verdict.errored]:
+        print(_ERRORS, reasons[0], sep="\n", file=sys.stderr)
     tied = isinstance(checkout.loaded.target, HttpTarget) or is_commit_tied(stored, run.key)
     passages = {id: list(map(list, each)) for id, each in read_passages(stored, run.key).items()}
     report = Report(rules, suite.record_responses, tied, passages)

@@ -1,0 +1,28 @@
+"""What has come after a request's result, so that it is no longer the last word on its files."""
+
+from typing import Literal
+
+from digline.core.requests import Request
+from digline.host.requests.given_cases import present_digest
+from digline.store.layout import StoredSuite
+from digline.store.requests.queue import Queue, reading_queue
+
+Sequel = Literal["merged", "run_again", "cases_changed"]
+
+
+def sequel_to(stored: StoredSuite, queue: Queue, request: Request) -> Sequel | None:
+    if request.state != "done":
+        return None
+    done = [each for each in queue.of_tree(request.tree) if each.state == "done"]
+    later = [each for each in done if each.run > request.run]
+    if any(each.reused == request.run for each in later):
+        return "merged" if request.trial else None
+    if any(each.fresh for each in later):
+        return "run_again"
+    return "cases_changed" if present_digest(stored) not in ("", request.cases) else None
+
+
+def sequel_to_run(stored: StoredSuite, key: str) -> Sequel | None:
+    with reading_queue(stored) as queue:
+        request = next(queue.of_run(key), None)
+        return sequel_to(stored, queue, request) if request else None
