@@ -33,8 +33,9 @@ class Installation(Forge):
         return subprocess.Popen([*map(str, (*program, *arguments))], env=self._env, text=True, **options)
 
     def call(self, *arguments: object, **options) -> str:
-        printed, _ = (process := self.start(*arguments, stdout=subprocess.PIPE, **options)).communicate()
-        assert process.returncode == 0, f"{arguments} exited with {process.returncode}"
+        process = self.start(*arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE, **options)
+        printed, errors = process.communicate()
+        assert process.returncode == 0, f"{arguments} exited with {process.returncode}: {errors}"
         return printed.strip()
 
     def start_server(self) -> subprocess.Popen:

@@ -15,6 +15,7 @@ from benchmarks.requesting import NAMED, Installation, stopping, wait_until
 from digline.host.baselines.acceptance import accept_trial
 from digline.store.baselines import read_baseline
 from digline.store.requests.folders import MIRRORS, SCRATCH
+from digline.store.requests.worker_state import read_served
 from digline.store.run_info import RUN_INFO
 from digline.store.run_inputs import FINGERPRINTS
 from digline.store.runs import keys_with_trials, read_run
@@ -63,8 +64,10 @@ class _Round:
     def __init__(self, site: Installation, way: str, number: int, chance: random.Random) -> None:
         self._site, self._way, self._chance = site, way, chance
         unconfined, self._red = "without" in way, "merge" in way or chance.random() < 0.5
-        site.call("policy", *NAMED, "--requests", "ask" if unconfined else "auto", "--house-sees", "tokens")
         site.configure(sandbox="none" if unconfined else None)
+        if not unconfined and not read_served(site.stored).confined:  # or `auto` is refused
+            site.call("worker", "--config", site.config, "--once")
+        site.call("policy", *NAMED, "--requests", "ask" if unconfined else "auto", "--house-sees", "tokens")
         self._commit = site.pull_request({"rude.txt": "Zeno" if self._red else "", "round": str(number)})
         if unconfined:
             site.call("queue", "add", *NAMED, "--commit", self._commit)

@@ -32,7 +32,7 @@ def request(bench: Bench) -> Iterator[Line]:
     site.cases.write_text(json.dumps(cases))
     site.configure(file="suite.py", start=None, ready=None)
     site.approve_the_branch()
-    by_hand = ("run", "--cases", site.cases, "--store", bench.work / "by-hand")
+    by_hand = ("run", "--suite", "suite.py", "--cases", site.cases, "--store", bench.work / "by-hand")
     runs = [_timed(lambda: site.call(*by_hand, cwd=site.repository)) for _ in range(_TIMES)]
     with stopping(site.start_server()), stopping(site.start_worker()):
         wait_until(lambda: is_worker_alive(site.stored.root), "the worker did not start")

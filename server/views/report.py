@@ -95,6 +95,7 @@ def findings(
         "approval": approval,
         "trial": trial,
         "sequel": unless_refused(lambda: suite.sequel_to(report.run.key), faults) if trial else None,
+        "accepted": trial and unless_refused(lambda: suite.is_accepted(report), []),
         "acceptance": acceptance,
         "info": info,
         "reviewed": reviewed,

@@ -17,6 +17,7 @@ from digline.core.phrases import say
 from digline.core.refusals import NotFound, Refusal, Unreadable
 from digline.core.roles import Role
 from digline.host.access.memory_cache import cached_for
+from digline.host.baselines.acceptance import acceptance_in_force
 from digline.host.baselines.known_failures import KnownFailure as KnownFailure
 from digline.host.baselines.known_failures import known_failures
 from digline.host.privacy.projections import BASELINE, project_stored
@@ -108,6 +109,10 @@ class SuiteView(ABC):
 
     def is_trial(self, key: str) -> bool:
         return is_trial(self._stored, key)
+
+    def is_accepted(self, report: RunReport) -> bool:
+        with self._reading_little():
+            return bool(acceptance_in_force(self._stored, report.run.key, report.baseline, report.headline))
 
     def sequel_to(self, key: str) -> Sequel | None:
         with self._reading_little():

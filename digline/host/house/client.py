@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from functools import cached_property
 from typing import TypeVar
 from urllib.parse import quote
 
@@ -94,18 +95,20 @@ class OwnersServer:
             message = say("The server's reply cannot be read.")
             raise Refusal(message, say("Upgrade digline."), cause=str(error)) from None
 
+    @cached_property
+    def _client(self) -> httpx2.Client:
+        """One for all calls, as loading the certificates is slow. It keeps no connection open."""
+        headers = self._headers | {"Connection": "close"}
+        with reading_network_settings():
+            return httpx2.Client(headers=headers, timeout=_TIMEOUT, transport=direct_transport(self._server))
+
     def _call(self, *path: str, post: object = None) -> tuple[int, bytes]:
         parts = ("tenants", self._tenant, "suites", self._name, *path)
         url = f"{self._server.rstrip('/')}/api/v1/" + "/".join(
             quote(p, safe="", errors="replace") for p in parts
         )
-        with reading_network_settings():
-            client = httpx2.Client(timeout=_TIMEOUT, transport=direct_transport(url))
         try:
-            with (
-                client,
-                client.stream("POST" if post else "GET", url, headers=self._headers, json=post) as reply,
-            ):
+            with self._client.stream("POST" if post else "GET", url, json=post) as reply:
                 body = bytearray()
                 for chunk in reply.iter_bytes():
                     body += chunk

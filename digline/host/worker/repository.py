@@ -4,6 +4,7 @@ import hashlib
 import io
 import os
 import re
+import subprocess
 import time
 from collections.abc import Callable, Sequence
 from typing import IO
@@ -63,7 +64,7 @@ class Repository:
         shown = self._git("show", "--no-patch", "--encoding=UTF-8", "--format=%T%x00%P%x00%an%x00%s", commit)
         tree, parents, author, subject = shown.rstrip("\n").split("\0", 3)
         # A pull request is all that the branch lacks. A commit of the branch is its own change.
-        base = "" if commit == head else self._git("merge-base", head, commit, may_fail=True).strip()
+        base = "" if commit == head else self._ask("merge-base", head, commit)
         base = parents.partition(" ")[0] if base in ("", commit) else base
         listing = (
             ("diff-tree", "-r", "--name-only", "-z", base) if base else ("ls-tree", "-r", "--name-only", "-z")
@@ -75,7 +76,7 @@ class Repository:
         )
 
     def ancestors(self, commit: str) -> list[str]:
-        return self._git("rev-list", f"--max-count={_ANCESTORS_KEPT}", commit).split()
+        return self._ask("rev-list", f"--max-count={_ANCESTORS_KEPT}", commit).split()
 
     def write_out(self, commit: str, to: IO[bytes]) -> Ended:
         """As a tar archive, which is unpacked only inside the sandbox."""
@@ -94,21 +95,25 @@ class Repository:
         write_file(self._folder / "info" / "attributes", _ATTRIBUTES.encode())
 
     def _commit(self, name: str) -> str:
-        return self._git("rev-parse", "--verify", "--quiet", f"{name}^{{commit}}", may_fail=True).strip()
+        return self._ask("rev-parse", "--verify", "--quiet", f"{name}^{{commit}}")
 
-    def _git(self, *arguments: str, may_fail: bool = False) -> str:
-        """With `may_fail`, the exit code 1 is an answer."""
+    def _ask(self, *arguments: str) -> str:
+        """For ids alone. That starts no other process and prints little, so it needs no watching."""
+        done = subprocess.run(self._words(arguments), capture_output=True, timeout=_SECONDS, check=False)
+        if done.returncode not in (0, 1):  # the second is the answer "none"
+            raise _unreadable(done.stderr.decode(errors="replace").strip() or str(done.returncode))
+        return done.stdout.decode().strip()
+
+    def _git(self, *arguments: str) -> str:
         ended = self._run(arguments, printed := io.BytesIO(), _MOST_PRINTED)
-        if not (ended.succeeded or (may_fail and ended.code == 1)):
-            cause = re.sub(r"://[^/\s]*@", "://", ended.log.strip()) or str(ended.limit or ended.code)
-            raise Refusal(say("Git could not read the repository."), cause=cause)
+        if not ended.succeeded:
+            raise _unreadable(ended.log.strip() or str(ended.limit or ended.code))
         return printed.getvalue().decode(errors="replace")
 
     def _run(self, arguments: Sequence[str], to: IO[bytes], most: int) -> Ended:
-        settings = [word for setting in _SETTINGS for word in ("-c", setting)]
         return run_command(
             Command(
-                ["git", f"--git-dir={self._folder}", *settings, *arguments],
+                self._words(arguments),
                 os.environ | {"GIT_TERMINAL_PROMPT": "0"},
                 None,
                 deadline=time.monotonic() + _SECONDS,
@@ -118,3 +123,12 @@ class Repository:
                 folder=self._folder,
             )
         )
+
+    def _words(self, arguments: Sequence[str]) -> list[str]:
+        settings = [word for setting in _SETTINGS for word in ("-c", setting)]
+        return ["git", f"--git-dir={self._folder}", *settings, *arguments]
+
+
+def _unreadable(cause: str) -> Refusal:
+    """An address may have a password in it."""
+    return Refusal(say("Git could not read the repository."), cause=re.sub(r"://[^/\s]*@", "://", cause))
