@@ -7,9 +7,9 @@ from cachetools import TTLCache, cached
 
 from digline.core.document.classification import is_token
 from digline.core.events import Page, Read, Shown
-from digline.host.access.editor_acts import EditorActs
+from digline.host.access.house_acts import HouseActs
 from digline.host.access.owner_acts import OwnerActs
-from digline.host.access.requester_acts import RequesterActs
+from digline.host.access.reader_acts import ReaderActs
 from digline.host.access.suite_view import SuiteView
 from digline.host.activity import Actor
 from digline.server.request_context import RequestContext
@@ -28,7 +28,7 @@ Logs = Shows | Literal["nothing", "own event"]
 
 def record_shown(shows: Shows, context: RequestContext, actor: Actor, handed: object) -> None:
     """Before the reply is sent: what cannot be recorded is not shown."""
-    suite = handed.view if isinstance(handed, OwnerActs | EditorActs | RequesterActs) else handed
+    suite = handed.view if isinstance(handed, OwnerActs | ReaderActs | HouseActs) else handed
     assert isinstance(suite, SuiteView)
     if shows.event is Read and not suite.sees_names:
         return

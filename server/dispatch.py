@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeVar
 from urllib.parse import urlencode
 
 from starlette.concurrency import run_in_threadpool
-from starlette.datastructures import QueryParams
+from starlette.datastructures import FormData, QueryParams
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
@@ -66,8 +66,9 @@ class DeclaredRoute(Route):
                 return await self._receive(context, answer)
             if was_sent(context.query("kept")):
                 return context.redirect(context.varied(kept=None))
-            if context.query("kept") and self._may_have_form_back(context):
-                context.form = kept_form(request.url.path, context.query("kept"))
+            if context.query("kept"):
+                kept = kept_form(request.url.path, context.query("kept"))
+                context.form = kept if _may_have_back(context, kept) else context.form
             return await run_in_threadpool(answer)
         except Exception as error:
             failure = failure_reply if self.rights.sign_in == "token" else failure_page
@@ -86,7 +87,7 @@ class DeclaredRoute(Route):
         if not context.is_own_form():
             context.require_own_page()
             # It was opened under an earlier sign-in. Only a search goes through unchecked.
-            if self._keeps_forms and "house" not in self.rights.allowed:
+            if self._keeps_forms and ("house" not in self.rights.allowed or "typed_by" in context.form):
                 return context.redirect(context.url(self._with_form_kept(context)))
         if self._keeps_forms and context.is_from_own_page and not context.is_in_place:
             return answered_once(context, partial(_sending, context, answer))
@@ -96,11 +97,6 @@ class DeclaredRoute(Route):
     def _keeps_forms(self) -> bool:
         """Not those for signing in or out, or for one's own password."""
         return bool(self.rights.allowed)
-
-    def _may_have_form_back(self, context: RequestContext) -> bool:
-        """Whoever signs in next at that browser may be from the house, and what was typed may be a name."""
-        roles = context.known_account.roles if context.known_account else {}
-        return roles.get(context.request.path_params.get("tenant", "")) in SEE_NAMES
 
     def _with_form_kept(self, context: RequestContext) -> str:
         return context.here_with(kept=keep_form(context.request.url.path, context.form))
@@ -149,6 +145,18 @@ class DeclaredRoute(Route):
         if isinstance(self.logs, Shows) and response.status_code == 200 and not context.is_operator:
             record_shown(self.logs, context, actor, handed)
         return response
+
+
+def _may_have_back(context: RequestContext, kept: FormData) -> bool:
+    """Whoever signs in next at that browser may be from the house, and what was typed may be a name.
+
+    A form that the house can fill in says whose it is, and goes back to that account alone.
+    """
+    if (account := context.known_account) is None:
+        return False
+    if "typed_by" in kept:
+        return kept["typed_by"] == account.name
+    return account.roles.get(context.request.path_params.get("tenant", "")) in SEE_NAMES
 
 
 def _bearer(context: RequestContext, settings: Settings) -> ApiToken:

@@ -12,6 +12,7 @@ from digline.core.refusals import Conflict, Forbidden, NotFound, Refusal, Unread
 from digline.host.access.suite_view import not_found
 from digline.host.accounts.throttle import Throttled
 from digline.host.requests.asking import OverTheLimit
+from digline.host.threads.questions import TooOften
 from digline.report.language import language
 from digline.server.forms import TooLarge
 from digline.server.request_context import RequestContext
@@ -32,6 +33,7 @@ _STATUSES = {
     Unreadable: 422,
     Throttled: 429,
     OverTheLimit: 429,
+    TooOften: 429,
 }
 _log = logging.getLogger("uvicorn.error")
 

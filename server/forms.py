@@ -42,9 +42,9 @@ async def read_form(request: Request, *, with_file: FileLimit | None) -> FormDat
 
 async def read_body(request: Request) -> bytes:
     """For the API."""
-    too_large = TooLarge(say("The request is larger than 10 kB."))
+    too_large = TooLarge(say("The request is larger than 50 kB."))
     try:
-        return b"".join([chunk async for chunk in _up_to(request, 10_000, too_large)])
+        return b"".join([chunk async for chunk in _up_to(request, 50_000, too_large)])
     except ClientDisconnect:
         raise Refusal(say("The request did not arrive whole."), say("Send it again.")) from None
 

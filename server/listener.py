@@ -61,6 +61,7 @@ class Listener(AbstractContextManager["Listener"]):
         import uvicorn
 
         from digline.server.app import create_app
+        from digline.server.notice_links import notifying
 
         _share_heaps()
         config = uvicorn.Config(
@@ -74,7 +75,7 @@ class Listener(AbstractContextManager["Listener"]):
         )
         # Being stopped is how a server ends well, and what it was given must be cleaned up after it.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
-        with suppress(KeyboardInterrupt):
+        with suppress(KeyboardInterrupt), notifying(settings):
             uvicorn.Server(config).run(sockets=[self._socket])
 
     def __exit__(self, *exception: object) -> None:

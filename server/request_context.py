@@ -3,11 +3,11 @@
 import hmac
 import re
 import secrets
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from math import ceil
-from typing import Any
+from typing import Any, cast
 from urllib.parse import quote, urlencode
 
 from starlette.datastructures import URL, FormData
@@ -15,11 +15,12 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from digline.core.phrases import say
-from digline.core.refusals import Forbidden, Refusal
+from digline.core.refusals import Forbidden, Refusal, unless_refused
 from digline.core.roles import ROLE_WORDS
+from digline.host.access.projected_view import ProjectedView
 from digline.host.clock import timestamp
 from digline.host.runs.latest import DOUBT_WORDS
-from digline.report.html import Page, render
+from digline.report.html import Page, render, with_check_names
 from digline.report.language import LANGUAGES, preferred_language
 from digline.server.rights import Rights
 from digline.server.settings import Settings
@@ -80,6 +81,9 @@ class RequestContext:
     def field(self, name: str) -> str:
         return str(self.form.get(name, ""))
 
+    def fields(self, name: str) -> tuple[str, ...]:
+        return tuple(map(str, self.form.getlist(name)))
+
     def number_field(self, name: str) -> int:
         """For a hidden one, which nobody types."""
         if (number := whole_number(self.field(name))) is None:
@@ -139,6 +143,13 @@ class RequestContext:
         role = self.known_account and self.known_account.roles.get(tenant)
         return role in rights.allowed and (rights.for_operator or not self.is_operator)
 
+    @property
+    def sends_mail(self) -> bool:
+        return bool((destinations := self._settings.destinations) and destinations.mail)
+
+    def channels_of(self, tenant: str) -> int:
+        return len(destinations.channels_of(tenant)) if (destinations := self._settings.destinations) else 0
+
     def url(self, path: str) -> str:
         """For a path that was asked for, such as `here`."""
         return self._settings.prefix + path
@@ -186,7 +197,9 @@ class RequestContext:
             "filters": {name: self.query(name) or None for name in CASE_FILTERS},
             "against": "today" if self.query("against") == "today" else None,
         }
-        response = HTMLResponse(render(f"pages/{template}.html", self.locale, **shared, **values), status)
+        page = render(f"pages/{template}.html", self.locale, **shared, **values)
+        suites = values.get("suites", [values.get("suite")])
+        response = HTMLResponse(with_check_names(page, check_names_for(cast(list[object], suites))), status)
         if self.is_in_place and template == "error":
             # It lacks the part to swap in, so the whole page says why.
             response.headers["HX-Refresh"] = "true"
@@ -226,6 +239,13 @@ class RequestContext:
     def set_cookie(self, response: Response, name: str, value: str, max_age: int | None = None) -> None:
         path, secure = self._settings.prefix or "/", self._settings.secure
         response.set_cookie(name, value, max_age, path=path, secure=secure, httponly=True, samesite="lax")
+
+
+def check_names_for(suites: Iterable[object]) -> dict[str, str]:
+    """Those that were released, for a reader who is shown tokens. If they cannot be read, tokens will do."""
+    projected = (suite for suite in suites if isinstance(suite, ProjectedView))
+    found = (unless_refused(suite.threads.check_names, []) or {} for suite in projected)
+    return {token: name for names in found for token, name in names.items()}
 
 
 def whole_number(text: str) -> int | None:

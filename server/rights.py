@@ -51,6 +51,11 @@ SEES_NAMES = Rights("session", SEE_NAMES, _to_suite(admission.open_with_names))
 ANY_ROLE_ANY_NAME = replace(ANY_ROLE, hand=_to_suite(admission.open_cases))
 KEEPS_CASES = Rights("session", KEEP_CASES, _to_suite(admission.open_as_editor), for_operator=False)
 STARTS_SUITES = Rights("session", KEEP_CASES, _to_tenant(admission.open_tenant), for_operator=False)
+COMMENTS = Rights("session", SEE_NAMES, _to_suite(admission.open_as_reader), for_operator=False)
+HOUSE = Rights("session", frozenset({"house"}), _to_suite(admission.open_as_house))
+OWN_SUBSCRIPTION = Rights(
+    "session", frozenset(get_args(Role)), _to_tenant(admission.open_subscription), for_operator=False
+)
 OWNER = Rights("session", frozenset({"owner"}), _to_suite(admission.open_as_owner))
 OWNER_WITH_ACCOUNT = replace(OWNER, for_operator=False)
 READS_ACTIVITY = Rights("session", frozenset({"owner"}), _to_tenant(admission.open_activity))

@@ -8,8 +8,11 @@ from digline.server.forms import FILE_OF_CASES, TEXT_TO_RESOLVE
 from digline.server.rights import (
     ANY_ROLE,
     ANY_ROLE_ANY_NAME,
+    COMMENTS,
+    HOUSE,
     KEEPS_CASES,
     MANAGES_PEOPLE,
+    OWN_SUBSCRIPTION,
     OWN_SUITES,
     OWNER,
     OWNER_WITH_ACCOUNT,
@@ -36,12 +39,16 @@ from digline.server.views import (
     people,
     policy_form,
     reference,
+    release_form,
     report,
     request_queue,
     resolve,
     reviews,
     sign_in,
+    stand_in_form,
+    subscription_form,
     suite_history,
+    thread_pages,
     two_runs,
 )
 
@@ -50,6 +57,9 @@ SUITE = TENANT + "/suites/{suite}"
 RUN = SUITE + "/runs/{key}"
 CASE = SUITE + "/cases/{token}"
 REQUEST = SUITE + "/requests/{request}"
+NEW_STAND_IN = RUN + "/stand-in/{token}"
+DRAFT = SUITE + "/drafts/{note}"
+STAND_IN = SUITE + "/stand-ins/{note}"
 VERSION = SUITE + "/case-versions/{number}"
 
 ROUTES = [
@@ -154,6 +164,22 @@ ROUTES = [
     Route("request", "GET", REQUEST, request_queue.one, ANY_ROLE, "nothing"),
     Route("decide_request", "POST", REQUEST, request_queue.decide, OWNER_WITH_ACCOUNT, "own event"),
     Route("request_log", "GET", REQUEST + "/log", request_queue.log, OWNER, Shows(Read, Page.REQUEST_LOG)),
+    # Asking, and releasing. A thread about a case has its token in the query.
+    Route("threads", "GET", SUITE + "/threads", thread_pages.listing, ANY_ROLE, Shows(Read, Page.THREADS)),
+    Route("thread", "GET", RUN + "/thread", thread_pages.page, ANY_ROLE, Shows(Read, Page.THREAD)),
+    Route("comment", "POST", RUN + "/thread", thread_pages.comment, COMMENTS, "nothing"),
+    Route("ask", "GET", RUN + "/ask", thread_pages.houses_page, HOUSE, "nothing"),
+    Route("ask", "POST", RUN + "/ask", thread_pages.ask, HOUSE, "own event"),
+    Route(
+        "reply", "GET", RUN + "/reply", thread_pages.owners_page, OWNER_WITH_ACCOUNT, Shows(Read, Page.THREAD)
+    ),
+    Route("reply", "POST", RUN + "/reply", thread_pages.reply, OWNER_WITH_ACCOUNT, "nothing"),
+    Route("release", "GET", DRAFT, release_form.page, OWNER_WITH_ACCOUNT, Shows(Read, Page.DRAFT)),
+    Route("release", "POST", DRAFT, release_form.submit, OWNER_WITH_ACCOUNT, "own event"),
+    Route("new_stand_in", "GET", NEW_STAND_IN, stand_in_form.blank, KEEPS_CASES, Shows(Read, Page.DRAFT)),
+    Route("new_stand_in", "POST", NEW_STAND_IN, stand_in_form.add, KEEPS_CASES, "own event"),
+    Route("stand_in", "GET", STAND_IN, stand_in_form.page, KEEPS_CASES, Shows(Read, Page.DRAFT)),
+    Route("stand_in", "POST", STAND_IN, stand_in_form.save, KEEPS_CASES, "own event"),
     # Deciding.
     Route("accept", "GET", RUN + "/accept", decision.form, OWNER, Shows(Read, Page.ACCEPTANCE_FORM)),
     Route("accept", "POST", RUN + "/accept", decision.accept, OWNER, "own event"),
@@ -197,6 +223,17 @@ ROUTES = [
     Route("activity", "GET", TENANT + "/activity", activity.page, READS_ACTIVITY, "nothing"),
     Route("people", "GET", TENANT + "/people", people.page, MANAGES_PEOPLE, "nothing"),
     Route("people", "POST", TENANT + "/people", people.submit, MANAGES_PEOPLE, "own event"),
+    Route(
+        "subscription", "GET", TENANT + "/notifications", subscription_form.form, OWN_SUBSCRIPTION, "nothing"
+    ),
+    Route(
+        "subscription",
+        "POST",
+        TENANT + "/notifications",
+        subscription_form.submit,
+        OWN_SUBSCRIPTION,
+        "nothing",
+    ),
     # The API.
     Route(
         "api_baseline",
@@ -215,4 +252,8 @@ ROUTES = [
     Route("api_requests", "GET", API + SUITE + "/requests", api.requests, TOKEN_READS, "nothing"),
     Route("api_ask", "POST", API + SUITE + "/requests", api.ask, TOKEN_REQUESTS, Shows(Projected, Page.GATE)),
     Route("api_request", "GET", API + REQUEST, api.request, TOKEN_READS, Shows(Projected, Page.GATE)),
+    Route("api_threads", "GET", API + SUITE + "/threads", api.threads, TOKEN_READS, "nothing"),
+    Route("api_write", "POST", API + SUITE + "/threads", api.write, TOKEN_REQUESTS, "own event"),
+    Route("api_stand_ins", "GET", API + SUITE + "/stand-ins", api.stand_ins, TOKEN_READS, "nothing"),
+    Route("api_check_names", "GET", API + SUITE + "/check-names", api.check_names, TOKEN_READS, "nothing"),
 ]

@@ -10,6 +10,7 @@ from digline.core.phrases import say
 from digline.core.validation import invalid
 from digline.host.accounts.operator import LocalOperator
 from digline.host.accounts.sessions import Sessions
+from digline.host.notifications.destinations import Destinations
 from digline.store.accounts import Accounts
 
 if TYPE_CHECKING:  # it needs an extra
@@ -27,6 +28,7 @@ class Settings:
     secure: bool = False
     operator: LocalOperator | None = None
     provider: "IdentityProvider | None" = None
+    destinations: Destinations | None = None
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"(/[\w~-][\w.~-]*)*", self.prefix, re.ASCII):

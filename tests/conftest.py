@@ -14,7 +14,7 @@ from tools.system_packages import bubblewrap
 pytest_plugins = [
     f"tests.support.{name}"
     for name in (
-        "site",
+        "site", "talk",
         "answering",
         "editable",
         "kept",

@@ -32,6 +32,8 @@ COMMANDS = {
     "worker": "work",
     "queue": "manage_queue",
     "request": "request_run",
+    "ask": "ask_owner",
+    "threads": "ask_owner",
     "pull": "house",
     "adopt": "house",
     "gate": "house",

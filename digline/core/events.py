@@ -14,7 +14,9 @@ from digline.core.phrases import Phrase, say, say_n
 from digline.core.requests import Decision
 from digline.core.roles import ROLE_WORDS, Role
 
-Topic = Literal["decisions", "requests", "cases", "reading", "handed", "removals", "sign-ins", "access"]
+Topic = Literal[
+    "decisions", "runs", "requests", "threads", "cases", "reading", "handed", "removals", "sign-ins", "access"
+]
 Disposition = Literal["accepted", "rejected", "unsure"]
 
 
@@ -107,6 +109,9 @@ class Page(StrEnum):
     CASES_UPLOAD = "/case-upload"
     REQUEST_LOG = "/requests/{request}/log"
     ACCEPTANCE_FORM = "/runs/{key}/accept"
+    THREADS = "/threads"
+    THREAD = "/runs/{key}/thread"
+    DRAFT = "/drafts/{note}"
 
 
 _PAGE_WORDS: dict[str, Phrase] = {
@@ -128,6 +133,9 @@ _PAGE_WORDS: dict[str, Phrase] = {
     Page.CASES_UPLOAD: say("the preview of an upload"),
     Page.REQUEST_LOG: say("the log of a request"),
     Page.ACCEPTANCE_FORM: say("the form for accepting a trial"),
+    Page.THREADS: say("the list of threads"),
+    Page.THREAD: say("a thread"),
+    Page.DRAFT: say("a reply or a stand-in, beside its case"),
 }
 
 
@@ -210,6 +218,91 @@ class Reviewed(AboutCases, frozen=True, kw_only=True):
 
     def words(self) -> Phrase:
         return say("Reviewed an answer as right") if self.right else say("Reviewed an answer as wrong")
+
+
+# Running
+
+
+class RunMade(Event, frozen=True, kw_only=True):
+    action = "run_made"
+    topics = ("runs",)
+    trial: bool
+
+    def words(self) -> Phrase:
+        return say("Made a trial") if self.trial else say("Made a run")
+
+
+class AttemptFailed(Event, frozen=True, kw_only=True):
+    action = "attempt_failed"
+    topics = ("runs",)
+
+    def words(self) -> Phrase:
+        return say("Tried to run the suite, and failed")
+
+
+# Asking, and releasing
+
+
+class AboutMessage(AboutCases, frozen=True, kw_only=True):
+    message: str  # its id
+
+
+class Asked(AboutMessage, frozen=True, kw_only=True):
+    action = "asked"
+    topics = ("threads",)
+
+    def words(self) -> Phrase:
+        return say("Wrote to the owner of the data")
+
+
+class StandInTried(AboutMessage, frozen=True, kw_only=True):
+    action = "stand_in_tried"
+    topics = ("threads", "runs")
+
+    def words(self) -> Phrase:
+        return say("Had a stand-in tried")
+
+
+class Released(AboutMessage, frozen=True, kw_only=True):
+    action = "released"
+    topics = ("threads", "handed")
+    stand_in: bool
+    ticked: int  # the leak guard's findings
+
+    def words(self) -> Phrase:
+        if self.stand_in:
+            return say("Released a stand-in to the software house. Warnings ticked: {n}", n=self.ticked)
+        return say("Released a reply to the software house. Warnings ticked: {n}", n=self.ticked)
+
+
+class Withdrawn(AboutMessage, frozen=True, kw_only=True):
+    action = "withdrawn"
+    topics = ("threads", "handed")
+    stand_in: bool
+
+    def words(self) -> Phrase:
+        return say("Withdrew a stand-in") if self.stand_in else say("Withdrew a reply")
+
+
+class NameReleased(Event, frozen=True, kw_only=True):
+    """The check's name is its `reason`."""
+
+    action = "name_released"
+    topics = ("threads", "handed")
+    withdrawn: bool
+
+    def words(self) -> Phrase:
+        if self.withdrawn:
+            return say("Withdrew the name of a check")
+        return say("Released the name of a check to the software house")
+
+
+class DeliveryTested(Event, frozen=True, kw_only=True):
+    action = "delivery_tested"
+    topics = ("handed",)
+
+    def words(self) -> Phrase:
+        return say("Had a test message sent")
 
 
 # Requesting runs

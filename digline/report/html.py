@@ -1,11 +1,14 @@
 """HTML from the templates, which the report file and the dashboard share."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from html import escape
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
+from digline.cases import stand_in_texts
 from digline.core.aggregates import split_grouped_name
 from digline.core.comparison.deltas import Comparison
 from digline.core.comparison.rules import rule_change
@@ -23,9 +26,11 @@ from digline.report.wording import (
     case_wording,
     check_wording,
     evidence_wording,
+    notice_wording,
     request_wording,
     run_wording,
     stored_case_wording,
+    thread_wording,
     verdict_wording,
 )
 from digline.report.wording.explanation import explain_to_a_reader
@@ -85,6 +90,27 @@ def render(template: str, locale: str, /, **values: object) -> str:
     return on_a_page(_environment(locale).get_template(template).render(values))
 
 
+def with_check_names(page: str, names: Mapping[str, str]) -> str:
+    """A page of tokens, with the names that were released wherever a reader sees those tokens.
+
+    They stand in sentences as well as in tables, and the projection that the page shows does not change.
+    """
+    if not names:
+        return page
+    either = "|".join(map(re.escape, names))
+    tags_and_tokens = re.compile(
+        rf'<code class="token">({either})</code>|<textarea.*?</textarea>|<[^>]*>|({either})', re.S
+    )
+
+    def named(found: re.Match[str]) -> str:
+        if not (token := found[1] or found[2]):
+            return found[0]
+        name = on_a_page(escape(names[token]))
+        return f"<bdi>{name}</bdi>" if found[1] else name
+
+    return tags_and_tokens.sub(named, page)
+
+
 @cache
 def _environment(locale: str) -> "Environment":
     from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -118,6 +144,9 @@ def _environment(locale: str) -> "Environment":
         request_wording=request_wording,
         run_wording=run_wording,
         stored_case_wording=stored_case_wording,
+        thread_wording=thread_wording,
+        notice_wording=notice_wording,
+        stand_in_texts=stand_in_texts,
         trend=trend,
         explain=explain_to_a_reader,
         answers=answer_pairs,

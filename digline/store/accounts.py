@@ -51,6 +51,13 @@ _MIGRATIONS = [
         "CREATE TABLE token_forms (key_hash TEXT PRIMARY KEY)",
     ],
     ["ALTER TABLE api_tokens ADD COLUMN may_request INTEGER NOT NULL DEFAULT 0"],
+    [
+        """CREATE TABLE subscriptions (
+            account TEXT NOT NULL COLLATE NOCASE REFERENCES accounts ON DELETE CASCADE, tenant TEXT NOT NULL,
+            address TEXT NOT NULL, locale TEXT NOT NULL, interests TEXT NOT NULL,
+            PRIMARY KEY (account, tenant)
+        )"""
+    ],
 ]
 # For all tenants, none of whose names starts with a dot. It knows staff, and no case.
 ACCOUNTS = PlainArea(".accounts/accounts.sqlite", version=len(_MIGRATIONS))
@@ -118,7 +125,8 @@ class Accounts:
         """An account goes with its last role, and its sessions with it."""
         with self.open() as db:
             db.execute("BEGIN IMMEDIATE")
-            db.execute("DELETE FROM roles WHERE account = ? AND tenant = ?", (name, tenant))
+            for table in ("roles", "subscriptions"):
+                db.execute(f"DELETE FROM {table} WHERE account = ? AND tenant = ?", (name, tenant))
             db.execute(
                 "DELETE FROM accounts WHERE name = ? AND name NOT IN (SELECT account FROM roles)", (name,)
             )

@@ -123,11 +123,14 @@ class ActivityLog:
     ) -> list[Entry]:
         """Newest first. No `kinds` means all, and `equal` narrows by `suite` or `run`."""
         where, values = _filter(kinds, equal)
-        query = f"{_ROWS} {where} ORDER BY number DESC LIMIT ? OFFSET ?"
-        try:
-            return [_entry(row) for row in self._select(query, *values, count, start)]
-        except (ValueError, TypeError) as error:
-            raise unreadable(self._path, str(error)) from None
+        return self._entries(f"{_ROWS} {where} ORDER BY number DESC LIMIT ? OFFSET ?", *values, count, start)
+
+    def last_number(self) -> int:
+        return sum(row[0] or 0 for row in self._select("SELECT max(number) FROM entries"))
+
+    def after(self, number: int, count: int) -> list[Entry]:
+        """Oldest first."""
+        return self._entries(f"{_ROWS} WHERE number > ? ORDER BY number LIMIT ?", number, count)
 
     def holds(self, entry_hash: str) -> bool:
         return any(self._select("SELECT 1 FROM entries WHERE hash = ?", storable(entry_hash)))
@@ -145,6 +148,12 @@ class ActivityLog:
                 textless -= set(json.loads(details)["texts"])
             count, head = number, stored_hash
         return ChainCheck(count, head, min(textless, default=None))
+
+    def _entries(self, query: str, *values: object) -> list[Entry]:
+        try:
+            return [_entry(row) for row in self._select(query, *values)]
+        except (ValueError, TypeError) as error:
+            raise unreadable(self._path, str(error)) from None
 
     def _select(self, query: str, *values: object) -> Iterator[Any]:
         if self._path.exists():

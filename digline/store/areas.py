@@ -16,6 +16,7 @@ from digline.store.journal import JOURNALS, PEER_JOURNALS
 from digline.store.layout import Area, CacheArea, PersonalArea, StoredSuite
 from digline.store.locks import LOCKS
 from digline.store.name_table import NAME_TABLE, NAME_TABLE_ID
+from digline.store.outbox import OUTBOX
 from digline.store.outlasted import OUTLASTED
 from digline.store.passages import PASSAGES
 from digline.store.policies import POLICIES
@@ -33,6 +34,9 @@ from digline.store.run_info import RUN_INFO
 from digline.store.run_inputs import CASE_FIELDS, FINGERPRINTS
 from digline.store.runs import RUNS, TRIALS
 from digline.store.stored_cases.case_database import STORED_CASES
+from digline.store.threads.check_names import CHECK_NAMES
+from digline.store.threads.messages import MESSAGES
+from digline.store.threads.notes import NOTES
 from digline.store.trials import ACCEPTANCES, ANCESTORS
 
 AREAS: tuple[Area, ...] = (
@@ -45,6 +49,7 @@ AREAS: tuple[Area, ...] = (
     BASELINES,
     CASE_FIELDS,
     CASE_NOTES,
+    CHECK_NAMES,
     ERASURE_INTENT,
     FINGERPRINTS,
     HOUSE_KEY,
@@ -52,7 +57,10 @@ AREAS: tuple[Area, ...] = (
     INDEX,
     JOURNALS,
     LOCKS,
+    MESSAGES,
     MIRRORS,
+    NOTES,
+    OUTBOX,
     OUTLASTED,
     PASSAGES,
     PEER_JOURNALS,

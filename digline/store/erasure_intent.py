@@ -6,7 +6,7 @@ from typing import Literal
 
 from digline.core.document.codec import to_json
 from digline.core.document.parts import Record
-from digline.core.perimeter.erased_cases import Mentions
+from digline.core.perimeter.mentions import Mentions
 from digline.core.validation import is_segment
 from digline.store.files import STORE_FOLDER
 from digline.store.holdings import Erasure, Holding

@@ -7,7 +7,8 @@ from typing import Any, Literal, NamedTuple
 
 from digline.core.aggregates import split_grouped_name
 from digline.core.document.run import CaseResult, Run
-from digline.core.perimeter.erased_cases import Mentions, asked_and_answered, marker_for
+from digline.core.perimeter.erased_cases import asked_and_answered, marker_for
+from digline.core.perimeter.mentions import Mentions
 from digline.core.perimeter.projection import TokenKind
 
 Name = tuple[TokenKind, str]  # a row of the name table

@@ -50,15 +50,19 @@ ACCEPTANCES = _Acceptances("{tenant}/acceptances/{suite}/{run}.json", version=1)
 
 def add_ancestors(suite: StoredSuite, key: str, commits: Iterable[str]) -> None:
     """A trial stands for every commit that has its tree."""
-    known = found.commits if (found := ANCESTORS.read(suite, _Ancestors, key)) else ()
+    known = ancestors_of(suite, key) or ()
     ANCESTORS.write(suite, to_json(_Ancestors(1, tuple(dict.fromkeys([*known, *commits])))), key)
+
+
+def ancestors_of(suite: StoredSuite, key: str) -> tuple[str, ...] | None:
+    return found.commits if (found := ANCESTORS.read(suite, _Ancestors, key)) else None
 
 
 def is_behind(suite: StoredSuite, key: str, baseline: Run) -> bool:
     """Whether it is a trial whose commit lacks the baseline's. One that became the baseline is not."""
     commit = (baseline.git_commit or "").removesuffix("-dirty")
-    found = ANCESTORS.read(suite, _Ancestors, key) if commit else None
-    if found is None or any(each.startswith(commit) for each in found.commits):
+    found = ancestors_of(suite, key) if commit else None
+    if found is None or any(each.startswith(commit) for each in found):
         return False
     merged = intact_run_info(suite, baseline.key)
     return merged is None or merged.reused != key

@@ -1,26 +1,29 @@
-"""What a pipeline reads, and how it asks for a run."""
+"""What a pipeline reads, and how it asks for a run or asks a question."""
 
 from typing import TypeVar
 
 import msgspec
 from starlette.responses import JSONResponse, Response
 
+from digline.cases.stored_form import case_to_json
 from digline.core.document.codec import run_to_bytes, to_json
 from digline.core.gate.policy import Overrides
 from digline.core.gate.run_facts import OwnersPolicy
-from digline.core.phrases import say
+from digline.core.phrases import Phrase, say
 from digline.core.refusals import Conflict, Forbidden, Refusal
 from digline.core.validation import invalid
+from digline.host.access.house_acts import RequesterActs
 from digline.host.access.projected_view import ProjectedView
-from digline.host.access.requester_acts import RequesterActs
 from digline.host.runs.counted import counted_json
 from digline.host.runs.list_json import listing_json, run_row
+from digline.host.runs.lookup import LATEST
 from digline.report.gate.summary import GateSummary
 from digline.report.json_output import OUTPUT_VERSION, gate_json
 from digline.report.language import language
 from digline.report.visible import visible
 from digline.server.request_context import PAGE_SIZE, RequestContext
 
+T = TypeVar("T")
 Number = TypeVar("Number", int, float)
 
 
@@ -30,17 +33,19 @@ class _Asked(msgspec.Struct, forbid_unknown_fields=True):
     again: bool = False
 
 
+class _Written(msgspec.Struct, forbid_unknown_fields=True):
+    text: str
+    run: str | None = None
+    case: str | None = None
+
+
 def suites(context: RequestContext, every: list[ProjectedView]) -> Response:
     listed = [{"tenant": suite.tenant, "name": suite.name} for suite in every]
     return JSONResponse({"output_version": OUTPUT_VERSION, "suites": listed})
 
 
 def ask(context: RequestContext, requester: RequesterActs) -> Response:
-    try:
-        asked = msgspec.json.decode(context.body, type=_Asked)
-    except (ValueError, RecursionError) as error:
-        fix = say("Send a JSON object with commit, and if you like, label and again.")
-        raise Refusal(say("The request cannot be read: {why}.", why=visible(str(error))), fix) from None
+    asked = _body(context, _Asked, say("Send a JSON object with commit, and if you like, label and again."))
     request_id = requester.ask(asked.commit, asked.label or "", again=asked.again)
     return _status(context, requester.view, request_id)
 
@@ -61,6 +66,32 @@ def requests(context: RequestContext, suite: ProjectedView) -> Response:
             "requests": [msgspec.to_builtins(row.status) for row in rows],
         }
     )
+
+
+def write(context: RequestContext, requester: RequesterActs) -> Response:
+    sent = _body(context, _Written, say("Send a JSON object with text, and if you like, run and case."))
+    subject = requester.write(sent.run or LATEST, sent.case or "", sent.text)
+    return Response(
+        to_json(requester.view.threads.about(subject).for_the_api()), media_type="application/json"
+    )
+
+
+def threads(context: RequestContext, suite: ProjectedView) -> Response:
+    run = suite.threads.subject(context.query("run"), "").run if context.query("run") else None
+    found, total = suite.threads.page(_start(context), PAGE_SIZE, run)
+    listed = [msgspec.to_builtins(each.for_the_api()) for each in found]
+    return JSONResponse(
+        {"output_version": OUTPUT_VERSION, "total": total, "page_size": PAGE_SIZE, "threads": listed}
+    )
+
+
+def stand_ins(context: RequestContext, suite: ProjectedView) -> Response:
+    cases = list(map(case_to_json, suite.threads.stand_ins()))
+    return JSONResponse({"output_version": OUTPUT_VERSION, "stand_ins": cases})
+
+
+def check_names(context: RequestContext, suite: ProjectedView) -> Response:
+    return JSONResponse({"output_version": OUTPUT_VERSION, "check_names": suite.threads.check_names()})
 
 
 def baseline(context: RequestContext, suite: ProjectedView) -> Response:
@@ -129,6 +160,13 @@ def _status(context: RequestContext, suite: ProjectedView, request_id: str) -> R
     status = suite.request(request_id).status
     context.shown_run = status.run or ""
     return Response(to_json(status), media_type="application/json")
+
+
+def _body(context: RequestContext, shape: type[T], fix: Phrase) -> T:
+    try:
+        return msgspec.json.decode(context.body, type=shape)
+    except (ValueError, RecursionError) as error:
+        raise Refusal(say("The request cannot be read: {why}.", why=visible(str(error))), fix) from None
 
 
 def _no_baseline() -> Refusal:

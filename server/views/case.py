@@ -6,6 +6,7 @@ from starlette.responses import Response
 
 from digline.core.document.run import CaseResult
 from digline.core.refusals import Refusal, unless_refused
+from digline.core.threads import Subject
 from digline.host.access.cases_view import StoredCase
 from digline.host.access.named_view import NamedView
 from digline.host.access.suite_view import SuiteView
@@ -52,6 +53,7 @@ def page(context: RequestContext, suite: SuiteView, refusal: Refusal | None = No
         refusal=refusal,
         named=unless_refused(lambda: _named(suite, report, row, stored), faults),
         row=row,
+        thread=unless_refused(lambda: suite.threads.about(Subject(report.run.key, token)), faults),
         edits=unless_refused(lambda: _edits(suite, report, row.case.case_id), faults),
         approved=unless_refused(lambda: _approved(suite, report, row), faults),
         outdated=not context.query("run") and (newest.interrupted or newest.newest_pruned or newest.doubt),

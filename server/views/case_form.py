@@ -19,7 +19,7 @@ from digline.server.views.case_list import list_filters
 
 def blank(context: RequestContext, editor: EditorActs, refusal: Refusal | None = None) -> Response:
     variables = editor.view.cases.columns().inputs
-    draft = {**drafts.draft_of(drafts.blank_case("", ()), variables), **_typed(context)}
+    draft = {**drafts.draft_of(drafts.blank_case("", ()), variables), **typed_draft(context)}
     return _render(context, editor.view, variables, draft, refusal, stored=None)
 
 
@@ -28,7 +28,7 @@ def add(context: RequestContext, editor: EditorActs) -> Response:
     try:
         empty = drafts.blank_case(context.field("id"), [*columns.inputs, *columns.mirrors])
         case_id = editor.add(
-            drafts.with_draft(empty, columns.inputs, _typed(context)), reason=context.field("reason")
+            drafts.with_draft(empty, columns.inputs, typed_draft(context)), reason=context.field("reason")
         )
     except Refusal as refusal:
         return blank(context, editor, refusal)
@@ -46,7 +46,7 @@ def page(context: RequestContext, suite: NamedView, refusal: Refusal | None = No
         variables = list(dict.fromkeys([*variables, *drafts.shown_variables(shown, ())]))
         draft = {
             **drafts.draft_of(stored.case, variables),
-            **drafts.retyped(drafts.draft_of(shown, variables), _typed(context)),
+            **drafts.retyped(drafts.draft_of(shown, variables), typed_draft(context)),
         }
         theirs = drafts.differences(Change(shown, stored.case)) if seen != stored.version else None
     return _render(
@@ -69,7 +69,7 @@ def save(context: RequestContext, editor: EditorActs) -> Response:
     def change(shown: Case) -> Case | None:
         if act == "remove":
             return None
-        case = drafts.with_draft(shown, drafts.shown_variables(shown, inputs), _typed(context))
+        case = drafts.with_draft(shown, drafts.shown_variables(shown, inputs), typed_draft(context))
         if act == "set_aside":
             return drafts.set_aside_for(case, reason)
         return replace(case, suspended=None) if act == "bring_back" else case
@@ -87,7 +87,7 @@ def _stored(context: RequestContext, suite: NamedView) -> StoredCase:
     return stored
 
 
-def _typed(context: RequestContext) -> Draft:
+def typed_draft(context: RequestContext) -> Draft:
     return {name: [str(text) for text in context.form.getlist(name)] for name in context.form}
 
 

@@ -11,6 +11,7 @@ from digline.host.access.suite_view import SuiteView
 from digline.host.runs.counted import CountedRun
 from digline.host.runs.lookup import LATEST
 from digline.server.request_context import INDEX_TIMEOUT_S, RequestContext
+from digline.server.views.thread_pages import on_a_runs_page
 
 
 def suite_page(context: RequestContext, suite: ProjectedView, status: int = 200) -> Response:
@@ -19,10 +20,11 @@ def suite_page(context: RequestContext, suite: ProjectedView, status: int = 200)
 
 
 def run_page(context: RequestContext, suite: ProjectedView) -> Response:
-    if (key := context.request.path_params["key"]) != LATEST:
-        return context.render("counted_run", suite=suite, run=suite.counted(key))
-    if isinstance(found := newest(suite), CountedRun):
-        return context.render("counted_run", suite=suite, run=found)
+    key = context.request.path_params["key"]
+    if isinstance(found := newest(suite) if key == LATEST else suite.counted(key), CountedRun):
+        return context.render(
+            "counted_run", 200, suite=suite, run=found, **on_a_runs_page(suite, found.id, [])
+        )
     return suite_page(context, suite)
 
 

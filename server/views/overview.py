@@ -16,6 +16,7 @@ from digline.server.request_context import INDEX_TIMEOUT_S, RequestContext, own_
 from digline.server.rights import OwnAccount
 from digline.server.views import counts
 from digline.server.views.suite_history import newest_evidence, open_requests, present_approval
+from digline.server.views.waiting import failing_deliveries, tasks_in
 
 _RUNS_ON_A_CARD = 12
 _MOST_URGENT_FIRST = ("worse", "unjudged", "loosened")
@@ -56,9 +57,17 @@ def page(context: RequestContext, suites: list[SuiteView]) -> Response:
     cards.sort(
         key=lambda card: (not card.needs_attention, (*_MOST_URGENT_FIRST, card.state).index(card.state))
     )
+    share = INDEX_TIMEOUT_S / max(len(suites), 1)
+    tasks = [
+        task
+        for card in cards
+        for task in tasks_in(context, card.suite, card.listing, card.open_requests, share)
+    ]
     return context.render(
         "overview",
+        suites=suites,
         cards=cards,
+        tasks=[*tasks, *failing_deliveries(context, suites)],
         download=None if (asked := own_page(context.query("download"))) == "/" else context.url(asked),
     )
 

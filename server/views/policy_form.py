@@ -1,4 +1,4 @@
-"""How is this suite judged, and who may have it run?"""
+"""How is this suite judged, who may have it run, and what are they told?"""
 
 import re
 from dataclasses import asdict
@@ -20,6 +20,7 @@ from digline.server.errors import status_of
 from digline.server.request_context import RequestContext, whole_number
 
 Both = tuple[Policy, RequestPolicy]
+_DELIVERIES_SHOWN = 10
 
 
 def form(context: RequestContext, owner: OwnerActs, refusal: Refusal | None = None) -> Response:
@@ -41,6 +42,11 @@ def form(context: RequestContext, owner: OwnerActs, refusal: Refusal | None = No
         replacing=[msgspec.json.encode(each).decode() for each in present],
         chosen=chosen,
         worker=owner.view.served(),
+        check_names=(names := unless_refused(owner.check_names, faults := list[Refusal]()) or []),
+        ticked=_ticked(context, {each.token for each in names if each.released}),
+        deliveries=unless_refused(lambda: owner.deliveries(_DELIVERIES_SHOWN), faults) or [],
+        tested=context.field("act") == "test" and context.request.method == "POST" and not refusal,
+        faults=faults,
         refusal=refusal,
         saved=bool(context.query("saved")) and not context.form,
     )
@@ -48,11 +54,31 @@ def form(context: RequestContext, owner: OwnerActs, refusal: Refusal | None = No
 
 def submit(context: RequestContext, owner: OwnerActs) -> Response:
     try:
+        if context.field("act") == "test":
+            return _send_test_message(context, owner)
         wanted, shown = _chosen(context), _shown(context, _present(owner))
         owner.set_policies((wanted, _chosen_for_requests(context, shown[1])), replacing=shown)
+        ticked, released = set(context.fields("check_name")), set(context.field("released").split())
+        owner.release_names(adding=ticked - released, removing=released - ticked)
     except Refusal as refusal:
         return form(context, owner, refusal)
     return context.redirect(context.url_for("settings", saved=1))
+
+
+def _send_test_message(context: RequestContext, owner: OwnerActs) -> Response:
+    """The page comes back as it was filled in, and unsaved."""
+    if not (context.channels_of(owner.view.tenant) or (context.sends_mail and owner.has_address())):
+        raise Refusal(
+            say("There is nowhere to send a test message."),
+            say("Give your e-mail address under Notifications."),
+        )
+    owner.send_test_message()
+    return form(context, owner)
+
+
+def _ticked(context: RequestContext, released: set[str]) -> set[str]:
+    ticked, shown = set(context.fields("check_name")), set(context.field("released").split())
+    return (released | (ticked - shown)) - (shown - ticked)
 
 
 def _present(owner: OwnerActs) -> Both:

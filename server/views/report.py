@@ -1,25 +1,27 @@
 """Did it get worse, and for whom?"""
 
 from collections.abc import Iterable, Mapping
+from typing import cast
 
 from starlette.responses import Response
 
 from digline.cases.derived_ids import is_derived
 from digline.cases.xlsx import MEDIA_TYPE
 from digline.core.document.run import CaseResult
-from digline.core.refusals import Conflict, NotFound, unless_refused
+from digline.core.refusals import Conflict, NotFound, Refusal, unless_refused
 from digline.host.access.named_view import NamedView
 from digline.host.access.suite_view import SuiteView
 from digline.host.cases.answer_reviews import tally_of
 from digline.host.runs.lookup import LATEST
-from digline.report.html import render_report
+from digline.report.html import render_report, with_check_names
 from digline.report.pages.case_filter import CaseFilter
 from digline.report.pages.run_report import RunReport
 from digline.report.pages.spreadsheet import cases_csv, cases_workbook
 from digline.server.errors import status_of
-from digline.server.request_context import CASE_FILTERS, RequestContext, attachment
+from digline.server.request_context import CASE_FILTERS, RequestContext, attachment, check_names_for
 from digline.server.searches import search_code, search_text, with_address
 from digline.server.views import counts, suite_history
+from digline.server.views.thread_pages import on_a_runs_page
 
 
 def page(context: RequestContext, suite: SuiteView) -> Response:
@@ -48,9 +50,8 @@ def search(context: RequestContext, suite: SuiteView) -> Response:
 
 def download(context: RequestContext, suite: SuiteView) -> Response:
     report = asked_report(context, suite, context.request.path_params["key"])
-    return attachment(
-        render_report(report, context.locale), "text/html", f"{suite.name}-{report.run.key}.html"
-    )
+    page = with_check_names(render_report(report, context.locale), check_names_for([suite]))
+    return attachment(page, "text/html", f"{suite.name}-{report.run.key}.html")
 
 
 def spreadsheet(context: RequestContext, suite: SuiteView) -> Response:
@@ -137,10 +138,12 @@ def _group_tokens(suite: SuiteView, report: RunReport) -> Mapping[str, str]:
 
 def _report(context: RequestContext, suite: SuiteView, report: RunReport) -> Response:
     selection = asked_filter(context, suite, report)
+    found = findings(context, suite, report, selection)
     return context.render(
         "run",
         200,
+        **on_a_runs_page(suite, report.run.key, cast(list[Refusal], found["faults"])),
         groups=_group_tokens(suite, report),
         search_gone=bool(context.query("find")) and not selection.text,
-        **findings(context, suite, report, selection),
+        **found,
     )

@@ -19,6 +19,7 @@ from tests.browser.dashboard import DESK, PHONE
 from tests.support.builders import day
 from tests.support.marked import (
     MARKER,
+    NOTE,
     REQUEST,
     keep_marked,
     marked,
@@ -26,6 +27,7 @@ from tests.support.marked import (
     marked_verdict,
     request_marked,
     store_marked,
+    talk_marked,
 )
 
 LONG = "<img src=x>" + "W" * 200
@@ -62,6 +64,7 @@ def awkward(demo):
         store_marked(stored, placed, edited=last, marker=LONG)
     promote(stored, runs[0].key, replacing="none", rules=None, by=LONG, reason=LONG)
     keep_marked(stored, runs[-1].key, LONG)
+    talk_marked(stored, runs[-1].key, f"{LONG}-case", LONG)
     request_marked(stored, replace(placed, created_at=day(4)), LONG)
     return runs[-1].key
 
@@ -100,6 +103,7 @@ def test_every_page_on_a_phone(demo, awkward, role, lang):
             number=2,
             ticket="x",
             request=REQUEST,
+            note=NOTE,
         )
         reply = page.goto(demo.url + address)
         assert reply.status in (200, 403), path

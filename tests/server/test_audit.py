@@ -46,7 +46,10 @@ def test_a_page_that_cannot_be_logged_is_not_shown(site):
     "route", [r for r in ROUTES if r.method == "GET" and r.rights.allowed], ids=lambda r: r.name
 )
 def test_a_route_records_what_it_declares_and_nothing_else(site, route):
-    person = visitor(site, "house's token" if route.rights.sign_in == "token" else "owner")
+    person = visitor(
+        site,
+        "house's token" if route.rights.sign_in == "token" else "house" if route.name == "ask" else "owner",
+    )
     key = site.first if route.name == "receipt" else site.worse
     log = ActivityLog(site.root, "acme")
     before = log.count()
@@ -61,7 +64,7 @@ def test_a_route_records_what_it_declares_and_nothing_else(site, route):
         (event,) = recorded
         assert (type(event), event.page) == route.logs
         assert event.run == key or "{key}" not in route.path
-        assert bool(event.cases) == ("{token}" in route.path)
+        assert bool(event.cases) == ("{token}" in route.path or "{note}" in route.path)
 
 
 def test_every_page_that_is_read_or_downloaded_has_words_for_the_log():

@@ -137,6 +137,7 @@ def test_the_house_sees_the_counts_and_no_name(site):
         "remark",
         "passage",
         *("subject", "author", "file", "asker", "allower", "accepted"),
+        *("comment", "draft", "withdrawn", "made-up", "writer"),
     ):
         assert f"{MARKER}-{what}" in named
     for key in keys:

@@ -15,11 +15,15 @@ from digline.store.index.cache import INDEX
 from digline.store.journal.area import JOURNALS, PEER_JOURNALS
 from digline.store.layout import Area, CacheArea, PersonalArea, PlainArea
 from digline.store.name_table.table import NAME_TABLE, NAME_TABLE_ID
+from digline.store.outbox import OUTBOX
 from digline.store.outlasted import OUTLASTED
 from digline.store.projected import PULLED_FACTS
 from digline.store.requests.folders import SCRATCH
 from digline.store.reviews import REVIEWS
 from digline.store.runs import RUNS, TRIALS
+from digline.store.threads.check_names import CHECK_NAMES
+from digline.store.threads.messages import MESSAGES
+from digline.store.threads.notes import NOTES
 from digline.store.trials import ACCEPTANCES
 from tests.support.builders import DIGLINE, files_of_no_area
 from tests.support.marked import MARKER
@@ -52,6 +56,7 @@ def test_each_file_of_a_well_used_store_has_an_area_that_says_truly_whether_it_i
     areas = {path: area_of(stored.root, path) for path in used if not path.name.startswith(".")}
     # These take a mishap, another program, two runs at once, or a server.
     elsewhere = {ERASURE_INTENT, PEER_JOURNALS, OUTLASTED, PULLED_FACTS, REVIEWS, ACCEPTANCES, SCRATCH}
+    elsewhere |= {MESSAGES, NOTES, CHECK_NAMES, OUTBOX}
     assert set(AREAS) - set(areas.values()) == elsewhere, "use it in tools/used_store.py"
     naming = {area for path, area in areas.items() if b"iccol" in path.read_bytes()}
     assert len(naming) >= 7 and all(area.personal for area in naming)
@@ -83,7 +88,8 @@ def personal_areas_without(text, stored):
 def test_the_tests_of_what_the_house_sees_have_a_marker_in_every_personal_area(site):
     site.person("reader").get(f"{site.suite}/runs/latest")
     only_after_a_mishap = {ERASURE_INTENT, JOURNALS, PEER_JOURNALS, REPLACED, SCRATCH}
-    assert personal_areas_without(MARKER, site.stored) == only_after_a_mishap, (
+    all_for_the_house = {CHECK_NAMES}
+    assert personal_areas_without(MARKER, site.stored) == only_after_a_mishap | all_for_the_house, (
         "plant one in tests/support/site.py"
     )
 

@@ -15,7 +15,8 @@ from hypothesis import strategies as st
 
 from digline.core import CaseResult, Refusal, project
 from digline.core.document.parts import CaseNote
-from digline.core.perimeter.erased_cases import Mentions, erase_cases, erased_token
+from digline.core.perimeter.erased_cases import erase_cases, erased_token
+from digline.core.perimeter.mentions import Mentions
 from digline.host.privacy.erasure import erase_people
 from digline.store import FileResultStore
 from digline.store.approvals import APPROVALS

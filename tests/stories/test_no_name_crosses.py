@@ -11,7 +11,7 @@ from digline.store.layout import StoredSuite
 from digline.store.name_table import minting
 from digline.store.runs import RUNS
 from tests.support.builders import DIGLINE, serving
-from tests.support.marked import keep_marked
+from tests.support.marked import NOTE, keep_marked, talk_marked
 from tests.support.site import PASSWORD, Person, text_of
 from tests.support.who_may import RULES
 
@@ -83,6 +83,7 @@ def test_no_marker_reaches_the_house(cli, tmp_path, monkeypatch):
         cli("register", "--run", keys[1], "--disposition", "rejected", "--reason", marker)
         stored = StoredSuite(tmp_path, "acme", name)
         keep_marked(stored, keys[1], marker)
+        talk_marked(stored, keys[1], marker + "a", marker)
         number = str(int.from_bytes(stem.encode()))
         redacted = cli("report", "--run", keys[1], "--redacted", "--locale", "en", expect=1).out
         assert stem in redacted and number in RUNS.file(stored, keys[1]).read_text()
@@ -107,6 +108,7 @@ def test_no_marker_reaches_the_house(cli, tmp_path, monkeypatch):
     def commands(name, keys):
         here, pull = ("--root", "house"), ("pull", "--from", url, "--tenant", "acme", "--name", name)
         done = [cli(*pull, *here), cli("project"), cli("project", "--run", keys[1])]
+        done += [cli("threads", *pull[1:], *flags) for flags in ((), ("--json",))]
         for key, code in zip(keys[1:], (1, 2), strict=True):
             done.append(cli(*pull, "--run", key, "--out", "house/run.json"))
             files = ("--junit", "house/gate.xml", "--markdown", "house/gate.md")
@@ -118,7 +120,9 @@ def test_no_marker_reaches_the_house(cli, tmp_path, monkeypatch):
     def replies(name, keys, token):
         templates = [path for method, path in RULES if method == "GET"]
         values = {"tenant": "acme", "suite": name, "ticket": "x", "token": token, "number": 1, "request": "x"}
-        for path in {template.format(key=key, **values) for template in templates for key in keys[1:]}:
+        for path in {
+            template.format(key=key, note=NOTE, **values) for template in templates for key in keys[1:]
+        }:
             query = {"detail": "full", "run": keys[1], "left": keys[0], "right": keys[2], "view": "names"}
             reply = house.get(path, params=query, headers={"Authorization": f"Bearer {secret}"})
             assert reply.status_code < 500

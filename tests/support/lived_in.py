@@ -13,8 +13,9 @@ from digline.store.journal.area import JOURNALS
 from digline.store.requests.folders import SCRATCH
 from digline.store.requests.worker_state import serve_only
 from digline.store.runs import RUNS, read_run
+from digline.store.threads.check_names import write_released_names
 from tests.support.builders import DIGLINE
-from tests.support.marked import request_marked
+from tests.support.marked import request_marked, talk_marked
 
 SUITE = """
 import os, signal, time
@@ -90,6 +91,8 @@ def lived_in(cli, run, stored):
             stored, third, case, 0, "wrong", remark="As for Ottavia Quaglia", actor=Actor(stored.root, "ed")
         )
     request_marked(stored, replace(read_run(stored, third), created_at=timestamp()), "Ottavia Quaglia")
+    talk_marked(stored, third, "ottavia-17", "Ottavia Quaglia")
+    write_released_names(stored, {"A" * 22: "polite to Ottavia Quaglia"})
     serve_only(stored.root, {})
     SCRATCH.write(stored, b"Ottavia Quaglia", "left-by-a-kill")
     for leftover in (RUNS.folder(stored) / ".writing-1~x", BASELINES.top(stored) / ".writing-x"):

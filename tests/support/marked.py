@@ -1,10 +1,12 @@
 """A run in which every string that the owner controls holds a marker."""
 
 from dataclasses import replace
+from functools import partial
 from typing import get_args
 
 from msgspec import structs
 
+from digline.cases.stand_in_texts import to_stand_in
 from digline.core import Artifact, CaseResult, SystemConfig
 from digline.core.cases import Case
 from digline.core.comparison.edits import Fingerprints, RuleFingerprint
@@ -18,11 +20,13 @@ from digline.core.document.parts import (
 )
 from digline.core.identity import digest
 from digline.core.requests import CommitFacts, Request
+from digline.core.threads import Message, Subject
 from digline.host.baselines.approval import Consent
 from digline.host.runs.side_records import SideRecords
 from digline.store.approvals import Promotion
 from digline.store.baselines import read_baseline
 from digline.store.case_versions import add_version
+from digline.store.name_table import minting
 from digline.store.requests.logs import RUN_LOGS, SETUP_LOGS, Log, write_log
 from digline.store.requests.queue import changing_queue
 from digline.store.requests.worker_state import Served, serve_only
@@ -30,6 +34,8 @@ from digline.store.reviews import CheckOnAnswer, Review, add_review
 from digline.store.run_info import RunInfo, write_run_info
 from digline.store.runs import write_run
 from digline.store.stored_cases.queries import Change
+from digline.store.threads.messages import MESSAGES
+from digline.store.threads.notes import NOTES, Attempt, Note, Release
 from digline.store.trials import Acceptance, write_acceptance
 from tests.support.builders import day, run_of, verdict
 
@@ -131,3 +137,24 @@ def request_marked(stored, trial, marker=MARKER):
     acceptance = Acceptance(1, against, marked("accepter"), day(4), f"{marker}-accepted", get_args(Consent))
     write_acceptance(stored, trial.key, acceptance)
     return trial.key
+
+
+NOTE = "2" * 12
+
+
+def talk_marked(stored, key, case_id, marker=MARKER):
+    """About that run and that case: all that the house may not read of a thread. NOTE is a stand-in."""
+    with minting(stored) as mint:
+        about_the_case = Subject(key, mint("case", case_id))
+    made_up = to_stand_in(Case("-", {marker: f"{marker}-made-up"}, f"{marker}-wanted", must_say=[marker]))
+    attempt = Attempt(marked("trier"), day(4), day(4), "same", (marker,), f"{marker}-tried", log=marker)
+    with NOTES.changing(stored) as notes, MESSAGES.changing(stored) as messages:
+        for n, subject in enumerate((Subject(key), about_the_case)):
+            note = partial(Note, at=day(4), by=marked("writer"))
+            notes.put(subject, note(f"comment{n}", "comment", text=f"{marker}-comment"))
+            notes.put(subject, note(f"draft{n}", "reply", text=f"{marker}-draft"))
+            release = Release(marked("releaser"), f"{marker}-withdrawn")
+            notes.put(subject, note(f"reply{n}", "reply", text=marker, release=release))
+            messages.put(subject, Message(f"reply{n}", "reply", day(4), "", gone="withdrawn"))
+            messages.put(subject, Message(f"asked{n}", "question", day(4), marker, "house", gone="hidden"))
+        notes.put(about_the_case, note(NOTE, "stand_in", text=made_up, attempt=attempt))

@@ -25,12 +25,14 @@ from digline.store.refused_runs import RefusedRun, write_refused_run
 from tests.support.builders import day
 from tests.support.marked import (
     MARKER,
+    NOTE,
     REQUEST,
     keep_marked,
     marked,
     marked_run,
     request_marked,
     store_marked,
+    talk_marked,
 )
 
 PASSWORD = "a long password"
@@ -96,6 +98,7 @@ class Site(Server):
         self.first, self.worse = self.add(marked_run()), self.add(marked_run((0.1, 0.2), on=2, model="new"))
         promote(stored, self.first, replacing="none", rules=None, by=marked("approver"), reason=MARKER)
         keep_marked(stored, self.worse)
+        talk_marked(stored, self.worse, marked("case"))
         self.trial = request_marked(
             stored, replace(marked_run((0.1, 0.2)), created_at=day(4).replace("T09", "T10"))
         )
@@ -133,7 +136,7 @@ def path_of(site, template, key):
     with suppress(Refusal), minting(site.stored) as mint:
         token = mint("case", marked("case"))
     return template.format(
-        tenant="acme", suite="support", key=key, ticket="x", token=token, number=1, request=REQUEST
+        tenant="acme", suite="support", key=key, ticket="x", token=token, number=1, request=REQUEST, note=NOTE
     )
 
 

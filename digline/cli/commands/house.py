@@ -8,10 +8,13 @@ import click
 from digline.cli import options
 from digline.cli.gate_output import GateChoices, conclude, gate_options
 from digline.cli.terminal import Terminal
+from digline.core.cases import Case
 from digline.core.document.run import Run
 from digline.core.gate.policy import Policy
 from digline.core.perimeter.redaction import run_to_json
-from digline.core.phrases import say
+from digline.core.phrases import say, say_n
+from digline.core.refusals import Refusal, unless_refused
+from digline.core.validation import require_choice
 from digline.host.house import adoption, verification
 from digline.host.house.gate import NAMES_ARE_ABSENT, judge_projections, labels_from
 from digline.host.house.projection_files import read_facts, read_projection
@@ -43,6 +46,9 @@ _STANDINGS = {
     "--run", "reference", metavar="KEY", help="Fetch this run, or latest, in place of the baseline."
 )
 @click.option("--out", type=options.FILE, help="Where the run goes. Default: standard output.")
+@click.option(
+    "--stand-ins", type=options.FILE, help="Write the released stand-ins to this cases file instead."
+)
 @_claimed_commit
 def pull(
     root: Path,
@@ -53,16 +59,22 @@ def pull(
     name: str,
     reference: str | None,
     out: Path | None,
+    stand_ins: Path | None,
     commit: str | None,
 ) -> None:
-    """Fetch the projected baseline, or a projected run, with the API token in DIGLINE_TOKEN."""
+    """Fetch the projected baseline, a projected run or the stand-ins, with the API token in DIGLINE_TOKEN."""
     from digline.host.house.client import OwnersServer
 
     if out and reference is None:
         raise click.UsageError("--out goes with --run.")
     if commit and reference is not None:
         raise click.UsageError("--commit is for the baseline's key. For a run, give it to: digline gate")
+    if stand_ins and (reference or commit):
+        raise click.UsageError("--stand-ins goes with neither --run nor --commit.")
     owner = OwnersServer(server, tenant, name, terminal.locale)
+    if stand_ins:
+        _write_stand_ins(terminal, owner.stand_ins(), stand_ins)
+        return
     if reference is None:
         _adopt(terminal, owner.baseline(), owner.policy(), root, store, commit)
         return
@@ -129,6 +141,27 @@ def verify(suite_options: SuiteOptions, terminal: Terminal, branch: str | None) 
             terminal.refusal(finding.cause)
     terminal.line(say("This is about the rules, and says nothing of the cases that they judged."), aside=True)
     return verification.exit_code(findings)
+
+
+def _write_stand_ins(terminal: Terminal, cases: list[Case], path: Path) -> None:
+    """It replaces only a file of stand-ins: a slip must not cost the house its own cases."""
+    from digline.cases.case_files import load_cases
+    from digline.cases.export import ENDINGS, write_case_file
+
+    require_choice("--stand-ins", ending := path.suffix.lower(), ENDINGS)
+    if path.is_file() and path.stat().st_size:
+        found = unless_refused(lambda: load_cases(path), [])
+        if not (found and all(case.id.startswith("stand-in.") for case in found)):
+            raise Refusal(say("{path} exists already.", path=str(path)), say("Write it somewhere else."))
+    if not cases:
+        raise Refusal(
+            say("No stand-in is released, so nothing was written."), say("Ask for one with: digline ask")
+        )
+    terminal.document(write_case_file(cases, ending), path)
+    terminal.line(
+        say_n("{n} stand-in is in {path}.", "{n} stand-ins are in {path}.", len(cases), path=str(path))
+    )
+    terminal.line(say("Run them with: digline run --cases {path}", path=str(path)), aside=True)
 
 
 def _adopt(

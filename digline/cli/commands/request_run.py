@@ -1,6 +1,6 @@
 """The one step of the software house's pipeline."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +10,12 @@ import msgspec
 from digline.cli import options
 from digline.cli.gate_output import GateChoices, conclude, conclude_briefly, result_options
 from digline.cli.terminal import Terminal
+from digline.cli.thread_output import print_thread
 from digline.core.gate.headline import EXIT_UNJUDGED, State
 from digline.core.gate.request_status import RequestStatus
 from digline.core.phrases import Phrase, say
+from digline.core.refusals import unless_refused
+from digline.core.threads import SharedThread
 from digline.host.house.client import OwnersServer
 from digline.host.house.gate import NAMES_ARE_ABSENT, labels_from
 from digline.host.house.requesting import Answer, request_run
@@ -53,19 +56,47 @@ def request(
     """Have the owner's worker run a commit, and give its verdict. The API token is in DIGLINE_TOKEN."""
     owner, tell = OwnersServer(server, tenant, name, terminal.locale), _telling(terminal)
     answer = request_run(owner, choices.commit or "", label, again=again, wait=wait, on_status=tell)
+    replies = _replies(owner, answer.status)
+    labels = unless_refused(owner.check_names, []) or {} if answer.judgement else {}
+    if suite and answer.judgement:
+        labels |= labels_from(suite, root.resolve(), answer.judgement)
+    exit_code = _conclude(f"{tenant}.{name}", answer, labels, replies, choices, terminal)
+    for thread in () if choices.detail else replies:
+        print_thread(terminal, thread)
+    return exit_code
+
+
+def _replies(owner: OwnersServer, status: RequestStatus) -> list[SharedThread]:
+    """The threads about its run in which something was released. The verdict stands without them."""
+    found = unless_refused(lambda: owner.threads(status.run), []) if status.run else None
+    return [each for each in found or () if any(message.kind != "question" for message in each.messages)]
+
+
+def _conclude(
+    suite: str,
+    answer: Answer,
+    labels: Mapping[str, str],
+    replies: list[SharedThread],
+    choices: GateChoices,
+    terminal: Terminal,
+) -> int:
     status = answer.status
-    more = {"request": msgspec.to_builtins(status), "cause": status.cause, "accepted": status.accepted}
+    more = {
+        "request": msgspec.to_builtins(status),
+        "cause": status.cause,
+        "accepted": status.accepted,
+        "threads": msgspec.to_builtins(replies),
+    }
     if answer.judgement:
-        labels = labels_from(suite, root.resolve(), answer.judgement) if suite else {}
         notes = [*_about(status), *answer.notes, NAMES_ARE_ABSENT]
         summary = GateSummary(answer.judgement, labels, notes, status.accepted)
-        return conclude(summary, choices, terminal, exit_code=summary.exit_code, **more)
+        return conclude(summary, choices, terminal, exit_code=summary.exit_code, check_names=labels, **more)
     for line in (status.setup_log or "").splitlines():
         terminal.line(line, indent=2, aside=True)
     exit_code, tone, lines, verdict = _in_brief(answer)
     verdict.pop("exit_code", None)
     return conclude_briefly(
-        f"{tenant}.{name}", exit_code, tone, [*lines, *_about(status)], choices, terminal, **verdict, **more
+        suite, exit_code, tone, [*lines, *_about(status)], choices, terminal, **verdict, **more
     )
 
 
@@ -95,7 +126,9 @@ def _in_brief(answer: Answer) -> tuple[int, State, list[Phrase], dict[str, Any]]
 def _about(status: RequestStatus) -> list[Phrase]:
     reused = [say("The same files and cases had been run before, so this is that result.")]
     retrying = request_wording.retrying(status.result) if status.result else []
-    return [say("Request {id}", id=status.id), *(reused if status.reused else ()), *retrying]
+    hint = say("Ask the owner of the data with: digline ask --run {key} --case TOKEN TEXT", key=status.run)
+    asking = [hint] if status.run and status.exit_code and status.house_sees == "tokens" else []
+    return [say("Request {id}", id=status.id), *(reused if status.reused else ()), *retrying, *asking]
 
 
 def _progress(status: RequestStatus) -> list[Phrase]:

@@ -15,6 +15,7 @@ from digline.core.refusals import Refusal
 from digline.host.accounts.operator import local_operator
 from digline.host.accounts.people import accounts_of
 from digline.host.demo.demo_store import stage_demo
+from digline.host.notifications.destinations import Destinations
 from digline.host.privacy.projections import close_baselines
 from digline.host.runs.workspace import open_workspace
 from digline.host.suites.checkout import SuiteOptions
@@ -54,6 +55,17 @@ _ROLES = {
 @click.option("--tls-cert", type=_EXISTING_FILE, help="Serve HTTPS with this certificate.")
 @click.option("--tls-key", type=_EXISTING_FILE, help="The certificate's private key.")
 @click.option("--behind-proxy", is_flag=True, help="A proxy in front of the server provides HTTPS.")
+@click.option(
+    "--public-url", metavar="URL", help="Where people open the dashboard, for links in notifications."
+)
+@click.option("--mail", metavar="URL", envvar="DIGLINE_MAIL", help="The mail server, as a URL of apprise's.")
+@click.option(
+    "--notify",
+    metavar="TENANT=URL",
+    multiple=True,
+    envvar="DIGLINE_NOTIFY",
+    help="A tenant's chat or webhook.",
+)
 @single_sign_on
 def serve(
     root: Path,
@@ -66,10 +78,16 @@ def serve(
     tls_cert: Path | None,
     tls_key: Path | None,
     behind_proxy: bool,
+    public_url: str | None,
+    mail: str | None,
+    notify: tuple[str, ...],
     provider: "IdentityProvider | None",
 ) -> None:
     """Serve the dashboard. It needs no suite, and runs none."""
     accounts = accounts_of(store)
+    destinations = Destinations.given(public_url, mail, notify, terminal.locale) if mail or notify else None
+    for channel in destinations.channels.values() if destinations else ():
+        options.warn_if_empty(terminal, store, channel.tenant)
     if not (accounts.all() or provider or ApiTokens(accounts).all()):
         raise Refusal(
             say("The store at {path} has no account, so nobody could sign in.", path=str(store)),
@@ -80,7 +98,13 @@ def serve(
         )
     with Listener(host, port, tls_cert=tls_cert, tls_key=tls_key, behind_proxy=behind_proxy) as listener:
         settings = Settings(
-            store, accounts, root_path, (host, *allowed_host), listener.secure, provider=provider
+            store,
+            accounts,
+            root_path,
+            (host, *allowed_host),
+            listener.secure,
+            provider=provider,
+            destinations=destinations,
         )
         if provider:  # otherwise the first account did it
             terminal.warn(close_baselines(store))

@@ -1,13 +1,13 @@
 """A case without anything of the person in it. Its scores stay, so history and counts still add up."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from digline.core.document.classification import TOKEN_PATTERN, crossing_metadata
 from digline.core.document.parts import WITHHELD_RESPONSE
 from digline.core.document.run import CaseResult, Run
-from digline.core.outputs import nfc
+from digline.core.perimeter.mentions import ERASED, Mentions
 from digline.core.verdicts import MISNAMED, Verdict
 
 _MARKER = re.compile(f"erased:({TOKEN_PATTERN})")
@@ -24,32 +24,8 @@ def erased_token(case_id: str) -> str | None:
     return found[1] if found else None
 
 
-# Stands where an erased case had a reason.
-ERASED = "erased"
-_SHORTEST_WORD, _SHORTEST_NUMBER = 4, 6
-
 # Gives an erased case's marker for its id, and None for any other.
 Markers = Callable[[str], str | None]
-
-
-class Mentions:
-    """Finds ids and names in free text, as whole words and in any case: `c1` is not in `c10`."""
-
-    def __init__(self, words: Iterable[str]) -> None:
-        longest_first = sorted({nfc(word) for word in words if word}, key=len, reverse=True)
-        either = "|".join(map(re.escape, longest_first)) or "(?!)"
-        self._pattern = re.compile(rf"(?<![^\W_])(?:{either})(?![^\W_])", re.IGNORECASE)
-
-    def __call__(self, text: object) -> bool:
-        return text is not None and self._pattern.search(nfc(text)) is not None
-
-    def strike(self, text: str) -> str:
-        return self._pattern.sub(f"[{ERASED}]", nfc(text))
-
-
-def distinctive(words: Iterable[str]) -> list[str]:
-    """Those that may be struck from other text. A row number or an initial is in too much of it."""
-    return [word for word in words if len(word) >= (_SHORTEST_NUMBER if word.isdigit() else _SHORTEST_WORD)]
 
 
 def erase_case(case: CaseResult, marker: str) -> CaseResult:
@@ -72,6 +48,10 @@ def erase_cases(run: Run, markers: Markers, mentions: Mentions) -> Run:
 def asked_and_answered(case: CaseResult) -> Iterator[str]:
     """With the reasons, which quote an answer even where none was recorded."""
     yield from filter(None, (case.suspended, *(verdict.reason for verdict in case.verdicts)))
+    yield from exchanged(case)
+
+
+def exchanged(case: CaseResult) -> Iterator[str]:
     for response in case.responses:
         yield from filter(None, (response.input, response.output))
         for call in response.tool_calls or ():

@@ -11,13 +11,15 @@ from digline.core.refusals import Forbidden
 from digline.core.roles import KEEP_CASES, SEE_NAMES
 from digline.core.validation import is_segment
 from digline.host.access.editor_acts import EditorActs
+from digline.host.access.house_acts import HouseActs, RequesterActs
 from digline.host.access.named_view import NamedView
 from digline.host.access.owner_acts import OwnerActs
 from digline.host.access.projected_view import ProjectedView
-from digline.host.access.requester_acts import RequesterActs
+from digline.host.access.reader_acts import ReaderActs
 from digline.host.access.suite_view import SuiteView, not_found
 from digline.host.access.tenant_acts import ActivityView, PeopleActs
 from digline.host.activity import Actor
+from digline.host.notifications.own_subscription import OwnSubscription
 from digline.store.accounts import Account, ApiToken
 from digline.store.areas import suites_in
 from digline.store.layout import StoredSuite
@@ -56,6 +58,18 @@ def open_as_requester(store: Path, token: ApiToken, tenant: str, suite: str) -> 
     return RequesterActs(stored, Actor(store, f"token:{token.id}"))
 
 
+def open_as_house(store: Path, account: Account, tenant: str, suite: str) -> HouseActs:
+    stored = _existing(store, account.roles, tenant, suite)
+    if account.roles[tenant] != "house":
+        raise not_allowed()
+    return HouseActs(stored, Actor(store, account.name))
+
+
+def open_as_reader(store: Path, account: Account, tenant: str, suite: str) -> ReaderActs:
+    role = open_with_names(store, account, tenant, suite).role
+    return ReaderActs(StoredSuite(store, tenant, suite), role, Actor(store, account.name))
+
+
 def open_as_owner(store: Path, account: Account, tenant: str, suite: str) -> OwnerActs:
     return OwnerActs(_existing(store, account.roles, tenant, suite), _owner(store, account, tenant))
 
@@ -77,6 +91,10 @@ def open_tenant(store: Path, account: Account, tenant: str) -> str:
     if tenant not in account.roles:
         raise not_found()
     return tenant
+
+
+def open_subscription(store: Path, account: Account, tenant: str) -> OwnSubscription:
+    return OwnSubscription(store, account, open_tenant(store, account, tenant))
 
 
 def open_activity(store: Path, account: Account, tenant: str) -> ActivityView:

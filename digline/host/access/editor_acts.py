@@ -1,4 +1,4 @@
-"""What editors and owners may do to a suite: keep its cases, and review its answers."""
+"""What editors and owners may do to a suite: keep its cases, review its answers, and write stand-ins."""
 
 from collections.abc import Callable
 
@@ -7,24 +7,19 @@ from digline.core.cases import Case
 from digline.core.document.run import CaseResult
 from digline.core.phrases import say
 from digline.core.refusals import Conflict
-from digline.core.roles import Role
-from digline.host.access.named_view import NamedView
+from digline.core.threads import Subject
+from digline.host.access.reader_acts import ReaderActs
 from digline.host.access.suite_view import not_found
-from digline.host.activity import Actor
 from digline.host.cases import case_edits, case_imports, uploads
 from digline.host.cases.answer_reviews import Finding, review_answer
 from digline.host.cases.case_imports import Import
 from digline.host.cases.uploads import Reading, Upload
 from digline.host.requests.asking import run_now
-from digline.store.layout import StoredSuite
+from digline.host.threads.comments import add_note, discard, rewrite
+from digline.host.threads.stand_in_cases import ask_to_try
 
 
-class EditorActs:
-    def __init__(self, stored: StoredSuite, role: Role, actor: Actor) -> None:
-        self._stored = stored
-        self._actor = actor
-        self.view = NamedView(stored, role, actor)
-
+class EditorActs(ReaderActs):
     def add(self, case: Case, *, reason: str) -> str:
         return case_edits.add_case(self._stored, case, by=self._actor.name, reason=reason)
 
@@ -73,3 +68,20 @@ class EditorActs:
 
     def review(self, key: str, case: CaseResult, attempt: int, finding: Finding, *, remark: str) -> None:
         review_answer(self._stored, key, case, attempt, finding, remark=remark, actor=self._actor)
+
+    def add_stand_in(self, subject: Subject, text: str) -> str:
+        return add_note(self._stored, self._actor, subject, "stand_in", text)
+
+    def rewrite_stand_in(self, note_id: str, text: str, *, seen: str) -> None:
+        rewrite(self._stored, self._actor, self._stand_in(note_id), text, seen=seen)
+
+    def try_stand_in(self, note_id: str) -> None:
+        ask_to_try(self._stored, self._actor, self._stand_in(note_id))
+
+    def discard_stand_in(self, note_id: str, *, seen: str) -> None:
+        discard(self._stored, self._stand_in(note_id), seen=seen)
+
+    def _stand_in(self, note_id: str) -> str:
+        if self.view.threads.note(note_id)[1].kind != "stand_in":
+            raise not_found()
+        return note_id

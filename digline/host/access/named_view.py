@@ -14,11 +14,13 @@ from digline.core.refusals import Conflict, NotFound, Refusal, Unreadable
 from digline.core.roles import Role
 from digline.host.access.cases_view import CasesView
 from digline.host.access.suite_view import Reference, SuiteView, pair_of
+from digline.host.access.whole_threads import WholeThreads
 from digline.host.activity import Actor
 from digline.host.baselines.acceptance import acceptance_in_force
 from digline.host.baselines.decisions import RecordedDecision, decisions_about, dispositions
 from digline.host.cases.answer_reviews import counts_for, findings_in
 from digline.host.privacy.resolver import resolve
+from digline.host.requests.undecided import trials_to_decide
 from digline.host.runs.lookup import key_to_gate
 from digline.host.runs.reports import FieldEdit, field_edits, named_report
 from digline.host.runs.run_filter import run_infos
@@ -34,6 +36,7 @@ from digline.store.index.scores import CaseInRun, RunMeasures
 from digline.store.index.summaries import RunSummary, Summaries
 from digline.store.layout import StoredSuite
 from digline.store.name_table.tokens import minting, resolving
+from digline.store.outbox import Outbox
 from digline.store.passages import Passages, passages_of
 from digline.store.refused_runs import RefusedRun, refused_runs
 from digline.store.requests.worker_state import Served, read_served
@@ -50,6 +53,10 @@ class NamedView(SuiteView):
         super().__init__(stored, role)
         self._actor = actor
         self.cases = CasesView(stored)
+
+    @property
+    def threads(self) -> WholeThreads:
+        return WholeThreads(self._stored, self.key_of, self._reading, counts_only=False)
 
     def listing(
         self, start: int, count: int | None, timeout_s: float | None = None, *, of_their_day: bool = False
@@ -120,6 +127,13 @@ class NamedView(SuiteView):
             return next(
                 (each for each in Summaries(self._stored).promotions.chain if each.run_key == key), None
             )
+
+    def trials_to_decide(self, timeout_s: float) -> list[str]:
+        with self._reading():
+            return trials_to_decide(self._stored, timeout_s)
+
+    def failing_deliveries(self) -> int:
+        return Outbox(self._stored.root).count_failing(self.tenant)
 
     def dispositions(self) -> dict[str, Disposition]:
         return dispositions(self._stored)

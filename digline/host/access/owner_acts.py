@@ -1,15 +1,18 @@
-"""What only an owner may do to a suite: decide about a run, and erase a person."""
+"""What only an owner may do to a suite: decide about a run, release a text, and erase a person."""
 
 from collections.abc import Callable, Collection
 from typing import TypeVar
 
 from digline.core.document.run import Run
-from digline.core.events import Disposition, Searched
+from digline.core.events import DeliveryTested, Disposition, Searched
 from digline.core.gate.policy import Policy
 from digline.core.phrases import say
 from digline.core.refusals import Conflict, Refusal
 from digline.core.requests import Decision, RequestPolicy
+from digline.core.threads import Subject, require_message
 from digline.host.access.named_view import NamedView
+from digline.host.access.suite_view import not_found
+from digline.host.accounts.people import accounts_of
 from digline.host.activity import Actor
 from digline.host.baselines.acceptance import accept_trial
 from digline.host.baselines.approval import Proposal, approve, propose
@@ -19,14 +22,20 @@ from digline.host.clock import timestamp
 from digline.host.privacy.erasure import erase_people, find_people
 from digline.host.requests.asking import decide_request, run_again
 from digline.host.requests.rules import set_request_policy
+from digline.host.threads.comments import add_note, close_as_owner, discard, rewrite
+from digline.host.threads.name_releases import CheckName, check_names, release_names
+from digline.host.threads.releases import Preview, preview_release, release, withdraw
 from digline.report.pages.run_report import RunReport
 from digline.store.baselines import BASELINES
+from digline.store.erasure.guards import consistent_read
 from digline.store.erasure.search import Receipt, preview
 from digline.store.layout import StoredSuite
 from digline.store.locks import refuse_to_wait
 from digline.store.name_table.tokens import resolving
+from digline.store.outbox import Delivery, Outbox
 from digline.store.policies import change_policy
 from digline.store.requests.logs import RUN_LOGS, SETUP_LOGS, read_log
+from digline.store.subscriptions import Subscriptions
 
 T = TypeVar("T")
 
@@ -76,6 +85,47 @@ class OwnerActs:
     def logs(self, request_id: str) -> tuple[str | None, str | None]:
         """Of the set-up, and of the run."""
         return read_log(SETUP_LOGS, self._stored, request_id), read_log(RUN_LOGS, self._stored, request_id)
+
+    def draft_reply(self, subject: Subject, typed: str) -> str:
+        return add_note(self._stored, self._actor, subject, "reply", require_message(typed))
+
+    def rewrite_reply(self, note_id: str, typed: str, *, seen: str) -> None:
+        if self.view.threads.note(note_id)[1].kind != "reply":
+            raise not_found()
+        rewrite(self._stored, self._actor, note_id, require_message(typed), seen=seen)
+
+    def discard(self, note_id: str, *, seen: str) -> None:
+        discard(self._stored, note_id, seen=seen)
+
+    def preview_release(self, note_id: str, keep: Collection[str]) -> Preview:
+        return preview_release(self._stored, note_id, keep)
+
+    def release(self, note_id: str, *, seal: str, keep: Collection[str], ticks: Collection[str]) -> None:
+        release(self._stored, self._actor, note_id, seal=seal, keep=keep, ticks=ticks)
+
+    def withdraw(self, note_id: str) -> None:
+        withdraw(self._stored, self._actor, note_id)
+
+    def close_thread(self, subject: Subject, seen: str) -> None:
+        close_as_owner(self._stored, subject, seen)
+
+    def check_names(self) -> list[CheckName]:
+        with consistent_read(self._stored):
+            return check_names(self._stored)
+
+    def release_names(self, *, adding: Collection[str], removing: Collection[str]) -> None:
+        if adding or removing:
+            release_names(self._stored, self._actor, adding=adding, removing=removing)
+
+    def deliveries(self, count: int) -> list[Delivery]:
+        return Outbox(self._stored.root).recent(self._stored.tenant, count)
+
+    def send_test_message(self) -> None:
+        self._actor.record(self._stored.tenant, DeliveryTested(suite=self._stored.name))
+
+    def has_address(self) -> bool:
+        found = Subscriptions(accounts_of(self._stored.root)).of(self._stored.tenant)
+        return self._actor.name in found
 
     # A form names a case by its token: an id may hold what a browser would not send back.
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TypeVar
 
 from digline.core.document.classification import is_run_key
@@ -13,9 +13,10 @@ from digline.core.gate.run_facts import RunFacts, run_facts
 from digline.core.perimeter.projection import TokenKind, project
 from digline.core.phrases import say
 from digline.core.refusals import Forbidden, NotFound, Refusal, Unreadable
+from digline.host.access.shared_threads import SharedThreads
 from digline.host.access.suite_view import SuiteView, not_found, pair_of
 from digline.host.runs.commits import is_commit_tied
-from digline.host.runs.counted import CountedRun, counted_run, counted_runs
+from digline.host.runs.counted import CountedRun, counted_key, counted_run, counted_runs
 from digline.host.runs.evidence import stored_evidence
 from digline.host.runs.latest import NotTheLatest
 from digline.host.runs.lookup import LATEST, key_to_gate
@@ -56,6 +57,11 @@ class ProjectedView(SuiteView):
         with suppress(Refusal):
             return read_request_policy(self._stored).house_sees == "counts"
         return True
+
+    @property
+    def threads(self) -> SharedThreads:
+        key_of = partial(counted_key, self._stored) if self.counts_only else self.key_of
+        return SharedThreads(self._stored, key_of, self._reading_little, counts_only=self.counts_only)
 
     def counted(self, reference: str) -> CountedRun:
         with self._reading_little():

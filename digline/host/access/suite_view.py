@@ -17,6 +17,7 @@ from digline.core.phrases import say
 from digline.core.refusals import NotFound, Refusal, Unreadable
 from digline.core.roles import Role
 from digline.host.access.memory_cache import cached_for
+from digline.host.access.shared_threads import SharedThreads
 from digline.host.baselines.acceptance import acceptance_in_force
 from digline.host.baselines.known_failures import KnownFailure as KnownFailure
 from digline.host.baselines.known_failures import known_failures
@@ -166,6 +167,10 @@ class SuiteView(ABC):
             return self._cached(("reference", self._table_id()), [BASELINES.file(self._stored)], make)
 
     # With names, or with tokens in their place.
+
+    @property
+    @abstractmethod
+    def threads(self) -> SharedThreads: ...
 
     @abstractmethod
     def listing(

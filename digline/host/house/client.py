@@ -3,12 +3,15 @@
 import os
 from contextlib import suppress
 from functools import cached_property
+from itertools import count
 from typing import TypeVar
 from urllib.parse import quote
 
 import httpx2
 import msgspec
 
+from digline.cases.stored_form import case_from_text
+from digline.core.cases import Case
 from digline.core.ceilings import DOCUMENT
 from digline.core.document.run import Run
 from digline.core.gate.policy import Policy
@@ -16,12 +19,14 @@ from digline.core.gate.request_status import RequestStatus
 from digline.core.gate.run_facts import OwnersPolicy, RunFacts
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
+from digline.core.threads import SharedThread
 from digline.host.house.projection_files import parse_projection, require_approved, require_of
 from digline.host.network import require_private_channel
 from digline.targets.connections import direct_transport, reading_network_settings
 
 T = TypeVar("T")
 
+_Query = dict[str, str] | None
 TOKEN_VARIABLE = "DIGLINE_TOKEN"
 _TIMEOUT = httpx2.Timeout(300, connect=15)  # a large run is projected before its first byte is sent
 
@@ -33,6 +38,20 @@ class Unreachable(Refusal):
 class _Error(msgspec.Struct):
     error: str
     fix: str | None = None
+
+
+class _Threads(msgspec.Struct):
+    total: int
+    page_size: int
+    threads: list[SharedThread]
+
+
+class _StandIns(msgspec.Struct):
+    stand_ins: list[msgspec.Raw]
+
+
+class _CheckNames(msgspec.Struct):
+    check_names: dict[str, str]
 
 
 class OwnersServer:
@@ -76,15 +95,40 @@ class OwnersServer:
             raise Refusal(say("There is no request {id}.", id=request_id))
         return status
 
+    def write(self, reference: str, token: str | None, text: str) -> SharedThread:
+        sent = {"run": reference, "case": token, "text": text}
+        if (thread := self._record(SharedThread, "threads", post=sent)) is None:
+            raise no_such_subject()
+        return thread
+
+    def threads(self, reference: str | None = None) -> list[SharedThread] | None:
+        found: dict[tuple[str, str | None], SharedThread] = {}  # one may move to another page meanwhile
+        for number in count(1):
+            query = {"page": str(number), **({"run": reference} if reference else {})}
+            if (page := self._record(_Threads, "threads", query=query)) is None:
+                return None
+            found |= {(each.run, each.case): each for each in page.threads}
+            if not page.threads or number * page.page_size >= page.total:
+                break
+        return list(found.values())
+
+    def stand_ins(self) -> list[Case]:
+        if (found := self._record(_StandIns, "stand-ins")) is None:
+            raise no_such_subject()
+        return [case_from_text(bytes(each).decode()) for each in found.stand_ins]
+
+    def check_names(self) -> dict[str, str]:
+        return found.check_names if (found := self._record(_CheckNames, "check-names")) else {}
+
     def _projection(self, *path: str) -> Run:
         status, body = self._call(*path)
         if status != httpx2.codes.OK:
             raise _refused(status, body)
         return require_of(parse_projection(body, self._server), self._tenant, self._name)
 
-    def _record(self, shape: type[T], *path: str, post: object = None) -> T | None:
+    def _record(self, shape: type[T], *path: str, post: object = None, query: _Query = None) -> T | None:
         """None from the server of an earlier release, which has no such route."""
-        status, body = self._call(*path, post=post)
+        status, body = self._call(*path, post=post, query=query)
         if status == httpx2.codes.NOT_FOUND:
             return None
         if status != httpx2.codes.OK:
@@ -102,13 +146,13 @@ class OwnersServer:
         with reading_network_settings():
             return httpx2.Client(headers=headers, timeout=_TIMEOUT, transport=direct_transport(self._server))
 
-    def _call(self, *path: str, post: object = None) -> tuple[int, bytes]:
+    def _call(self, *path: str, post: object = None, query: _Query = None) -> tuple[int, bytes]:
         parts = ("tenants", self._tenant, "suites", self._name, *path)
         url = f"{self._server.rstrip('/')}/api/v1/" + "/".join(
             quote(p, safe="", errors="replace") for p in parts
         )
         try:
-            with self._client.stream("POST" if post else "GET", url, json=post) as reply:
+            with self._client.stream("POST" if post else "GET", url, json=post, params=query) as reply:
                 body = bytearray()
                 for chunk in reply.iter_bytes():
                     body += chunk
@@ -119,6 +163,13 @@ class OwnersServer:
                 say("{url} cannot be reached.", url=self._server), fix, cause=str(error)
             ) from None
         return reply.status_code, bytes(body)
+
+
+def no_such_subject() -> Refusal:
+    return Refusal(
+        say("The server knows no such suite, run or case."),
+        say("Check --from, --tenant, --name, --run and --case."),
+    )
 
 
 def _refused(status: int, body: bytes) -> Refusal:

@@ -10,7 +10,7 @@ from digline.cases.case_files import load_cases
 from digline.cases.stored_form import case_to_text
 from digline.core.cases import Case
 from digline.core.refusals import Refusal
-from digline.host.runs.stand_ins import with_stand_ins
+from digline.host.runs.placeholders import with_placeholders
 from digline.store.erasure.guards import consistent_read, last_erasure
 from digline.store.index.cache import stamp
 from digline.store.layout import StoredSuite
@@ -36,7 +36,7 @@ def given_cases(stored: StoredSuite, served: Served) -> GivenCases:
                 version = present.size().version
                 if not (cases := present.at(version) if version else []):
                     raise none_stored(stored)
-        cases = with_stand_ins(cases, erased_cases(stored))
+        cases = with_placeholders(cases, erased_cases(stored))
     texts = list(map(case_to_text, cases))
     return GivenCases(cases, texts, hashlib.sha256("\n".join(texts).encode()).hexdigest(), version)
 

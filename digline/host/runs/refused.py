@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
+from digline.core.events import AttemptFailed
 from digline.core.phrases import say
 from digline.core.refusals import Refusal, describe
-from digline.host.activity import system_user
+from digline.host.activity import Actor, system_user
 from digline.host.clock import timestamp
 from digline.host.suites.checkout import SuiteOptions
 from digline.report.language import LANGUAGES, SOURCE_LANGUAGE, language
@@ -31,6 +32,12 @@ def noting_refusal(place: Callable[[], StoredSuite | None], cause: RefusalCause)
             if stored := place():
                 _record(stored, cause, error)
         raise
+
+
+def note_failed_attempt(stored: StoredSuite, refused: RefusedRun) -> None:
+    write_refused_run(stored, refused)
+    with suppress(Refusal):  # what holds `latest` back comes first
+        Actor(stored.root, refused.by).record(stored.tenant, AttemptFailed(suite=stored.name))
 
 
 def suite_last_run_from(options: SuiteOptions, source: str) -> StoredSuite | None:
@@ -68,4 +75,4 @@ def _record(stored: StoredSuite, cause: RefusalCause, error: Exception) -> None:
         # A cases file may still list someone who was erased, and a message quotes the id that it is about.
         if any(map(erased.token_of, re.findall(r"'([^']*)'", message[SOURCE_LANGUAGE]))):
             message = {}
-        write_refused_run(stored, RefusedRun(1, timestamp(), cause, system_user(), message))
+        note_failed_attempt(stored, RefusedRun(1, timestamp(), cause, system_user(), message))

@@ -13,11 +13,11 @@ from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.host.clock import timestamp
 from digline.host.runs.lookup import LATEST, find_run
+from digline.host.runs.placeholders import with_placeholders
 from digline.host.runs.refused import noting_refusal, suite_last_run_from
 from digline.host.runs.resume import SourceWatch, header_of, pick_up, unfinished_key
 from digline.host.runs.services import Services
 from digline.host.runs.side_records import SideRecords, new_run_info
-from digline.host.runs.stand_ins import with_stand_ins
 from digline.host.suites.case_sources import OWN_CASES, CaseChoice
 from digline.host.suites.checkout import Checkout, SuiteOptions, open_checkout, source_from_root, suite_named
 from digline.host.suites.loader import no_target
@@ -210,4 +210,4 @@ def _patient(call: Caller, retries: int) -> Callable[[Case], object]:
 def without_erased(stored: StoredSuite, suite: Suite) -> Iterator[Suite]:
     """Make and store the run inside this block: an erasure waits for its end."""
     with writing_run(stored) as erased:
-        yield replace(suite, cases=with_stand_ins(suite.cases, erased)) if erased.tokens else suite
+        yield replace(suite, cases=with_placeholders(suite.cases, erased)) if erased.tokens else suite

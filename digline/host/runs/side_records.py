@@ -1,6 +1,7 @@
 """What is kept beside a new run, since its document has no place for it."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Self
 
 from msgspec.structs import replace
@@ -8,8 +9,10 @@ from msgspec.structs import replace
 from digline.core.cases import Case
 from digline.core.comparison.edits import Fingerprints
 from digline.core.document.parts import CaseNote
+from digline.core.events import RunMade
 from digline.core.perimeter.erased_cases import erased_token
-from digline.host.activity import system_user
+from digline.core.refusals import Refusal
+from digline.host.activity import Actor, system_user
 from digline.host.clock import timestamp
 from digline.host.runs.labels import require_label
 from digline.run.fingerprints import case_digests, case_fields, suite_fingerprints
@@ -47,6 +50,13 @@ class SideRecords:
         write_run_info(stored, key, info)
         if not trial:
             note_outlasting(stored, key)
+        enter_run(stored, key, info.started_by, trial=trial)
+
+
+def enter_run(stored: StoredSuite, key: str, by: str, *, trial: bool) -> None:
+    """In the activity log. If that cannot be written, the run is still worth keeping."""
+    with suppress(Refusal):
+        Actor(stored.root, by).record(stored.tenant, RunMade(suite=stored.name, run=key, trial=trial))
 
 
 def new_run_info(started_with: StartedWith, label: str = "") -> RunInfo:

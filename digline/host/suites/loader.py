@@ -33,7 +33,7 @@ def load_suite(
     """Load `PATH[:attr]` or `module[:attr]`. A file, and the modules beside it, are read afresh each time.
 
     `target` names a target in the same way, and the cases in the file `cases` replace the suite's.
-    With `rules_only`, a TOML suite has no target, and one stand-in for its cases, which is in no group.
+    With `rules_only`, a TOML suite has no target, and a placeholder for its cases, which is in no group.
     """
     source = CaseSource(CaseChoice(cases), Path.cwd())
     return load_with_cases(spec, source, root=root, target=target, rules_only=rules_only)

@@ -47,7 +47,7 @@ RULE_TYPES: dict[str, Any] = {
     "accuracy": core.Accuracy,
     "f1": core.F1,
 }
-_STAND_IN = Case("stand-in", label="positive")
+_PLACEHOLDER = Case("placeholder", label="positive")
 
 
 def read_toml_suite(path: Path, cases: CaseSource, *, rules_only: bool) -> tuple[Suite, Target | None]:
@@ -65,7 +65,7 @@ def read_toml_suite(path: Path, cases: CaseSource, *, rules_only: bool) -> tuple
                 target, price = _target(as_table(document["target"]), path.parent, rules_only=rules_only)
         with located("[suite]"):
             table = as_table(document.get("suite", {}))
-            suite = _suite(table, rules, [_STAND_IN], price)
+            suite = _suite(table, rules, [_PLACEHOLDER], price)
             if rules_only:
                 return suite, target
             if (listed := cases(suite.tenant, suite.name)) is None:

@@ -10,11 +10,12 @@ from digline.core.document.run import Run
 from digline.core.requests import Failure, Request
 from digline.host.baselines.acceptance import promote_if_accepted
 from digline.host.clock import timestamp
+from digline.host.runs.refused import note_failed_attempt
 from digline.store.areas import suites_in
 from digline.store.database import storable
 from digline.store.layout import Area, StoredSuite, tenants_in
 from digline.store.locks import suite_lock
-from digline.store.refused_runs import RefusedRun, write_refused_run
+from digline.store.refused_runs import RefusedRun
 from digline.store.removal import remove_run
 from digline.store.requests.folders import SCRATCH
 from digline.store.requests.logs import Log, write_log
@@ -40,7 +41,7 @@ def fail(stored: StoredSuite, request: Request, failure: Failure) -> None:
     with changing_queue(stored) as queue:
         if (request := queue.get(request.id)).is_open:
             if request.is_head:
-                write_refused_run(stored, RefusedRun(1, timestamp(), "request_failed", request.by))
+                note_failed_attempt(stored, RefusedRun(1, timestamp(), "request_failed", request.by))
             queue.put(structs.replace(request, state="failed", failure=failure, finished_at=timestamp()))
 
 

@@ -5,6 +5,7 @@ import io
 import os
 import re
 import subprocess
+import threading
 import time
 from collections.abc import Callable, Sequence
 from typing import IO
@@ -38,24 +39,31 @@ class Repository:
         # By its address, so that no commit of a repository that was configured before can be run.
         self._name = hashlib.sha256(job.repository.encode()).hexdigest()[:16]
         self._folder = MIRRORS.file(stored, self._name)
-        self._fetched_at = ""
+        self._fetched_at, self._fetching = "", threading.Lock()
 
     def fetch(self, unless_since: str) -> None:
-        """Every ref, since each forge keeps its pull requests under another name. One call at a time."""
-        if self._fetched_at > unless_since:
-            return
-        began = timestamp()
-        if not self._fetched_at or not self._folder.exists():
-            self._prepare()
-        options = ("--quiet", "--prune", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")
-        self._git("fetch", *options, "--", self._job.repository, f"+refs/*:{_FETCHED}/*")
-        self._fetched_at = began
+        """Every ref, since each forge keeps its pull requests under another name."""
+        with self._fetching:
+            if self._fetched_at > unless_since:
+                return
+            began = timestamp()
+            if not self._fetched_at or not self._folder.exists():
+                self._prepare()
+            options = ("--quiet", "--prune", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")
+            self._git("fetch", *options, "--", self._job.repository, f"+refs/*:{_FETCHED}/*")
+            self._fetched_at = began
 
     def head(self) -> str:
         if found := self._commit(f"{_FETCHED}/heads/{self._job.branch}"):
             return found
         fix = say("Correct branch in the worker's configuration.")
         raise Refusal(say("The repository has no branch {branch}.", branch=self._job.branch), fix)
+
+    def has(self, commit: str) -> bool:
+        """It is fetched only if it is not here yet."""
+        if not (self._fetched_at and self._commit(commit)):
+            self.fetch(timestamp())
+        return self._commit(commit) == commit
 
     def facts(self, commit: str, head: str) -> CommitFacts | None:
         """None if the repository has no such commit."""

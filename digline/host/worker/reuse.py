@@ -7,6 +7,7 @@ from msgspec import structs
 from digline.core.requests import Request
 from digline.host.clock import timestamp
 from digline.host.requests.given_cases import present_digest
+from digline.host.runs.side_records import enter_run
 from digline.host.worker.endings import store_run
 from digline.host.worker.stages import Setting
 from digline.store.case_notes import CASE_NOTES
@@ -80,5 +81,6 @@ def _copy(stored: StoredSuite, request: Request, source: str) -> None:
             if (data := read_file(area.file(stored, source))) is not None:
                 area.write(stored, data, key)
         write_run_info(stored, key, info)
+        enter_run(stored, key, request.by, trial=False)
 
     store_run(stored, request, run, beside, reused=source)

@@ -17,12 +17,14 @@ from digline.host.requests.board import read_board, read_request
 from digline.host.worker.endings import take_back
 from digline.host.worker.reuse import last_news_of_trials, reuse, twin_of
 from digline.host.worker.stages import Setting
+from digline.host.worker.stand_in_tries import try_stand_in
 from digline.host.worker.tasks import FETCH_HOLDS, WORKER, follow_branch, look_up, make_run
 from digline.store.index.cache import stamp
 from digline.store.layout import StoredSuite
 from digline.store.requests.queue import REQUESTS, changing_queue, reading_queue
+from digline.store.threads.notes import stand_ins_to_try
 
-Kind = Literal["fetch", "reuse", "run"]
+Kind = Literal["fetch", "reuse", "run", "try"]
 
 _LOOK_EVERY = 0.2
 _FOLLOW_EVERY = 60
@@ -62,6 +64,7 @@ class Scheduler:
             while not self._stopping.is_set():
                 self._woken.clear()
                 self._clear_away()
+                self._each_suite(self._try_stand_ins)  # first, since someone is waiting at the page
                 self._hand_out()
                 self._each_suite(self._follow)
                 if once and not self._tasks:
@@ -123,8 +126,19 @@ class Scheduler:
             with changing_queue(stored) as queue:
                 queue.remove(request)
             return None
-        deploying = setting.job.deploy and self._running("run", stored)
-        return "run" if allowed and not deploying and len(self._running("run")) < self._parallel else None
+        return "run" if allowed and self._has_room(setting) else None
+
+    def _has_room(self, setting: Setting) -> bool:
+        busy = [*self._running("run"), *self._running("try")]
+        deploying = setting.job.deploy and any(task.stored == setting.stored for task in busy)
+        return not deploying and len(busy) < self._parallel
+
+    def _try_stand_ins(self, setting: Setting) -> None:
+        if not self._running("try", setting.stored) and self._has_room(setting):
+            for found in stand_ins_to_try(setting.stored)[:1]:
+                self._begin(
+                    "try", setting.stored, None, partial(try_stand_in, setting, *found, self._stopping)
+                )
 
     def _follow(self, setting: Setting) -> None:
         stored = setting.stored

@@ -6,7 +6,9 @@ from digline.report.language import Language
 
 TOPIC_WORDS: dict[Topic, Phrase] = {
     "decisions": say("Decisions"),
+    "runs": say("Runs"),
     "requests": say("Requests"),
+    "threads": say("Threads"),
     "cases": say("Cases and reviews"),
     "reading": say("Reading"),
     "handed": say("Handed over"),

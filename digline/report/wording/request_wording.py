@@ -4,7 +4,7 @@ from digline.core.gate.headline import Cause, Caution, State
 from digline.core.gate.request_status import RequestStatus
 from digline.core.gate.tally import Tally
 from digline.core.phrases import Phrase, say, say_n
-from digline.core.requests import FailureDetail, Request, RequestPolicy, RequestState
+from digline.core.requests import Failure, FailureDetail, Request, RequestPolicy, RequestState
 from digline.report.wording import verdict_wording
 
 ACCEPTED = say("The owner of the data accepted this result, so it passes.")
@@ -87,7 +87,7 @@ def progress(status: RequestStatus) -> Phrase:
     return say_n("{n} of {total} cases done.", "{n} of {total} cases done.", status.done, total=status.total)
 
 
-def why_not_run(status: RequestStatus) -> list[Phrase]:
+def why_not_run(status: RequestStatus | Failure) -> list[Phrase]:
     if status.detail in ("repository", "gone"):  # which the cause would contradict
         return [_DETAILS[status.detail]]
     return [

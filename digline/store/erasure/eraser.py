@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
 
-from digline.core.perimeter.erased_cases import distinctive
+from digline.core.perimeter.mentions import distinctive
 from digline.core.refusals import Refusal
 from digline.store.areas import PERSONAL_AREAS, drop_caches, names_in_use
 from digline.store.erasure.search import Receipt, preview, search_words

@@ -5,10 +5,8 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
 from digline.core.document.run import CaseResult, Run
-from digline.core.perimeter.erased_cases import (
-    ERASED,
-    marker_for,
-)
+from digline.core.perimeter.erased_cases import marker_for
+from digline.core.perimeter.mentions import ERASED
 from digline.core.phrases import say
 from digline.core.refusals import Conflict
 from digline.store.erasure.eraser import carry_out, finish_erasure

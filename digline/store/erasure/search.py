@@ -7,7 +7,8 @@ from dataclasses import astuple, dataclass, field
 from pathlib import Path
 
 from digline.core.outputs import nfc
-from digline.core.perimeter.erased_cases import Mentions, distinctive, erased_token
+from digline.core.perimeter.erased_cases import erased_token
+from digline.core.perimeter.mentions import Mentions, distinctive
 from digline.store.areas import PERSONAL_AREAS, area_of, suites_in
 from digline.store.files import read_file
 from digline.store.holdings import HeldCase, HeldText, Holding, words_in

@@ -23,7 +23,7 @@ from digline.store.index.backfill import Damaged, Rows, fill
 from digline.store.index.cache import Cache, stamp
 from digline.store.layout import StoredSuite
 from digline.store.name_table import minting, resolving
-from digline.store.runs import RUNS, read_run
+from digline.store.runs import read_run, run_file
 
 T = TypeVar("T")
 
@@ -108,19 +108,19 @@ def _rows(
     suite: StoredSuite, keys: Sequence[str], part: str, shape: type[T], timeout_s: float | None
 ) -> Rows[T]:
     def make(key: str) -> dict[str, object]:
-        before = stamp(RUNS.file(suite, key))
+        before = stamp(run_file(suite, key))
         run = read_run(suite, key)
         with minting(suite) as mint:
             parts: dict[str, object] = {_MEASURES: _measures(run, mint), **_shelves(run, mint)}
             # Leaving by an error takes the new tokens back, or they could restore a name just erased.
-            if stamp(RUNS.file(suite, key)) != before:
+            if stamp(run_file(suite, key)) != before:
                 raise Conflict(
                     say("Another process is working on this suite."), say("Try again when it has finished.")
                 )
         return parts
 
     with resolving(suite) as names:
-        stamps = {key: f"{names.table_id} {stamp(RUNS.file(suite, key))}" for key in keys}
+        stamps = {key: f"{names.table_id} {stamp(run_file(suite, key))}" for key in keys}
     return fill(Cache(suite, "scores"), shape, stamps, make, part=part, timeout_s=timeout_s)
 
 

@@ -1,0 +1,151 @@
+"""Reading a text before an owner releases it. This helps, and cannot prove a text safe."""
+
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain, groupby, permutations
+from typing import Literal, NamedTuple, TypeVar, cast
+
+from digline.core.checks.pii import ITALIAN_PII
+from digline.core.checks.scripts import plainly
+from digline.core.perimeter.mentions import WORD, Mentions, located_words, unescaped
+from digline.core.perimeter.projection import TokenKind
+from digline.core.spelling import plain
+
+T = TypeVar("T")
+Kind = Literal["kept", "personal", "shared"]
+PASSAGE_WORDS = 4
+_SHORTEST_CODE = 5  # of a word with a digit in it, such as an order's number
+_WITHIN_A_SENTENCE = re.compile(r"(?<=[^\W_][ '’]|, )[^\W\d_]{3,}")
+
+
+class Piece(NamedTuple):
+    """A stretch of what the house would get. It is plain, or a name's token, or in need of a tick."""
+
+    text: str
+    mark: Kind | Literal["token", ""] = ""
+
+
+class Replaced(NamedTuple):
+    kind: TokenKind
+    name: str
+    token: str
+    kept: bool  # the owner says that here it is an ordinary word
+
+
+@dataclass(frozen=True, slots=True)
+class Guarded:
+    """`pieces` has a list for each of the texts."""
+
+    pieces: list[list[Piece]]
+    names: list[Replaced]
+
+    @property
+    def texts(self) -> list[str]:
+        return ["".join(piece.text for piece in each) for each in self.pieces]
+
+    @property
+    def findings(self) -> list[Piece]:
+        """Each once."""
+        every = (piece for each in self.pieces for piece in each)
+        return list(dict.fromkeys(piece for piece in every if piece.mark not in ("", "token")))
+
+
+class Known(NamedTuple):
+    """What the suite holds. `own` are the texts of the case that is being talked about."""
+
+    names: Mapping[str, TokenKind]
+    texts: Iterable[str] = ()
+    own: Collection[str] = ()
+
+
+def guard(
+    texts: Sequence[str], known: Known, mint: Callable[[TokenKind, str], str], keep: Collection[str] = ()
+) -> Guarded:
+    """Names become tokens, unless `keep` has the token. What may be someone's is marked."""
+    mentions = Mentions(filter(_could_name_someone, known.names))
+    shared = _Shared(texts, known)
+    names: dict[str, Replaced] = {}
+
+    def guarded(text: str) -> list[Piece]:
+        marks: list[str] = [""] * len(text)
+        for kind, spans in (("shared", shared.spans_in(text)), ("personal", _personal(text))):
+            for start, end in spans:
+                marks[start:end] = [kind] * (end - start)
+        letters = list(text)
+        for start, end, name in mentions.found_in(text):
+            token = mint(known.names[name], name)
+            names[token] = Replaced(known.names[name], name, token, token in keep)
+            marks[start:end] = ["kept" if token in keep else "token"] * (end - start)
+            if token not in keep:
+                # Without a space, two tokens that meet would read as neither.
+                apart = " " if start and not letters[start - 1] else ""
+                letters[start:end] = [apart + token, *[""] * (end - start - 1)]
+        runs = groupby(zip(letters, marks, strict=True), key=lambda each: each[1])
+        return [Piece("".join(letter for letter, _ in run), cast(Kind, mark)) for mark, run in runs]
+
+    return Guarded(list(map(guarded, texts)), list(names.values()))
+
+
+def _could_name_someone(name: str) -> bool:
+    """A row number or a letter cannot, and is in most texts."""
+    return len(name) > 1 and not (name.isdigit() and len(name) < _SHORTEST_CODE)
+
+
+def _personal(text: str) -> Iterator[tuple[int, int]]:
+    """Sought with each letter in its plainest form, so that a no-break space hides nothing."""
+    forms = [plainly(letter) for letter in text]
+    places = [place for place, form in enumerate(forms) for _ in form]
+    for reading, at in ((text, range(len(text))), ("".join(forms), places)):
+        for pattern in ITALIAN_PII:
+            for found in pattern.compiled.finditer(reading):
+                if pattern.verify is None or pattern.verify(found[0]):
+                    yield at[found.start()], at[found.end() - 1] + 1
+
+
+class _Shared:
+    """The stretches of some texts that a stored one has too.
+
+    A stretch is a few words in a row, a pair with capitals, a code, or the whole of a short stored text.
+    Of the case's own texts it is also any word with a capital within a sentence.
+    """
+
+    def __init__(self, texts: Sequence[str], known: Known) -> None:
+        own = [tuple(word.plain for word in located_words(text)) for text in texts]
+        self._sought = {
+            each for words in own for n in range(1, PASSAGE_WORDS + 1) for each in _runs(words, n)
+        }
+        self._words = {word for words in own for word in words}
+        self._found: set[tuple[str, ...]] = set()
+        for stored in chain(known.own, known.texts):
+            self._read(unescaped(stored))
+        names = (word for text in known.own for word in _WITHIN_A_SENTENCE.findall(unescaped(text)))
+        self._found |= {(plain(word),) for word in names if word[0].isupper()}
+
+    def spans_in(self, text: str) -> Iterator[tuple[int, int]]:
+        words = located_words(text)
+        for n in range(1, PASSAGE_WORDS + 1):
+            for run in _runs(words, n):
+                if tuple(word.plain for word in run) in self._found:
+                    yield run[0].start, run[-1].end
+
+    def _read(self, stored: str) -> None:
+        spelt = WORD.findall(stored)
+        words = list(map(_plain, spelt))
+        self._found |= self._sought.intersection(_runs(words, PASSAGE_WORDS))
+        if 0 < len(words) < PASSAGE_WORDS and (len(words) > 1 or stored.istitle()):
+            self._found |= self._sought.intersection(permutations(words))
+        common = self._words.intersection(words)
+        self._found |= {(word,) for word in common if len(word) >= _SHORTEST_CODE and not word.isalpha()}
+        if len(common) > 1:
+            for first, second in _runs(spelt, 2):
+                if first[0].isupper() and second[0].isupper():
+                    self._found |= self._sought.intersection(permutations(map(_plain, (first, second))))
+
+
+_plain = lru_cache(maxsize=2**16)(plain)
+
+
+def _runs(items: Sequence[T], length: int) -> Iterator[tuple[T, ...]]:
+    return zip(*(items[start:] for start in range(length)), strict=False)

@@ -1,0 +1,51 @@
+"""What the house may do: request runs with a token that was made for it, and write in threads."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from digline.core.refusals import Forbidden, Refusal
+from digline.core.requests import full_commit
+from digline.core.threads import Subject, require_message
+from digline.host.access.projected_view import ProjectedView, withheld
+from digline.host.activity import Actor
+from digline.host.requests.asking import ask_as_house
+from digline.host.runs.labels import require_label
+from digline.host.threads import questions
+from digline.host.threads.subjects import Overtaken
+from digline.store.layout import StoredSuite
+
+
+class HouseActs:
+    def __init__(self, stored: StoredSuite, actor: Actor) -> None:
+        self._stored = stored
+        self._actor = actor
+        self.view = ProjectedView(stored)
+
+    def write(self, reference: str, token: str, typed: str) -> Subject:
+        text = require_message(typed)
+        subject = self.view.threads.subject(reference, token)
+        with _telling_little():
+            questions.ask(self._stored, self._actor, subject, text)
+        return subject
+
+    def close(self, subject: Subject, seen: str) -> None:
+        with _telling_little():
+            questions.close_as_house(self._stored, subject, seen)
+
+
+class RequesterActs(HouseActs):
+    def ask(self, commit: str, label: str, *, again: bool) -> str:
+        """Returns the request's id."""
+        commit, label = full_commit(commit), require_label(label)
+        with _telling_little():
+            return ask_as_house(self._stored, self._actor, commit, label, again=again).id
+
+
+@contextmanager
+def _telling_little() -> Iterator[None]:
+    try:
+        yield
+    except (Forbidden, Overtaken):
+        raise
+    except Refusal as refusal:  # which may name a file of the store
+        raise withheld(type(refusal)) from None

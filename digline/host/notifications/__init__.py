@@ -1,0 +1,1 @@
+"""Telling people by mail, chat or webhook what the activity log has recorded."""

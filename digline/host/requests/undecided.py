@@ -1,0 +1,31 @@
+"""The trials that hold a pull request back until an owner decides, or the house mends it."""
+
+from datetime import UTC, datetime, timedelta
+
+from digline.core.requests import Request
+from digline.host.baselines.decisions import dispositions
+from digline.host.clock import timestamp
+from digline.host.requests.board import list_requests
+from digline.store.layout import StoredSuite
+from digline.store.trials import ancestors_of
+
+_LOOKED_AT, _FORGOTTEN_AFTER = 25, timedelta(days=7)
+
+
+def trials_to_decide(stored: StoredSuite, timeout_s: float) -> list[str]:
+    """Their keys, newest first. Not one that a later trial of the same change has overtaken."""
+    since = timestamp(datetime.now(UTC) - _FORGOTTEN_AFTER)
+    found, later = list[str](), list[Request]()
+    for status, request, sequel in list_requests(stored, 0, _LOOKED_AT, timeout_s, whole=True).ended:
+        if request and request.trial and request.finished_at > since and status.result:
+            is_red = status.result.state == "worse" and not (status.accepted or sequel)
+            if is_red and not any(_overtakes(stored, each, request) for each in later):
+                found.append(request.run)
+            later.append(request)
+    decided = dispositions(stored) if found else {}
+    return [key for key in dict.fromkeys(found) if key not in decided]
+
+
+def _overtakes(stored: StoredSuite, later: Request, request: Request) -> bool:
+    same_label = bool(request.label) and later.label == request.label
+    return same_label or request.commit in (ancestors_of(stored, later.run) or ())

@@ -1,0 +1,95 @@
+"""What the leak guard is given to compare a text with."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from itertools import accumulate
+from typing import NamedTuple
+
+from digline.cases.stored_form import case_to_json
+from digline.core.cases import Case
+from digline.core.ceilings import MEGABYTE
+from digline.core.document.run import Run
+from digline.core.perimeter.erased_cases import erased_token, exchanged
+from digline.core.perimeter.leak_guard import Known
+from digline.core.perimeter.projection import TokenKind
+from digline.core.refusals import Refusal
+from digline.core.threads import Subject
+from digline.host.requests.given_cases import given_cases
+from digline.store.baselines import read_baseline
+from digline.store.case_notes import read_case_notes
+from digline.store.holdings import HeldCase, words_in
+from digline.store.layout import StoredSuite
+from digline.store.name_table.table import stored_names
+from digline.store.passages import read_passages
+from digline.store.requests.worker_state import read_served
+from digline.store.run_inputs import read_case_fields
+from digline.store.runs import keys_with_trials, read_run, run_file
+from digline.store.stored_cases.queries import reading_cases
+
+# Beyond the thread's own run and the baseline's, since an owner waits for this.
+_OTHER_RUNS_BYTES = 30 * MEGABYTE
+
+
+class Sources(NamedTuple):
+    known: Known
+    runs_read: int
+    runs: int
+
+
+def guard_sources(stored: StoredSuite, subject: Subject, case_id: str | None) -> Sources:
+    """A file that cannot be read is refused: the guard would say nothing of what is in it."""
+    keys, baseline = sorted(keys_with_trials(stored), reverse=True), read_baseline(stored)
+    read = _runs_to_read(stored, keys, {subject.run, baseline.key if baseline else ""})
+    names, texts, own = stored_case_names(stored), set[str](), set[str]()
+    for held in _held(stored, read, baseline):
+        if not erased_token(held.case_id):
+            names[held.case_id] = "case"
+        if held.group:
+            names.setdefault(held.group, "group")
+        (own if held.case_id == case_id else texts).update(held.texts)
+    return Sources(Known(names, texts, own), len(read), len(keys))
+
+
+def stored_case_names(stored: StoredSuite) -> dict[str, TokenKind]:
+    """The ids and the groups that have a token already."""
+    rows = sorted(stored_names(stored), reverse=True)  # a case comes after a group of the same name, and wins
+    return {text: kind for kind, text in rows if kind in ("case", "group")}
+
+
+def present_cases(stored: StoredSuite) -> list[Case]:
+    """Those that are stored, and those of the worker's file if it can be read from here."""
+    with reading_cases(stored) as cases:
+        found = cases.at(version) if (version := cases.size().version) else []
+    if (served := read_served(stored)) and served.cases_file:
+        with suppress(Refusal):
+            found += given_cases(stored, served).cases
+    return found
+
+
+def _runs_to_read(stored: StoredSuite, keys: list[str], always: set[str]) -> list[str]:
+    others = [key for key in keys if key not in always]
+    sizes = accumulate(run_file(stored, key).stat().st_size for key in others)
+    fitting = (key for key, size in zip(others, sizes, strict=True) if size <= _OTHER_RUNS_BYTES)
+    return [*always.intersection(keys), *fitting]
+
+
+def _held(stored: StoredSuite, keys: list[str], baseline: Run | None) -> Iterator[HeldCase]:
+    for case in present_cases(stored):
+        yield HeldCase(case.id, _texts(case_to_json(case)), group=case.group)
+    yield from (HeldCase(case.case_id) for case in (baseline.results if baseline else ()))
+    for key in keys:
+        results = read_run(stored, key).results
+        yield from (HeldCase(case.case_id, list(exchanged(case))) for case in results)
+        for case_id, fields in read_case_fields(stored, key, [case.case_id for case in results]).items():
+            yield HeldCase(case_id, _texts(fields))
+        for case_id, note in read_case_notes(stored, key).items():
+            yield HeldCase(case_id, [note.expected or ""], group=note.group)
+        for case_id, passages in read_passages(stored, key).items():
+            yield HeldCase(case_id, [text for each in passages for text in each])
+
+
+def _texts(fields: Mapping[str, object]) -> list[str]:
+    """Each value apart, since a short one is sought whole."""
+    values = [value for name, value in fields.items() if name not in ("id", "group", "label", "canary")]
+    apart = (each for value in values for each in (value.values() if isinstance(value, dict) else [value]))
+    return [words_in(each, keys=False) for each in apart]

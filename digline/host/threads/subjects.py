@@ -1,0 +1,74 @@
+"""What a thread is about: whether there is such a case, and how it has done since."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from digline.core.document.classification import is_token
+from digline.core.phrases import say
+from digline.core.refusals import Conflict, NotFound
+from digline.core.threads import MOST_IN_A_THREAD, Subject
+from digline.store.erasure.eraser import carry_out
+from digline.store.index import case_scores
+from digline.store.index.backfill import Damaged
+from digline.store.index.scores import CaseInRun
+from digline.store.layout import StoredSuite, no_such_run
+from digline.store.locks import suite_lock
+from digline.store.runs import is_trial, keys_with_trials, run_file
+from digline.store.threads.table import Head
+
+THREAD_IS_FULL = (
+    say("This thread has {most} messages, and takes no more.", most=MOST_IN_A_THREAD),
+    say("Write about a later run."),
+)
+_LATER_RUNS = 20
+
+
+class Overtaken(Conflict):
+    """A thread has gone on since its page was opened."""
+
+
+def require_subject(stored: StoredSuite, key: str, token: str) -> Subject:
+    if not run_file(stored, key).exists():
+        raise no_such_run(key)
+    if token:
+        found = case_scores(stored, token, [key]).found[key] if is_token(token) else None
+        if isinstance(found, Damaged):
+            raise found.refusal
+        if found is None or found.status == "absent":
+            raise NotFound(say("That run has no case with this token."))
+    return Subject(key, token)
+
+
+@contextmanager
+def writing_about(stored: StoredSuite, subject: Subject) -> Iterator[None]:
+    """No erasure passes by meanwhile, and nothing is left of a run that has just been deleted."""
+    with suite_lock(stored):
+        carry_out(stored)
+        if not run_file(stored, subject.run).exists():
+            raise no_such_run(subject.run)
+        yield
+
+
+def later_pass(stored: StoredSuite, subject: Subject, timeout_s: float) -> str | None:
+    """The newest run or trial that passes a case which failed, unless the branch has failed it since."""
+    later = sorted((key for key in keys_with_trials(stored) if key > subject.run), reverse=True)
+    if not (subject.case and later):
+        return None
+    found = case_scores(stored, subject.case, [subject.run, *later[:_LATER_RUNS]], timeout_s).found
+    statuses = {key: each.status for key, each in found.items() if isinstance(each, CaseInRun)}
+    if statuses.pop(subject.run, None) not in ("fail", "error"):
+        return None
+    deciding = (key for key, status in statuses.items() if status == "pass" or not is_trial(stored, key))
+    return key if (key := next(deciding, None)) and statuses[key] == "pass" else None
+
+
+def event_fields(stored: StoredSuite, subject: Subject, message_id: str) -> dict[str, Any]:
+    cases = (subject.case,) if subject.case else ()
+    return {"suite": stored.name, "run": subject.run, "cases": cases, "message": message_id}
+
+
+def require_nothing_new(heads: Iterable[Head | None], seen: str) -> None:
+    """`seen` is the time of the last entry on the page from which a thread is closed."""
+    if any(head and head.at > seen for head in heads):
+        raise Overtaken(say("Something new was written meanwhile, so the thread stays open."))

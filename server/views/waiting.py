@@ -1,0 +1,89 @@
+"""What waits for you?"""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from digline.core.phrases import Phrase, say, say_n
+from digline.core.refusals import unless_refused
+from digline.core.threads import Subject
+from digline.host.access.named_view import NamedView
+from digline.host.access.suite_view import SuiteView
+from digline.host.requests.board import RequestRow
+from digline.host.runs.run_list import Listing
+from digline.server.request_context import RequestContext
+
+_ABOUT_THE_NEWEST: dict[str, Phrase] = {
+    "worse": say("A run to decide: it is worse"),
+    "loosened": say("A run to decide: it has cautions"),
+    "no_baseline": say("A run to decide: there is no baseline yet"),
+}
+
+
+class Task(NamedTuple):
+    symbol: str
+    words: Phrase
+    suite: SuiteView
+    url: str
+
+
+def tasks_in(
+    context: RequestContext,
+    suite: SuiteView,
+    listing: Listing | None,
+    open_requests: Sequence[RequestRow],
+    timeout_s: float,
+) -> Iterator[Task]:
+    """Only what this person can act on. What cannot be read is left to the suite's own pages to explain."""
+
+    def task(symbol: str, words: Phrase, route: str, **values: object) -> Task:
+        return Task(
+            symbol, words, suite, context.url_for(route, tenant=suite.tenant, suite=suite.name, **values)
+        )
+
+    def in_threads(words: Phrase, subjects: Sequence[Subject]) -> Task:
+        if len(subjects) > 1:
+            return task("chat", words, "threads")
+        return task("chat", words, "thread", key=subjects[0].run, case=subjects[0].case or None)
+
+    decides = isinstance(suite, NamedView) and suite.role == "owner"
+    if decides and (n := sum(row.status.state == "waiting" for row in open_requests)):
+        yield task("pause", say_n("{n} request to allow", "{n} requests to allow", n), "requests")
+    if suite.role != "reader" and (found := unless_refused(suite.threads.waiting, [])):
+        if suite.sees_names:
+            yield in_threads(say_n("{n} question to answer", "{n} questions to answer", len(found)), found)
+        else:
+            yield in_threads(say_n("{n} thread has a reply", "{n} threads have a reply", len(found)), found)
+    if decides and isinstance(suite, NamedView):
+        yield from _decisions(suite, listing, timeout_s, task)
+
+
+def _decisions(
+    suite: NamedView,
+    listing: Listing | None,
+    timeout_s: float,
+    task: Callable[..., Task],
+) -> Iterator[Task]:
+    if drafts := unless_refused(suite.threads.drafts, []):
+        words = say_n("{n} draft to release", "{n} drafts to release", len(drafts))
+        yield (
+            task("pencil", words, "threads")
+            if drafts[1:]
+            else task("pencil", words, "release", note=drafts[0][1].id)
+        )
+    run = listing.latest if listing else None
+    why = _ABOUT_THE_NEWEST.get(listing.tone_of(run)) if listing and run else None
+    if run and why and run.key not in (unless_refused(suite.dispositions, []) or {}):
+        yield task("report", why, "run", key=run.key)
+    if keys := unless_refused(lambda: suite.trials_to_decide(timeout_s), []):
+        words = say_n("{n} trial to decide", "{n} trials to decide", len(keys))
+        yield task("pair", words, "requests") if keys[1:] else task("pair", words, "run", key=keys[0])
+
+
+def failing_deliveries(context: RequestContext, suites: Sequence[SuiteView]) -> Iterator[Task]:
+    """They are a tenant's, and any of its suites has them on its Settings page."""
+    for suite in {each.tenant: each for each in suites if isinstance(each, NamedView)}.values():
+        sends = context.sends_mail or context.channels_of(suite.tenant)
+        if sends and suite.role == "owner" and (n := unless_refused(suite.failing_deliveries, [])):
+            words = say_n("{n} notification was not delivered", "{n} notifications were not delivered", n)
+            url = context.url_for("settings", tenant=suite.tenant, suite=suite.name)
+            yield Task("bell", words, suite, f"{url}#notifications")

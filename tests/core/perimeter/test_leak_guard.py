@@ -1,0 +1,52 @@
+import pytest
+
+from digline.core.perimeter.leak_guard import Known, guard
+
+KNOWN = Known(
+    {"refund": "case", "Private banking": "group", "7": "case"},
+    [
+        "I moved to Via Roma last week and lost my card, order 88123456",
+        '{"who": "Jos\\u00e9 Ferrer"}',
+        "Ottavia",
+        "yes",
+    ],
+    ["Hello, this is Quaglia speaking"],
+)
+
+
+def guarded(text, keep=()):
+    return guard([text], KNOWN, lambda kind, name: f"<{kind}>", keep)
+
+
+def test_ids_and_groups_become_tokens_and_a_row_number_does_not():
+    found = guarded("Refund, of PRIVATE\nBANKING, takes 7 days")
+    assert found.texts == ["<case>, of <group>, takes 7 days"] and found.findings == []
+
+
+def test_a_name_that_is_kept_needs_a_tick():
+    found = guarded("A refund for private banking", keep=["<case>"])
+    assert found.texts == ["A refund for <group>"] and found.findings == [("refund", "kept")]
+
+
+@pytest.mark.parametrize(
+    ("text", "passage", "why"),
+    [
+        ("She says: LAST WEEK, and lost my card!", "LAST WEEK, and lost my card", "shared"),
+        ("It is in via roma", "via roma", "shared"),
+        ("See 88123456.", "88123456", "shared"),
+        ("For Ferrer José", "Ferrer José", "shared"),
+        ("ask ottavia", "ottavia", "shared"),
+        ("Mrs Quaglia wrote", "Quaglia", "shared"),
+        ("Write to a.b@example.com today", "a.b@example.com", "personal"),
+        ("IT60\xa0X054\xa02811\xa01010\xa00000\xa00123\xa0456", None, "personal"),
+        ("CF RSSMRA85T10A562S", "RSSMRA85T10A562S", "personal"),
+        ("Call 347 1234567", "347 1234567", "personal"),
+    ],
+)
+def test_what_is_highlighted(text, passage, why):
+    found = guarded(text)
+    assert found.findings == [(passage or text, why)] and found.texts == [text]
+
+
+def test_ordinary_words_are_left_alone():
+    assert guarded("Yes: hello is missing, and the answer lost the fee of last week.").findings == []
