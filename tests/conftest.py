@@ -14,7 +14,8 @@ from tools.system_packages import bubblewrap
 pytest_plugins = [
     f"tests.support.{name}"
     for name in (
-        "site", "talk",
+        "site",
+        "talk",
         "answering",
         "editable",
         "kept",

@@ -113,6 +113,11 @@ class _Round:
         wait_until(lambda: not self._left_behind(), "a process stayed behind", seconds=5)
 
     def _kill_soon(self, process: subprocess.Popen) -> None:
+        """Mostly once the request is there, since a busy machine takes most of the time to get so far."""
+        if self._chance.random() < 0.9:
+            wait_until(
+                lambda: any(each.commit == self._commit for each in self._site.requests()), "not asked"
+            )
         time.sleep(self._chance.uniform(0, _SECONDS))
         process.kill()
         process.wait()

@@ -7,15 +7,20 @@ import pytest
 from playwright.sync_api import expect
 
 from digline.core.cases import Case
+from digline.core.threads import Subject
+from digline.host.accounts.people import accounts_of
 from digline.host.activity import Actor
 from digline.host.cases.case_edits import add_case
 from digline.host.cases.drafts import variable_field
 from digline.host.clock import timestamp
 from digline.host.requests.asking import ask_as_house
+from digline.host.threads.comments import add_note
 from digline.server.routes import ROUTES
 from digline.store.activity_log import ActivityLog
 from digline.store.name_table import minting
 from digline.store.runs import read_run, write_run
+from digline.store.subscriptions import Subscriptions
+from digline.store.threads.notes import NOTES
 
 # By the name of its route: the field to type in, the text, and the button.
 FORMS = {
@@ -31,10 +36,20 @@ FORMS = {
     "preview": ("#reason", "From the call centre", "Import the cases"),
     "restore": ("#reason", "It was better before", "Restore this version"),
     "review": ("#remark", "It leaves out the fee", "Wrong"),
+    "ask": ("#text", "What changed?", "Send to the owner"),
+    "comment": ("#text", "It is the new prompt", "Comment"),
+    "reply": ("#text", "It is the new prompt", "Preview as a reply"),
+    "release": ("#text", "It is the new prompt", "Preview again"),
+    "new_stand_in": (f"#{variable_field('domanda')}", "Siete aperti il sabato?", "Save"),
+    "stand_in": (f"#{variable_field('domanda')}", "Siete aperti il sabato?", "Save"),
+    "subscription": ("#address", "giulia@example.com", "Save"),
 }
-MISTAKES = {"save_case": "subito", "settings": "a third", "people": "no such/name"} | dict.fromkeys(
-    ["preview", "restore", "review"], "x" * 2001
-)
+MISTAKES = {
+    "save_case": "subito",
+    "settings": "a third",
+    "people": "no such/name",
+    "subscription": "giulia",
+} | dict.fromkeys(["preview", "restore", "review"], "x" * 2001)
 SEARCHES = {"run", "suite", "cases"}
 BUTTONS = {"run_now": ("", "Run now"), "decide_request": ("/requests", "Allow")}  # with the page that has it
 NOT_KEPT = {"login", "logout", "password", "upload"}
@@ -56,7 +71,9 @@ def sign_in(demo, page, role="owner"):
 
 def acts(demo):
     entries = ActivityLog(demo.store, demo.stored.tenant).entries()
-    return [entry.event for entry in entries if entry.event.action not in ("read", "signed_in", "signed_out")]
+    with NOTES.reading(demo.stored) as notes:  # neither these nor people's addresses are in the log
+        unlogged = [*notes.where(), *Subscriptions(accounts_of(demo.store)).of(demo.stored.tenant).items()]
+    return [e.event for e in entries if e.event.action not in ("read", "signed_in", "signed_out")] + unlogged
 
 
 def upload(page):
@@ -76,9 +93,16 @@ class Form:
             values["key"] = trial.key
         if name == "restore":
             add_case(demo.stored, Case("later", {"domanda": "Perché?"}), by="editor", reason="")
+        if name in ("release", "stand_in"):
+            kind, text = (
+                ("reply", "So far") if name == "release" else (name, '{"vars": {"domanda": "So far"}}')
+            )
+            subject = Subject(values["key"], values["token"])
+            values["note"] = add_note(demo.stored, Actor(demo.store, "owner"), subject, kind, text)
+        self.role = "house" if name == "ask" else "owner"
         path = POSTED["upload" if name == "preview" else name]
         self.page = demo.open(
-            "owner",
+            self.role,
             path.format(tenant=demo.stored.tenant, suite=demo.stored.name, **values)[1:],
             scripts=False,
         )
@@ -108,7 +132,7 @@ def test_a_form_outlives_its_sign_in(demo, name):
     form.page.context.clear_cookies()
     form.send()
     expect(form.page.locator("main")).to_contain_text("Sign in again to go back to it")
-    sign_in(demo, form.page)
+    sign_in(demo, form.page, form.role)
     form.expect_back()
     form.page.reload()
     form.expect_back()
@@ -116,7 +140,7 @@ def test_a_form_outlives_its_sign_in(demo, name):
     other_tab = form.page.context.new_page()
     form.page.context.clear_cookies()
     other_tab.goto(demo.url)
-    sign_in(demo, other_tab)
+    sign_in(demo, other_tab, form.role)
     form.send()
     form.expect_back()
     assert acts(demo) == before
@@ -146,7 +170,7 @@ def test_a_form_that_changes_something_does_it_once(demo, name):
     form.page.on("request", lambda request: request.method == "POST" and sent.append(request))
     form.send()
     once = acts(demo)
-    assert len(once) > len(before)
+    assert once != before
     form.page.request.fetch(sent[0])  # a double click
     form.page.reload()
     form.page.go_back()
@@ -171,6 +195,15 @@ def test_a_button_outlives_its_sign_in_and_acts_once(demo, name):
         expect(each.get_by_role("alert")).to_contain_text(re.compile("is (allowed|requested)"))
         each.reload()
     assert len(acts(demo)) == len(before) + 1
+
+
+@pytest.mark.parametrize("name", ["comment", "subscription"])
+def test_what_was_typed_does_not_come_back_to_someone_from_the_house(demo, name):
+    form = Form(demo, name)
+    form.page.context.clear_cookies()
+    form.send()
+    sign_in(demo, form.page, "house")
+    assert "was not sent" in form.page.content() and form.text not in form.page.content()
 
 
 def test_after_the_sign_in_ended_a_download_and_signing_out_lead_to_signing_in(demo):

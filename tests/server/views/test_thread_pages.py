@@ -33,7 +33,7 @@ def all_that_the_house_gets(talk):
             path = template.format(key=key, token=talk.token, **values)
             if method == "GET" and not path.endswith(".xlsx"):  # which has the time in it
                 reply = (talk.api if path.startswith("/api") else talk.house).get(path, params={"case": case})
-                got[path, case] = (reply.status_code, reply.text)
+                got[path, case] = (reply.status_code, re.sub(r"\d+ (second|minute)s? ago", "", reply.text))
     return got
 
 
@@ -162,7 +162,7 @@ def test_threads_and_stand_ins_go_with_their_run(talk, cli, how):
     if how == "delete":
         cli("delete", "--run", talk.worse)
     else:
-        cli("prune", "--keep-days", 0, "--yes")
+        cli("prune", "--keep-days", 0)
     assert [each["run"] for each in talk.threads()] == [talk.first]
     assert not any(MARKER.encode() in area.file(talk.stored).read_bytes() for area in (MESSAGES, NOTES))
 
