@@ -4,8 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
-from urllib.parse import quote
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, cast
 
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
@@ -55,14 +54,13 @@ class Destinations:
     def channels_of(self, tenant: str) -> list[str]:
         return [route for route, channel in self.channels.items() if channel.tenant == tenant]
 
-    def mail_to(self, address: str) -> str:
-        assert self.mail is not None
-        return f"{self.mail}{'&' if '?' in self.mail else '?'}to={quote(address, safe='')}"
 
-
-def send(url: str, title: str, body: str) -> str | None:
+def send(url: str, title: str, body: str, *, mail_to: str = "") -> str | None:
     """Returns why it failed, if it did."""
-    result = _service(url).notify(body, title, body_format="text", timeout=_LONGEST_ATTEMPT_S)
+    service = _service(url)
+    if mail_to:  # not in the URL, where apprise reads d'angelo@example.com as angelo@example.com
+        cast(Any, service[0]).targets = [(False, mail_to)]
+    result = service.notify(body, title, body_format="text", timeout=_LONGEST_ATTEMPT_S)
     return None if result else " ".join(entry.message for entry in result.logs()) or "No answer."
 
 

@@ -129,22 +129,22 @@ class Notifier:
             if (address := self._address(delivery)) is None:
                 self._outbox.drop(delivery)
                 continue
-            (url, locale), notice = address, delivery.notice
+            (url, mail_to, locale), notice = address, delivery.notice
             link = self._destinations.public_url + self._path_of(notice)
-            why = send(url, *notice_wording.message(notice, link, language(locale)))
+            why = send(url, *notice_wording.message(notice, link, language(locale)), mail_to=mail_to)
             if why is None:
                 self._outbox.sent(delivery, timestamp())
             elif not self._stopping.is_set():
                 _log.warning("A notification for %s was not delivered: %s", notice.tenant, visible(why))
                 self._put_off(delivery)
 
-    def _address(self, delivery: Delivery) -> tuple[str, str] | None:
-        """With its language. None for someone who has since lost their role, or taken their address out."""
+    def _address(self, delivery: Delivery) -> tuple[str, str, str] | None:
+        """A URL, an e-mail address and a language. None for someone who no longer has a role or an address."""
         route, account = delivery.recipient
         if route != MAIL:
-            return self._destinations.channels[route].url, self._destinations.locale
+            return self._destinations.channels[route].url, "", self._destinations.locale
         found = self._subscriptions.of(delivery.notice.tenant).get(account)
-        return (self._destinations.mail_to(found.address), found.locale) if found else None
+        return (self._destinations.mail or "", found.address, found.locale) if found else None
 
     def _put_off(self, delivery: Delivery) -> None:
         now = datetime.now(UTC)
