@@ -72,7 +72,8 @@ def test_a_question_a_stand_in_and_a_mended_application(pipeline, browser, cli, 
 
         cli("pull", *named, "--stand-ins", home / "stand-ins.json")
         assert not passes_at_home(function_that(FAULT))
-        assert passes_at_home(mended := function_that("pass  # accents are welcome"))
+        mended = function_that("pass  # accents are welcome")
+        assert passes_at_home(mended)
         pipeline.ask(pipeline.pull_request(mended, on=red), "--wait", 60, expect=0)
 
         house = dashboard.open("house")

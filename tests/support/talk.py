@@ -83,7 +83,8 @@ class Talk(Server):
         return self.owner.submit(preview, **{"act": "release", **text, **fields})
 
     def reply(self, text, **where):
-        assert self.release(preview := self.draft(text, **where)).status_code == 303
+        preview = self.draft(text, **where)
+        assert self.release(preview).status_code == 303
         return preview
 
     def stand_in(self, question, **fields):

@@ -47,10 +47,11 @@ class Notifier:
     @contextmanager
     def running(self) -> Iterator[None]:
         """A delivery that hangs is left behind at the end, and made again by the next server."""
-        with self._telling_faults():
-            logs = {tenant: ActivityLog(self._store, tenant) for tenant in tenants_in(self._store)}
-            last = {tenant: log.last_number() for tenant, log in logs.items()}
-            self._outbox.begin(last, self._destinations.routes)
+        last: dict[str, int] = {}
+        for tenant in tenants_in(self._store):
+            with self._telling_faults():
+                last[tenant] = ActivityLog(self._store, tenant).last_number()
+        self._outbox.begin(last, self._destinations.routes)
         (thread := threading.Thread(target=self._work, daemon=True)).start()
         try:
             yield
@@ -139,7 +140,7 @@ class Notifier:
                 self._put_off(delivery)
 
     def _address(self, delivery: Delivery) -> tuple[str, str, str] | None:
-        """A URL, an e-mail address and a language. None for someone who no longer has a role or an address."""
+        """A URL, an e-mail address and a language. None for someone who has lost either role or address."""
         route, account = delivery.recipient
         if route != MAIL:
             return self._destinations.channels[route].url, "", self._destinations.locale
