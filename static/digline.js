@@ -14,8 +14,16 @@ let typed = false;
 document.addEventListener("input", (event) => (typed ||= !event.target.closest("[role=search], .chooser")));
 document.addEventListener("click", (event) => {
   const languages = event.target.closest("#languages");
-  if (languages && typed && !confirm(languages.dataset.warning)) event.preventDefault();
+  if (!(languages && typed)) return;
+  if (confirm(languages.dataset.warning)) unsent = null;
+  else event.preventDefault();
 });
+
+// Nor is a longer text lost to a reload or a link without a word.
+let unsent = null;
+document.addEventListener("input", (event) => (unsent = event.target.closest("textarea") ?? unsent));
+document.addEventListener("submit", () => (unsent = null));
+addEventListener("beforeunload", (event) => unsent?.value.trim() && event.preventDefault());
 
 // One key presses the button that names it, unless the key is being typed into a field.
 document.addEventListener("keydown", (event) => {

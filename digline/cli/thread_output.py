@@ -32,7 +32,7 @@ def print_thread(terminal: Terminal, thread: SharedThread) -> None:
                     terminal,
                     f"{terminal.words.spell(row.name or case_wording.field_name(row.field))}: {row.text}",
                 )
-            terminal.line(say("Fetch it with: digline pull --stand-ins FILE"), indent=2)
+            terminal.line(thread_wording.TO_FETCH, indent=2)
         else:
             _quote(terminal, message.text)
     if thread.passes_in:

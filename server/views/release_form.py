@@ -46,6 +46,7 @@ def submit(context: RequestContext, owner: OwnerActs) -> Response:
             owner.withdraw(note.id)
         elif act == "discard":
             owner.discard(note.id, seen=seen)
+            return context.redirect(thread_url(context, subject, "discarded"))
         else:
             if note.kind == "reply" and _was_retyped(context):
                 owner.rewrite_reply(note.id, context.field("text"), seen=seen)

@@ -50,7 +50,7 @@ def save(context: RequestContext, editor: EditorActs) -> Response:
     try:
         if context.field("act") == "discard":
             editor.discard_stand_in(note.id, seen=seen)
-            return context.redirect(thread_url(context, subject))
+            return context.redirect(thread_url(context, subject, "discarded"))
         text = typed_stand_in(original, original.variables_with(note.text), typed_draft(context))
         if edition_of(text) != seen:
             editor.rewrite_stand_in(note.id, text, seen=seen)

@@ -58,7 +58,11 @@ def ask(context: RequestContext, house: HouseActs) -> Response:
 def comment(context: RequestContext, reader: ReaderActs) -> Response:
     subject = asked_subject(context, reader.view)
     try:
-        reader.comment(subject, context.field("text"))
+        if context.field("delete"):
+            _require_nothing_typed(context)
+            reader.delete_comment(subject, context.field("delete"))
+        else:
+            reader.comment(subject, context.field("text"))
     except Refusal as refusal:
         return page(context, reader.view, refusal)
     return _back(context, subject.case)
@@ -88,8 +92,8 @@ def asked_subject(context: RequestContext, suite: SuiteView) -> Subject:
     return subject
 
 
-def thread_url(context: RequestContext, subject: Subject) -> str:
-    return context.url_for("thread", key=subject.run, case=subject.case or None)
+def thread_url(context: RequestContext, subject: Subject, done: str | None = None) -> str:
+    return context.url_for("thread", key=subject.run, case=subject.case or None, done=done)
 
 
 def on_a_runs_page(suite: SuiteView, reference: str, faults: list[Refusal]) -> dict[str, object]:

@@ -49,10 +49,12 @@ def tasks_in(
     if decides and (n := sum(row.status.state == "waiting" for row in open_requests)):
         yield task("pause", say_n("{n} request to allow", "{n} requests to allow", n), "requests")
     if suite.role != "reader" and (found := unless_refused(suite.threads.waiting, [])):
-        if suite.sees_names:
-            yield in_threads(say_n("{n} question to answer", "{n} questions to answer", len(found)), found)
-        else:
-            yield in_threads(say_n("{n} thread has a reply", "{n} threads have a reply", len(found)), found)
+        words = {
+            "owner": say_n("{n} question to answer", "{n} questions to answer", len(found)),
+            "editor": say_n("{n} question to help with", "{n} questions to help with", len(found)),
+            "house": say_n("{n} thread has a reply", "{n} threads have a reply", len(found)),
+        }
+        yield in_threads(words[suite.role], found)
     if decides and isinstance(suite, NamedView):
         yield from _decisions(suite, listing, timeout_s, task)
 

@@ -32,7 +32,7 @@ def test_a_question_a_stand_in_and_a_mended_application(pipeline, browser, cli, 
     with ExitStack() as stack:
         dashboard = Dashboard(browser, pipeline.store, dict.fromkeys(ROLE_OF, PASSWORD), stack)
         editor = dashboard.open("editor")
-        editor.get_by_role("link", name="1 question to answer").click()
+        editor.get_by_role("link", name="1 question to help with").click()
         expect(editor.get_by_role("heading", level=1)).to_have_text("niccolò-17")
         editor.get_by_label("Your message").fill("Niccolò has an accent, I think")
         editor.get_by_role("button", name="Comment").click()

@@ -331,6 +331,15 @@ def test_an_erasure_comes_back_with_the_cases_that_were_unticked(demo):
     expect(page.locator("[name=confirm]")).not_to_be_checked()
 
 
+def test_a_reload_asks_before_it_empties_a_text(demo):
+    page = demo.open("editor", f"{demo.suite}/runs/latest/thread")
+    page.fill("#text", "Half written")
+    page.once("dialog", lambda dialog: dialog.dismiss())
+    with page.expect_event("dialog"):
+        page.evaluate("setTimeout(() => location.reload())")
+    expect(page.locator("#text")).to_have_value("Half written")
+
+
 def test_the_language_switch_asks_before_it_empties_a_form(demo):
     page = demo.open("owner", f"{demo.suite}/runs/latest/promote")
     page.fill("#reason", "Half written")

@@ -10,6 +10,7 @@ from digline.core.phrases import say
 from digline.core.threads import require_message
 from digline.host.house.client import OwnersServer, no_such_subject
 from digline.report.json_output import OUTPUT_VERSION
+from digline.report.wording import thread_wording
 
 _case = click.option("--case", "token", metavar="TOKEN", help="The case that it is about.")
 
@@ -27,7 +28,11 @@ def ask(
     owner = OwnersServer(server, tenant, name, terminal.locale)
     thread = owner.write(reference, token, require_message(text))
     terminal.line(say("Sent. {subject}", subject=subject_of(thread)), colour="green")
-    terminal.line(say("Read the replies with: digline threads"), aside=True)
+    if reference == "latest":
+        terminal.line(
+            say("That is the newest run of the branch. For a pull request, give --run."), aside=True
+        )
+    terminal.line(thread_wording.with_the_address(say("Read the replies"), "digline threads"), aside=True)
 
 
 @click.command()

@@ -154,9 +154,11 @@ def _write_stand_ins(terminal: Terminal, cases: list[Case], path: Path) -> None:
         if not (found and all(case.id.startswith("stand-in.") for case in found)):
             raise Refusal(say("{path} exists already.", path=str(path)), say("Write it somewhere else."))
     if not cases:
-        raise Refusal(
-            say("No stand-in is released, so nothing was written."), say("Ask for one with: digline ask")
-        )
+        terminal.line(say("No stand-in is released."), colour="yellow")
+        if path.is_file():
+            path.unlink()
+            terminal.line(say("Those in {path} were taken back, so it is removed.", path=str(path)))
+        return
     terminal.document(write_case_file(cases, ending), path)
     terminal.line(
         say_n("{n} stand-in is in {path}.", "{n} stand-ins are in {path}.", len(cases), path=str(path))

@@ -20,7 +20,7 @@ from digline.host.house.client import OwnersServer
 from digline.host.house.gate import NAMES_ARE_ABSENT, labels_from
 from digline.host.house.requesting import Answer, request_run
 from digline.report.gate.summary import GateSummary
-from digline.report.wording import request_wording, verdict_wording
+from digline.report.wording import request_wording, thread_wording, verdict_wording
 
 EXIT_NOT_FINISHED = 75
 _LONGEST_WAIT = 7 * 24 * 3600
@@ -126,8 +126,9 @@ def _in_brief(answer: Answer) -> tuple[int, State, list[Phrase], dict[str, Any]]
 def _about(status: RequestStatus) -> list[Phrase]:
     reused = [say("The same files and cases had been run before, so this is that result.")]
     retrying = request_wording.retrying(status.result) if status.result else []
-    hint = say("Ask the owner of the data with: digline ask --run {key} --case TOKEN TEXT", key=status.run)
-    asking = [hint] if status.run and status.exit_code and status.house_sees == "tokens" else []
+    command = f"digline ask --run {status.run}{' --case TOKEN' * (status.house_sees == 'tokens')} TEXT"
+    asking = [thread_wording.with_the_address(say("Ask the owner of the data"), command)]
+    asking = asking if status.run and status.exit_code else []
     return [say("Request {id}", id=status.id), *(reused if status.reused else ()), *retrying, *asking]
 
 

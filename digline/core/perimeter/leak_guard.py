@@ -9,15 +9,17 @@ from typing import Literal, NamedTuple, TypeVar, cast
 
 from digline.core.checks.pii import ITALIAN_PII
 from digline.core.checks.scripts import plainly
-from digline.core.perimeter.mentions import WORD, Mentions, located_words, unescaped
+from digline.core.perimeter.mentions import WORD, Mentions, located_words, plain_words, unescaped
 from digline.core.perimeter.projection import TokenKind
 from digline.core.spelling import plain
 
 T = TypeVar("T")
-Kind = Literal["kept", "personal", "shared"]
+Kind = Literal["kept", "name", "personal", "shared"]
 PASSAGE_WORDS = 4
 _SHORTEST_CODE = 5  # of a word with a digit in it, such as an order's number
 _WITHIN_A_SENTENCE = re.compile(r"(?<=[^\W_][ '’]|, )[^\W\d_]{3,}")
+
+_NUMBER = re.compile(r"\d[\d.,/]{2,}\d|\d{3}")
 
 
 class Piece(NamedTuple):
@@ -66,11 +68,13 @@ def guard(
     """Names become tokens, unless `keep` has the token. What may be someone's is marked."""
     mentions = Mentions(filter(_could_name_someone, known.names))
     shared = _Shared(texts, known)
+    parts = _parts_of(name for name, kind in known.names.items() if kind == "case")
     names: dict[str, Replaced] = {}
 
     def guarded(text: str) -> list[Piece]:
         marks: list[str] = [""] * len(text)
-        for kind, spans in (("shared", shared.spans_in(text)), ("personal", _personal(text))):
+        found = {"name": _among(parts, text), "shared": shared.spans_in(text), "personal": _personal(text)}
+        for kind, spans in found.items():
             for start, end in spans:
                 marks[start:end] = [kind] * (end - start)
         letters = list(text)
@@ -93,6 +97,19 @@ def _could_name_someone(name: str) -> bool:
     return len(name) > 1 and not (name.isdigit() and len(name) < _SHORTEST_CODE)
 
 
+def _parts_of(ids: Iterable[str]) -> dict[str, bool]:
+    """The words of the ids, such as a surname, and whether any id has that one with a capital."""
+    words = {word for each in ids for word in WORD.findall(each) if len(word) > 2 and not word[0].isdigit()}
+    return {_plain(word): False for word in words} | {_plain(word): True for word in words if word.istitle()}
+
+
+def _among(parts: Mapping[str, bool], text: str) -> Iterator[tuple[int, int]]:
+    """With no capital on either side, a word such as the `card` of `lost-card` is an ordinary one."""
+    for start, end, word in located_words(text):
+        if word in parts and (parts[word] or text[start].isupper()):
+            yield start, end
+
+
 def _personal(text: str) -> Iterator[tuple[int, int]]:
     """Sought with each letter in its plainest form, so that a no-break space hides nothing."""
     forms = [plainly(letter) for letter in text]
@@ -108,7 +125,7 @@ class _Shared:
     """The stretches of some texts that a stored one has too.
 
     A stretch is a few words in a row, a pair with capitals, a code, or the whole of a short stored text.
-    Of the case's own texts it is also any word with a capital within a sentence.
+    Of the case's own texts it is also a word with a capital within a sentence, or an amount or a date.
     """
 
     def __init__(self, texts: Sequence[str], known: Known) -> None:
@@ -122,6 +139,7 @@ class _Shared:
             self._read(unescaped(stored))
         names = (word for text in known.own for word in _WITHIN_A_SENTENCE.findall(unescaped(text)))
         self._found |= {(plain(word),) for word in names if word[0].isupper()}
+        self._found |= {plain_words(number) for text in known.own for number in _NUMBER.findall(text)}
 
     def spans_in(self, text: str) -> Iterator[tuple[int, int]]:
         words = located_words(text)

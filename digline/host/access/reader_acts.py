@@ -4,7 +4,7 @@ from digline.core.roles import Role
 from digline.core.threads import Subject, require_message
 from digline.host.access.named_view import NamedView
 from digline.host.activity import Actor
-from digline.host.threads.comments import add_note
+from digline.host.threads.comments import add_note, delete_comment
 from digline.store.layout import StoredSuite
 
 
@@ -16,3 +16,7 @@ class ReaderActs:
 
     def comment(self, subject: Subject, typed: str) -> str:
         return add_note(self._stored, self._actor, subject, "comment", require_message(typed))
+
+    def delete_comment(self, subject: Subject, note_id: str) -> None:
+        only_of = None if self.view.role == "owner" else self._actor.name
+        delete_comment(self._stored, subject, note_id, only_of=only_of)

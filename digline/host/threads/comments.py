@@ -9,7 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from digline.core.phrases import say
-from digline.core.refusals import Conflict, NotFound
+from digline.core.refusals import Conflict, Forbidden
 from digline.core.threads import MOST_IN_A_THREAD, Message, Subject
 from digline.host.activity import Actor
 from digline.host.clock import timestamp
@@ -37,7 +37,7 @@ def read_note(stored: StoredSuite, note_id: str) -> tuple[Subject, Note]:
     with NOTES.reading(stored) as table:
         if found := table.find(note_id):
             return found
-    raise NotFound(say("This draft has been discarded."))
+    raise Conflict(say("This has been discarded meanwhile, or its case has been erased."))
 
 
 def released_as(stored: StoredSuite, note_id: str) -> Message | None:
@@ -73,6 +73,16 @@ def discard(stored: StoredSuite, note_id: str, *, seen: str) -> None:
     change_draft(stored, note_id, lambda note: require_edition(note, seen))
 
 
+def delete_comment(stored: StoredSuite, subject: Subject, note_id: str, *, only_of: str | None) -> None:
+    """With `only_of`, it has to be that person's own."""
+    with writing_about(stored, subject), NOTES.changing(stored) as table:
+        for note in table.about(subject):
+            if (note.id, note.kind) == (note_id, "comment"):
+                if only_of not in (None, note.by):
+                    raise Forbidden(say("Only an owner can delete someone else's comment."))
+                table.remove(note.id)
+
+
 def edition_of(text: str) -> str:
     """By which a form says what it showed."""
     return hashlib.sha256(text.encode()).hexdigest()[:16]
@@ -82,7 +92,7 @@ def require_edition(note: Note, seen: str) -> None:
     if edition_of(note.text) != seen:
         raise Conflict(
             say("{who} changed this draft while you had it open. Nothing was changed.", who=note.by),
-            say("The page shows both. Save again to replace theirs with yours."),
+            say("The page shows both. Send the form again to replace theirs with yours."),
         )
 
 

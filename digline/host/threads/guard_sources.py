@@ -11,6 +11,7 @@ from digline.core.ceilings import MEGABYTE
 from digline.core.document.run import Run
 from digline.core.perimeter.erased_cases import erased_token, exchanged
 from digline.core.perimeter.leak_guard import Known
+from digline.core.perimeter.mentions import located_words
 from digline.core.perimeter.projection import TokenKind
 from digline.core.refusals import Refusal
 from digline.core.threads import Subject
@@ -19,7 +20,7 @@ from digline.store.baselines import read_baseline
 from digline.store.case_notes import read_case_notes
 from digline.store.holdings import HeldCase, words_in
 from digline.store.layout import StoredSuite
-from digline.store.name_table.table import stored_names
+from digline.store.name_table.table import erased_cases, stored_names
 from digline.store.passages import read_passages
 from digline.store.requests.worker_state import read_served
 from digline.store.run_inputs import read_case_fields
@@ -36,7 +37,7 @@ class Sources(NamedTuple):
     runs: int
 
 
-def guard_sources(stored: StoredSuite, subject: Subject, case_id: str | None) -> Sources:
+def guard_sources(stored: StoredSuite, subject: Subject, case_id: str | None, written: list[str]) -> Sources:
     """A file that cannot be read is refused: the guard would say nothing of what is in it."""
     keys, baseline = sorted(keys_with_trials(stored), reverse=True), read_baseline(stored)
     read = _runs_to_read(stored, keys, {subject.run, baseline.key if baseline else ""})
@@ -47,6 +48,7 @@ def guard_sources(stored: StoredSuite, subject: Subject, case_id: str | None) ->
         if held.group:
             names.setdefault(held.group, "group")
         (own if held.case_id == case_id else texts).update(held.texts)
+    names |= dict.fromkeys(_erased_ids(stored, written), "case")
     return Sources(Known(names, texts, own), len(read), len(keys))
 
 
@@ -64,6 +66,17 @@ def present_cases(stored: StoredSuite) -> list[Case]:
         with suppress(Refusal):
             found += given_cases(stored, served).cases
     return found
+
+
+def _erased_ids(stored: StoredSuite, written: list[str]) -> Iterator[str]:
+    """Only a digest is left of each, so it is found only as it was spelt."""
+    erased = erased_cases(stored)
+    for text in written if erased.tokens else ():
+        words = located_words(text)
+        stretches = (
+            text[first.start : last.end] for n, first in enumerate(words) for last in words[n : n + 6]
+        )
+        yield from filter(erased.token_of, stretches)
 
 
 def _runs_to_read(stored: StoredSuite, keys: list[str], always: set[str]) -> list[str]:

@@ -52,8 +52,8 @@ def preview_release(stored: StoredSuite, note_id: str, keep: Collection[str]) ->
         require_draft(stored, note)
         with resolving(stored) as names:
             case_id = names("case", subject.case)
-        known, *runs = guard_sources(stored, subject, case_id)
         written = texts_in(note.kind, note.text)
+        known, *runs = guard_sources(stored, subject, case_id, written)
         with minting(stored) as mint:
             guarded = guard(written, known, mint, keep)
     if note.kind != "stand_in":

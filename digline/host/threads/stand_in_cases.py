@@ -15,7 +15,7 @@ from digline.core.cases import LIST_FIELDS, Case
 from digline.core.document.run import CaseResult
 from digline.core.events import StandInTried
 from digline.core.phrases import Phrase, say
-from digline.core.refusals import Conflict, NotFound, Refusal
+from digline.core.refusals import Conflict, Refusal
 from digline.core.threads import Likeness, Subject
 from digline.core.verdicts import Status
 from digline.host.activity import Actor
@@ -60,7 +60,7 @@ def original_of(stored: StoredSuite, subject: Subject) -> Original:
         case_id = names("case", subject.case)
     run = read_run(stored, subject.run)
     if (result := next((each for each in run.results if each.case_id == case_id), None)) is None:
-        raise NotFound(say("That run has no case with this token."))
+        raise Conflict(say("This case has been erased, so it can have no stand-in."))
     fields = read_case_fields(stored, run.key, [result.case_id])[result.case_id]
     present = () if "vars" in fields else present_cases(stored)  # a run without answers keeps no question
     kept = {"id": case_id, **{name: value for name, value in fields.items() if name in _SHOWN}}

@@ -3,7 +3,7 @@
 from digline.core.notices import Interest, Notice, NoticeKind
 from digline.core.phrases import Phrase, say
 from digline.report.language import Language
-from digline.report.wording import request_wording, verdict_wording
+from digline.report.wording import request_wording
 
 INTERESTS: dict[Interest, Phrase] = {
     "runs": say("A run is worse, could not be judged or failed to start, and the first good one after that"),
@@ -13,7 +13,7 @@ INTERESTS: dict[Interest, Phrase] = {
     "baselines": say("A baseline is approved"),
 }
 _HEADLINES: dict[NoticeKind, Phrase] = {
-    "bad_run": verdict_wording.STATE_WORDS["unjudged"],
+    "bad_run": say("A run could not be judged"),
     "good_again": say("The suite runs well again"),
     "attempt_failed": say("An attempt to run the suite failed"),
     "request": say("A request waits for permission"),
@@ -26,9 +26,9 @@ _HEADLINES: dict[NoticeKind, Phrase] = {
 
 
 def headline(notice: Notice) -> Phrase:
-    if notice.kind == "bad_run" and notice.tally:
-        return request_wording.title(notice.tally)
-    return _HEADLINES[notice.kind]
+    return (
+        say("A run is worse") if notice.tally and notice.tally.state == "worse" else _HEADLINES[notice.kind]
+    )
 
 
 def message(notice: Notice, link: str, words: Language) -> tuple[str, str]:

@@ -14,6 +14,7 @@ LIMIT = say("Up to {most} characters.", most=LONGEST_TEXT)
 FINDINGS = {
     "personal": say("It looks like personal data."),
     "shared": say("A stored question or answer has this too."),
+    "name": say("It is part of a case's name."),
     "kept": say("It is the name of a case or a group."),
 }
 GONE = {
@@ -29,3 +30,12 @@ def passes_in(key: str) -> Phrase:
 def house_author(by: str) -> Phrase:
     name = say("API token {id}", id=by.removeprefix("token:")) if by.startswith("token:") else by
     return say("Software house: {who}", who=name)
+
+
+def with_the_address(purpose: Phrase, command: str) -> Phrase:
+    return say(
+        "{purpose} with: {command}, adding --from, --tenant and --name.", purpose=purpose, command=command
+    )
+
+
+TO_FETCH = with_the_address(say("Fetch it"), "digline pull --stand-ins FILE")

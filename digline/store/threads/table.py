@@ -10,7 +10,7 @@ from typing import Generic, Literal, NamedTuple, Protocol, TypeVar
 import msgspec
 
 from digline.cases.stand_in_texts import texts_of, with_texts
-from digline.core.perimeter.mentions import Mentions
+from digline.core.perimeter.mentions import ERASED, Mentions
 from digline.core.threads import Subject
 from digline.store.database import compact, database, database_or_empty, storable
 from digline.store.files import unreadable
@@ -104,7 +104,7 @@ class Table(Generic[T]):
 
 
 class ThreadArea(PersonalArea, Generic[T]):
-    """A thread goes with its run, and with its case. Any other entry loses the names that are erased."""
+    """A thread goes with its run, and with its case. Any other entry goes if it names who is erased."""
 
     shape: type[T]
 
@@ -150,6 +150,7 @@ def texts_in(kind: str, text: str) -> list[str]:
 
 
 def strike(kind: str, text: str, mentions: Mentions) -> str:
-    if kind == "stand_in" and any(map(mentions, texts := texts_in(kind, text))):
-        return with_texts(text, map(mentions.strike, texts))
-    return text if kind == "stand_in" else mentions.strike(text)
+    """A message that names a person goes whole, since the rest of it is about them too."""
+    if not any(map(mentions, texts := texts_in(kind, text))):
+        return text
+    return with_texts(text, map(mentions.strike, texts)) if kind == "stand_in" else f"[{ERASED}]"

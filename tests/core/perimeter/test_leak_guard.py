@@ -3,14 +3,20 @@ import pytest
 from digline.core.perimeter.leak_guard import Known, guard
 
 KNOWN = Known(
-    {"refund": "case", "Private banking": "group", "7": "case"},
+    {
+        "refund": "case",
+        "Private banking": "group",
+        "7": "case",
+        "Giulia Esposito": "case",
+        "lost-fee": "case",
+    },
     [
         "I moved to Via Roma last week and lost my card, order 88123456",
         '{"who": "Jos\\u00e9 Ferrer"}',
         "Ottavia",
         "yes",
     ],
-    ["Hello, this is Quaglia speaking"],
+    ["Hello, this is Quaglia speaking of 4.350 euro"],
 )
 
 
@@ -37,6 +43,8 @@ def test_a_name_that_is_kept_needs_a_tick():
         ("For Ferrer José", "Ferrer José", "shared"),
         ("ask ottavia", "ottavia", "shared"),
         ("Mrs Quaglia wrote", "Quaglia", "shared"),
+        ("About 4.350 euro", "4.350", "shared"),
+        ("Ask signor esposito", "esposito", "name"),
         ("Write to a.b@example.com today", "a.b@example.com", "personal"),
         ("IT60\xa0X054\xa02811\xa01010\xa00000\xa00123\xa0456", None, "personal"),
         ("CF RSSMRA85T10A562S", "RSSMRA85T10A562S", "personal"),

@@ -152,7 +152,7 @@ def test_each_event_goes_to_whom_it_concerns_with_a_link_and_no_name(office, tal
     office.settle()
 
     to_owners = [
-        "Worse",
+        "A run is worse",
         "The suite runs well again",
         "An attempt to run the suite failed",
         "A request waits for permission",
@@ -182,14 +182,14 @@ def test_a_restart_sends_what_it_missed_and_nothing_twice(office, talk):
         office.start()
         office.settle()
         office.stop()
-    assert office.hook.titles() == office.mail.titles() == ["Worse", "The suite runs well again"]
+    assert office.hook.titles() == office.mail.titles() == ["A run is worse", "The suite runs well again"]
 
 
 def test_two_servers_on_one_store_send_each_message_once(office, talk):
     office.start()
     talk.run("N")
     office.settle()
-    assert office.hook.titles() == office.mail.titles() == ["Worse"]
+    assert office.hook.titles() == office.mail.titles() == ["A run is worse"]
 
 
 @pytest.mark.parametrize("fault", ["down", "hanging"])
@@ -263,7 +263,7 @@ def test_the_command_takes_its_addresses_from_the_environment(talk, monkeypatch)
         stack.enter_context(Person(base_url=url, trust_env=False)).get("/healthz")
         key = talk.run("N")
         eventually(lambda: len(hook.got) == 2)
-    assert hook.titles() == ["Peggiorata"] * 2
+    assert hook.titles() == ["Un'esecuzione è peggiorata"] * 2
     assert hook.got[0][2].endswith(f"{PUBLIC}/tools{talk.suite}/runs/{opaque_id(key)}")
 
 

@@ -126,7 +126,7 @@ def test_a_stand_in_goes_through_the_guard_and_is_run_at_home(talk, cli):
         talk.stand_in(f"I am {PERSON}, near the old harbour", **{variable_field("age"): "31"})
     )
     assert "Untried" in talk.owner.get(preview).text and talk.release(preview).status_code == 400
-    assert "No stand-in is released" in talk.at_home("pull", "--stand-ins", "made-up.json", expect=64).err
+    assert "No stand-in is released" in talk.at_home("pull", "--stand-ins", "made-up.json").out
     talk.release(preview, tick="1")
     for name in ("made-up.json", "made-up.jsonl", "made-up.csv", "made-up.xlsx") * 2:
         talk.at_home("pull", "--stand-ins", name)
@@ -137,6 +137,9 @@ def test_a_stand_in_goes_through_the_guard_and_is_run_at_home(talk, cli):
     assert (case["vars"]["age"], case["metadata"]) == (31, {"stands_for": talk.token})
     cli("run", "--cases", "made-up.csv", "--store", "home")
     assert "Stand-in: Untried" in talk.at_home("threads").out
+    talk.owner.submit(preview, act="withdraw")
+    talk.at_home("pull", "--stand-ins", "made-up.csv")
+    assert not (talk.root / "made-up.csv").exists()
 
 
 def test_pulling_stand_ins_replaces_no_other_file(talk):

@@ -91,6 +91,17 @@ def test_a_thread_is_closed_and_opened_again_and_a_comment_opens_it_only_inside(
     assert talk.threads()[0]["closed"]
 
 
+def test_a_comment_is_deleted_by_its_writer_or_an_owner(talk):
+    for text in ("First", "Second"):
+        talk.comment(text)
+    first, second = re.findall(r'name="delete" value="(\w+)"', talk.editor.get(talk.address()).text)
+    assert talk.person("reader").submit(talk.address(), delete=first).status_code == 403
+    talk.editor.submit(talk.address(), delete=first)
+    assert b"First" not in (kept := NOTES.file(talk.stored).read_bytes()) and b"Second" in kept
+    talk.owner.submit(talk.address(), delete=second)
+    assert "There is no thread yet" in talk.owner.get(f"{talk.suite}/threads").text
+
+
 def test_what_the_house_types_stays_text(talk):
     talk.at_home("ask", "--case", talk.token, HOSTILE)
     for person, path in product((talk.owner, talk.house), (talk.address(), f"{talk.suite}/threads")):
@@ -149,7 +160,10 @@ def test_an_erasure_takes_the_cases_thread_and_tells_the_house_no_name(talk, cli
     [thread] = talk.threads()
     assert [each["text"] for each in thread["messages"]] == ["", "", "It is about the greeting."]
     page = talk.owner.get(talk.address(case=False)).text
-    assert "Is it [erased]?" in page and "Mario Bianchi" in page and "That is [erased] again" in page
+    assert page.count(">[erased]<") == 2 and "Mario Bianchi" in page
+    draft = talk.draft(f"It was {PERSON}.", case=False)
+    assert f">{talk.token}</code>." in talk.owner.get(draft).text
+    talk.owner.submit(draft, act="discard")
     kept = b"".join(path.read_bytes() for path in talk.root.glob(".digline/**/*") if path.is_file()).lower()
     assert b"angelo" not in kept and b"my pen" not in kept
 
@@ -193,7 +207,7 @@ def test_what_waits_for_each_role(talk, cli):
         "1 draft to release",
         "A run to decide: it is worse",
     ]
-    assert (waiting(talk.editor), waiting(talk.house)) == (["1 question to answer"], [])
+    assert (waiting(talk.editor), waiting(talk.house)) == (["1 question to help with"], [])
     talk.reply("The greeting", case=False)
     cli("register", "--run", talk.worse, "--disposition", "rejected", "--reason", "Rude")
     assert waiting(talk.owner) == ["1 request to allow", "1 draft to release"]
