@@ -151,7 +151,7 @@ def test_a_form_outlives_its_sign_in(demo, name):
 
 
 @pytest.mark.parametrize("name", FORMS)
-def test_a_mistake_is_named_and_changes_nothing(demo, name):
+def test_a_mistake_is_named_and_changes_nothing_and_once_it_is_mended_the_form_acts_once(demo, name):
     form, before = Form(demo, name), acts(demo)
     if name == "save_case":
         form.button = "Set it aside"  # with no reason
@@ -162,11 +162,11 @@ def test_a_mistake_is_named_and_changes_nothing(demo, name):
     expect(form.page.locator("[name=accept]:not(:checked)")).to_have_count(0)
     assert acts(demo) == before
     demo.expect_refusal(400)
+    if name in ("resolve", "erase"):  # which only look something up
+        return
 
-
-@pytest.mark.parametrize("name", sorted(FORMS.keys() - {"resolve", "erase"}))
-def test_a_form_that_changes_something_does_it_once(demo, name):
-    form, before, sent = Form(demo, name), acts(demo), []
+    form.button, sent = FORMS[name][2], []
+    form.page.locator(form.field).fill(form.text)
     form.page.on("request", lambda request: request.method == "POST" and sent.append(request))
     form.send()
     once = acts(demo)

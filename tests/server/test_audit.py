@@ -13,13 +13,14 @@ ACTIVITY_PAGE = "/tenants/acme/activity"
 
 
 def test_readings_by_name_and_downloads_are_logged_by_token(cli, site):
+    before = ActivityLog(site.root, "acme").count()
     reader, house, token = site.person("reader"), site.person("house"), case_token(site)
     site.stranger().submit("/login", username="owner", password="a wrong one")
     for person in (reader, house):
         for path in ("", "/runs/latest", "/runs/latest?lang=en", f"/cases/{token}", "/runs/latest/cases.csv"):
             person.get(site.suite + path)
     reader.submit("/logout")
-    entries = json.loads(cli("activity", "--json").out)["entries"][3:]
+    entries = json.loads(cli("activity", "--json").out)["entries"][before:]
     assert [(e["actor"], e["action"], e["run"], e["details"].get("cases")) for e in entries] == [
         ("reader", "signed_in", "", None),
         ("house", "signed_in", "", None),

@@ -95,10 +95,11 @@ def expected(who, template, allowed):
 
 
 def test_no_form_is_taken_without_its_secret(site):
-    owner = site.person("owner")
-    for method, template in RULES:
+    owner, house = site.person("owner"), site.person("house")
+    for (method, template), allowed in RULES.items():
         if method == "POST" and not template.startswith("/api/"):
-            reply = owner.post(path_of(site, template, site.worse), data={"csrf": "0" * 64})
+            person = owner if "owner" in allowed else house
+            reply = person.post(path_of(site, template, site.worse), data={"csrf": "0" * 64})
             assert reply.status_code == 403 and "did not come from this site" in reply.text
 
 

@@ -72,7 +72,7 @@ def test_a_suite_with_an_awkward_name_and_no_baseline_works_through_its_links(si
     stored = replace(site.stored, name="è <b>#1?%")
     write_run(stored, run_of(verdict(0.0), suite=stored.name))
     owner = site.person("owner")
-    (link,) = re.findall(r'href="([^"]*%231[^"]*/runs/[^"]*)"', owner.get("/").text)
+    (link,) = set(re.findall(r'href="([^"]*%231[^"]*/runs/[^"]*)"', owner.get("/").text))
     page = owner.get(link).text
     assert "No baseline yet" in page and "<b>" not in page
     assert "No baseline yet" in owner.get(link.partition("/runs/")[0] + "/reference").text

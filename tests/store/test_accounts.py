@@ -24,4 +24,4 @@ def test_version_2_opens_with_its_people_sessions_and_tokens(tmp_path):
         "1", "acme", "house", "ci", "anna", "2020", None
     )
     with accounts.open() as db:
-        assert db.execute("PRAGMA user_version").fetchone() == (4,)
+        assert db.execute("PRAGMA user_version").fetchone() == (ACCOUNTS.version,)

@@ -59,7 +59,7 @@ def test_run_again_is_afresh_and_once(site):
         (json.dumps({"commit": "a" * 40, "repository": "elsewhere"}), 400, "repository"),
         (json.dumps({"commit": "--upload-pack=x"}), 400, "full id"),
         (json.dumps({"commit": "a" * 40, "label": "x" * 201}), 400, "cannot be"),
-        (json.dumps({"commit": "a" * 40, "label": "x" * 10_000}), 413, "10 kB"),
+        (json.dumps({"commit": "a" * 40, "label": "x" * 50_000}), 413, "50 kB"),
     ],
     ids=range(6),
 )
