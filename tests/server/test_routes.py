@@ -138,7 +138,7 @@ def test_the_house_sees_the_counts_and_no_name(site):
         "remark",
         "passage",
         *("subject", "author", "file", "asker", "allower", "accepted"),
-        *("comment", "draft", "withdrawn", "made-up", "writer"),
+        *("comment", "draft", "withdrawn", "writer"),
     ):
         assert f"{MARKER}-{what}" in named
     for key in keys:

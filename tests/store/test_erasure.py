@@ -54,7 +54,7 @@ def test_nothing_of_the_case_is_left_and_everything_else_is(cli, lived_in, store
     receipt = cli(*BY_NAME).out
     assert traces(tmp_path) == []
     assert "ottavia-17: 7 runs or baselines, 5 answers" in receipt and "Backups" in receipt
-    assert "19 reasons, labels or messages" in receipt and "still mention" not in receipt
+    assert "18 reasons, labels or messages" in receipt and "still mention" not in receipt
     for key, old in before.items():
         new = read_run(stored, key)
         assert (new.results[::2], new.aggregate) == (old.results[::2], old.aggregate)

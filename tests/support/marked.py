@@ -146,7 +146,7 @@ def talk_marked(stored, key, case_id, marker=MARKER):
     """About that run and that case: all that the house may not read of a thread. NOTE is a stand-in."""
     with minting(stored) as mint:
         about_the_case = Subject(key, mint("case", case_id))
-    made_up = to_stand_in(Case("-", {marker: f"{marker}-made-up"}, marker, must_say=[marker]))
+    made_up = to_stand_in(Case("-", {marker: marker}, marker, must_say=[marker]))
     attempt = Attempt(marked("trier"), day(4), day(4), "same", (marker,), f"{marker}-tried", log=marker)
     with NOTES.changing(stored) as notes, MESSAGES.changing(stored) as messages:
         for n, subject in enumerate((Subject(key), about_the_case)):
