@@ -12,9 +12,9 @@ unexport PYTHONDONTWRITEBYTECODE
 demo: $(READY)
 	@$(BIN)/digline demo
 
-# Four on two cores too, since many tests wait for a browser or a worker.
+# Three on two cores too, since many tests wait for a browser or a worker.
 test: $(TOOLS)
-	$(BIN)/pytest --numprocesses 4 --dist worksteal
+	$(BIN)/pytest --numprocesses 3 --dist worksteal
 
 # Without the tests that start a browser or many processes. ARGS goes to pytest.
 quick: $(TOOLS)

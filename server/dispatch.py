@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import PurePosixPath
 from typing import Any, Literal, TypeVar
 from urllib.parse import urlencode
 
@@ -11,7 +12,6 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from digline.core.events import Downloaded
 from digline.core.phrases import say
 from digline.core.refusals import Forbidden
 from digline.core.roles import SEE_NAMES
@@ -44,16 +44,20 @@ class DeclaredRoute(Route):
         logs: Logs,
         *,
         takes_file: FileLimit | None = None,
+        at_once: bool = False,
     ) -> None:
+        """A public view that reads nothing can answer `at_once`, without waiting for one of the threads."""
         super().__init__(path, self._respond, methods=[method], name=name)
         self.method = method
         self.rights: Rights[object] = rights
         self.logs = logs
         self._view: Callable[[RequestContext, Any], Response] = view
-        self._takes_file = takes_file
+        self._takes_file, self._at_once = takes_file, at_once
 
     async def _respond(self, request: Request) -> Response:
         context = RequestContext(request, self.name)
+        if self._at_once:
+            return self._view(context, request.app.state.settings)
         try:
             if self.method == "GET" and context.query("language"):
                 return await run_in_threadpool(context.switch_language)
@@ -110,7 +114,7 @@ class DeclaredRoute(Route):
             back = self._with_form_kept(context)
         elif self.method == "POST" and self.name == "password":
             back = context.here_with(kept="nothing")
-        elif isinstance(self.logs, Shows) and self.logs.event is Downloaded:
+        elif PurePosixPath(self.path).suffix:
             # A file alone would leave the sign-in page on the screen.
             back = f"/?{urlencode({'download': back})}"
         return context.redirect(context.url_for("login", next=back))

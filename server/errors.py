@@ -16,6 +16,7 @@ from digline.host.threads.questions import TooOften
 from digline.report.language import language
 from digline.server.forms import TooLarge
 from digline.server.request_context import RequestContext
+from digline.store.files import NoRoom, Unwritable
 
 API = "/api/v1"
 
@@ -32,6 +33,8 @@ _STATUSES = {
     TooLarge: 413,
     Unreadable: 422,
     Throttled: 429,
+    Unwritable: 503,
+    NoRoom: 507,
     OverTheLimit: 429,
     TooOften: 429,
 }
@@ -59,9 +62,18 @@ def on_http_error(request: Request, error: Exception) -> Response:
     return (failure_reply if context.here.startswith(f"{API}/") else failure_page)(context, error)
 
 
+def without_path(error: Unwritable) -> Refusal:
+    full = isinstance(error, NoRoom)
+    message = say("The server's disk is full.") if full else say("The server cannot write to its store.")
+    return Refusal(message, say("Tell whoever looks after digline, and then try again."))
+
+
 def _explained(error: Exception) -> tuple[Refusal, int]:
     if isinstance(error, HTTPException):
         return not_found(), error.status_code
+    if isinstance(error, Unwritable):
+        _log.error("%s %s", error.message, error.cause)
+        return without_path(error), status_of(error)
     if isinstance(error, Refusal):
         # What a reader cannot find is not for them to fix with a command.
         return not_found() if isinstance(error, NotFound) else error, status_of(error)

@@ -59,6 +59,7 @@ OWN_SUBSCRIPTION = Rights(
 OWNER = Rights("session", frozenset({"owner"}), _to_suite(admission.open_as_owner))
 OWNER_WITH_ACCOUNT = replace(OWNER, for_operator=False)
 READS_ACTIVITY = Rights("session", frozenset({"owner"}), _to_tenant(admission.open_activity))
+READS_RECEIPTS = Rights("session", frozenset({"owner"}), _to_tenant(admission.open_erasures))
 MANAGES_PEOPLE = Rights(
     "session", frozenset({"owner"}), _to_tenant(admission.open_people), for_operator=False
 )

@@ -18,6 +18,7 @@ from digline.server.rights import (
     OWNER_WITH_ACCOUNT,
     PUBLIC,
     READS_ACTIVITY,
+    READS_RECEIPTS,
     SEES_NAMES,
     SIGNED_IN,
     STARTS_SUITES,
@@ -35,6 +36,7 @@ from digline.server.views import (
     case_versions,
     decision,
     erase_person,
+    health,
     overview,
     people,
     policy_form,
@@ -63,7 +65,8 @@ STAND_IN = SUITE + "/stand-ins/{note}"
 VERSION = SUITE + "/case-versions/{number}"
 
 ROUTES = [
-    Route("health", "GET", "/healthz", sign_in.health, PUBLIC, "nothing"),
+    Route("health", "GET", "/healthz", health.alive, PUBLIC, "nothing", at_once=True),
+    Route("ready", "GET", "/readyz", health.ready, PUBLIC, "nothing"),
     Route("login", "GET", "/login", sign_in.form, PUBLIC, "nothing"),
     Route("login", "POST", "/login", sign_in.submit, PUBLIC, "own event"),
     Route("login_by_link", "GET", "/login/{ticket}", sign_in.by_link, PUBLIC, "nothing"),
@@ -221,6 +224,12 @@ ROUTES = [
     Route("erase", "POST", SUITE + "/erase", erase_person.submit, OWNER_WITH_ACCOUNT, "own event"),
     # The tenant.
     Route("activity", "GET", TENANT + "/activity", activity.page, READS_ACTIVITY, "nothing"),
+    Route("activity_csv", "GET", TENANT + "/activity.csv", activity.as_csv, READS_ACTIVITY, "own event"),
+    Route("activity_json", "GET", TENANT + "/activity.json", activity.as_json, READS_ACTIVITY, "own event"),
+    Route("audit_file", "GET", TENANT + "/audit.zip", activity.audit_file, READS_ACTIVITY, "own event"),
+    Route("erasures", "GET", TENANT + "/erasures", erase_person.receipts, READS_RECEIPTS, "nothing"),
+    Route("receipts_file", "GET", TENANT + "/erasures.json", erase_person.export, READS_RECEIPTS, "nothing"),
+    Route("erasure", "GET", TENANT + "/erasures/{receipt}", erase_person.receipt, READS_RECEIPTS, "nothing"),
     Route("people", "GET", TENANT + "/people", people.page, MANAGES_PEOPLE, "nothing"),
     Route("people", "POST", TENANT + "/people", people.submit, MANAGES_PEOPLE, "own event"),
     Route(

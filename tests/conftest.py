@@ -1,3 +1,4 @@
+import gc
 import os
 from dataclasses import dataclass
 
@@ -81,6 +82,12 @@ def no_file_outside_an_area(request):
     yield
     if folder and not request.node.get_closest_marker("strays"):
         assert files_of_no_area(folder) == []
+
+
+def pytest_collection_finish():
+    """Or each collection walks every module and test."""
+    gc.collect()
+    gc.freeze()
 
 
 def pytest_collection_modifyitems(items):

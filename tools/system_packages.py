@@ -9,13 +9,23 @@ from pathlib import Path
 
 from filelock import FileLock
 
-_CHROMIUMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
+# The first is the quickest.
+_CHROMIUMS = (
+    "chromium-headless-shell",
+    "chromium",
+    "chromium-browser",
+    "google-chrome",
+    "google-chrome-stable",
+)
 
 
 def chromium() -> str | None:
     """Its path, or None for Playwright's own build. Raises if there is no way to get one."""
     with _one_at_a_time():
-        if not (found := _from_debian("chromium", *_CHROMIUMS)):
+        if not (
+            found := _from_debian("chromium-headless-shell", *_CHROMIUMS)
+            or _from_debian("chromium", *_CHROMIUMS)
+        ):
             subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"], check=True)
         return found
 
@@ -25,6 +35,14 @@ def bubblewrap() -> str:
     with _one_at_a_time():
         if not (found := _from_debian("bubblewrap", "bwrap")):
             raise RuntimeError("The tests need bubblewrap. Install it, as with: sudo apt install bubblewrap")
+        return found
+
+
+def program(name: str, package: str) -> str:
+    """The path of one that Debian has in that package."""
+    with _one_at_a_time():
+        if not (found := _from_debian(package, name)):
+            raise RuntimeError(f"The tests need {name}. Install it, as with: sudo apt install {package}")
         return found
 
 

@@ -26,6 +26,7 @@ TABLES = {
     ("Work", "At the first size", "At ten times that", "Growth"): {
         "more-cases": scale.more_cases,
         "more-runs": scale.more_runs,
+        "backup": scale.backup,
         "more-stored": stored_cases.more_stored,
     },
     ("Work", "Median", "Slowest"): {"request": request.request},

@@ -1,6 +1,9 @@
 """This product alone, at one size and at ten times that."""
 
+import shutil
 from collections.abc import Iterator
+
+from pyrage import x25519
 
 from benchmarks.project import Cost
 from benchmarks.speed.bench import Bench, Line, seconds, spent, times, typical
@@ -31,6 +34,19 @@ def more_runs(bench: Bench) -> Iterator[Line]:
     for page, small, large in zip(("Run list", "Case history"), *pages, strict=True):
         yield f"{page}, {size}", seconds(small), seconds(large), times(large / small)
     yield growth(f"`compare --run latest`, {size}", *compared)
+
+
+def backup(bench: Bench) -> Iterator[Line]:
+    made, restored, identity = [], [], x25519.Identity.generate()
+    (key := bench.work / "key.txt").write_text(str(identity))
+    for runs in (200, 2000):
+        project, out = bench.history(runs, 100), bench.work / f"{runs}.age"
+        made.append(project.time("backup", "--out", out, "--recipient", identity.to_public()))
+        restored.append(project.time("restore", out, "--store", out.with_suffix(""), "--identity", key))
+        shutil.rmtree(out.with_suffix(""))
+        project.remove()
+    yield growth("`backup`, 200 and 2,000 runs of 300 kB", *made)
+    yield growth("`restore`, the same", *restored)
 
 
 def growth(work: str, small: Cost, large: Cost) -> Line:

@@ -54,6 +54,10 @@ COMMANDS = {
     "user": "user",
     "token": "token",
     "activity": "activity",
+    "audit": "audit",
+    "backup": "upkeep",
+    "restore": "upkeep",
+    "doctor": "upkeep",
 }
 
 

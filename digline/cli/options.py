@@ -10,11 +10,13 @@ import click
 from digline.cli.terminal import Terminal
 from digline.core.gate.policy import DEFAULT_POLICY, GATES, Overrides
 from digline.core.phrases import say
+from digline.core.refusals import NotFound, Refusal
 from digline.host.suites.case_sources import CaseChoice
 from digline.host.suites.checkout import SuiteOptions
 from digline.report.language import LANGUAGES
 from digline.store.areas import suites_in
 from digline.store.erasure_intent import suites_being_erased
+from digline.store.layout import tenants_in
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -179,3 +181,18 @@ def which_cases(command: Callable[..., Any]) -> Callable[..., Any]:
         return command(cases=CaseChoice(cases, sheet, stored_cases), **others)
 
     return with_choice
+
+
+def one_tenant(store: Path, named: str | None) -> str:
+    tenants = tenants_in(store)
+    if len(fitting := [tenant for tenant in tenants if named in (None, tenant)]) == 1:
+        return fitting[0]
+    if not tenants:
+        raise NotFound(say("The store is empty."), say("Name another with --store."))
+    raise Refusal(say("Choose a tenant with --tenant."), say("Choose from {choices}.", choices=tenants))
+
+
+period = stacked(
+    click.option("--since", metavar="DATE", help="From this day, as in 2026-01-01."),
+    click.option("--until", metavar="DATE", help="Up to and including this day."),
+)

@@ -429,9 +429,18 @@ class Erased(AboutCases, frozen=True, kw_only=True):
     action = "erased"
     topics = ("removals",)
     texts: tuple[int, ...] = ()  # the entries whose reasons went with them
+    receipt: str = ""
 
     def words(self) -> Phrase:
         return say_n("Erased {n} case", "Erased {n} cases", len(self.cases))
+
+
+class Unblocked(AboutCases, frozen=True, kw_only=True):
+    action = "unblocked"
+    topics = ("removals",)
+
+    def words(self) -> Phrase:
+        return say("Allowed an erased case's id to be used again")
 
 
 class Deleted(Event, frozen=True, kw_only=True):
@@ -465,6 +474,48 @@ class Failed(Event, frozen=True, kw_only=True):
 
     def words(self) -> Phrase:
         return say("Entry {n} did not take effect", n=self.entry)
+
+
+# Taking the record elsewhere
+
+
+class LogExported(Event, frozen=True, kw_only=True):
+    action = "log_exported"
+    topics = ("handed",)
+    entries: int
+
+    def words(self) -> Phrase:
+        return say_n("Downloaded {n} entry of this log", "Downloaded {n} entries of this log", self.entries)
+
+
+class AuditFileMade(Event, frozen=True, kw_only=True):
+    action = "audit_file_made"
+    topics = ("handed",)
+    names: bool
+    fingerprint: str
+
+    def words(self) -> Phrase:
+        if self.names:
+            return say("Made an auditor's file with names. Its fingerprint: {hash}", hash=self.fingerprint)
+        return say("Made an auditor's file. Its fingerprint: {hash}", hash=self.fingerprint)
+
+
+class BackupMade(Event, frozen=True, kw_only=True):
+    action = "backup_made"
+    topics = ("handed",)
+    encrypted: bool
+
+    def words(self) -> Phrase:
+        return say("Made a backup") if self.encrypted else say("Made a backup that is not encrypted")
+
+
+class Restored(Event, frozen=True, kw_only=True):
+    action = "restored"
+    topics = ("removals", "access")
+    made_at: str
+
+    def words(self) -> Phrase:
+        return say("Restored the store from the backup of {when}", when=self.made_at)
 
 
 # Changing who has access

@@ -8,6 +8,8 @@ from html import escape
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
+import msgspec
+
 from digline.cases import stand_in_texts
 from digline.core.aggregates import split_grouped_name
 from digline.core.comparison.deltas import Comparison
@@ -25,6 +27,7 @@ from digline.report.visible import on_a_page
 from digline.report.wording import (
     case_wording,
     check_wording,
+    erasure_wording,
     evidence_wording,
     notice_wording,
     request_wording,
@@ -70,7 +73,6 @@ def render_run_html(run: Run, *, locale: str) -> str:
 
 
 def render_report(report: RunReport, locale: str) -> str:
-    stylesheet = (files("digline") / "static" / "digline.css").read_text("utf-8")
     return render(
         "report.html",
         locale,
@@ -79,11 +81,15 @@ def render_report(report: RunReport, locale: str) -> str:
         against=None,
         info=None,
         questions={},
-        stylesheet=stylesheet,
+        stylesheet=stylesheet(),
         selection=CaseFilter(),
         pages={section: Page(rows, len(rows)) for section, rows in report.sections.items()},
         paged=lambda name, items: Page(items, len(items)),
     )
+
+
+def stylesheet() -> str:
+    return (files("digline") / "static" / "digline.css").read_text("utf-8")
 
 
 def render(template: str, locale: str, /, **values: object) -> str:
@@ -126,9 +132,18 @@ def _environment(locale: str) -> "Environment":
         # A phrase is translated as it is written out, and escaped after that: it never holds markup.
         finalize=lambda value: words(value) if isinstance(value, Phrase) else value,
     )
-    spellings = (words.spell, words.percent, words.moment, words.day, words.short_day, words.hour, words.age)
+    spellings = (
+        words.spell,
+        words.percent,
+        words.moment,
+        words.zoned,
+        words.day,
+        words.short_day,
+        words.hour,
+        words.age,
+    )
     environment.filters.update({spelling.__name__: spelling for spelling in spellings})
-    environment.tests.update(unstable=check_wording.is_unstable)
+    environment.tests.update(unstable=check_wording.is_unstable, digits=str.isdigit)
     environment.globals.update(
         locale=locale,
         say=say,
@@ -144,6 +159,8 @@ def _environment(locale: str) -> "Environment":
         request_wording=request_wording,
         run_wording=run_wording,
         stored_case_wording=stored_case_wording,
+        erasure_wording=erasure_wording,
+        fields_of=msgspec.structs.asdict,
         thread_wording=thread_wording,
         notice_wording=notice_wording,
         stand_in_texts=stand_in_texts,

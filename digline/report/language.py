@@ -63,6 +63,9 @@ class Language:
     def moment(self, iso: str) -> str:
         return _time(iso, "d MMM y, HH:mm:ss", self._formats)
 
+    def zoned(self, iso: str) -> str:
+        return f"{self.moment(iso)} UTC{_time(iso, 'xxx', self._formats)}"
+
     def day(self, iso: str) -> str:
         return _time(iso, "d MMMM y", self._formats)
 

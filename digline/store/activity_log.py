@@ -9,12 +9,15 @@ import hmac
 import json
 import secrets
 import sqlite3
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
+from msgspec import structs
+
+from digline.core.document.parts import Record
 from digline.core.events import Erased, Event, Failed, stored_event
 from digline.core.refusals import Refusal
 from digline.core.validation import require_segment
@@ -76,6 +79,51 @@ class ChainCheck:
     broken_at: int | None = None
 
 
+class Sought(NamedTuple):
+    """What is empty narrows nothing. `until` is the first moment that is left out.
+
+    A `case` keeps the entries that have that token, and the readings of `runs` and of pages without a run.
+    """
+
+    kinds: Collection[type[Event]] = ()
+    actor: str = ""
+    suite: str = ""
+    since: str = ""
+    until: str = ""
+    case: str = ""
+    runs: Collection[str] = ()
+
+    def as_sql(self) -> tuple[str, list[str]]:
+        tests = {
+            "action IN (SELECT value FROM json_each(?))": self.kinds
+            and json.dumps([k.action for k in self.kinds]),
+            "actor = ? COLLATE NOCASE": self.actor,
+            "suite = ?": self.suite,
+            "at >= ?": self.since,
+            "at < ?": self.until,
+        }
+        given = {test: [storable(str(value))] for test, value in tests.items() if value}
+        if self.case:
+            shown = """action IN ('read', 'downloaded') AND json_array_length(details, '$.cases') = 0
+                AND run IN (SELECT value FROM json_each(?))"""
+            given[f"(instr(details, ?) OR {shown})"] = [self.case, json.dumps(["", *self.runs])]
+        return f"WHERE {' AND '.join(given) or 1}", [value for each in given.values() for value in each]
+
+
+class Link(Record, frozen=True):
+    """An entry as the chain has it, for checking it away from the store."""
+
+    number: int
+    at: str
+    actor: str
+    action: str
+    suite: str
+    run: str
+    details: str
+    text_digest: str
+    hash: str
+
+
 class ActivityLog:
     def __init__(self, root: Path, tenant: str) -> None:
         self._path = ACTIVITY.at(root, require_segment("tenant", tenant))
@@ -107,7 +155,12 @@ class ActivityLog:
                     number for number, text in db.execute(_TEXTS, (suite,)) if erasure.mentions(text)
                 )
                 db.executemany("DELETE FROM texts WHERE number = ?", [(number,) for number in texts])
-                event = Erased(suite=suite, cases=tuple(sorted(erasure.tokens.values())), texts=texts)
+                event = Erased(
+                    suite=suite,
+                    cases=tuple(sorted(erasure.tokens.values())),
+                    texts=texts,
+                    receipt=erasure.receipt,
+                )
                 _append(db, event, erasure.by, erasure.at)
             compact(db)
 
@@ -115,8 +168,7 @@ class ActivityLog:
         return [text for _, text in self._select(_TEXTS, suite)]
 
     def count(self, kinds: Collection[type[Event]] = ()) -> int:
-        where, values = _filter(kinds, {})
-        return sum(row[0] for row in self._select(f"SELECT count(*) FROM entries {where}", *values))
+        return self.count_found(Sought(kinds))
 
     def entries(
         self, kinds: Collection[type[Event]] = (), *, start: int = 0, count: int = -1, **equal: str
@@ -124,6 +176,29 @@ class ActivityLog:
         """Newest first. No `kinds` means all, and `equal` narrows by `suite` or `run`."""
         where, values = _filter(kinds, equal)
         return self._entries(f"{_ROWS} {where} ORDER BY number DESC LIMIT ? OFFSET ?", *values, count, start)
+
+    def found(self, sought: Sought, start: int = 0, count: int = -1) -> list[Entry]:
+        """Newest first."""
+        where, values = sought.as_sql()
+        return self._entries(f"{_ROWS} {where} ORDER BY number DESC LIMIT ? OFFSET ?", *values, count, start)
+
+    def count_found(self, sought: Sought) -> int:
+        where, values = sought.as_sql()
+        return sum(row[0] for row in self._select(f"SELECT count(*) FROM entries {where}", *values))
+
+    def distinct(self, column: Literal["actor", "run"], sought: Sought) -> list[str]:
+        where, values = sought.as_sql()
+        return sorted(
+            v for (v,) in self._select(f"SELECT DISTINCT {column} FROM entries {where}", *values) if v
+        )
+
+    def links(self, first: int, last: int) -> tuple[str, list[Link]]:
+        """With the hash that comes before them."""
+        rows = self._select(
+            "SELECT * FROM entries WHERE number BETWEEN ? AND ? ORDER BY number", first - 1, last
+        )
+        links = [Link(*row) for row in rows]
+        return (links[0].hash, links[1:]) if links and links[0].number < first else ("", links)
 
     def last_number(self) -> int:
         return sum(row[0] or 0 for row in self._select("SELECT max(number) FROM entries"))
@@ -162,6 +237,13 @@ class ActivityLog:
 
     def _open(self) -> AbstractContextManager[sqlite3.Connection]:
         return database(self._path, _MIGRATIONS)
+
+
+def first_broken(previous: str, links: Iterable[Link]) -> int | None:
+    for link in links:
+        if (previous := _link(previous, list(structs.astuple(link)[:-1]))) != link.hash:
+            return link.number
+    return None
 
 
 def _append(db: sqlite3.Connection, event: Event, by: str, at: str) -> int:

@@ -22,6 +22,7 @@ from digline.store.passages import PASSAGES
 from digline.store.policies import POLICIES
 from digline.store.projected import HOUSE_KEY, HOUSE_POLICY, PROJECTED, PULLED_FACTS
 from digline.store.pruned import PRUNED
+from digline.store.receipts import RECEIPTS
 from digline.store.refused_runs import REFUSED_RUNS
 from digline.store.register import REGISTER
 from digline.store.requests.folders import MIRRORS, SCRATCH
@@ -38,6 +39,7 @@ from digline.store.threads.check_names import CHECK_NAMES
 from digline.store.threads.messages import MESSAGES
 from digline.store.threads.notes import NOTES
 from digline.store.trials import ACCEPTANCES, ANCESTORS
+from digline.store.upkeep import LAST_BACKUP, PROBE
 
 AREAS: tuple[Area, ...] = (
     NAME_TABLE,  # first, so that nothing gives an erased name a new token meanwhile
@@ -56,6 +58,7 @@ AREAS: tuple[Area, ...] = (
     HOUSE_POLICY,
     INDEX,
     JOURNALS,
+    LAST_BACKUP,
     LOCKS,
     MESSAGES,
     MIRRORS,
@@ -65,9 +68,11 @@ AREAS: tuple[Area, ...] = (
     PASSAGES,
     PEER_JOURNALS,
     POLICIES,
+    PROBE,
     PROJECTED,
     PRUNED,
     PULLED_FACTS,
+    RECEIPTS,
     REFUSED_RUNS,
     REGISTER,
     REPLACED,

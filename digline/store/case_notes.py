@@ -3,6 +3,8 @@
 from collections.abc import Collection, Iterator, Mapping
 from typing import Literal
 
+from msgspec import structs
+
 from digline.core.document.codec import to_json
 from digline.core.document.parts import CaseNote, Record
 from digline.store.holdings import Erasure, HeldCase, Holding, Name
@@ -23,9 +25,14 @@ class _CaseNotes(PersonalArea):
     def erase(self, suite: StoredSuite, erasure: Erasure) -> None:
         for key in self.keys(suite):
             notes = read_case_notes(suite, key)
-            if not (kept := {id: note for id, note in notes.items() if id not in erasure.tokens}):
+            kept = {
+                id: structs.replace(note, group=erasure.groups.get(note.group or "", note.group))
+                for id, note in notes.items()
+                if id not in erasure.tokens
+            }
+            if not kept:
                 self.remove_run(suite, key)
-            elif len(kept) < len(notes):
+            elif kept != notes:
                 write_case_notes(suite, key, kept)
 
     def names(self, suite: StoredSuite, leaving_out: Collection[str]) -> set[Name]:

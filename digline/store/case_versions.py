@@ -14,7 +14,6 @@ from digline.core.ceilings import CASES
 from digline.core.events import CasesChanged
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
-from digline.core.spelling import plain
 from digline.store.activity_log import ActivityLog
 from digline.store.database import storable
 from digline.store.erasure.guards import writing_run
@@ -25,9 +24,9 @@ from digline.store.stored_cases.case_database import (
     add_to_tallies,
     case_database,
     column_key,
+    search_words_of,
     state_of,
     tallies_of,
-    texts_of,
 )
 from digline.store.stored_cases.queries import Change, Kind, StoredCases, Version
 
@@ -106,8 +105,7 @@ def _apply(db: sqlite3.Connection, number: int, changes: Sequence[Change]) -> No
         (place,) = db.execute("SELECT place FROM cases WHERE id = ?", (case.id,)).fetchone()
         body = change.after and case_to_text(change.after)
         db.execute("INSERT INTO revisions VALUES (?, ?, ?)", (place, number, body))
-        words = plain(storable(f"{case.id}\n{case.group or ''}\n{texts_of(case)}")).replace("\0", " ")
-        db.execute("REPLACE INTO search (rowid, words) VALUES (?, ?)", (place, words))
+        db.execute("REPLACE INTO search (rowid, words) VALUES (?, ?)", (place, search_words_of(case)))
         tallies.update(tallies_of(change.after))
         tallies.subtract(tallies_of(change.before))
     add_to_tallies(db, tallies)

@@ -37,7 +37,7 @@ def database(path: Path, migrations: Migrations) -> Iterator[sqlite3.Connection]
                 say("Try again when it has finished."),
             ) from None
         if name.startswith(_NOT_WRITTEN):
-            raise unwritable(path, str(error)) from None
+            raise unwritable(path, str(error), full=not name.startswith("SQLITE_READONLY")) from None
         raise unreadable(path, str(error)) from None
 
 

@@ -1,24 +1,31 @@
 """An erasure that has begun. Its intent is written first and removed last."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
 from digline.core.document.codec import to_json
 from digline.core.document.parts import Record
-from digline.core.perimeter.mentions import Mentions
+from digline.core.perimeter.mentions import ChosenMentions
 from digline.core.validation import is_segment
-from digline.store.files import STORE_FOLDER
+from digline.store.files import STORE_FOLDER, remove_file
 from digline.store.holdings import Erasure, Holding
 from digline.store.layout import PersonalArea, StoredSuite
+from digline.store.receipts import read_receipt
 
 
-class _Intent(Record, frozen=True):
-    erasure_version: Literal[1]
+class Intent(Record, frozen=True):
+    """With a `receipt`, it counts only once that is stored. So those of several suites count all at once."""
+
+    erasure_version: Literal[1, 2]
     at: str
     by: str
     tokens: dict[str, str]  # by case id
     words: tuple[str, ...]  # struck from what people wrote
+    receipt: str = ""
+    groups: dict[str, str] = {}  # noqa: RUF012 - msgspec copies it
+    kept: tuple[str, ...] = ()
+    whole: tuple[str, ...] = ()
 
 
 class _Intents(PersonalArea):
@@ -31,18 +38,22 @@ class _Intents(PersonalArea):
         """The erasure removes it when every other area is done."""
 
 
-ERASURE_INTENT = _Intents("{tenant}/erasing/{suite}.json", version=1)
+ERASURE_INTENT = _Intents("{tenant}/erasing/{suite}.json", version=2)
 
 
-def write_intent(
-    suite: StoredSuite, tokens: dict[str, str], words: Iterable[str], *, by: str, at: str
-) -> None:
-    ERASURE_INTENT.write(suite, to_json(_Intent(1, at, by, tokens, tuple(words))))
+def write_intent(suite: StoredSuite, intent: Intent) -> None:
+    ERASURE_INTENT.write(suite, to_json(intent))
 
 
 def read_intent(suite: StoredSuite) -> Erasure | None:
-    intent = ERASURE_INTENT.read(suite, _Intent)
-    return Erasure(intent.at, intent.by, intent.tokens, Mentions(intent.words)) if intent else None
+    """The caller holds the suite's lock. So one without its receipt was left by a kill, and is removed."""
+    if (intent := ERASURE_INTENT.read(suite, Intent)) is None:
+        return None
+    if intent.receipt and read_receipt(suite.root, suite.tenant, intent.receipt) is None:
+        remove_file(ERASURE_INTENT.file(suite))
+        return None
+    mentions = ChosenMentions(intent.words, intent.kept, intent.whole)
+    return Erasure(intent.at, intent.by, intent.tokens, mentions, intent.groups, intent.receipt)
 
 
 def suites_being_erased(root: Path) -> list[StoredSuite]:

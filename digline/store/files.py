@@ -1,12 +1,13 @@
 """Writes that are private, atomic and synced, and locks that hold across processes."""
 
 import codecs
+import errno
 import os
 import stat
 import tempfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -22,17 +23,26 @@ UNFINISHED = ".writing-"
 LOCK_SECONDS = 60
 
 
+class Unwritable(Refusal):
+    """The store could not be written to."""
+
+
+class NoRoom(Unwritable):
+    """Its disk is full."""
+
+
 @contextmanager
 def writing(path: Path) -> Iterator[None]:
     """Turn the disk's complaint into a refusal."""
     try:
         yield
     except OSError as error:
-        raise unwritable(path, error.strerror or str(error)) from None
+        full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        raise unwritable(path, error.strerror or str(error), full=full) from None
 
 
-def unwritable(path: Path, cause: str) -> Refusal:
-    return Refusal(
+def unwritable(path: Path, cause: str, *, full: bool) -> Refusal:
+    return (NoRoom if full else Unwritable)(
         say("{path} cannot be written.", path=str(path)),
         say("Check the free space and the permissions of the store."),
         cause=cause,
@@ -50,6 +60,7 @@ def make_folder(folder: Path) -> None:
             make_folder(folder.parent)
             folder.mkdir(mode=0o700, exist_ok=True)
             folder.chmod(0o700 | _group_access(folder))
+            _hand_over(folder)
         _sync(folder.parent)
 
 
@@ -75,6 +86,7 @@ def write_file(path: Path, data: bytes) -> None:
                 file.flush()
                 os.fsync(descriptor)
             Path(temporary).chmod(file_mode(path))
+            _hand_over(Path(temporary))
             Path(temporary).replace(path)
         finally:
             Path(temporary).unlink(missing_ok=True)
@@ -88,6 +100,7 @@ def create_file(path: Path) -> Path:
         with writing(path):
             path.touch(0o600)
             path.chmod(file_mode(path))
+            _hand_over(path)
     return path
 
 
@@ -164,6 +177,7 @@ def locked(path: Path, seconds: float = LOCK_SECONDS) -> Iterator[None]:
     with writing(path):
         try:
             lock.acquire()
+            _hand_over(path)
         except Timeout:
             raise Conflict(
                 say("Another process is working on this suite."), say("Try again when it has finished.")
@@ -172,6 +186,19 @@ def locked(path: Path, seconds: float = LOCK_SECONDS) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def is_anothers_store(root: Path) -> bool:
+    """Whether root is at work in a store that belongs to someone else."""
+    folder = root / STORE_FOLDER
+    return os.name == "posix" and os.geteuid() == 0 and folder.exists() and folder.stat().st_uid != 0
+
+
+def _hand_over(path: Path) -> None:
+    """What root makes goes to the store's owner, whose server could not open it otherwise."""
+    if os.name == "posix" and os.geteuid() == 0 and (owner := _store_folder(path).stat()).st_uid:
+        with suppress(FileNotFoundError, PermissionError):  # it has just gone, or the mount forbids it
+            os.chown(path, owner.st_uid, owner.st_gid, follow_symlinks=False)
 
 
 def _group_access(path: Path) -> int:

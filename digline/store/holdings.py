@@ -1,7 +1,7 @@
 """The terms in which every area tells an erasure what it holds, and is told what to erase."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
@@ -23,6 +23,7 @@ class HeldCase(NamedTuple):
     group: str | None = None
     runs: int = 0
     answers: int = 0
+    asked: bool = False  # whether `texts` have its question
 
 
 class HeldText(NamedTuple):
@@ -42,6 +43,8 @@ class Erasure:
     by: str
     tokens: Mapping[str, str]  # of the cases to erase, by their ids
     mentions: Mentions  # finds and strikes their names in what people wrote
+    groups: Mapping[str, str] = field(default_factory=dict)  # the new label of each that is erased
+    receipt: str = ""
 
     @cached_property
     def markers(self) -> dict[str, str]:
@@ -56,6 +59,7 @@ def held_case(case: CaseResult) -> HeldCase:
         [verdict.score.metadata for verdict in case.verdicts],
         runs=1,
         answers=sum(not response.withheld for response in case.responses),
+        asked=any(response.input for response in case.responses),
     )
 
 

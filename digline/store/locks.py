@@ -2,8 +2,8 @@
 
 import secrets
 import time
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from digline.core.phrases import say
@@ -27,6 +27,15 @@ _PAUSE_SECONDS = 0.2
 def suite_lock(suite: StoredSuite, seconds: float = LOCK_SECONDS) -> AbstractContextManager[None]:
     """Held by whatever changes or removes stored documents."""
     return locked(LOCKS.file(suite), seconds)
+
+
+@contextmanager
+def suite_locks(suites: Iterable[StoredSuite]) -> Iterator[None]:
+    """Always in one order, so that two who take several never wait for each other."""
+    with ExitStack() as stack:
+        for suite in sorted(suites, key=lambda each: each.name):
+            stack.enter_context(suite_lock(suite))
+        yield
 
 
 def run_lock_file(suite: StoredSuite, key: str) -> Path:
@@ -61,12 +70,12 @@ def remove_lock_file(path: Path) -> None:
 
 
 @contextmanager
-def exclusive_lock(suite: StoredSuite, on_wait: Callable[[], None]) -> Iterator[None]:
-    """Holds the suite's lock at a moment when no run is being written. `on_wait` may refuse to wait."""
+def exclusive_lock(suites: Collection[StoredSuite], on_wait: Callable[[], None]) -> Iterator[None]:
+    """Holds the suites' locks at a moment when no run is being written. `on_wait` may refuse to wait."""
     waiting = False
     while True:
-        with suite_lock(suite):
-            if not _has_writers(suite):
+        with suite_locks(suites):
+            if not any(map(_has_writers, suites)):
                 yield
                 return
         if not waiting:
@@ -77,7 +86,7 @@ def exclusive_lock(suite: StoredSuite, on_wait: Callable[[], None]) -> Iterator[
 
 def refuse_to_wait() -> None:
     raise Conflict(
-        say("A run of this suite is in progress. Nothing was changed."),
+        say("A run or a backup is in progress. Nothing was changed."),
         say("Try again when it has finished."),
     )
 

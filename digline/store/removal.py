@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from itertools import chain
 
@@ -19,7 +19,7 @@ from digline.store.approvals import every_approval
 from digline.store.areas import AREAS, PERSONAL_AREAS, drop_caches, names_in_use
 from digline.store.baselines import read_baseline
 from digline.store.erasure.eraser import finish_erasure
-from digline.store.files import read_file
+from digline.store.files import Unwritable, read_file
 from digline.store.layout import StoredSuite
 from digline.store.locks import exclusive_lock, suite_lock
 from digline.store.name_table import remove_names
@@ -75,8 +75,9 @@ def prune(
     on_wait: Callable[[], None],
 ) -> Pruning:
     """Each limit is a time in UTC, or empty for none. Every file is read before any is changed."""
-    finish_erasure(suite)
-    with nullcontext() if dry_run else exclusive_lock(suite, on_wait):
+    with suppress(Unwritable):  # this makes the room that it lacks
+        finish_erasure(suite)
+    with nullcontext() if dry_run else exclusive_lock([suite], on_wait):
         plan = _plan(suite, slug(runs_before), slug(answers_before))
         for area in PERSONAL_AREAS if runs_before else ():
             plan.versions += area.prune_versions(suite, runs_before, dry_run=dry_run)

@@ -47,14 +47,17 @@ class _CaseFields(PersonalArea):
                     for name, value in values.items()
                     if name not in ("label", "canary")
                 ]
-                yield HeldCase(case_id, texts, group=group)
+                yield HeldCase(case_id, texts, group=group, asked="vars" in values or "turns" in values)
 
     def erase(self, suite: StoredSuite, erasure: Erasure) -> None:
         for key in self.keys(suite):
-            if (cases := _stored_fields(suite, key)).keys() & erasure.tokens.keys():
-                _write_fields(
-                    suite, key, {id: each for id, each in cases.items() if id not in erasure.tokens}
-                )
+            cases = _stored_fields(suite, key)
+            kept = {id: each for id, each in cases.items() if id not in erasure.tokens}
+            for id, each in kept.items() if erasure.groups else ():
+                if "group" in each and (label := erasure.groups.get(msgspec.json.decode(each["group"]))):
+                    kept[id] = each | {"group": msgspec.Raw(msgspec.json.encode(label))}
+            if kept != cases:
+                _write_fields(suite, key, kept)
 
     def remove_answers(self, suite: StoredSuite, key: str) -> None:
         if cases := _stored_fields(suite, key):

@@ -14,7 +14,7 @@ from digline.core.document.codec import run_from_json, run_to_bytes
 from digline.core.document.parts import WITHHELD_RESPONSE
 from digline.core.document.run import Run
 from digline.core.document.schema import SCHEMA_VERSION
-from digline.core.perimeter.erased_cases import erase_cases
+from digline.core.perimeter.erased_cases import erase_cases, erase_groups
 from digline.core.perimeter.projection import names_of
 from digline.core.phrases import say
 from digline.core.refusals import Conflict, Refusal, Unreadable
@@ -35,7 +35,8 @@ class DocumentArea(PersonalArea):
 
     def erase(self, suite: StoredSuite, erasure: Erasure) -> None:
         for path, run in self.documents(suite):
-            if (erased := erase_cases(run, erasure.markers.get, erasure.mentions)) != run:
+            erased = erase_groups(erase_cases(run, erasure.markers.get, erasure.mentions), erasure.groups)
+            if erased != run:
                 write_file(path, run_to_bytes(erased))
 
     def names(self, suite: StoredSuite, leaving_out: Collection[str]) -> set[Name]:
@@ -99,6 +100,7 @@ def write_run(suite: StoredSuite, run: Run, *, trial: bool = False) -> None:
     if run.projected:
         raise Refusal(say("This document is a projection already."), say("Use the stored run."))
     data = run_to_bytes(run)
+    DOCUMENT.require(len(data), f"{run.key}.json", os.environ)  # or nothing could read it again
     if read_file(run_file(suite, run.key)) not in (None, data) or (is_trial(suite, run.key) and not trial):
         raise Conflict(say("A different run is stored as {key}.", key=run.key), say("Run the suite again."))
     (TRIALS if trial else RUNS).write(suite, data, run.key)

@@ -1,25 +1,55 @@
 """Who did what?"""
 
+import json
+from functools import partial
+
 from starlette.responses import Response
 
-from digline.core.events import EVENTS
+from digline.core.refusals import Refusal, unless_refused
 from digline.host.access.tenant_acts import ActivityView
+from digline.host.audit.log_search import LogFilter, as_stored, as_table
+from digline.report.language import language
 from digline.report.wording import activity_wording
-from digline.server.request_context import PAGE_SIZE, RequestContext
+from digline.server.errors import status_of
+from digline.server.request_context import RequestContext, attachment
+
+_FILTERS = ("show", "person", "of", "since", "until", "case")  # in the order of `LogFilter`
 
 
 def page(context: RequestContext, log: ActivityView) -> Response:
-    topic = context.query("show") if context.query("show") in activity_wording.TOPIC_WORDS else "all"
-    kinds = [kind for kind in EVENTS.values() if topic in kind.topics]
-    total = log.count(kinds)
-    entries = log.entries(kinds, (context.page_number("page", total) - 1) * PAGE_SIZE, PAGE_SIZE)
+    asked, faults = _asked(context), list[Refusal]()
+    found = unless_refused(lambda: context.fetched("page", partial(log.entries, asked)), faults)
     return context.render(
         "activity",
+        status_of(faults[0]) if faults else 200,
         tenant=log.tenant,
-        topic=topic,
-        page=context.page_of("page", entries, total),
+        asked=asked,
+        along={name: context.query(name) or None for name in _FILTERS},
+        case_id=asked.case and found and log.case_id(asked.case),
+        people=log.people(),
+        suite_names=log.suites(),
+        page=found,
+        refusal=next(iter(faults), None),
         wording=activity_wording,
-        chain=log.check_chain()
-        if context.query("verify")
-        else None,  # it reads every entry, so it is asked for
+        chain=log.check_chain() if context.query("verify") else None,  # it reads every entry
     )
+
+
+def as_csv(context: RequestContext, log: ActivityView) -> Response:
+    table = as_table(log.exported(_asked(context)), language(context.locale))
+    return attachment(table, "text/csv", f"{log.tenant}-activity.csv")
+
+
+def as_json(context: RequestContext, log: ActivityView) -> Response:
+    stored = as_stored(each.entry for each in log.exported(_asked(context)))
+    return attachment(json.dumps(stored, indent=2), "application/json", f"{log.tenant}-activity.json")
+
+
+def audit_file(context: RequestContext, log: ActivityView) -> Response:
+    names = bool(context.query("names"))
+    data = log.audit_file(context.query("since"), context.query("until"), names=names, locale=context.locale)
+    return attachment(data, "application/zip", f"{log.tenant}-audit.zip")
+
+
+def _asked(context: RequestContext) -> LogFilter:
+    return LogFilter(*map(context.query, _FILTERS))

@@ -1,60 +1,96 @@
-"""How do I erase a person? Find their cases, see what would go, confirm."""
+"""How do I erase a person? Find their cases, see what would go, confirm, and keep the receipt."""
 
 from dataclasses import asdict
 
 from starlette.responses import Response
 
-from digline.core.phrases import say
-from digline.core.refusals import Refusal
+from digline.core.perimeter.erased_cases import erased_token
+from digline.core.phrases import Phrase, say
+from digline.core.refusals import Refusal, unless_refused
+from digline.host.access.erasure_acts import ErasureActs, Offer, Ticks
 from digline.host.access.owner_acts import OwnerActs
-from digline.report.wording import erasure_wording
+from digline.host.access.suite_view import not_found
 from digline.server.errors import status_of
-from digline.server.request_context import RequestContext
-
-# More than this is no one person, and no list that anybody would read before confirming.
-MOST_CASES = 200
+from digline.server.request_context import RequestContext, attachment
 
 
 def form(context: RequestContext, owner: OwnerActs) -> Response:
-    context.shown_case = token = context.query("case")
-    tokens = [token] if token else [str(each) for each in context.form.getlist("offered")]  # of a kept form
-    return _review(context, owner, owner.cases_of(tokens) if tokens else None)
+    context.shown_case = context.query("case")
+    try:
+        asked = context.shown_case or context.field("reviewed")  # the second is of a kept form
+        return _review(context, owner, _offers(context, owner.erasing) if asked else None)
+    except Refusal as refusal:
+        return _review(context, owner, None, refusal)
 
 
 def submit(context: RequestContext, owner: OwnerActs) -> Response:
-    matching = context.field("matching")
+    acts, offers = owner.erasing, None
     try:
+        if "lift" in context.form:
+            acts.lift_block(owner.view.name, context.field("blocked"))
+            return context.redirect(context.url_for("erase", done="lifted"))
+        if "erase" in context.form and acts.receipt(context.field("receipt")):
+            return context.redirect(context.url_for("erasure", receipt=context.field("receipt")))
+        offers = _offers(context, acts)
         if "erase" not in context.form:
-            return _review(context, owner, owner.search(matching))
-        ticked = [str(token) for token in context.form.getlist("case")]
-        if not context.field("confirm") or (context.field("offered") and not ticked):
-            raise Refusal(
-                say("Nothing was erased."), say("Tick at least one case, and the box that confirms.")
-            )
-        # Sent again, the tokens have no names, and nothing is left to do.
-        receipt = owner.erase(owner.cases_of(ticked), matching)
+            return _review(context, owner, offers)
+        if not context.field("confirm"):
+            raise Refusal(say("Nothing was erased."), say("Tick the box that confirms."))
+        reference, receipt_id = context.field("reference"), context.field("receipt")
+        if receipt := offers and acts.erase(offers, reference=reference, receipt_id=receipt_id):
+            return context.redirect(context.url_for("erasure", receipt=receipt.id))
+        if offers:
+            raise Refusal(say("Nothing was erased."), say("Tick at least one case, group or text."))
     except Refusal as refusal:
-        offered = owner.cases_of([str(token) for token in context.form.getlist("offered")])
-        return _review(context, owner, offered or None, refusal)
-    return context.render("erased", suite=owner.view, receipt=receipt, wording=erasure_wording, asdict=asdict)
+        return _review(context, owner, offers, refusal)
+    return _review(context, owner, None, done=say("Erased already. Nothing was changed."))
+
+
+def receipt(context: RequestContext, acts: ErasureActs) -> Response:
+    if (found := acts.receipt(context.request.path_params["receipt"])) is None:
+        raise not_found()
+    return context.render("erased", tenant=acts.tenant, receipt=found)
+
+
+def receipts(context: RequestContext, acts: ErasureActs) -> Response:
+    return context.render("erasures", tenant=acts.tenant, page=context.paged("page", acts.receipts()))
+
+
+def export(context: RequestContext, acts: ErasureActs) -> Response:
+    return attachment(acts.exported_receipts(), "application/json", f"{acts.tenant}-receipts.json")
+
+
+def _offers(context: RequestContext, acts: ErasureActs) -> list[Offer]:
+    """Only a form that showed the groups and the texts can say that one is to be kept."""
+    cases, ticks = context.fields("case"), Ticks()
+    if context.field("reviewed"):
+        ticks = Ticks(cases, context.fields("group"), context.fields("text"))
+    elif "erase" in context.form:
+        ticks = Ticks(cases, groups=())
+    tokens = [*cases, *context.fields("offered"), *filter(None, [context.query("case")])]
+    typed = context.field("matching")
+    return acts.offers(None if tokens and not typed.strip() else typed, tokens, ticks)
 
 
 def _review(
     context: RequestContext,
     owner: OwnerActs,
-    tokens: dict[str, str] | None,
+    offers: list[Offer] | None,
     refusal: Refusal | None = None,
+    done: Phrase | None = None,
 ) -> Response:
-    if tokens and len(tokens) > MOST_CASES:
-        message = say("{n} cases hold this text.", n=len(tokens))
-        tokens, refusal = None, Refusal(message, say("Look for something that belongs to one person."))
+    lifted = context.query("done") == "lifted" and not context.form
+    newest = unless_refused(owner.view.cases.newest_results, [])
+    results = newest.by_case.items() if newest else ()
     return context.render(
         "erase",
         status_of(refusal) if refusal else 200,
         suite=owner.view,
-        tokens=tokens,
-        receipt=owner.preview_erasure(tokens, context.field("matching")) if tokens is not None else None,
+        offers=offers,
+        preview=owner.erasing.preview(offers) if offers else None,
+        receipt_id=context.field("receipt") or owner.erasing.new_receipt_id(),
+        set_aside=sum(bool(erased_token(case_id)) and status == "suspended" for case_id, status in results),
         refusal=refusal,
-        wording=erasure_wording,
+        done=say("The id can be used again. Whoever has it now is a new case.") if lifted else done,
         asdict=asdict,
     )

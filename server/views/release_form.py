@@ -3,11 +3,11 @@
 from starlette.responses import Response
 
 from digline.core.gate.tally import opaque_id
+from digline.core.perimeter.mentions import text_digest
 from digline.core.refusals import Refusal
 from digline.core.threads import require_message
 from digline.host.access.owner_acts import OwnerActs
 from digline.host.access.suite_view import not_found
-from digline.host.threads.comments import edition_of
 from digline.server.errors import status_of
 from digline.server.request_context import RequestContext
 from digline.server.views.thread_pages import thread_url
@@ -27,7 +27,7 @@ def page(context: RequestContext, owner: OwnerActs, refusal: Refusal | None = No
         thread=owner.view.threads.about(subject),
         note=note,
         message=message,
-        edition=edition_of(note.text),
+        edition=text_digest(note.text),
         preview=preview,
         # A tick is for the passage that it stood beside, and after a new sign-in it is given again.
         ticks=context.fields("tick") if refusal and preview and preview.seal == context.field("seal") else [],
@@ -61,4 +61,4 @@ def submit(context: RequestContext, owner: OwnerActs) -> Response:
 
 def _was_retyped(context: RequestContext) -> bool:
     """A box that was left alone follows the draft, which someone else may have changed."""
-    return edition_of(require_message(context.field("text"))) != context.field("edition")
+    return text_digest(require_message(context.field("text"))) != context.field("edition")

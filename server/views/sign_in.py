@@ -3,7 +3,7 @@
 import secrets
 from urllib.parse import parse_qsl, urlencode
 
-from starlette.responses import PlainTextResponse, RedirectResponse, Response
+from starlette.responses import RedirectResponse, Response
 
 from digline.core.phrases import say
 from digline.core.refusals import Forbidden, Refusal
@@ -16,10 +16,6 @@ from digline.server.rights import OwnAccount
 from digline.server.settings import Settings
 
 _UNDER_WAY, _UNDER_WAY_SECONDS = "digline_sso", 600
-
-
-def health(context: RequestContext, settings: Settings) -> Response:
-    return PlainTextResponse("ok")
 
 
 def form(context: RequestContext, settings: Settings) -> Response:

@@ -5,13 +5,13 @@ from contextlib import suppress
 from starlette.responses import Response
 
 from digline.cases.stand_in_texts import to_case, to_stand_in
+from digline.core.perimeter.mentions import text_digest
 from digline.core.refusals import Conflict, Refusal
 from digline.core.threads import Subject
 from digline.host.access.editor_acts import EditorActs
 from digline.host.access.named_view import NamedView
 from digline.host.access.suite_view import not_found
 from digline.host.cases import drafts
-from digline.host.threads.comments import edition_of
 from digline.host.threads.stand_in_cases import troubles, typed_stand_in
 from digline.server.errors import status_of
 from digline.server.request_context import RequestContext
@@ -52,7 +52,7 @@ def save(context: RequestContext, editor: EditorActs) -> Response:
             editor.discard_stand_in(note.id, seen=seen)
             return context.redirect(thread_url(context, subject, "discarded"))
         text = typed_stand_in(original, original.variables_with(note.text), typed_draft(context))
-        if edition_of(text) != seen:
+        if text_digest(text) != seen:
             editor.rewrite_stand_in(note.id, text, seen=seen)
     except Refusal as refusal:
         return page(context, editor, refusal)
@@ -83,8 +83,8 @@ def _render(
         real=to_stand_in(original.case),
         troubles=list(troubles(original.result).values()),
         note=note,
-        edition=edition_of(note.text) if note else "",
-        overtaken=bool(note and context.form and context.field("edition") != edition_of(note.text)),
+        edition=text_digest(note.text) if note else "",
+        overtaken=bool(note and context.form and context.field("edition") != text_digest(note.text)),
         variables={name: drafts.variable_field(name) for name in variables},
         draft={**drafts.draft_of(case, variables), **typed_draft(context)},
         untriable=suite.threads.why_untriable(original),

@@ -2,8 +2,10 @@ import shutil
 from contextlib import ExitStack
 
 import pytest
+from argon2 import PasswordHasher
 from playwright.sync_api import sync_playwright
 
+from digline.host.accounts.people import accounts_of
 from digline.host.demo.demo_store import stage_demo
 from digline.host.suites.import_scope import ImportScope
 from tests.browser.dashboard import Dashboard
@@ -30,6 +32,8 @@ def staged(tmp_path_factory):
     folder = tmp_path_factory.mktemp("demo")
     passwords = {account.name: account.password for account in stage_demo(folder)}
     ImportScope.fresh()
+    for name, password in passwords.items():  # a real hash takes longer than the page that it leads to
+        accounts_of(folder).set_password(name, PasswordHasher(time_cost=1, memory_cost=64).hash(password))
     return folder, passwords
 
 

@@ -1,6 +1,9 @@
 """Every page, as axe-core sees it in light and dark, and on a phone with names that do not fit."""
 
+import re
 from dataclasses import replace
+from io import BytesIO
+from zipfile import ZipFile
 
 import pytest
 from axe_playwright_python.base import AXE_SCRIPT
@@ -9,6 +12,7 @@ from playwright.sync_api import expect
 from digline.core import CaseResult, run_from_json, run_to_json
 from digline.core.gate.tally import opaque_id
 from digline.host.activity import Actor
+from digline.host.audit.audit_file import make_audit_file
 from digline.host.baselines.approval import promote
 from digline.host.requests.rules import set_request_policy
 from digline.server.app import create_app
@@ -20,11 +24,13 @@ from tests.support.builders import day
 from tests.support.marked import (
     MARKER,
     NOTE,
+    RECEIPT,
     REQUEST,
     keep_marked,
     marked,
     marked_run,
     marked_verdict,
+    receipt_marked,
     request_marked,
     store_marked,
     talk_marked,
@@ -32,7 +38,19 @@ from tests.support.marked import (
 
 LONG = "<img src=x>" + "W" * 200
 SUITE = "W" * 100
-NOT_PAGES = ("/healthz", "/api/", "/login/", "/sso", "/live", ".csv", ".xlsx", ".json", ".html")
+NOT_PAGES = (
+    "/healthz",
+    "/readyz",
+    ".zip",
+    "/api/",
+    "/login/",
+    "/sso",
+    "/live",
+    ".csv",
+    ".xlsx",
+    ".json",
+    ".html",
+)
 
 WCAG_22 = {"rules": {"target-size": {"enabled": True}}}
 COLOURS = {"runOnly": ["color-contrast", "link-in-text-block"]}
@@ -64,6 +82,7 @@ def awkward(demo):
         store_marked(stored, placed, edited=last, marker=LONG)
     promote(stored, runs[0].key, replacing="none", rules=None, by=LONG, reason=LONG)
     keep_marked(stored, runs[-1].key, LONG)
+    receipt_marked(stored, LONG)
     talk_marked(stored, runs[-1].key, f"{LONG}-case", LONG)
     request_marked(stored, replace(placed, created_at=day(4)), LONG)
     return runs[-1].key
@@ -104,6 +123,7 @@ def test_every_page_on_a_phone(demo, awkward, role, lang):
             ticket="x",
             request=REQUEST,
             note=NOTE,
+            receipt=RECEIPT,
         )
         reply = page.goto(demo.url + address)
         assert reply.status in (200, 403), path
@@ -132,8 +152,9 @@ def test_the_pages_that_only_a_form_leads_to(demo, awkward):
     page.check("[name=replace]")
     send("Update the preview")
     page.goto(f"{demo.url}{suite}/erase")
-    page.fill("#matching", f"{LONG}-answer")
+    page.fill("#matching", f"{LONG[-100:]}-answer")
     send("Find their cases")
+    page.locator("[name=case]").first.check()
     page.check("[name=confirm]")
     send("Erase for good")
     expect(page.locator("h1")).to_have_text("1 case was erased.")
@@ -190,3 +211,17 @@ def test_the_keyboard_alone_reaches_a_case(demo, viewport):
         tab_to("Skip to the content")
         tab_to(words)
         expect(page.locator("h1")).to_have_text(heading)
+
+
+@pytest.mark.parametrize("locale", ["en", "it"])
+def test_the_auditors_file_and_a_receipt_fit_a_phone_and_print(demo, awkward, locale):
+    data, _ = make_audit_file(
+        Actor(demo.store, "owner"), demo.stored.tenant, "", "", names=True, locale=locale
+    )
+    page = demo.open("owner", f"tenants/{demo.stored.tenant}/erasures/{RECEIPT}", lang=locale, viewport=PHONE)
+    assert len(re.findall(rb"/Type\s*/Page\b", page.pdf(format="A4"))) == 1
+    page.goto("about:blank")
+    page.set_content(ZipFile(BytesIO(data)).read("index.html").decode())
+    assert faults_of(page) == []
+    page.emulate_media(media="print")
+    assert page.evaluate("[...document.querySelectorAll('main li')].every(each => each.checkVisibility())")

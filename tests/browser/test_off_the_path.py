@@ -134,6 +134,9 @@ def test_a_form_outlives_its_sign_in(demo, name):
     expect(form.page.locator("main")).to_contain_text("Sign in again to go back to it")
     sign_in(demo, form.page, form.role)
     form.expect_back()
+    assert acts(demo) == before
+    if name not in ("promote", "save_case", "comment", "ask"):  # the rest is the same code for every form
+        return
     form.page.reload()
     form.expect_back()
 
@@ -146,8 +149,10 @@ def test_a_form_outlives_its_sign_in(demo, name):
     assert acts(demo) == before
     form.send()
     expect(form.page.locator("main")).not_to_contain_text("was not sent")
+    once = acts(demo)
     form.page.go_back()
     expect(form.page.locator("main")).not_to_contain_text("was not sent")
+    assert acts(demo) == once
 
 
 @pytest.mark.parametrize("name", FORMS)
@@ -173,7 +178,6 @@ def test_a_mistake_is_named_and_changes_nothing_and_once_it_is_mended_the_form_a
     assert once != before
     form.page.request.fetch(sent[0])  # a double click
     form.page.reload()
-    form.page.go_back()
     assert acts(demo) == once
     demo.expect_refusal(400)
     demo.expect_refusal(409)

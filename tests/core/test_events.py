@@ -43,6 +43,11 @@ STORED = {
     "withdrawn": "cases message stand_in",
     "name_released": "withdrawn",
     "delivery_tested": "",
+    "unblocked": "cases",
+    "log_exported": "entries",
+    "audit_file_made": "names fingerprint",
+    "backup_made": "encrypted",
+    "restored": "made_at",
     "token_created": "token may_request",
     "token_revoked": "token",
 }

@@ -125,3 +125,18 @@ def test_the_token_works_and_the_revoked_one_does_not(server, said):
         for name in ("token", "revoked_token")
     ]
     assert [reply.status_code for reply in replies] == [200, 401]
+
+
+def test_it_can_be_searched_erased_audited_backed_up_and_restored(said, cli, tmp_path):
+    cli("backup", "--out", backup := tmp_path / "backup", "--unencrypted")
+    named = ("--tenant", "acme", "--all-suites", "--matching", "niccolo")
+    assert "would be erased" in cli("erase", *named, "--dry-run").out
+    cli("erase", *named, "--yes")
+    (receipts := tmp_path / "receipts.json").write_text(cli("erase", "--receipts").out)
+    cli("audit", "--tenant", "acme", "--out", audit := tmp_path / "audit.zip")
+    cli("audit", "--verify", audit)
+    cli("restore", backup, "--store", new := tmp_path / "new", "--erasures", receipts)
+    cli("doctor", "--store", new)
+    assert not any(b"iccol" in path.read_bytes() for path in new.glob(".digline/acme/runs/*/*.json"))
+    suite = ("--tenant", "acme", "--name", "support")
+    assert cli("project", *suite, "--store", new).out == cli("project", *suite).out

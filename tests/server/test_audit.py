@@ -61,6 +61,8 @@ def test_a_route_records_what_it_declares_and_nothing_else(site, route):
     recorded = [entry.event for entry in log.entries(count=log.count() - before)]
     if route.logs == "nothing":
         assert recorded == []
+    elif route.logs == "own event":
+        assert len(recorded) == 1
     else:
         (event,) = recorded
         assert (type(event), event.page) == route.logs

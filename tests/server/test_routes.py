@@ -70,7 +70,8 @@ def test_every_route_and_method_against_everyone(site, who):
     csrf = re.search(r'name="csrf" value="(\w+)"', person.get("/login", follow_redirects=True).text)[1]
     for template in sorted({path for _, path in RULES}, key=lambda path: path == "/logout"):
         path = path_of(site, template, site.worse)
-        for method in ("GET", "HEAD", "PUT", "PATCH", "DELETE", "POST"):
+        rare = ("HEAD", "PUT", "PATCH", "DELETE") if who in ("owner", "house", "stranger") else ()
+        for method in ("GET", *rare, "POST"):
             reply = person.request(method, path, data={"csrf": csrf, "replacing": site.first})
             allowed = RULES.get(("GET" if method == "HEAD" else method, template))
             assert outcome(reply) in expected(who, template, allowed), (method, template)

@@ -71,7 +71,7 @@ def test_nothing_of_it_reaches_the_house(pipeline):
                 got += [done.out, done.err, Path("gate.xml").read_text(), Path("gate.md").read_text()]
         values = {"tenant": "acme", "suite": "support", "ticket": "x", "token": token, "number": 1}
         paths = {
-            template.format(key=key, request=request["id"], note="x", **values)
+            template.format(key=key, request=request["id"], note="x", receipt="x", **values)
             for method, template in RULES
             if method == "GET" and not any(part in template for part in leaving_out)
             for key in ("latest", *keys, *map(opaque_id, keys))

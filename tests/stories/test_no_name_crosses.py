@@ -11,7 +11,7 @@ from digline.store.layout import StoredSuite
 from digline.store.name_table import minting
 from digline.store.runs import RUNS
 from tests.support.builders import DIGLINE, serving
-from tests.support.marked import NOTE, keep_marked, talk_marked
+from tests.support.marked import NOTE, RECEIPT, keep_marked, talk_marked
 from tests.support.site import PASSWORD, Person, text_of
 from tests.support.who_may import RULES
 
@@ -121,7 +121,9 @@ def test_no_marker_reaches_the_house(cli, tmp_path, monkeypatch):
         templates = [path for method, path in RULES if method == "GET"]
         values = {"tenant": "acme", "suite": name, "ticket": "x", "token": token, "number": 1, "request": "x"}
         for path in {
-            template.format(key=key, note=NOTE, **values) for template in templates for key in keys[1:]
+            template.format(key=key, note=NOTE, receipt=RECEIPT, **values)
+            for template in templates
+            for key in keys[1:]
         }:
             query = {"detail": "full", "run": keys[1], "left": keys[0], "right": keys[2], "view": "names"}
             reply = house.get(path, params=query, headers={"Authorization": f"Bearer {secret}"})

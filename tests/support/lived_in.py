@@ -15,7 +15,7 @@ from digline.store.requests.worker_state import serve_only
 from digline.store.runs import RUNS, read_run
 from digline.store.threads.check_names import write_released_names
 from tests.support.builders import DIGLINE
-from tests.support.marked import request_marked, talk_marked
+from tests.support.marked import receipt_marked, request_marked, talk_marked
 
 SUITE = """
 import os, signal, time
@@ -53,8 +53,14 @@ suite = Suite(
 
 
 @pytest.fixture
-def run(cli, tmp_path, monkeypatch):
-    (tmp_path / "suite.py").write_text(SUITE)
+def person():
+    """How the store spells her name."""
+    return "Ottavia Quaglia"
+
+
+@pytest.fixture
+def run(cli, tmp_path, monkeypatch, person):
+    (tmp_path / "suite.py").write_text(SUITE.replace('"Ottavia Quaglia"', ascii(person)))
 
     def call(*flags, rude=""):
         monkeypatch.setenv("RUDE", rude)
@@ -64,7 +70,7 @@ def run(cli, tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def lived_in(cli, run, stored):
+def lived_in(cli, run, stored, person):
     """A store in which Ottavia is everywhere that a case can be. Returns the keys of its finished runs."""
     first = run()
     cli("promote", "--run", first, "--replacing", "none", "--reason", "ottavia-17 is served well")
@@ -77,24 +83,25 @@ def lived_in(cli, run, stored):
     )
     with next(JOURNALS.folder(stored).iterdir()).open("a") as journal:
         journal.write('{"case":{"case_id":"ottavia-17","resp')
-    Path("down.py").write_text("raise OSError('no answer for Ottavia Quaglia')")
+    Path("down.py").write_text(f"raise OSError({f'no answer for {person}'!a})")
     cli("run", "--target", "down.py", expect=64)
-    third = run("--label", "For Ottavia Quaglia", rude="ottavia-17 zeno")
-    cli("register", "--run", third, "--disposition", "rejected", "--reason", "Rude to Ottavia Quaglia")
+    third = run("--label", "For " + person.replace("\n", " "), rude="ottavia-17 zeno")
+    cli("register", "--run", third, "--disposition", "rejected", "--reason", f"Rude to {person}")
     rejudged = cli("rejudge", "--run", third).out.strip()
-    Path("people.csv").write_text("id,name\nanna,Anna Verdi\nottavia-17,Ottavia Quaglia\n")
-    cli("cases", "import", "people.csv", "--reason", "Ottavia Quaglia wrote in")
-    Path("people.csv").write_text("id,name,expected\nottavia-17,Ottavia Quaglia,Dear Ottavia Quaglia\n")
+    Path("people.csv").write_text(f'id,name\nanna,Anna Verdi\nottavia-17,"{person}"\n', "utf-8")
+    cli("cases", "import", "people.csv", "--reason", f"{person} wrote in")
+    Path("people.csv").write_text(f'id,name,expected\nottavia-17,"{person}","Dear {person}"\n', "utf-8")
     cli("cases", "import", "people.csv")
     for case in read_run(stored, third).results:
         review_answer(
-            stored, third, case, 0, "wrong", remark="As for Ottavia Quaglia", actor=Actor(stored.root, "ed")
+            stored, third, case, 0, "wrong", remark=f"As for {person}", actor=Actor(stored.root, "ed")
         )
-    request_marked(stored, replace(read_run(stored, third), created_at=timestamp()), "Ottavia Quaglia")
-    talk_marked(stored, third, "ottavia-17", "Ottavia Quaglia")
-    write_released_names(stored, {"A" * 22: "polite to Ottavia Quaglia"})
+    request_marked(stored, replace(read_run(stored, third), created_at=timestamp()), person)
+    talk_marked(stored, third, "ottavia-17", person)
+    write_released_names(stored, {"A" * 22: f"polite to {person}"})
+    receipt_marked(stored, person)
     serve_only(stored.root, {})
-    SCRATCH.write(stored, b"Ottavia Quaglia", "left-by-a-kill")
+    SCRATCH.write(stored, person.encode(), "left-by-a-kill")
     for leftover in (RUNS.folder(stored) / ".writing-1~x", BASELINES.top(stored) / ".writing-x"):
         leftover.write_bytes(RUNS.file(stored, third).read_bytes())
     cli("project", "--out", "baseline.json")

@@ -27,6 +27,7 @@ from digline.store.approvals import Promotion
 from digline.store.baselines import read_baseline
 from digline.store.case_versions import add_version
 from digline.store.name_table import minting
+from digline.store.receipts import ErasedCase, Left, Part, Receipt, write_receipt
 from digline.store.requests.logs import RUN_LOGS, SETUP_LOGS, Log, write_log
 from digline.store.requests.queue import changing_queue
 from digline.store.requests.worker_state import Served, serve_only
@@ -158,3 +159,11 @@ def talk_marked(stored, key, case_id, marker=MARKER):
             messages.put(subject, Message(f"reply{n}", "reply", day(4), "", gone="withdrawn"))
             messages.put(subject, Message(f"asked{n}", "question", day(4), marker, "house", gone="hidden"))
         notes.put(about_the_case, note(NOTE, "stand_in", text=made_up, attempt=attempt))
+
+
+RECEIPT = "3" * 16
+
+
+def receipt_marked(stored, marker=MARKER):
+    part = Part(stored.name, "A" * 22, (ErasedCase("A" * 22, (), 2, 2),), (), 1, 1, Left(1, 1, 1, 1, 1, 1))
+    write_receipt(stored.root, Receipt(1, RECEIPT, stored.tenant, day(4), "owner", marker, True, (part,)))

@@ -26,10 +26,12 @@ from tests.support.builders import day
 from tests.support.marked import (
     MARKER,
     NOTE,
+    RECEIPT,
     REQUEST,
     keep_marked,
     marked,
     marked_run,
+    receipt_marked,
     request_marked,
     store_marked,
     talk_marked,
@@ -98,6 +100,7 @@ class Site(Server):
         self.first, self.worse = self.add(marked_run()), self.add(marked_run((0.1, 0.2), on=2, model="new"))
         promote(stored, self.first, replacing="none", rules=None, by=marked("approver"), reason=MARKER)
         keep_marked(stored, self.worse)
+        receipt_marked(stored)
         talk_marked(stored, self.worse, marked("case"))
         self.trial = request_marked(
             stored, replace(marked_run((0.1, 0.2)), created_at=day(4).replace("T09", "T10"))
@@ -136,7 +139,15 @@ def path_of(site, template, key):
     with suppress(Refusal), minting(site.stored) as mint:
         token = mint("case", marked("case"))
     return template.format(
-        tenant="acme", suite="support", key=key, ticket="x", token=token, number=1, request=REQUEST, note=NOTE
+        tenant="acme",
+        suite="support",
+        key=key,
+        ticket="x",
+        token=token,
+        number=1,
+        request=REQUEST,
+        note=NOTE,
+        receipt=RECEIPT,
     )
 
 

@@ -2,18 +2,19 @@
 
 from dataclasses import asdict
 from pathlib import Path
+from typing import get_args
 
 import click
 
 from digline.cli import options
 from digline.cli.terminal import Terminal
-from digline.core.events import Promoted
+from digline.core.events import Promoted, Topic
 from digline.core.phrases import say
-from digline.core.refusals import NotFound, Refusal
+from digline.core.refusals import NotFound
 from digline.host.activity import NamedEntry, with_names
+from digline.host.audit.log_search import LogFilter, as_stored, as_table, sought, token_of_case
 from digline.report.wording.activity_wording import chain_verdict
-from digline.store.activity_log import ActivityLog, Entry
-from digline.store.layout import tenants_in
+from digline.store.activity_log import ActivityLog
 
 EXIT_ALTERED = 1
 
@@ -24,7 +25,13 @@ EXIT_ALTERED = 1
 @click.option("--tenant", help="Optional when the store has only one.")
 @click.option("--verify", is_flag=True, help="Check the chain of hashes. Exits 1 if it is broken.")
 @click.option("--expecting", metavar="HASH", help="With --verify: a hash noted earlier must still be there.")
+@click.option("--person", default="", metavar="NAME", help="Only what this account, token or user did.")
+@click.option("--kind", type=click.Choice(get_args(Topic)), help="Only entries of this kind.")
+@click.option("--name", default="", help="Only those about this suite.")
+@click.option("--case", "case_id", default="", metavar="ID", help="Who saw or changed this case.")
+@options.period
 @options.as_json
+@click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
 def activity(
     root: Path,
     store: Path,
@@ -32,28 +39,31 @@ def activity(
     tenant: str | None,
     verify: bool,
     expecting: str | None,
+    person: str,
+    kind: str | None,
+    name: str,
+    case_id: str,
+    since: str | None,
+    until: str | None,
     as_json: bool,
+    as_csv: bool,
 ) -> int:
     """Print a tenant's activity log, oldest first, or check it."""
-    tenant = _chosen(tenants_in(store), tenant)
+    tenant = options.one_tenant(store, tenant)
     log = ActivityLog(store, tenant)
     if verify or expecting:
         return _verify(terminal, log, expecting, as_json)
-    entries = log.entries()[::-1]
+    token = case_id and token_of_case(store, tenant, name, case_id)
+    asked = LogFilter(kind or "", person, name, since or "", until or "", token)
+    entries = log.found(sought(store, tenant, asked))[::-1]
     if as_json:
-        terminal.json({"activity_version": 1, "entries": [_as_stored(entry) for entry in entries]})
-        return 0
-    for entry in with_names(store, tenant, entries):
-        terminal.line(_line(terminal, entry))
+        terminal.json(as_stored(entries))
+    elif as_csv:
+        terminal.document(as_table(with_names(store, tenant, entries), terminal.words), None)
+    else:
+        for entry in with_names(store, tenant, entries):
+            terminal.line(_line(terminal, entry))
     return 0
-
-
-def _chosen(tenants: list[str], named: str | None) -> str:
-    if len(fitting := [tenant for tenant in tenants if named in (None, tenant)]) == 1:
-        return fitting[0]
-    if not tenants:
-        raise NotFound(say("The store is empty."), say("Name another with --store."))
-    raise Refusal(say("Choose a tenant with --tenant."), say("Choose from {choices}.", choices=tenants))
 
 
 def _verify(terminal: Terminal, log: ActivityLog, expecting: str | None, as_json: bool) -> int:
@@ -71,17 +81,6 @@ def _verify(terminal: Terminal, log: ActivityLog, expecting: str | None, as_json
     if sound and not as_json:
         terminal.line(say("Note its last hash somewhere else, for --expecting: {hash}", hash=chain.head))
     return 0 if sound else EXIT_ALTERED
-
-
-def _as_stored(entry: Entry) -> dict[str, object]:
-    stored = {name: getattr(entry, name) for name in ("number", "at", "actor", "action", "details", "hash")}
-    event = entry.event
-    return stored | {
-        "suite": event.suite,
-        "run": event.run,
-        "text": event.reason,
-        "text_erased": entry.reason_erased,
-    }
 
 
 def _line(terminal: Terminal, named: NamedEntry) -> str:

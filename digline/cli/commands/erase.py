@@ -1,6 +1,7 @@
 """Commands that remove on purpose."""
 
 import sys
+from collections.abc import Mapping
 from dataclasses import asdict
 from functools import partial
 
@@ -9,14 +10,18 @@ import click
 from digline.cli import options
 from digline.cli.terminal import Terminal
 from digline.core.phrases import say, say_n
-from digline.core.refusals import Refusal
-from digline.host.activity import system_user
+from digline.core.refusals import NotFound, Refusal
+from digline.host.activity import at_terminal, system_user
 from digline.host.privacy import erasure
+from digline.host.privacy.reapplying import export_receipts
 from digline.host.runs import retention
-from digline.host.runs.workspace import open_workspace
+from digline.host.runs.workspace import making_room, open_workspace
 from digline.host.suites.checkout import SuiteOptions
-from digline.report.wording.erasure_wording import OUT_OF_REACH, amounts, still_held, struck_notes
-from digline.store.erasure.search import Receipt, preview
+from digline.report.wording import erasure_wording
+from digline.store.areas import suites_in
+from digline.store.erasure.preview import Choice, Outcome
+from digline.store.erasure.search import Matches
+from digline.store.layout import StoredSuite
 
 _DAYS = click.IntRange(0, 36_500)
 _dry_run = click.option("--dry-run", is_flag=True, help="Only say what would go.")
@@ -26,37 +31,61 @@ _dry_run = click.option("--dry-run", is_flag=True, help="Only say what would go.
 @options.on_suite
 @options.locale_option()
 @click.option("--case", "ids", metavar="ID", multiple=True, help="A case to erase. Repeatable.")
-@click.option("--matching", metavar="TEXT", help="Erase the cases that hold this text.")
+@click.option("--matching", metavar="TEXT", multiple=True, help="Erase the cases that hold this. Repeatable.")
+@click.option("--whole-words", is_flag=True, help="Spare those that hold it only as part of a word.")
+@click.option("--all-suites", is_flag=True, help="In every suite of the tenant.")
+@click.option("--reference", default="", help="Your own number for the request, for the receipt.")
 @_dry_run
 @click.option("--yes", is_flag=True, help="Do not ask.")
+@click.option("--receipts", is_flag=True, help="Only print the receipts as JSON, for restore --erasures.")
+@click.option("--lift", metavar="ID", help="Only let an erased case's id be used again, by someone else.")
 def erase(
     suite_options: SuiteOptions,
     terminal: Terminal,
     ids: tuple[str, ...],
-    matching: str | None,
+    matching: tuple[str, ...],
+    whole_words: bool,
+    all_suites: bool,
+    reference: str,
     dry_run: bool,
     yes: bool,
+    receipts: bool,
+    lift: str | None,
 ) -> None:
     """Erase a person from every stored run. Their scores stay, with no name."""
-    if not ids and matching is None:
-        raise click.UsageError("Name a case with --case, or look for it with --matching.")
-    stored = open_workspace(suite_options).stored
-    found = erasure.find_people(stored, ids, matching)
-    if not (found or (before := preview(stored, ids, matching or "")).notes):
-        terminal.line(say("Erased already. Nothing was changed.") if ids else say("No case holds this text."))
-        _print_remains(terminal, before)
+    if sum(map(bool, (ids or matching, receipts, lift))) != 1:
+        raise click.UsageError("Give --case or --matching. Or give --receipts, or --lift, alone.")
+    if receipts:
+        terminal.document(export_receipts(suite_options.store, suite_options.tenant), None)
         return
+    suites = _suites(suite_options, every=all_suites)
+    if lift:
+        erasure.lift_block(suites, lift, at_terminal(suite_options.store))
+        terminal.line(say("The id can be used again. Whoever has it now is a new case."))
+        return
+    terms = erasure.require_terms(matching) if matching else []
+    found = erasure.find_person(suites, ids, terms)
+    choices = {
+        stored: Choice(
+            {*ids, *(id for id, m in each.cases.items() if m.whole or not whole_words)}, terms, each.groups
+        )
+        for stored, each in found.items()
+    }
+    erasure.require_reference(reference, choices)
     if dry_run or not yes:
-        terminal.line(say_n("{n} case would be erased.", "{n} cases would be erased.", len(found)), bold=True)
-        _print_receipt(terminal, preview(stored, {*found, *ids}, matching or ""))
-        if dry_run:
+        before = erasure.preview_erasure(choices)
+        _print(terminal, before, found, bool(ids))
+        if dry_run or not any(each.changes for each in before.outcomes.values()):
             return
         _confirm(terminal)
-    receipt = erasure.erase_people(
-        stored, {*found, *ids}, matching or "", by=system_user(), on_wait=partial(_wait, terminal)
+    done = erasure.erase_person(
+        choices,
+        by=system_user(),
+        reference=reference,
+        unsearched={stored.name: each.unsearched for stored, each in found.items()},
+        on_wait=partial(_wait, terminal),
     )
-    terminal.line(say_n("{n} case was erased.", "{n} cases were erased.", len(receipt.cases)), bold=True)
-    _print_receipt(terminal, receipt)
+    _print(terminal, done, found, bool(ids))
 
 
 @click.command()
@@ -75,14 +104,15 @@ def prune(
     """Delete old runs, or only their answers. A run that was ever promoted stays."""
     if keep_days is None and answers_days is None:
         raise click.UsageError("Give --keep-days, --answers-days or both.")
-    done = retention.prune(
-        open_workspace(suite_options).stored,
-        keep_days=keep_days,
-        answers_days=answers_days,
-        by=system_user(),
-        dry_run=dry_run,
-        on_wait=partial(_wait, terminal),
-    )
+    with making_room(suite_options) as stored:
+        done = retention.prune(
+            stored,
+            keep_days=keep_days,
+            answers_days=answers_days,
+            by=system_user(),
+            dry_run=dry_run,
+            on_wait=partial(_wait, terminal),
+        )
     if dry_run:
         terminal.line(say("Nothing was changed. Without --dry-run:"), bold=True)
     for title, keys in (
@@ -97,8 +127,17 @@ def prune(
             terminal.line(key, indent=2)
 
 
+def _suites(named: SuiteOptions, *, every: bool) -> list[StoredSuite]:
+    if not every:
+        return [open_workspace(named).stored]
+    tenant = options.one_tenant(named.store, named.tenant)
+    if not (suites := suites_in(named.store, tenant)):
+        raise NotFound(say("The store has no run of {tenant} yet.", tenant=tenant))
+    return suites
+
+
 def _wait(terminal: Terminal) -> None:
-    terminal.line(say("Waiting for the run in progress to finish."), aside=True)
+    terminal.line(say("Waiting for the run or the backup in progress to finish."), aside=True)
 
 
 def _confirm(terminal: Terminal) -> None:
@@ -113,19 +152,66 @@ def _confirm(terminal: Terminal) -> None:
         raise unconfirmed
 
 
-def _print_receipt(terminal: Terminal, receipt: Receipt) -> None:
-    for case_id, found in receipt.cases.items():
-        terminal.line(say("{where}: {message}", where=case_id, message=amounts(**asdict(found))), indent=2)
-    if receipt.notes:
-        terminal.line(struck_notes(receipt.notes))
-    _print_remains(terminal, receipt)
-    terminal.heading(say("What digline cannot reach"))
-    for phrase in OUT_OF_REACH:
-        terminal.line(phrase, indent=2)
-
-
-def _print_remains(terminal: Terminal, receipt: Receipt) -> None:
-    if receipt.remains:
-        terminal.heading(say("These still mention them, and are not erased"), "yellow")
-        for phrase in still_held(**asdict(receipt.remains)):
+def _print(terminal: Terminal, done: erasure.Done, found: Mapping[StoredSuite, Matches], by_id: bool) -> None:
+    outcomes = done.outcomes
+    n, changes = sum(len(each.cases) for each in outcomes.values()), any(o.changes for o in outcomes.values())
+    if not changes:
+        terminal.line(
+            say("Erased already. Nothing was changed.") if by_id else say("No case holds this text.")
+        )
+    elif done.receipt:
+        terminal.line(say_n("{n} case was erased.", "{n} cases were erased.", n), bold=True)
+    else:
+        terminal.line(say_n("{n} case would be erased.", "{n} cases would be erased.", n), bold=True)
+    for stored, outcome in outcomes.items():
+        if len(outcomes) > 1:
+            terminal.heading(say("Suite {name}", name=stored.name))
+        _print_cases(terminal, outcome, found[stored])
+        _print_the_rest(terminal, outcome, found[stored])
+    if done.other_suites:
+        terminal.line(erasure_wording.other_suites(done.other_suites), colour="yellow")
+    if changes:
+        terminal.heading(say("What digline cannot reach"))
+        for phrase in erasure_wording.OUT_OF_REACH:
             terminal.line(phrase, indent=2)
+    if done.receipt:
+        terminal.heading(say("Receipt {id}", id=done.receipt.id))
+
+
+def _print_cases(terminal: Terminal, outcome: Outcome, found: Matches) -> None:
+    for whole in (True, False):
+        matches = {id: match for id, match in found.cases.items() if match.whole == whole}
+        if matches and not whole and matches.keys() <= outcome.cases.keys():
+            terminal.line(
+                say("These have it only as part of a word. --whole-words spares them:"), colour="yellow"
+            )
+        elif matches and not whole:
+            terminal.line(say("These have it only as part of a word, and are spared:"))
+        for case_id, match in matches.items():
+            held = (
+                erasure_wording.amounts(**asdict(outcome.cases[case_id])) if case_id in outcome.cases else "-"
+            )
+            terminal.line(say("{where}: {message}", where=case_id, message=held), indent=2)
+            if match.snippet:
+                terminal.line("".join(match.snippet), indent=4)
+    if any(map(str.isdigit, outcome.cases)):
+        terminal.line(erasure_wording.ROW_NUMBERS, colour="yellow")
+
+
+def _print_the_rest(terminal: Terminal, outcome: Outcome, found: Matches) -> None:
+    if outcome.groups:
+        terminal.line(erasure_wording.erased_groups(len(outcome.groups)))
+    if outcome.changed_texts:
+        terminal.line(erasure_wording.struck_notes(outcome.changed_texts))
+    for text in outcome.texts:
+        if text.chosen:
+            terminal.line("".join(text.snippet), indent=2)
+    if found.unsearched:
+        terminal.line(erasure_wording.not_searched(found.unsearched), colour="yellow")
+    if outcome.remains:
+        terminal.heading(say("These still mention them, and are not erased"), "yellow")
+        for phrase in erasure_wording.still_held(**asdict(outcome.remains)):
+            terminal.line(phrase, indent=2)
+        for text in outcome.texts:
+            if not text.chosen:
+                terminal.line("".join(text.snippet), indent=4)

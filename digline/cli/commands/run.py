@@ -207,6 +207,9 @@ def _finish(
 def _print_tally(terminal: Terminal, made: Run) -> Headline:
     alone = headline(None, made, None)
     terminal.line(tally(alone), bold=True, aside=True)
+    if n := sum(response.oversize for case in made.results for response in case.responses):
+        too_long = say_n("{n} answer was too long to record.", "{n} answers were too long to record.", n)
+        terminal.line(too_long, colour="yellow", aside=True)
     if erased := set_aside(made):
         terminal.line(erased, colour="yellow", aside=True)
     # A reason can quote the owner's data, so it is shown to a person and kept out of a pipeline's log.

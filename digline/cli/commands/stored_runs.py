@@ -12,7 +12,7 @@ from digline.core.timeline import Identity
 from digline.host.clock import parse_moment
 from digline.host.runs import retention
 from digline.host.runs.model_history import ModelHistory, history_json, read_history, window
-from digline.host.runs.workspace import open_workspace
+from digline.host.runs.workspace import making_room, open_workspace
 from digline.host.suites.checkout import SuiteOptions
 from digline.store.migration import migrate_documents
 
@@ -44,8 +44,9 @@ def migrate(suite_options: SuiteOptions, terminal: Terminal, dry_run: bool) -> i
 @click.option("--run", "reference", metavar="KEY", required=True, help="A key or its beginning.")
 def delete(suite_options: SuiteOptions, terminal: Terminal, reference: str) -> None:
     """Delete a run, and the runs that re-judged its answers."""
-    for key in retention.delete_run(open_workspace(suite_options).stored, reference):
-        terminal.line(say("Deleted {key}.", key=key))
+    with making_room(suite_options) as stored:
+        for key in retention.delete_run(stored, reference):
+            terminal.line(say("Deleted {key}.", key=key))
 
 
 _SIDES = {"target": say("Model"), "judge": say("Judge")}

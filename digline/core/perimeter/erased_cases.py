@@ -1,9 +1,10 @@
 """A case without anything of the person in it. Its scores stay, so history and counts still add up."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 
+from digline.core.aggregates import grouped_name, split_grouped_name
 from digline.core.document.classification import TOKEN_PATTERN, crossing_metadata
 from digline.core.document.parts import WITHHELD_RESPONSE
 from digline.core.document.run import CaseResult, Run
@@ -43,6 +44,23 @@ def erase_cases(run: Run, markers: Markers, mentions: Mentions) -> Run:
     results = [erase_case(case, m) if (m := markers(case.case_id)) else case for case in run.results]
     aggregate = [replace(v, reason=ERASED) if mentions(v.reason) else v for v in run.aggregate]
     return replace(run, results=results, aggregate=aggregate)
+
+
+def label_for(token: str) -> str:
+    """What stands for a group whose label was erased."""
+    return f"[{ERASED}] {token[:6]}"
+
+
+def erase_groups(run: Run, labels: Mapping[str, str]) -> Run:
+    """Each measure keeps its identity, so that runs still pair."""
+
+    def relabelled(verdict: Verdict) -> Verdict:
+        family, group = split_grouped_name(verdict.name)
+        if group is None or group not in labels:
+            return verdict
+        return replace(verdict, score=replace(verdict.score, name=grouped_name(family, labels[group])))
+
+    return replace(run, aggregate=list(map(relabelled, run.aggregate))) if labels else run
 
 
 def asked_and_answered(case: CaseResult) -> Iterator[str]:

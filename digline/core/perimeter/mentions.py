@@ -1,14 +1,17 @@
 """Finding a name in free text, however it is spelt. Erasure and the leak guard both go by this."""
 
+import hashlib
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from digline.core.spelling import plain
 
 ERASED = "erased"  # stands where an erased name, or an erased case's reason, was
 _SHORTEST_WORD, _SHORTEST_NUMBER = 4, 6
+_FEW = 50
 
 # In these scripts each sign counts as a word. U+02BC is an apostrophe that passes for a letter.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
@@ -51,6 +54,9 @@ class Mentions:
                 self._in_order.setdefault(words, name)
         self._in_any_order = {_unordered(words): name for words, name in reversed(self._in_order.items())}
         self._known = {word for words in self._in_order for word in words}
+        # With a few names, most texts can be passed over without being split into words.
+        longest = {max(words, key=len) for words in self._in_order}
+        self._needles = longest if len(longest) <= _FEW else None
         self._lengths = sorted(set(map(len, self._in_order)), reverse=True)
 
     def __call__(self, text: object) -> bool:
@@ -58,7 +64,8 @@ class Mentions:
 
     def found_in(self, text: str) -> list[Mention]:
         """In order, and none within another."""
-        found = [mention for words in _readings(text) for mention in self._among(words)]
+        readings = _readings(text) if self._may_be_in(text) else ()
+        found = [mention for words in readings for mention in self._among(words)]
         for name in self._wordless:
             found += [Mention(*each.span(), name) for each in re.finditer(re.escape(name), text)]
         kept: list[Mention] = []
@@ -74,6 +81,12 @@ class Mentions:
             text = f"{text[:start]}[{ERASED}]{text[end:]}"
         return text
 
+    def _may_be_in(self, text: str) -> bool:
+        if self._needles is None:
+            return True
+        flat = plain(f"{text} {unescaped(text)}" if "\\" in text else text)
+        return any(needle in flat for needle in self._needles)
+
     def _among(self, words: Sequence[Word]) -> Iterator[Mention]:
         for first in (place for place, word in enumerate(words) if word.plain in self._known):
             for length in self._lengths:
@@ -81,6 +94,35 @@ class Mentions:
                 if name := self._in_order.get(window) or self._in_any_order.get(_unordered(window)):
                     yield Mention(words[first].start, words[first + len(window) - 1].end, name)
                     break
+
+
+class ChosenMentions(Mentions):
+    """As an owner chose. `kept` and `whole` have the digests of the texts that stay, and that go whole."""
+
+    def __init__(self, names: Iterable[str], kept: Collection[str], whole: Collection[str]) -> None:
+        super().__init__(names)
+        self._kept, self._whole = set(kept), set(whole)
+
+    def found_in(self, text: str) -> list[Mention]:
+        known = text_digest(text) if self._kept or self._whole else ""
+        if known in self._whole:
+            return [Mention(0, len(text), "")]
+        return [] if known in self._kept else super().found_in(text)
+
+
+def text_digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:16]
+
+
+def names_in_text(text: str) -> Iterator[str]:
+    """What looks like a person's name: two capitalised words in a row, or a line of one."""
+    for line in unescaped(text).splitlines():
+        words = WORD.findall(line)
+        if len(words) == 1 and words[0].istitle() and len(words[0]) >= _SHORTEST_WORD:
+            yield words[0]
+        for pair in pairwise(word for word in words if len(word) > 1):
+            if all(word[0].isupper() for word in pair):
+                yield " ".join(pair)
 
 
 def distinctive(names: Iterable[str]) -> list[str]:

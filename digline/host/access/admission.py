@@ -11,6 +11,7 @@ from digline.core.refusals import Forbidden
 from digline.core.roles import KEEP_CASES, SEE_NAMES
 from digline.core.validation import is_segment
 from digline.host.access.editor_acts import EditorActs
+from digline.host.access.erasure_acts import ErasureActs
 from digline.host.access.house_acts import HouseActs, RequesterActs
 from digline.host.access.named_view import NamedView
 from digline.host.access.owner_acts import OwnerActs
@@ -98,7 +99,11 @@ def open_subscription(store: Path, account: Account, tenant: str) -> OwnSubscrip
 
 
 def open_activity(store: Path, account: Account, tenant: str) -> ActivityView:
-    return ActivityView(_owner(store, account, tenant).store, tenant)
+    return ActivityView(_owner(store, account, tenant), tenant)
+
+
+def open_erasures(store: Path, account: Account, tenant: str) -> ErasureActs:
+    return ErasureActs(_owner(store, account, tenant), tenant)
 
 
 def open_people(store: Path, account: Account, tenant: str) -> PeopleActs:

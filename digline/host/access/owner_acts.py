@@ -4,12 +4,13 @@ from collections.abc import Callable, Collection
 from typing import TypeVar
 
 from digline.core.document.run import Run
-from digline.core.events import DeliveryTested, Disposition, Searched
+from digline.core.events import DeliveryTested, Disposition
 from digline.core.gate.policy import Policy
 from digline.core.phrases import say
 from digline.core.refusals import Conflict, Refusal
 from digline.core.requests import Decision, RequestPolicy
 from digline.core.threads import Subject, require_message
+from digline.host.access.erasure_acts import ErasureActs
 from digline.host.access.named_view import NamedView
 from digline.host.access.suite_view import not_found
 from digline.host.accounts.people import accounts_of
@@ -17,9 +18,7 @@ from digline.host.activity import Actor
 from digline.host.baselines.acceptance import accept_trial
 from digline.host.baselines.approval import Proposal, approve, propose
 from digline.host.baselines.decisions import decide, decide_on_first_run
-from digline.host.cases.uploads import drop_uploads
 from digline.host.clock import timestamp
-from digline.host.privacy.erasure import erase_people, find_people
 from digline.host.requests.asking import decide_request, run_again
 from digline.host.requests.rules import set_request_policy
 from digline.host.threads.comments import add_note, close_as_owner, discard, rewrite
@@ -28,10 +27,7 @@ from digline.host.threads.releases import Preview, preview_release, release, wit
 from digline.report.pages.run_report import RunReport
 from digline.store.baselines import BASELINES
 from digline.store.erasure.guards import consistent_read
-from digline.store.erasure.search import Receipt, preview
 from digline.store.layout import StoredSuite
-from digline.store.locks import refuse_to_wait
-from digline.store.name_table.tokens import resolving
 from digline.store.outbox import Delivery, Outbox
 from digline.store.policies import change_policy
 from digline.store.requests.logs import RUN_LOGS, SETUP_LOGS, read_log
@@ -127,25 +123,9 @@ class OwnerActs:
         found = Subscriptions(accounts_of(self._stored.root)).of(self._stored.tenant)
         return self._actor.name in found
 
-    # A form names a case by its token: an id may hold what a browser would not send back.
-
-    def search(self, text: str) -> dict[str, str]:
-        """The token of each case that holds the text, by its id."""
-        found = find_people(self._stored, [], text)
-        self._actor.record(self._stored.tenant, Searched(suite=self._stored.name))
-        return self.view.tokens("case", found)
-
-    def cases_of(self, tokens: Collection[str]) -> dict[str, str]:
-        """Those that still have a name, in the same form."""
-        with resolving(self._stored) as names:
-            return {case_id: token for token in tokens if (case_id := names("case", token)) is not None}
-
-    def preview_erasure(self, ids: Collection[str], matching: str) -> Receipt:
-        return preview(self._stored, ids, matching)
-
-    def erase(self, ids: Collection[str], matching: str) -> Receipt:
-        drop_uploads(self._stored)
-        return erase_people(self._stored, ids, matching, by=self._actor.name, on_wait=refuse_to_wait)
+    @property
+    def erasing(self) -> ErasureActs:
+        return ErasureActs(self._actor, self._stored.tenant)
 
 
 def _if_still(shown: T, wanted: T) -> Callable[[T], T]:

@@ -2,17 +2,20 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from pathlib import Path
 
-from digline.core.events import EVENTS, Event, SessionsEnded
+from digline.core.events import EVENTS, LogExported, SessionsEnded
+from digline.core.perimeter.erased_cases import marker_for
 from digline.core.phrases import say
 from digline.core.refusals import Conflict, Forbidden, NotFound, Refusal
 from digline.core.roles import Role
 from digline.host.accounts.api_tokens import issue_token, revoke_token, tokens_made_by
 from digline.host.accounts.people import People
 from digline.host.activity import Actor, NamedEntry, with_names
+from digline.host.audit.audit_file import make_audit_file
+from digline.host.audit.log_search import LogFilter, case_with_token, sought
 from digline.store.accounts import Account, ApiToken, ApiTokens
-from digline.store.activity_log import ActivityLog, ChainCheck, Entry
+from digline.store.activity_log import ActivityLog, ChainCheck, Entry, Sought
+from digline.store.areas import suites_in
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,17 +28,34 @@ class Member:
 
 
 class ActivityView:
-    def __init__(self, store: Path, tenant: str) -> None:
+    def __init__(self, actor: Actor, tenant: str) -> None:
         self.tenant = tenant
-        self._store = store
-        self._log = ActivityLog(store, tenant)
+        self._actor, self._store = actor, actor.store
+        self._log = ActivityLog(actor.store, tenant)
 
-    def count(self, kinds: Collection[type[Event]]) -> int:
-        return self._log.count(kinds)
+    def entries(self, asked: LogFilter, start: int, count: int) -> tuple[list[NamedEntry], int]:
+        """With how many there are."""
+        wanted = sought(self._store, self.tenant, asked)
+        entries = map(self._without_outsider, self._log.found(wanted, start, count))
+        return with_names(self._store, self.tenant, entries), self._log.count_found(wanted)
 
-    def entries(self, kinds: Collection[type[Event]], start: int, count: int) -> list[NamedEntry]:
-        entries = self._log.entries(kinds, start=start, count=count)
-        return with_names(self._store, self.tenant, map(self._without_outsider, entries))
+    def exported(self, asked: LogFilter) -> list[NamedEntry]:
+        """Oldest first."""
+        entries, total = self.entries(asked, 0, -1)
+        self._actor.record(self.tenant, LogExported(entries=total))
+        return entries[::-1]
+
+    def people(self) -> list[str]:
+        return self._log.distinct("actor", Sought(set(EVENTS.values()) - {SessionsEnded}))
+
+    def suites(self) -> list[str]:
+        return [each.name for each in suites_in(self._store, self.tenant)]
+
+    def case_id(self, token: str) -> str:
+        return case_with_token(self._store, self.tenant, token)[1] or marker_for(token)
+
+    def audit_file(self, since: str, until: str, *, names: bool, locale: str) -> bytes:
+        return make_audit_file(self._actor, self.tenant, since, until, names=names, locale=locale)[0]
 
     def check_chain(self) -> ChainCheck:
         return self._log.check_chain()

@@ -12,6 +12,7 @@ from digline.core.document.run import Run
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.host.clock import timestamp
+from digline.host.runs.fitting import store_within_limit
 from digline.host.runs.lookup import LATEST, find_run
 from digline.host.runs.placeholders import with_placeholders
 from digline.host.runs.refused import noting_refusal, suite_last_run_from
@@ -33,7 +34,7 @@ from digline.store.erasure.guards import writing_run
 from digline.store.layout import StoredSuite
 from digline.store.passages import add_passages, read_passages, write_passages
 from digline.store.run_info import RunInfo, intact_run_info, write_run_info
-from digline.store.runs import is_trial, write_run
+from digline.store.runs import is_trial
 from digline.targets.http import HttpTarget
 from digline.targets.prompted import ProviderTarget
 from digline.targets.retries import may_clear, with_retries
@@ -125,7 +126,7 @@ def run_suite(
             usage=run_usage(suite, progress.spent, progress.spent_on_judges),
         )
         records.write(stored, key, _finished(info, created_at))
-        write_run(stored, run)
+        run = store_within_limit(stored, run)
         journal.discard(stored, key)
     return run
 
@@ -166,8 +167,7 @@ def rejudge_run(
             cases_version=checkout.cases_version,
         )
         records.write(checkout.stored, run.key, _finished(info))
-        write_run(checkout.stored, run)
-    return run
+        return store_within_limit(checkout.stored, run)
 
 
 def _begun(checkout: Checkout, key: str, info: RunInfo) -> RunInfo:

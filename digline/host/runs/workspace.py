@@ -1,5 +1,7 @@
 """The stored suite that a command reads: the one in a file, or failing that, one that is in the store."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from digline.core.document.run import Run
@@ -14,6 +16,7 @@ from digline.host.suites.checkout import SuiteOptions, default_suite, place_of, 
 from digline.host.suites.loader import load_suite
 from digline.run.suite import Suite
 from digline.store.areas import suites_in
+from digline.store.erasure.eraser import finish_erasures
 from digline.store.layout import StoredSuite, tenants_in
 
 
@@ -59,7 +62,15 @@ def open_workspace(options: SuiteOptions) -> Workspace:
     if spec := options.suite or (None if options.name else default_suite()):
         suite, _ = load_suite(spec, root=options.root, rules_only=True)
         return Workspace(place_of(suite, options), suite)
-    return Workspace(settled(_only_stored_suite(options)), environment=options.environment)
+    stored = settled(_only_stored_suite(options), making_room=options.making_room)
+    return Workspace(stored, environment=options.environment)
+
+
+@contextmanager
+def making_room(options: SuiteOptions) -> Iterator[StoredSuite]:
+    """Around removing runs. An erasure that lacked the room is finished afterwards, if it can be."""
+    yield open_workspace(replace(options, making_room=True)).stored
+    finish_erasures(options.store)
 
 
 def named_place(named: SuiteOptions) -> StoredSuite:

@@ -14,6 +14,7 @@ from digline.host.suites.python_source import is_path, split_spec
 from digline.run.suite import Suite
 from digline.store.database import storable
 from digline.store.erasure.eraser import finish_erasure
+from digline.store.files import Unwritable
 from digline.store.layout import StoredSuite
 
 _DEFAULT_FILES = ("suite.py", "suite.toml")
@@ -29,6 +30,7 @@ class SuiteOptions:
     tenant: str | None = None
     name: str | None = None
     environment: str | None = None
+    making_room: bool = False  # so an erasure that a full disk stopped must not stand in the way
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,11 +106,12 @@ def place_of(suite: Suite, options: SuiteOptions) -> StoredSuite:
     verify_flag("--tenant", options.tenant, suite.tenant)
     verify_flag("--name", options.name, suite.name)
     verify_flag("--env", options.environment, suite.environment)
-    return settled(StoredSuite(options.store, suite.tenant, suite.name))
+    return settled(StoredSuite(options.store, suite.tenant, suite.name), making_room=options.making_room)
 
 
-def settled(stored: StoredSuite) -> StoredSuite:
-    finish_erasure(stored)
+def settled(stored: StoredSuite, *, making_room: bool = False) -> StoredSuite:
+    with suppress(Unwritable) if making_room else nullcontext():
+        finish_erasure(stored)
     return stored
 
 

@@ -1,6 +1,5 @@
 """What the owner's people write in a thread. Nothing here reaches the house."""
 
-import hashlib
 import secrets
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -8,6 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from digline.core.perimeter.mentions import text_digest
 from digline.core.phrases import say
 from digline.core.refusals import Conflict, Forbidden
 from digline.core.threads import MOST_IN_A_THREAD, Message, Subject
@@ -83,13 +83,8 @@ def delete_comment(stored: StoredSuite, subject: Subject, note_id: str, *, only_
                 table.remove(note.id)
 
 
-def edition_of(text: str) -> str:
-    """By which a form says what it showed."""
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
-
-
 def require_edition(note: Note, seen: str) -> None:
-    if edition_of(note.text) != seen:
+    if text_digest(note.text) != seen:
         raise Conflict(
             say("{who} changed this draft while you had it open. Nothing was changed.", who=note.by),
             say("The page shows both. Send the form again to replace theirs with yours."),

@@ -17,7 +17,7 @@ from digline.inputs.declarations import located
 from digline.sandbox.bubblewrap import Confinement
 from digline.sandbox.cgroups import divide, own_cgroup
 from digline.sandbox.processes import require_sandbox
-from digline.store.files import STORE_FOLDER
+from digline.store.files import STORE_FOLDER, is_anothers_store
 from digline.store.layout import StoredSuite
 from digline.store.requests.request_policy import read_request_policy
 from digline.store.requests.worker_state import serve_only, worker_lock
@@ -26,6 +26,10 @@ from digline.store.requests.worker_state import serve_only, worker_lock
 @contextmanager
 def serving(store: Path, config: WorkerConfig, stopping: threading.Event) -> Iterator[list[Setting]]:
     jobs = {StoredSuite(store, job.tenant, job.name): job for job in config.jobs}
+    if is_anothers_store(store):  # git makes files of its own there
+        raise Refusal(
+            say("This store belongs to another user."), say("Start the worker as that user, not as root.")
+        )
     for program in ("git", "tar"):
         if shutil.which(program) is None:
             raise Refusal(say("The worker needs {program}, which is not installed.", program=program))

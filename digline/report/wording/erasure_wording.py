@@ -1,13 +1,18 @@
 """What an erasure reached, and what it did not."""
 
-from collections.abc import Iterator, Set
+from collections.abc import Callable, Collection, Iterator
 
 from digline.core.document.run import Run
 from digline.core.perimeter.erased_cases import erased_token
 from digline.core.phrases import Phrase, say, say_n
 
+_Some = Collection[str] | int
 _MOST_NAMED = 10
 
+ROW_NUMBERS = say(
+    "An erased id is set aside whenever it comes back. These look like row numbers: "
+    "if one comes to mean someone else, lift its block."
+)
 OUT_OF_REACH = (
     say("The file or the system from which the cases are read."),
     say("Backups and snapshots of the store."),
@@ -32,48 +37,67 @@ def struck_notes(count: int) -> Phrase:
     )
 
 
+def erased_groups(count: int) -> Phrase:
+    return say_n("The label of {n} group is erased too.", "The labels of {n} groups are erased too.", count)
+
+
+def not_searched(count: int) -> Phrase:
+    return say_n(
+        "The question of {n} case was not recorded, so it was not searched. Look in the cases file.",
+        "The questions of {n} cases were not recorded, so they were not searched. Look in the cases file.",
+        count,
+    )
+
+
 def still_held(
-    *,
-    cases: Set[str],
-    groups: int,
-    artifacts: Set[str],
-    run_details: int,
-    reasons: int,
-    suites: Set[str],
-    files: Set[str],
+    *, cases: _Some, groups: _Some, artifacts: _Some, run_details: int, reasons: int, files: _Some
 ) -> Iterator[Phrase]:
-    if cases:
-        yield say_n("{n} other case: {names}", "{n} other cases: {names}", len(cases), names=_some(cases))
-    if groups:
-        yield say_n("The label of {n} group", "The labels of {n} groups", groups)
-    if artifacts:
-        yield say("Files under test, as recorded in the runs: {names}", names=_some(artifacts))
-    if run_details:
-        yield say_n(
-            "The metadata or settings of {n} run", "The metadata or settings of {n} runs", run_details
-        )
-    if reasons:
-        yield say_n(
-            "Perhaps {n} reason for an approval or a decision",
-            "Perhaps {n} reasons for approvals or decisions",
+    """A preview has the names of these things, and a receipt only their number."""
+    kinds: list[tuple[_Some, Callable[[int], Phrase]]] = [
+        (cases, lambda n: say_n("{n} other case", "{n} other cases", n)),
+        (groups, lambda n: say_n("The label of {n} group", "The labels of {n} groups", n)),
+        (
+            artifacts,
+            lambda n: say_n("{n} file under test, in the runs", "{n} files under test, in the runs", n),
+        ),
+        (
+            run_details,
+            lambda n: say_n("The metadata or settings of {n} run", "The metadata or settings of {n} runs", n),
+        ),
+        (
             reasons,
-        )
-    if suites:
-        yield say("Other suites, each of which has its own erasure: {names}", names=_some(suites))
-    if files:
-        yield say("Files that digline did not write: {names}", names=_some(files))
+            lambda n: say_n(
+                "Perhaps {n} reason, label or message", "Perhaps {n} reasons, labels or messages", n
+            ),
+        ),
+        (
+            files,
+            lambda n: say_n("{n} file that digline did not write", "{n} files that digline did not write", n),
+        ),
+    ]
+    for found, words in kinds:
+        if found and isinstance(found, int):
+            yield words(found)
+        elif found and not isinstance(found, int):
+            yield say("{where}: {message}", where=words(len(found)), message=_some(found))
+
+
+def other_suites(names: Collection[str]) -> Phrase:
+    return say("Other suites, each of which needs its own erasure: {names}", names=_some(names))
 
 
 def set_aside(run: Run) -> Phrase | None:
     """For whatever has just made this run."""
     if count := sum(bool(case.suspended and erased_token(case.case_id)) for case in run.results):
         return say_n(
-            "{n} case was erased earlier, so it is set aside. Take it out of the cases.",
-            "{n} cases were erased earlier, so they are set aside. Take them out of the cases.",
+            "{n} case was erased earlier, so it is set aside. Take it out of the cases, "
+            "or if its id is now someone else's: digline erase --lift ID",
+            "{n} cases were erased earlier, so they are set aside. Take them out of the cases, "
+            "or if an id is now someone else's: digline erase --lift ID",
             count,
         )
     return None
 
 
-def _some(names: Set[str]) -> str:
+def _some(names: Collection[str]) -> str:
     return ", ".join(sorted(names)[:_MOST_NAMED]) + (", …" if len(names) > _MOST_NAMED else "")

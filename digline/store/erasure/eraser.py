@@ -3,38 +3,84 @@
 Each step can be repeated, so an erasure that was killed is finished by whoever finds its intent.
 """
 
-from collections.abc import Callable, Collection
+import shutil
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from math import ceil
 from pathlib import Path
 
+from digline.core.ceilings import MEGABYTE
+from digline.core.perimeter.erased_cases import label_for
 from digline.core.perimeter.mentions import distinctive
+from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.store.areas import PERSONAL_AREAS, drop_caches, names_in_use
-from digline.store.erasure.search import Receipt, preview, search_words
-from digline.store.erasure_intent import ERASURE_INTENT, read_intent, suites_being_erased, write_intent
+from digline.store.erasure.preview import Choice, Outcome, preview
+from digline.store.erasure_intent import (
+    ERASURE_INTENT,
+    Intent,
+    read_intent,
+    suites_being_erased,
+    write_intent,
+)
 from digline.store.files import (
     LOCK_SECONDS,
+    STORE_FOLDER,
+    NoRoom,
     remove_file,
 )
 from digline.store.layout import StoredSuite
 from digline.store.locks import exclusive_lock, suite_lock
 from digline.store.name_table import minting, remove_names
 from digline.store.name_table.table import stored_names
+from digline.store.receipts import Receipt, write_receipt
+
+_SPARE_ROOM = 10 * MEGABYTE
 
 
 def erase(
-    suite: StoredSuite, ids: Collection[str], matching: str, *, at: str, by: str, on_wait: Callable[[], None]
-) -> Receipt:
-    """`matching` is the text that found them. It is struck from what people wrote, as the ids are."""
-    with exclusive_lock(suite, on_wait):
-        carry_out(suite)
-        receipt = preview(suite, ids, matching)  # a file that cannot be read stops it before any change
-        if receipt.cases or receipt.notes:
-            with minting(suite) as mint:
-                tokens = {case_id: mint("case", case_id) for case_id in receipt.cases}
-            write_intent(suite, tokens, distinctive(search_words(ids, matching)), by=by, at=at)
+    choices: Mapping[StoredSuite, Choice],
+    receipt_for: Callable[[Mapping[StoredSuite, Outcome]], Receipt],
+    *,
+    at: str,
+    on_wait: Callable[[], None],
+) -> dict[StoredSuite, Outcome]:
+    """In suites of one tenant, all or none. If there is nothing to change, there is no receipt."""
+    with exclusive_lock(choices, on_wait):
+        for suite in choices:
             carry_out(suite)
-    return receipt
+        # A file that cannot be read stops it before any change.
+        outcomes = {suite: preview(suite, choice) for suite, choice in choices.items()}
+        if changing := [suite for suite, outcome in outcomes.items() if outcome.changes]:
+            _require_room(changing)
+            receipt = receipt_for(outcomes)
+            for suite in changing:
+                write_intent(suite, _intent(suite, choices[suite], outcomes[suite], receipt, at))
+            write_receipt(changing[0].root, receipt)
+            for suite in changing:
+                carry_out(suite)
+    return outcomes
+
+
+def _intent(suite: StoredSuite, choice: Choice, outcome: Outcome, receipt: Receipt, at: str) -> Intent:
+    with minting(suite) as mint:
+        tokens = {case_id: mint("case", case_id) for case_id in outcome.cases}
+        groups = {label: label_for(mint("group", label)) for label in outcome.groups}
+    kept = tuple(each.digest for each in outcome.texts if not each.chosen)
+    whole = tuple(each.digest for each in outcome.texts if each.chosen and not each.certain)
+    words = tuple(distinctive([*choice.words, *groups]))
+    return Intent(2, at, receipt.by, tokens, words, receipt.id, groups, kept, whole)
+
+
+def _require_room(suites: Sequence[StoredSuite]) -> None:
+    """Each file is written anew beside the old one, and SQLite needs twice that."""
+    files = (path for suite in suites for area in PERSONAL_AREAS for path in area.contents(suite))
+    needed = 2 * max((path.stat().st_size for path in files), default=0) + _SPARE_ROOM
+    if shutil.disk_usage(suites[0].root / STORE_FOLDER).free < needed:
+        raise NoRoom(
+            say("The erasure needs {n} MB of free space. Nothing was erased.", n=ceil(needed / MEGABYTE)),
+            say("Make room, as with digline prune or digline delete, and erase again."),
+        )
 
 
 def finish_erasure(suite: StoredSuite, seconds: float = LOCK_SECONDS) -> None:

@@ -2,7 +2,7 @@
 
 import secrets
 import sqlite3
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Mapping, Set
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
@@ -41,6 +41,8 @@ class _NameTable(PersonalArea):
         with open_table(suite) as (db, _):
             db.execute("BEGIN IMMEDIATE")
             forget_cases(db, erasure.tokens)
+            relabel = "UPDATE OR REPLACE names SET text = ?2 WHERE kind = 'group' AND text = ?1"
+            db.executemany(relabel, erasure.groups.items())
             compact(db)
 
 
@@ -87,6 +89,26 @@ def erased_cases(suite: StoredSuite) -> ErasedCases:
         return ErasedCases()
     with open_table(suite) as (db, _):
         return erased_in(db)
+
+
+def keyed_table(suite: StoredSuite) -> tuple[str, ErasedCases]:
+    """The table's id, and the digests of its key. Either is made if it is not there yet."""
+    with open_table(suite) as (db, table_id):
+        forget_cases(db, {})
+        return table_id, erased_in(db)
+
+
+def block(suite: StoredSuite, tokens: Mapping[str, str]) -> None:
+    """`tokens` is by digest."""
+    with open_table(suite) as (db, _):
+        db.executemany("INSERT OR IGNORE INTO erased VALUES (?, ?)", tokens.items())
+
+
+def unblock(suite: StoredSuite, case_id: str) -> None:
+    """The token stays an erased case's, under a digest of nothing."""
+    with open_table(suite) as (db, _):
+        unknown = "UPDATE erased SET digest = lower(hex(randomblob(32))) WHERE digest IN (?, ?)"
+        db.execute(unknown, erased_in(db).digests(case_id))
 
 
 def stored_names(suite: StoredSuite) -> set[Name]:

@@ -6,13 +6,15 @@ A version stores only the cases that it changed, as their `revisions`. `cases` a
 import sqlite3
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from typing import Literal
 
 from digline.cases.cells import mirrors
 from digline.cases.derived_ids import asked_texts
-from digline.cases.stored_form import case_from_text, case_to_json
+from digline.cases.stored_form import case_from_text, case_to_json, case_to_text
 from digline.core.cases import Case, folded_name
 from digline.core.identity import digest
+from digline.core.spelling import plain
 from digline.store.database import compact, database, database_or_empty, storable
 from digline.store.holdings import Erasure, HeldCase, HeldText, Holding, Name, words_in
 from digline.store.layout import PersonalArea, StoredSuite
@@ -59,7 +61,7 @@ class _StoredCases(PersonalArea):
         with case_database(suite) as db:
             for case_id, body in db.execute(_REVISIONS):
                 case = case_from_text(body)
-                yield HeldCase(case_id, [texts_of(case)], group=case.group)
+                yield HeldCase(case_id, [texts_of(case)], group=case.group, asked=True)
             yield from (HeldText("reason", reason) for (reason,) in db.execute("SELECT reason FROM versions"))
 
     def erase(self, suite: StoredSuite, erasure: Erasure) -> None:
@@ -69,6 +71,8 @@ class _StoredCases(PersonalArea):
                 bodies = db.execute(f"{_REVISIONS} AND id = ?", (storable(case_id),)).fetchall()
                 _forget_inputs(suite, [case_from_text(body) for _, body in bodies], token)
                 _delete(db, case_id)
+            for label, new in erasure.groups.items():
+                _relabel(db, label, new)
             for number, reason in db.execute("SELECT number, reason FROM versions").fetchall():
                 if erasure.mentions(reason):
                     struck = erasure.mentions.strike(reason)
@@ -153,6 +157,24 @@ def _delete(db: sqlite3.Connection, case_id: str) -> None:
         add_to_tallies(db, dict.fromkeys(tallies_of(body and case_from_text(body)), -1))
         db.execute("DELETE FROM search WHERE rowid = ?", (place,))
         db.execute("DELETE FROM cases WHERE place = ?", (place,))
+
+
+def search_words_of(case: Case) -> str:
+    return plain(storable(f"{case.id}\n{case.group or ''}\n{texts_of(case)}")).replace("\0", " ")
+
+
+def _relabel(db: sqlite3.Connection, label: str, new: str) -> None:
+    """In every version, and without making one."""
+    in_the_group = "SELECT place, version, body FROM revisions WHERE json_extract(body, '$.group') = ?"
+    for place, version, body in db.execute(f"{in_the_group} ORDER BY version", (label,)).fetchall():
+        case = replace(case_from_text(body), group=new)
+        revise = "UPDATE revisions SET body = ? WHERE place = ? AND version = ?"
+        db.execute(revise, (case_to_text(case), place, version))
+        index = """UPDATE search SET words = ?
+            WHERE rowid = (SELECT place FROM cases WHERE place = ? AND group_name = ?)"""
+        db.execute(index, (search_words_of(case), place, label))
+    db.execute("UPDATE cases SET group_name = ? WHERE group_name = ?", (new, label))
+    db.execute("UPDATE OR REPLACE tallies SET name = ? WHERE kind = 'group' AND name = ?", (new, label))
 
 
 def _forget_inputs(suite: StoredSuite, revisions: list[Case], token: str) -> None:

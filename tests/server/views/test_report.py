@@ -17,7 +17,7 @@ from digline.store.name_table import minting
 from digline.store.name_table.table import NAME_TABLE
 from digline.store.runs import write_run
 from tests.support.builders import run_of, verdict
-from tests.support.marked import MARKER, NOTE, REQUEST, keep_marked, marked, marked_run
+from tests.support.marked import MARKER, NOTE, RECEIPT, REQUEST, keep_marked, marked, marked_run
 from tools.catalogues import stored_catalogue
 
 
@@ -39,6 +39,7 @@ def every_page(site, person, keys, token, **query):
             number=2,
             request=REQUEST,
             note=NOTE,
+            receipt=RECEIPT,
         )
         for path in paths
         for key in keys

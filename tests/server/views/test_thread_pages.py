@@ -30,7 +30,7 @@ def all_that_the_house_gets(talk):
     got = {}
     for method, template in RULES:
         for key, case in product(keys if "{key}" in template else keys[:1], ("", talk.token)):
-            path = template.format(key=key, token=talk.token, **values)
+            path = template.format(key=key, receipt="x", token=talk.token, **values)
             if method == "GET" and not path.endswith(".xlsx"):  # which has the time in it
                 reply = (talk.api if path.startswith("/api") else talk.house).get(path, params={"case": case})
                 got[path, case] = (reply.status_code, re.sub(r"\d+ (second|minute)s? ago", "", reply.text))
