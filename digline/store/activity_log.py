@@ -106,7 +106,10 @@ class Sought(NamedTuple):
         if self.case:
             shown = """action IN ('read', 'downloaded') AND json_array_length(details, '$.cases') = 0
                 AND run IN (SELECT value FROM json_each(?))"""
-            given[f"(instr(details, ?) OR {shown})"] = [self.case, json.dumps(["", *self.runs])]
+            given[f"(instr(details, ?) OR action = 'searched' OR {shown})"] = [
+                self.case,
+                json.dumps(["", *self.runs]),
+            ]
         return f"WHERE {' AND '.join(given) or 1}", [value for each in given.values() for value in each]
 
 

@@ -31,7 +31,7 @@ class HeldText(NamedTuple):
 
     kind: Literal["reason", "group", "artifact", "run_details"]
     text: str
-    label: str = ""  # an artifact's path
+    label: str = ""  # an artifact's path, or a run's key
 
 
 Holding = HeldCase | HeldText
@@ -73,7 +73,7 @@ def held_in(run: Run) -> Iterator[Holding]:
     checks = sorted({split_grouped_name(name)[0] for name in {verdict.name for verdict in run.verdicts()}})
     of_aggregates = [verdict.score.metadata for verdict in run.aggregate]
     details = [run.metadata, run.target_config.values, run.judge_config.values, checks, of_aggregates]
-    yield HeldText("run_details", words_in(details))
+    yield HeldText("run_details", words_in(details), run.key)
 
 
 def words_in(value: object, *, keys: bool = True) -> str:

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from starlette.responses import Response
 
 from digline.core.perimeter.erased_cases import erased_token
+from digline.core.perimeter.mentions import text_digest
 from digline.core.phrases import Phrase, say
 from digline.core.refusals import Refusal, unless_refused
 from digline.host.access.erasure_acts import ErasureActs, Offer, Ticks
@@ -34,6 +35,10 @@ def submit(context: RequestContext, owner: OwnerActs) -> Response:
         offers = _offers(context, acts)
         if "erase" not in context.form:
             return _review(context, owner, offers)
+        if _was_retyped(context):
+            raise Refusal(
+                say("Nothing was erased."), say("You changed what to look for. Read what it finds.")
+            )
         if not context.field("confirm"):
             raise Refusal(say("Nothing was erased."), say("Tick the box that confirms."))
         reference, receipt_id = context.field("reference"), context.field("receipt")
@@ -62,14 +67,24 @@ def export(context: RequestContext, acts: ErasureActs) -> Response:
 
 def _offers(context: RequestContext, acts: ErasureActs) -> list[Offer]:
     """Only a form that showed the groups and the texts can say that one is to be kept."""
-    cases, ticks = context.fields("case"), Ticks()
+    cases, ticks, typed = context.fields("case"), Ticks(), context.field("matching")
+    if _was_retyped(context):
+        return acts.offers(typed, (), ticks)
     if context.field("reviewed"):
         ticks = Ticks(cases, context.fields("group"), context.fields("text"))
     elif "erase" in context.form:
         ticks = Ticks(cases, groups=())
     tokens = [*cases, *context.fields("offered"), *filter(None, [context.query("case")])]
-    typed = context.field("matching")
     return acts.offers(None if tokens and not typed.strip() else typed, tokens, ticks)
+
+
+def _searched(context: RequestContext) -> str:
+    return text_digest(" ".join(context.field("matching").split()))
+
+
+def _was_retyped(context: RequestContext) -> bool:
+    """Then the ticks are for another search."""
+    return context.field("reviewed") not in ("", _searched(context))
 
 
 def _review(
@@ -87,6 +102,7 @@ def _review(
         status_of(refusal) if refusal else 200,
         suite=owner.view,
         offers=offers,
+        searched=_searched(context),
         preview=owner.erasing.preview(offers) if offers else None,
         receipt_id=context.field("receipt") or owner.erasing.new_receipt_id(),
         set_aside=sum(bool(erased_token(case_id)) and status == "suspended" for case_id, status in results),

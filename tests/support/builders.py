@@ -103,7 +103,7 @@ class Table:
 
 def snapshot(folder):
     """Every stored record. Caches, locks, sessions, tokens and the log change with mere reading."""
-    passing = {"activity", "index", "locks", ".accounts", "name-table", "name-table-id"}
+    passing = {"activity", "index", "locks", ".accounts", ".upkeep", "name-table", "name-table-id"}
     files = (path for path in Path(folder).rglob("*") if path.is_file() and not passing & set(path.parts))
     return {path: path.read_bytes() for path in files}
 

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from digline.core.events import Unblocked
 from digline.core.outputs import nfc
 from digline.core.perimeter.erased_cases import erased_token
-from digline.core.perimeter.mentions import Mentions, distinctive
+from digline.core.perimeter.mentions import Mentions, distinctive, plain_words
 from digline.core.phrases import say
 from digline.core.refusals import Conflict, NotFound, Refusal
+from digline.core.spelling import plain
 from digline.host.activity import Actor
 from digline.host.clock import timestamp
 from digline.store.areas import suites_in
@@ -25,6 +26,7 @@ from digline.store.name_table.tokens import minting
 from digline.store.receipts import ErasedCase, Left, Part, Receipt, is_receipt_id, read_receipt
 
 MOST_TERMS, LONGEST_TERM = 10, 200
+_PERSONAL = re.compile(r"[A-Z][a-z]+ [A-Z][a-z]+|[A-Za-z]{6}\d\d[A-Za-z]\d\d")  # a full name, or a tax code
 _REFERENCE = re.compile(r"(?=.*\d)[\w./#: -]{1,40}")
 
 
@@ -107,10 +109,10 @@ def new_receipt_id() -> str:
 
 def require_reference(typed: str, choices: Mapping[StoredSuite, Choice]) -> str:
     words = distinctive(word for choice in choices.values() for word in (*choice.words, *choice.groups))
-    surnames = (part for word in words for part in word.split() if part.isalpha())
-    if (reference := typed.strip()) and (
-        not _REFERENCE.fullmatch(reference) or Mentions([*words, *distinctive(surnames)])(reference)
-    ):
+    parts = distinctive(part for word in words for part in plain_words(word) if part.isalpha())
+    reference = typed.strip()
+    names_them = Mentions(words)(reference) or any(part in plain(reference) for part in parts)
+    if reference and (names_them or _PERSONAL.search(reference) or not _REFERENCE.fullmatch(reference)):
         raise Refusal(
             say("The reference is kept for good, so it must name nobody. Nothing was erased."),
             say("Use up to 40 characters with a digit among them, such as DSR-2026-014."),
@@ -122,7 +124,10 @@ def lift_block(suites: Iterable[StoredSuite], case_id: str, actor: Actor) -> Non
     """For an id that now belongs to someone else. They get a token of their own."""
     blocked = {stored: token for stored in suites if (token := erased_cases(stored).token_of(case_id))}
     if not blocked or erased_token(case_id):
-        raise Refusal(say("No erased case had this id, or its block was lifted already."))
+        raise Refusal(
+            say("No erased case had this id, or its block was lifted already."),
+            say("Each suite has its own blocks. Check that this is the right one."),
+        )
     for stored, token in blocked.items():
         with suite_lock(stored):
             actor.record(stored.tenant, Unblocked(suite=stored.name, cases=(token,)))
@@ -130,13 +135,9 @@ def lift_block(suites: Iterable[StoredSuite], case_id: str, actor: Actor) -> Non
 
 
 def _other_suites(choices: Mapping[StoredSuite, Choice]) -> list[str]:
-    """Those that were searched for the terms are still to be searched for other suites' ids."""
     first, words = next(iter(choices)), {word for choice in choices.values() for word in choice.words}
-    unsought = {
-        other: distinctive(words - set(choices[other].words)) if other in choices else words
-        for other in suites_in(first.root, first.tenant)
-    }
-    return [other.name for other, left in unsought.items() if left and mentions_them(other, left)]
+    others = (each for each in suites_in(first.root, first.tenant) if each not in choices)
+    return [other.name for other in others if mentions_them(other, words)]
 
 
 def _part(stored: StoredSuite, outcome: Outcome, unsearched: int) -> Part:
@@ -149,6 +150,6 @@ def _part(stored: StoredSuite, outcome: Outcome, unsearched: int) -> Part:
             for case_id, found in outcome.cases.items()
         )
     groups = tuple(key.digests(label)[0] for label in outcome.groups)
-    sizes = (len(remains.cases), len(remains.groups), len(remains.artifacts))
-    left = Left(*sizes, remains.run_details, remains.reasons, len(remains.files))
+    sizes = (len(remains.cases), len(remains.groups), len(remains.artifacts), len(remains.run_details))
+    left = Left(*sizes, remains.reasons, len(remains.files))
     return Part(stored.name, table, cases, groups, outcome.changed_texts, unsearched, left)

@@ -50,7 +50,7 @@ def not_searched(count: int) -> Phrase:
 
 
 def still_held(
-    *, cases: _Some, groups: _Some, artifacts: _Some, run_details: int, reasons: int, files: _Some
+    *, cases: _Some, groups: _Some, artifacts: _Some, run_details: _Some, reasons: int, files: _Some
 ) -> Iterator[Phrase]:
     """A preview has the names of these things, and a receipt only their number."""
     kinds: list[tuple[_Some, Callable[[int], Phrase]]] = [

@@ -46,7 +46,7 @@ class Found:
 
 
 class TypedText(NamedTuple):
-    """A reason, a label or a message. One that is not `certain` has only a name that their cases have."""
+    """A reason, a label or a message. Unless it is `certain`, it has only a surname or the like."""
 
     digest: str
     snippet: Snippet
@@ -61,7 +61,7 @@ class Remains:
     cases: set[str] = field(default_factory=set)
     groups: set[str] = field(default_factory=set)
     artifacts: set[str] = field(default_factory=set)
-    run_details: int = 0  # runs whose metadata, settings or names of checks hold it
+    run_details: set[str] = field(default_factory=set)  # the runs whose metadata or settings hold it
     reasons: int = 0
     files: set[str] = field(default_factory=set)
 
@@ -94,8 +94,7 @@ def preview(suite: StoredSuite, choice: Choice) -> Outcome:
             if held.kind in ("reason", "group"):
                 (reasons if held.kind == "reason" else labels).add(held.text)
             elif mentions(held.text):
-                remains.run_details += held.kind == "run_details"
-                remains.artifacts |= {held.label} if held.kind == "artifact" else set()
+                (remains.artifacts if held.kind == "artifact" else remains.run_details).add(held.label)
         elif nfc(held.case_id) in wanted and not erased_token(held.case_id):
             cases[held.case_id].runs += held.runs
             cases[held.case_id].answers += held.answers
@@ -103,7 +102,8 @@ def preview(suite: StoredSuite, choice: Choice) -> Outcome:
         else:
             labels.add(held.group or "")
             remains.cases |= {held.case_id} if _is_mentioned_in(held, mentions) else set()
-    names = Mentions(_names_of_theirs(suite, theirs, reasons, wanted))
+    surnames = distinctive(part for term in choice.terms for part in term.split())
+    names = Mentions([*surnames, *_names_of_theirs(suite, theirs, reasons, wanted)])
     texts = _typed_texts(reasons, choice, names)
     remains.groups = set(filter(mentions, labels)) - set(choice.groups)
     remains.reasons = sum(not each.chosen for each in texts)

@@ -83,8 +83,8 @@ class Office(Server):
     def search(self, text="", **query):
         """The page, and its form as a browser would send it."""
         page = (self.owner.get(PAGE, params=query) if query else self.owner.submit(PAGE, matching=text)).text
-        form = BeautifulSoup(page, "html.parser").select("#found :is([type=hidden], [checked])")
-        fields = defaultdict(list, erase=["1"], confirm=["1"])
+        form = BeautifulSoup(page, "html.parser").select("#erasure :is([type=hidden], [checked])")
+        fields = defaultdict(list, erase=["1"], confirm=["1"], matching=[text])
         for each in form:
             fields[each["name"]].append(each["value"])
         return html.unescape(page), fields
@@ -117,6 +117,19 @@ def test_every_spelling_is_found_in_every_suite_and_erased_at_once(office):
     assert "6 cases were found" in page and len(form["case"]) == 6
     assert "6 cases were erased" in office.erase(form).text
     assert not office.holds("angelo") and not office.holds("n.da@") and office.holds("Zeno")
+
+
+def test_a_surname_is_offered_a_changed_search_erases_nothing_and_no_suite_is_wrongly_left(office):
+    office.run(("anna-rossi", "Why?"), reason="Mrs Rossi is content")
+    office.run(("3", "I am Anna Rossi"), suite="billing")
+    page, form = office.search("Anna Rossi")
+    assert "Mrs <mark>Rossi</mark> is content" in page and "text" not in form
+    changed = office.erase(form, matching="Anna Rossi\nZeno", reference="R-1")
+    assert changed.status_code == 400 and 'value="R-1"' in changed.text and office.holds("anna-rossi")
+    receipt = office.erase(form).text
+    assert (
+        "2 cases were erased" in receipt and "Perhaps 1 reason" in receipt and "Other suites" not in receipt
+    )
 
 
 def test_a_part_of_a_word_is_offered_apart_and_unticked_with_its_context(office, cli):
@@ -160,7 +173,7 @@ def test_a_reason_with_their_name_is_reported_when_they_are_erased_by_id(office,
 def test_the_receipt_is_kept_has_an_address_and_holds_no_name(office, cli):
     office.run(("Ottavia Quaglia", "Why?"), ("other", "When?"))
     _, form = office.search("Ottavia Quaglia")
-    for reference in ("Quaglia 1", "a letter"):
+    for reference in ("OQuaglia-1", "a letter", "Marco Bianchi 3", "BNCMRC80A01H501X"):
         refused = office.erase(form, reference=reference)
         assert (
             refused.status_code == 400 and f'value="{reference}"' in refused.text and office.holds("Quaglia")

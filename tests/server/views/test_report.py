@@ -63,7 +63,7 @@ def test_no_word_on_an_italian_page_comes_from_outside_the_catalogue(site):
     stored = "acme support test owner reader house deputy model base_url"
     dates = re.findall(r"\d (\w+)", shown)
     months = {name for name in dates if name[:3] in "gen feb mar apr mag giu lug ago set ott nov dic"}
-    allowed = words(f"{translated} {stored} {ages} English Italiano digline") | months
+    allowed = words(f"{translated} {stored} {ages} English Italiano UTC digline") | months
     assert words(re.sub(rf"{MARKER}\S*|[\w-]{{22,}}", "", shown)) - allowed == set()
 
 
