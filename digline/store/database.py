@@ -20,14 +20,23 @@ _NOT_WRITTEN = ("SQLITE_FULL", "SQLITE_READONLY", "SQLITE_IOERR_WRITE", "SQLITE_
 def database(path: Path, migrations: Migrations) -> Iterator[sqlite3.Connection]:
     """A connection in autocommit mode. An open transaction is committed, or rolled back on an error."""
     make_private(path.parent)
+    with (
+        refusing(path),
+        closing(sqlite3.connect(create_file(path), timeout=LOCK_SECONDS, isolation_level=None)) as db,
+    ):
+        db.execute("PRAGMA foreign_keys = ON")
+        db.execute("PRAGMA secure_delete = ON")
+        if _version(db) != len(migrations):
+            _migrate(db, path, migrations)
+        with db:
+            yield db
+
+
+@contextmanager
+def refusing(path: Path) -> Iterator[None]:
+    """Turn SQLite's complaint about this file into a refusal."""
     try:
-        with closing(sqlite3.connect(create_file(path), timeout=LOCK_SECONDS, isolation_level=None)) as db:
-            db.execute("PRAGMA foreign_keys = ON")
-            db.execute("PRAGMA secure_delete = ON")
-            if _version(db) != len(migrations):
-                _migrate(db, path, migrations)
-            with db:
-                yield db
+        yield
     except sqlite3.DatabaseError as error:
         # Neither a wait nor a full disk must send anyone to restore a backup over a sound file.
         name = getattr(error, "sqlite_errorname", "")

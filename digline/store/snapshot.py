@@ -12,6 +12,7 @@ from digline.store.accounts import ACCOUNTS
 from digline.store.activity_log import ACTIVITY
 from digline.store.areas import AREAS, suites_in
 from digline.store.baselines import BASELINES
+from digline.store.database import refusing
 from digline.store.erasure.guards import writing_run
 from digline.store.files import LOCK_SECONDS, STORE_FOLDER, UNFINISHED, create_file, remove_file, unreadable
 from digline.store.journal.area import JOURNALS, PEER_JOURNALS
@@ -62,7 +63,7 @@ def files_below(folder: Path) -> Iterator[Path]:
         if not isinstance(error, FileNotFoundError):
             raise unreadable(Path(error.filename), error.strerror or "")
 
-    for parent, folders, names in os.walk(folder, onerror=refuse):
+    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
         if Path(parent).parent.name == STORE_FOLDER:  # other programs' folders, which can be large
             folders[:] = set(folders) - {"repositories", "scratch"}
         yield from (Path(parent, name) for name in sorted(names))
@@ -118,14 +119,13 @@ def _copy(database: Path) -> IO[bytes]:
     copy = create_file(database.parent / f"{UNFINISHED}{secrets.token_hex(8)}")
     try:
         with (
+            refusing(database),
             closing(sqlite3.connect(database, timeout=LOCK_SECONDS)) as db,
             closing(sqlite3.connect(copy)) as to,
         ):
             to.execute("PRAGMA journal_mode = OFF")
             db.backup(to)
         return copy.open("rb")
-    except sqlite3.DatabaseError as error:
-        raise unreadable(database, str(error)) from None
     finally:
         remove_file(copy)
 

@@ -30,8 +30,6 @@ def submit(context: RequestContext, owner: OwnerActs) -> Response:
         if "lift" in context.form:
             acts.lift_block(owner.view.name, context.field("blocked"))
             return context.redirect(context.url_for("erase", done="lifted"))
-        if "erase" in context.form and acts.receipt(context.field("receipt")):
-            return context.redirect(context.url_for("erasure", receipt=context.field("receipt")))
         offers = _offers(context, acts)
         if "erase" not in context.form:
             return _review(context, owner, offers)
@@ -41,8 +39,11 @@ def submit(context: RequestContext, owner: OwnerActs) -> Response:
             )
         if not context.field("confirm"):
             raise Refusal(say("Nothing was erased."), say("Tick the box that confirms."))
-        reference, receipt_id = context.field("reference"), context.field("receipt")
-        if receipt := offers and acts.erase(offers, reference=reference, receipt_id=receipt_id):
+        # Sent again, it leads to its receipt. After Back and other ticks, it is another erasure.
+        earlier = acts.receipt(context.field("receipt"))
+        reference, receipt_id = context.field("reference"), "" if earlier else context.field("receipt")
+        made = acts.erase(offers, reference=reference, receipt_id=receipt_id) if offers else None
+        if receipt := made or earlier:
             return context.redirect(context.url_for("erasure", receipt=receipt.id))
         if offers:
             raise Refusal(say("Nothing was erased."), say("Tick at least one case, group or text."))
@@ -104,7 +105,7 @@ def _review(
         offers=offers,
         searched=_searched(context),
         preview=owner.erasing.preview(offers) if offers else None,
-        receipt_id=context.field("receipt") or owner.erasing.new_receipt_id(),
+        receipt_id=owner.erasing.new_receipt_id(),
         set_aside=sum(bool(erased_token(case_id)) and status == "suspended" for case_id, status in results),
         refusal=refusal,
         done=say("The id can be used again. Whoever has it now is a new case.") if lifted else done,

@@ -13,6 +13,7 @@ from pyrage import x25519
 
 from digline.store.journal.area import JOURNALS
 from digline.store.reviews import REVIEWS
+from digline.store.runs import RUNS
 from digline.store.upkeep import last_backup
 from tests.support.builders import DIGLINE, eventually
 from tests.support.pipeline import function_that
@@ -106,6 +107,15 @@ def test_a_person_who_was_erased_after_the_backup_is_absent_after_a_restore(
     assert cli("project", "--store", "new").out == (tmp_path / "baseline.json").read_text()
     assert "2 cases were erased earlier" in cli("run", "--store", "new").err
     cli("activity", "--verify", "--store", "new")
+
+
+def test_a_folder_that_is_a_link_to_another_disk_is_backed_up(cli, run, stored, tmp_path):
+    made = run()
+    RUNS.folder(stored).rename(tmp_path / "disk")
+    RUNS.folder(stored).symlink_to(tmp_path / "disk")
+    cli("backup", "--out", "backup", "--unencrypted")
+    cli("restore", "backup", "--store", "new")
+    assert made in cli("list", "--store", "new").out
 
 
 def with_member(data, name, kind=tarfile.REGTYPE):

@@ -144,6 +144,13 @@ def test_a_part_of_a_word_is_offered_apart_and_unticked_with_its_context(office,
     assert office.holds("Giovanna") and not office.holds("Pisa")
 
 
+def test_a_form_that_is_used_again_with_other_ticks_erases_those_too(office):
+    office.run(("anna", "Anna Rossi"), ("other", "Giovanna Rossini"))
+    _, form = office.search("Anna Rossi")
+    first = office.erase(form)
+    assert office.erase(form, case=form["offered"]).url != first.url and not office.holds("Giovanna")
+
+
 def test_a_reason_is_shown_before_it_changes_and_can_be_kept(office, cli):
     office.run(("refund", "When?"), ("other", "Why?"), reason="The refund policy is new")
     cli("register", "--run", "latest", "--disposition", "unsure", "--reason", "See the case refund")
