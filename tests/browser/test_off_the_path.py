@@ -326,6 +326,7 @@ def test_an_erasure_comes_back_with_the_cases_that_were_unticked(demo):
     page.fill("#matching", "Mar")
     page.get_by_role("button", name="Find their cases").click()
     page.locator("[name=case]").first.uncheck()
+    page.locator("[name=case]").last.check()
     page.check("[name=confirm]")
     page.context.clear_cookies()
     page.get_by_role("button", name="Erase for good").click()

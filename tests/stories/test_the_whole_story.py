@@ -49,7 +49,8 @@ def test_the_whole_story(parties, monkeypatch):
 
         found = dpo.submit(f"{SUITE}/erase", matching="Ottavia").text
         (token,) = re.findall(r'name="case" value="([^"]+)"', found)
-        receipt = dpo.submit(f"{SUITE}/erase", matching="Ottavia", case=token, confirm="1", erase="1")
+        done = dpo.submit(f"{SUITE}/erase", matching="Ottavia", case=token, confirm="1", erase="1")
+        receipt = dpo.get(done.headers["location"])
         assert "1 case was erased" in receipt.text and token in log
 
         house(*pull, "--run", "latest", "--out", "../run.json")
