@@ -4,17 +4,22 @@ from collections.abc import Collection
 
 from digline.core.comparison.setup_changes import artifact_deltas, pins
 from digline.core.document.run import Run
-from digline.core.gate.headline import headline
+from digline.core.gate.headline import Headline, errors_in
+from digline.core.gate.judgement import Judgement
 from digline.core.phrases import say, say_n
 from digline.core.refusals import Refusal
 
 _PRIVATE_FOLDERS = {".git", ".digline"}
 
 
-def obstacles(run: Run, baseline: Run | None) -> list[Refusal]:
+def obstacles(judgement: Judgement) -> list[Refusal]:
     """Faults in the run itself, which no approval can waive."""
-    alone = headline(None, run, None)
-    errors = sum(verdict.errored for verdict in run.verdicts())
+    run = judgement.run
+    return obstacles_from(run, judgement.baseline, judgement.headline, len(errors_in(run)))
+
+
+def obstacles_from(run: Run, baseline: Run | None, alone: Headline, errors: int) -> list[Refusal]:
+    """The same from what was counted already, without reading a case."""
     private = [path for path in run.artifacts if _PRIVATE_FOLDERS & set(path.lower().split("/"))]
     run_again = say("Fix the cause, run the suite again, and approve the new run.")
     use_stored = say("Approve the run that it was made from.")
@@ -38,9 +43,10 @@ def obstacles(run: Run, baseline: Run | None) -> list[Refusal]:
     return [Refusal(message, fix) for present, message, fix in found if present]
 
 
-def require_promotable(run: Run, baseline: Run | None, rules: str, accepting_pins: Collection[str]) -> None:
+def require_promotable(judgement: Judgement, rules: str, accepting_pins: Collection[str]) -> None:
     """Refuse unless the run is sound, was judged by the `rules` in force, and its pins are accepted."""
-    if found := obstacles(run, baseline):
+    run, baseline = judgement.run, judgement.baseline
+    if found := obstacles(judgement):
         raise found[0]
     if run.config_hash != rules:
         raise Refusal(

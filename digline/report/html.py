@@ -21,6 +21,7 @@ from digline.core.perimeter.erased_cases import erased_token
 from digline.core.phrases import Phrase, say, say_n
 from digline.report.language import language
 from digline.report.pages import answer_pairs, trend
+from digline.report.pages.arranging import report_of
 from digline.report.pages.case_filter import CaseFilter
 from digline.report.pages.run_report import RunReport
 from digline.report.visible import on_a_page
@@ -64,12 +65,12 @@ def render_html(
     `comparison` is `compare(run, baseline)`, and `locale` a code such as "it". `declared` is ignored.
     """
     counted = headline(comparison, run, baseline)
-    return render_report(RunReport(Judgement(run, baseline, comparison, counted, counted)), locale)
+    return render_report(report_of(Judgement(run, baseline, comparison, counted, counted)), locale)
 
 
 def render_run_html(run: Run, *, locale: str) -> str:
     """The report on a run that has no baseline, in the same form as `render_html`."""
-    return render_report(RunReport(Judgement.of(run, None)), locale)
+    return render_report(report_of(Judgement.of(run, None)), locale)
 
 
 def render_report(report: RunReport, locale: str) -> str:

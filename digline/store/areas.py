@@ -34,6 +34,7 @@ from digline.store.reviews import REVIEWS
 from digline.store.run_info import RUN_INFO
 from digline.store.run_inputs import CASE_FIELDS, FINGERPRINTS
 from digline.store.runs import RUNS, TRIALS
+from digline.store.shelves import SHELVES
 from digline.store.stored_cases.case_database import STORED_CASES
 from digline.store.threads.check_names import CHECK_NAMES
 from digline.store.threads.messages import MESSAGES
@@ -84,6 +85,7 @@ AREAS: tuple[Area, ...] = (
     SCRATCH,
     SERVED,
     SETUP_LOGS,
+    SHELVES,
     STORED_CASES,
     WORKER_LOCK,
     # After all that is kept beside a run, so that a deletion which was killed still finds it.

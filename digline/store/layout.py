@@ -138,7 +138,7 @@ class PlainArea(Area):
 
 
 class CacheArea(Area):
-    """It holds no name and can be made again, so it is emptied whenever anything is removed."""
+    """It can be made again, so it is left out of backups, and emptied whenever anything is removed."""
 
     personal = False
 

@@ -79,8 +79,6 @@ class FileResultStore:
             StoredSuite(self.root, ref.tenant, ref.suite),
             ref.key,
             replacing=expected_baseline,
-            require=lambda judged: require_promotable(
-                judged.run, judged.baseline, expected_config_hash, accepting_pins
-            ),
+            require=lambda judged: require_promotable(judged, expected_config_hash, accepting_pins),
             promoted_at=promoted_at,
         )

@@ -128,7 +128,7 @@ def gate(context: RequestContext, suite: ProjectedView) -> Response:
     """The counts are the clear comparison's, so they do see a pinned file that changed."""
     if suite.counts_only:
         return _counted_gate(context, suite)
-    judgement = suite.report(context.request.path_params["key"], today=True).judgement
+    judgement = suite.judgement(context.request.path_params["key"])
     if judgement.baseline is None:
         raise _no_baseline()
     numbers = (_number(context, name, float) for name in ("false_alarms", "may_lose"))

@@ -1,6 +1,7 @@
 """What happened to this case?"""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from starlette.responses import Response
 
@@ -10,7 +11,7 @@ from digline.core.threads import Subject
 from digline.host.access.cases_view import StoredCase
 from digline.host.access.named_view import NamedView
 from digline.host.access.suite_view import SuiteView
-from digline.host.cases.answer_reviews import answer_of, is_accepted, review_queue
+from digline.host.cases.answer_reviews import answer_of, is_accepted
 from digline.host.runs.lookup import LATEST
 from digline.host.runs.reports import FieldEdit
 from digline.report.pages.case_rows import CaseRow
@@ -43,7 +44,7 @@ def page(context: RequestContext, suite: SuiteView, refusal: Refusal | None = No
         "faults": faults,
         "stored": stored,
     }
-    if (row := report.rows.get(suite.case_id(token))) is None:
+    if (row := report.row(suite.case_id(token))) is None:
         return context.render("case_missing", 404, **shared)
     neighbours = _neighbours(asked_filter(context, suite, report).of(report), row)
     tokens = suite.tokens("case", filter(None, neighbours))
@@ -73,10 +74,10 @@ def _named(
     if not isinstance(suite, NamedView):
         return None
     key, case_id, baseline = report.run.key, row.case.case_id, report.baseline
-    queue, found = review_queue(report), suite.findings(report)
+    queue, found = report.to_review, suite.findings(report)
     return {
         "question": questions_beside(suite, report, [case_id]).get(case_id),
-        "reviews": suite.reviews(key, row.case),
+        "reviews": suite.reviews(report, case_id),
         "in_queue": case_id in queue,
         "queue": len(queue),
         "left": sum(each not in found for each in queue),
@@ -91,8 +92,8 @@ def _named(
 
 
 def _approved(suite: SuiteView, report: RunReport, row: CaseRow) -> CaseResult | None:
-    if isinstance(suite, NamedView) and report.baseline:
-        return suite.approved_cases(report.baseline).get(row.case.case_id)
+    if isinstance(suite, NamedView) and report.baseline and (cases := suite.approved_cases(report.baseline)):
+        return cases.get(row.case.case_id)
     return None
 
 
@@ -104,8 +105,8 @@ def _edits(suite: SuiteView, report: RunReport, case_id: str) -> Sequence[FieldE
 
 def _neighbours(sections: Sections, row: CaseRow) -> tuple[str | None, str | None]:
     """The cases before and after it in its section, among those that the report's filters leave."""
-    for rows in sections.values():
-        if row.case.case_id in (ids := [None, *(each.case.case_id for each in rows), None]):
+    for ids in (rows.ids for rows in sections.values()):
+        with suppress(ValueError):
             place = ids.index(row.case.case_id)
-            return ids[place - 1], ids[place + 1]
+            return ids[place - 1] if place else None, next(iter(ids[place + 1 : place + 2]), None)
     return None, None

@@ -7,7 +7,6 @@ from starlette.responses import Response
 
 from digline.cases.derived_ids import is_derived
 from digline.cases.xlsx import MEDIA_TYPE
-from digline.core.document.run import CaseResult
 from digline.core.refusals import Conflict, NotFound, Refusal, unless_refused
 from digline.host.access.named_view import NamedView
 from digline.host.access.suite_view import SuiteView
@@ -104,7 +103,7 @@ def findings(
         "edited_fields": fields or {},
         "decisions": decisions or [],
         "selection": selection,
-        "matches": len({row.case.case_id for rows in sections.values() for row in rows}) if selection else 0,
+        "matches": len({id for rows in sections.values() for id in rows.ids}) if selection else 0,
         "pages": pages,
         "tokens": unless_refused(lambda: suite.tokens("case", shown), faults) or {},
         "faults": faults,
@@ -114,9 +113,8 @@ def findings(
 def questions_beside(suite: NamedView, report: RunReport, case_ids: Iterable[str]) -> dict[str, str]:
     """A derived id says nothing to a reader, so what the case asks stands beside it."""
     derived = list(filter(is_derived, case_ids))
-    recorded = {
-        id: report.preview(text) for id in derived if (row := report.rows.get(id)) and (text := row.question)
-    }
+    rows = report.rows.some([id for id in derived if id in report.filed])
+    recorded = {row.case.case_id: report.preview(text) for row in rows if (text := row.question)}
     return recorded | (suite.cases.questions(derived) if derived else {})
 
 
@@ -126,10 +124,12 @@ def asked_filter(context: RequestContext, suite: SuiteView, report: RunReport) -
         # A token that names no group matches no case, where ignoring it would show them all as that group's.
         group = next((name for name, token in _group_tokens(suite, report).items() if token == asked), "\0")
     text = search_text(context, suite) or ""
-    approved: Mapping[str, CaseResult] = {}
+    approved = None
     if text and isinstance(suite, NamedView) and (baseline := report.baseline):
-        approved = unless_refused(lambda: suite.approved_cases(baseline), []) or {}
-    return CaseFilter(context.query("show"), group, context.query("check"), text, approved)
+        approved = unless_refused(lambda: suite.approved_cases(baseline), [])
+    return CaseFilter(
+        context.query("show"), group, context.query("check"), text, approved.answers if approved else None
+    )
 
 
 def _group_tokens(suite: SuiteView, report: RunReport) -> Mapping[str, str]:

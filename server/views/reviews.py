@@ -9,8 +9,8 @@ from digline.core.refusals import Refusal
 from digline.host.access.editor_acts import EditorActs
 from digline.host.access.named_view import NamedView
 from digline.host.access.suite_view import SuiteView
-from digline.host.cases.answer_reviews import FEWEST_TO_TELL, Finding, review_queue, tally_of
-from digline.report.pages.run_report import RunReport
+from digline.host.cases.answer_reviews import FEWEST_TO_TELL, Finding, tally_of
+from digline.report.pages.run_report import CaseList, RunReport
 from digline.server.request_context import RequestContext
 from digline.server.views import case
 from digline.server.views.report import asked_report, questions_beside
@@ -19,8 +19,8 @@ from digline.server.views.report import asked_report, questions_beside
 def page(context: RequestContext, suite: SuiteView) -> Response:
     values: dict[str, object] = {"report": None}
     if isinstance(suite, NamedView) and (report := _report(context, suite)):
-        queue, found = review_queue(report), suite.findings(report)
-        rows = context.paged("page", [report.rows[case_id] for case_id in queue])
+        queue, found = report.to_review, suite.findings(report)
+        rows = context.paged("page", CaseList(queue, report.rows))
         shown = [row.case.case_id for row in rows.items]
         values = {
             "report": report,
@@ -51,13 +51,13 @@ def submit(context: RequestContext, editor: EditorActs) -> Response:
         if finding not in get_args(Finding) or not context.query("run"):
             raise Refusal(say("The form did not arrive whole."), say("Send it again."))
         report = asked_report(context, suite, context.query("run"))
-        if (row := report.rows.get(suite.case_id(context.request.path_params["token"]))) is None:
+        if (row := report.row(suite.case_id(context.request.path_params["token"]))) is None:
             raise Refusal(say("This run kept no answer for this case."))
         attempt, remark = context.number_field("attempt"), context.field("remark")
         editor.review(report.run.key, row.case, attempt, cast(Finding, finding), remark=remark)
     except Refusal as refusal:
         return case.page(context, suite, refusal)
-    if row.case.case_id not in review_queue(report):
+    if row.case.case_id not in report.to_review:
         return context.redirect(context.varied(reviewed="here", kept=None))
     return context.redirect(_next(context, suite, report, row.case.case_id, reviewed=finding))
 
@@ -66,7 +66,7 @@ def _next(
     context: RequestContext, suite: NamedView, report: RunReport, after: str | None, **told: str
 ) -> str:
     """The next answer in the queue that nobody has reviewed, coming round to those that were skipped."""
-    queue, found = review_queue(report), suite.findings(report)
+    queue, found = report.to_review, suite.findings(report)
     place = queue.index(after) if after in queue else -1
     waiting = (id for id in (*queue[place + 1 :], *queue[: max(place, 0)]) if id not in found)
     if (case_id := next(waiting, None)) is None:

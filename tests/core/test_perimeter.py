@@ -22,6 +22,7 @@ from digline.core import (
 )
 from digline.core.document.classification import CLASSIFICATION
 from digline.core.document.schema import RunRecord
+from digline.core.gate.judgement import Judgement
 from digline.core.promotion import obstacles
 from digline.store.name_table import minting, resolving
 from tests.support.builders import Table, head, run_of, verdict
@@ -166,7 +167,7 @@ def test_projections_pair_only_with_their_own_kind_and_table():
 
 def test_a_projection_is_neither_projected_again_nor_promoted():
     projected = project(run_of(verdict()), Table())
-    assert "projected run cannot be a baseline" in str(obstacles(projected, None)[0])
+    assert "projected run cannot be a baseline" in str(obstacles(Judgement.of(projected, None))[0])
     with pytest.raises(Refusal, match="already"):
         project(projected, Table())
 

@@ -21,6 +21,7 @@ from digline.store.projected import PULLED_FACTS
 from digline.store.requests.folders import SCRATCH
 from digline.store.reviews import REVIEWS
 from digline.store.runs import RUNS, TRIALS
+from digline.store.shelves import SHELVES
 from digline.store.threads.check_names import CHECK_NAMES
 from digline.store.threads.messages import MESSAGES
 from digline.store.threads.notes import NOTES
@@ -57,7 +58,7 @@ def test_each_file_of_a_well_used_store_has_an_area_that_says_truly_whether_it_i
     areas = {path: area_of(stored.root, path) for path in used if not path.name.startswith(".")}
     # These take a mishap, another program, two runs at once, or a server.
     elsewhere = {ERASURE_INTENT, PEER_JOURNALS, OUTLASTED, PULLED_FACTS, REVIEWS, ACCEPTANCES, SCRATCH}
-    elsewhere |= {MESSAGES, NOTES, CHECK_NAMES, OUTBOX, LAST_BACKUP, PROBE}
+    elsewhere |= {MESSAGES, NOTES, CHECK_NAMES, OUTBOX, LAST_BACKUP, PROBE, SHELVES}
     assert set(AREAS) - set(areas.values()) == elsewhere, "use it in tools/used_store.py"
     naming = {area for path, area in areas.items() if b"iccol" in path.read_bytes()}
     assert len(naming) >= 7 and all(area.personal for area in naming)

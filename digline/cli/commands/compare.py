@@ -18,7 +18,7 @@ from digline.host.runs.workspace import open_workspace
 from digline.host.suites.checkout import SuiteOptions
 from digline.report.html import render_report
 from digline.report.json_output import diff_json, explain_json
-from digline.report.pages.run_report import RunReport
+from digline.report.pages.arranging import report_of
 from digline.report.wording.check_wording import result
 from digline.report.wording.explanation import explain as explain_fact
 from digline.report.wording.verdict_wording import diff_sentence
@@ -80,7 +80,7 @@ def report(
     workspace = open_workspace(suite_options)
     judgement = workspace.judge(reference, overrides)
     if redacted:
-        shown = RunReport(judgement.redacted(workspace.disclosure))
+        shown = report_of(judgement.redacted(workspace.disclosure))
         terminal.line(
             say("A redacted report still names its cases. For no names, use: digline project"), aside=True
         )

@@ -11,6 +11,7 @@ import click
 from digline.cli import options
 from digline.cli.terminal import Terminal
 from digline.core.gate.headline import EXIT_OK, EXIT_UNJUDGED, headline
+from digline.core.gate.judgement import Judgement
 from digline.core.phrases import say, say_n
 from digline.core.promotion import obstacles
 from digline.core.validation import as_ratio, is_number
@@ -135,7 +136,7 @@ def _import(
             imported.cached,
         )
         terminal.line(note, colour="yellow", aside=True)
-    if faults := obstacles(run, None):
+    if faults := obstacles(Judgement.of(run, None)):
         note = say("This run cannot become the baseline. {cause}", cause=faults[0].message)
         terminal.line(note, colour="yellow", aside=True)
     flags = shlex.join(["--tenant", tenant, "--name", name])

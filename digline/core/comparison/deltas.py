@@ -1,12 +1,13 @@
 """A run against its baseline, verdict by verdict."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, get_args
 
 from digline.core.aggregates import coverage
 from digline.core.comparison.noise_floor import Floor, noise_floor
-from digline.core.comparison.pairs import Scope, pairs
+from digline.core.comparison.pairs import Pair, Scope, paired, pairs
 from digline.core.comparison.rules import SuiteDelta, suite_deltas
 from digline.core.comparison.setup_changes import (
     ArtifactDelta,
@@ -16,8 +17,9 @@ from digline.core.comparison.setup_changes import (
     config_deltas,
     pins,
 )
-from digline.core.document.run import Run
+from digline.core.document.run import CaseResult, Run
 from digline.core.limits import at_precision, meets, within
+from digline.core.unchecked import unchecked
 from digline.core.verdicts import Verdict
 
 Outcome = Literal["regressed", "improved", "unchanged", "new", "missing", "errored"]
@@ -135,17 +137,7 @@ def compare(run: Run, baseline: Run) -> Comparison:
     cases = {case.case_id: case for case in (*baseline.results, *run.results)}
     deltas = []
     for scope, case_id, verdicts in pairs(run, baseline):
-        case = cases[case_id] if scope == "case" else None
-        canary, calibration = (case.canary, case.calibration is not None) if case else (False, False)
-        for now, before in verdicts:
-            verdict = now or before
-            assert verdict is not None
-            movement = _movement(scope, now, before)
-            deltas.append(
-                AssertionDelta(
-                    case_id, verdict.score.name, scope, now, before, canary, calibration, *movement
-                )
-            )
+        deltas += _deltas(cases[case_id] if scope == "case" else None, verdicts)
     artifacts = artifact_deltas(run, baseline)
     return Comparison(
         tenant=run.tenant,
@@ -162,43 +154,56 @@ def compare(run: Run, baseline: Run) -> Comparison:
     )
 
 
-class _Movement(NamedTuple):
-    outcome: Outcome
-    delta: float | None = None
-    floor: Floor | None = None
-    within_noise: bool = False
-    denominator_moved: bool = False
+def case_deltas(now: CaseResult | None, before: CaseResult | None) -> list[AssertionDelta]:
+    """One case's part of `compare`."""
+    return _deltas(now or before, paired(now.verdicts if now else (), before.verdicts if before else ()))
 
 
-_STILL = _Movement("unchanged", 0.0)
+_new_delta = unchecked(AssertionDelta)
+
+
+def _deltas(case: CaseResult | None, verdicts: Iterable[Pair]) -> list[AssertionDelta]:
+    """Without a case, they are the aggregates."""
+    scope: Scope = "case" if case else "run"
+    case_id, canary, calibration = (
+        (case.case_id, case.canary, case.calibration is not None) if case else ("", False, False)
+    )
+    deltas = []
+    for now, before in verdicts:
+        verdict = now or before
+        assert verdict is not None
+        movement = _movement(scope, now, before)
+        deltas.append(
+            _new_delta(case_id, verdict.score.name, scope, now, before, canary, calibration, *movement)
+        )
+    return deltas
+
+
+# The last fields of a delta: outcome, delta, floor, within_noise and denominator_moved.
+_Movement = tuple[Outcome, float | None, Floor | None, bool, bool]
 
 
 def _movement(scope: Scope, now: Verdict | None, before: Verdict | None) -> _Movement:
     """The first rule that applies decides."""
     if now is None or before is None:
-        return _Movement("new" if now else "missing")
-    if now.score.score is None or before.score.score is None:
-        return _Movement("errored")
-    same = now.score.score == before.score.score and now.status == before.status
-    if same and scope == "case" and not before.score.samples:
-        return _STILL  # as the rules below would find, for most verdicts of most runs
-
-    delta = at_precision(now.score.score - before.score.score)
+        return "new" if now else "missing", None, None, False, False
+    score, earlier = now.score.score, before.score.score
+    if score is None or earlier is None:
+        return "errored", None, None, False, False
+    delta = 0.0 if score == earlier else at_precision(score - earlier)
     direction: Outcome = "regressed" if delta < 0 else "improved"
     recounted = scope == "run" and _denominator_moved(now, before)
     if now.status != before.status:
         # Falling below the threshold gates whatever was counted. Rising above it may be an artefact.
-        flip: Outcome = "improved" if now.passed else "regressed"
-        return _Movement(flip, delta, denominator_moved=recounted and now.passed)
-
+        return "improved" if now.passed else "regressed", delta, None, False, recounted and now.passed
     floor = noise_floor(before, scope, now.floor_standard_errors)
     if recounted:
-        return _Movement(direction, delta, floor, denominator_moved=True)
+        return direction, delta, floor, False, True
     if within(abs(delta), now.tolerance):
-        return _Movement("unchanged", delta, floor)
-    if floor and floor.covers(now.score.score):
-        return _Movement("unchanged", delta, floor, within_noise=True)
-    return _Movement(direction, delta, floor)
+        return "unchanged", delta, floor, False, False
+    if floor and floor.covers(score):
+        return "unchanged", delta, floor, True, False
+    return direction, delta, floor, False, False
 
 
 def _denominator_moved(now: Verdict, before: Verdict) -> bool:

@@ -34,8 +34,8 @@ def pairs(one: Run, other: Run) -> Iterator[tuple[Scope, str, list[Pair]]]:
     require_comparable(one, other)
     ones, others = ({case.case_id: case.verdicts for case in run.results} for run in (one, other))
     for case_id in sorted(ones | others):
-        yield "case", case_id, _paired(ones.get(case_id, ()), others.get(case_id, ()))
-    yield "run", "", _paired(one.aggregate, other.aggregate)
+        yield "case", case_id, paired(ones.get(case_id, ()), others.get(case_id, ()))
+    yield "run", "", paired(one.aggregate, other.aggregate)
 
 
 def index_verdicts(run: Run) -> dict[Place, Verdict]:
@@ -81,7 +81,7 @@ def require_comparable(one: Run, other: Run) -> None:
         )
 
 
-def _paired(ones: Sequence[Verdict], others: Sequence[Verdict]) -> list[Pair]:
+def paired(ones: Sequence[Verdict], others: Sequence[Verdict]) -> list[Pair]:
     return [
         (None if one is None else ones[one], None if other is None else others[other])
         for one, other in _positions(identities(ones), identities(others))

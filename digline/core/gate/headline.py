@@ -223,7 +223,7 @@ def headline(comparison: Comparison | None, run: Run, baseline: Run | None) -> H
         denominator_moved=sum(delta.denominator_moved for delta in moved),
         nothing_paired=not alone.nothing_judged and not any(map(_pairs_an_ordinary_case, comparison.deltas)),
         reference_unjudged=sum(bool(d.current and d.baseline and d.baseline.errored) for d in counted),
-        reference_unreconciled=sum(verdict.marked(UNRECONCILED) for verdict in _errors(baseline)),
+        reference_unreconciled=sum(verdict.marked(UNRECONCILED) for verdict in errors_in(baseline)),
         config_changed=comparison.config_changed,
         loosened_rules=len({r.assertion_id for r in comparison.suite_deltas if r.direction == "loosened"}),
         excused_checks=sum(delta.excused for delta in counted),
@@ -256,12 +256,12 @@ def _pairs_an_ordinary_case(delta: AssertionDelta) -> bool:
     )
 
 
-def _errors(run: Run) -> list[Verdict]:
+def errors_in(run: Run) -> list[Verdict]:
     return [verdict for verdict in run.verdicts() if verdict.status == "error"]
 
 
 def _headline_alone(run: Run) -> Headline:
-    errors = _errors(run)
+    errors = errors_in(run)
     sound = [case for case in run.results if not case.errored] if errors else run.results
     judged = [case for case in sound if case.ordinary and case.verdicts]
     passing = sum(case.passes for case in judged)

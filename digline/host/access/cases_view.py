@@ -3,13 +3,15 @@
 from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 from digline.cases.columns import is_answer, list_named
 from digline.cases.export import write_case_file
 from digline.core.cases import Case
-from digline.host.access.memory_cache import cached_for
+from digline.host.access.memory_cache import cached_with_weight
 from digline.host.cases.drafts import question_of
+from digline.store.aside import reading_aside
 from digline.store.case_versions import Counts, counts_of
 from digline.store.erasure.guards import consistent_read
 from digline.store.index.scores import CaseStatus, case_status
@@ -130,16 +132,21 @@ class CasesView:
         if (key := next(iter(keys_to_list(stored)), None)) is None:
             return NewestResults()
 
-        def make() -> NewestResults:
-            info, results = intact_run_info(stored, key), read_run(stored, key).results
-            return NewestResults(
-                key, info.cases_version if info else 0, {c.case_id: case_status(c) for c in results}
-            )
+        files = [RUNS.file(stored, key)]
+
+        def make() -> tuple[NewestResults, int]:
+            found = reading_aside(files, partial(_results_of, stored, key))
+            return found, 100 * len(found.by_case)
 
         with consistent_read(stored):
-            return cached_for((stored, "newest results"), [RUNS.file(stored, key)], make, share=0.1)
+            return cached_with_weight((stored, "newest results"), files, make)
 
     @contextmanager
     def _reading(self) -> Iterator[StoredCases]:
         with consistent_read(self._stored), reading_cases(self._stored) as cases:
             yield cases
+
+
+def _results_of(stored: StoredSuite, key: str) -> NewestResults:
+    info, results = intact_run_info(stored, key), read_run(stored, key).results
+    return NewestResults(key, info.cases_version if info else 0, {c.case_id: case_status(c) for c in results})

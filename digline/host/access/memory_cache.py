@@ -2,12 +2,14 @@
 
 import threading
 from collections.abc import Callable, Hashable, Sequence
-from contextlib import suppress
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, cast
+from weakref import WeakValueDictionary
 
 from cachetools import LRUCache
 
+from digline.store.aside import is_large, size_of
 from digline.store.index import stamp
 
 T = TypeVar("T")
@@ -24,20 +26,31 @@ class _Kept(NamedTuple):
 
 _kept: LRUCache[Hashable, _Kept] = LRUCache(_ROOM, getsizeof=lambda kept: kept.weight)
 _looking = threading.Lock()
-_making = threading.RLock()  # one at a time: fifty readers must not parse fifty copies
+# Fifty readers must not parse fifty copies, and none waits for what another is reading.
+_makers: WeakValueDictionary[Hashable, threading.Lock] = WeakValueDictionary()
+_whole_runs = threading.RLock()  # one large one at a time
 
 
-def cached_for(name: Hashable, files: Sequence[Path], make: Callable[[], T], *, share: float = 1) -> T:
-    """The value must never be changed. One that is larger than the room takes all of it.
+def cached_for(name: Hashable, files: Sequence[Path], make: Callable[[], T]) -> T:
+    """For a value that holds the whole of these files."""
 
-    `share` is how much of the files it keeps.
-    """
+    def weighed() -> tuple[T, int]:
+        with _whole_runs if is_large(files) else nullcontext():
+            return make(), sum(map(size_of, files))
+
+    return cached_with_weight(name, files, weighed)
+
+
+def cached_with_weight(name: Hashable, files: Sequence[Path], make: Callable[[], tuple[T, int]]) -> T:
+    """The value must never be changed. One that is larger than the room takes all of it."""
     stamps = [stamp(file) for file in files]  # taken before reading, so a race is only a miss
     if (kept := _recall(name, stamps)) is None:
-        with _making:
+        with _looking:
+            making = _makers.setdefault(name, threading.Lock())
+        with making:
             if (kept := _recall(name, stamps)) is None:
-                weight = min(_ROOM, max(_LEAST_WEIGHT, int(share * sum(map(_size, files)))))
-                kept = _Kept(stamps, weight, make())
+                value, weight = make()
+                kept = _Kept(stamps, min(_ROOM, max(_LEAST_WEIGHT, weight)), value)
                 with _looking:
                     _kept[name] = kept
     return cast(T, kept.value)
@@ -49,9 +62,3 @@ def _recall(name: Hashable, stamps: list[str]) -> _Kept | None:
             del _kept[name]  # it may hold what was erased since
             return None
         return kept
-
-
-def _size(file: Path) -> int:
-    with suppress(OSError):
-        return file.stat().st_size
-    return 0

@@ -3,16 +3,16 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 
-from digline.core.document.run import CaseResult, Run
+from digline.core.document.run import Run
 from digline.core.events import Disposition
-from digline.core.gate.judgement import Judgement
 from digline.core.perimeter.erased_cases import erased_token, marker_for
 from digline.core.perimeter.projection import TokenKind, resolve_tokens
 from digline.core.perimeter.resolution import Resolution
 from digline.core.phrases import say
-from digline.core.refusals import Conflict, NotFound, Refusal, Unreadable
+from digline.core.refusals import Conflict, Refusal, Unreadable
 from digline.core.roles import Role
 from digline.host.access.cases_view import CasesView
+from digline.host.access.memory_cache import cached_with_weight
 from digline.host.access.suite_view import Reference, SuiteView, pair_of
 from digline.host.access.whole_threads import WholeThreads
 from digline.host.activity import Actor
@@ -22,9 +22,10 @@ from digline.host.cases.answer_reviews import counts_for, findings_in
 from digline.host.privacy.resolver import resolve
 from digline.host.requests.undecided import trials_to_decide
 from digline.host.runs.lookup import key_to_gate
-from digline.host.runs.reports import FieldEdit, field_edits, named_report
+from digline.host.runs.reports import FieldEdit, field_edits
 from digline.host.runs.run_filter import run_infos
 from digline.host.runs.run_list import Listing, RunSeries, case_history, list_runs, measure_history
+from digline.host.runs.shelved_reports import ApprovedCases
 from digline.report.pages.run_pair import RunPair
 from digline.report.pages.run_report import RunReport
 from digline.store.approvals import Approval as Approval
@@ -78,9 +79,7 @@ class NamedView(SuiteView):
     def report(self, reference: str, *, today: bool = False) -> RunReport:
         key = self.key_of(reference)
         with self._reading(), _without_commands():
-            return self._report(
-                key, today, "named", lambda judged, then: named_report(self._stored, judged, of_its_day=then)
-            )
+            return self._report(key, today)
 
     def refused_runs(self, most: int) -> list[RefusedRun]:
         return refused_runs(self._stored, most)
@@ -145,30 +144,30 @@ class NamedView(SuiteView):
         if not (report.baseline and case_ids):
             return {}
         with self._reading():
-            return field_edits(self._stored, report.judgement, case_ids)
+            return field_edits(self._stored, report, case_ids)
 
     def decisions(self, key: str) -> list[RecordedDecision]:
         return decisions_about(self._stored, key)
 
-    def approved_cases(self, baseline: Run) -> Mapping[str, CaseResult]:
-        """From the run that became the baseline, which still has its answers."""
+    def approved_cases(self, baseline: Run) -> ApprovedCases | None:
+        """None if the baseline's run is not in the store."""
 
-        def cases() -> dict[str, CaseResult]:
-            return {case.case_id: case for case in read_run(self._stored, baseline.key).results}
+        def make() -> tuple[ApprovedCases, int]:
+            cases = ApprovedCases(self._stored, baseline.key)
+            return cases, cases.shelf.in_memory
 
-        try:
-            files = [RUNS.file(self._stored, baseline.key)]
-            return self._cached(("cases", baseline.key), files, cases)
-        except NotFound:
-            return {}
+        if not (file := RUNS.file(self._stored, baseline.key)).exists():
+            return None
+        with self._reading():
+            return cached_with_weight((self._stored, "approved", baseline.key), [file], make)
 
     def passages(self, key: str, case_id: str) -> Passages:
         with self._reading():
             return passages_of(self._stored, key, case_id)
 
-    def reviews(self, key: str, case: CaseResult) -> list[Review]:
+    def reviews(self, report: RunReport, case_id: str) -> list[Review]:
         with self._reading():
-            return [each for each in reviews_of(self._stored, case.case_id) if counts_for(each, key, case)]
+            return [each for each in reviews_of(self._stored, case_id) if counts_for(each, report)]
 
     def findings(self, report: RunReport) -> dict[str, bool]:
         with self._reading():
@@ -179,7 +178,7 @@ class NamedView(SuiteView):
             projected = self._approved_projection()
             with resolving(self._stored, markers=True) as names:
                 tokens = {names("case", c.case_id) or c.case_id: c.case_id for c in projected.results}
-                return Reference(RunReport(Judgement.of(resolve_tokens(projected, names), None)), tokens)
+                return Reference(resolve_tokens(projected, names), tokens)
 
         with self._reading():
             return self._cached(("named reference", self._table_id()), [BASELINES.file(self._stored)], make)

@@ -43,7 +43,7 @@ class OwnerActs:
         self.view = NamedView(stored, "owner", actor)
 
     def propose(self, report: RunReport) -> Proposal:
-        return propose(self._stored, report.judgement)
+        return propose(self._stored, report)
 
     def approve(self, key: str, *, replacing: str, consents: Collection[str], reason: str) -> Run:
         return approve(

@@ -17,7 +17,6 @@ from digline.host.access.shared_threads import SharedThreads
 from digline.host.access.suite_view import SuiteView, not_found, pair_of
 from digline.host.runs.commits import is_commit_tied
 from digline.host.runs.counted import CountedRun, counted_key, counted_run, counted_runs
-from digline.host.runs.evidence import stored_evidence
 from digline.host.runs.latest import NotTheLatest
 from digline.host.runs.lookup import LATEST, key_to_gate
 from digline.host.runs.run_list import (
@@ -30,11 +29,11 @@ from digline.host.runs.run_list import (
 )
 from digline.report.pages.run_pair import RunPair
 from digline.report.pages.run_report import RunReport
-from digline.store.baselines import baseline_lost
+from digline.store.baselines import judgement_files, read_baseline, read_judgement
 from digline.store.erasure.guards import consistent_read
 from digline.store.index.backfill import Damaged
 from digline.store.index.scores import CaseInRun, RunMeasures
-from digline.store.index.summaries import RunSummary
+from digline.store.index.summaries import RunSummary, Summaries
 from digline.store.layout import StoredSuite
 from digline.store.name_table.tokens import minting
 from digline.store.refused_runs import RefusedRun, refused_runs
@@ -78,7 +77,7 @@ class ProjectedView(SuiteView):
     def projected_run(self, reference: str) -> Run:
         if self.counts_only and self.counted(reference).is_baseline:
             return self.projection()
-        return self.report(reference, today=True).judgement.run
+        return self.judgement(reference).run
 
     def listing(
         self, start: int, count: int | None, timeout_s: float | None = None, *, of_their_day: bool = False
@@ -110,21 +109,26 @@ class ProjectedView(SuiteView):
             raise withheld(Unreadable) if reference == LATEST else not_found()
 
     def report(self, reference: str, *, today: bool = False) -> RunReport:
+        key = self.key_of(reference)
+        with self._reading():
+            return self._report(key, today)
+
+    def judgement(self, reference: str) -> Judgement:
+        """Against the present baseline, with both runs whole."""
         stored, key = self._stored, self.key_of(reference)
 
-        def make(clear: Judgement, of_its_day: bool) -> RunReport:
+        def make() -> Judgement:
+            clear = read_judgement(stored, key, read_baseline(stored))
             with minting(stored) as mint:
-                projected = clear.projected(mint)
-            evidence = None if of_its_day else stored_evidence(stored, key, clear)
-            return RunReport(
-                projected, None, evidence, baseline_lost=baseline_lost(stored), of_its_day=of_its_day
-            )
+                return clear.projected(mint)
 
         with self._reading():
-            return self._report(key, today, ("projected", self._table_id()), make)
+            present = Summaries(stored).baseline
+            files = judgement_files(stored, key, present.key if isinstance(present, RunSummary) else None)
+            return self._cached(("projected", key, self._table_id()), files, make)
 
     def facts(self, reference: str) -> RunFacts:
-        judgement = self.report(reference, today=True).judgement
+        judgement = self.judgement(reference)
         return run_facts(judgement, commit_tied=is_commit_tied(self._stored, judgement.run.key))
 
     def refused_runs(self, most: int) -> list[RefusedRun]:

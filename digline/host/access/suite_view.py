@@ -1,10 +1,11 @@
 """What every role can ask about a suite. Nothing here promises a name."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import ClassVar, NamedTuple, TypeVar
 
@@ -16,7 +17,7 @@ from digline.core.perimeter.projection import TokenKind
 from digline.core.phrases import say
 from digline.core.refusals import NotFound, Refusal, Unreadable
 from digline.core.roles import Role
-from digline.host.access.memory_cache import cached_for
+from digline.host.access.memory_cache import cached_for, cached_with_weight
 from digline.host.access.shared_threads import SharedThreads
 from digline.host.baselines.acceptance import acceptance_in_force
 from digline.host.baselines.known_failures import KnownFailure as KnownFailure
@@ -27,12 +28,14 @@ from digline.host.requests.sequel import Sequel, sequel_to_run
 from digline.host.runs.evidence import stored_evidence
 from digline.host.runs.run_filter import RunFilter
 from digline.host.runs.run_list import Listing, RunSeries
+from digline.host.runs.shelved_reports import AskedReport
+from digline.report.pages.arranging import report_of
 from digline.report.pages.run_pair import RunPair
 from digline.report.pages.run_report import RunReport
 from digline.report.wording.verdict_wording import BASELINE_LOST
 from digline.store.areas import suites_in
-from digline.store.baselines import BASELINES, baseline_lost, judgement_files, read_baseline, read_judgement
-from digline.store.case_notes import CASE_NOTES
+from digline.store.baselines import BASELINES, baseline_lost
+from digline.store.index.backfill import Damaged
 from digline.store.index.scores import CaseInRun, RunMeasures
 from digline.store.index.summaries import Summaries
 from digline.store.journal.area import unfinished_keys
@@ -50,12 +53,23 @@ from digline.store.stored_cases.queries import Size, reading_cases
 T = TypeVar("T")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Reference:
     """The projected baseline. With names joined, `tokens` gives each case's token."""
 
-    report: RunReport
+    run: Run
     tokens: Mapping[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def report(self) -> RunReport:
+        return report_of(Judgement.of(self.run, None))
+
+    @cached_property
+    def check_tallies(self) -> list[tuple[str, int, int]]:
+        """Each check's name, on how many cases it passes, and on how many it was made."""
+        verdicts = [verdict for case in self.run.results for verdict in case.verdicts]
+        passed = Counter(verdict.name for verdict in verdicts if verdict.passed)
+        return [(name, passed[name], n) for name, n in sorted(Counter(v.name for v in verdicts).items())]
 
 
 class UnderWay(NamedTuple):
@@ -161,7 +175,7 @@ class SuiteView(ABC):
 
     def reference(self) -> Reference:
         def make() -> Reference:
-            return Reference(RunReport(Judgement.of(self._approved_projection(), None)))
+            return Reference(self._approved_projection())
 
         with self._reading_little():
             return self._cached(("reference", self._table_id()), [BASELINES.file(self._stored)], make)
@@ -220,26 +234,16 @@ class SuiteView(ABC):
         """In place of `_reading`, around what may be shown under `counts_only` too."""
         return self._reading()
 
-    def _report(
-        self, key: str, today: bool, name: Hashable, make: Callable[[Judgement, bool], RunReport]
-    ) -> RunReport:
-        """`make` is given the clear judgement, and whether that is of the run's day."""
-        stored = self._stored
-        present = self._cached("baseline", [BASELINES.file(stored)], lambda: read_baseline(stored))
-        standard = None if today or not present or key >= present.key else Summaries(stored).standard_of(key)
-
-        def judged() -> RunReport:
-            if standard:
-                return make(read_judgement(stored, key, standard.baseline(stored), standard.policy), True)
-            return make(read_judgement(stored, key, present), False)
-
-        files = [
-            *judgement_files(stored, key, present.key if present else None),
-            CASE_NOTES.file(stored, key),
-        ]
-        return self._cached(
-            (name, key, standard), [*files, *(standard.files(stored) if standard else ())], judged
+    def _report(self, key: str, today: bool) -> RunReport:
+        stored, summaries = self._stored, Summaries(self._stored)
+        if isinstance(present := summaries.baseline, Damaged):
+            raise present.refusal
+        standard = None if today or not present or key >= present.key else summaries.standard_of(key)
+        asked = AskedReport(
+            stored, key, standard, self.sees_names, "" if self.sees_names else self._table_id()
         )
+        files = asked.files(present.key if present else None)
+        return cached_with_weight(asked, files, partial(asked.opened, files))
 
     def _approved_projection(self) -> Run:
         if baseline_lost(self._stored):

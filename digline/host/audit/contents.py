@@ -20,6 +20,7 @@ from digline.host.audit.log_search import period_of
 from digline.host.clock import parse_moment, timestamp
 from digline.host.runs.reports import named_report
 from digline.host.threads.guard_sources import stored_case_names
+from digline.report.pages.arranging import report_of
 from digline.report.pages.run_report import RunReport
 from digline.store.activity_log import ActivityLog, ChainCheck, Entry, Link, Sought
 from digline.store.approvals import Approval, Promotion, intact_approval
@@ -175,7 +176,7 @@ def _report(stored: StoredSuite, judgement: Judgement, *, names: bool) -> RunRep
     if names:
         return named_report(stored, judgement, of_its_day=True)
     with minting(stored) as mint:
-        return RunReport(judgement.projected(mint), of_its_day=True)
+        return report_of(judgement.projected(mint), of_its_day=True)
 
 
 def _released(store: Path, tenant: str, entry: Entry, *, names: bool) -> str | None:

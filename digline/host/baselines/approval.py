@@ -4,14 +4,14 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Literal
 
-from digline.core.comparison.coverage import failing_cases
 from digline.core.document.run import Run
 from digline.core.gate.headline import Headline
 from digline.core.gate.judgement import Judgement
 from digline.core.phrases import say
-from digline.core.promotion import obstacles, require_promotable
+from digline.core.promotion import obstacles, obstacles_from, require_promotable
 from digline.core.refusals import Refusal
 from digline.host.clock import timestamp
+from digline.report.pages.run_report import RunReport
 from digline.store.baselines import NO_BASELINE, baseline_lost, swap_baseline
 from digline.store.layout import StoredSuite
 from digline.store.runs import is_trial, run_keys
@@ -25,19 +25,11 @@ Consent = Literal[
 class Proposal:
     """What promoting a run would mean."""
 
-    judgement: Judgement
+    replacing: str
     obstacles: list[Refusal]
     consents: list[Consent]
     newer_rules: bool  # a newer run was judged by yet other rules
-
-    @property
-    def failing(self) -> int:
-        """The cases that would become known failures, or stay so."""
-        return len(failing_cases(self.judgement.run))
-
-    @property
-    def replacing(self) -> str:
-        return self.judgement.baseline.key if self.judgement.baseline else NO_BASELINE
+    failing: int  # the cases that would become known failures, or stay so
 
 
 def promote(
@@ -57,12 +49,12 @@ def promote(
     def require(judgement: Judgement) -> None:
         run, baseline = judgement.run, judgement.baseline
         in_force = rules or (baseline or run).config_hash
-        if not rules and run.config_hash != in_force and not obstacles(run, baseline):
+        if not rules and run.config_hash != in_force and not obstacles(judgement):
             raise Refusal(
                 say("This run was judged by other rules than the baseline."),
                 say("Read the change, then add: {flags}", flags=f"--accepting-rules {run.config_hash}"),
             )
-        require_promotable(run, baseline, in_force, accepting_pins)
+        require_promotable(judgement, in_force, accepting_pins)
         on_accept(judgement)
 
     return swap_baseline(
@@ -76,17 +68,17 @@ def promote(
     )
 
 
-def propose(stored: StoredSuite, judgement: Judgement) -> Proposal:
-    run = judgement.run
-    if is_trial(stored, run.key):
-        consents = consents_needed(stored, judgement.headline)
-        return Proposal(judgement, obstacles_to_accepting(judgement), consents, newer_rules=False)
-    newer = [key for key in run_keys(stored) if key > run.key]
+def propose(stored: StoredSuite, report: RunReport) -> Proposal:
+    run, baseline, trial = report.run, report.baseline, is_trial(stored, report.run.key)
+    newer = [] if trial else [key for key in run_keys(stored) if key > run.key]
     return Proposal(
-        judgement,
-        obstacles(run, judgement.baseline),
-        consents_needed(stored, judgement.headline),
+        baseline.key if baseline else NO_BASELINE,
+        [_nothing_to_accept()]
+        if trial and not baseline
+        else obstacles_from(run, baseline, report.headline, report.errors),
+        consents_needed(stored, report.headline),
         newer_rules=any(not key.endswith(run.config_hash) for key in newer),
+        failing=report.failing_cases,
     )
 
 
@@ -96,9 +88,8 @@ def approve(
     """The form's promotion: it needs a reason, and the owner's consent to each thing that it lets through."""
 
     def require(judgement: Judgement) -> None:
-        run, baseline = judgement.run, judgement.baseline
         pins = judgement.comparison.pins.to_accept if judgement.comparison else ()
-        require_promotable(run, baseline, run.config_hash, pins)
+        require_promotable(judgement, judgement.run.config_hash, pins)
         require_consent(stored, judgement, consents, reason)
 
     return swap_baseline(
@@ -113,10 +104,11 @@ def approve(
 
 
 def obstacles_to_accepting(judgement: Judgement) -> list[Refusal]:
-    if judgement.baseline is None:
-        fix = say("Approve a run of the branch first.")
-        return [Refusal(say("This suite has no baseline yet."), fix)]
-    return obstacles(judgement.run, judgement.baseline)
+    return obstacles(judgement) if judgement.baseline else [_nothing_to_accept()]
+
+
+def _nothing_to_accept() -> Refusal:
+    return Refusal(say("This suite has no baseline yet."), say("Approve a run of the branch first."))
 
 
 def require_consent(

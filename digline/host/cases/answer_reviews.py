@@ -1,13 +1,8 @@
 """Marking an answer right or wrong, and which answers to look at first."""
 
-import heapq
 import json
-import threading
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
-from weakref import WeakKeyDictionary
-
-from cachetools import cached
 
 from digline.cases.derived_ids import derived_id
 from digline.cases.updates import edited
@@ -15,12 +10,13 @@ from digline.core.cases import Case
 from digline.core.document.parts import RecordedResponse
 from digline.core.document.run import CaseResult
 from digline.core.events import Reviewed
-from digline.core.identity import canonical, digest
+from digline.core.identity import canonical
 from digline.core.outputs import same_value
 from digline.core.phrases import say
 from digline.core.refusals import Conflict, Refusal
 from digline.host.activity import Actor
 from digline.host.clock import timestamp
+from digline.report.pages.answer_pairs import answer_digest
 from digline.report.pages.run_report import RunReport
 from digline.report.wording.check_wording import attempts
 from digline.store.activity_log import ActivityLog
@@ -36,7 +32,6 @@ from digline.store.stored_cases.queries import Change, StoredCases
 
 Finding = Literal["right", "accept", "wrong"]
 
-SAMPLED = 20  # passing answers in a run's queue
 FEWEST_TO_TELL = 20  # reviews, before a check's agreement with them means anything
 
 
@@ -48,24 +43,9 @@ class ReviewTally(NamedTuple):
     wrong: int
 
 
-@cached(WeakKeyDictionary(), key=lambda report: report, lock=threading.Lock())
-def review_queue(report: RunReport) -> list[str]:
-    """The worse and the failing, then a sample of the passing ones that is the same each time it is asked."""
-    troubled = (*report.sections["worse"], *report.sections["failing"])
-    first = dict.fromkeys(row.case.case_id for row in troubled if is_reviewable(row.case))
-    passing = (
-        c.case_id for c in report.run.results if c.case_id not in first and c.passes and is_reviewable(c)
-    )
-    return [*first, *heapq.nsmallest(SAMPLED, passing, key=lambda case_id: digest([report.run.key, case_id]))]
-
-
-def is_reviewable(case: CaseResult) -> bool:
-    return any(response.output is not None for response in case.responses)
-
-
-def counts_for(review: Review, key: str, case: CaseResult) -> bool:
+def counts_for(review: Review, report: RunReport) -> bool:
     """One of another run does, if it is of the only answer that this run got."""
-    return review.run == key or set(map(_digest_of, case.responses)) == {review.answer}
+    return review.run == report.run.key or report.sole_answers.get(review.case_id) == review.answer
 
 
 def findings_in(stored: StoredSuite, report: RunReport) -> dict[str, bool]:
@@ -73,12 +53,12 @@ def findings_in(stored: StoredSuite, report: RunReport) -> dict[str, bool]:
     return {
         review.case_id: bool(review.is_right)
         for review in all_reviews(stored)
-        if (row := report.rows.get(review.case_id)) and counts_for(review, report.run.key, row.case)
+        if review.case_id in report.filed and counts_for(review, report)
     }
 
 
 def tally_of(report: RunReport, findings: Mapping[str, bool]) -> ReviewTally:
-    found = [findings.get(row.case.case_id) for row in report.sections["worse"]]
+    found = list(map(findings.get, report.sections["worse"].ids))
     return ReviewTally(len(found), found.count(True), found.count(False))
 
 
@@ -102,7 +82,7 @@ def review_answer(
     elif finding == "wrong":
         _withdraw(stored, case.case_id, answer, by=actor.name, reason=remark)
     review = Review(
-        key, case.case_id, _digest_of(response), finding != "wrong", remark, actor.name, timestamp()
+        key, case.case_id, answer_digest(response), finding != "wrong", remark, actor.name, timestamp()
     )
     with writing_run(stored) as erased:
         if erased.token_of(case.case_id):
@@ -157,10 +137,6 @@ def _withdraw(stored: StoredSuite, case_id: str, answer: Any, *, by: str, reason
 
     if STORED_CASES.file(stored).exists():
         add_version(stored, plan, kind="review", reason=reason, by=by, at=timestamp())
-
-
-def _digest_of(response: RecordedResponse) -> str:
-    return digest([response.input, response.output])
 
 
 def _is_answer(accepted: object, answer: object) -> bool:

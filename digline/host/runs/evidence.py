@@ -1,11 +1,13 @@
 """A stored run's evidence against the baseline, worked out once."""
 
 from contextlib import suppress
+from functools import partial
 
 from digline.core.evidence.findings import EvidenceSummary
 from digline.core.gate.judgement import Judgement
 from digline.core.refusals import Refusal
 from digline.host.runs.lookup import judge_run
+from digline.store.aside import reading_aside
 from digline.store.baselines import BASELINES
 from digline.store.index import Cache, Damaged, stamp
 from digline.store.index.summaries import Summaries
@@ -32,7 +34,12 @@ def stored_evidence(
         cache = Cache(stored, "evidence")
         if summary := cache.get({key: files}, EvidenceSummary).get(key):
             return summary
-        if summary := (judgement or judge_run(stored, key)).evidence_summary():
+        weigh = judgement.evidence_summary if judgement else partial(_weighed, stored, key)
+        if summary := reading_aside([] if judgement else [run_file(stored, key)], weigh):
             cache.put(files, {key: summary})
         return summary
     return None
+
+
+def _weighed(stored: StoredSuite, key: str) -> EvidenceSummary | None:
+    return judge_run(stored, key).evidence_summary()

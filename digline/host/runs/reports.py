@@ -1,12 +1,16 @@
 """A judged run with what is stored beside it, for those who may see names."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
+from digline.core.comparison.edits import Fingerprints
+from digline.core.document.parts import CaseNote
+from digline.core.document.run import Run
 from digline.core.gate.judgement import Judgement
 from digline.core.identity import canonical_json
 from digline.core.refusals import Refusal, unless_refused
 from digline.host.runs.evidence import stored_evidence
+from digline.report.pages.arranging import report_of
 from digline.report.pages.run_report import RunReport
 from digline.store.approvals import intact_approval
 from digline.store.baselines import baseline_lost, promotion_of
@@ -16,31 +20,30 @@ from digline.store.run_inputs import read_case_fields, read_fingerprints
 
 
 def named_report(stored: StoredSuite, judgement: Judgement, *, of_its_day: bool = False) -> RunReport:
-    """The verdict does not depend on any side file, so one that cannot be read is only named."""
-    faults: list[Refusal] = []
-    notes = unless_refused(lambda: read_case_notes(stored, judgement.run.key), faults)
-    evidence = (
-        None
-        if of_its_day or judgement.headline.overridden
-        else stored_evidence(stored, judgement.run.key, judgement)
-    )
-    baseline = judgement.baseline
+    run, baseline = judgement.run, judgement.baseline
+    notes, recorded, faults = side_files(stored, run)
+    is_known = not (of_its_day or judgement.headline.overridden)
     approval = intact_approval(stored, promotion_of(baseline)) if baseline and not baseline.redacted else None
-    recorded = (
-        None
-        if judgement.run.redacted
-        else unless_refused(lambda: read_fingerprints(stored, judgement.run.key), faults)
-    )
-    return RunReport(
+    return report_of(
         judgement,
         notes,
-        evidence,
+        stored_evidence(stored, run.key, judgement) if is_known else None,
         baseline_lost=baseline_lost(stored),
         faults=faults,
         of_its_day=of_its_day,
         approver=approval.by if approval else "",
         settings={rule.identity: rule.settings for rule in recorded.rules} if recorded else None,
     )
+
+
+def side_files(
+    stored: StoredSuite, run: Run
+) -> tuple[Mapping[str, CaseNote] | None, Fingerprints | None, list[Refusal]]:
+    """The verdict does not depend on them, so one that cannot be read is only named."""
+    faults: list[Refusal] = []
+    notes = unless_refused(lambda: read_case_notes(stored, run.key), faults)
+    recorded = None if run.redacted else unless_refused(lambda: read_fingerprints(stored, run.key), faults)
+    return notes, recorded, faults
 
 
 class FieldEdit(NamedTuple):
@@ -52,14 +55,14 @@ class FieldEdit(NamedTuple):
 
 
 def field_edits(
-    stored: StoredSuite, judgement: Judgement, case_ids: Collection[str]
+    stored: StoredSuite, report: RunReport, case_ids: Collection[str]
 ) -> dict[str, list[FieldEdit]]:
-    assert judgement.baseline is not None
-    before, after = (_texts(stored, run.key, case_ids) for run in (judgement.baseline, judgement.run))
+    assert report.baseline is not None
+    before, after = (_texts(stored, run.key, case_ids) for run in (report.baseline, report.run))
     return {
         id: [
             FieldEdit(name, before[id].get(name, ""), after[id].get(name, ""))
-            for name in judgement.edits.cases[id]
+            for name in report.edits.cases[id]
         ]
         for id in case_ids
     }

@@ -3,13 +3,14 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from digline.core.checks.text import Says
 from digline.core.document.parts import RecordedResponse, RecordedToolCall
 from digline.core.document.run import CaseResult
+from digline.core.identity import digest
 from digline.core.outputs import EvaluatorInputs, Message
 from digline.report.wording.check_wording import attempts
 
@@ -55,6 +56,25 @@ def question(case: CaseResult | None) -> str | None:
         with suppress(ValueError, RecursionError):
             return "\n".join(_fields(json.loads(asked))) or asked
     return asked
+
+
+def said_in(responses: Iterable[RecordedResponse]) -> set[str | None]:
+    return {text for response in responses for text in (response.input, response.output)}
+
+
+def answer_digest(response: RecordedResponse) -> str:
+    """By which a review knows the answer that it is of."""
+    return digest([response.input, response.output])
+
+
+def sole_answer(case: CaseResult) -> str | None:
+    """Its digest, if the case got one answer only, however many times."""
+    different = {(response.input, response.output) for response in case.responses}
+    return (
+        answer_digest(case.responses[0])
+        if len(different) == 1 and case.responses[0].output is not None
+        else None
+    )
 
 
 def phrases_in(answer: Answer, phrases: Sequence[str]) -> list[str]:

@@ -1,12 +1,15 @@
 """The cases of a report that a reader asked for."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import get_args
 
-from digline.core.document.run import CaseResult
+from digline.core.document.parts import RecordedResponse
 from digline.core.spelling import plain
-from digline.report.pages.case_rows import CaseRow
-from digline.report.pages.run_report import RunReport, Sections, in_sections
+from digline.report.pages.answer_pairs import said_in
+from digline.report.pages.filing import Filing
+from digline.report.pages.run_report import RunReport, Sections
+from digline.report.wording.case_wording import Section
 
 UNSTABLE, NOT_PASSING = "unstable", "not-passing"
 
@@ -19,7 +22,9 @@ class CaseFilter:
     group: str = ""
     check: str = ""
     text: str = ""
-    approved: Mapping[str, CaseResult] = field(default_factory=dict)  # with their answers, to search too
+    approved: Callable[[Sequence[str]], Iterable[Sequence[RecordedResponse]]] | None = (
+        None  # the answers of some cases, to search too
+    )
 
     def __bool__(self) -> bool:
         return bool(self.show or self.group or self.check or self.text)
@@ -27,27 +32,29 @@ class CaseFilter:
     def of(self, report: RunReport) -> Sections:
         if not self:
             return report.sections
-        sections = in_sections(self._rows(report))
-        everywhere = self.show not in sections
-        return {name: rows if everywhere or name == self.show else [] for name, rows in sections.items()}
+        places = [self._sections(filing) for filing in report.filings]
+        ids = [case_id for case_id, place in report.filed.items() if places[place]]
+        if words := plain(self.text).split():
+            found = {
+                case_id for case_id, text in self._texts(report, ids) if all(word in text for word in words)
+            }
+            ids = [case_id for case_id in ids if case_id in found]
+        return report.listed(ids, places, self.check)
 
-    def _rows(self, report: RunReport) -> Iterator[CaseRow]:
-        words = plain(self.text).split()
-        for row in report.rows.values():
-            if self.check:  # the case is then filed by that check alone
-                row = row._replace(checks=[check for check in row.checks if check.identity == self.check])
-            if (
-                (row.checks or not self.check)
-                and (not self.group or row.note.group == self.group)
-                and (self.show != UNSTABLE or row.unstable)
-                and (self.show != NOT_PASSING or row.fails)
-                and (not words or _mentions(row, self.approved.get(row.case.case_id), words))
-            ):
-                yield row
+    def _sections(self, filing: Filing) -> list[Section]:
+        if self.check:  # the case is then filed by that check alone
+            filing = filing.only(self.check)
+        wanted = (
+            (filing.marks or not self.check)
+            and (not self.group or filing.group == self.group)
+            and (self.show != UNSTABLE or filing.unstable)
+            and (self.show != NOT_PASSING or filing.fails)
+        )
+        everywhere = self.show not in get_args(Section)
+        return [name for name in filing.sections if everywhere or name == self.show] if wanted else []
 
-
-def _mentions(row: CaseRow, approved: CaseResult | None, words: list[str]) -> bool:
-    responses = (*row.case.responses, *(approved.responses if approved else ()))
-    said = {text for response in responses for text in (response.input, response.output)}
-    found = plain("\n".join(filter(None, (row.case.case_id, row.note.group, row.note.expected, *said))))
-    return all(word in found for word in words)
+    def _texts(self, report: RunReport, ids: Sequence[str]) -> Iterator[tuple[str, str]]:
+        approved = map(said_in, self.approved(ids) if self.approved else [()] * len(ids))
+        for case_id, texts, earlier in zip(ids, report.rows.texts(ids), approved, strict=True):
+            group = report.filings[report.filed[case_id]].group
+            yield case_id, plain("\n".join(filter(None, (case_id, group, *texts, *earlier))))

@@ -2,17 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from digline.core.aggregates import split_grouped_name
 from digline.core.comparison.deltas import AssertionDelta
 from digline.core.document.parts import REDACTED, CaseNote
 from digline.core.document.run import CaseResult
-from digline.core.gate.judgement import Judgement
 from digline.core.limits import meets, within
 from digline.core.phrases import Phrase
 from digline.core.verdicts import Verdict
 from digline.report.pages.answer_pairs import question
+from digline.report.pages.filing import Filing, Mark
 from digline.report.wording.case_wording import Section
 from digline.report.wording.check_wording import is_unstable, remark, score_of
 
@@ -28,6 +28,11 @@ class CheckRow(NamedTuple):
     outcome: str
     moved: bool
     delta: AssertionDelta | None = None
+
+    @classmethod
+    def of(cls, delta: AssertionDelta, outcome: str) -> Self:
+        moved = outcome != "unchanged" or bool(delta.delta)
+        return cls(delta.assertion, delta.baseline, delta.current, outcome, moved, delta)
 
     @property
     def identity(self) -> str:
@@ -65,21 +70,35 @@ class CaseRow(NamedTuple):
     case: CaseResult
     checks: Sequence[CheckRow]
     note: CaseNote
+    filing: Filing
+
+    @classmethod
+    def of(cls, case: CaseResult, checks: Sequence[CheckRow], note: CaseNote) -> Self:
+        marks = tuple([_mark(check) for check in checks])
+        unjudged, suspended = case.errored or case.out_of_band, case.suspended is not None
+        filing = Filing(note.group, marks, unjudged, suspended, case.canary, case.calibration is not None)
+        return cls(case, checks, note, filing)
+
+    def only(self, identity: str) -> Self:
+        """As if the case had that one check."""
+        checks = [check for check in self.checks if check.identity == identity]
+        return self._replace(checks=checks, filing=self.filing.only(identity))
 
     @property
     def notable_checks(self) -> Sequence[CheckRow]:
         return [check for check in self.checks if check.moved] or self.checks
 
     @property
+    def sections(self) -> list[Section]:
+        return self.filing.sections
+
+    @property
     def unstable(self) -> bool:
-        return self.case.calibration is None and any(
-            is_unstable(c.after) or is_unstable(c.before) for c in self.checks
-        )
+        return self.filing.unstable
 
     @property
     def fails(self) -> bool:
-        """Whatever it did in the baseline."""
-        return self.case.ordinary and any(c.after and c.after.status == "fail" for c in self.checks)
+        return self.filing.fails
 
     @property
     def suspended_reason(self) -> str | None:
@@ -109,41 +128,37 @@ class CaseRow(NamedTuple):
             for each in earlier
         )
 
-    @property
-    def sections(self) -> list[Section]:
-        """A case is in one section. One that got worse and also has an error is in two."""
-        outcomes = {check.outcome for check in self.checks}
-        alarming: list[Section] = []
-        if any(check.stops_the_gate for check in self.checks):
-            alarming.append("worse")
-        if "errored" in outcomes or self.case.errored or self.case.out_of_band:
-            alarming.append("unjudged")
-        return alarming or [self._calm_section(outcomes)]
 
-    def _calm_section(self, outcomes: set[str]) -> Section:
-        holds: dict[Section, bool] = {
-            "suspended": self.case.suspended is not None,
-            "excused": "excused" in outcomes,
-            "failing": "fail" in outcomes and self.case.calibration is None,
-            "better": "improved" in outcomes,
-            "chance": "chance" in outcomes,
-            "new": outcomes == {"new"},
-            "gone": outcomes == {"missing"},
-            "passing": "pass" in outcomes or "fail" in outcomes,
-        }
-        return next((section for section in holds if holds[section]), "steady")
+def compared(delta: AssertionDelta, *, within_chance: bool) -> CheckRow:
+    outcome: str = delta.outcome
+    if outcome != "unchanged" or not delta.counted or delta.excused:
+        outcome = _outcome(delta, within_chance)
+    return CheckRow.of(delta, outcome)
 
 
-def compared(judgement: Judgement, delta: AssertionDelta) -> CheckRow:
-    outcome: str = delta.outcome if delta.counted or delta.outcome == "errored" else "not_counted"
+def _outcome(delta: AssertionDelta, within_chance: bool) -> str:
     if delta.newly_failing:
-        outcome = "fail"
-    elif delta.excused and not delta.stops_the_gate:
-        outcome = "excused"
-    elif judgement.within_chance(delta):
-        outcome = "excused" if delta.excused else "chance"
-    moved = outcome != "unchanged" or bool(delta.delta)
-    return CheckRow(delta.assertion, delta.baseline, delta.current, outcome, moved, delta)
+        return "fail"
+    if delta.excused and (within_chance or not delta.stops_the_gate):
+        return "excused"
+    if within_chance:
+        return "chance"
+    return delta.outcome if delta.counted or delta.outcome == "errored" else "not_counted"
+
+
+def _mark(check: CheckRow) -> Mark:
+    after = check.after
+    return (
+        check.identity,
+        check.outcome,
+        check.outcome != "unchanged" and check.stops_the_gate,
+        is_unstable(after) or is_unstable(check.before),
+        after is not None and after.status == "fail",
+    )
+
+
+def labelled(checks: Sequence[CheckRow], labels: Mapping[str, str]) -> Sequence[CheckRow]:
+    return [each._replace(name=labels.get(each.identity, each.name)) for each in checks] if labels else checks
 
 
 def alone(verdict: Verdict) -> CheckRow:

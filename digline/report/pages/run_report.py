@@ -1,64 +1,112 @@
-"""A judged run, arranged as the report shows it."""
+"""A judged run as a report shows it. Its cases may be in memory, or on disk and read as they are shown."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from os.path import commonprefix
-from typing import get_args
+from typing import get_args, overload
 
-from digline.core.comparison.coverage import LostCase, lost_cases
-from digline.core.comparison.rules import MovedRule
-from digline.core.document.parts import CaseNote
-from digline.core.document.run import CaseResult
+from digline.core.comparison.coverage import LostCase
+from digline.core.comparison.deltas import Comparison
+from digline.core.comparison.edits import Edits
+from digline.core.comparison.rules import MovedRule, moved_rules
+from digline.core.document.run import Run
 from digline.core.evidence.findings import EvidenceSummary
-from digline.core.gate.facts import Fact, facts
-from digline.core.gate.judgement import Judgement
+from digline.core.gate.facts import Fact
+from digline.core.gate.headline import Headline
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
-from digline.report.pages.case_rows import CaseRow, CheckRow, alone, compared, telling_apart
+from digline.report.pages.case_rows import CaseRow, CheckRow
+from digline.report.pages.filing import Filing
 from digline.report.wording.case_wording import Section
 from digline.report.wording.page_verdict import PageVerdict, page_verdict
 from digline.report.wording.verdict_wording import BASELINE_LOST, STATE_WORDS
 
-Sections = Mapping[Section, list[CaseRow]]
-
-_NO_NOTE = CaseNote()
 _SHORT_OPENING = 40
 
 
-class RunReport:
-    """`evidence` saves weighing it again. `faults` are side files that could not be read.
+class Rows(ABC):
+    """Where the cases of a report are read from."""
 
-    With `of_its_day`, the judgement is against the baseline that there was then, and not the present one.
-    """
+    @abstractmethod
+    def some(self, case_ids: Sequence[str]) -> Iterator[CaseRow]: ...
 
-    def __init__(
-        self,
-        judgement: Judgement,
-        notes: Mapping[str, CaseNote] | None = None,
-        evidence: EvidenceSummary | None = None,
-        *,
-        baseline_lost: bool = False,
-        faults: Sequence[Refusal] = (),
-        of_its_day: bool = False,
-        approver: str = "",
-        settings: Mapping[str, Mapping[str, str]] | None = None,
-    ) -> None:
-        self._settings = {**judgement.edits.settings, **(settings or {})}
-        self.approver = approver
-        self.of_its_day = of_its_day
-        self.edits = judgement.edits
-        self.faults = faults
-        self._evidence = evidence
-        self.judgement = judgement
-        self._notes = notes or {}
-        self.run = judgement.run
-        self.baseline = judgement.baseline
-        self.comparison = judgement.comparison
-        self.headline = judgement.headline
-        self.baseline_lost = baseline_lost
-        self.is_the_baseline = self.baseline is not None and self.baseline.key == self.run.key
-        self.is_earlier = of_its_day or (self.baseline is not None and self.run.key < self.baseline.key)
+    @abstractmethod
+    def texts(self, case_ids: Sequence[str]) -> Iterator[list[str | None]]:
+        """What each case expected, was asked and answered."""
+
+
+@dataclass(frozen=True)
+class CaseList(Sequence[CaseRow]):
+    """With a `check`, each row has that one alone."""
+
+    ids: list[str]
+    rows: Rows
+    check: str = ""
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __iter__(self) -> Iterator[CaseRow]:
+        return (row.only(self.check) if self.check else row for row in self.rows.some(self.ids))
+
+    @overload
+    def __getitem__(self, place: int) -> CaseRow: ...
+
+    @overload
+    def __getitem__(self, place: slice) -> list[CaseRow]: ...
+
+    def __getitem__(self, place: int | slice) -> CaseRow | list[CaseRow]:
+        if isinstance(place, slice):
+            return list(replace(self, ids=self.ids[place]))
+        return next(iter(replace(self, ids=[self.ids[place]])))
+
+
+Sections = Mapping[Section, CaseList]
+
+
+@dataclass(frozen=True, eq=False)
+class Outline:
+    """All that a report says without reading a case. Its two runs and their comparison have no verdicts."""
+
+    run: Run
+    baseline: Run | None
+    comparison: Comparison | None
+    headline: Headline
+    evidence: EvidenceSummary | None
+    edits: Edits
+    measures: list[CheckRow]
+    lost: list[LostCase]
+    filings: list[Filing]
+    filed: dict[str, int]  # every case of either run, by group and then by name, with its place in `filings`
+    checks: dict[str, str]  # the name of each check on cases, by its identity
+    labels: dict[str, str]  # the same for those that share a name, which it tells apart
+    errors: int  # verdicts of the run
+    unrecorded: int  # cases that were tried, and have no question or answer on record
+    shared_opening: int  # the length of what every question starts with
+    to_review: list[str]
+    sole_answers: dict[str, str]  # a digest for each case whose answers are all the same
+    baseline_lost: bool
+    of_its_day: bool  # judged against the baseline that there was then, and not the present one
+    approver: str
+
+
+@dataclass(frozen=True, eq=False)
+class RunReport(Outline):
+    """`faults` are side files that could not be read."""
+
+    rows: Rows
+    facts: Sequence[Fact]
+    faults: Sequence[Refusal] = ()
+
+    @property
+    def is_the_baseline(self) -> bool:
+        return self.baseline is not None and self.baseline.key == self.run.key
+
+    @property
+    def is_earlier(self) -> bool:
+        return self.of_its_day or (self.baseline is not None and self.run.key < self.baseline.key)
 
     @cached_property
     def verdict(self) -> PageVerdict:
@@ -67,106 +115,69 @@ class RunReport:
             return PageVerdict("unjudged", STATE_WORDS["unjudged"], BASELINE_LOST, fix)
         return page_verdict(self.headline, self.evidence)
 
-    @cached_property
-    def lost(self) -> list[LostCase]:
-        return lost_cases(self.run, self.baseline) if self.baseline else []
+    @property
+    def rules(self) -> list[MovedRule]:
+        return moved_rules(self.comparison.suite_deltas, self.edits.settings) if self.comparison else []
 
     @property
-    def worse_checks(self) -> int:
-        """Over all cases, and without the overall measures."""
-        return sum(check.stops_the_gate for row in self.sections["worse"] for check in row.checks)
+    def all_rows(self) -> CaseList:
+        return CaseList(list(self.filed), self.rows)
 
-    @property
-    def unrecorded(self) -> int:
-        """The cases that were tried, and have no question or answer on record."""
-        return sum(bool(case.verdicts) and not case.responses for case in self.run.results)
-
-    @cached_property
-    def evidence(self) -> EvidenceSummary | None:
-        return self.judgement.evidence_summary(self._evidence)
-
-    @cached_property
-    def rows(self) -> Mapping[str, CaseRow]:
-        """Every case of the run or of the baseline, by group and then by name."""
-        checks: dict[str, list[CheckRow]] = defaultdict(list)
-        if self.comparison:
-            for delta in self.comparison.deltas:
-                if delta.scope == "case":
-                    checks[delta.case_id].append(compared(self.judgement, delta))
-        else:
-            checks.update({case.case_id: [alone(v) for v in case.verdicts] for case in self.run.results})
-        if not self.run.projected and (labels := telling_apart(checks.values(), self._settings)):
-            for each in checks.values():
-                each[:] = [check._replace(name=labels.get(check.identity, check.name)) for check in each]
-        cases = {case.case_id: case for case in self.run.results}
-        rows = [
-            CaseRow(cases.get(id) or CaseResult(id), checks[id], self._notes.get(id, _NO_NOTE))
-            for id in {*cases, *checks}
-        ]
-        rows.sort(key=lambda row: (row.note.group is None, row.note.group, row.case.case_id))
-        return {row.case.case_id: row for row in rows}
+    def row(self, case_id: str) -> CaseRow | None:
+        return next(self.rows.some([case_id])) if case_id in self.filed else None
 
     def preview(self, question: str) -> str:
         """Without the opening that every question shares, such as a long fixed prompt."""
-        start = self._shared_opening
+        start = self.shared_opening
         return f"…{question[start:]}" if start > _SHORT_OPENING and question[start:].strip() else question
 
     @cached_property
-    def _shared_opening(self) -> int:
-        """Its length, up to the start of a word."""
-        questions = {text for row in self.rows.values() if (text := row.question)}
-        shared = commonprefix(list(questions)) if len(questions) > 1 else ""  # noqa: RUF071 - not paths
-        return max(shared.rfind(" "), shared.rfind("\n")) + 1
+    def sections(self) -> Sections:
+        return self.listed(self.filed, [filing.sections for filing in self.filings])
+
+    def listed(
+        self, case_ids: Iterable[str], places: Sequence[Sequence[Section]], check: str = ""
+    ) -> Sections:
+        """`places` has the sections for each of the filings."""
+        return {
+            name: CaseList(ids, self.rows, check)
+            for name, ids in by_section(case_ids, self.filed, places).items()
+        }
 
     @cached_property
-    def sections(self) -> Sections:
-        return in_sections(self.rows.values())
+    def worse_checks(self) -> int:
+        """Over all cases, and without the overall measures."""
+        return sum(filing.worse_checks * size for filing, size in self._sizes)
+
+    @property
+    def failing_cases(self) -> int:
+        return sum(size for filing, size in self._sizes if filing.fails)
 
     @cached_property
     def groups(self) -> Counter[str | None]:
         """How many cases each group has. Empty when no case has a group."""
-        sizes = Counter(row.note.group for row in self.rows.values())
+        sizes = Counter[str | None]()
+        for filing, size in self._sizes:
+            sizes[filing.group] += size
         return sizes if any(sizes) else Counter()
 
     @cached_property
     def group_tallies(self) -> Counter[tuple[Section, str | None]]:
-        return Counter((name, row.note.group) for name, rows in self.sections.items() for row in rows)
+        tallies = Counter[tuple[Section, str | None]]()
+        for filing, size in self._sizes:
+            tallies.update({(section, filing.group): size for section in filing.sections})
+        return tallies
 
     @cached_property
-    def checks(self) -> Mapping[str, str]:
-        """The name of each check on cases, by its identity."""
-        named = {check.identity: check.name for row in self.rows.values() for check in row.checks}
-        return dict(sorted(named.items(), key=lambda item: item[1]))
-
-    @cached_property
-    def check_tallies(self) -> list[tuple[str, int, int]]:
-        """Each check's name, on how many cases it passes, and on how many it was made."""
-        verdicts = [verdict for case in self.run.results for verdict in case.verdicts]
-        passed = Counter(verdict.name for verdict in verdicts if verdict.passed)
-        return [(name, passed[name], n) for name, n in sorted(Counter(v.name for v in verdicts).items())]
-
-    @cached_property
-    def measures(self) -> list[CheckRow]:
-        if self.comparison:
-            rows = [
-                compared(self.judgement, delta) for delta in self.comparison.deltas if delta.scope == "run"
-            ]
-        else:
-            rows = [alone(verdict) for verdict in self.run.aggregate]
-        return sorted(rows, key=lambda row: (row.family_and_group[0], row.family_and_group[1] or ""))
-
-    @property
-    def rules(self) -> list[MovedRule]:
-        return self.judgement.moved_rules
-
-    @cached_property
-    def facts(self) -> list[Fact]:
-        return facts(self.judgement, for_people=True)
+    def _sizes(self) -> list[tuple[Filing, int]]:
+        return [(self.filings[place], size) for place, size in Counter(self.filed.values()).items()]
 
 
-def in_sections(rows: Iterable[CaseRow]) -> Sections:
-    sections: dict[Section, list[CaseRow]] = {section: [] for section in get_args(Section)}
-    for row in rows:
-        for section in row.sections:
-            sections[section].append(row)
-    return sections
+def by_section(
+    case_ids: Iterable[str], filed: Mapping[str, int], places: Sequence[Sequence[Section]]
+) -> dict[Section, list[str]]:
+    ids: dict[Section, list[str]] = {section: [] for section in get_args(Section)}
+    for case_id in case_ids:
+        for section in places[filed[case_id]]:
+            ids[section].append(case_id)
+    return ids

@@ -48,14 +48,12 @@ def cases_workbook(report: RunReport, locale: str) -> bytes:
             *scores,
         ]
 
-    return workbook(
-        [*map(words, _COLUMNS[:3]), *map(visible, titles)], map(cells, report.rows.values()), texts=3
-    )
+    return workbook([*map(words, _COLUMNS[:3]), *map(visible, titles)], map(cells, report.all_rows), texts=3)
 
 
 def cases_csv(report: RunReport, locale: str) -> str:
     words, file = language(locale), io.StringIO()
-    lines = (line for row in report.rows.values() for line in _lines(row))
+    lines = (line for row in report.all_rows for line in _lines(row))
     csv.writer(file).writerows(
         [as_text(words.spell(cell or "")) for cell in line] for line in (_COLUMNS, *lines)
     )

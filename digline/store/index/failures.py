@@ -1,11 +1,13 @@
 """The cases that fail in the baseline, each with the approval since which it has failed in every one."""
 
 from contextlib import suppress
+from functools import partial
 
 from digline.core.comparison.coverage import failing_cases
 from digline.core.perimeter.erased_cases import erased_token
 from digline.core.refusals import NotFound, Unreadable
 from digline.store.approvals import Promotion
+from digline.store.aside import reading_aside
 from digline.store.baselines import BASELINES, promotion_of, read_baseline, read_earlier_baseline
 from digline.store.index.cache import Cache, stamp
 from digline.store.layout import StoredSuite
@@ -21,7 +23,7 @@ def failing_since(suite: StoredSuite, promotions: Promotions) -> dict[str, Promo
         state = f"{names.table_id} {stamp(BASELINES.file(suite))} {promotions.chain}"
     cache = Cache(suite, "summaries")
     if not (found := cache.get({_NAME: state}, dict[str, Promotion])):
-        since = _by_id(suite, promotions)
+        since = reading_aside([BASELINES.file(suite)], partial(_by_id, suite, promotions))
         with minting(suite) as mint:
             found[_NAME] = {erased_token(id) or mint("case", id): promotion for id, promotion in since}
         cache.put(state, found)

@@ -5,6 +5,7 @@ import string
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from statistics import fmean
 from typing import ClassVar, Literal, TypeVar
 
@@ -29,8 +30,8 @@ T = TypeVar("T")
 
 CaseStatus = Status | Literal["suspended", "absent"]
 
-# A run's cases are kept in shelves, by their token's first character, so that a history reads little.
-_SHELVES = string.ascii_letters + string.digits + "-_"
+# A run's cases are kept in buckets, by their token's first character, so that a history reads little.
+_BUCKETS = string.ascii_letters + string.digits + "-_"
 _MEASURES = "measures"
 _DIGEST = re.compile("[0-9a-f]{16}")
 
@@ -78,7 +79,7 @@ _Check = tuple[str, str]  # the token of its name, and its identity
 _Scores = tuple[CaseStatus, list[tuple[int, Status, float | None, float]]]  # each by its place in `checks`
 
 
-class _Shelf(msgspec.Struct, array_like=True):
+class _Bucket(msgspec.Struct, array_like=True):
     created_at: str
     checks: list[_Check]
     cases: dict[str, bytes]  # each is decoded only when it is asked for
@@ -87,16 +88,16 @@ class _Shelf(msgspec.Struct, array_like=True):
 def case_scores(
     suite: StoredSuite, token: str, keys: Sequence[str], timeout_s: float | None = None
 ) -> Rows[CaseInRun]:
-    def on_shelf(key: str, shelf: _Shelf) -> CaseInRun:
-        if token not in shelf.cases:
-            return CaseInRun(key, shelf.created_at, "absent", [])
-        status, scores = msgspec.msgpack.decode(shelf.cases[token], type=_Scores)
-        checks = [CheckScore(*shelf.checks[n], state, score, limit) for n, state, score, limit in scores]
-        return CaseInRun(key, shelf.created_at, status, sorted(checks, key=lambda check: check.name))
+    def on_bucket(key: str, bucket: _Bucket) -> CaseInRun:
+        if token not in bucket.cases:
+            return CaseInRun(key, bucket.created_at, "absent", [])
+        status, scores = msgspec.msgpack.decode(bucket.cases[token], type=_Scores)
+        checks = [CheckScore(*bucket.checks[n], state, score, limit) for n, state, score, limit in scores]
+        return CaseInRun(key, bucket.created_at, status, sorted(checks, key=lambda check: check.name))
 
-    part = token[0] if token and token[0] in _SHELVES else _SHELVES[0]
-    rows = _rows(suite, keys, part, _Shelf, timeout_s)
-    found = {key: row if isinstance(row, Damaged) else on_shelf(key, row) for key, row in rows.found.items()}
+    part = token[0] if token and token[0] in _BUCKETS else _BUCKETS[0]
+    rows = _rows(suite, keys, part, _Bucket, timeout_s)
+    found = {key: row if isinstance(row, Damaged) else on_bucket(key, row) for key, row in rows.found.items()}
     return Rows(found, rows.pending)
 
 
@@ -107,26 +108,30 @@ def measures(suite: StoredSuite, keys: Sequence[str], timeout_s: float | None = 
 def _rows(
     suite: StoredSuite, keys: Sequence[str], part: str, shape: type[T], timeout_s: float | None
 ) -> Rows[T]:
-    def make(key: str) -> dict[str, object]:
-        before = stamp(run_file(suite, key))
-        run = read_run(suite, key)
-        with minting(suite) as mint:
-            parts: dict[str, object] = {_MEASURES: _measures(run, mint), **_shelves(run, mint)}
-            # Leaving by an error takes the new tokens back, or they could restore a name just erased.
-            if stamp(run_file(suite, key)) != before:
-                raise Conflict(
-                    say("Another process is working on this suite."), say("Try again when it has finished.")
-                )
-        return parts
-
     with resolving(suite) as names:
         stamps = {key: f"{names.table_id} {stamp(run_file(suite, key))}" for key in keys}
-    return fill(Cache(suite, "scores"), shape, stamps, make, part=part, timeout_s=timeout_s)
+    cache, make = Cache(suite, "scores"), partial(_parts, suite)
+    return fill(
+        cache, shape, stamps, make, lambda key: [run_file(suite, key)], part=part, timeout_s=timeout_s
+    )
 
 
-def _shelves(run: Run, mint: Minter) -> dict[str, _Shelf]:
+def _parts(suite: StoredSuite, key: str) -> dict[str, object]:
+    before = stamp(run_file(suite, key))
+    run = read_run(suite, key)
+    with minting(suite) as mint:
+        parts: dict[str, object] = {_MEASURES: _measures(run, mint), **_buckets(run, mint)}
+        # Leaving by an error takes the new tokens back, or they could restore a name just erased.
+        if stamp(run_file(suite, key)) != before:
+            raise Conflict(
+                say("Another process is working on this suite."), say("Try again when it has finished.")
+            )
+    return parts
+
+
+def _buckets(run: Run, mint: Minter) -> dict[str, _Bucket]:
     places: dict[tuple[str, str], int] = defaultdict(lambda: len(places))
-    cases: dict[str, dict[str, bytes]] = {shelf: {} for shelf in _SHELVES}
+    cases: dict[str, dict[str, bytes]] = {bucket: {} for bucket in _BUCKETS}
     for case in run.results:
         token = erased_token(case.case_id) or mint("case", case.case_id)
         scores = [
@@ -134,7 +139,7 @@ def _shelves(run: Run, mint: Minter) -> dict[str, _Shelf]:
         ]
         cases[token[0]][token] = msgspec.msgpack.encode((case_status(case), scores))
     checks = [_check(name, assertion_id, mint) for name, assertion_id in places]
-    return {shelf: _Shelf(run.created_at, checks, held) for shelf, held in cases.items()}
+    return {bucket: _Bucket(run.created_at, checks, held) for bucket, held in cases.items()}
 
 
 def case_status(case: CaseResult) -> CaseStatus:

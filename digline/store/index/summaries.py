@@ -1,8 +1,8 @@
 """Each run's verdict, against the present baseline or the one of its day."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property, partial
 from typing import ClassVar
 
 from digline.core.document.run import Run
@@ -17,7 +17,7 @@ from digline.store.index.cache import Cache, stamp
 from digline.store.layout import StoredSuite, no_such_run
 from digline.store.policies import PolicyHistory, read_policies
 from digline.store.run_inputs import FINGERPRINTS
-from digline.store.runs import RUNS, TRIALS
+from digline.store.runs import RUNS, TRIALS, run_file
 from digline.store.standards import Promotions, Standard, read_promotions, standard_of_its_day
 
 _BASELINE, _PROMOTIONS = ".baseline", ".promotions"  # no run's name starts with a dot
@@ -45,9 +45,15 @@ class Summaries:
         self._suite, self._cache = suite, Cache(suite, "summaries")
         self._stamp = stamp(BASELINES.file(suite))
         self._policies = PolicyHistory(1, ())
-        self.baseline = fill(self._cache, RunSummary, {_BASELINE: self._stamp}, self._of_baseline).found.get(
-            _BASELINE
+        self._earlier: dict[Standard, Run | None] = {}
+        found = fill(
+            self._cache,
+            RunSummary,
+            {_BASELINE: self._stamp},
+            self._of_baseline,
+            lambda _: [BASELINES.file(suite)],
         )
+        self.baseline = found.found.get(_BASELINE)
         try:
             self._policies = read_policies(suite)
         except Unreadable as refusal:
@@ -75,17 +81,6 @@ class Summaries:
         suite = self._suite
         standards = {key: self.standard_of(key) if of_their_day else None for key in keys}
         names = {f"{key} then" if standard else key: key for key, standard in standards.items()}
-        earlier = lru_cache(1)(lambda standard: standard.baseline(suite))
-
-        def of_run(name: str) -> dict[str, RunSummary]:
-            if standard := standards[key := names[name]]:
-                judgement = read_judgement(suite, key, earlier(standard), standard.policy)
-            else:
-                judgement = read_judgement(
-                    suite, key, self._present if self._key else None, self._policies.present
-                )
-            return {"": _summary(judgement, of_its_day=standard is not None)}
-
         # The shared files are stamped once, and before any is read.
         shared = {each: self._stamp_of(each) for each in set(standards.values())}
         stamps = {
@@ -94,7 +89,15 @@ class Summaries:
             )
             for name, key in names.items()
         }
-        rows = fill(self._cache, RunSummary, stamps, of_run, timeout_s=timeout_s)
+        make = partial(self._of_run, {name: (key, standards[key]) for name, key in names.items()})
+        rows = fill(
+            self._cache,
+            RunSummary,
+            stamps,
+            make,
+            lambda name: [run_file(suite, names[name])],
+            timeout_s=timeout_s,
+        )
         return Rows(
             {names[name]: replace(row, key=names[name]) for name, row in rows.found.items()}, rows.pending
         )
@@ -102,6 +105,17 @@ class Summaries:
     @cached_property
     def _present(self) -> Run | None:
         return read_baseline(self._suite)
+
+    def _of_run(self, asked: Mapping[str, tuple[str, Standard | None]], name: str) -> dict[str, RunSummary]:
+        key, standard = asked[name]
+        if standard is None:
+            baseline, policy = self._present if self._key else None, self._policies.present
+        else:
+            if standard not in self._earlier:  # one at a time, as they are large
+                self._earlier = {standard: standard.baseline(self._suite)}
+            baseline, policy = self._earlier[standard], standard.policy
+        judgement = read_judgement(self._suite, key, baseline, policy)
+        return {"": _summary(judgement, of_its_day=standard is not None)}
 
     def _of_baseline(self, name: str) -> dict[str, RunSummary]:
         if self._present is None:

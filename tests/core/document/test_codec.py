@@ -73,7 +73,7 @@ def put_to_work(run, other, *, rendering):
     for one, two in ((run, other), (other, run)):
         judgement = Judgement.of(one, two)
         facts(judgement)
-        obstacles(one, two)
+        obstacles(Judgement.of(one, two))
         if rendering:
             render_html(judgement.comparison, one, two, locale="it")
     project(run, Table())

@@ -4,8 +4,8 @@ from digline.core import CaseResult
 from digline.core.document.parts import CaseNote, RecordedResponse
 from digline.core.gate.judgement import Judgement
 from digline.core.identity import digest
+from digline.report.pages.arranging import report_of
 from digline.report.pages.case_filter import CaseFilter
-from digline.report.pages.run_report import RunReport
 from tests.support.builders import run_of, verdict
 
 
@@ -14,7 +14,7 @@ def case(name, tone, facts, answer="Good day"):
     return CaseResult(name, checks, responses=[RecordedResponse(answer, "text", "A question")])
 
 
-SHEET = RunReport(
+SHEET = report_of(
     Judgement.of(
         run_of(
             case("Niccolò Riva", 0.0, 1.0), case("Ada", 1.0, 1.0, "Più tardi"), case("Bo", 1.0, 1.0), on=2
@@ -51,7 +51,9 @@ def test_a_case_that_ended_in_an_error_is_found_by_its_approved_question_and_ans
     approved = CaseResult(
         "c0", [verdict()], responses=[RecordedResponse("Domani", "text", "Dov'è l\u2019ordine?")]
     )
-    report = RunReport(Judgement.of(run_of(verdict(None), verdict(), on=2), run_of(approved, verdict())))
-    found = CaseFilter(text=text, approved={"c0": approved}).of(report)
+    report = report_of(Judgement.of(run_of(verdict(None), verdict(), on=2), run_of(approved, verdict())))
+    found = CaseFilter(
+        text=text, approved=lambda ids: [approved.responses if id == "c0" else () for id in ids]
+    ).of(report)
     assert [row.case.case_id for rows in found.values() for row in rows] == ["c0"]
     assert report.unrecorded == 2

@@ -3,7 +3,7 @@ import json
 from digline.core import CaseResult
 from digline.core.document.parts import RecordedResponse
 from digline.core.gate.judgement import Judgement
-from digline.report.pages.run_report import RunReport
+from digline.report.pages.arranging import report_of
 from tests.support.builders import run_of, verdict
 
 PROMPT = "You are the assistant of a bank. Be brief, and be polite."
@@ -14,8 +14,8 @@ def test_a_request_to_a_service_reads_as_text_and_its_preview_is_the_part_that_v
         body = {"messages": [{"role": "system", "content": PROMPT}, {"role": "user", "content": text}]}
         return CaseResult(text, [verdict()], responses=[RecordedResponse("yes", "text", json.dumps(body))])
 
-    report = RunReport(Judgement.of(run_of(asking("Perché no?"), asking("Per favore")), None))
-    question = report.rows["Perché no?"].question
+    report = report_of(Judgement.of(run_of(asking("Perché no?"), asking("Per favore")), None))
+    question = report.row("Perché no?").question
     assert question == f"system: {PROMPT}\nuser: Perché no?"
     assert report.preview(question) == "…Perché no?"
 

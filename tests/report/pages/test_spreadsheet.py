@@ -8,14 +8,14 @@ from openpyxl import load_workbook
 from digline.core import CaseResult
 from digline.core.document.parts import CaseNote
 from digline.core.gate.judgement import Judgement
-from digline.report.pages.run_report import RunReport
+from digline.report.pages.arranging import report_of
 from digline.report.pages.spreadsheet import cases_csv, cases_workbook
 from digline.report.visible import visible
 from tests.support.builders import run_of, verdict
 
 
 def lines_of(run, baseline=None, notes=None, locale="en"):
-    text = cases_csv(RunReport(Judgement.of(run, baseline), notes), locale)
+    text = cases_csv(report_of(Judgement.of(run, baseline), notes), locale)
     assert text.startswith("\ufeff")
     return list(csv.DictReader(io.StringIO(text[1:], newline="")))
 
@@ -54,7 +54,7 @@ def awkward_report():
         run_of(*(CaseResult(id, [verdict(score)]) for id in NAMES), on=on)
         for score, on in ((0.25, 2), (1, 1))
     )
-    return RunReport(Judgement.of(*runs))
+    return report_of(Judgement.of(*runs))
 
 
 def test_the_workbook_has_a_row_a_case_with_texts_and_numbers():

@@ -1,0 +1,127 @@
+"""From a judgement to its report."""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from os.path import commonprefix
+
+from digline.core.comparison.coverage import lost_cases
+from digline.core.document.parts import CaseNote
+from digline.core.document.run import CaseResult, Run
+from digline.core.evidence.findings import EvidenceSummary
+from digline.core.gate.facts import facts
+from digline.core.gate.headline import errors_in
+from digline.core.gate.judgement import Judgement
+from digline.core.identity import digest
+from digline.core.refusals import Refusal
+from digline.report.pages.answer_pairs import question, said_in, sole_answer
+from digline.report.pages.case_rows import CaseRow, CheckRow, alone, compared, labelled, telling_apart
+from digline.report.pages.filing import Filing
+from digline.report.pages.run_report import Rows, RunReport, by_section
+
+SAMPLED = 20  # passing answers among those to review
+NO_NOTE = CaseNote()
+
+
+def report_of(
+    judgement: Judgement,
+    notes: Mapping[str, CaseNote] | None = None,
+    evidence: EvidenceSummary | None = None,
+    *,
+    baseline_lost: bool = False,
+    faults: Sequence[Refusal] = (),
+    of_its_day: bool = False,
+    approver: str = "",
+    settings: Mapping[str, Mapping[str, str]] | None = None,
+) -> RunReport:
+    """`evidence` saves weighing it again. `settings` tell apart the checks that share a name."""
+    run, baseline, comparison = judgement.run, judgement.baseline, judgement.comparison
+    checks, measures = _checks(judgement)
+    labels = (
+        {}
+        if run.projected
+        else telling_apart(checks.values(), {**judgement.edits.settings, **(settings or {})})
+    )
+    cases, notes = {case.case_id: case for case in run.results}, notes or {}
+    rows = [
+        CaseRow.of(cases.get(id) or CaseResult(id), labelled(checks[id], labels), notes.get(id, NO_NOTE))
+        for id in {*cases, *checks}
+    ]
+    rows.sort(key=lambda row: (row.note.group is None, row.note.group, row.case.case_id))
+    places: dict[Filing, int] = defaultdict(lambda: len(places))
+    filed = {row.case.case_id: places[row.filing] for row in rows}
+    sections = by_section(filed, filed, [filing.sections for filing in places])
+    named = {
+        mark[0]: check.name for row in rows for mark, check in zip(row.filing.marks, row.checks, strict=True)
+    }
+    return RunReport(
+        run=_head(run),
+        baseline=baseline and _head(baseline),
+        comparison=comparison and replace(comparison, deltas=()),
+        headline=judgement.headline,
+        evidence=judgement.evidence_summary(evidence),
+        edits=judgement.edits,
+        measures=sorted(measures, key=lambda row: (row.family_and_group[0], row.family_and_group[1] or "")),
+        lost=lost_cases(run, baseline) if baseline and judgement.headline.lost_cases else [],
+        filings=list(places),
+        filed=filed,
+        checks=dict(sorted(named.items(), key=lambda item: item[1])),
+        labels=labels,
+        errors=len(errors_in(run)),
+        unrecorded=sum(bool(case.verdicts) and not case.responses for case in run.results),
+        shared_opening=_shared_opening(run),
+        to_review=_to_review(run.key, cases, [*sections["worse"], *sections["failing"]]),
+        sole_answers={id: answer for id, case in cases.items() if (answer := sole_answer(case))},
+        baseline_lost=baseline_lost,
+        of_its_day=of_its_day,
+        approver=approver,
+        rows=_HeldRows({row.case.case_id: row for row in rows}),
+        facts=facts(judgement, for_people=True),
+        faults=faults,
+    )
+
+
+class _HeldRows(Rows):
+    def __init__(self, rows: Mapping[str, CaseRow]) -> None:
+        self._rows = rows
+
+    def some(self, case_ids: Sequence[str]) -> Iterator[CaseRow]:
+        return (self._rows[case_id] for case_id in case_ids)
+
+    def texts(self, case_ids: Sequence[str]) -> Iterator[list[str | None]]:
+        return ([row.note.expected, *said_in(row.case.responses)] for row in self.some(case_ids))
+
+
+def _checks(judgement: Judgement) -> tuple[dict[str, list[CheckRow]], list[CheckRow]]:
+    """Those of each case, and the measures."""
+    of_case: dict[str, list[CheckRow]] = defaultdict(list)
+    if judgement.comparison is None:
+        of_case.update({case.case_id: list(map(alone, case.verdicts)) for case in judgement.run.results})
+        return of_case, list(map(alone, judgement.run.aggregate))
+    measures: list[CheckRow] = []
+    for delta in judgement.comparison.deltas:
+        row = compared(delta, within_chance=judgement.within_chance(delta))
+        (of_case[delta.case_id] if delta.scope == "case" else measures).append(row)
+    return of_case, measures
+
+
+def _head(run: Run) -> Run:
+    return replace(run, results=(), aggregate=())
+
+
+def _shared_opening(run: Run) -> int:
+    """Up to the start of a word."""
+    questions = {text for case in run.results if (text := question(case))}
+    shared = commonprefix(list(questions)) if len(questions) > 1 else ""  # noqa: RUF071 - not paths
+    return max(shared.rfind(" "), shared.rfind("\n")) + 1
+
+
+def _to_review(key: str, cases: Mapping[str, CaseResult], troubled: Iterable[str]) -> list[str]:
+    """The worse and the failing, then a sample of the passing ones that is the same each time."""
+    answered = {
+        id: case for id, case in cases.items() if any(each.output is not None for each in case.responses)
+    }
+    first = dict.fromkeys(id for id in troubled if id in answered)
+    passing = (id for id, case in answered.items() if id not in first and case.passes)
+    return [*first, *heapq.nsmallest(SAMPLED, passing, key=lambda case_id: digest([key, case_id]))]

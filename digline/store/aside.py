@@ -1,0 +1,66 @@
+"""Reading large runs in another process.
+
+Decoding holds Python's lock, so in a thread it would stop every other page. And when the process ends,
+all of its memory goes back.
+"""
+
+import gc
+import os
+import pickle
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar, cast
+
+from digline.core.ceilings import MEGABYTE
+from digline.core.phrases import say
+from digline.core.refusals import Conflict, Refusal
+
+T = TypeVar("T")
+
+LARGE = 2 * MEGABYTE  # less is read sooner than a process starts
+_turns = threading.Semaphore(2)
+_is_aside = False
+
+
+def size_of(file: Path) -> int:
+    with suppress(OSError):
+        return file.stat().st_size
+    return 0
+
+
+def is_large(files: Iterable[Path]) -> bool:
+    return any(size_of(file) >= LARGE for file in files)
+
+
+def reading_aside(files: Iterable[Path], work: Callable[[], T]) -> T:
+    """What `work` returns, or the refusal that it raises. Both, and `work`, must be fit for pickle."""
+    if _is_aside or not is_large(files):
+        return work()
+    command = [sys.executable, "-P", "-c", f"from {__name__} import main; main()"]
+    with _turns:
+        done = subprocess.run(command, input=pickle.dumps(work), stdout=subprocess.PIPE, check=False)
+    if done.returncode < 0:
+        raise Conflict(say("Reading this run was stopped, perhaps for lack of memory."), say("Try again."))
+    done.check_returncode()
+    if isinstance(result := pickle.loads(done.stdout), Refusal):
+        raise result
+    return cast(T, result)
+
+
+def main() -> None:
+    global _is_aside
+    _is_aside = True
+    gc.disable()  # a run has no cycles
+    if os.name == "posix":
+        os.nice(5)  # those who read pages go first
+    try:
+        result = pickle.load(sys.stdin.buffer)()
+    except Refusal as refusal:
+        result = refusal
+    pickle.dump(result, sys.stdout.buffer)
+    sys.stdout.flush()
+    os._exit(0)  # freeing each object would take a tenth as long again
