@@ -59,6 +59,8 @@ COMMANDS = {
     "restore": "upkeep",
     "doctor": "upkeep",
 }
+# These read a few runs and end, so looking for cycles would only cost time.
+_SOON_OVER = {"compare", "explain", "report", "diff", "promote", "project", "gate", "erase"}
 
 
 class _Commands(click.Group):
@@ -83,6 +85,8 @@ def digline() -> None:
 
 def main() -> NoReturn:
     gc.set_threshold(100_000)  # a large run is many small objects and no cycles, and each pass walks them all
+    if not _SOON_OVER.isdisjoint(sys.argv[1:2]):
+        gc.disable()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

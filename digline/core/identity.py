@@ -12,6 +12,7 @@ from digline.core.limits import at_precision
 
 # Marks a field that a released class gained. Unset, it is left out, so that no stored digest moves.
 ADDED_LATER = {"added_later": True}
+_AS_IT_IS = frozenset({str, int, bool, type(None)})
 
 
 class Rule(Protocol):
@@ -31,11 +32,22 @@ def canonical(value: object, *, exact: bool = False) -> Any:
         if not math.isfinite(value):
             return str(value)
         # Zero keeps its sign, which digests tell.
-        return float(value) if exact else math.copysign(at_precision(float(value)), value)
+        return float(value) if exact else at_precision(float(value)) or math.copysign(0.0, value)
+    if isinstance(value, dict):
+        return {
+            str(key): item if type(item) in _AS_IT_IS else canonical(item, exact=exact)
+            for key, item in value.items()
+        }
+    if isinstance(value, (list, tuple)):  # these and a dict are far quicker to ask for than their kinds
+        return [canonical(item, exact=exact) for item in value]
     if value is None or isinstance(value, (str, int)):
         return value
-    if isinstance(value, (dict, Mapping)):  # the first is far quicker to ask
-        return {str(key): canonical(item, exact=exact) for key, item in value.items()}
+    return _canonical_of_other(value, exact=exact)
+
+
+def _canonical_of_other(value: object, *, exact: bool) -> Any:
+    if isinstance(value, Mapping):
+        return canonical(dict(value), exact=exact)
     if isinstance(value, bytes | bytearray):
         return value.hex()
     if isinstance(value, Sequence):

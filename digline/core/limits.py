@@ -1,19 +1,23 @@
 """The one boundary rule: every limit is inclusive, with both sides rounded as they are stored."""
 
 from decimal import Decimal
-from functools import lru_cache
 
 PRECISION = 6
 STORAGE_STEP = 10.0**-PRECISION
+_STEPS = 10.0**PRECISION
 
 
-@lru_cache(maxsize=4096, typed=True)  # rounding is slow, and a run repeats few numbers many times
 def at_precision(value: float) -> float:
     """Round a number to the six decimal places that a run stores.
 
     >>> at_precision(2 / 3)
     0.666667
     """
+    # `round` is exact, and slow. Away from a tie, scaling gives the same.
+    if type(value) is float and -1e6 < value < 1e6:
+        steps = (value * _STEPS + 0.5) // 1
+        if -0.49 < value * _STEPS - steps < 0.49:
+            return steps / _STEPS
     return round(value, PRECISION) + 0  # adding zero turns -0.0 into 0.0
 
 

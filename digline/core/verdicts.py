@@ -8,6 +8,7 @@ from digline.core.ceilings import require_shallow
 from digline.core.limits import at_precision, meets
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
+from digline.core.unchecked import unchecked
 from digline.core.validation import invalid, is_number, require_amount, require_positive, require_text
 
 Status = Literal["pass", "fail", "error"]
@@ -40,8 +41,11 @@ class Score:
         require_text("Score.name", self.name)
         if self.score is not None:
             object.__setattr__(self, "score", _stored(self.score))
-        if isinstance(self.metadata, dict) and not _NESTS.isdisjoint(map(type, self.metadata.values())):
-            require_shallow(self.metadata)
+        if isinstance(self.metadata, dict):
+            for value in self.metadata.values():
+                if type(value) is dict or (type(value) is list and not _NESTS.isdisjoint(map(type, value))):
+                    require_shallow(self.metadata)
+                    break
         if self.samples or self.sample_min is not None or self.sample_max is not None:
             self._settle_range()
 
@@ -121,7 +125,22 @@ def status_of(score: float | None, threshold: float) -> Status:
     return "pass" if meets(score, threshold) else "fail"
 
 
+def restated(verdict: Verdict, *, name: str, reason: str, metadata: Mapping[str, Any]) -> Verdict:
+    """The same numbers, so there is nothing to check again."""
+    v, s = verdict, verdict.score
+    score = new_score(name, s.score, metadata, s.samples, s.sample_min, s.sample_max, s.sample_means)
+    return new_verdict(
+        score, v.threshold, v.status, reason, v.tolerance, v.judged, v.assertion_id, v.floor_standard_errors
+    )
+
+
+new_score = unchecked(Score)
+new_verdict = unchecked(Verdict)
+
+
 def _stored(score: object) -> float:
+    if type(score) is float and 0 <= score <= 1:
+        return at_precision(score)
     score = float(score) if isinstance(score, bool) else score
     if not is_number(score) or not 0 <= (rounded := at_precision(score)) <= 1:
         raise invalid("Score.score", score, say("Use a number from 0 to 1."))

@@ -12,7 +12,11 @@ from digline.core.gate.judgement import Judgement
 from digline.core.gate.policy import Overrides
 from digline.core.perimeter.redaction import redact
 from digline.host.activity import at_terminal
-from digline.host.privacy.projections import BASELINE, close_baselines, project_stored
+from digline.host.privacy.projections import (
+    close_baselines,
+    project_baseline,
+    project_run,
+)
 from digline.host.runs.lookup import require_baseline
 from digline.host.runs.model_history import history_json, nameless_history_json, read_history
 from digline.host.runs.run_list import Listing, list_runs
@@ -87,10 +91,10 @@ class ProjectedDocuments(Documents):
         return key if is_run_key(key) else ""
 
     def run(self, reference: str) -> Run:
-        return self._entered(project_stored(self._stored, self._workspace.find_run(reference).key))
+        return self._entered(project_run(self._stored, self._workspace.find_run(reference)))
 
     def baseline(self) -> Run:
-        return self._entered(project_stored(self._stored, BASELINE))
+        return self._entered(project_baseline(self._stored))
 
     def gated(self, reference: str, overrides: Overrides) -> Judgement:
         return self._projected(self._workspace.judge(reference, overrides, needs_baseline=True))

@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from digline.core.aggregates import split_grouped_name
-from digline.core.document.run import CaseResult, Run
+from digline.core.document.codec import Skimmed
+from digline.core.document.schema import CaseRecord
 from digline.core.perimeter.erased_cases import asked_and_answered, marker_for
 from digline.core.perimeter.mentions import Mentions
 from digline.core.perimeter.projection import TokenKind
@@ -19,7 +20,7 @@ class HeldCase(NamedTuple):
 
     case_id: str
     texts: Sequence[str] = ()
-    details: Sequence[Mapping[str, Any]] = ()
+    details: Sequence[object] = ()  # data, or JSON text
     group: str | None = None
     runs: int = 0
     answers: int = 0
@@ -52,25 +53,27 @@ class Erasure:
         return {case_id: marker_for(token) for case_id, token in self.tokens.items()}
 
 
-def held_case(case: CaseResult) -> HeldCase:
+def held_case(case: CaseRecord) -> HeldCase:
     return HeldCase(
         case.case_id,
-        list(asked_and_answered(case)),
-        [verdict.score.metadata for verdict in case.verdicts],
+        asked_and_answered(case),
+        [verdict.metadata for verdict in case.verdicts],
         runs=1,
         answers=sum(not response.withheld for response in case.responses),
         asked=any(response.input for response in case.responses),
     )
 
 
-def held_in(run: Run) -> Iterator[Holding]:
-    yield from map(held_case, run.results)
+def held_in(document: Skimmed) -> Iterator[Holding]:
+    run, cases = document
+    yield from map(held_case, cases)
     for path, file in run.artifacts.items():
         yield HeldText("artifact", f"{path}\n{file.text or ''}", path)
     for verdict in run.aggregate:
         if group := split_grouped_name(verdict.name)[1]:
             yield HeldText("group", group)
-    checks = sorted({split_grouped_name(name)[0] for name in {verdict.name for verdict in run.verdicts()}})
+    names = {v.name for v in run.aggregate} | {v.assertion for case in cases for v in case.verdicts}
+    checks = sorted({split_grouped_name(name)[0] for name in names})
     of_aggregates = [verdict.score.metadata for verdict in run.aggregate]
     details = [run.metadata, run.target_config.values, run.judge_config.values, checks, of_aggregates]
     yield HeldText("run_details", words_in(details), run.key)

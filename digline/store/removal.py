@@ -1,14 +1,14 @@
 """Letting runs go: deleting one, or pruning those that are old, whole or only their answers."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from itertools import chain
 
 import msgspec
 
-from digline.core.document.run import Run
+from digline.core.document.schema import CaseRecord
 from digline.core.events import Deleted, Pruned
 from digline.core.identity import slug
 from digline.core.phrases import say
@@ -105,7 +105,7 @@ def _plan(suite: StoredSuite, runs_before: str, answers_before: str) -> Pruning:
     plan, baseline, either = Pruning(), read_baseline(suite), max(runs_before, answers_before)
     promoted = _ever_promoted(suite) | ({baseline.key} if baseline else set())
     untouched = {key for key in keys_with_trials(suite) if not (older(key, either) or _origin(suite, key))}
-    for path, run in chain(RUNS.documents(suite, untouched), TRIALS.documents(suite, untouched)):
+    for path, (run, cases) in chain(RUNS.documents(suite, untouched), TRIALS.documents(suite, untouched)):
         if path != run_file(suite, run.key):  # a copy that someone made
             continue
         if older(run.key, runs_before) and run.key not in promoted:
@@ -115,7 +115,7 @@ def _plan(suite: StoredSuite, runs_before: str, answers_before: str) -> Pruning:
         # Answers that were judged again are as old as the run that they came from.
         source_goes = run.rejudged_from in plan.deleted or run.rejudged_from in plan.stripped
         expired = source_goes or older(run.rejudged_from or run.key, answers_before)
-        if expired and _has_answers(run) and not (baseline and baseline.key == run.key):
+        if expired and _has_answers(cases) and not (baseline and baseline.key == run.key):
             plan.stripped.append(run.key)
     plan.deleted += [key for key in reversed(journal.unfinished_keys(suite)) if older(key, either)]
     return plan
@@ -147,8 +147,8 @@ def _ever_promoted(suite: StoredSuite) -> set[str]:
     return {promotion.run_key for promotion in promotions} | decided_against
 
 
-def _has_answers(run: Run) -> bool:
-    return any(not response.withheld for case in run.results for response in case.responses)
+def _has_answers(cases: Iterable[CaseRecord]) -> bool:
+    return any(not response.withheld for case in cases for response in case.responses)
 
 
 def _origin(suite: StoredSuite, key: str) -> str | None:

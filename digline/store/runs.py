@@ -2,15 +2,16 @@
 
 import os
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
+from typing import TypeVar
 
 from digline.core.ceilings import DOCUMENT
-from digline.core.document.codec import run_from_json, run_to_bytes
+from digline.core.document.codec import Skimmed, run_from_json, run_to_bytes, skim
 from digline.core.document.parts import WITHHELD_RESPONSE
 from digline.core.document.run import Run
 from digline.core.document.schema import SCHEMA_VERSION
@@ -23,6 +24,7 @@ from digline.store.files import read_file, unreadable, write_file
 from digline.store.holdings import Erasure, Holding, Name, held_in
 from digline.store.layout import PersonalArea, StoredSuite, no_such_run
 
+Document = TypeVar("Document", Run, Skimmed)
 _SETTLED_SECONDS = 2
 
 
@@ -30,23 +32,25 @@ class DocumentArea(PersonalArea):
     """Its files are run documents."""
 
     def holdings(self, suite: StoredSuite) -> Iterator[Holding]:
-        for _, run in self.documents(suite):
-            yield from held_in(run)
+        for _, document in self.documents(suite):
+            yield from held_in(document)
 
     def erase(self, suite: StoredSuite, erasure: Erasure) -> None:
-        for path, run in self.documents(suite):
-            erased = erase_groups(erase_cases(run, erasure.markers.get, erasure.mentions), erasure.groups)
-            if erased != run:
-                write_file(path, run_to_bytes(erased))
+        for path, document in self.documents(suite):
+            head, cases = erase_cases(document, erasure.markers, erasure.mentions)
+            if (erased := Skimmed(erase_groups(head, erasure.groups), cases)) != document:
+                write_file(path, erased.to_bytes())
 
     def names(self, suite: StoredSuite, leaving_out: Collection[str]) -> set[Name]:
-        return {name for _, run in self.documents(suite, leaving_out) for name in names_of(run)}
+        return {name for _, document in self.documents(suite, leaving_out) for name in names_of(document)}
 
-    def documents(self, suite: StoredSuite, leaving_out: Collection[str] = ()) -> Iterator[tuple[Path, Run]]:
+    def documents(
+        self, suite: StoredSuite, leaving_out: Collection[str] = ()
+    ) -> Iterator[tuple[Path, Skimmed]]:
         """One at a time, as they are large."""
         for path in self.files(suite, leaving_out):
-            if run := read_document(suite, path):
-                yield path, run
+            if document := _read(suite, path, skim):
+                yield path, document
 
 
 class _Runs(DocumentArea):
@@ -117,11 +121,16 @@ def read_run(suite: StoredSuite, key: str) -> Run:
 
 def read_document(suite: StoredSuite, path: Path) -> Run | None:
     """A run or a baseline, if the file exists and truly belongs to this suite."""
+    return _read(suite, path, run_from_json)
+
+
+def _read(suite: StoredSuite, path: Path, parse: Callable[[bytes], Document]) -> Document | None:
     _require_size(path)
     if (data := read_file(path)) is None:
         return None
     try:
-        run = run_from_json(data)
+        document = parse(data)
+        run = document.head if isinstance(document, Skimmed) else document
         _require_times(run)
     except Refusal as refusal:
         if isinstance(refusal, Unreadable) and refusal.fix:  # another schema: nothing is damaged
@@ -132,7 +141,7 @@ def read_document(suite: StoredSuite, path: Path) -> Run | None:
         raise unreadable(path, "it belongs to another tenant or suite")
     if run.projected:
         raise unreadable(path, "it is a projection, not a run")
-    return run
+    return document
 
 
 def _require_size(path: Path) -> None:

@@ -323,10 +323,9 @@ def test_what_was_resolved_survives_back_and_can_be_downloaded(demo):
 
 def test_an_erasure_comes_back_with_the_cases_that_were_unticked(demo):
     page = demo.open("owner", f"{demo.suite}/erase", scripts=False)
-    page.fill("#matching", "Mar")
+    page.fill("#matching", "Orlandi\nMonteleone")
     page.get_by_role("button", name="Find their cases").click()
     page.locator("[name=case]").first.uncheck()
-    page.locator("[name=case]").last.check()
     page.check("[name=confirm]")
     page.context.clear_cookies()
     page.get_by_role("button", name="Erase for good").click()

@@ -10,7 +10,7 @@ from digline.core import Artifact, CaseResult, Refusal, redact
 from digline.core.events import Failed
 from digline.host.accounts.people import People
 from digline.host.activity import Actor
-from digline.host.privacy.projections import project_stored
+from digline.host.privacy.projections import project_baseline
 from digline.host.runs.run_list import list_runs
 from digline.store.activity_log import ActivityLog
 from digline.store.approvals import read_approval
@@ -30,7 +30,7 @@ def test_git_sees_only_the_baseline_and_not_that_once_there_is_an_account(stored
 
     subprocess.run(["git", "init", "-q"], cwd=stored.root, check=True)
     approve(stored, stored_run(stored, marked_run()))
-    project_stored(stored, "baseline"), list_runs(stored)
+    project_baseline(stored), list_runs(stored)
     assert visible() == [".digline/acme/baselines/support.json"]
     People(Actor(stored.root, "admin")).add("anna", "a long password", "acme", "owner", None)
     later = replace(stored, tenant="later")

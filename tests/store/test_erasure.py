@@ -15,6 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from digline.core import CaseResult, Refusal, project
+from digline.core.document.codec import run_from_json, run_to_bytes, skim
 from digline.core.document.parts import CaseNote
 from digline.core.perimeter.erased_cases import erase_cases, erased_token
 from digline.core.perimeter.mentions import Mentions
@@ -267,7 +268,8 @@ def test_an_erasure_changes_no_count_and_no_projection(run, baseline, ids):
     table = Table()
     markers = {case_id: f"erased:{table('case', case_id)}" for case_id in ids}
     table.tokens |= {("case", marker): erased_token(marker) for marker in markers.values()}
-    after = [erase_cases(each, markers.get, Mentions(ids)) for each in (run, baseline)]
+    erased = (erase_cases(skim(run_to_bytes(each)), markers, Mentions(ids)) for each in (run, baseline))
+    after = [run_from_json(each.to_bytes()) for each in erased]
     assert head(*after) == head(run, baseline)
     assert project(after[0], table) == project(run, table)
 

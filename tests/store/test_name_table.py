@@ -5,7 +5,7 @@ import pytest
 
 from digline.core import run_to_json
 from digline.core.refusals import Unreadable
-from digline.host.privacy.projections import project_stored
+from digline.host.privacy.projections import project_baseline
 from digline.store.name_table import minting
 from digline.store.name_table.table import NAME_TABLE
 from tests.support.builders import approve, stored_run
@@ -17,15 +17,15 @@ from tests.support.marked import marked_run
 )
 def test_a_lost_name_table_is_never_replaced_in_silence(stored, lose):
     approve(stored, stored_run(stored, marked_run()))
-    first = run_to_json(project_stored(stored, "baseline"))
+    first = run_to_json(project_baseline(stored))
     table = NAME_TABLE.file(stored)
     backup = table.read_bytes()
     lose(table)
     for _ in range(2):
         with pytest.raises(Unreadable, match="backup"):
-            project_stored(stored, "baseline")
+            project_baseline(stored)
     table.write_bytes(backup)
-    assert run_to_json(project_stored(stored, "baseline")) == first
+    assert run_to_json(project_baseline(stored)) == first
 
 
 def test_a_database_from_a_newer_release_is_refused(stored):

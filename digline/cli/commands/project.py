@@ -9,13 +9,18 @@ import click
 from digline.cli import options
 from digline.cli.terminal import Terminal
 from digline.core.ceilings import DOCUMENT
-from digline.core.document.codec import to_json
+from digline.core.document.codec import run_to_bytes, to_json
 from digline.core.events import Projected
-from digline.core.perimeter.redaction import run_to_json
 from digline.core.phrases import say
 from digline.host.activity import at_terminal
 from digline.host.privacy import resolver
-from digline.host.privacy.projections import BASELINE, close_baselines, facts_about, project_stored
+from digline.host.privacy.projections import (
+    BASELINE,
+    close_baselines,
+    facts_about,
+    project_baseline,
+    project_run,
+)
 from digline.host.runs.workspace import open_workspace
 from digline.host.suites.checkout import SuiteOptions, verify_flag
 from digline.inputs.text_files import decode
@@ -40,8 +45,11 @@ def project(
     if out and facts and out.resolve() == facts.resolve():
         raise click.UsageError("--out and --facts name the same file.")
     workspace = open_workspace(suite_options)
-    projection = project_stored(
-        workspace.stored, reference if reference == BASELINE else workspace.key_to_gate(reference)
+    stored = workspace.stored
+    projection = (
+        project_baseline(stored)
+        if reference == BASELINE
+        else project_run(stored, workspace.run_to_gate(reference))
     )
     verify_flag("--env", workspace.environment, projection.environment)
     at_terminal(suite_options.store).record(
@@ -49,7 +57,7 @@ def project(
     )
     if facts:
         terminal.document(to_json(facts_about(workspace.stored, projection.key)).decode(), facts)
-    terminal.document(run_to_json(projection), out)
+    terminal.document(run_to_bytes(projection), out)
     terminal.warn(close_baselines(suite_options.store))
     terminal.line(say("Projected {key}: it holds no name, reason or answer.", key=projection.key), aside=True)
     left = say(

@@ -1,5 +1,6 @@
 """Commands for a person's decision about a run."""
 
+from functools import partial
 from pathlib import Path
 from typing import get_args
 
@@ -14,6 +15,7 @@ from digline.core.phrases import say, say_n
 from digline.host.activity import system_user
 from digline.host.baselines import approval
 from digline.host.baselines.decisions import decide
+from digline.host.runs.lookup import key_to_gate
 from digline.host.runs.workspace import open_workspace
 from digline.host.suites.case_sources import CaseChoice
 from digline.host.suites.checkout import SuiteOptions, rules_in_force
@@ -50,7 +52,7 @@ def promote(
 ) -> None:
     """Make a run the baseline."""
     workspace, accepted = open_workspace(suite_options), list[Judgement]()
-    info = intact_run_info(workspace.stored, key := workspace.key_to_gate(reference))
+    info = intact_run_info(workspace.stored, key := key_to_gate(workspace.stored, reference))
     ran = CaseChoice(cases, sheet, version=info.cases_version if info else 0)
     baseline = approval.promote(
         workspace.stored,
@@ -62,6 +64,7 @@ def promote(
         accepting_pins=accepting_pin,
         by=system_user(),
         reason=reason,
+        verify=partial(workspace.verify, reference),
         on_accept=accepted.append,
     )
     terminal.line(say("The baseline is now {key}.", key=baseline.key), colour="green")

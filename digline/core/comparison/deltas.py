@@ -36,9 +36,16 @@ class AssertionDelta:
     calibration: bool
     outcome: Outcome
     delta: float | None = None
-    floor: Floor | None = None
     within_noise: bool = False
     denominator_moved: bool = False
+
+    @property
+    def floor(self) -> Floor | None:
+        """How far it moves by itself. None where that had no say, as when it went from pass to fail."""
+        now, before = self.current, self.baseline
+        if now is None or before is None or now.status != before.status:
+            return None
+        return noise_floor(before, self.scope, now.floor_standard_errors)
 
     @property
     def counted(self) -> bool:
@@ -49,7 +56,7 @@ class AssertionDelta:
     def excused(self) -> bool:
         """It passes, and would fail at the baseline's threshold."""
         now, before = self.current, self.baseline
-        if now is None or before is None or now.score.score is None:
+        if now is None or before is None or now.score.score is None or now.threshold >= before.threshold:
             return False
         return self.counted and now.passed and not meets(now.score.score, before.threshold)
 
@@ -179,31 +186,28 @@ def _deltas(case: CaseResult | None, verdicts: Iterable[Pair]) -> list[Assertion
     return deltas
 
 
-# The last fields of a delta: outcome, delta, floor, within_noise and denominator_moved.
-_Movement = tuple[Outcome, float | None, Floor | None, bool, bool]
-
-
-def _movement(scope: Scope, now: Verdict | None, before: Verdict | None) -> _Movement:
-    """The first rule that applies decides."""
+def _movement(
+    scope: Scope, now: Verdict | None, before: Verdict | None
+) -> tuple[Outcome, float | None, bool, bool]:
+    """The last four fields of a delta. The first rule that applies decides."""
     if now is None or before is None:
-        return "new" if now else "missing", None, None, False, False
+        return "new" if now else "missing", None, False, False
     score, earlier = now.score.score, before.score.score
     if score is None or earlier is None:
-        return "errored", None, None, False, False
+        return "errored", None, False, False
     delta = 0.0 if score == earlier else at_precision(score - earlier)
     direction: Outcome = "regressed" if delta < 0 else "improved"
     recounted = scope == "run" and _denominator_moved(now, before)
     if now.status != before.status:
         # Falling below the threshold gates whatever was counted. Rising above it may be an artefact.
-        return "improved" if now.passed else "regressed", delta, None, False, recounted and now.passed
-    floor = noise_floor(before, scope, now.floor_standard_errors)
+        return "improved" if now.passed else "regressed", delta, False, recounted and now.passed
     if recounted:
-        return direction, delta, floor, False, True
+        return direction, delta, False, True
     if within(abs(delta), now.tolerance):
-        return "unchanged", delta, floor, False, False
-    if floor and floor.covers(score):
-        return "unchanged", delta, floor, True, False
-    return direction, delta, floor, False, False
+        return "unchanged", delta, False, False
+    if (floor := noise_floor(before, scope, now.floor_standard_errors)) and floor.covers(score):
+        return "unchanged", delta, True, False
+    return direction, delta, False, False
 
 
 def _denominator_moved(now: Verdict, before: Verdict) -> bool:

@@ -1,9 +1,11 @@
 """Every stored field, and what it may hold in a projection. A field that is not listed is refused."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from operator import attrgetter
+from typing import Any, Literal, TypeVar
 
 from digline.core.aggregates import COUNT_KEYS, split_grouped_name
 from digline.core.document.parts import (
@@ -28,6 +30,8 @@ TOKEN_PATTERN = r"[A-Za-z0-9_-]{21}[AQgw]"
 MOST_SAMPLES = 1000
 
 Test = Callable[[Any], bool]
+R = TypeVar("R", bound=Record)
+_SCALARS = frozenset({str, int, float, bool, type(None)})
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +54,7 @@ def _optional(test: Test) -> Test:
 
 
 def _each(test: Test) -> Test:
-    return lambda values: isinstance(values, list | tuple) and all(map(test, values))
+    return lambda values: isinstance(values, (list, tuple)) and all(map(test, values))
 
 
 def _ordered(values: Any) -> bool:
@@ -75,8 +79,13 @@ _digest = _matches(r"[0-9a-f]{16}")
 _moment = _matches(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]\d\d:\d\d)?")
 is_run_key = _matches(r"\d{4}-\d\d-\d\dT[\d-]{8,25}Z?-[0-9a-f]{16}")
 is_version = _matches(r"\d{1,4}(\.\d{1,4}){1,3}((a|b|rc|\.post|\.dev)\d{1,4})?")
-_share = _up_to(1)
 
+
+def _share(value: Any) -> bool:
+    return (type(value) is float or is_number(value)) and 0 <= value <= 1 and value == at_precision(value)
+
+
+_shares = _each(_share)
 _FLAG = Crossing("ours", lambda value: value is None or isinstance(value, bool))
 _SET = Crossing("ours", lambda value: value is True)
 _NUMBER = Crossing("ours", _optional(is_number))
@@ -136,7 +145,7 @@ CLASSIFICATION: Mapping[type[Record], Mapping[str, Crossing]] = {
         # The bound on an aggregate's counts depends on the run: see `breaches`.
         "metadata": Crossing("ours", lambda metadata: isinstance(metadata, dict)),
         "reason": _ABSENT,
-        "samples": Crossing("ours", _each(_share)),
+        "samples": Crossing("ours", _shares),
         "sample_min": _SHARE,
         "sample_max": _SHARE,
         "sample_means": _FLAG,
@@ -186,7 +195,7 @@ _METADATA: Mapping[str, Test] = {
     "claims_total": _up_to(MOST_SAMPLES),
     "agreement": _share,
     "spread": _share,
-    "scores": lambda scores: _each(_share)(scores) and len(scores) <= MOST_SAMPLES,
+    "scores": lambda scores: _shares(scores) and len(scores) <= MOST_SAMPLES,
     UNRECONCILED: lambda value: value is True,
 }
 
@@ -199,23 +208,47 @@ def crossing_metadata(metadata: Mapping[str, Any], *, out_of: int | None = None)
 
 def breaches(run: RunRecord) -> Iterator[str]:
     """The fields that hold what a projection may not. It names fields, and never their values."""
-    yield from _walk(run, set())
-    bounded = [(verdict, None) for case in run.results for verdict in case.verdicts if verdict.metadata]
-    for verdict, out_of in (*bounded, *((verdict, len(run.results)) for verdict in run.aggregate)):
-        if len(crossing_metadata(verdict.metadata, out_of=out_of)) < len(verdict.metadata):
+    verdicts = _each_once(verdict for case in run.results for verdict in case.verdicts)
+    yield from _walk([run])
+    of_key = defaultdict(list)
+    for verdict in verdicts:
+        for key, value in verdict.metadata.items():
+            of_key[key].append(value)
+    if not all(key in _METADATA and all(map(_METADATA[key], _distinct(of_key[key]))) for key in of_key):
+        yield "metadata"
+    for verdict in run.aggregate:
+        if len(crossing_metadata(verdict.metadata, out_of=len(run.results))) < len(verdict.metadata):
             yield "metadata"
 
 
-def _walk(record: Record, walked: set[int]) -> Iterator[str]:
-    walked.add(id(record))  # cases share their verdicts
-    crossings = CLASSIFICATION.get(type(record), {})
-    for name in record.__struct_fields__:
-        value = getattr(record, name)
-        if name not in crossings or not crossings[name].allows(value):
+def _walk(records: Sequence[Record]) -> Iterator[str]:
+    """They are of one type, and are read a field at a time, since most values repeat."""
+    crossings = CLASSIFICATION.get(type(records[0]), {})
+    for name in records[0].__struct_fields__:
+        values = _distinct(list(map(attrgetter(name), records)))
+        if name not in crossings or not all(map(crossings[name].allows, values)):
             yield name
-        elif isinstance(value, Record):
-            yield from _walk(value, walked)
-        elif value and isinstance(value, tuple | dict):
-            for part in value.values() if isinstance(value, dict) else value:
-                if isinstance(part, Record) and id(part) not in walked:
-                    yield from _walk(part, walked)
+            continue
+        parts = _each_once(_records_in(values))
+        for kind in set(map(type, parts)):
+            yield from _walk([part for part in parts if type(part) is kind])
+
+
+def _records_in(values: Collection[object]) -> Iterator[Record]:
+    if _SCALARS.issuperset(map(type, values)):
+        return
+    for value in values:
+        inner = value.values() if isinstance(value, dict) else value if isinstance(value, tuple) else (value,)
+        if not _SCALARS.issuperset(map(type, inner)):
+            yield from (each for each in inner if isinstance(each, Record))
+
+
+def _distinct(values: Collection[Any]) -> Collection[Any]:
+    """A set would take 1 for True, so it is used only among values of one type, or None."""
+    kinds = set(map(type, values)) - {type(None)}
+    return set(values) if len(kinds) < 2 and kinds <= _SCALARS else values
+
+
+def _each_once(records: Iterable[R]) -> list[R]:
+    """Cases share their verdicts."""
+    return list({id(record): record for record in records}.values())

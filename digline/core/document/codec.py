@@ -1,20 +1,24 @@
 """Runs to JSON and back."""
 
 import codecs
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
+from msgspec import structs
 
+from digline.core.ceilings import DEEPEST
 from digline.core.document.json_text import exact_line, indented, quick_line
-from digline.core.document.run import CaseResult, Run, run_record
+from digline.core.document.run import CaseResult, Run, new_case, run_record
 from digline.core.document.schema import RUN_FIELDS, SCHEMA_VERSION, CaseRecord, RunRecord, VerdictRecord
 from digline.core.document.upgrades import upgrade
+from digline.core.limits import at_precision
 from digline.core.phrases import say
 from digline.core.refusals import Refusal, Unreadable
-from digline.core.verdicts import Score, Verdict
+from digline.core.verdicts import Score, Status, Verdict, new_score, new_verdict
 
 _VERDICTS_REMEMBERED = 4096
 
@@ -33,6 +37,31 @@ class _UnopenedRun(RunRecord, frozen=True):
     results: tuple[_UnopenedCase, ...]
 
 
+class _SkimmedVerdict(VerdictRecord, frozen=True):
+    metadata: msgspec.Raw  # type: ignore[assignment]
+
+
+class _SkimmedCase(CaseRecord, frozen=True):
+    verdicts: tuple[_SkimmedVerdict, ...]
+
+
+class _SkimmedRun(RunRecord, frozen=True):
+    results: tuple[_SkimmedCase, ...]
+
+
+class Skimmed(NamedTuple):
+    """A document for finding and erasing text, which is several times quicker to read than a run.
+
+    `head` has no cases. `cases` are as stored, with the metadata of each verdict left as JSON.
+    """
+
+    head: Run
+    cases: Sequence[CaseRecord]
+
+    def to_bytes(self) -> bytes:
+        return indented(quick_line(structs.replace(run_record(self.head), results=self.cases)))
+
+
 _decode_run = msgspec.json.Decoder(_UnopenedRun).decode
 _decode_verdict = msgspec.json.Decoder(VerdictRecord).decode
 
@@ -48,8 +77,24 @@ def run_from_json(payload: str | bytes) -> Run:
     An older schema is upgraded as it is read. A document that is not valid, or whose schema is too old or
     too new, raises `Refusal`.
     """
-    try:
+    with _refusing():
         return _read(_without_bom(payload))
+
+
+def skim(payload: bytes) -> Skimmed:
+    with _refusing():
+        with suppress(msgspec.ValidationError):
+            record = msgspec.json.decode(_without_bom(payload), type=_SkimmedRun)
+            if record.schema_version == SCHEMA_VERSION:
+                return Skimmed(_run(record, ()), record.results)
+        run = _read(_without_bom(payload))
+        return Skimmed(replace(run, results=()), run_record(run).results)
+
+
+@contextmanager
+def _refusing() -> Iterator[None]:
+    try:
+        yield
     except Unreadable:
         raise
     except (msgspec.DecodeError, UnicodeError, RecursionError, OverflowError, Refusal) as error:
@@ -76,7 +121,7 @@ def case_from_record(record: CaseRecord) -> CaseResult:
 def _read(data: bytes) -> Run:
     with suppress(msgspec.ValidationError):
         if (record := _decode_run(data)).schema_version == SCHEMA_VERSION:
-            opened = lru_cache(_VERDICTS_REMEMBERED)(lambda text: _verdict(_decode_verdict(text)))
+            opened = lru_cache(_VERDICTS_REMEMBERED)(_opened)
             return _run(
                 record, (_case(case, map(opened, map(bytes, case.verdicts))) for case in record.results)
             )
@@ -97,7 +142,7 @@ def _run(record: RunRecord, results: Iterable[CaseResult]) -> Run:
 
 
 def _case(record: CaseRecord, verdicts: Iterable[Verdict]) -> CaseResult:
-    return CaseResult(
+    return new_case(
         record.case_id,
         tuple(verdicts),
         record.suspended_reason if record.suspended else None,
@@ -105,6 +150,56 @@ def _case(record: CaseRecord, verdicts: Iterable[Verdict]) -> CaseResult:
         record.canary,
         record.calibration,
         record.error_kind,
+    )
+
+
+def _opened(text: bytes) -> Verdict:
+    record = _decode_verdict(text)
+    is_shallow = len(text) < 2 * DEEPEST or text.count(b"[") + text.count(b"{") < DEEPEST
+    return (is_shallow and _usual_verdict(record)) or _verdict(record)
+
+
+def _usual_verdict(record: VerdictRecord) -> Verdict | None:
+    """What `_verdict` gives for a sound record with a score, in a fifth of the time. None for any other."""
+    rule = _rule(
+        record.assertion,
+        record.assertion_id,
+        record.threshold,
+        record.tolerance,
+        record.floor_standard_errors,
+    )
+    if record.score is None or not 0 <= (score := at_precision(record.score)) <= 1:
+        return None
+    low = high = None
+    if samples := record.samples and tuple(map(at_precision, record.samples)):
+        ordered = sorted(samples)
+        if (low := ordered[0]) < 0 or (high := ordered[-1]) > 1:
+            return None
+    status: Status = "pass" if score >= rule.threshold else "fail"
+    if (
+        record.sample_min != low
+        or record.sample_max != high
+        or record.status != status
+        or not record.reason.strip()
+    ):
+        return None
+    return new_verdict(
+        new_score(rule.score.name, score, record.metadata, samples, low, high, record.sample_means),
+        rule.threshold,
+        status,
+        record.reason,
+        rule.tolerance,
+        record.judged,
+        rule.assertion_id,
+        rule.floor_standard_errors,
+    )
+
+
+@lru_cache(256, typed=True)
+def _rule(name: str, identity: str, threshold: float, tolerance: float, floor: float | None) -> Verdict:
+    """What all the verdicts of one check have in common, checked once and shared."""
+    return Verdict(
+        Score(name), threshold, "error", "", tolerance, assertion_id=identity, floor_standard_errors=floor
     )
 
 

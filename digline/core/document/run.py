@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Self
 
 from digline.core.ceilings import require_shallow
@@ -22,6 +23,7 @@ from digline.core.limits import between
 from digline.core.memo import once_each
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
+from digline.core.unchecked import unchecked
 from digline.core.verdicts import Verdict
 
 
@@ -74,6 +76,9 @@ class CaseResult:
         return not scores or any(s is not None and not between(band.low, s, band.high) for s in scores)
 
 
+new_case = unchecked(CaseResult)
+
+
 @dataclass(frozen=True, slots=True)
 class Run:
     """The results of running a suite once, as `execute` returns them and a store keeps them.
@@ -115,7 +120,7 @@ class Run:
         require_distinct([case.case_id for case in self.results])
         require_shallow(self.metadata)
         if self.projected or self.redacted or self.name_table is not None:
-            verify_claims(run_record(self))
+            verify_claims(run_record(self, as_it_is=self.projected))
 
     @property
     def key(self) -> str:
@@ -148,10 +153,11 @@ def require_distinct(case_ids: Sequence[str]) -> None:
         )
 
 
-def run_record(run: Run) -> RunRecord:
+def run_record(run: Run, *, as_it_is: bool = False) -> RunRecord:
+    """`as_it_is` leaves the metadata of the cases' verdicts unconverted, for checking and not for storing."""
     fields = {name: getattr(run, name) for name in RUN_FIELDS}
     fields |= {"metadata": canonical(run.metadata), "artifacts": dict(run.artifacts)}
-    record_of = once_each(_verdict_record)
+    record_of = once_each(partial(_verdict_record, as_it_is=as_it_is))
     return RunRecord(
         schema_version=SCHEMA_VERSION,
         results=tuple(_case_record(case, map(record_of, case.verdicts)) for case in run.results),
@@ -177,7 +183,7 @@ def _case_record(case: CaseResult, verdicts: Iterable[VerdictRecord]) -> CaseRec
     )
 
 
-def _verdict_record(verdict: Verdict) -> VerdictRecord:
+def _verdict_record(verdict: Verdict, *, as_it_is: bool = False) -> VerdictRecord:
     score = verdict.score
     return VerdictRecord(
         score.name,
@@ -186,7 +192,7 @@ def _verdict_record(verdict: Verdict) -> VerdictRecord:
         verdict.status,
         verdict.threshold,
         verdict.tolerance,
-        canonical(score.metadata) if score.metadata else {},
+        score.metadata if as_it_is and type(score.metadata) is dict else canonical(score.metadata),
         _reason(verdict.reason),
         tuple(score.samples),
         score.sample_min,

@@ -1,13 +1,19 @@
 """A case without anything of the person in it. Its scores stay, so history and counts still add up."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+
+import msgspec
+from msgspec import structs
 
 from digline.core.aggregates import grouped_name, split_grouped_name
 from digline.core.document.classification import TOKEN_PATTERN, crossing_metadata
-from digline.core.document.parts import WITHHELD_RESPONSE
-from digline.core.document.run import CaseResult, Run
+from digline.core.document.codec import Skimmed
+from digline.core.document.json_text import quick_line
+from digline.core.document.parts import REDACTED, WITHHELD_RESPONSE, RecordedResponse
+from digline.core.document.run import Run
+from digline.core.document.schema import CaseRecord, VerdictRecord
 from digline.core.perimeter.mentions import ERASED, Mentions
 from digline.core.verdicts import MISNAMED, Verdict
 
@@ -25,25 +31,24 @@ def erased_token(case_id: str) -> str | None:
     return found[1] if found else None
 
 
-# Gives an erased case's marker for its id, and None for any other.
-Markers = Callable[[str], str | None]
-
-
-def erase_case(case: CaseResult, marker: str) -> CaseResult:
-    return replace(
+def erase_case(case: CaseRecord, marker: str) -> CaseRecord:
+    return structs.replace(
         case,
         case_id=marker,
-        verdicts=[_scores_only(verdict) for verdict in case.verdicts],
-        suspended=case.suspended and ERASED,
-        responses=[WITHHELD_RESPONSE] * len(case.responses),
+        verdicts=tuple(map(_scores_only, case.verdicts)),
+        suspended_reason=ERASED if case.suspended else REDACTED,
+        responses=(WITHHELD_RESPONSE,) * len(case.responses),
     )
 
 
-def erase_cases(run: Run, markers: Markers, mentions: Mentions) -> Run:
+def erase_cases(document: Skimmed, markers: Mapping[str, str], mentions: Mentions) -> Skimmed:
     """An aggregate's reason is free text too, and another program's may name a case."""
-    results = [erase_case(case, m) if (m := markers(case.case_id)) else case for case in run.results]
-    aggregate = [replace(v, reason=ERASED) if mentions(v.reason) else v for v in run.aggregate]
-    return replace(run, results=results, aggregate=aggregate)
+    head, cases = document
+    aggregate = [replace(v, reason=ERASED) if mentions(v.reason) else v for v in head.aggregate]
+    return Skimmed(
+        replace(head, aggregate=aggregate),
+        tuple(erase_case(case, markers[case.case_id]) if case.case_id in markers else case for case in cases),
+    )
 
 
 def label_for(token: str) -> str:
@@ -63,21 +68,21 @@ def erase_groups(run: Run, labels: Mapping[str, str]) -> Run:
     return replace(run, aggregate=list(map(relabelled, run.aggregate))) if labels else run
 
 
-def asked_and_answered(case: CaseResult) -> Iterator[str]:
+def asked_and_answered(case: CaseRecord) -> list[str]:
     """With the reasons, which quote an answer even where none was recorded."""
-    yield from filter(None, (case.suspended, *(verdict.reason for verdict in case.verdicts)))
-    yield from exchanged(case)
+    reasons = [verdict.reason for verdict in case.verdicts]
+    return [*([case.suspended_reason] if case.suspended else ()), *reasons, *exchanged(case.responses)]
 
 
-def exchanged(case: CaseResult) -> Iterator[str]:
-    for response in case.responses:
+def exchanged(responses: Iterable[RecordedResponse]) -> Iterator[str]:
+    for response in responses:
         yield from filter(None, (response.input, response.output))
         for call in response.tool_calls or ():
             yield from filter(None, (call.arguments, call.result))
 
 
-def _scores_only(verdict: Verdict) -> Verdict:
-    metadata = crossing_metadata(verdict.score.metadata) | (
-        {MISNAMED: True} if verdict.marked(MISNAMED) else {}
-    )
-    return replace(verdict, reason=ERASED, score=replace(verdict.score, metadata=metadata))
+def _scores_only(verdict: VerdictRecord) -> VerdictRecord:
+    found = msgspec.json.decode(quick_line(verdict.metadata))  # a skimmed one is still JSON
+    metadata = found if isinstance(found, dict) else {}
+    misnamed = {MISNAMED: True} if verdict.status == "error" and metadata.get(MISNAMED) is True else {}
+    return structs.replace(verdict, reason=ERASED, metadata=crossing_metadata(metadata) | misnamed)

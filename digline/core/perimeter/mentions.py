@@ -55,8 +55,7 @@ class Mentions:
         self._in_any_order = {_unordered(words): name for words, name in reversed(self._in_order.items())}
         self._known = {word for words in self._in_order for word in words}
         # With a few names, most texts can be passed over without being split into words.
-        longest = {max(words, key=len) for words in self._in_order}
-        self._needles = longest if len(longest) <= _FEW else None
+        self._needles = list(self._in_order) if len(self._in_order) <= _FEW else None
         self._lengths = sorted(set(map(len, self._in_order)), reverse=True)
 
     def __call__(self, text: object) -> bool:
@@ -64,7 +63,7 @@ class Mentions:
 
     def found_in(self, text: str) -> list[Mention]:
         """In order, and none within another."""
-        readings = _readings(text) if self._may_be_in(text) else ()
+        readings = _readings(text) if self.may_be_in(text) else ()
         found = [mention for words in readings for mention in self._among(words)]
         for name in self._wordless:
             found += [Mention(*each.span(), name) for each in re.finditer(re.escape(name), text)]
@@ -81,11 +80,12 @@ class Mentions:
             text = f"{text[:start]}[{ERASED}]{text[end:]}"
         return text
 
-    def _may_be_in(self, text: str) -> bool:
-        if self._needles is None:
+    def may_be_in(self, text: str) -> bool:
+        """A quick test, which is wrong only by saying yes."""
+        if self._needles is None or self._wordless:
             return True
         flat = plain(f"{text} {unescaped(text)}" if "\\" in text else text)
-        return any(needle in flat for needle in self._needles)
+        return any(all(map(flat.__contains__, words)) for words in self._needles)
 
     def _among(self, words: Sequence[Word]) -> Iterator[Mention]:
         for first in (place for place, word in enumerate(words) if word.plain in self._known):

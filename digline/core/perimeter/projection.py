@@ -3,10 +3,12 @@
 import json
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from operator import attrgetter
 from typing import Literal, Protocol
 
 from digline.core.aggregates import grouped_name, split_grouped_name
 from digline.core.document.classification import crossing_metadata, is_version
+from digline.core.document.codec import Skimmed
 from digline.core.document.parts import (
     REDACTED,
     WITHHELD_RESPONSE,
@@ -14,12 +16,12 @@ from digline.core.document.parts import (
     ConfigValue,
     SystemConfig,
 )
-from digline.core.document.run import CaseResult, Run
+from digline.core.document.run import CaseResult, Run, new_case
 from digline.core.memo import once_each
 from digline.core.perimeter.redaction import NOTHING_EXTRA, withhold_setup
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
-from digline.core.verdicts import Verdict
+from digline.core.verdicts import Verdict, restated
 
 TokenKind = Literal[
     "case", "check", "group", "group_id", "path", "setting", "value", "judge", "module", "search"
@@ -54,17 +56,16 @@ def project(run: Run, mint: Minter) -> Run:
     """
     if run.projected:
         raise Refusal(say("This document is a projection already."), say("Use the stored run."))
-    of_a_case = once_each(_bare_verdict)
-    bare = replace(
-        withhold_setup(run, NOTHING_EXTRA),
-        results=[_bare_case(case, of_a_case) for case in run.results],
-        aggregate=[_bare_verdict(verdict, len(run.results)) for verdict in run.aggregate],
+    renaming = _Renaming(mint, lambda value: mint("value", json.dumps(value)), bare=True)
+    # Setting the flag makes the run check itself, field by field, against the classification.
+    return replace(
+        renaming.run(withhold_setup(run, NOTHING_EXTRA)),
         metadata={},
         digline_version=run.digline_version if is_version(run.digline_version) else "",
+        redacted=True,
+        projected=True,
+        name_table=mint.table_id,
     )
-    renamed = _Renaming(mint, lambda value: mint("value", json.dumps(value))).run(bare)
-    # Setting the flag makes the run check itself, field by field, against the classification.
-    return replace(renamed, redacted=True, projected=True, name_table=mint.table_id)
 
 
 def resolve_tokens(run: Run, lookup: Lookup) -> Run:
@@ -87,9 +88,13 @@ def resolve_tokens(run: Run, lookup: Lookup) -> Run:
     return _Renaming(lambda kind, token: lookup(kind, token) or token, value_of).run(unflagged)
 
 
-def names_of(run: Run) -> set[tuple[TokenKind, str]]:
+def names_of(document: Skimmed) -> set[tuple[TokenKind, str]]:
     """All that a name table must hold to project this run."""
-    used = set[tuple[TokenKind, str]]()
+    run, cases = document
+    checks = {verdict.assertion for case in cases for verdict in case.verdicts}
+    checks |= {case.calibration.check for case in cases if case.calibration}
+    used: set[tuple[TokenKind, str]] = {("check", name) for name in checks}
+    used.update(("case", case.case_id) for case in cases)
 
     def note(kind: TokenKind, text: str) -> str:
         used.add((kind, text))
@@ -99,28 +104,22 @@ def names_of(run: Run) -> set[tuple[TokenKind, str]]:
     return used
 
 
-def _bare_case(case: CaseResult, bare: Callable[[Verdict], Verdict]) -> CaseResult:
-    return replace(
-        case,
-        verdicts=[bare(verdict) for verdict in case.verdicts],
-        suspended=None if case.suspended is None else REDACTED,
-        responses=[WITHHELD_RESPONSE] * len(case.responses),
-    )
-
-
-def _bare_verdict(verdict: Verdict, out_of: int | None = None) -> Verdict:
-    metadata = crossing_metadata(verdict.score.metadata, out_of=out_of)
-    return replace(verdict, reason=REDACTED, score=replace(verdict.score, metadata=metadata))
-
-
 class _Renaming:
-    """Swaps every name in a run, in either direction, and orders each list by the new names."""
+    """Swaps every name in a run, in either direction, and orders each list by the new names.
+
+    With `bare`, its cases and measures also lose all that may not cross.
+    """
 
     def __init__(
-        self, name: Callable[[TokenKind, str], str], value: Callable[[ConfigValue], ConfigValue]
+        self,
+        name: Callable[[TokenKind, str], str],
+        value: Callable[[ConfigValue], ConfigValue],
+        *,
+        bare: bool = False,
     ) -> None:
         self._name = name
         self._value = value
+        self._bare = bare
         self._check = once_each(self._verdict)
 
     def run(self, run: Run) -> Run:
@@ -129,7 +128,7 @@ class _Renaming:
         return replace(
             run,
             results=sorted(map(self._case, run.results), key=lambda case: case.case_id),
-            aggregate=_by_name(map(self._aggregate, run.aggregate)),
+            aggregate=_by_name(self._aggregate(verdict, len(run.results)) for verdict in run.aggregate),
             artifacts={path: artifacts[path] for path in sorted(artifacts)},
             pinned=self._names("path", run.pinned),
             target_config=self._config(run.target_config),
@@ -144,19 +143,41 @@ class _Renaming:
         band = case.calibration
         if band is not None:
             band = CalibrationBand(self._name("check", band.check), band.assertion_id, band.low, band.high)
+        suspended, responses = case.suspended, case.responses
+        if self._bare:
+            suspended, responses = (
+                None if suspended is None else REDACTED,
+                (WITHHELD_RESPONSE,) * len(responses),
+            )
         verdicts = _by_name(map(self._check, case.verdicts))
-        return replace(case, case_id=self._name("case", case.case_id), verdicts=verdicts, calibration=band)
+        return new_case(
+            self._name("case", case.case_id),
+            verdicts,
+            suspended,
+            responses,
+            case.canary,
+            band,
+            case.error_kind,
+        )
 
     def _verdict(self, verdict: Verdict) -> Verdict:
-        return _named(verdict, self._name("check", verdict.name))
+        return self._named(verdict, self._name("check", verdict.score.name))
 
-    def _aggregate(self, verdict: Verdict) -> Verdict:
+    def _aggregate(self, verdict: Verdict, cases: int) -> Verdict:
         family, group = split_grouped_name(verdict.name)
         if group is None:
-            return _named(verdict, self._name("check", family))
-        name = grouped_name(self._name("check", family), self._name("group", group))
+            return self._named(verdict, self._name("check", family), cases)
+        named = self._named(
+            verdict, grouped_name(self._name("check", family), self._name("group", group)), cases
+        )
         # This identity is a digest of the group's label, which the house could confirm by guessing.
-        return replace(_named(verdict, name), assertion_id=self._name("group_id", verdict.assertion_id))
+        return replace(named, assertion_id=self._name("group_id", verdict.assertion_id))
+
+    def _named(self, verdict: Verdict, name: str, out_of: int | None = None) -> Verdict:
+        reason, metadata = verdict.reason, verdict.score.metadata
+        if self._bare:
+            reason, metadata = REDACTED, crossing_metadata(metadata, out_of=out_of)
+        return restated(verdict, name=name, reason=reason, metadata=metadata)
 
     def _config(self, config: SystemConfig) -> SystemConfig:
         values = {self._name("setting", key): self._value(value) for key, value in config.values.items()}
@@ -167,10 +188,6 @@ class _Renaming:
         )
 
 
-def _named(verdict: Verdict, name: str) -> Verdict:
-    return replace(verdict, score=replace(verdict.score, name=name))
-
-
-def _by_name(verdicts: Iterable[Verdict]) -> list[Verdict]:
+def _by_name(verdicts: Iterable[Verdict]) -> tuple[Verdict, ...]:
     # The sort is stable, so two occurrences of one check still pair in their order.
-    return sorted(verdicts, key=lambda verdict: (verdict.name, verdict.assertion_id))
+    return tuple(sorted(verdicts, key=attrgetter("score.name", "assertion_id")))

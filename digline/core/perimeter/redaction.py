@@ -9,7 +9,7 @@ from digline.core.document.parts import REDACTED, WITHHELD_ARTIFACT, WITHHELD_RE
 from digline.core.document.run import CaseResult, Run
 from digline.core.phrases import say
 from digline.core.validation import invalid
-from digline.core.verdicts import Verdict
+from digline.core.verdicts import Verdict, restated
 
 # Behind a custom endpoint these describe the owner's deployment and contract.
 _PRIVATE_AT_ENDPOINT = frozenset(
@@ -73,6 +73,8 @@ def redact(run: Run, disclosure: Disclosure = NOTHING_EXTRA) -> Run:
 
 def withhold_setup(run: Run, disclosure: Disclosure) -> Run:
     """Only the files and the settings of `redact`, for output that has no place for the rest."""
+    if run.projected:  # it has none of either, and a copy would be checked all over again
+        return run
     return replace(
         run,
         artifacts=run.artifacts if disclosure.artifacts else dict.fromkeys(run.artifacts, WITHHELD_ARTIFACT),
@@ -106,7 +108,7 @@ def _redact_verdict(verdict: Verdict, disclosure: Disclosure) -> Verdict:
         for key, value in verdict.score.metadata.items()
         if isinstance(value, int | float) or key in disclosure.score_metadata
     }
-    return replace(verdict, reason=REDACTED, score=replace(verdict.score, metadata=metadata))
+    return restated(verdict, name=verdict.name, reason=REDACTED, metadata=metadata)
 
 
 def run_to_json(run: Run, *, redacted: bool = False, disclosure: Disclosure = NOTHING_EXTRA) -> str:

@@ -22,7 +22,7 @@ from digline.host.access.shared_threads import SharedThreads
 from digline.host.baselines.acceptance import acceptance_in_force
 from digline.host.baselines.known_failures import KnownFailure as KnownFailure
 from digline.host.baselines.known_failures import known_failures
-from digline.host.privacy.projections import BASELINE, project_stored
+from digline.host.privacy.projections import project_baseline
 from digline.host.requests.board import RequestList, RequestRow, full_status, list_requests, read_request
 from digline.host.requests.sequel import Sequel, sequel_to_run
 from digline.host.runs.evidence import stored_evidence
@@ -171,7 +171,7 @@ class SuiteView(ABC):
     def projection(self) -> Run:
         """The baseline, as the house receives it."""
         with self._reading_little():
-            return project_stored(self._stored, BASELINE)
+            return project_baseline(self._stored)
 
     def reference(self) -> Reference:
         def make() -> Reference:
@@ -248,7 +248,7 @@ class SuiteView(ABC):
     def _approved_projection(self) -> Run:
         if baseline_lost(self._stored):
             raise Unreadable(BASELINE_LOST, say("Restore it from a backup, or approve a run again."))
-        return project_stored(self._stored, BASELINE)
+        return project_baseline(self._stored)
 
     def _table_id(self) -> str:
         with resolving(self._stored) as names:

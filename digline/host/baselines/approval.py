@@ -42,12 +42,14 @@ def promote(
     by: str,
     reason: str = "",
     promoted_at: str | None = None,
+    verify: Callable[[Run], None] = lambda run: None,
     on_accept: Callable[[Judgement], None] = lambda judgement: None,
 ) -> Run:
     """`rules` is the hash in force, by default the baseline's. `on_accept` is shown what is let through."""
 
     def require(judgement: Judgement) -> None:
         run, baseline = judgement.run, judgement.baseline
+        verify(run)
         in_force = rules or (baseline or run).config_hash
         if not rules and run.config_hash != in_force and not obstacles(judgement):
             raise Refusal(

@@ -11,7 +11,7 @@ from digline.core.perimeter.projection import project
 from digline.core.phrases import Phrase, say
 from digline.host.git import is_tracked, objection
 from digline.host.runs.commits import is_commit_tied
-from digline.host.runs.lookup import find_run, judge_run, require_baseline
+from digline.host.runs.lookup import judge_run, require_baseline
 from digline.store.approvals import intact_approval
 from digline.store.areas import suites_in
 from digline.store.baselines import BASELINES, promotion_of, source_run
@@ -24,11 +24,13 @@ from digline.store.runs import run_file
 BASELINE = "baseline"
 
 
-def project_stored(stored: StoredSuite, reference: str) -> Run:
-    """The baseline, or a run as input to a gate."""
-    clear = _baseline_with_answer_counts(stored) if reference == BASELINE else find_run(stored, reference)
+def project_baseline(stored: StoredSuite) -> Run:
+    return project_run(stored, _baseline_with_answer_counts(stored))
+
+
+def project_run(stored: StoredSuite, run: Run) -> Run:
     with minting(stored) as mint:
-        return project(clear, mint)
+        return project(run, mint)
 
 
 def facts_about(stored: StoredSuite, key: str) -> RunFacts:

@@ -41,17 +41,21 @@ class Workspace:
         """For an approval or a gate. The run is read only if there is something to verify."""
         key = key_to_gate(self.stored, reference)
         if self.environment or (self.suite and reference == LATEST):
-            self._verify(reference, find_run(self.stored, key))
+            self.verify(reference, find_run(self.stored, key))
         return key
+
+    def run_to_gate(self, reference: str) -> Run:
+        self.verify(reference, run := find_run(self.stored, key_to_gate(self.stored, reference)))
+        return run
 
     def judge(
         self, reference: str, overrides: Overrides = NO_OVERRIDES, *, needs_baseline: bool = False
     ) -> Judgement:
         judgement = judge_run(self.stored, reference, overrides, needs_baseline=needs_baseline)
-        self._verify(reference, judgement.run)
+        self.verify(reference, judgement.run)
         return judgement
 
-    def _verify(self, reference: str, run: Run) -> None:
+    def verify(self, reference: str, run: Run) -> None:
         verify_flag("--env", self.environment, run.environment)
         if self.suite and reference == LATEST:
             require_judged_by(self.stored, run, self.suite)

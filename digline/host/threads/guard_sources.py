@@ -92,7 +92,7 @@ def _held(stored: StoredSuite, keys: list[str], baseline: Run | None) -> Iterato
     yield from (HeldCase(case.case_id) for case in (baseline.results if baseline else ()))
     for key in keys:
         results = read_run(stored, key).results
-        yield from (HeldCase(case.case_id, list(exchanged(case))) for case in results)
+        yield from (HeldCase(case.case_id, list(exchanged(case.responses))) for case in results)
         for case_id, fields in read_case_fields(stored, key, [case.case_id for case in results]).items():
             yield HeldCase(case_id, _texts(fields))
         for case_id, note in read_case_notes(stored, key).items():

@@ -6,8 +6,7 @@ from typing import Any, Final
 
 import msgspec
 
-from digline.core.document.codec import case_from_record, to_json_line
-from digline.core.document.run import CaseResult, case_record
+from digline.core.document.codec import to_json_line
 from digline.core.document.schema import CaseRecord
 from digline.core.perimeter.erased_cases import erase_case
 from digline.store.files import read_file, remove_file, unreadable, write_file
@@ -59,23 +58,22 @@ def discard(suite: StoredSuite, key: str) -> None:
         area.remove_run(suite, key)
 
 
-def _erased(line: bytes, entry: dict[str, Any], case: CaseResult | None, erasure: Erasure) -> bytes:
+def _erased(line: bytes, entry: dict[str, Any], case: CaseRecord | None, erasure: Erasure) -> bytes:
     if case is None or case.case_id not in erasure.markers:
         return line
     erased = erase_case(case, erasure.markers[case.case_id])
     # The `digline` package on PyPI also keeps the words of an error beside the case.
-    return to_json_line(entry | {"case": case_record(erased)} | ({"cause": ""} if "cause" in entry else {}))
+    return to_json_line(entry | {"case": erased} | ({"cause": ""} if "cause" in entry else {}))
 
 
 def _key_of(file_name: str) -> str:
     return file_name.partition(".")[0]
 
 
-def _lines(path: Path) -> Iterator[tuple[bytes, dict[str, Any], CaseResult | None]]:
+def _lines(path: Path) -> Iterator[tuple[bytes, dict[str, Any], CaseRecord | None]]:
     try:
         for line in (read_file(path) or b"").split(b"\n")[:-1]:
             entry = msgspec.json.decode(line, type=dict[str, Any])
-            record = msgspec.convert(entry.get("case"), CaseRecord | None)
-            yield line, entry, case_from_record(record) if record else None
+            yield line, entry, msgspec.convert(entry.get("case"), CaseRecord | None)
     except ValueError as error:
         raise unreadable(path, str(error)) from None

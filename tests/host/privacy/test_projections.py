@@ -1,6 +1,6 @@
 from dataclasses import replace
 
-from digline.host.privacy.projections import close_baselines, project_stored
+from digline.host.privacy.projections import close_baselines, project_baseline
 from digline.store.baselines import BASELINES
 from digline.store.runs import RUNS
 from tests.support.builders import approve, run_of, stored_run, verdict
@@ -10,7 +10,7 @@ from tests.support.marked import marked_run
 def test_a_projected_baseline_keeps_the_number_of_answers_it_had_when_promoted(stored):
     key = approve(stored, stored_run(stored, marked_run())).key
     RUNS.file(stored, key).unlink()
-    projected = project_stored(stored, "baseline")
+    projected = project_baseline(stored)
     assert projected.promoted_at and sum(len(case.responses) for case in projected.results) == 2
 
 
