@@ -55,7 +55,7 @@ class Project:
         self, *arguments: object, settings: dict[str, object] | None = None, **options
     ) -> subprocess.Popen:
         """`settings` are the workload's."""
-        given = {"cases": self.cases, "record": 1} | (settings or {})
+        given = {"cases": self.cases} | (settings or {})
         env = {
             name: value for name, value in os.environ.items() if not name.startswith(("BENCH_", "DIGLINE_"))
         }
@@ -81,7 +81,7 @@ class Project:
     def with_baseline_and_worse_run(self, **settings: object) -> "Project":
         self.digline("run", **settings)
         self.digline("promote", "--run", "latest", "--replacing", "none")
-        self.digline("run", **settings, **{"break": 0.02})
+        self.digline("run", **settings, draw=1, **{"break": 0.02})
         return self
 
     def with_runs(self, total: int) -> "Project":
@@ -94,6 +94,25 @@ class Project:
             key = key_of(moment, keys[-1].rpartition("-")[2])
             self.run_file(key).write_text(text.replace(created_at, moment), "utf-8")
         return self
+
+    def with_suites(self, total: int) -> "Project":
+        """Filled up with copies of its runs and its baseline, under other names."""
+        tenant = self.folder / ".digline/bench"
+        for name in (f"bench-{n}" for n in range(1, total)):
+            (tenant / "runs" / name).mkdir()
+            places = {self.run_file(key): tenant / "runs" / name / f"{key}.json" for key in self.keys}
+            for source, copy in (
+                places | {tenant / "baselines/bench.json": tenant / f"baselines/{name}.json"}
+            ).items():
+                copy.write_bytes(
+                    source.read_bytes().replace(b'"suite": "bench"', f'"suite": "{name}"'.encode())
+                )
+        return self
+
+    @property
+    def first_case(self) -> str:
+        with self.run_file(self.keys[-1]).open(encoding="utf-8") as file:
+            return next(line for line in file if '"case_id"' in line).split('"')[3]
 
     def launch(self, script: Path, *arguments: object, **options) -> subprocess.Popen:
         return replace(self, program=Path(sys.executable)).start(script, *arguments, **options)

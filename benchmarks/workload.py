@@ -1,18 +1,20 @@
-"""The suite that is measured: four checks on a scripted answer. It also runs on the `digline` on PyPI.
+"""The suite that is measured. Every answer has its own text, cost, latency and judged score.
 
-BENCH_CASES         how many cases (100)
-BENCH_ANSWER_BYTES  the length of each answer (1300)
-BENCH_LATENCY_MS    how long the target sleeps (0)
-BENCH_BREAK         the share of cases that fail a check (0)
-BENCH_RECORD        1 to store the answers
-BENCH_VARY          1 to give each answer its own cost and latency, so that those verdicts all differ
+It also runs on earlier releases, and on the `digline` on PyPI.
+
+BENCH_CASES       how many cases (100). Each takes about 7 kB in a run
+BENCH_SAMPLES     how many answers each gets (3)
+BENCH_DRAW        another number gives other answers
+BENCH_BREAK       the share of cases that get a wrong answer (0)
+BENCH_LATENCY_MS  how long the target sleeps (0)
 """
 
 import os
 import time
-import zlib
+from collections import Counter
+from random import Random
 
-from digline.core import Contains, CostBudget, LatencyBudget, Regex
+from digline.core import Contains, CostBudget, JudgeReply, LatencyBudget, LlmRubric, NotContains
 from digline.run import Case, Response, Suite
 
 
@@ -20,10 +22,37 @@ def setting(name: str, default: float = 0) -> float:
     return float(os.environ.get(f"BENCH_{name}", default))
 
 
-LENGTH, SLEEP, BROKEN = int(setting("ANSWER_BYTES", 1300)), setting("LATENCY_MS") / 1000, setting("BREAK")
-VARY = setting("VARY")
-SIGNATURE = "Card Services"
-PROSE = "a replacement card reaches you within five working days, " * (LENGTH // 50 + 1)
+SAMPLES, BROKEN, SLEEP = int(setting("SAMPLES", 3)), setting("BREAK"), setting("LATENCY_MS") / 1000
+DRAW = setting("DRAW")
+SIGNATURE, APOLOGY = "Card Services", "Unfortunately"
+SYLLABLES = [first + second for first in "bcdflmnprstv" for second in "aeiou"]
+VOCABULARY = [a + b + c for a in SYLLABLES[::3] for b in SYLLABLES[::4] for c in SYLLABLES[::5]]
+asked = Counter()
+
+
+def prose(chance: Random, words: int) -> str:
+    return " ".join(chance.choices(VOCABULARY, k=words))
+
+
+def judge(prompt: str) -> JudgeReply:
+    chance = Random(prompt)
+    usual = 15 if APOLOGY in prompt else 85
+    return JudgeReply(score=(usual + chance.randint(-8, 8)) / 100, reason=prose(chance, 20))
+
+
+def target(case: Case) -> Response:
+    n = int(case.vars["n"])
+    asked[n] += 1
+    chance = Random(f"{DRAW} {n} {asked[n]}")
+    if SLEEP:
+        time.sleep(SLEEP)
+    return Response(
+        output=f"{prose(chance, 100)}. {APOLOGY if n % 100 < BROKEN * 100 else SIGNATURE}",
+        input=f"Where is card {n}? {prose(Random(n), 20)}",
+        cost_usd=0.002 + chance.random() / 500,
+        latency_ms=600 + chance.random() * 300,
+    )
+
 
 suite = Suite(
     tenant="bench",
@@ -31,24 +60,16 @@ suite = Suite(
     name="bench",
     assertions=[
         Contains(needle=SIGNATURE),
-        Regex(pattern="^Dear"),
+        NotContains(needle=APOLOGY),
+        LlmRubric("Does it answer the question?", judge, threshold=0.6, tolerance=0.2),
         CostBudget(max_usd=0.05, tolerance=0.1),
-        LatencyBudget(max_ms=2000.0, tolerance=0.1),
+        LatencyBudget(max_ms=2500.0, tolerance=0.15),
     ],
-    cases=[Case(id=f"case-{n:06}", vars={"n": n}) for n in range(int(setting("CASES", 100)))],
-    record_responses=bool(setting("RECORD")),
+    cases=[
+        Case(id=f"case-{n:06}", vars={"n": n}, group=f"office-{n % 12}", expected=f"Card {n} is on its way")
+        for n in range(int(setting("CASES", 100)))
+    ],
+    samples=SAMPLES,
+    min_agreement=f"{SAMPLES // 2 + 1}/{SAMPLES}" if SAMPLES > 1 else None,
+    record_responses=True,
 )
-
-
-def target(case: Case) -> Response:
-    n = int(case.vars["n"])
-    if SLEEP:
-        time.sleep(SLEEP)
-    opening, closing = f"Dear customer {n}, ", "Regards" if n % 100 < BROKEN * 100 else SIGNATURE
-    spread = zlib.crc32(f"{n} {BROKEN}".encode()) / 2**32 if VARY else 0.0
-    return Response(
-        output=opening + PROSE[: max(0, LENGTH - len(opening) - len(closing))] + closing,
-        input=f"Where is card {n}?",
-        cost_usd=round(0.002 + spread / 100, 6),
-        latency_ms=round(250 + spread * 100, 3),
-    )

@@ -1,19 +1,23 @@
 """What every row is measured with, and how its figures are written."""
 
+import io
 import shutil
 import subprocess
 import sys
+import tarfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from statistics import median
 
-from benchmarks.project import Cost, Project
+from benchmarks.project import DIGLINE, Cost, Project
 from benchmarks.serving import PASSWORD
 
 PEER, EVALS = "digline==0.34.0", "pydantic-evals==2.82.0"
-ENVIRONMENTS = Path(__file__).parents[2] / "build"
+RELEASE = "61040a7"
+CHECKOUT = Path(__file__).parents[2]
+ENVIRONMENTS = CHECKOUT / "build"
 REPEATS = 3
 _LEAST_MEGABYTES = 70  # a child's peak is never reported below that of this process, which it began as
 
@@ -26,22 +30,30 @@ class Bench:
     suite: Path
     peer_folder: Path | None
     evals_folder: Path | None
+    release_folder: Path | None
 
-    def project(self, cases: int) -> Project:
-        return Project.create(self.work, cases, self.suite)
+    def project(self, cases: int, program: Path = DIGLINE) -> Project:
+        return replace(Project.create(self.work, cases, self.suite), program=program)
 
     def as_peer(self, project: Project) -> Project:
         return replace(project, program=self.peer)
 
-    def history(self, runs: int, cases: int) -> Project:
-        project = self.project(cases).with_baseline_and_worse_run().with_runs(runs)
+    @property
+    def both(self) -> tuple[Path, Path]:
+        """This product, and the release. Each is measured on a store that it wrote itself."""
+        return DIGLINE, self.release
+
+    def history(self, runs: int, cases: int, program: Path = DIGLINE) -> Project:
+        project = self.project(cases, program).with_baseline_and_worse_run().with_runs(runs)
         for role in ("reader", "house"):
             project.add_account(role, PASSWORD)
         return project
 
     @cached_property
-    def long_history(self) -> Project:
-        return self.history(200, 1000)
+    def release(self) -> Path:
+        program = (self.release_folder or _install_release()) / "bin/digline"
+        self.compile(program)
+        return program
 
     @cached_property
     def peer(self) -> Path:
@@ -55,7 +67,7 @@ class Bench:
 
     def compile(self, program: Path) -> None:
         """Use each command once, so that none is timed while it writes its bytecode."""
-        project = replace(self.project(50), program=program).with_baseline_and_worse_run()
+        project = self.project(50, program).with_baseline_and_worse_run()
         project.digline("compare", "--run", "latest", expect=1)
         project.digline("report", "--run", "latest", "--locale", "en", expect=1)
 
@@ -70,7 +82,13 @@ def middle(costs: Sequence[Cost]) -> Cost:
 
 
 def seconds(value: float) -> str:
-    return f"{value * 1000:.0f} ms" if value < 1 else f"{value:.1f} s"
+    return (
+        f"{value * 1000:.{1 if value < 0.02 else 0}f} ms"
+        if value < 1
+        else f"{value:.2f} s"
+        if value < 10
+        else f"{value:.1f} s"
+    )
 
 
 def times(ratio: float) -> str:
@@ -79,16 +97,13 @@ def times(ratio: float) -> str:
 
 def spent(cost: Cost) -> str:
     memory = f", {cost.megabytes:,.0f} MB" if cost.megabytes >= _LEAST_MEGABYTES else ""
-    return f"{seconds(cost.cpu)} CPU, {seconds(cost.wall)} wall{memory}"
+    return f"{seconds(cost.cpu)}{memory}"
 
 
-def side_by_side(work: str, theirs: Cost, ours: Cost) -> Line:
-    return (
-        work,
-        spent(theirs),
-        spent(ours),
-        f"{times(theirs.cpu / ours.cpu)} CPU, {times(theirs.wall / ours.wall)} wall",
-    )
+def beside_both(work: str, ours: Cost, release: Cost, peer: Cost | None = None) -> Line:
+    """By CPU time."""
+    others = ((spent(cost), times(cost.cpu / ours.cpu)) if cost else ("", "") for cost in (release, peer))
+    return work, spent(ours), *(cell for other in others for cell in other)
 
 
 def _python_for_peer() -> str:
@@ -102,13 +117,24 @@ def _python_for_peer() -> str:
     sys.exit(f"{PEER} needs Python 3.12 or later. Put one on PATH, or name its environment with --peer.")
 
 
-def _install(requirement: str, python: str) -> Path:
+def _install_release() -> Path:
+    """From this repository's history, with the versions that it pinned."""
+    if not (source := ENVIRONMENTS / f"source-{RELEASE}").exists():
+        archive = subprocess.run(["git", "archive", RELEASE], cwd=CHECKOUT, capture_output=True, check=True)
+        with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+            files.extractall(source, filter="data")
+    return _install(f"digline=={RELEASE}", sys.executable, "-c", source / "constraints.txt", source)
+
+
+def _install(requirement: str, python: str, *in_its_place: object) -> Path:
     folder = ENVIRONMENTS / requirement.replace("==", "-")
     if not (ready := folder / ".ready").exists():
         subprocess.run([python, "-m", "venv", "--clear", folder], check=True)
         # From inside that folder, where this checkout cannot be taken for the package of the same name.
         subprocess.run(
-            [folder / "bin/python", "-m", "pip", "install", "-q", requirement], check=True, cwd=folder
+            [folder / "bin/python", "-m", "pip", "install", "-q", *(in_its_place or [requirement])],
+            check=True,
+            cwd=folder,
         )
         ready.touch()
     return folder

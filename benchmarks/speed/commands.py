@@ -1,33 +1,49 @@
 """The command line, timed as whole processes."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.project import Cost, Project
-from benchmarks.speed.bench import REPEATS, Bench, Line, middle, side_by_side, typical
+from benchmarks.speed.bench import (
+    REPEATS,
+    Bench,
+    Line,
+    beside_both,
+    middle,
+    seconds,
+    times,
+    typical,
+)
 
-CASES = 10_000
+CASES = 5_000
 _EVALS_WORKLOAD = Path(__file__).parents[1] / "evals_workload.py"
 
 
 def version(bench: Bench) -> Iterator[Line]:
-    project = bench.project(1)
-    theirs, ours = (typical(lambda p=p: p.time("--version"), 9) for p in (bench.as_peer(project), project))
-    yield side_by_side("`--version`", theirs, ours)
+    projects = (bench.project(1, program) for program in (*bench.both, bench.peer))
+    yield beside_both("`--version`", *(typical(lambda p=p: p.time("--version"), 9) for p in projects))
 
 
 def run(bench: Bench) -> Iterator[Line]:
-    theirs = cost_of_run(bench.as_peer(bench.project(CASES)))
-    yield side_by_side("`run`, 10,000 cases", theirs, typical(lambda: cost_of_run(bench.project(CASES))))
+    both = _in_turns(lambda program: cost_of_run(bench.project(CASES, program)), bench.both)
+    yield beside_both("`run`", *both, cost_of_run(bench.project(CASES, bench.peer)))
 
 
 def gate(bench: Bench) -> Iterator[Line]:
-    yield from _gate(bench, "10,000 cases", REPEATS)
-
-
-def varied(bench: Bench) -> Iterator[Line]:
-    yield from _gate(bench, "the same with varied costs", 1, vary=1)
+    projects = [bench.project(CASES, program).with_baseline_and_worse_run() for program in bench.both]
+    for command, measure in ON_TWO_RUNS.items():
+        yield beside_both(f"`{command}`", *_in_turns(measure, projects), measure(bench.as_peer(projects[1])))
+    for project in projects:
+        project.digline("project", "--out", "baseline.json")
+    for work, measure in {
+        "`project`": _project,
+        "The house's `gate`": _gate,
+        "`erase`, one case": _erase,
+    }.items():
+        yield beside_both(work, *_in_turns(measure, projects))
+    for project in projects:
+        project.remove()
 
 
 def waiting(bench: Bench) -> Iterator[Line]:
@@ -35,15 +51,17 @@ def waiting(bench: Bench) -> Iterator[Line]:
     evals = replace(project, program=bench.evals)
     evals.time(_EVALS_WORKLOAD, 1, 1, 1)
     for jobs in (20, 200):
-        theirs = typical(lambda jobs=jobs: evals.time(_EVALS_WORKLOAD, 200, 100, jobs))
-        ours = typical(lambda jobs=jobs: project.digline("run", "--jobs", jobs, latency_ms=100))
-        yield side_by_side(f"200 cases of 100 ms, {jobs} at a time, beside pydantic-evals", theirs, ours)
+        theirs = typical(lambda jobs=jobs: evals.time(_EVALS_WORKLOAD, 200, 100, jobs)).wall
+        ours = typical(
+            lambda jobs=jobs: project.digline("run", "--jobs", jobs, latency_ms=100, samples=1)
+        ).wall
+        yield f"200 cases of 100 ms, {jobs} at a time", seconds(ours), seconds(theirs), times(theirs / ours)
 
 
-def latest(bench: Bench) -> Iterator[Line]:
-    project = bench.long_history
-    theirs, ours = cost_of_compare(bench.as_peer(project)), typical(lambda: cost_of_compare(project))
-    yield side_by_side("`compare --run latest`, 200 runs of 3 MB", theirs, ours)
+def _in_turns(measure: Callable, subjects: Sequence) -> list[Cost]:
+    """So that a busy minute falls on all."""
+    rounds = [[measure(subject) for subject in subjects] for _ in range(REPEATS)]
+    return [middle(costs) for costs in zip(*rounds, strict=True)]
 
 
 def cost_of_run(project: Project) -> Cost:
@@ -73,14 +91,18 @@ def _report(project: Project) -> Cost:
     )
 
 
-ON_TWO_RUNS = {"compare": _compare, "promote": _promote, "report": _report}
+ON_TWO_RUNS = {"compare": _compare, "report": _report, "promote": _promote}
 
 
-def _gate(bench: Bench, size: str, rounds: int, **settings: object) -> Iterator[Line]:
-    project = bench.project(CASES).with_baseline_and_worse_run(**settings)
-    for command, measure in ON_TWO_RUNS.items():
-        # In turns, so that a busy minute falls on both.
-        costs = [(measure(bench.as_peer(project)), measure(project)) for _ in range(rounds)]
-        theirs, ours = (middle(side) for side in zip(*costs, strict=True))
-        yield side_by_side(f"`{command}`, {size}", theirs, ours)
-    project.remove()
+def _project(project: Project) -> Cost:
+    return project.digline("project", "--run", project.keys[-1], "--out", "run.json")
+
+
+def _gate(project: Project) -> Cost:
+    return project.time("gate", "run.json", "--baseline", "baseline.json", expect=1)
+
+
+def _erase(project: Project) -> Cost:
+    cost = (copy := project.copy()).digline("erase", "--case", project.first_case, "--yes")
+    copy.remove()
+    return cost

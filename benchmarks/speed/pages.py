@@ -1,87 +1,125 @@
 """The dashboard, timed from a client on the same machine."""
 
+import html
 import random
 import re
+import shutil
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from statistics import median, quantiles
+from pathlib import Path
+from statistics import mean, median, quantiles
 
 import httpx2
 
 from benchmarks.project import Project
-from benchmarks.serving import SUITE, Person, Server, serving
+from benchmarks.serving import SUITE, Person, serving
 from benchmarks.speed.bench import Bench, Line, seconds, times
 
 READERS, MINUTE = 50, 60
 
 
-def lists(bench: Bench) -> Iterator[Line]:
-    project = bench.long_history
-    with (
-        serving(bench.as_peer(project), "view", "--suite", "suite.py") as peer,
-        closing(peer.person()) as one,
-    ):
-        theirs = [view(one, path) for path in ("/", "/case/case-000000")]
-    ours, first, slowest, megabytes = list_pages(project)
-    for page, their, our in zip(("Run list", "Case history"), theirs, ours, strict=True):
-        yield (
-            f"{page}, 200 runs of 3 MB",
-            f"{seconds(their)}, {peer.cost.megabytes:,.0f} MB",
-            f"{seconds(our)}, {megabytes:.0f} MB",
-            times(their / our),
-        )
-    yield "The run list's first indexing", "", f"{seconds(first)}; `/healthz` within {seconds(slowest)}", ""
-
-
-def report(bench: Bench) -> Iterator[Line]:
-    project = bench.history(2, 1000)
-    key, figures = project.keys[-1], []
-    for program, command, role, path in (
-        (bench.as_peer(project), ("view", "--suite", "suite.py"), None, f"/compare?run={key}"),
-        (project, ("serve",), "reader", f"{SUITE}/runs/{key}"),
-    ):
-        with serving(program, *command) as server, closing(server.person(role)) as person:
-            size = len(person.page(path).content)
-            figures.append((repeat_view(person, path), size))
-    theirs, ours = (f"{seconds(wall)}, {size / 1000:.0f} kB" for wall, size in figures)
-    yield "Report page of 1,000 cases, seen again", theirs, ours, times(figures[0][0] / figures[1][0])
-
-
-def readers(bench: Bench) -> Iterator[Line]:
-    """Nobody pauses to read, and the index is cold when they begin."""
-    project = bench.history(200, 1000)
-    with serving(project, "serve") as server, ThreadPoolExecutor(READERS) as pool:
-        people = [server.person("house" if n % 5 == 0 else "reader") for n in range(READERS)]
-        paths = ["/", SUITE, f"{SUITE}?page=2", case_path(people[1], project)]
-        paths += [f"{SUITE}/runs/{key}" for key in project.keys[-3:]]
-        until, written = time.monotonic() + MINUTE, 0
-        reading = [pool.submit(_read, person, paths, until, n) for n, person in enumerate(people)]
-        while time.monotonic() < until:
-            project.digline("run")
-            written += 1
-            time.sleep(5)
-        answers = [answer for each in reading for answer in each.result()]
-    project.remove()
-    waits, errors = [wait for wait, _ in answers], sum(not ok for _, ok in answers)
+def case_page(bench: Bench) -> Iterator[Line]:
+    """Each view is of another case."""
+    waits = {}
+    for cases in (400, 20_000):
+        for program in bench.both:
+            project = bench.history(2, cases, program)
+            with serving(project, "serve") as server, closing(server.person("reader")) as person:
+                first, *others = case_paths(person, project)
+                _until_indexed(person, first)
+                waits[cases, program] = median(view(person, path) for path in others[:7])
+            project.remove()
+        yield _beside(f"A case's page, {cases:,} cases", *(waits[cases, program] for program in bench.both))
     yield (
-        f"{READERS} readers for a minute, while {written} runs are written",
-        "",
-        f"{len(answers):,} pages, {errors} errors, median {seconds(median(waits))}, "
-        f"95th percentile {seconds(quantiles(waits, n=20)[-1])}, {server.cost.megabytes:.0f} MB",
+        "The second against the first",
+        *(times(waits[20_000, each] / waits[400, each]) for each in bench.both),
         "",
     )
 
 
-def list_pages(project: Project) -> tuple[list[float], float, float, float]:
-    """The two pages once indexed; the first indexing, and the longest wait during it; the server's memory."""
+def meanwhile(bench: Bench) -> Iterator[Line]:
+    alone, beside, opening = zip(
+        *(_small_beside_large(bench, program) for program in bench.both), strict=True
+    )
+    yield _beside("A report of 100 cases", *alone)
+    yield _beside("The same, while one of 20,000 is first opened", *beside)
+    yield "The second against the first", *(times(b / a) for a, b in zip(alone, beside, strict=True)), ""
+    yield _beside("That first opening", *opening)
+
+
+def _small_beside_large(bench: Bench, program: Path) -> tuple[float, float, float]:
+    project, large = bench.history(2, 100, program).with_suites(2), bench.project(20_000, program)
+    small = f"{SUITE}-1/runs/{project.keys[-1]}"
+    large.with_baseline_and_worse_run()
+    for area in (f".digline/bench/{name}" for name in ("runs", "baselines")):
+        shutil.copytree(large.folder / area, project.folder / area, dirs_exist_ok=True)
+    with serving(project, "serve") as server, ThreadPoolExecutor(1) as pool:
+        one, other = server.person("reader"), server.person("reader")
+        one.page(small)
+        alone, opening = (
+            mean(view(one, small) for _ in range(30)),
+            pool.submit(view, other, f"{SUITE}/runs/latest"),
+        )
+        time.sleep(0.1)
+        waits = [view(one, small)]
+        while not opening.done():
+            waits.append(view(one, small))
+    for each in (project, large):
+        each.remove()
+    return alone, mean(waits), opening.result()
+
+
+def overview(bench: Bench) -> Iterator[Line]:
+    waits = []
+    for program in bench.both:
+        project = bench.history(200, 20, program).with_suites(20)
+        with serving(project, "serve") as server, closing(server.person("reader")) as person:
+            time.sleep(3)  # what changed just now is not taken on trust
+            for _ in range(20):  # each view indexes a part
+                person.page("/")
+            waits.append(repeat_view(person, "/"))
+        project.remove()
+    yield _beside("The overview, 20 suites of 200 runs", *waits)
+
+
+def readers(bench: Bench) -> Iterator[Line]:
+    """Nobody pauses to read, and the index is cold when they begin."""
+    (ours, said), (theirs, released) = (_readers(bench.history(200, 400, program)) for program in bench.both)
+    yield f"{READERS} readers for a minute", said, released, times(ours / theirs)
+
+
+def _readers(project: Project) -> tuple[int, str]:
+    with serving(project, "serve") as server, ThreadPoolExecutor(READERS) as pool:
+        people = [server.person("house" if n % 5 == 0 else "reader") for n in range(READERS)]
+        paths = ["/", SUITE, f"{SUITE}?page=2", case_paths(people[1], project)[0]]
+        paths += [f"{SUITE}/runs/{key}" for key in project.keys[-3:]]
+        until = time.monotonic() + MINUTE
+        reading = [pool.submit(_read, person, paths, until, n) for n, person in enumerate(people)]
+        while time.monotonic() < until:
+            project.digline("run", draw=2)
+            time.sleep(5)
+        answers = [answer for each in reading for answer in each.result()]
+    project.remove()
+    waits, errors = [wait for wait, _ in answers], sum(not ok for _, ok in answers)
+    slow = seconds(quantiles(waits, n=20)[-1])
+    return len(
+        answers
+    ), f"{len(answers):,} pages, {errors} errors, 95th percentile {slow}, {server.cost.megabytes:.0f} MB"
+
+
+def list_pages(project: Project) -> list[float]:
+    """The run list and a case's history, once they are indexed."""
     with serving(project, "serve") as server, closing(server.person("reader")) as person:
-        first, slowest = _first_indexing(server, person)
-        paths = (SUITE, case_path(person, project))
-        _until_indexed(person, paths[1])
-        warm = [repeat_view(person, path) for path in paths]
-    return warm, first, slowest, server.cost.megabytes
+        paths = (SUITE, case_paths(person, project)[0])
+        for path in paths:
+            _until_indexed(person, path)
+        return [repeat_view(person, path) for path in paths]
+
+
+def _beside(work: str, ours: float, release: float) -> Line:
+    return work, seconds(ours), seconds(release), times(release / ours)
 
 
 def view(person: Person, path: str) -> float:
@@ -94,25 +132,16 @@ def repeat_view(person: Person, path: str) -> float:
     return median(view(person, path) for _ in range(15))
 
 
-def case_path(person: Person, project: Project) -> str:
+def case_paths(person: Person, project: Project) -> list[str]:
     page = person.page(f"{SUITE}/runs/{project.keys[-1]}").text
-    return re.search(rf'href="({SUITE}/cases/[^"#]+)', page)[1]
+    return list(
+        dict.fromkeys(map(html.unescape, re.findall(rf'href="({SUITE}/cases/[^"#]+\?run=[^"#]+)', page)))
+    )
 
 
-def _until_indexed(person: Person, path: str) -> float:
-    began = time.perf_counter()
+def _until_indexed(person: Person, path: str) -> None:
     while "<progress" in person.page(path).text:
         pass
-    return time.perf_counter() - began
-
-
-def _first_indexing(server: Server, person: Person) -> tuple[float, float]:
-    with ThreadPoolExecutor(1) as pool, closing(server.person()) as other:
-        indexing, waits = pool.submit(_until_indexed, person, SUITE), [view(other, "/healthz")]
-        while not indexing.done():
-            waits.append(view(other, "/healthz"))
-            time.sleep(0.1)
-        return indexing.result(), max(waits)
 
 
 def _read(person: Person, paths: list[str], until: float, seed: int) -> list[tuple[float, bool]]:

@@ -20,14 +20,14 @@ def more_cases(bench: Bench) -> Iterator[Line]:
             costs[command].append(measure(project))
         project.remove()
     for command, (small, large) in costs.items():
-        yield growth(f"`{command}`, 10,000 and 100,000 cases", small, large)
+        yield growth(f"`{command}`, 5,000 and 50,000 cases", small, large)
 
 
 def more_runs(bench: Bench) -> Iterator[Line]:
     pages, compared = [], []
     for runs in (200, 2000):
-        project = bench.history(runs, 100)
-        pages.append(list_pages(project)[0])
+        project = bench.history(runs, 40)
+        pages.append(list_pages(project))
         compared.append(typical(lambda project=project: cost_of_compare(project)))
         project.remove()
     size = "200 and 2,000 runs of 300 kB"
@@ -40,7 +40,7 @@ def backup(bench: Bench) -> Iterator[Line]:
     made, restored, identity = [], [], x25519.Identity.generate()
     (key := bench.work / "key.txt").write_text(str(identity))
     for runs in (200, 2000):
-        project, out = bench.history(runs, 100), bench.work / f"{runs}.age"
+        project, out = bench.history(runs, 40), bench.work / f"{runs}.age"
         made.append(project.time("backup", "--out", out, "--recipient", identity.to_public()))
         restored.append(project.time("restore", out, "--store", out.with_suffix(""), "--identity", key))
         shutil.rmtree(out.with_suffix(""))

@@ -4,7 +4,7 @@ from decimal import Decimal
 
 PRECISION = 6
 STORAGE_STEP = 10.0**-PRECISION
-_STEPS = 10.0**PRECISION
+_STEPS, _EXACT = 10.0**PRECISION, f".{PRECISION}f"
 
 
 def at_precision(value: float) -> float:
@@ -45,7 +45,7 @@ def between(low: float, value: float, high: float) -> bool:
 
 def spell_score(value: float) -> str:
     """The only spelling of an exact score, in every language and on every surface."""
-    return f"{value:.{PRECISION}f}"
+    return format(value, _EXACT)
 
 
 def as_percent(share: float | str) -> Decimal:

@@ -4,13 +4,13 @@ The English text is the key into the catalogues under `locales/`.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from digline.core.limits import spell_score
 
 
-@dataclass(frozen=True, slots=True)
-class Phrase:
+class Phrase(Struct, frozen=True):
     message: str
     values: Mapping[str, object]
     plural: str | None = None

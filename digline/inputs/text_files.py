@@ -65,6 +65,11 @@ def text_of(data: bytes, source: str, note: Callable[[Phrase], None] = log_note)
     return text
 
 
+def as_utf8(data: bytes, source: str) -> bytes:
+    """For a document that may be large. One in ASCII is not copied."""
+    return data if data.isascii() and detect_encoding(data) == "utf-8" else text_of(data, source).encode()
+
+
 def decode(data: bytes) -> Decoded:
     from bs4 import UnicodeDammit
 

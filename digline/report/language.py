@@ -33,12 +33,15 @@ class Language:
             )
         else:
             template = self._translations.gettext(phrase.message)
-        return template.format_map({name: self.spell(value) for name, value in phrase.values.items()})
+        values = phrase.values.items()
+        return template.format_map({name: v if type(v) is str else self.spell(v) for name, v in values})
 
     def spell(self, value: object) -> str:
         match value:
             case Phrase():
                 return self(value)
+            case float():
+                return spell_score(value)
             case bool():
                 return str(value).lower()
             case int() if abs(value) >= 1000:
@@ -49,8 +52,6 @@ class Language:
                 from babel.numbers import get_decimal_symbol
 
                 return f"{value:f}".replace(".", get_decimal_symbol(self._formats))
-            case float():
-                return spell_score(value)
             case list() | tuple():
                 from babel.lists import format_list
 

@@ -1,11 +1,12 @@
 """The approved run: reading another run against it, and replacing it."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from digline.core.comparison.edits import NO_EDITS, edits_between
-from digline.core.document.codec import run_to_bytes
+from digline.core.document.codec import run_to_bytes, verdicts_digest
 from digline.core.document.run import Run
 from digline.core.document.schema import SCHEMA_VERSION
 from digline.core.events import Promoted
@@ -16,7 +17,7 @@ from digline.core.refusals import Conflict, Refusal, Unreadable
 from digline.store.accounts import ACCOUNTS
 from digline.store.activity_log import ActivityLog
 from digline.store.approvals import APPROVALS, Approval, Promotion, write_approval
-from digline.store.files import make_private
+from digline.store.files import make_private, read_file
 from digline.store.layout import StoredSuite, no_such_run, tenants_in
 from digline.store.locks import suite_lock
 from digline.store.policies import POLICIES, read_policies
@@ -56,11 +57,21 @@ def read_judgement(
     policy: Policy | None = None,
     overrides: Overrides = NO_OVERRIDES,
 ) -> Judgement:
+    return judge_stored(suite, read_run(suite, key), baseline, policy, overrides)
+
+
+def judge_stored(
+    suite: StoredSuite,
+    run: Run,
+    baseline: Run | None,
+    policy: Policy | None = None,
+    overrides: Overrides = NO_OVERRIDES,
+) -> Judgement:
     """A stored run against a baseline, or alone, by default under the present policy.
 
     Every verdict on a stored run starts here.
     """
-    run, edits = read_run(suite, key), NO_EDITS
+    key, edits = run.key, NO_EDITS
     if baseline and baseline.key != key:
         edits = edits_between(read_fingerprints(suite, key), read_fingerprints(suite, baseline.key))
         edits = replace(edits, behind=is_behind(suite, key, baseline))
@@ -153,5 +164,10 @@ def source_run(suite: StoredSuite, baseline: Run) -> Run | None:
 
 
 def _keep_if_only_copy(suite: StoredSuite, baseline: Run) -> None:
+    files = (BASELINES.file(suite), RUNS.file(suite, baseline.key))
+    with suppress(Unreadable):  # a run with the very same text is as sound, and need not be built
+        ours, its = (verdicts_digest(read_file(file) or b"") for file in files)
+        if ours and ours == its:
+            return
     if source_run(suite, baseline) is None:
         REPLACED.write(suite, run_to_bytes(baseline), baseline.key)

@@ -13,12 +13,9 @@ from digline.core.gate.judgement import Judgement
 from digline.core.gate.policy import Overrides
 from digline.core.phrases import Phrase, say
 from digline.core.verdicts import Verdict
-from digline.host.runs.reports import named_report
 from digline.host.runs.workspace import open_workspace
 from digline.host.suites.checkout import SuiteOptions
-from digline.report.html import render_report
 from digline.report.json_output import diff_json, explain_json
-from digline.report.pages.arranging import report_of
 from digline.report.wording.check_wording import result
 from digline.report.wording.explanation import explain as explain_fact
 from digline.report.wording.verdict_wording import diff_sentence
@@ -77,6 +74,10 @@ def report(
     redacted: bool,
 ) -> int:
     """Write the report as one HTML file."""
+    from digline.host.runs.reports import named_report
+    from digline.report.html import render_report
+    from digline.report.pages.arranging import report_of
+
     workspace = open_workspace(suite_options)
     judgement = workspace.judge(reference, overrides)
     if redacted:

@@ -33,7 +33,7 @@ def noise_floor(baseline: Verdict, scope: Scope, width: float | None) -> Floor |
         return Floor(min(samples), max(samples), samples)
 
     mean = fsum(samples) / len(samples)
-    sd = at_precision(sqrt(fsum((sample - mean) ** 2 for sample in samples) / (len(samples) - 1)))
+    sd = at_precision(sqrt(fsum([(sample - mean) ** 2 for sample in samples]) / (len(samples) - 1)))
     error = sqrt(2) * sd / sqrt(len(samples))  # of the difference between two such means
     reach = (_RANGE_CUT if width is None else width) * error
     low, high = at_precision(score - reach), at_precision(score + reach)

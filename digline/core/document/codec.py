@@ -1,6 +1,7 @@
 """Runs to JSON and back."""
 
 import codecs
+import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -20,7 +21,7 @@ from digline.core.phrases import say
 from digline.core.refusals import Refusal, Unreadable
 from digline.core.verdicts import Score, Status, Verdict, new_score, new_verdict
 
-_VERDICTS_REMEMBERED = 4096
+_VERDICTS_REMEMBERED = 1024
 
 
 class _Versioned(msgspec.Struct):
@@ -89,6 +90,18 @@ def skim(payload: bytes) -> Skimmed:
                 return Skimmed(_run(record, ()), record.results)
         run = _read(_without_bom(payload))
         return Skimmed(replace(run, results=()), run_record(run).results)
+
+
+def verdicts_digest(payload: bytes) -> bytes | None:
+    """Of all but the answers and the time of promotion, as spelt. None if it is no document of today's."""
+    try:
+        record = _decode_run(payload)
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        return None
+    found = hashlib.sha256(msgspec.json.encode(structs.replace(record, results=(), promoted_at="")))
+    for case in record.results:
+        found.update(msgspec.json.encode(structs.replace(case, responses=())))
+    return found.digest()
 
 
 @contextmanager

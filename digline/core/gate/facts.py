@@ -14,6 +14,7 @@ from digline.core.document.parts import ConfigValue, SystemConfig
 from digline.core.document.run import Run
 from digline.core.gate.headline import Headline
 from digline.core.gate.judgement import Judgement
+from digline.core.unchecked import unchecked
 from digline.core.verdicts import Verdict
 
 TallyKind = Literal[
@@ -89,6 +90,8 @@ class CheckFact:
 
 
 Fact = TallyFact | SettingFact | CheckFact | Redefinition
+_new_check_fact = unchecked(CheckFact)
+_PLACES = {kind: place for place, kind in enumerate(get_args(CheckKind))}
 
 
 def facts(judgement: Judgement, *, for_people: bool = False) -> list[Fact]:
@@ -108,7 +111,7 @@ def facts(judgement: Judgement, *, for_people: bool = False) -> list[Fact]:
 
 
 def _section(fact: CheckFact) -> int:
-    return get_args(CheckKind).index("unchanged" if fact.kind == "within_noise" else fact.kind)
+    return _PLACES["unchanged" if fact.kind == "within_noise" else fact.kind]
 
 
 def _tallies(headline: Headline) -> Iterator[TallyFact]:
@@ -187,8 +190,9 @@ def moved_check(judgement: Judgement, delta: AssertionDelta) -> CheckFact:
     now, before = delta.current, delta.baseline
     verdict = now or before
     assert verdict is not None
-    return CheckFact(
-        "within_noise" if delta.within_noise or judgement.within_chance(delta) else delta.outcome,
+    by_chance = judgement.within_chance(delta)
+    return _new_check_fact(
+        "within_noise" if delta.within_noise or by_chance else delta.outcome,
         delta.scope,
         delta.case_id,
         verdict.name,
@@ -197,7 +201,7 @@ def moved_check(judgement: Judgement, delta: AssertionDelta) -> CheckFact:
         now.score.score if now else None,
         delta.delta,
         now.threshold if now else None,
-        None if judgement.within_chance(delta) else delta.floor,  # the test does not go by it
+        None if by_chance else delta.floor,  # the test does not go by it
         before.score.samples if before else (),
         delta.denominator_moved,
     )

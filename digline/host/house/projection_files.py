@@ -11,7 +11,7 @@ from digline.core.document.run import Run
 from digline.core.gate.run_facts import RunFacts
 from digline.core.phrases import say
 from digline.core.refusals import NotFound, Refusal, Unreadable
-from digline.inputs.text_files import read_bytes, text_of
+from digline.inputs.text_files import as_utf8, read_bytes, text_of
 from digline.store.layout import StoredSuite
 from digline.store.projected import PROJECTED
 
@@ -20,7 +20,7 @@ _ASK_THE_OWNER = say("Ask the owner of the data for the output of: digline proje
 
 def parse_projection(data: bytes, source: str) -> Run:
     """A refusal quotes nothing of the document: it may be a clear one, and this goes to a pipeline's log."""
-    text = text_of(data, source)  # PowerShell redirects as UTF-16
+    text = as_utf8(data, source)  # PowerShell redirects as UTF-16
     try:
         run = run_from_json(text)
     except Refusal as refusal:

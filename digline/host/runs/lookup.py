@@ -10,7 +10,7 @@ from digline.core.gate.tally import is_opaque_id, opaque_id
 from digline.core.phrases import say
 from digline.core.refusals import Conflict, NotFound, Refusal, Unreadable
 from digline.host.runs.latest import require_meant
-from digline.store.baselines import read_baseline, read_judgement
+from digline.store.baselines import judge_stored, read_baseline
 from digline.store.erasure.guards import consistent_read
 from digline.store.journal import unfinished_keys
 from digline.store.layout import StoredSuite, no_such_run
@@ -26,9 +26,11 @@ def judge_run(
     """Against the present baseline, or alone if there is none."""
     with consistent_read(stored):
         key = key_to_gate(stored, reference)
+        with _with_advice(reference, key):
+            run = read_run(stored, key)  # the larger file first, while there is less in memory
         baseline = require_baseline(stored) if needs_baseline else read_baseline(stored)
         with _with_advice(reference, key):
-            return read_judgement(stored, key, baseline, overrides=overrides)
+            return judge_stored(stored, run, baseline, overrides=overrides)
 
 
 def key_to_gate(stored: StoredSuite, reference: str) -> str:

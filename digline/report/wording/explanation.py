@@ -29,7 +29,7 @@ def explain(fact: Fact) -> Phrase:
         case SettingFact():
             return _setting(fact)
         case CheckFact():
-            return _check(fact)
+            return _check(fact, fact.assertion)
         case Redefinition():
             return say("Rule {sentence}.", sentence=rule_sentence(fact))
 
@@ -37,8 +37,8 @@ def explain(fact: Fact) -> Phrase:
 def explain_to_a_reader(fact: Fact) -> Phrase:
     """With a grouped measure named in words, where the command line gives the name that JSON has."""
     if isinstance(fact, CheckFact):
-        fact = replace(fact, assertion=check_name(fact.assertion))
-    elif isinstance(fact, SettingFact) and fact.kind == "rule":
+        return _check(fact, check_name(fact.assertion))
+    if isinstance(fact, SettingFact) and fact.kind == "rule":
         fact = replace(fact, name=check_name(fact.name))
     return explain(fact)
 
@@ -148,8 +148,8 @@ def _rule(fact: SettingFact) -> SuiteDelta:
     )
 
 
-def _check(fact: CheckFact) -> Phrase:
-    case, check = case_name(fact.case_id), fact.assertion
+def _check(fact: CheckFact, check: str) -> Phrase:
+    case = case_name(fact.case_id)
     subject = say("{case}, {check}", case=case, check=check) if case and check else case or check
     what = _what_of_check(fact)
     if fact.denominator_moved:
