@@ -199,10 +199,14 @@ class RequestContext:
         }
         page = render(f"pages/{template}.html", self.locale, **shared, **values)
         suites = values.get("suites", [values.get("suite")])
-        response = HTMLResponse(with_check_names(page, check_names_for(cast(list[object], suites))), status)
+        response = self.html(with_check_names(page, check_names_for(cast(list[object], suites))), status)
         if self.is_in_place and template == "error":
             # It lacks the part to swap in, so the whole page says why.
             response.headers["HX-Refresh"] = "true"
+        return response
+
+    def html(self, page: str | bytes, status: int) -> Response:
+        response = HTMLResponse(page, status)
         if not self.known_account:
             self.set_cookie(response, _VISITOR, self._visitor)
         return self._remembering_language(response)

@@ -1,11 +1,12 @@
 """The place of a suite in a store, and what an area of the store has to declare."""
 
 import glob
+import os
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator
 from dataclasses import KW_ONLY, dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import ClassVar, TypeVar
 
@@ -23,9 +24,11 @@ from digline.store.files import (
     write_file,
 )
 from digline.store.holdings import Erasure, Holding, Name
+from digline.store.watching import watched
 
 T = TypeVar("T")
 
+_NOT_IN_A_NAME = re.compile(r"[\0/\\:]" if os.name == "nt" else r"[\0/]")
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 # What any of an area's folders may have beside its own files.
 _HOUSEKEEPING = rf"(\.gitignore|\.gitattributes|{re.escape(UNFINISHED)}[^/]*)"
@@ -62,20 +65,20 @@ class Area:
     also: tuple[str, ...] = ()
 
     def at(self, root: Path, tenant: str = "", suite: str = "", key: str = "") -> Path:
-        return root / STORE_FOLDER / self.path.format(tenant=tenant, suite=suite, run=key, name=key)
+        return watched(_place(root, self.path, tenant, suite, key))
 
     def file(self, suite: StoredSuite, key: str = "") -> Path:
-        if self.keyed and (not key or key.startswith(".") or "\0" in key or Path(key).name != key):
+        if self.keyed and (not key or key.startswith(".") or _NOT_IN_A_NAME.search(key)):
             raise no_such_run(key)
         return self.at(suite.root, suite.tenant, suite.name, key)
 
     def folder(self, suite: StoredSuite) -> Path:
         """Where the suite's files are. Unless the area is `keyed`, other suites' are there too."""
-        return self.file(suite, "-").parent
+        return watched(_place(suite.root, self.path.rpartition("/")[0], suite.tenant, suite.name))
 
     def top(self, suite: StoredSuite) -> Path:
         """The area's own folder, which all the tenant's suites share."""
-        return suite.root / STORE_FOLDER / self._top.format(tenant=suite.tenant)
+        return watched(_place(suite.root, self._top, suite.tenant))
 
     def keys(self, suite: StoredSuite) -> list[str]:
         """Sorted, and going by the names of the files alone."""
@@ -89,7 +92,7 @@ class Area:
 
     def suite_names(self, root: Path, tenant: str) -> list[str]:
         """The suites that have something here."""
-        top = root / STORE_FOLDER / self._top.format(tenant=require_segment("tenant", tenant))
+        top = watched(_place(root, self._top, require_segment("tenant", tenant)))
         if self.keyed:
             return [name for name in names_in(top) if is_segment(name) and (top / name).is_dir()]
         return list(filter(is_segment, names_in(top, Path(self.path).suffix)))
@@ -186,9 +189,14 @@ class PersonalArea(Area, ABC):
             yield from (path for path in self.folder(suite).glob(pattern) if path.is_file())
 
 
+@lru_cache(4096)  # a page asks for hundreds, and building one takes longer than looking at its file
+def _place(root: Path, path: str, tenant: str, suite: str = "", key: str = "") -> Path:
+    return root / STORE_FOLDER / path.format(tenant=tenant, suite=suite, run=key, name=key)
+
+
 def no_such_run(key: str) -> NotFound:
     return NotFound(say("There is no run {key}.", key=key), say("See the stored runs with: digline list"))
 
 
 def tenants_in(root: Path) -> list[str]:
-    return [name for name in names_in(root / STORE_FOLDER) if is_segment(name)]
+    return [name for name in names_in(watched(root / STORE_FOLDER)) if is_segment(name)]

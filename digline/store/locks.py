@@ -4,12 +4,14 @@ import secrets
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from digline.core.phrases import say
 from digline.core.refusals import Conflict, Refusal
 from digline.store.files import LOCK_SECONDS, locked, make_private, names_in, remove_file
 from digline.store.layout import PlainArea, StoredSuite
+from digline.store.watching import asked
 
 LOCKS = PlainArea(
     "{tenant}/locks/{suite}.lock",
@@ -43,6 +45,10 @@ def run_lock_file(suite: StoredSuite, key: str) -> Path:
 
 
 def is_running(suite: StoredSuite, key: str) -> bool:
+    return asked(partial(_is_running, suite, key))
+
+
+def _is_running(suite: StoredSuite, key: str) -> bool:
     if not run_lock_file(suite, key).exists():
         return False
     # One asks by trying the run's lock, so those who ask take turns: each would take the other for the run.

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -12,6 +13,7 @@ from digline.core.refusals import Conflict, Refusal
 from digline.store.files import locked, remove_file
 from digline.store.layout import PlainArea, StoredSuite, tenants_in
 from digline.store.locks import is_held
+from digline.store.watching import asked
 
 WORKER_LOCK = PlainArea(".worker/worker.lock", version=None, also=(".worker/asking",))
 SERVED = PlainArea("{tenant}/served/{suite}.json", version=1)
@@ -57,6 +59,10 @@ def worker_lock(root: Path) -> Iterator[None]:
 
 
 def is_worker_alive(root: Path) -> bool:
+    return asked(partial(_is_worker_alive, root))
+
+
+def _is_worker_alive(root: Path) -> bool:
     if WORKER_LOCK.at(root).exists():
         with suppress(Refusal), locked(_turn(root)):
             return is_held(WORKER_LOCK.at(root))

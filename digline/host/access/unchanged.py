@@ -1,0 +1,43 @@
+"""What was made from the store, kept for a short while if nothing that it read has changed."""
+
+import threading
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from typing import Generic, TypeVar
+from weakref import WeakValueDictionary
+
+from cachetools import TTLCache
+
+from digline.store.watching import Watch, watching
+
+T = TypeVar("T")
+
+_SECONDS = 30  # a page also tells how long ago things were
+
+
+class WhileUnchanged(Generic[T]):
+    def __init__(self, room: int, weigh: Callable[[T], int]) -> None:
+        self._kept: TTLCache[Hashable, tuple[Watch, T]] = TTLCache(
+            room, _SECONDS, getsizeof=lambda kept: weigh(kept[1]) + 300 * len(kept[0].files)
+        )
+        self._looking = threading.Lock()
+        self._makers: WeakValueDictionary[Hashable, threading.Lock] = WeakValueDictionary()
+
+    def get(self, name: Hashable, make: Callable[[], T]) -> T:
+        """`name` must hold all else that the value depends on."""
+        if (seen := self._find(name)) and seen[0].still_holds():
+            return seen[1]
+        with self._looking:
+            making = self._makers.setdefault(name, threading.Lock())
+        with making:  # the others wait, and then mostly find it made
+            if (kept := self._find(name)) and kept is not seen and kept[0].still_holds():
+                return kept[1]
+            with watching() as watch:
+                value = make()
+            with self._looking, suppress(ValueError):  # it is larger than the room
+                self._kept[name] = watch, value
+            return value
+
+    def _find(self, name: Hashable) -> tuple[Watch, T] | None:
+        with self._looking:
+            return self._kept.get(name)

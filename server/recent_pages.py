@@ -1,0 +1,46 @@
+"""The pages that are asked for again and again are not made again until the store changes.
+
+Who may see a page is still decided, and its reading still recorded, each time.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
+
+from starlette.responses import Response
+
+from digline.core.ceilings import MEGABYTE
+from digline.host.access.suite_view import SuiteView
+from digline.host.access.unchanged import WhileUnchanged
+from digline.server.request_context import RequestContext
+
+T = TypeVar("T", SuiteView, list[SuiteView])
+View = Callable[[RequestContext, T], Response]
+
+
+class _Page(NamedTuple):
+    response: Response
+    csrf_token: str
+
+
+def recent_pages() -> WhileUnchanged[_Page]:
+    return WhileUnchanged(8 * MEGABYTE, lambda page: len(page.response.body))
+
+
+def remembered(view: View[T]) -> View[T]:
+    """For a view that depends on nothing but the store, the address, the account and its language."""
+
+    def answer(context: RequestContext, handed: T) -> Response:
+        if context.query("kept"):
+            return view(context, handed)
+        pages: WhileUnchanged[_Page] = context.request.app.state.recent_pages
+        given = handed if isinstance(handed, list) else [handed]
+        suites = tuple((suite.tenant, suite.name, suite.counts_only) for suite in given)
+        name = (context.here, context.locale, context.is_in_place, repr(context.account), suites)
+        made, token = pages.get(name, lambda: _Page(view(context, handed), context.csrf_token))
+        if "location" in made.headers:
+            return context.redirect(made.headers["location"])
+        return context.html(
+            bytes(made.body).replace(token.encode(), context.csrf_token.encode()), made.status_code
+        )
+
+    return answer
