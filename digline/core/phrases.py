@@ -4,13 +4,14 @@ The English text is the key into the catalogues under `locales/`.
 """
 
 from collections.abc import Mapping
-
-from msgspec import Struct
+from dataclasses import dataclass
 
 from digline.core.limits import spell_score
+from digline.core.unchecked import unchecked
 
 
-class Phrase(Struct, frozen=True):
+@dataclass(frozen=True, slots=True)
+class Phrase:
     message: str
     values: Mapping[str, object]
     plural: str | None = None
@@ -20,13 +21,16 @@ class Phrase(Struct, frozen=True):
         return template.format_map({name: _in_english(value) for name, value in self.values.items()})
 
 
+_new_phrase = unchecked(Phrase)
+
+
 def say(message: str, /, **values: object) -> Phrase:
-    return Phrase(message, values)
+    return _new_phrase(message, values, None)
 
 
 def say_n(singular: str, plural: str, n: int, /, **values: object) -> Phrase:
     """A sentence whose form depends on the count `{n}`."""
-    return Phrase(singular, {"n": n, **values}, plural)
+    return _new_phrase(singular, {"n": n, **values}, plural)
 
 
 def _in_english(value: object) -> str:

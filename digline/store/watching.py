@@ -62,6 +62,16 @@ def asked(ask: Callable[[], T]) -> T:
     return answer
 
 
+def adopt(inner: Watch) -> None:
+    """What is being made now depends on all that this other value did."""
+    if watch := _watch.get():
+        watch.is_settled &= inner.is_settled and all(
+            watch.files.get(path, state) == state for path, state in inner.files.items()
+        )
+        watch.files |= inner.files
+        watch.answers += inner.answers
+
+
 def _state(path: str) -> tuple[int, ...] | None:
     try:
         found = os.stat(path)  # noqa: PTH116 - thousands are asked, so no Path is built

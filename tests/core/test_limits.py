@@ -1,5 +1,6 @@
 """Every limit, on its edge, one stored step inside it and one outside."""
 
+import random
 from itertools import cycle
 
 import pytest
@@ -181,3 +182,11 @@ def test_every_spelling_of_a_reachable_agreement_agrees(written):
 def test_an_unreachable_agreement_is_refused(written):
     with pytest.raises(Refusal, match='"2/3"'):
         Repeated(rubric(1, threshold=0.5), 3, written)
+
+
+def test_the_quick_rounding_is_pythons_own():
+    chance = random.Random(6)
+    ties = [n / 2_000_000 for n in chance.choices(range(-4_000_000, 4_000_000), k=5000)]
+    others = [chance.uniform(-1, 1) * 10 ** chance.randint(-9, 18) for _ in range(5000)]
+    for value in (*ties, *others, -0.0, -1e-9, 3, 1e308, float("inf")):
+        assert repr(at_precision(value)) == repr(round(value, 6) + 0)

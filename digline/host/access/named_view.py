@@ -24,7 +24,7 @@ from digline.host.requests.undecided import trials_to_decide
 from digline.host.runs.lookup import key_to_gate
 from digline.host.runs.reports import FieldEdit, field_edits
 from digline.host.runs.run_filter import run_infos
-from digline.host.runs.run_list import Listing, RunSeries, case_history, list_runs, measure_history
+from digline.host.runs.run_list import Listing, RunSeries, case_history, measure_history
 from digline.host.runs.shelved_reports import ApprovedCases
 from digline.report.pages.run_pair import RunPair
 from digline.report.pages.run_report import RunReport
@@ -62,7 +62,7 @@ class NamedView(SuiteView):
     def listing(
         self, start: int, count: int | None, timeout_s: float | None = None, *, of_their_day: bool = False
     ) -> Listing:
-        return list_runs(self._stored, start, count, timeout_s=timeout_s, of_their_day=of_their_day)
+        return self._list_runs(start, count, timeout_s, of_their_day)
 
     def measure_history(self, count: int, timeout_s: float) -> RunSeries[RunMeasures]:
         with self._reading():

@@ -83,7 +83,7 @@ class ProjectedView(SuiteView):
         self, start: int, count: int | None, timeout_s: float | None = None, *, of_their_day: bool = False
     ) -> Listing:
         with self._reading():
-            listing = list_runs(self._stored, start, count, timeout_s=timeout_s, of_their_day=of_their_day)
+            listing = self._list_runs(start, count, timeout_s, of_their_day)
         return replace(
             listing,
             today={key: _nameless(run) for key, run in listing.today.items() if is_run_key(key)},

@@ -9,6 +9,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import ClassVar, NamedTuple, TypeVar
 
+from digline.core.ceilings import MEGABYTE
 from digline.core.document.run import Run
 from digline.core.evidence.findings import EvidenceSummary
 from digline.core.gate.judgement import Judgement
@@ -19,6 +20,7 @@ from digline.core.refusals import NotFound, Refusal, Unreadable
 from digline.core.roles import Role
 from digline.host.access.memory_cache import cached_for, cached_with_weight
 from digline.host.access.shared_threads import SharedThreads
+from digline.host.access.unchanged import WhileUnchanged
 from digline.host.baselines.acceptance import acceptance_in_force
 from digline.host.baselines.known_failures import KnownFailure as KnownFailure
 from digline.host.baselines.known_failures import known_failures
@@ -27,7 +29,7 @@ from digline.host.requests.board import RequestList, RequestRow, full_status, li
 from digline.host.requests.sequel import Sequel, sequel_to_run
 from digline.host.runs.evidence import stored_evidence
 from digline.host.runs.run_filter import RunFilter
-from digline.host.runs.run_list import Listing, RunSeries
+from digline.host.runs.run_list import Listing, RunSeries, list_runs
 from digline.host.runs.shelved_reports import AskedReport
 from digline.report.pages.arranging import report_of
 from digline.report.pages.run_pair import RunPair
@@ -51,6 +53,8 @@ from digline.store.runs import is_trial, keys_to_list
 from digline.store.stored_cases.queries import Size, reading_cases
 
 T = TypeVar("T")
+
+_listings = WhileUnchanged[Listing](8 * MEGABYTE, lambda listing: 2000 * len(listing.runs))
 
 
 @dataclass(frozen=True)
@@ -233,6 +237,13 @@ class SuiteView(ABC):
     def _reading_little(self) -> AbstractContextManager[None]:
         """In place of `_reading`, around what may be shown under `counts_only` too."""
         return self._reading()
+
+    def _list_runs(
+        self, start: int, count: int | None, timeout_s: float | None, of_their_day: bool
+    ) -> Listing:
+        """With the names of stray files, and the same for everyone."""
+        make = partial(list_runs, self._stored, start, count, timeout_s=timeout_s, of_their_day=of_their_day)
+        return _listings.get((self._stored, start, count, timeout_s, of_their_day), make)
 
     def _report(self, key: str, today: bool) -> RunReport:
         stored, summaries = self._stored, Summaries(self._stored)

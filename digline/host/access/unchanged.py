@@ -8,7 +8,7 @@ from weakref import WeakValueDictionary
 
 from cachetools import TTLCache
 
-from digline.store.watching import Watch, watching
+from digline.store.watching import Watch, adopt, watching
 
 T = TypeVar("T")
 
@@ -25,18 +25,23 @@ class WhileUnchanged(Generic[T]):
 
     def get(self, name: Hashable, make: Callable[[], T]) -> T:
         """`name` must hold all else that the value depends on."""
+        watch, value = self._get(name, make)
+        adopt(watch)
+        return value
+
+    def _get(self, name: Hashable, make: Callable[[], T]) -> tuple[Watch, T]:
         if (seen := self._find(name)) and seen[0].still_holds():
-            return seen[1]
+            return seen
         with self._looking:
             making = self._makers.setdefault(name, threading.Lock())
         with making:  # the others wait, and then mostly find it made
             if (kept := self._find(name)) and kept is not seen and kept[0].still_holds():
-                return kept[1]
+                return kept
             with watching() as watch:
                 value = make()
             with self._looking, suppress(ValueError):  # it is larger than the room
                 self._kept[name] = watch, value
-            return value
+            return watch, value
 
     def _find(self, name: Hashable) -> tuple[Watch, T] | None:
         with self._looking:

@@ -88,9 +88,10 @@ def list_requests(
     stored: StoredSuite, start: int, count: int, timeout_s: float | None, *, whole: bool
 ) -> RequestList:
     """The verdicts are from the index. One that it does not have within `timeout_s` is left out."""
-    board, summaries = read_board(stored, start, count), Summaries(stored)
+    board = read_board(stored, start, count)
     keys = list(dict.fromkeys(each.run for each in board.ended if each.state == "done"))
-    runs, baseline = summaries.of(keys, timeout_s).found, summaries.baseline
+    summaries = Summaries(stored) if keys else None
+    runs, baseline = (summaries.of(keys, timeout_s).found, summaries.baseline) if summaries else ({}, None)
 
     def row(request: Request) -> RequestRow:
         status, run = board.status(request), runs.get(request.run) if request.state == "done" else None

@@ -4,16 +4,20 @@ import contextlib
 import json
 import random
 from collections import Counter
+from functools import partial
 
 import pytest
 
 from digline.core import Refusal, Score, run_from_json, run_to_json
 from digline.core.comparison.diff import diff
+from digline.core.document import codec
+from digline.core.document.json_text import quick_line
+from digline.core.document.schema import VerdictRecord
 from digline.core.gate.facts import facts
 from digline.core.gate.judgement import Judgement
 from digline.core.perimeter.projection import project
 from digline.core.promotion import obstacles
-from digline.core.refusals import Unreadable
+from digline.core.refusals import Unreadable, unless_refused
 from digline.report import render_html
 from tests.support.builders import Table, run_of, verdict
 from tests.support.marked import marked_run
@@ -112,3 +116,23 @@ def test_a_faulty_verdict_is_named_by_its_place():
     document["results"][1]["verdicts"][0]["score"] = "high"
     with pytest.raises(Unreadable, match=r"results\[1\].verdicts\[0\].score"):
         run_from_json(json.dumps(document))
+
+
+def test_the_quick_way_to_read_a_verdict_gives_what_the_constructors_give():
+    chance, outcomes = random.Random(21), Counter()
+    numbers = [0.0, -0.0, 0.5, 0.4999996, 0.1234567, 1.0, 1.0000004, 1.1, -0.1]
+    for _ in range(3000):
+        samples = tuple(chance.choices(numbers, k=chance.choice([0, 0, 1, 3])))
+        low, high = (chance.choice([*[f(samples, default=None)] * 9, None, 0.5]) for f in (min, max))
+        limits = chance.choice([0.5, 1, 0.4999996, -1]), chance.choice([0, 0.1])
+        score, status = chance.choice([*numbers, None]), chance.choice(["pass", "fail", "error"])
+        reason = chance.choice(["why", "why", " "])
+        record = VerdictRecord("tone", "id", score, status, *limits, {"a": 1}, reason, samples, low, high)
+
+        quick, checked = (
+            unless_refused(partial(read, given), [])
+            for read, given in ((codec._opened, quick_line(record)), (codec._verdict, record))
+        )
+        assert repr(quick) == repr(checked)
+        outcomes[quick is None] += 1
+    assert min(outcomes.values()) > 200
