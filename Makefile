@@ -39,11 +39,11 @@ schemas: $(READY)
 surface: $(READY)
 	$(BIN)/python -m tools.surface > tests/surface.txt
 
-# Installs from a wheel and from a git URL, outside the checkout, and tries the demo of each.
+# Installs from a wheel and from a git URL, outside the checkout, and tries the demo and the tutorial in each.
 installs: $(TOOLS)
 	$(BIN)/pytest -m installs
 
-# About ten minutes. ARGS names rows or environments: see docs/performance.md.
+# About ten minutes. ARGS names rows or environments: see docs/reference/performance.md.
 bench: $(READY)
 	$(BIN)/python -m benchmarks.speed $(ARGS)
 

@@ -1,4 +1,4 @@
-"""Prints the tables of docs/evidence.md.
+"""Prints the tables of docs/reference/evidence.md.
 
 python -m benchmarks.evidence real FOLDER | alarms | falls | fallbacks | speed
 """

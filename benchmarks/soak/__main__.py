@@ -1,4 +1,4 @@
-"""Prints the figures of docs/reliability.md, or stops at the first fault and keeps its store."""
+"""Prints the figures of docs/reference/reliability.md, or stops at the first fault and keeps its store."""
 
 import random
 import shutil

@@ -1,4 +1,4 @@
-"""Prints the tables of docs/performance.md."""
+"""Prints the tables of docs/reference/performance.md."""
 
 import os
 import platform

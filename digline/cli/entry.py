@@ -48,7 +48,7 @@ COMMANDS = {
     "import": "import_results",
     "schema": "init",
     "mcp": "mcp",
-    "demo": "serve",
+    "demo": "demo",
     "serve": "serve",
     "view": "serve",
     "user": "user",

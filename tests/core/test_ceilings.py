@@ -102,7 +102,7 @@ def test_a_case_may_be_200_levels_deep_and_no_more(tmp_path):
 
 
 def test_every_limit_is_documented():
-    page = (ROOT / "docs" / "case-files.md").read_text("utf-8")
+    page = (ROOT / "docs/reference/case-files.md").read_text("utf-8")
     limits = [limit for limit in vars(ceilings).values() if isinstance(limit, Ceiling)]
     assert limits and all(
         f"| {limit.default:,}" in page and f"`{limit.variable}`" in page for limit in limits

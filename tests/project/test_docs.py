@@ -1,11 +1,7 @@
 """The manual's examples run, and it leaves out no command, flag, check or field."""
 
-import os
 import re
-import socket
-import subprocess
 from collections import defaultdict
-from pathlib import Path
 
 import pytest
 
@@ -13,15 +9,15 @@ from digline import core, run
 from digline.core.document.classification import CLASSIFICATION
 from digline.host.suites.toml_suite import RULE_TYPES
 from tests.support.builders import DIGLINE
-from tests.support.manual import script_of
+from tests.support.manual import follow, script_of
 from tools.catalogues import ROOT
 from tools.surface import commands
 
-PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def page(name):
-    return (ROOT / "docs" / name).read_text("utf-8")
+    return (ROOT / "docs" / "reference" / name).read_text("utf-8")
 
 
 @pytest.mark.parametrize(
@@ -29,11 +25,7 @@ def page(name):
 )
 @pytest.mark.slow
 def test_the_examples_run(path, tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        script = script_of(path.read_text("utf-8")).replace("8000", str(free.getsockname()[1]))
-    env = os.environ | {"PATH": f"{Path(DIGLINE).parent}{os.pathsep}{os.environ['PATH']}"}
-    done = subprocess.run(["bash", "-euxc", script], cwd=tmp_path, env=env, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr[-2000:]
+    follow(path, DIGLINE, tmp_path)
 
 
 def test_every_command_and_flag_is_documented_and_no_other():
@@ -64,8 +56,23 @@ def test_every_public_name_is_documented():
 
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
 def test_links_lead_somewhere(path):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", path.read_text("utf-8"))
-    assert [target for target in targets if not (path.parent / target).exists()] == []
+    def leads_somewhere(file, anchor):
+        if not (target := path.parent / file if file else path).exists():
+            return False
+        headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M) if anchor else []
+        return not anchor or anchor in [
+            re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings
+        ]
+
+    links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", path.read_text("utf-8"))
+    assert [link for link in links if not leads_somewhere(*link)] == []
+
+
+def test_the_manuals_first_page_leads_to_every_other():
+    index, pages = (ROOT / "docs/README.md").read_text("utf-8"), (ROOT / "docs").rglob("*.md")
+    assert [page.name for page in pages if f"({page.relative_to(ROOT / 'docs')})" not in index] == [
+        "README.md"
+    ]
 
 
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)

@@ -8,6 +8,7 @@ import httpx2
 import pytest
 
 from tests.support.builders import passwords_in, serving
+from tests.support.manual import follow
 from tools.catalogues import ROOT
 
 pytestmark = pytest.mark.installs
@@ -32,7 +33,7 @@ def scripts(tmp_path_factory):
 
 
 @pytest.mark.parametrize("source", [wheel, git_url])
-def test_the_demo_works_once_installed(source, scripts, tmp_path):
+def test_the_demo_and_the_tutorial_work_once_installed(source, scripts, tmp_path):
     pip = [sys.executable, "-m", "pip", "--quiet", "--python", scripts / "python"]
     subprocess.run([*pip, "uninstall", "--yes", "digline-dashboard"], check=True, cwd=tmp_path)
     install = ["install", "--no-compile", "--constraint", ROOT / "constraints.txt", source(tmp_path)]
@@ -48,3 +49,5 @@ def test_the_demo_works_once_installed(source, scripts, tmp_path):
         for asset in ("digline.css", "vendor/htmx.min.js", "vendor/htmx.LICENSE"):
             assert client.get(f"/static/{asset}").status_code == 200
     subprocess.run([scripts / "digline", "init"], check=True, cwd=tmp_path)
+    (tmp_path / "tutorial").mkdir()
+    follow(ROOT / "docs/tutorial.md", scripts / "digline", tmp_path / "tutorial")

@@ -127,9 +127,9 @@ def test_which_area_owns_a_path(tmp_path, path, area):
 
 
 def test_the_manual_gives_each_areas_path_and_version():
-    rows = (ROOT / "docs" / "formats.md").read_text("utf-8").splitlines()
+    rows = (ROOT / "docs/reference/formats.md").read_text("utf-8").splitlines()
     for area in AREAS:
         row = next((row for row in rows if row.startswith(f"| `{area.path}` |")), "")
-        assert row, f"add {area.path} to docs/formats.md"
+        assert row, f"add {area.path} to docs/reference/formats.md"
         assert area.version is None or f"` {area.version}" in row, area.path
         assert ("| yes |" in row) == area.personal, area.path

@@ -1,8 +1,6 @@
 """Commands that serve the dashboard."""
 
-from contextlib import ExitStack
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 import click
@@ -14,7 +12,6 @@ from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.host.accounts.operator import local_operator
 from digline.host.accounts.people import accounts_of
-from digline.host.demo.demo_store import stage_demo
 from digline.host.notifications.destinations import Destinations
 from digline.host.privacy.projections import close_baselines
 from digline.host.runs.workspace import open_workspace
@@ -26,21 +23,13 @@ from digline.store.accounts import ApiTokens
 if TYPE_CHECKING:
     from digline.server.oidc import IdentityProvider
 
-_PORT = click.IntRange(0, 65535)
+PORT = click.IntRange(0, 65535)
 _address = options.stacked(
     click.option("--host", default=LOOPBACK, show_default=True, help="The address to listen on."),
-    click.option(
-        "--port", type=_PORT, default=DEFAULT_PORT, show_default=True, help="0 takes any free port."
-    ),
+    click.option("--port", type=PORT, default=DEFAULT_PORT, show_default=True, help="0 takes any free port."),
     options.locale_option(),
 )
 _EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-_ROLES = {
-    "reader": say("reads the results by name, in Italian"),
-    "editor": say("also keeps the cases, and reviews answers"),
-    "owner": say("also approves a new baseline"),
-    "house": say("the software house: counts and tokens only"),
-}
 
 
 @click.command()
@@ -108,7 +97,7 @@ def serve(
         )
         if provider:  # otherwise the first account did it
             terminal.warn(close_baselines(store))
-        _announce(terminal, f"{listener.url}{settings.prefix}/")
+        announce(terminal, f"{listener.url}{settings.prefix}/")
         listener.serve(settings)
 
 
@@ -124,39 +113,12 @@ def view(suite_options: SuiteOptions, host: str, port: int, terminal: Terminal, 
         Listener(host, port) as listener,
         local_operator(tenant, "owner" if allow_promote else "reader") as operator,
     ):
-        _announce(terminal, f"{listener.url}/login/{operator.ticket}")
+        announce(terminal, f"{listener.url}/login/{operator.ticket}")
         terminal.line(say("The link signs you in, and works once."))
         listener.serve(
             Settings(suite_options.store, operator.accounts, allowed_hosts=(host,), operator=operator)
         )
 
 
-@click.command()
-@click.option("--port", type=_PORT, help=f"Default: {DEFAULT_PORT}, or any free port if that is taken.")
-@click.option(
-    "--store", type=options.FOLDER, help="Keep the demo in this new folder. Default: a temporary one."
-)
-@options.locale_option()
-def demo(port: int | None, store: Path | None, terminal: Terminal) -> None:
-    """Run a made-up bank's support assistant five times, and serve the results."""
-    with ExitStack() as stack:
-        listener = stack.enter_context(Listener.anywhere() if port is None else Listener(LOOPBACK, port))
-        folder = (
-            store.resolve() if store else Path(stack.enter_context(TemporaryDirectory(prefix="digline-")))
-        )
-        terminal.line(say("Running five releases of a made-up bank's support assistant."))
-        people = stage_demo(folder)
-        terminal.heading(say("Sign in with one of these names and passwords:"))
-        for person in people:
-            terminal.line(
-                f"{person.name:8}{person.password}  {terminal.words(_ROLES[person.name])}", indent=2
-            )
-        terminal.line()
-        if store is None:
-            terminal.line(say("The demo is in {path}, and is removed when you stop it.", path=str(folder)))
-        _announce(terminal, f"{listener.url}/")
-        listener.serve(Settings(folder, accounts_of(folder)), quiet=True)
-
-
-def _announce(terminal: Terminal, url: str) -> None:
+def announce(terminal: Terminal, url: str) -> None:
     terminal.line(say("Open {url} and stop the server with Ctrl-C.", url=url), colour="green", bold=True)

@@ -1,7 +1,6 @@
-"""Fills a new store by really running each release of the example."""
+"""Fills a new store with the demo's accounts and its Italian suite, by really running each release."""
 
 import secrets
-import shutil
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from importlib.resources import as_file, files
@@ -15,6 +14,7 @@ from digline.host.activity import Actor
 from digline.host.baselines.approval import promote
 from digline.host.cases.case_imports import file_to_import, import_cases
 from digline.host.clock import timestamp
+from digline.host.demo.house_repository import copy_files
 from digline.host.runs.runner import run_suite
 from digline.host.suites.case_sources import CaseChoice
 from digline.host.suites.checkout import SuiteOptions, open_checkout
@@ -22,6 +22,7 @@ from digline.store.baselines import NO_BASELINE
 from digline.store.files import writing
 from digline.store.layout import StoredSuite
 
+TENANT = "banca-girasole"
 _LOCALES: dict[Role, str | None] = {"reader": "it", "editor": None, "owner": None, "house": None}
 
 
@@ -43,12 +44,13 @@ def stage_demo(folder: Path) -> list[DemoAccount]:
         releases = sorted(bundled.iterdir())
         for number, release in enumerate(releases):
             # Each release holds only the files that it changes, and is dated a day after the last.
-            shutil.copytree(release, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
+            copy_files(release, folder)
             moment = datetime.now(UTC) - timedelta(days=len(releases) - number - 1)
             options = SuiteOptions(root=folder, store=folder, suite=str(folder / "suite.py"))
             if number == 0:
-                _store_cases(
-                    open_checkout(options).stored, folder / "cases.json", moment - timedelta(hours=1)
+                reason = "Le domande più frequenti al servizio clienti."
+                store_cases(
+                    open_checkout(options).stored, folder / "cases.json", reason, moment - timedelta(hours=1)
                 )
             checkout = open_checkout(options, cases=CaseChoice(stored=True))
             run = run_suite(checkout, created_at=timestamp(moment))
@@ -65,10 +67,10 @@ def stage_demo(folder: Path) -> list[DemoAccount]:
     accounts = [DemoAccount(role, secrets.token_hex(6)) for role in _LOCALES]
     people = People(Actor(folder, "demo"))
     for account in accounts:
-        people.add(account.name, account.password, run.tenant, account.name, _LOCALES[account.name])
+        people.add(account.name, account.password, TENANT, account.name, _LOCALES[account.name])
     return accounts
 
 
-def _store_cases(stored: StoredSuite, path: Path, moment: datetime) -> None:
-    file, reason = file_to_import(stored, path, None), "Le domande più frequenti al servizio clienti."
+def store_cases(stored: StoredSuite, path: Path, reason: str, moment: datetime) -> None:
+    file = file_to_import(stored, path, None)
     import_cases(stored, file, replacing=False, by="editor", reason=reason, at=timestamp(moment))

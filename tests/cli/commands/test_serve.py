@@ -1,7 +1,6 @@
 """The commands that serve, as real processes."""
 
 import io
-import os
 import socket
 import ssl
 import subprocess
@@ -68,12 +67,3 @@ def test_view_lets_one_person_in_once_and_adds_no_account(approved, tmp_path, fl
         assert client.get(f"/tenants/acme/suites/support/runs/{approved}/promote").status_code == status
         assert httpx2.get(link, trust_env=False).status_code == 403
     assert not (tmp_path / ".digline/.accounts").exists()
-
-
-def test_the_demo_leaves_nothing_behind(tmp_path):
-    with serving(DIGLINE, "demo", "--port", 0, cwd=tmp_path, env=os.environ | {"TMPDIR": str(tmp_path)}) as (
-        url,
-        _,
-    ):
-        assert httpx2.get(f"{url}healthz", trust_env=False).text == "ok" and list(tmp_path.iterdir())
-    assert list(tmp_path.iterdir()) == []

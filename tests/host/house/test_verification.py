@@ -124,7 +124,9 @@ def test_the_guides_step_works_in_a_pipelines_checkout(cli, parties, tmp_path):
     parties.git("init", job := tmp_path / "job")
     parties.git("fetch", parties.repository, "+refs/heads/*:refs/remotes/origin/*", at=job)
     parties.git("checkout", "--detach", commit, at=job)
-    [step] = re.findall(r"run: digline (verify .*)", (ROOT / "docs/house.md").read_text("utf-8"))
+    [step] = re.findall(
+        r"run: digline (verify .*)", (ROOT / "docs/reference/house-commands.md").read_text("utf-8")
+    )
     with chdir(job):
         cli(*shlex.split(step.replace("${{ github.event.repository.default_branch }}", "trunk")))
 

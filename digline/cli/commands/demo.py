@@ -1,0 +1,73 @@
+"""The whole loop, with made-up data."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import click
+
+from digline.cli import options
+from digline.cli.commands.serve import PORT, announce
+from digline.cli.terminal import Terminal
+from digline.core.phrases import say
+from digline.host.accounts.people import accounts_of
+from digline.host.demo.demo_store import TENANT, stage_demo
+from digline.host.demo.demo_worker import DemoWorker
+from digline.host.demo.english_suite import NAME, stage_english_suite
+from digline.server.listener import DEFAULT_PORT, LOOPBACK, Listener
+from digline.server.settings import Settings
+from digline.store.layout import StoredSuite
+
+_ROLES = {
+    "reader": say("reads the results by name, in Italian"),
+    "editor": say("also keeps the cases, and reviews answers"),
+    "owner": say("also approves a new baseline"),
+    "house": say("the software house: counts and tokens only"),
+}
+_TO_TRY = (
+    say("Open the report of card-support, then a case that got worse, and read its thread."),
+    say("Release the stand-in that waits in that thread."),
+    say("Sign in as house, and see the same pages with tokens in place of names."),
+)
+_TO_TRY_WITH_A_WORKER = (
+    say("Open the trial to decide, then a case that got worse, and read its thread."),
+    _TO_TRY[1],
+    say("Allow the request that waits, and watch the worker run that pull request."),
+    _TO_TRY[2],
+)
+
+
+@click.command()
+@click.option("--port", type=PORT, help=f"Default: {DEFAULT_PORT}, or any free port if that is taken.")
+@click.option(
+    "--store", type=options.FOLDER, help="Keep the demo in this new folder. Default: a temporary one."
+)
+@options.locale_option()
+def demo(port: int | None, store: Path | None, terminal: Terminal) -> None:
+    """Serve a made-up bank's dashboard, with two suites, pull requests and a worker."""
+    with ExitStack() as stack:
+        listener = stack.enter_context(Listener.anywhere() if port is None else Listener(LOOPBACK, port))
+        folder = (
+            store.resolve() if store else Path(stack.enter_context(TemporaryDirectory(prefix="digline-")))
+        )
+        terminal.line(say("Setting up a made-up bank, with an Italian suite and an English one."))
+        people = stage_demo(folder)
+        english = StoredSuite(folder, TENANT, NAME)
+        worker = DemoWorker(english, terminal.report_error)
+        terminal.warn(worker.lacking)
+        stage_english_suite(english, worker)
+        stack.enter_context(worker.working())
+
+        terminal.heading(say("Sign in with one of these names and passwords:"))
+        for person in people:
+            terminal.line(
+                f"{person.name:8}{person.password}  {terminal.words(_ROLES[person.name])}", indent=2
+            )
+        terminal.heading(say("Begin as owner, from the overview:"))
+        for number, step in enumerate(_TO_TRY_WITH_A_WORKER if worker.can_run else _TO_TRY, start=1):
+            terminal.line(f"{number}. {terminal.words(step)}", indent=2)
+        terminal.line()
+        if store is None:
+            terminal.line(say("The demo is in {path}, and is removed when you stop it.", path=str(folder)))
+        announce(terminal, f"{listener.url}/")
+        listener.serve(Settings(folder, accounts_of(folder)), quiet=True)

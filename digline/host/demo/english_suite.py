@@ -1,0 +1,100 @@
+"""The demo's second suite, taken round the loop by the same use cases as a real one."""
+
+from datetime import UTC, datetime
+from importlib.resources import as_file, files
+from pathlib import Path
+
+from digline.cases.stand_in_texts import to_stand_in
+from digline.core.cases import Case
+from digline.core.threads import Subject
+from digline.host.activity import Actor
+from digline.host.baselines.approval import promote
+from digline.host.cases.answer_reviews import review_answer
+from digline.host.clock import timestamp
+from digline.host.demo.demo_store import store_cases
+from digline.host.demo.demo_worker import DemoWorker
+from digline.host.demo.house_repository import copy_files, make_repository
+from digline.host.requests.asking import ask_as_house, decide_request, run_now
+from digline.host.requests.board import read_request
+from digline.host.suites.case_sources import CaseChoice
+from digline.host.suites.checkout import SuiteOptions, open_checkout
+from digline.host.threads.comments import add_note
+from digline.host.threads.questions import ask
+from digline.host.threads.releases import preview_release, release
+from digline.host.threads.stand_in_cases import ask_to_try
+from digline.store.baselines import NO_BASELINE
+from digline.store.layout import StoredSuite
+from digline.store.name_table.tokens import minting
+from digline.store.runs import read_run
+from tests.support.builders import run_suite
+
+NAME = "card-support"
+_WRONG, _REWORDED = "James Okafor", "Daniel Whitcombe"
+_STAND_IN = Case(
+    "stand-in", {"question": "How much is a replacement for a worn-out card?"}, expected="10 euros"
+)
+
+
+def stage_english_suite(stored: StoredSuite, worker: DemoWorker) -> None:
+    """It leaves the owner three things to do: decide a trial, release a stand-in, and allow a request."""
+    with as_file(files("digline.host.demo") / "cards") as bundled:
+        store_cases(stored, bundled / "cases.csv", "What cardholders ask most often.", datetime.now(UTC))
+        key = _by_requests(stored, bundled, worker) if worker.can_run else _by_hand(stored, bundled)
+    _review(stored, key)
+    _discuss(stored, key, worker)
+
+
+def _by_requests(stored: StoredSuite, bundled: Path, worker: DemoWorker) -> str:
+    """Returns the key of the run that is worse."""
+    commits = make_repository(bundled, stored.root / "house")
+    owner, house = Actor(stored.root, "owner"), Actor(stored.root, "house")
+    first = run_now(stored, owner)
+    worker.empty_the_queue()
+    _approve(stored, read_request(stored, first.id).run)
+    worse, _ = (
+        ask_as_house(stored, house, commits[branch], f"Pull request {number}: {branch}", again=False)
+        for number, branch in enumerate(("shorter-answers", "travel"), start=1)
+    )
+    decide_request(stored, owner, worse.id, "allowed")
+    worker.empty_the_queue()
+    return read_request(stored, worse.id).run
+
+
+def _by_hand(stored: StoredSuite, bundled: Path) -> str:
+    def run(branch: str) -> str:
+        copy_files(bundled / branch, folder := stored.root / "house")
+        options = SuiteOptions(root=folder, store=stored.root, suite=str(folder / "suite.py"))
+        return run_suite(open_checkout(options, cases=CaseChoice(stored=True)), created_at=timestamp()).key
+
+    _approve(stored, run("main"))
+    return run("shorter-answers")
+
+
+def _approve(stored: StoredSuite, key: str) -> None:
+    reason = "Good enough to start with. Travel is still to come."
+    promote(stored, key, replacing=NO_BASELINE, rules=None, by="owner", reason=reason)
+
+
+def _review(stored: StoredSuite, key: str) -> None:
+    cases, editor = (
+        {case.case_id: case for case in read_run(stored, key).results},
+        Actor(stored.root, "editor"),
+    )
+    review_answer(
+        stored, key, cases[_WRONG], 0, "wrong", remark="It no longer gives the price.", actor=editor
+    )
+    review_answer(stored, key, cases[_REWORDED], 0, "right", remark="The same fee, in words.", actor=editor)
+
+
+def _discuss(stored: StoredSuite, key: str, worker: DemoWorker) -> None:
+    house, editor, owner = (Actor(stored.root, name) for name in ("house", "editor", "owner"))
+    with minting(stored) as mint:
+        subject = Subject(key, mint("case", _WRONG))
+    ask(stored, house, subject, "What does this case ask? Could we have a stand-in?")
+    add_note(stored, editor, subject, "comment", f"{_WRONG} wants the price, and the new answer drops it.")
+    reply = add_note(stored, owner, subject, "reply", f"{_WRONG} asks about a fee. A stand-in will follow.")
+    release(stored, owner, reply, seal=preview_release(stored, reply, ()).seal, keep=(), ticks=())
+    stand_in = add_note(stored, editor, subject, "stand_in", to_stand_in(_STAND_IN))
+    if worker.can_run:
+        ask_to_try(stored, editor, stand_in)
+        worker.empty_the_queue()
