@@ -5,9 +5,10 @@ import random
 import re
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from itertools import count
 from pathlib import Path
 from statistics import mean, median, quantiles
 
@@ -18,6 +19,7 @@ from benchmarks.serving import SUITE, Person, serving
 from benchmarks.speed.bench import Bench, Line, seconds, times
 
 READERS, MINUTE = 50, 60
+_numbers = count()
 
 
 def case_page(bench: Bench) -> Iterator[Line]:
@@ -59,13 +61,13 @@ def _small_beside_large(bench: Bench, program: Path) -> tuple[float, float, floa
         one, other = server.person("reader"), server.person("reader")
         one.page(small)
         alone, opening = (
-            mean(view(one, small) for _ in range(30)),
+            mean(fresh_view(one, small) for _ in range(30)),
             pool.submit(view, other, f"{SUITE}/runs/latest"),
         )
         time.sleep(0.1)
-        waits = [view(one, small)]
+        waits = [fresh_view(one, small)]
         while not opening.done():
-            waits.append(view(one, small))
+            waits.append(fresh_view(one, small))
     for each in (project, large):
         each.remove()
     return alone, mean(waits), opening.result()
@@ -79,9 +81,11 @@ def overview(bench: Bench) -> Iterator[Line]:
             time.sleep(3)  # what changed just now is not taken on trust
             for _ in range(20):  # each view indexes a part
                 person.page("/")
-            waits.append(repeat_view(person, "/"))
+            waits.append((repeat_view(person, "/", view), repeat_view(person, "/")))
         project.remove()
-    yield _beside("The overview, 20 suites of 200 runs", *waits)
+    again, anew = zip(*waits, strict=True)
+    yield _beside("The overview of 20 suites of 200 runs, seen again", *again)
+    yield _beside("The same, made anew", *anew)
 
 
 def readers(bench: Bench) -> Iterator[Line]:
@@ -128,7 +132,12 @@ def view(person: Person, path: str) -> float:
     return time.perf_counter() - began
 
 
-def repeat_view(person: Person, path: str) -> float:
+def fresh_view(person: Person, path: str) -> float:
+    """At an address of its own, so that the page is made and not remembered."""
+    return view(person, f"{path}{'&' if '?' in path else '?'}n={next(_numbers)}")
+
+
+def repeat_view(person: Person, path: str, view: Callable[[Person, str], float] = fresh_view) -> float:
     return median(view(person, path) for _ in range(15))
 
 

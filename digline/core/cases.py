@@ -122,7 +122,8 @@ class Case:
         if isinstance(self.context, str):
             raise invalid(f"{where}.context", self.context, say("Give a list of texts."))
         for name in LIST_FIELDS:
-            _require_items(f"{where}.{name}", getattr(self, name), texts=name != "also_accepted")
+            if type(items := getattr(self, name)) is not tuple or items:
+                _require_items(f"{where}.{name}", items, texts=name != "also_accepted")
         if self.suspended is not None:
             require_text(f"{where}.suspended", self.suspended)
         if self.label is not None:

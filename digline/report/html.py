@@ -130,6 +130,7 @@ def _environment(locale: str) -> "Environment":
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
+        optimized=False,  # it takes longer than it saves
         # A phrase is translated as it is written out, and escaped after that: it never holds markup.
         finalize=lambda value: words(value) if isinstance(value, Phrase) else value,
     )
@@ -144,6 +145,7 @@ def _environment(locale: str) -> "Environment":
         words.age,
     )
     environment.filters.update({spelling.__name__: spelling for spelling in spellings})
+    environment.filters["explained"] = lambda fact: words(explain_to_a_reader(fact))
     environment.tests.update(unstable=check_wording.is_unstable, digits=str.isdigit)
     environment.globals.update(
         locale=locale,
@@ -166,7 +168,6 @@ def _environment(locale: str) -> "Environment":
         notice_wording=notice_wording,
         stand_in_texts=stand_in_texts,
         trend=trend,
-        explain=explain_to_a_reader,
         answers=answer_pairs,
     )
     return environment

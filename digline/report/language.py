@@ -1,13 +1,14 @@
 """Phrases, numbers and dates in the reader's language."""
 
 import re
+from collections.abc import Callable
 from datetime import UTC, datetime
 from decimal import Decimal
 from functools import cache, lru_cache
 from gettext import NullTranslations
 from importlib.resources import files
 from io import BytesIO
-from typing import cast
+from typing import Any, cast
 
 from digline.core.limits import spell_score
 from digline.core.phrases import Phrase
@@ -17,6 +18,7 @@ from digline.core.validation import require_choice
 LANGUAGES = {"en": "English", "it": "Italiano"}
 _FORMATS = {"en": "en_GB", "it": "it"}
 SOURCE_LANGUAGE = "en"
+_SPELT: dict[type, Callable[[Any], str]] = {str: str, float: spell_score}  # the same in every language
 _WISH = re.compile(r"\s*([a-z][\w-]*)\s*(?:;\s*q\s*=\s*([01](?:\.\d*)?))?\s*")
 
 
@@ -24,6 +26,7 @@ class Language:
     def __init__(self, code: str, translations: NullTranslations) -> None:
         self.code = code
         self._translations = translations
+        self._gettext = cache(translations.gettext)
         self._formats = _FORMATS[code]
 
     def __call__(self, phrase: Phrase) -> str:
@@ -32,9 +35,11 @@ class Language:
                 phrase.message, phrase.plural, cast(int, phrase.values["n"])
             )
         else:
-            template = self._translations.gettext(phrase.message)
+            template = self._gettext(phrase.message)
         values = phrase.values.items()
-        return template.format_map({name: v if type(v) is str else self.spell(v) for name, v in values})
+        return template.format_map(
+            {name: _SPELT.get(type(value), self.spell)(value) for name, value in values}
+        )
 
     def spell(self, value: object) -> str:
         match value:

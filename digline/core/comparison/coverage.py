@@ -16,7 +16,7 @@ class LostCase(NamedTuple):
 
 
 def scored_cases(run: Run) -> list[str]:
-    return [case.case_id for case in run.results if any(not verdict.errored for verdict in case.verdicts)]
+    return [case.case_id for case in run.results if {v.status for v in case.verdicts} - {"error"}]
 
 
 def lost_cases(run: Run, baseline: Run) -> list[LostCase]:

@@ -5,6 +5,7 @@ from math import fsum, sqrt
 
 from digline.core.comparison.pairs import Scope
 from digline.core.limits import at_precision, between
+from digline.core.unchecked import unchecked
 from digline.core.verdicts import Verdict
 
 # Keeps one stray sample in a hundred from excusing any fall. It never binds at five samples or fewer.
@@ -25,6 +26,9 @@ class Floor:
         return between(self.low, score, self.high)
 
 
+_new_floor = unchecked(Floor)
+
+
 def noise_floor(baseline: Verdict, scope: Scope, width: float | None) -> Floor | None:
     score, samples = baseline.score.score, baseline.score.samples
     if score is None or len(set(samples)) < 2:
@@ -38,7 +42,7 @@ def noise_floor(baseline: Verdict, scope: Scope, width: float | None) -> Floor |
     reach = (_RANGE_CUT if width is None else width) * error
     low, high = at_precision(score - reach), at_precision(score + reach)
     if width is None:
-        return Floor(max(low, min(samples)), min(high, max(samples)), samples)
+        return _new_floor(max(low, min(samples)), min(high, max(samples)), samples, None, None)
     return None if set(samples) <= {0, 1} else Floor(low, high, samples, width, sd)
 
 

@@ -31,8 +31,9 @@ def quick_line(record: Any) -> bytes:
         return exact_line(record)
 
 
-def indented(line: bytes) -> bytes:
+def indented(text: bytes) -> bytes:
     """Either kind of line as a file has it: two spaces, Python's numbers and a final newline."""
-    text = msgspec.json.format(line, indent=2)
+    text = msgspec.json.format(text, indent=2)  # under one name, so that only two copies are ever held
     text = _EXPONENT.sub(lambda found: b"e%+03d" % int(found[1]), text)
-    return _TINY.sub(lambda found: b"%r" % float(found[0]), text) + b"\n"
+    text = _TINY.sub(lambda found: b"%r" % float(found[0]), text)
+    return text + b"\n"

@@ -198,7 +198,9 @@ def headline(comparison: Comparison | None, run: Run, baseline: Run | None) -> H
     if comparison is None or baseline is None:
         return alone
     moved = comparison.moved
-    counted = [delta for delta in moved if delta.counted]
+    # Most moves are within the tolerance, and count for nothing below.
+    notable = (d for d in moved if d.outcome != "unchanged" or d.within_noise or d.excused)
+    counted = [delta for delta in notable if delta.counted]
     of_cases = [delta for delta in counted if delta.scope == "case"]
     now, before = ({case.case_id for case in side.results} for side in (run, baseline))
     canaries = {delta.case_id for delta in of_cases if delta.canary and delta.stops_the_gate}

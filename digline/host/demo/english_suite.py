@@ -16,6 +16,7 @@ from digline.host.demo.demo_worker import DemoWorker
 from digline.host.demo.house_repository import copy_files, make_repository
 from digline.host.requests.asking import ask_as_house, decide_request, run_now
 from digline.host.requests.board import read_request
+from digline.host.runs.runner import run_suite
 from digline.host.suites.case_sources import CaseChoice
 from digline.host.suites.checkout import SuiteOptions, open_checkout
 from digline.host.threads.comments import add_note
@@ -26,7 +27,6 @@ from digline.store.baselines import NO_BASELINE
 from digline.store.layout import StoredSuite
 from digline.store.name_table.tokens import minting
 from digline.store.runs import read_run
-from tests.support.builders import run_suite
 
 NAME = "card-support"
 _WRONG, _REWORDED = "James Okafor", "Daniel Whitcombe"

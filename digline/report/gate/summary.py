@@ -57,7 +57,7 @@ class GateSummary:
 
     @cached_property
     def sections(self) -> list[Section]:
-        deltas = [delta for delta in self.comparison.moved if delta.counted]
+        deltas = [delta for delta in self.comparison.deltas if delta.outcome != "unchanged" and delta.counted]
         worse = sorted(filter(self.judgement.stops, deltas), key=lambda delta: delta.outcome != "regressed")
         errored = [delta for delta in deltas if delta.outcome == "errored"]
         by_chance = list(filter(self.judgement.within_chance, deltas))
@@ -121,8 +121,8 @@ class GateSummary:
             yield replace(fact, name=self.label(fact.name))
 
     def _newly_failing(self) -> Iterator[Phrase]:
-        for delta in self.comparison.moved:
-            if delta.scope == "case" and delta.counted and delta.newly_failing and delta.current:
+        for delta in self.comparison.of("new"):
+            if delta.scope == "case" and delta.newly_failing and delta.current:
                 check = self.label(delta.assertion, delta.current.assertion_id)
                 yield say("{subject}: {what}.", subject=case_name(delta.case_id), what=check)
 

@@ -8,13 +8,14 @@ from digline.core.aggregates import split_grouped_name
 from digline.core.comparison.deltas import AssertionDelta
 from digline.core.document.parts import REDACTED, CaseNote
 from digline.core.document.run import CaseResult
+from digline.core.evidence.stability import wavers
 from digline.core.limits import meets, within
 from digline.core.phrases import Phrase
 from digline.core.verdicts import Verdict
 from digline.report.pages.answer_pairs import question
 from digline.report.pages.filing import Filing, Mark
 from digline.report.wording.case_wording import Section
-from digline.report.wording.check_wording import is_unstable, remark, score_of
+from digline.report.wording.check_wording import remark, score_of
 
 _TONES = {"fail": "worse", "errored": "unjudged", "improved": "not_worse", "excused": "loosened"}
 
@@ -111,7 +112,7 @@ class CaseRow(NamedTuple):
     @property
     def scores(self) -> str:
         """On one line, with no words: the checks that moved, or else all of them."""
-        return " · ".join(f"{check.name} {_scores(check)}" for check in self.notable_checks)
+        return " · ".join([f"{check.name} {_scores(check)}" for check in self.notable_checks])
 
     def would_fail(self, identity: str, score: float | None) -> bool:
         """Whether that score, from any run, is below the baseline's threshold for that check."""
@@ -147,12 +148,12 @@ def _outcome(delta: AssertionDelta, within_chance: bool) -> str:
 
 
 def _mark(check: CheckRow) -> Mark:
-    after = check.after
+    before, after, outcome = check.before, check.after, check.outcome
     return (
         check.identity,
-        check.outcome,
-        check.outcome != "unchanged" and check.stops_the_gate,
-        is_unstable(after) or is_unstable(check.before),
+        outcome,
+        outcome != "unchanged" and check.stops_the_gate,
+        (after is not None and wavers(after)) or (before is not None and wavers(before)),
         after is not None and after.status == "fail",
     )
 

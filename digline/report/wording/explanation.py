@@ -150,6 +150,17 @@ def _rule(fact: SettingFact) -> SuiteDelta:
 
 def _check(fact: CheckFact, check: str) -> Phrase:
     case = case_name(fact.case_id)
+    if fact.kind == "unchanged" and fact.floor and case:  # as below, in one step: a large run has thousands
+        return say(
+            "{case}, {check}: went from {before} to {after}, within the allowed margin; "
+            "the baseline varies from {low} to {high}.",
+            case=case,
+            check=check,
+            before=fact.before,
+            after=fact.after,
+            low=fact.floor.low,
+            high=fact.floor.high,
+        )
     subject = say("{case}, {check}", case=case, check=check) if case and check else case or check
     what = _what_of_check(fact)
     if fact.denominator_moved:
