@@ -7,7 +7,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from digline.core.document.codec import to_json
+from digline.core.document.json_text import to_json
 from digline.core.document.parts import Record
 from digline.core.identity import slug
 from digline.core.refusals import Unreadable

@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import structs
 
-from digline.core.document.codec import to_json
+from digline.core.document.json_text import to_json
 from digline.core.document.parts import CaseNote, Record
 from digline.store.holdings import Erasure, HeldCase, Holding, Name
 from digline.store.layout import PersonalArea, StoredSuite

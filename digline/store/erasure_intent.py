@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
-from digline.core.document.codec import to_json
+from digline.core.document.json_text import to_json
 from digline.core.document.parts import Record
 from digline.core.perimeter.mentions import ChosenMentions
 from digline.core.validation import is_segment

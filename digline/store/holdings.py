@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from digline.core.aggregates import split_grouped_name
-from digline.core.document.codec import Skimmed
 from digline.core.document.schema import CaseRecord
+from digline.core.document.skimming import Skimmed
 from digline.core.perimeter.erased_cases import asked_and_answered, marker_for
 from digline.core.perimeter.mentions import Mentions
 from digline.core.perimeter.projection import TokenKind

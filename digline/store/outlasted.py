@@ -3,7 +3,7 @@
 from typing import Literal
 
 from digline.core.document.classification import is_run_key
-from digline.core.document.codec import to_json
+from digline.core.document.json_text import to_json
 from digline.core.document.parts import Record
 from digline.store.layout import PlainArea, StoredSuite
 from digline.store.runs import RUNS, run_keys

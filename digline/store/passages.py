@@ -65,13 +65,6 @@ def read_passages(suite: StoredSuite, key: str, *, only: Container[str] | None =
     }
 
 
-def passages_of(suite: StoredSuite, key: str, case_id: str) -> Passages:
-    """Decodes that case's line alone."""
-    data, start = _whole_lines(suite, key), _encoded(_line(case_id, ())).removesuffix(b"[]}\n")
-    at = data.rfind(start)
-    return () if at < 0 else _decoded(suite, key, data[at : data.index(b"\n", at)])[0].passages
-
-
 def _line(case_id: str, passages: Passages) -> _Line:
     return _Line(1, case_id, [[storable(text) for text in each] for each in passages])
 
@@ -81,16 +74,8 @@ def _encoded(line: _Line) -> bytes:
 
 
 def _lines(suite: StoredSuite, key: str) -> list[_Line]:
-    return _decoded(suite, key, _whole_lines(suite, key))
-
-
-def _whole_lines(suite: StoredSuite, key: str) -> bytes:
     data = read_file(PASSAGES.file(suite, key)) or b""
-    return data[: data.rfind(b"\n") + 1]
-
-
-def _decoded(suite: StoredSuite, key: str, data: bytes) -> list[_Line]:
     try:
-        return msgspec.json.Decoder(_Line).decode_lines(data)
+        return msgspec.json.Decoder(_Line).decode_lines(data[: data.rfind(b"\n") + 1])
     except ValueError as error:
         raise unreadable(PASSAGES.file(suite, key), str(error)) from None

@@ -2,7 +2,8 @@
 
 from typing import Literal
 
-from digline.core.document.codec import run_to_bytes, to_json
+from digline.core.document.codec import run_to_bytes
+from digline.core.document.json_text import to_json
 from digline.core.document.parts import Record
 from digline.core.document.run import Run
 from digline.core.document.schema import SCHEMA_VERSION

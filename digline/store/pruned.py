@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from digline.core.document.codec import to_json
+from digline.core.document.json_text import to_json
 from digline.core.document.parts import Record
 from digline.store.layout import PlainArea, StoredSuite
 

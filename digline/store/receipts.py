@@ -7,7 +7,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from digline.core.document.codec import to_json
+from digline.core.document.json_text import to_json
 from digline.core.document.parts import Record
 from digline.store.files import read_record
 from digline.store.holdings import Erasure, HeldText, Holding

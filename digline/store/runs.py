@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import TypeVar
 
 from digline.core.ceilings import DOCUMENT
-from digline.core.document.codec import Skimmed, run_from_json, run_to_bytes, skim
+from digline.core.document.codec import run_from_json, run_to_bytes
 from digline.core.document.parts import WITHHELD_RESPONSE
 from digline.core.document.run import Run
 from digline.core.document.schema import SCHEMA_VERSION
+from digline.core.document.skimming import Skimmed, skim
 from digline.core.perimeter.erased_cases import erase_cases, erase_groups
 from digline.core.perimeter.projection import names_of
 from digline.core.phrases import say

@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from digline.core.document.codec import to_json
+from digline.core.document.json_text import to_json
 from digline.core.document.parts import Record
 from digline.core.document.run import Run
 from digline.store.approvals import Promotion

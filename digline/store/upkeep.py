@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
-from digline.core.document.codec import to_json
+from digline.core.document.json_text import to_json
 from digline.core.document.parts import Record
 from digline.store.files import make_private, read_record, write_file
 from digline.store.layout import PlainArea

@@ -15,8 +15,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from digline.core import CaseResult, Refusal, project
-from digline.core.document.codec import run_from_json, run_to_bytes, skim
+from digline.core.document.codec import run_from_json, run_to_bytes
 from digline.core.document.parts import CaseNote
+from digline.core.document.skimming import skim
 from digline.core.perimeter.erased_cases import erase_cases, erased_token
 from digline.core.perimeter.mentions import Mentions
 from digline.host.privacy.erasure import erase_person

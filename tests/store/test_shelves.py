@@ -67,7 +67,7 @@ def test_a_shelf_that_is_deleted_or_damaged_under_an_open_report_is_made_again(s
 def test_an_erasure_reaches_the_shelves(site, large, cli):
     large()
     owner, case = site.person("owner"), f"/cases/{case_token(site)}"
-    assert marked("case") in read(owner, site, case)[0] and len(SHELVES.files(site.stored)) == 2
+    assert marked("case") in read(owner, site, case)[0] and len(SHELVES.files(site.stored)) == 4
 
     cli("erase", "--case", marked("case"), "--yes")
     assert SHELVES.files(site.stored) == []

@@ -9,7 +9,8 @@ import click
 from digline.cli import options
 from digline.cli.terminal import Terminal
 from digline.core.ceilings import DOCUMENT
-from digline.core.document.codec import run_to_bytes, to_json
+from digline.core.document.codec import run_to_bytes
+from digline.core.document.json_text import to_json
 from digline.core.events import Projected
 from digline.core.phrases import say
 from digline.host.activity import at_terminal

@@ -37,3 +37,8 @@ def indented(text: bytes) -> bytes:
     text = _EXPONENT.sub(lambda found: b"e%+03d" % int(found[1]), text)
     text = _TINY.sub(lambda found: b"%r" % float(found[0]), text)
     return text + b"\n"
+
+
+def to_json(record: Any) -> bytes:
+    """Sorted keys, two spaces and a final newline: the layout of every JSON file in a store."""
+    return indented(exact_line(record))

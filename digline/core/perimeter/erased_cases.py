@@ -9,11 +9,11 @@ from msgspec import structs
 
 from digline.core.aggregates import grouped_name, split_grouped_name
 from digline.core.document.classification import TOKEN_PATTERN, crossing_metadata
-from digline.core.document.codec import Skimmed
 from digline.core.document.json_text import quick_line
 from digline.core.document.parts import REDACTED, WITHHELD_RESPONSE, RecordedResponse
 from digline.core.document.run import Run
 from digline.core.document.schema import CaseRecord, VerdictRecord
+from digline.core.document.skimming import Skimmed
 from digline.core.perimeter.mentions import ERASED, Mentions
 from digline.core.verdicts import MISNAMED, Verdict
 

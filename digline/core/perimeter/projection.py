@@ -8,7 +8,6 @@ from typing import Literal, Protocol
 
 from digline.core.aggregates import grouped_name, split_grouped_name
 from digline.core.document.classification import crossing_metadata, is_version
-from digline.core.document.codec import Skimmed
 from digline.core.document.parts import (
     REDACTED,
     WITHHELD_RESPONSE,
@@ -17,6 +16,7 @@ from digline.core.document.parts import (
     SystemConfig,
 )
 from digline.core.document.run import CaseResult, Run, new_case
+from digline.core.document.skimming import Skimmed
 from digline.core.memo import once_each
 from digline.core.perimeter.redaction import NOTHING_EXTRA, withhold_setup
 from digline.core.phrases import say

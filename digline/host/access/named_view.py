@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import TypeVar
 
 from digline.core.document.run import Run
 from digline.core.events import Disposition
@@ -25,7 +27,7 @@ from digline.host.runs.lookup import key_to_gate
 from digline.host.runs.reports import FieldEdit, field_edits
 from digline.host.runs.run_filter import run_infos
 from digline.host.runs.run_list import Listing, RunSeries, case_history, measure_history
-from digline.host.runs.shelved_reports import ApprovedCases
+from digline.host.runs.shelved_reports import ApprovedCases, RetrievedPassages
 from digline.report.pages.run_pair import RunPair
 from digline.report.pages.run_report import RunReport
 from digline.store.approvals import Approval as Approval
@@ -38,13 +40,15 @@ from digline.store.index.summaries import RunSummary, Summaries
 from digline.store.layout import StoredSuite
 from digline.store.name_table.tokens import minting, resolving
 from digline.store.outbox import Outbox
-from digline.store.passages import Passages, passages_of
+from digline.store.passages import PASSAGES, Passages
 from digline.store.refused_runs import RefusedRun, refused_runs
 from digline.store.requests.worker_state import Served, read_served
 from digline.store.reviews import Review, reviews_of
 from digline.store.run_info import RunInfo
 from digline.store.runs import RUNS, read_run, run_file
 from digline.store.trials import Acceptance
+
+Shelved = TypeVar("Shelved", ApprovedCases, RetrievedPassages)
 
 
 class NamedView(SuiteView):
@@ -151,19 +155,11 @@ class NamedView(SuiteView):
 
     def approved_cases(self, baseline: Run) -> ApprovedCases | None:
         """None if the baseline's run is not in the store."""
-
-        def make() -> tuple[ApprovedCases, int]:
-            cases = ApprovedCases(self._stored, baseline.key)
-            return cases, cases.shelf.in_memory
-
-        if not (file := RUNS.file(self._stored, baseline.key)).exists():
-            return None
-        with self._reading():
-            return cached_with_weight((self._stored, "approved", baseline.key), [file], make)
+        return self._shelved(ApprovedCases, RUNS.file(self._stored, baseline.key), baseline.key)
 
     def passages(self, key: str, case_id: str) -> Passages:
-        with self._reading():
-            return passages_of(self._stored, key, case_id)
+        found = self._shelved(RetrievedPassages, PASSAGES.file(self._stored, key), key)
+        return found.get(case_id) if found else ()
 
     def reviews(self, report: RunReport, case_id: str) -> list[Review]:
         with self._reading():
@@ -185,6 +181,14 @@ class NamedView(SuiteView):
 
     def resolve(self, text: str) -> Resolution:
         return resolve(self._stored, text, self._actor)
+
+    def _shelved(self, kind: type[Shelved], file: Path, key: str) -> Shelved | None:
+        def make() -> tuple[Shelved, int]:
+            opened = kind(self._stored, key)
+            return opened, opened.shelf.in_memory
+
+        with self._reading():
+            return cached_with_weight((self._stored, kind, key), [file], make) if file.exists() else None
 
     def _check_names(self, names: Sequence[str]) -> Mapping[str, str]:
         return {name: name for name in names}

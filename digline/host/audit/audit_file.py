@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from digline.core.ceilings import MEGABYTE
-from digline.core.document.codec import to_json
+from digline.core.document.json_text import to_json
 from digline.core.document.parts import Record
 from digline.core.events import AuditFileMade
 from digline.core.phrases import Phrase, say

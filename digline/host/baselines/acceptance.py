@@ -40,7 +40,9 @@ def accept_trial(
         if standing and (standing.by, standing.reason) == (by, reason):  # a form that was sent twice
             return
         given = tuple(consents_needed(stored, judgement.headline))
-        acceptance = Acceptance(1, _promotion(baseline), by, timestamp(), reason, given)
+        acceptance = Acceptance(
+            1, Promotion(baseline.key, baseline.promoted_at), by, timestamp(), reason, given
+        )
         event = TrialAccepted(suite=stored.name, run=key, against=against, reason=reason)
         with ActivityLog(stored.root, stored.tenant).recording(event, by=by, at=acceptance.at):
             write_acceptance(stored, key, acceptance)
@@ -51,7 +53,7 @@ def acceptance_in_force(
 ) -> Acceptance | None:
     """It lapses with its baseline, or if a new policy asks for a tick that was not given."""
     found = read_acceptance(stored, key)
-    if found is None or baseline is None or found.against != _promotion(baseline):
+    if found is None or baseline is None or found.against != Promotion(baseline.key, baseline.promoted_at):
         return None
     return found if set(consents_needed(stored, headline)) <= set(found.consents) else None
 
@@ -67,7 +69,3 @@ def promote_if_accepted(stored: StoredSuite, key: str, trial: str) -> None:
             approve(
                 stored, key, replacing=replacing, consents=found.consents, by=found.by, reason=found.reason
             )
-
-
-def _promotion(baseline: Run | RunSummary) -> Promotion:
-    return Promotion(baseline.key, baseline.promoted_at)

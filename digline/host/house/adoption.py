@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from digline.core.document.codec import to_json
+from digline.core.document.json_text import to_json
 from digline.core.document.run import Run
 from digline.core.gate.policy import Policy
 from digline.core.gate.run_facts import RunFacts

@@ -26,6 +26,7 @@ from digline.store.baselines import baseline_lost, judgement_files, read_baselin
 from digline.store.case_notes import CASE_NOTES
 from digline.store.layout import StoredSuite
 from digline.store.name_table.tokens import minting
+from digline.store.passages import PASSAGES, Passages, read_passages
 from digline.store.runs import RUNS, read_run
 from digline.store.shelves import Shelf, Values, shelf_of
 from digline.store.standards import Standard
@@ -127,6 +128,20 @@ class ApprovedCases:
 
     def answers(self, case_ids: Sequence[str]) -> Iterator[Sequence[RecordedResponse]]:
         return (each.responses if each else () for each in self.shelf.each(_names(case_ids), _Answered))
+
+
+class RetrievedPassages:
+    def __init__(self, stored: StoredSuite, key: str) -> None:
+        self.shelf = shelf_of(
+            stored, ("passages", key), [PASSAGES.file(stored, key)], partial(_passages_of, stored, key)
+        )
+
+    def get(self, case_id: str) -> Passages:
+        return self.shelf.get(f"case {case_id}", list[list[str]]) or ()
+
+
+def _passages_of(stored: StoredSuite, key: str) -> Values:
+    return ((f"case {case_id}", _encode(each)) for case_id, each in read_passages(stored, key).items())
 
 
 def _cases_of(stored: StoredSuite, key: str) -> Values:

@@ -13,7 +13,7 @@ from typing import IO, Literal
 import msgspec
 
 from digline.core.ceilings import MEGABYTE
-from digline.core.document.codec import to_json
+from digline.core.document.json_text import to_json
 from digline.core.document.parts import Record
 from digline.core.phrases import say
 from digline.core.refusals import Refusal, Unreadable

@@ -6,7 +6,7 @@ from typing import Any, Final
 
 import msgspec
 
-from digline.core.document.codec import to_json_line
+from digline.core.document.json_text import exact_line
 from digline.core.document.schema import CaseRecord
 from digline.core.perimeter.erased_cases import erase_case
 from digline.store.files import read_file, remove_file, unreadable, write_file
@@ -63,7 +63,7 @@ def _erased(line: bytes, entry: dict[str, Any], case: CaseRecord | None, erasure
         return line
     erased = erase_case(case, erasure.markers[case.case_id])
     # The `digline` package on PyPI also keeps the words of an error beside the case.
-    return to_json_line(entry | {"case": erased} | ({"cause": ""} if "cause" in entry else {}))
+    return exact_line(entry | {"case": erased} | ({"cause": ""} if "cause" in entry else {}))
 
 
 def _key_of(file_name: str) -> str:

@@ -9,8 +9,8 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from digline.core.document.codec import case_from_record, to_json_line
-from digline.core.document.json_text import quick_line
+from digline.core.document.codec import case_from_record
+from digline.core.document.json_text import exact_line, quick_line
 from digline.core.document.parts import CallTotals, Record
 from digline.core.document.run import CaseResult, case_record
 from digline.core.document.schema import CaseRecord
@@ -99,7 +99,7 @@ class Journal:
         """The file is written anew: in today's version, and without the line that the kill cut short."""
         self.header, self.done = replace(self.header, journal_version=JOURNAL_VERSION, total=total), done
         entries = (read_file(self._path) or b"").split(b"\n")[1:-1]
-        lines = [to_json_line(self.header), *entries, to_json_line(_Entry(resumed_at=moment, done=done))]
+        lines = [exact_line(self.header), *entries, exact_line(_Entry(resumed_at=moment, done=done))]
         write_file(self._path, b"\n".join(lines) + b"\n")
         self.resumed_at += (moment,)
 
@@ -132,7 +132,7 @@ def holding(suite: StoredSuite, key: str) -> Iterator[None]:
 
 
 def begin(suite: StoredSuite, header: Header) -> Journal:
-    JOURNALS.write(suite, to_json_line(header) + b"\n", header.key)
+    JOURNALS.write(suite, exact_line(header) + b"\n", header.key)
     return Journal(JOURNALS.file(suite, header.key), header, [])
 
 

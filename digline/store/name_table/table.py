@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
-from digline.core.document.codec import to_json
+from digline.core.document.json_text import to_json
 from digline.core.document.parts import Record
 from digline.core.phrases import say
 from digline.core.refusals import Unreadable

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal
 
-from digline.core.document.codec import to_json
+from digline.core.document.json_text import to_json
 from digline.core.document.parts import Record
 from digline.store.files import remove_file
 from digline.store.holdings import Erasure, HeldCase, Holding

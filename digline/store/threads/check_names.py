@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping
 from typing import Literal
 
-from digline.core.document.codec import to_json
+from digline.core.document.json_text import to_json
 from digline.core.document.parts import Record
 from digline.store.holdings import Erasure, HeldText, Holding, Name
 from digline.store.layout import PersonalArea, StoredSuite

@@ -10,9 +10,9 @@ import pytest
 
 from digline.core import Refusal, Score, run_from_json, run_to_json
 from digline.core.comparison.diff import diff
-from digline.core.document import codec
 from digline.core.document.json_text import quick_line
 from digline.core.document.schema import VerdictRecord
+from digline.core.document.stored_verdicts import verdict_from_json, verdict_from_record
 from digline.core.gate.facts import facts
 from digline.core.gate.judgement import Judgement
 from digline.core.perimeter.projection import project
@@ -131,7 +131,7 @@ def test_the_quick_way_to_read_a_verdict_gives_what_the_constructors_give():
 
         quick, checked = (
             unless_refused(partial(read, given), [])
-            for read, given in ((codec._opened, quick_line(record)), (codec._verdict, record))
+            for read, given in ((verdict_from_json, quick_line(record)), (verdict_from_record, record))
         )
         assert repr(quick) == repr(checked)
         outcomes[quick is None] += 1

@@ -1,0 +1,49 @@
+"""Reading a run's text without building its verdicts."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+import msgspec
+from msgspec import structs
+
+from digline.core.document.codec import refusing_damage, run_from_json, run_from_record, without_bom
+from digline.core.document.json_text import indented, quick_line
+from digline.core.document.run import Run, run_record
+from digline.core.document.schema import SCHEMA_VERSION, CaseRecord, RunRecord, VerdictRecord
+
+
+class _SkimmedVerdict(VerdictRecord, frozen=True):
+    metadata: msgspec.Raw  # type: ignore[assignment]
+
+
+class _SkimmedCase(CaseRecord, frozen=True):
+    verdicts: tuple[_SkimmedVerdict, ...]
+
+
+class _SkimmedRun(RunRecord, frozen=True):
+    results: tuple[_SkimmedCase, ...]
+
+
+class Skimmed(NamedTuple):
+    """A document for finding and erasing text, which is several times quicker to read than a run.
+
+    `head` has no cases. `cases` are as stored, with the metadata of each verdict left as JSON.
+    """
+
+    head: Run
+    cases: Sequence[CaseRecord]
+
+    def to_bytes(self) -> bytes:
+        return indented(quick_line(structs.replace(run_record(self.head), results=self.cases)))
+
+
+def skim(payload: bytes) -> Skimmed:
+    with refusing_damage():
+        with suppress(msgspec.ValidationError):
+            record = msgspec.json.decode(without_bom(payload), type=_SkimmedRun)
+            if record.schema_version == SCHEMA_VERSION:
+                return Skimmed(run_from_record(record, ()), record.results)
+        run = run_from_json(payload)
+        return Skimmed(replace(run, results=()), run_record(run).results)
