@@ -18,11 +18,11 @@ from digline.core.roles import SEE_NAMES
 from digline.host.access.admission import not_allowed
 from digline.host.accounts.api_tokens import valid_token
 from digline.host.activity import Actor
-from digline.server.audit import Logs, Shows, record_shown
+from digline.server.double_clicks import answered_once
 from digline.server.errors import Unauthorised, failure_page, failure_reply
 from digline.server.forms import FileLimit, read_body, read_form, read_strangers_form
 from digline.server.kept_forms import keep_form, kept_form, note_sent, was_sent
-from digline.server.repeats import answered_once
+from digline.server.readings import Logs, Shows, record_shown
 from digline.server.request_context import RequestContext
 from digline.server.rights import Rights
 from digline.server.settings import Settings

@@ -20,6 +20,7 @@ View = Callable[[RequestContext, T], Response]
 class _Page(NamedTuple):
     response: Response
     csrf_token: str
+    shown_run: str
 
 
 def recent_pages() -> WhileUnchanged[_Page]:
@@ -36,7 +37,9 @@ def remembered(view: View[T]) -> View[T]:
         given = handed if isinstance(handed, list) else [handed]
         suites = tuple((suite.tenant, suite.name, suite.counts_only) for suite in given)
         name = (context.here, context.locale, context.is_in_place, repr(context.account), suites)
-        made, token = pages.get(name, lambda: _Page(view(context, handed), context.csrf_token))
+        made, token, context.shown_run = pages.get(
+            name, lambda: _Page(view(context, handed), context.csrf_token, context.shown_run)
+        )
         if "location" in made.headers:
             return context.redirect(made.headers["location"])
         return context.html(

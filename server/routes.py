@@ -1,10 +1,10 @@
 """Every route: its name for `url_for`, its address, its view, who may use it, and what it logs."""
 
 from digline.core.events import Downloaded, Page, Projected, Read
-from digline.server.audit import Shows
 from digline.server.dispatch import DeclaredRoute as Route
 from digline.server.errors import API
 from digline.server.forms import FILE_OF_CASES, TEXT_TO_RESOLVE
+from digline.server.readings import Shows
 from digline.server.recent_pages import remembered
 from digline.server.rights import (
     ANY_ROLE,

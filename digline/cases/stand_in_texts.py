@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, cast
 from digline.cases.cells import text_of_value, value_like
 from digline.cases.stored_form import case_from_text, case_to_json
 from digline.core.cases import LIST_FIELDS, Case
+from digline.core.validation import storable
 
 _LISTS = (*LIST_FIELDS, "context")
 
@@ -27,7 +28,7 @@ def to_stand_in(case: Case) -> str:
     """Only what its form has."""
     fields = case_to_json(case)
     kept = {name: fields[name] for name in ("vars", "expected", *_LISTS, "label") if name in fields}
-    return json.dumps(kept, ensure_ascii=False).encode(errors="backslashreplace").decode()
+    return storable(json.dumps(kept, ensure_ascii=False))
 
 
 def to_case(stand_in: str, own_id: str, token: str) -> Case:

@@ -7,6 +7,7 @@ from typing import Any
 from digline.cases.records import with_messages
 from digline.core.cases import Calibration, Case, Variables
 from digline.core.identity import canonical
+from digline.core.validation import storable
 
 
 def case_to_json(case: Case) -> dict[str, Any]:
@@ -21,7 +22,7 @@ def case_to_json(case: Case) -> dict[str, Any]:
 
 def case_to_text(case: Case) -> str:
     """Half of a surrogate pair is escaped, as JSON allows."""
-    return json.dumps(case_to_json(case), ensure_ascii=False).encode(errors="backslashreplace").decode()
+    return storable(json.dumps(case_to_json(case), ensure_ascii=False))
 
 
 def case_from_text(text: str) -> Case:

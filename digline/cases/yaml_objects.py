@@ -9,6 +9,7 @@ from typing import Any
 import yaml
 
 from digline.cases.records import Record, at_line, no_list, written_twice
+from digline.core.cases import LIST_FIELDS
 from digline.core.ceilings import ALIASES, DEEPEST, require_shallow, too_deep
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
@@ -103,7 +104,7 @@ class _Reader:
 
 def _typed(values: dict[str, Any]) -> dict[str, Any]:
     """The few fields that cannot be text."""
-    for name in ("vars", "metadata", "calibration", "label", "group"):
+    for name in ("vars", "metadata", "calibration", "label", "group", "context", *LIST_FIELDS):
         if values.get(name) in _UNSET:
             del values[name]
     if isinstance(calibration := values.get("calibration"), dict):

@@ -16,10 +16,12 @@ from digline.host.suites.checkout import SuiteOptions
 from digline.report.language import LANGUAGES
 from digline.store.areas import suites_in
 from digline.store.erasure_intent import suites_being_erased
+from digline.store.files import store_root
 from digline.store.layout import tenants_in
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
+EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
 FILE = click.Path(dir_okay=False, path_type=Path)
 LOCALE = click.Choice(list(LANGUAGES))
@@ -65,8 +67,7 @@ def in_store(command: Callable[..., Any]) -> Callable[..., Any]:
     )
     @wraps(command)
     def with_folders(root: Path, store: Path | None, **others: Any) -> Any:
-        store = (store or root).resolve()
-        store = store.parent if store.name == ".digline" else store
+        store = store_root(store or root)
         if suites_being_erased(store):
             from digline.store.erasure.eraser import finish_erasures
 

@@ -65,6 +65,10 @@ def canonical_json(value: object) -> str:
     return json.dumps(canonical(value, exact=True), sort_keys=True, separators=(",", ":"), ensure_ascii=False)
 
 
+def as_text(value: object) -> str:
+    return value if isinstance(value, str) else canonical_json(value)
+
+
 def digest(data: object) -> str:
     text = json.dumps(data, sort_keys=True, separators=(",", ":"))
     return hashlib.sha256(text.encode()).hexdigest()[:16]

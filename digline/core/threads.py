@@ -7,6 +7,7 @@ import msgspec
 from digline.core.document.parts import Record
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
+from digline.core.validation import storable
 
 LONGEST_TEXT = 4000
 MOST_IN_A_THREAD = 200  # from each side
@@ -64,4 +65,4 @@ def require_message(typed: str) -> str:
             say("The message has {n} characters, and the limit is {most}.", n=len(text), most=LONGEST_TEXT),
             say("Shorten the text, and send it again."),
         )
-    return text.encode(errors="backslashreplace").decode()
+    return storable(text)

@@ -35,6 +35,11 @@ def has_lone_surrogate(text: str) -> bool:
     return not text.isascii() and _LONE_SURROGATE.search(text) is not None
 
 
+def storable(text: str) -> str:
+    """Neither SQLite nor UTF-8 takes half of a surrogate pair, so it is spelt out."""
+    return text.encode(errors="backslashreplace").decode()
+
+
 def require_segment(field: str, name: str) -> str:
     if not is_segment(name):
         fix = say("It names a folder: use up to 100 characters, with no slash and no leading dot.")

@@ -16,6 +16,7 @@ import msgspec
 from digline.core.document.classification import is_run_key
 from digline.core.phrases import Phrase, say
 from digline.core.refusals import Refusal, Unreadable
+from digline.core.validation import storable
 from digline.mcp.handlers import Handlers, ServerOptions
 from digline.report.json_output import Json
 
@@ -63,7 +64,7 @@ def in_words(refusal: Refusal, served: ServerOptions) -> str:
     cause = "" if served.projected or isinstance(refusal, Unreadable) else refusal.cause
     parts = [refusal.message, cause, refusal.fix]
     text = " ".join(served.words.spell(_blanked(p) if served.projected else p) for p in parts if p)
-    return text.encode(errors="backslashreplace").decode()
+    return storable(text)
 
 
 def _blanked(value: object) -> object:

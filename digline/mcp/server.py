@@ -21,7 +21,7 @@ _INSTRUCTIONS = (
     "digline tells whether a change made an LLM application worse. After a change, call run, then compare. "
     "exit_code is 0 for not worse, 1 for worse, and 2 when something could not be judged, which is no pass. "
     "Tell the person about any cautions. "
-    "Only a person can approve a new baseline. Handlers and reasons are withheld."
+    "Only a person can approve a new baseline. Answers and reasons are withheld."
 )
 _NAMELESS = " Cases, checks and settings appear as tokens, which only the owner of the data can resolve."
 

@@ -18,7 +18,7 @@ from digline.report.gate.checklist import Row, rows
 from digline.report.gate.summary import GateSummary
 from digline.report.language import language
 from digline.report.visible import visible
-from digline.store.files import STORE_FOLDER
+from digline.store.files import store_root
 
 _SUMMARY = "digline"
 
@@ -69,12 +69,10 @@ class SuiteGate(pytest.Collector):
 
     def _decide(self) -> Judgement:
         root = Path(self._setting("root") or ".").resolve()
-        store = Path(self._setting("store") or os.environ.get("DIGLINE_STORE") or root).resolve()
+        store = store_root(Path(self._setting("store") or os.environ.get("DIGLINE_STORE") or root))
         overrides = Overrides(*map(self._setting, ("gate", "false-alarms", "may-lose")))
         try:
-            workspace = open_workspace(
-                SuiteOptions(root, store.parent if store.name == STORE_FOLDER else store, self.name)
-            )
+            workspace = open_workspace(SuiteOptions(root, store, self.name))
             return gate_judgement(workspace, self._setting("run") or LATEST, overrides)
         finally:
             ImportScope.fresh()  # the other tests import the application in their own way

@@ -13,7 +13,7 @@ import msgspec
 from digline.cases import stand_in_texts
 from digline.core.aggregates import split_grouped_name
 from digline.core.comparison.deltas import Comparison
-from digline.core.comparison.rules import rule_change
+from digline.core.comparison.rule_wording import rule_change
 from digline.core.document.run import Run
 from digline.core.gate.headline import headline
 from digline.core.gate.judgement import Judgement

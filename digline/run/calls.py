@@ -11,7 +11,7 @@ from digline.core.ceilings import DEEPEST
 from digline.core.outputs import output_kind
 from digline.core.usage import Usage
 from digline.core.validation import is_number, require_positive
-from digline.run.threads import within
+from digline.run.concurrency import with_timeout
 
 if TYPE_CHECKING:
     from digline.run.event_loop import EventLoop
@@ -32,7 +32,9 @@ class Caller(ExitStack):
         self._starting = threading.Lock()
 
     def __call__(self, case: Case) -> object:
-        answer = self._target(case) if self._timeout is None else within(self._timeout, self._target, case)
+        answer = (
+            self._target(case) if self._timeout is None else with_timeout(self._timeout, self._target, case)
+        )
         return answer if isinstance(answer, Response) else self.settle(answer, self._timeout)
 
     def settle(self, result: object, timeout: float | None = None) -> object:

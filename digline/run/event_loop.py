@@ -5,7 +5,7 @@ from collections.abc import Awaitable
 from concurrent.futures import Future
 from threading import Thread
 
-from digline.run.threads import late
+from digline.run.concurrency import late
 
 _STOP_TIMEOUT_S = 1.0
 

@@ -22,9 +22,9 @@ from digline.run.case_results import (
     failed_case,
     judge_case,
 )
+from digline.run.concurrency import side_by_side
 from digline.run.suite import Suite
 from digline.run.system_under_test import Files, judge_config, priced, read_files, target_config
-from digline.run.threads import side_by_side
 from digline.run.totals import NO_CALLS, run_usage, spent_on
 from digline.version import VERSION
 

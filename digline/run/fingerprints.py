@@ -10,6 +10,7 @@ import msgspec
 from digline.core.cases import Case
 from digline.core.comparison.edits import Fingerprints, RuleFingerprint
 from digline.core.identity import canonical, canonical_json, digest
+from digline.core.validation import storable
 from digline.run.source_digest import code_digest
 from digline.run.suite import Suite
 
@@ -83,7 +84,7 @@ def _settings(rule: Any, prefix: str = "") -> Iterator[tuple[str, str]]:
         if field.name == "inner":
             yield from _settings(value, f"{prefix}inner.")
         elif value is not None and field.name != "name" and (prefix or field.name not in _LIMITS):
-            text = canonical_json(value).encode(errors="backslashreplace").decode()
+            text = storable(canonical_json(value))
             # The digest keeps two long texts apart when only their ends differ.
             cut = f"{text[:_LONGEST_SETTING]}… ({digest(text)[:6]})"
             yield prefix + field.name, text if len(text) <= _LONGEST_SETTING else cut

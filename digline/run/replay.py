@@ -12,10 +12,10 @@ from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.core.validation import require_count
 from digline.run.case_results import calibration_answers, case_result, default_mapper, failed_case
+from digline.run.concurrency import side_by_side
 from digline.run.execution import Finished, assemble, judged, usage_of
 from digline.run.responses import restore
 from digline.run.suite import Suite
-from digline.run.threads import side_by_side
 
 
 def rejudge(

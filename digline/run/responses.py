@@ -8,7 +8,7 @@ import msgspec
 
 from digline.core.cases import Response
 from digline.core.document.parts import RecordedResponse, RecordedToolCall
-from digline.core.identity import canonical, canonical_json
+from digline.core.identity import as_text, canonical
 from digline.core.outputs import Message, Output, output_kind
 from digline.core.usage import Usage
 from digline.run.totals import tokens_of
@@ -49,10 +49,6 @@ def restore(recorded: RecordedResponse) -> Response | None:
         metadata["tool_calls"] = [msgspec.structs.asdict(call) for call in recorded.tool_calls]
     usage = Usage(*msgspec.structs.astuple(recorded.usage)) if recorded.usage else None
     return Response(output, recorded.input, recorded.cost_usd, recorded.latency_ms, usage, metadata)
-
-
-def as_text(value: object) -> str:
-    return value if isinstance(value, str) else canonical_json(value)
 
 
 def _record_call(call: object) -> RecordedToolCall:

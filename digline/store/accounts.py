@@ -15,7 +15,8 @@ from pathlib import Path
 from digline.core.phrases import say
 from digline.core.refusals import Conflict
 from digline.core.roles import Role, TokenRight
-from digline.store.database import database, storable
+from digline.core.validation import storable
+from digline.store.database import database
 from digline.store.layout import PlainArea
 
 SESSION_SECONDS = 8 * 3600

@@ -20,8 +20,8 @@ from msgspec import structs
 from digline.core.document.parts import Record
 from digline.core.events import Erased, Event, Failed, stored_event
 from digline.core.refusals import Refusal
-from digline.core.validation import require_segment
-from digline.store.database import compact, database, storable
+from digline.core.validation import require_segment, storable
+from digline.store.database import compact, database
 from digline.store.files import unreadable
 from digline.store.holdings import Erasure, HeldText, Holding
 from digline.store.layout import PersonalArea, StoredSuite

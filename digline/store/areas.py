@@ -13,7 +13,7 @@ from digline.store.files import STORE_FOLDER
 from digline.store.holdings import Name
 from digline.store.index import INDEX
 from digline.store.journal import JOURNALS, PEER_JOURNALS
-from digline.store.layout import Area, CacheArea, PersonalArea, StoredSuite
+from digline.store.layout import Area, CacheArea, PersonalArea, StoredSuite, tenants_in
 from digline.store.locks import LOCKS
 from digline.store.name_table import NAME_TABLE, NAME_TABLE_ID
 from digline.store.outbox import OUTBOX
@@ -100,6 +100,10 @@ def suites_in(root: Path, tenant: str) -> list[StoredSuite]:
     areas = (RUNS, JOURNALS, BASELINES, REFUSED_RUNS, STORED_CASES, SERVED, REQUESTS)
     names = {name for area in areas for name in area.suite_names(root, tenant)}
     return [StoredSuite(root, tenant, name) for name in sorted(names)]
+
+
+def all_suites(root: Path) -> list[StoredSuite]:
+    return [suite for tenant in tenants_in(root) for suite in suites_in(root, tenant)]
 
 
 def area_of(root: Path, file: Path) -> Area | None:

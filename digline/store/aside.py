@@ -10,6 +10,7 @@ import pickle
 import subprocess
 import sys
 import threading
+import traceback
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -61,6 +62,8 @@ def main() -> None:
         result = pickle.load(sys.stdin.buffer)()
     except Refusal as refusal:
         result = refusal
+    except Exception as error:  # its place and not its message, which may quote a name
+        sys.exit(f"{type(error).__name__} in\n{''.join(traceback.format_tb(error.__traceback__))}")
     pickle.dump(result, sys.stdout.buffer)
     sys.stdout.flush()
     os._exit(0)  # freeing each object would take a tenth as long again

@@ -14,8 +14,8 @@ from digline.core.ceilings import CASES
 from digline.core.events import CasesChanged
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
+from digline.core.validation import storable
 from digline.store.activity_log import ActivityLog
-from digline.store.database import storable
 from digline.store.erasure.guards import writing_run
 from digline.store.layout import StoredSuite
 from digline.store.name_table.erased_ids import ErasedCases

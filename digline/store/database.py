@@ -68,11 +68,6 @@ def compact(db: sqlite3.Connection) -> None:
     db.execute("VACUUM")
 
 
-def storable(text: str) -> str:
-    """SQLite takes no half of a surrogate pair, so it is spelt out, as in the store's JSON."""
-    return text.encode(errors="backslashreplace").decode()
-
-
 def _version(db: sqlite3.Connection) -> int:
     return int(db.execute("PRAGMA user_version").fetchone()[0])
 

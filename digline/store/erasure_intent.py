@@ -1,12 +1,16 @@
 """An erasure that has begun. Its intent is written first and removed last."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Literal
 
 from digline.core.document.json_text import to_json
 from digline.core.document.parts import Record
 from digline.core.perimeter.mentions import ChosenMentions
+from digline.core.phrases import say
+from digline.core.refusals import Conflict
 from digline.core.validation import is_segment
 from digline.store.files import STORE_FOLDER, remove_file
 from digline.store.holdings import Erasure, Holding
@@ -60,3 +64,32 @@ def suites_being_erased(root: Path) -> list[StoredSuite]:
     intents = (root / STORE_FOLDER).glob(ERASURE_INTENT.path.format(tenant="*", suite="*"))
     places = [(path.parts[-3], path.stem) for path in intents]
     return [StoredSuite(root, *place) for place in places if all(map(is_segment, place))]
+
+
+def last_erasure(suite: StoredSuite) -> int:
+    """It changes with each erasure in the tenant."""
+    try:
+        return ERASURE_INTENT.folder(suite).stat().st_mtime_ns
+    except OSError:
+        return 0
+
+
+_readings: ContextVar[tuple[tuple[StoredSuite, int], ...]] = ContextVar("readings", default=())
+
+
+@contextmanager
+def undisturbed(suite: StoredSuite) -> Iterator[None]:
+    """Refuses at its end if an erasure came meanwhile."""
+    token = _readings.set((*_readings.get(), (suite, last_erasure(suite))))
+    try:
+        yield
+        require_undisturbed(suite)
+    finally:
+        _readings.reset(token)
+
+
+def require_undisturbed(suite: StoredSuite) -> None:
+    """The same sooner, before anything that was read is written down."""
+    for each, before in _readings.get():
+        if each == suite and (ERASURE_INTENT.file(suite).exists() or last_erasure(suite) != before):
+            raise Conflict(say("A case was being erased while this was read."), say("Try again."))

@@ -49,6 +49,11 @@ def unwritable(path: Path, cause: str, *, full: bool) -> Refusal:
     )
 
 
+def store_root(named: Path) -> Path:
+    """The folder that holds `.digline/`, whichever of the two was named."""
+    return found.parent if (found := named.resolve()).name == STORE_FOLDER else found
+
+
 def make_folder(folder: Path) -> None:
     """Open to the owner alone, or also to the group if `.digline` is."""
     if folder.is_dir():

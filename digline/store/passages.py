@@ -6,7 +6,7 @@ from typing import Literal
 import msgspec
 
 from digline.core.document.parts import Record
-from digline.store.database import storable
+from digline.core.validation import storable
 from digline.store.files import append_to, read_file, unreadable
 from digline.store.holdings import Erasure, HeldCase, Holding
 from digline.store.layout import PersonalArea, StoredSuite

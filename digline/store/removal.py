@@ -58,6 +58,7 @@ def delete_run(suite: StoredSuite, key: str, *, at: str, by: str) -> list[str]:
             doomed += [other for other, origin in origins.items() if origin == source and other not in doomed]
         event = Deleted(suite=suite.name, run=key, copies=tuple(doomed[1:]))
         with ActivityLog(suite.root, suite.tenant).recording(event, by=by, at=at):
+            drop_caches(suite)  # also first: after a kill, a second attempt may find nothing to do
             for each in reversed(doomed):  # copies first, so that a second attempt still finds them
                 remove_run(suite, each)
             drop_caches(suite)
@@ -90,6 +91,7 @@ def prune(
                 suite=suite.name, deleted=tuple(plan.deleted), stripped=tuple(plan.stripped), names=plan.names
             )
             with ActivityLog(suite.root, suite.tenant).recording(event, by=by, at=at):
+                drop_caches(suite)  # also first, as above
                 _carry_out(suite, plan)
                 remove_names(suite, unused)
                 drop_caches(suite)

@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager
 from typing import NamedTuple
 
-from digline.store.database import compact, database, database_or_empty, storable
+from digline.core.validation import storable
+from digline.store.database import compact, database, database_or_empty
 from digline.store.holdings import Erasure, HeldCase, HeldText, Holding, Name
 from digline.store.layout import PersonalArea, StoredSuite
 
@@ -70,12 +71,12 @@ class Agreement(NamedTuple):
 
 class _Reviews(PersonalArea):
     def holdings(self, suite: StoredSuite) -> Iterator[Holding]:
-        with _reading(suite) as db:
+        with _if_any(suite) as db:
             for case_id, remark in db.execute("SELECT case_id, remark FROM reviews"):
                 yield from (HeldCase(case_id), HeldText("reason", remark))
 
     def erase(self, suite: StoredSuite, erasure: Erasure) -> None:
-        with _reading(suite) as db:
+        with _if_any(suite) as db:
             db.execute("BEGIN IMMEDIATE")
             db.executemany(
                 "DELETE FROM reviews WHERE case_id = ?", [(storable(id),) for id in erasure.tokens]
@@ -88,12 +89,12 @@ class _Reviews(PersonalArea):
 
     def names(self, suite: StoredSuite, leaving_out: Collection[str]) -> set[Name]:
         """The house is shown each check by its token."""
-        with _reading(suite) as db:
+        with _if_any(suite) as db:
             rows = db.execute("SELECT DISTINCT run, name FROM reviews JOIN checks ON review = number")
             return {("check", name) for run, name in rows if run not in leaving_out}
 
     def remove_run(self, suite: StoredSuite, key: str) -> None:
-        with _reading(suite) as db:
+        with _if_any(suite) as db:
             db.execute("DELETE FROM reviews WHERE run = ?", (storable(key),))
 
 
@@ -111,21 +112,21 @@ def add_review(suite: StoredSuite, review: Review, checks: Collection[CheckOnAns
 
 def all_reviews(suite: StoredSuite) -> list[Review]:
     """Oldest first."""
-    with _reading(suite) as db:
+    with _if_any(suite) as db:
         return [Review(*row) for row in db.execute(f"SELECT {_FIELDS} FROM reviews ORDER BY number")]
 
 
 def reviews_of(suite: StoredSuite, case_id: str) -> list[Review]:
     """Newest first."""
-    with _reading(suite) as db:
+    with _if_any(suite) as db:
         query = f"SELECT {_FIELDS} FROM reviews WHERE case_id = ? ORDER BY number DESC"
         return [Review(*row) for row in db.execute(query, (storable(case_id),))]
 
 
 def agreement(suite: StoredSuite) -> list[Agreement]:
-    with _reading(suite) as db:
+    with _if_any(suite) as db:
         return [Agreement(*row) for row in db.execute(_AGREEMENT)]
 
 
-def _reading(suite: StoredSuite) -> AbstractContextManager[sqlite3.Connection]:
+def _if_any(suite: StoredSuite) -> AbstractContextManager[sqlite3.Connection]:
     return database_or_empty(REVIEWS.file(suite), _MIGRATIONS)

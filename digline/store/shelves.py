@@ -21,8 +21,9 @@ import msgspec
 from digline.core.ceilings import MEGABYTE
 from digline.core.phrases import say
 from digline.core.refusals import Conflict, NotFound, Unreadable
+from digline.core.validation import storable
 from digline.store.aside import is_large, reading_aside, size_of
-from digline.store.database import database, database_or_empty, storable
+from digline.store.database import database, database_or_empty
 from digline.store.files import Unwritable, make_private, remove_file, unreadable
 from digline.store.index.cache import stamp
 from digline.store.layout import CacheArea, StoredSuite
@@ -58,11 +59,10 @@ class Shelf(ABC):
 
 def shelf_of(suite: StoredSuite, subject: object, files: Sequence[Path], make: Callable[[], Values]) -> Shelf:
     """`make` reads only `files`, and must be fit for pickle. `subject` tells one use from another."""
-    if is_large(files) and shutil.disk_usage(suite.root).free > _SPARE_ROOM + 2 * sum(map(size_of, files)):
-        with suppress(Unwritable):
-            (shelf := _OnDisk(suite, subject, files, make)).get(_WHOLE, bool)
-            return shelf
-    return _InMemory(dict(make()))
+    if not is_large(files):
+        return _InMemory(dict(make()))
+    (shelf := _OnDisk(suite, subject, files, make)).get(_WHOLE, bool)
+    return shelf
 
 
 class _InMemory(Shelf):
@@ -83,8 +83,12 @@ class _OnDisk(Shelf):
         self._stamps = list(map(stamp, files))
         name = hashlib.sha256(ascii((VERSION, subject, self._stamps)).encode()).hexdigest()[:32]
         self._path = SHELVES.file(suite, name)
+        self._held: _InMemory | None = None  # where the disk has no room
 
     def each(self, names: Sequence[str], shape: type[T]) -> Iterator[T | None]:
+        if self._held:
+            yield from self._held.each(names, shape)
+            return
         done = 0
         try:
             for value in self._read(names, shape):
@@ -95,10 +99,19 @@ class _OnDisk(Shelf):
             pass
         except Unreadable:
             remove_file(self._path)
-        if self._stamps != list(map(stamp, self._files)):
+        if names != [_WHOLE] and self._stamps != list(map(stamp, self._files)):
             raise Conflict(say("This run changed while it was read."), say("Try again."))
-        reading_aside(self._files, self._fill)
-        yield from self._read(names[done:], shape)
+        if not self._make_file():
+            self._held = _InMemory(dict(self._make()))
+            self.in_memory = self._held.in_memory
+        yield from (self._held.each if self._held else self._read)(names[done:], shape)
+
+    def _make_file(self) -> bool:
+        if shutil.disk_usage(self._suite.root).free > _SPARE_ROOM + 2 * sum(map(size_of, self._files)):
+            with suppress(Unwritable):
+                reading_aside(self._files, self._fill)
+                return True
+        return False
 
     def _read(self, names: Sequence[str], shape: type[T]) -> Iterator[T | None]:
         query, decode = "SELECT seal, CAST(value AS BLOB) FROM shelf WHERE name = ?", _decoder(shape).decode

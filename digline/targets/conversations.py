@@ -13,6 +13,8 @@ from digline.targets.retries import CallFailed
 
 TURN = "turn"
 
+_TOOL_KEYS = ("tools", "tool_calls")
+
 
 @dataclass(frozen=True, slots=True)
 class CaseAtTurn(Case):
@@ -58,7 +60,8 @@ def converse(turns: Sequence[str], ask: Callable[[str, Sequence[Message]], Respo
         None if None in costs else sum(filter(None, costs)),
         max((each.latency_ms for each in replies if each.latency_ms is not None), default=None),
         None if None in usages else _total(list(filter(None, usages))),
-        {**replies[-1].metadata, **_tools(replies)},
+        {key: value for key, value in replies[-1].metadata.items() if key not in _TOOL_KEYS}
+        | _tools(replies),
         list(dict.fromkeys(passage for each in replies for passage in each.context)),
     )
 
@@ -80,8 +83,9 @@ def _total(usages: Sequence[Usage]) -> Usage:
 
 
 def _tools(replies: Sequence[Response]) -> dict[str, list[object]]:
+    """Those of the whole conversation, or none: a part of them could pass for all."""
     return {
         key: [call for each in replies for call in each.metadata[key]]
-        for key in ("tools", "tool_calls")
+        for key in _TOOL_KEYS
         if all(isinstance(each.metadata.get(key), list) for each in replies)
     }

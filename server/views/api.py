@@ -130,6 +130,7 @@ def gate(context: RequestContext, suite: ProjectedView) -> Response:
     if suite.counts_only:
         return _counted_gate(context, suite)
     judgement = suite.judgement(context.request.path_params["key"])
+    context.shown_run = judgement.run.key
     if judgement.baseline is None:
         raise _no_baseline()
     numbers = (_number(context, name, float) for name in ("false_alarms", "may_lose"))

@@ -57,7 +57,7 @@ def page(context: RequestContext, suite: SuiteView, refusal: Refusal | None = No
         thread=unless_refused(lambda: suite.threads.about(Subject(report.run.key, token)), faults),
         edits=unless_refused(lambda: _edits(suite, report, row.case.case_id), faults),
         approved=unless_refused(lambda: _approved(suite, report, row), faults),
-        outdated=not context.query("run") and (newest.interrupted or newest.newest_pruned or newest.doubt),
+        outdated=not context.query("run") and newest.outdated,
         neighbours=[case_id and tokens[case_id] for case_id in neighbours],
         **shared,
     )

@@ -74,7 +74,7 @@ def receipt(context: RequestContext, owner: OwnerActs) -> Response:
         suite=owner.view,
         report=report,
         promotion=promotion,
-        approval=owner.view.acceptance(promotion),
+        approval=owner.view.approval_of(promotion),
     )
 
 
@@ -97,7 +97,7 @@ def _form(
 
 
 def _ticked(context: RequestContext) -> list[str]:
-    return list(map(str, context.form.getlist("accept")))
+    return list(context.fields("accept"))
 
 
 def _require_all_read(context: RequestContext, owner: OwnerActs, key: str) -> None:

@@ -41,7 +41,7 @@ class Card(NamedTuple):
             return known.tone if known else "unjudged" if counted else "no_baseline"
         if listing is None or listing.baseline_damaged or listing.baseline_lost:
             return "unjudged"
-        if listing.interrupted or listing.newest_pruned or listing.doubt:
+        if listing.outdated:
             return "unjudged"
         return listing.tone_of(listing.newest) if listing.newest else "no_baseline"
 

@@ -13,7 +13,7 @@ from digline.host.accounts.api_tokens import MOST_DAYS
 from digline.report.language import language
 from digline.report.wording import activity_wording
 from digline.server.errors import status_of
-from digline.server.request_context import RequestContext
+from digline.server.request_context import RequestContext, whole_number
 
 # By the change that was made. They name nobody, since the address that leads to them holds no name.
 _DONE = {
@@ -123,8 +123,8 @@ def _done(context: RequestContext) -> list[Phrase]:
     if not (change := context.query("saved")):
         return []
     done = [_DONE.get(change, say("The change is made, and applies at once."))]
-    if (revoked := context.query("revoked")).isdecimal() and len(revoked) < 10:
-        done.append(say_n("{n} API token is revoked.", "{n} API tokens are revoked.", int(revoked)))
+    if (revoked := whole_number(context.query("revoked"))) is not None:
+        done.append(say_n("{n} API token is revoked.", "{n} API tokens are revoked.", revoked))
     return done
 
 

@@ -66,7 +66,10 @@ def workbook(context: RequestContext, suite: SuiteView) -> Response:
 
 
 def asked_report(context: RequestContext, suite: SuiteView, reference: str) -> RunReport:
-    return suite.report(reference, today=context.query("against") == "today")
+    report = suite.report(reference, today=context.query("against") == "today")
+    if "key" in context.request.path_params:  # `latest` may be another run by the time that it is recorded
+        context.shown_run = report.run.key
+    return report
 
 
 def findings(

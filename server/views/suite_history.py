@@ -97,5 +97,5 @@ def present_approval(suite: SuiteView, listing: Listing | None) -> Approval | No
 
 
 def _shown_failure(suite: SuiteView, failure: KnownFailure) -> ShownFailure:
-    approval = suite.acceptance(failure.since) if isinstance(suite, NamedView) else None
+    approval = suite.approval_of(failure.since) if isinstance(suite, NamedView) else None
     return ShownFailure(failure, suite.case_id(failure.token), approval)

@@ -499,3 +499,11 @@ def test_derived_ids_survive_sorting_and_a_corrected_expectation(load, answers, 
         }
 
     assert ids(0) == ids(1) and len(set(ids(0).values())) == len(answers)
+
+
+@pytest.mark.parametrize("field", ["must_say", "must_not_say", "also_accepted", "turns", "context"])
+def test_a_null_in_yaml_is_no_phrase(tmp_path, field):
+    (file := tmp_path / "cases.yaml").write_text(
+        f"- id: a\n  vars: {{q: Why}}\n  expected: So\n  {field}: null\n"
+    )
+    assert not getattr(load_cases(file)[0], field)

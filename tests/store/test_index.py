@@ -66,7 +66,7 @@ def test_lists_and_histories_come_from_the_index_which_holds_no_name(stored, par
     approve(stored, store(stored, marked_run(), marked_run((0.0, 0.1), on=2), run_of(foreign, on=3)))
 
     def everything():
-        return states(stored), history(stored, marked("case")), measure_history(stored, 0, 9, names=True)
+        return states(stored), history(stored, marked("case")), measure_history(stored, 9, names=True)
 
     first = everything()
     parsed.clear()
@@ -104,7 +104,7 @@ def test_an_unknown_token_is_in_no_run(stored, token):
 
 def test_without_names_a_history_has_tokens_and_no_group(stored):
     store(stored, marked_run())
-    of_case, of_run = history(stored, marked("case"), names=False), measure_history(stored, 0, 9, names=False)
+    of_case, of_run = history(stored, marked("case"), names=False), measure_history(stored, 9, names=False)
     assert [check.score for check in of_case.runs[0].checks] == [0.9]
     assert len(of_run.runs[0].measures) == 2 and MARKER not in repr((of_case, of_run))
 
@@ -112,7 +112,7 @@ def test_without_names_a_history_has_tokens_and_no_group(stored):
 def test_a_checks_mean_is_never_raised_by_an_error(stored):
     measured = run_of(verdict(0.2), verdict(0.6), aggregate=[verdict(0.7, name="recall", threshold=0.6)])
     store(stored, measured, run_of(verdict(None), verdict(0.6), on=2))
-    found = measure_history(stored, 0, 9, names=True).runs
+    found = measure_history(stored, 9, names=True).runs
     assert [[(m.name, m.scope, m.score, m.threshold) for m in run.measures] for run in found] == [
         [("check", "case", None, 0.5)],
         [("check", "case", 0.4, 0.5), ("recall", "run", 0.7, 0.6)],
@@ -135,7 +135,7 @@ def test_a_run_rewritten_while_it_is_indexed_leaves_no_name_in_the_table(stored,
 
     monkeypatch.setattr(scores, "read_run", read_then_erase)
     with pytest.raises(Conflict):
-        measure_history(stored, 0, 9, names=True)
+        measure_history(stored, 9, names=True)
     assert MARKER.encode() not in NAME_TABLE.file(stored).read_bytes()
 
 

@@ -1,14 +1,21 @@
+import os
 import sqlite3
 from contextlib import closing
 
 import pytest
 
 from digline.core import run_to_json
-from digline.core.refusals import Unreadable
+from digline.core.document.run import CaseResult
+from digline.core.refusals import Refusal, Unreadable
 from digline.host.privacy.projections import project_baseline
+from digline.host.requests.given_cases import present_digest
+from digline.store.erasure.guards import consistent_read
+from digline.store.erasure_intent import ERASURE_INTENT
 from digline.store.name_table import minting
-from digline.store.name_table.table import NAME_TABLE
-from tests.support.builders import approve, stored_run
+from digline.store.name_table.table import NAME_TABLE, stored_names
+from digline.store.requests.worker_state import Served, serve_only
+from digline.store.runs import write_run
+from tests.support.builders import approve, run_of, stored_run, verdict
 from tests.support.marked import marked_run
 
 
@@ -35,3 +42,26 @@ def test_a_database_from_a_newer_release_is_refused(stored):
         db.execute("PRAGMA user_version = 99")
     with pytest.raises(Unreadable, match="newer digline"), minting(stored):
         pass
+
+
+def test_a_name_that_was_read_before_an_erasure_gets_no_token_after_it(stored):
+    ERASURE_INTENT.folder(stored).mkdir(parents=True)
+
+    def mint_across_an_erasure():
+        with consistent_read(stored), minting(stored) as mint:
+            os.utime(ERASURE_INTENT.folder(stored), (1, 1))
+            mint("group", "Ottavia's family")
+
+    with pytest.raises(Refusal, match="being erased"):
+        mint_across_an_erasure()
+    assert stored_names(stored) == set()
+
+
+def test_lifting_a_block_changes_the_cases_that_a_request_would_get(stored, cli, tmp_path):
+    (file := tmp_path / "given.csv").write_text("id,question\nrow-7,Why?\nrow-8,How?\n")
+    write_run(stored, run_of(CaseResult("row-7", [verdict()])))
+    cli("erase", "--case", "row-7", "--yes")
+    serve_only(stored.root, {stored: Served(1, "main", True, str(file), None, (), None)})
+    blocked = present_digest(stored)
+    cli("erase", "--lift", "row-7")
+    assert "" != blocked != present_digest(stored) != ""

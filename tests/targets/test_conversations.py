@@ -5,8 +5,9 @@ from pathlib import Path
 import pytest
 
 from digline.core import Refusal
-from digline.run import Case
+from digline.run import Case, Response
 from digline.targets import HttpTarget
+from digline.targets.conversations import converse
 from tests.support.model_server import Raw, Says
 
 TALK = Case("talk", turns=["Hi", "Block it"])
@@ -75,3 +76,11 @@ def test_a_model_is_sent_the_growing_conversation(server, target, prompt, wrappe
     assert ("Be kind." in json.dumps(server.seen[1].body)) == (not wrapped)
     assert (response.output, json.loads(response.input)) == ("Done", EXCHANGE)
     assert response.usage.input_tokens == 200
+
+
+def test_the_tools_of_the_last_turn_do_not_pass_for_those_of_all():
+    tools = iter([None, ["delete"], ["search"]])
+    answer = converse(
+        ["a", "b", "c"], lambda turn, before: Response("ok", metadata={"tools": next(tools), "n": 1})
+    )
+    assert answer.metadata == {"n": 1}

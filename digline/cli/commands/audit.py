@@ -21,9 +21,7 @@ EXIT_ALTERED = 1
 @options.period
 @click.option("--names", is_flag=True, help="Name the cases, and give the reasons that people typed.")
 @click.option("--out", type=options.FILE, help="The zip file to write.")
-@click.option(
-    "--verify", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="Check this file instead."
-)
+@click.option("--verify", type=options.EXISTING_FILE, help="Check this file instead.")
 @click.option(
     "--expecting", metavar="HASH", help="With --verify: the fingerprint that it had when it was made."
 )

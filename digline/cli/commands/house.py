@@ -22,9 +22,8 @@ from digline.host.suites.checkout import SuiteOptions
 from digline.report.gate.summary import GateSummary
 from digline.store.layout import StoredSuite
 
-_EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _facts = click.option(
-    "--facts", type=_EXISTING_FILE, help="What digline project --facts wrote for this document."
+    "--facts", type=options.EXISTING_FILE, help="What digline project --facts wrote for this document."
 )
 _claimed_commit = click.option(
     "--commit",
@@ -87,7 +86,7 @@ def pull(
 
 
 @click.command()
-@click.argument("file", type=_EXISTING_FILE)
+@click.argument("file", type=options.EXISTING_FILE)
 @options.in_store
 @options.locale_option()
 @_claimed_commit

@@ -16,15 +16,17 @@ from digline.core.phrases import say, say_n
 from digline.core.promotion import obstacles
 from digline.core.validation import as_ratio, is_number
 from digline.host.runs.imported import import_run
+from digline.host.runs.refused import noting_refusal
 from digline.host.runs.side_records import new_run_info
 from digline.imports.inspect_logs import read_inspect
-from digline.imports.marks import Scoring
 from digline.imports.promptfoo import read_promptfoo
 from digline.imports.results import Results
+from digline.imports.scoring import Scoring
 from digline.report.wording.erasure_wording import set_aside
 from digline.report.wording.verdict_wording import tally
 from digline.store.baselines import BASELINES
 from digline.store.layout import StoredSuite
+from digline.store.runs import run_keys
 
 T = TypeVar("T")
 
@@ -110,15 +112,16 @@ def _import(
     **scoring: Any,
 ) -> int:
     stored = StoredSuite(store, tenant, name)
-    imported = import_run(
-        stored,
-        file,
-        read,
-        Scoring(**scoring),
-        info=new_run_info("import", label),
-        environment=env,
-        commit=commit,
-    )
+    with noting_refusal(lambda: stored if run_keys(stored) else None, "not_started"):
+        imported = import_run(
+            stored,
+            file,
+            read,
+            Scoring(**scoring),
+            info=new_run_info("import", label),
+            environment=env,
+            commit=commit,
+        )
     run, alone = imported.run, headline(None, imported.run, None)
     terminal.line(tally(alone), bold=True, aside=True)
     if aside := set_aside(run):

@@ -27,6 +27,7 @@ from digline.host.suites.checkout import SuiteOptions, verify_flag
 from digline.inputs.text_files import decode
 from digline.report.pages.resolved_text import tally, unnamed
 from digline.report.visible import visible
+from digline.store.erasure.guards import consistent_read
 
 
 @click.command()
@@ -47,11 +48,12 @@ def project(
         raise click.UsageError("--out and --facts name the same file.")
     workspace = open_workspace(suite_options)
     stored = workspace.stored
-    projection = (
-        project_baseline(stored)
-        if reference == BASELINE
-        else project_run(stored, workspace.run_to_gate(reference))
-    )
+    with consistent_read(stored):
+        projection = (
+            project_baseline(stored)
+            if reference == BASELINE
+            else project_run(stored, workspace.run_to_gate(reference))
+        )
     verify_flag("--env", workspace.environment, projection.environment)
     at_terminal(suite_options.store).record(
         projection.tenant, Projected(suite=projection.suite, run=projection.key)

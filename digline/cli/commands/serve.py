@@ -29,7 +29,6 @@ _address = options.stacked(
     click.option("--port", type=PORT, default=DEFAULT_PORT, show_default=True, help="0 takes any free port."),
     options.locale_option(),
 )
-_EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 @click.command()
@@ -41,8 +40,8 @@ _EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option(
     "--allowed-host", metavar="NAME", multiple=True, help="A name by which people reach the server."
 )
-@click.option("--tls-cert", type=_EXISTING_FILE, help="Serve HTTPS with this certificate.")
-@click.option("--tls-key", type=_EXISTING_FILE, help="The certificate's private key.")
+@click.option("--tls-cert", type=options.EXISTING_FILE, help="Serve HTTPS with this certificate.")
+@click.option("--tls-key", type=options.EXISTING_FILE, help="The certificate's private key.")
 @click.option("--behind-proxy", is_flag=True, help="A proxy in front of the server provides HTTPS.")
 @click.option(
     "--public-url", metavar="URL", help="Where people open the dashboard, for links in notifications."

@@ -12,10 +12,9 @@ from digline.host.activity import at_terminal
 from digline.host.privacy.reapplying import Reapplied, read_export
 from digline.host.upkeep import backups, checkup
 from digline.store.accounts import ApiTokens
-from digline.store.files import STORE_FOLDER
+from digline.store.files import store_root
 
 EXIT_SOMETHING_WRONG = 1
-_EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 @click.command()
@@ -38,18 +37,18 @@ def backup(
 
 
 @click.command()
-@click.argument("file", type=_EXISTING_FILE)
+@click.argument("file", type=options.EXISTING_FILE)
 @click.option("--store", type=options.FOLDER, required=True, help="A folder that has no store yet.")
 @options.locale_option()
-@click.option("--identity", type=_EXISTING_FILE, help="The file with the private key.")
+@click.option("--identity", type=options.EXISTING_FILE, help="The file with the private key.")
 @click.option(
-    "--erasures", type=_EXISTING_FILE, help="What erase --receipts printed. They are applied again."
+    "--erasures", type=options.EXISTING_FILE, help="What erase --receipts printed. They are applied again."
 )
 def restore(
     file: Path, store: Path, terminal: Terminal, identity: Path | None, erasures: Path | None
 ) -> None:
     """Check a backup, and make a store of it."""
-    store = store.resolve().parent if store.name == STORE_FOLDER else store.resolve()
+    store = store_root(store)
     done = backups.restore(at_terminal(store), file, identity, read_export(erasures) if erasures else [])
     terminal.line(
         say("Restored the store from the backup of {when}", when=terminal.words.zoned(done.made_at)),

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from digline.core.checks.base import AssertionBase
 from digline.core.checks.patterns import search
 from digline.core.checks.repeated import innermost
-from digline.core.checks.structure import JsonSchema, plain
+from digline.core.checks.structure import JsonSchema, as_json_data
 from digline.core.checks.text import Contains, Length, Regex
 from digline.core.phrases import Phrase, say
 
@@ -35,7 +35,7 @@ def doubts(checks: Iterable[AssertionBase]) -> Iterator[Phrase]:
             case JsonSchema(schema=schema):
                 from digline.core.checks.json_schema import idle_keywords
 
-                if idle := idle_keywords(plain(schema)):
+                if idle := idle_keywords(as_json_data(schema)):
                     yield say(
                         "In the schema of {name}, these keywords check nothing: {keywords}.",
                         name=check.name,

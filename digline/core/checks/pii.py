@@ -7,7 +7,7 @@ from string import ascii_uppercase
 
 from digline.core.checks.base import BuiltInCheck
 from digline.core.checks.patterns import matches, require_pattern
-from digline.core.checks.scripts import plainly
+from digline.core.checks.scripts import latin_forms
 from digline.core.outputs import TEXT_ONLY, EvaluatorInputs, OutputKind, nfc
 from digline.core.phrases import say
 from digline.core.validation import invalid, require_text
@@ -112,7 +112,7 @@ class PiiAbsent(BuiltInCheck):
 
     def _score(self, inputs: EvaluatorInputs) -> Verdict:
         # Either reading can hide what the other shows: "²" after a number becomes one more digit of it.
-        readings = {text := nfc(inputs.output), plainly(text)}
+        readings = {text := nfc(inputs.output), latin_forms(text)}
         counts = {pattern.name: max(map(pattern.count, readings)) for pattern in self.patterns}
         found = ", ".join(f"{count} {name}" for name, count in counts.items() if count)
         metadata = {f"pii_{name}": count for name, count in counts.items()}

@@ -38,7 +38,7 @@ def words_and_signs(text: str) -> str:
     return f" {' '.join(pieces)} "
 
 
-def plainly(text: str) -> str:
+def latin_forms(text: str) -> str:
     """With the spaces, hyphens, widths and digits that a pattern for Latin text expects."""
     if text.isascii():
         return text

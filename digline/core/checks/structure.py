@@ -113,17 +113,17 @@ class JsonSchema(BuiltInCheck):
     def _validate(self) -> None:
         from digline.core.checks.json_schema import require_schema
 
-        require_schema(plain(self.schema))
+        require_schema(as_json_data(self.schema))
 
     @cached_property
     def _validator(self) -> Any:
         from digline.core.checks.json_schema import validator_of
 
-        return validator_of(plain(self.schema))
+        return validator_of(as_json_data(self.schema))
 
     def _score(self, inputs: EvaluatorInputs) -> Verdict:
         try:
-            value = plain(_parsed(inputs.output) if isinstance(inputs.output, str) else inputs.output)
+            value = as_json_data(_parsed(inputs.output) if isinstance(inputs.output, str) else inputs.output)
         except ValueError as error:
             return self._error(f"the answer is not JSON: {error}")
         if (fault := next(self._validator.iter_errors(value), None)) is None:
@@ -141,10 +141,10 @@ def _parsed(text: str) -> Any:
     return value
 
 
-def plain(value: Any) -> Any:
+def as_json_data(value: Any) -> Any:
     """The validator knows only `dict` and `list` as containers, and compares text as it is spelt."""
     if isinstance(value, str):
         return normalize("NFC", value)  # not `nfc`, which would spell an enum by its name
     if isinstance(value, Mapping):
-        return {key: plain(item) for key, item in by_nfc_keys(value).items()}
-    return [plain(item) for item in value] if isinstance(value, list | tuple) else value
+        return {key: as_json_data(item) for key, item in by_nfc_keys(value).items()}
+    return [as_json_data(item) for item in value] if isinstance(value, list | tuple) else value

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from digline.core.comparison.pairs import Scope, pairs, require_comparable
-from digline.core.comparison.rules import moved_rules, rule_sentence, suite_deltas
+from digline.core.comparison.rule_wording import rule_sentence
+from digline.core.comparison.rules import moved_rules, suite_deltas
 from digline.core.comparison.setup_changes import ArtifactDelta, ConfigDelta, artifact_deltas, config_deltas
 from digline.core.document.run import Run
 from digline.core.limits import at_precision, within

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import count
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from digline.core.document.run import Run
 from digline.core.phrases import say
@@ -15,13 +15,6 @@ Scope = Literal["case", "run"]
 
 # Nearly every case of a run has the same checks in the same order.
 _LAYOUTS_REMEMBERED = 256
-
-
-class Place(NamedTuple):
-    scope: Scope
-    case_id: str
-    assertion_id: str
-    occurrence: int
 
 
 # Where a verdict stands among those of its case: the check's identity, and which occurrence of it.
@@ -36,14 +29,6 @@ def pairs(one: Run, other: Run) -> Iterator[tuple[Scope, str, list[Pair]]]:
     for case_id in sorted(ones | others):
         yield "case", case_id, paired(ones.get(case_id, ()), others.get(case_id, ()))
     yield "run", "", paired(one.aggregate, other.aggregate)
-
-
-def index_verdicts(run: Run) -> dict[Place, Verdict]:
-    return {
-        Place(scope, case_id, *slot): verdict
-        for scope, case_id, verdicts in verdict_lists(run)
-        for slot, verdict in zip(slots(identities(verdicts)), verdicts, strict=True)
-    }
 
 
 def verdict_lists(run: Run) -> Iterator[tuple[Scope, str, Sequence[Verdict]]]:

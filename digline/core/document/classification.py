@@ -27,6 +27,7 @@ from digline.core.verdicts import UNRECONCILED
 
 # 128 bits fill 21 characters, and two bits of the last.
 TOKEN_PATTERN = r"[A-Za-z0-9_-]{21}[AQgw]"
+RUN_KEY_PATTERN = r"\d{4}-\d\d-\d\dT[\d-]{8,25}Z?-[0-9a-f]{16}"
 MOST_SAMPLES = 1000
 
 Test = Callable[[Any], bool]
@@ -77,7 +78,7 @@ def _verdict_name(name: str) -> bool:
 is_token = _matches(TOKEN_PATTERN)
 _digest = _matches(r"[0-9a-f]{16}")
 _moment = _matches(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]\d\d:\d\d)?")
-is_run_key = _matches(r"\d{4}-\d\d-\d\dT[\d-]{8,25}Z?-[0-9a-f]{16}")
+is_run_key = _matches(RUN_KEY_PATTERN)
 is_version = _matches(r"\d{1,4}(\.\d{1,4}){1,3}((a|b|rc|\.post|\.dev)\d{1,4})?")
 
 

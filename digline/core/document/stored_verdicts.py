@@ -19,7 +19,7 @@ def verdict_from_json(text: bytes) -> Verdict:
 
 
 def _usual_verdict(record: VerdictRecord) -> Verdict | None:
-    """What `verdict_from_record` gives for a sound record with a score, in a fifth of the time. None for any other."""
+    """What `verdict_from_record` gives for a sound record with a score, but sooner. None for any other."""
     rule = _rule(
         record.assertion,
         record.assertion_id,

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Literal, get_args
 
 from digline.core.comparison.deltas import AssertionDelta, Comparison
 from digline.core.comparison.noise_floor import Floor
-from digline.core.comparison.pairs import Scope, index_verdicts
+from digline.core.comparison.pairs import Scope, verdict_lists
 from digline.core.comparison.rules import Direction, Expansion, MovedRule, Redefinition
 from digline.core.comparison.setup_changes import Change
 from digline.core.comparison.shape import Shape, shapes
@@ -209,12 +210,13 @@ def moved_check(judgement: Judgement, delta: AssertionDelta) -> CheckFact:
 
 def _checks_not_passing(run: Run) -> Iterator[CheckFact]:
     calibrations = {case.case_id for case in run.results if case.calibration}
-    for place, verdict in sorted(index_verdicts(run).items(), key=lambda item: item[0].scope):
-        if verdict.errored or not (verdict.passed or place.case_id in calibrations):
+    lists = sorted(verdict_lists(run), key=itemgetter(0))
+    for scope, case_id, verdict in ((scope, id, each) for scope, id, verdicts in lists for each in verdicts):
+        if verdict.errored or not (verdict.passed or case_id in calibrations):
             yield CheckFact(
                 "errored" if verdict.errored else "failing",
-                place.scope,
-                place.case_id,
+                scope,
+                case_id,
                 verdict.name,
                 verdict.assertion_id,
                 after=verdict.score.score,

@@ -3,6 +3,7 @@
 A headline holds numbers and flags only. That makes it safe to index, and to show to anyone.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -32,7 +33,13 @@ Cause = Literal[
     "coverage_lost",
 ]
 Caution = Literal[
-    "rules_loosened", "cases_lost", "cases_edited", "code_changed", "other_environment", "behind_baseline"
+    "rules_loosened",
+    "cases_lost",
+    "cases_edited",
+    "code_changed",
+    "other_environment",
+    "behind_baseline",
+    "pins_withdrawn",
 ]
 
 
@@ -127,13 +134,13 @@ class Headline:
             "code_changed": self.changed_code or self.disclosure_changed,
             "other_environment": self.other_environment,
             "behind_baseline": self.behind_baseline,
+            "pins_withdrawn": self.pinned_withdrawn,
         }
         return [caution for caution, present in found.items() if present]
 
     @property
     def tone(self) -> State:
-        """The state whose colour it takes: any caution turns green to the amber of loosened rules."""
-        return "loosened" if self.state == "not_worse" and self.cautions else self.state
+        return tone_of(self.state, self.cautions)
 
     @property
     def unjudged_causes(self) -> list[Cause]:
@@ -244,6 +251,11 @@ def headline(comparison: Comparison | None, run: Run, baseline: Run | None) -> H
         known_failures=len({delta.case_id for delta in comparison.deltas if delta.known_failure}),
         other_environment=run.environment != baseline.environment,
     )
+
+
+def tone_of(state: State, cautions: Sequence[Caution]) -> State:
+    """The state whose colour it takes: any caution turns green to the amber of loosened rules."""
+    return "loosened" if state == "not_worse" and cautions else state
 
 
 def echoes(config: SystemConfig) -> bool:

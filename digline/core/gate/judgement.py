@@ -9,7 +9,7 @@ from digline.core.comparison.edits import NO_EDITS, Edits
 from digline.core.comparison.rules import MovedRule, moved_rules
 from digline.core.comparison.setup_changes import artifact_deltas, config_deltas
 from digline.core.document.run import Run
-from digline.core.evidence.findings import Evidence, EvidenceSummary, as_rate
+from digline.core.evidence.findings import Evidence, EvidenceSummary
 from digline.core.gate.headline import Headline, headline
 from digline.core.gate.policy import DEFAULT_POLICY, NO_OVERRIDES, Overrides, Policy
 from digline.core.perimeter.projection import Minter, project
@@ -65,12 +65,12 @@ class Judgement:
     def within_chance(self, delta: AssertionDelta) -> bool:
         return self.evidence is not None and self.evidence.within_chance(delta)
 
-    def weighed(self, false_alarms: float | None = None) -> Evidence:
+    def weighed(self) -> Evidence:
         """The test of the whole run, whichever gate decides. There has to be a baseline."""
         from digline.core.evidence.significance import weigh_samples
 
         assert self.comparison is not None and self.baseline is not None
-        rate = self.policy.false_alarms if false_alarms is None else as_rate(false_alarms)
+        rate = self.policy.false_alarms
         unjudged = bool(self.by_rules.unjudged_causes)
         return weigh_samples(self.comparison, (self.run, self.baseline), rate, unjudged=unjudged)
 

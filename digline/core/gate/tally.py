@@ -5,7 +5,9 @@ import re
 
 import msgspec
 
-from digline.core.gate.headline import Cause, Caution, Headline, State
+from digline.core.gate.headline import Cause, Caution, Headline, State, tone_of
+
+OPAQUE_ID_PATTERN = "r[0-9a-f]{15}"
 
 
 class Tally(msgspec.Struct, frozen=True):
@@ -24,7 +26,7 @@ class Tally(msgspec.Struct, frozen=True):
 
     @property
     def tone(self) -> State:
-        return "loosened" if self.state == "not_worse" and self.cautions else self.state
+        return tone_of(self.state, self.cautions)
 
 
 def tally_of(headline: Headline) -> Tally:
@@ -48,4 +50,4 @@ def opaque_id(key: str) -> str:
 
 
 def is_opaque_id(text: str) -> bool:
-    return re.fullmatch("r[0-9a-f]{15}", text) is not None
+    return re.fullmatch(OPAQUE_ID_PATTERN, text) is not None

@@ -8,7 +8,7 @@ from itertools import chain, groupby, permutations
 from typing import Literal, NamedTuple, TypeVar, cast
 
 from digline.core.checks.pii import ITALIAN_PII
-from digline.core.checks.scripts import plainly
+from digline.core.checks.scripts import latin_forms
 from digline.core.perimeter.mentions import WORD, Mentions, located_words, plain_words, unescaped
 from digline.core.perimeter.projection import TokenKind
 from digline.core.spelling import plain
@@ -112,7 +112,7 @@ def _among(parts: Mapping[str, bool], text: str) -> Iterator[tuple[int, int]]:
 
 def _personal(text: str) -> Iterator[tuple[int, int]]:
     """Sought with each letter in its plainest form, so that a no-break space hides nothing."""
-    forms = [plainly(letter) for letter in text]
+    forms = [latin_forms(letter) for letter in text]
     places = [place for place, form in enumerate(forms) for _ in form]
     for reading, at in ((text, range(len(text))), ("".join(forms), places)):
         for pattern in ITALIAN_PII:

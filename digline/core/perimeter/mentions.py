@@ -14,7 +14,7 @@ _SHORTEST_WORD, _SHORTEST_NUMBER = 4, 6
 _FEW = 50
 
 # In these scripts each sign counts as a word. U+02BC is an apostrophe that passes for a letter.
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+_UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uff66-\uff9f"
 _WITHIN_A_WORD = "\u0300-\u036f\u00ad\u200b\u2060\ufeff"  # accents on their own, and what nobody sees
 _LETTERS = rf"[^\W_\u02bc{_UNSPACED}]+"
 WORD = re.compile(rf"{_LETTERS}(?:[{_WITHIN_A_WORD}]+(?:{_LETTERS})?)*|[{_UNSPACED}]")

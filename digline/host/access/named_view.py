@@ -70,7 +70,7 @@ class NamedView(SuiteView):
 
     def measure_history(self, count: int, timeout_s: float) -> RunSeries[RunMeasures]:
         with self._reading():
-            return measure_history(self._stored, 0, count, names=True, timeout_s=timeout_s)
+            return measure_history(self._stored, count, names=True, timeout_s=timeout_s)
 
     def case_history(self, token: str, start: int, count: int, timeout_s: float) -> RunSeries[CaseInRun]:
         with self._reading():
@@ -116,7 +116,7 @@ class NamedView(SuiteView):
             return None
         return read_approval(self._stored, Promotion(baseline.key, baseline.promoted_at))
 
-    def acceptance(self, promotion: Promotion) -> Approval | None:
+    def approval_of(self, promotion: Promotion) -> Approval | None:
         return intact_approval(self._stored, promotion)
 
     def trial_acceptance(self, report: RunReport) -> Acceptance | None:
@@ -188,7 +188,7 @@ class NamedView(SuiteView):
             return opened, opened.shelf.in_memory
 
         with self._reading():
-            return cached_with_weight((self._stored, kind, key), [file], make) if file.exists() else None
+            return cached_with_weight(file, [file], make) if file.exists() else None
 
     def _check_names(self, names: Sequence[str]) -> Mapping[str, str]:
         return {name: name for name in names}

@@ -94,7 +94,7 @@ class ProjectedView(SuiteView):
 
     def measure_history(self, count: int, timeout_s: float) -> RunSeries[RunMeasures]:
         with self._reading():
-            found = measure_history(self._stored, 0, count, names=False, timeout_s=timeout_s)
+            found = measure_history(self._stored, count, names=False, timeout_s=timeout_s)
         return replace(found, runs=[_nameless(run) for run in found.runs])
 
     def case_history(self, token: str, start: int, count: int, timeout_s: float) -> RunSeries[CaseInRun]:

@@ -8,12 +8,12 @@ from digline.core.events import TrialAccepted
 from digline.core.gate.headline import Headline
 from digline.core.phrases import say
 from digline.core.refusals import Conflict, Refusal
+from digline.core.validation import storable
 from digline.host.baselines.approval import approve, consents_needed, obstacles_to_accepting, require_consent
 from digline.host.clock import timestamp
 from digline.store.activity_log import ActivityLog
 from digline.store.approvals import Promotion
 from digline.store.baselines import read_baseline, read_judgement
-from digline.store.database import storable
 from digline.store.index.summaries import RunSummary
 from digline.store.layout import StoredSuite
 from digline.store.locks import suite_lock

@@ -127,7 +127,7 @@ def consents_needed(stored: StoredSuite, headline: Headline) -> list[Consent]:
         "lost": baseline_lost(stored),
         "worse": headline.state == "worse",
         "rules": headline.config_changed or headline.loosened_rules,
-        "pins": headline.pinned_drifted or headline.pinned_lost,
+        "pins": headline.pinned_drifted or headline.pinned_lost or headline.pinned_withdrawn,
         "cases_lost": headline.lost_cases,
         "cases_edited": headline.edited_cases,
         "code_changed": "code_changed" in headline.cautions,

@@ -14,7 +14,7 @@ from digline.cases.records import Record
 from digline.core.ceilings import MEGABYTE
 from digline.core.refusals import Refusal
 from digline.host.cases.column_roles import suggested_roles, with_roles
-from digline.store.erasure.guards import last_erasure
+from digline.store.erasure_intent import last_erasure
 from digline.store.layout import StoredSuite
 
 KEPT_MINUTES = 30

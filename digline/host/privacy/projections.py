@@ -13,10 +13,10 @@ from digline.host.git import is_tracked, objection
 from digline.host.runs.commits import is_commit_tied
 from digline.host.runs.lookup import judge_run, require_baseline
 from digline.store.approvals import intact_approval
-from digline.store.areas import suites_in
+from digline.store.areas import all_suites
 from digline.store.baselines import BASELINES, promotion_of, source_run
 from digline.store.files import make_private
-from digline.store.layout import StoredSuite, tenants_in
+from digline.store.layout import StoredSuite
 from digline.store.name_table import minting
 from digline.store.policies import read_policies
 from digline.store.runs import run_file
@@ -46,8 +46,7 @@ def facts_about(stored: StoredSuite, key: str) -> RunFacts:
 
 def close_baselines(store: Path) -> list[Phrase]:
     """Keep clear baselines out of git, now that the store has a perimeter. Warns of those already in it."""
-    suites = (suite for tenant in tenants_in(store) for suite in suites_in(store, tenant))
-    folders = sorted({make_private(BASELINES.top(suite)) for suite in suites})
+    folders = sorted({make_private(BASELINES.top(suite)) for suite in all_suites(store)})
     if folders and (refusal := objection(folders[0])):
         return [
             say("Git cannot say whether it tracks baselines, which name cases: {cause}", cause=refusal.cause)

@@ -11,13 +11,14 @@ from digline.cases.stored_form import case_to_text
 from digline.core.cases import Case
 from digline.core.refusals import Refusal
 from digline.host.runs.placeholders import with_placeholders
-from digline.store.erasure.guards import consistent_read, last_erasure
+from digline.store.erasure.guards import consistent_read
 from digline.store.index.cache import stamp
 from digline.store.layout import StoredSuite
 from digline.store.name_table.table import erased_cases
 from digline.store.requests.worker_state import Served, read_served
 from digline.store.stored_cases.case_database import STORED_CASES
 from digline.store.stored_cases.queries import none_stored, reading_cases
+from digline.store.watching import watched
 
 
 class GivenCases(NamedTuple):
@@ -47,7 +48,7 @@ def present_digest(stored: StoredSuite) -> str:
         return ""
     file = Path(served.cases_file) if served.cases_file else STORED_CASES.file(stored)
     with suppress(Refusal):
-        return _digest(stored, served, stamp(file), last_erasure(stored))
+        return _digest(stored, served, stamp(watched(file)), erased_cases(stored).blocked)
     return ""
 
 

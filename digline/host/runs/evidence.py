@@ -12,7 +12,7 @@ from digline.store.baselines import BASELINES
 from digline.store.index import Cache, Damaged, stamp
 from digline.store.index.summaries import Summaries
 from digline.store.layout import StoredSuite
-from digline.store.policies import POLICIES
+from digline.store.policies import read_policies
 from digline.store.runs import run_file
 
 
@@ -24,9 +24,8 @@ def stored_evidence(
     A `judgement` of this run against the present baseline saves reading it again.
     """
     with suppress(Refusal):
-        stamps = (
-            f"{stamp(BASELINES.file(stored))} {stamp(run_file(stored, key))} {stamp(POLICIES.file(stored))}"
-        )
+        policy = judgement.policy if judgement else read_policies(stored).present
+        stamps = f"{stamp(BASELINES.file(stored))} {stamp(run_file(stored, key))} {policy}"
         baseline = judgement.baseline if judgement else Summaries(stored).baseline
         if baseline is None or isinstance(baseline, Damaged) or baseline.key == key:
             return None

@@ -21,8 +21,8 @@ from digline.core.usage import Call
 from digline.core.validation import require_text
 from digline.host.clock import timestamp
 from digline.host.runs.side_records import SideRecords
-from digline.imports.marks import Scoring, rules_hash
 from digline.imports.results import Attempt, Results
+from digline.imports.scoring import Scoring, rules_hash
 from digline.inputs.declarations import located
 from digline.inputs.text_files import read_bytes
 from digline.run.responses import record

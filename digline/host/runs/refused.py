@@ -7,14 +7,14 @@ from contextlib import contextmanager, suppress
 from digline.core.events import AttemptFailed
 from digline.core.phrases import say
 from digline.core.refusals import Refusal, describe
+from digline.core.validation import storable
 from digline.host.activity import Actor, system_user
 from digline.host.clock import timestamp
 from digline.host.suites.checkout import SuiteOptions
 from digline.report.language import LANGUAGES, SOURCE_LANGUAGE, language
-from digline.store.areas import suites_in
-from digline.store.database import storable
+from digline.store.areas import all_suites
 from digline.store.erasure.guards import writing_run
-from digline.store.layout import StoredSuite, tenants_in
+from digline.store.layout import StoredSuite
 from digline.store.refused_runs import RefusalCause, RefusedRun, write_refused_run
 from digline.store.run_info import intact_run_info
 from digline.store.runs import run_keys
@@ -50,12 +50,7 @@ def suite_last_run_from(options: SuiteOptions, source: str) -> StoredSuite | Non
         named = options.tenant in (None, stored.tenant) and options.name in (None, stored.name)
         return named and any(info and info.source == source for info in infos)
 
-    fitting = [
-        each
-        for tenant in tenants_in(options.store)
-        for each in suites_in(options.store, tenant)
-        if fits(each)
-    ]
+    fitting = list(filter(fits, all_suites(options.store)))
     return fitting[0] if len(fitting) == 1 else None
 
 

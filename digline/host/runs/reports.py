@@ -7,7 +7,7 @@ from digline.core.comparison.edits import Fingerprints
 from digline.core.document.parts import CaseNote
 from digline.core.document.run import Run
 from digline.core.gate.judgement import Judgement
-from digline.core.identity import canonical_json
+from digline.core.identity import as_text
 from digline.core.refusals import Refusal, unless_refused
 from digline.host.runs.evidence import stored_evidence
 from digline.report.pages.arranging import report_of
@@ -79,10 +79,7 @@ def _texts(stored: StoredSuite, key: str, case_ids: Collection[str]) -> dict[str
 
 def readable(value: object) -> str:
     if isinstance(value, dict):
-        return "\n".join(
-            f"{name}: {each if isinstance(each, str) else canonical_json(each)}"
-            for name, each in value.items()
-        )
+        return "\n".join(f"{name}: {as_text(each)}" for name, each in value.items())
     if isinstance(value, list):
         return "\n".join(map(readable, value))
-    return value if isinstance(value, str) else canonical_json(value)
+    return as_text(value)

@@ -92,8 +92,13 @@ class Listing:
     @property
     def latest(self) -> RunSummary | None:
         """The newest run, if its report can be opened and is the present word on the suite."""
-        outdated = self.interrupted or self.newest_pruned or self.baseline_damaged or self.doubt
+        outdated = self.outdated or self.baseline_damaged
         return self.newest if isinstance(self.newest, RunSummary) and not outdated else None
+
+    @property
+    def outdated(self) -> bool:
+        """Whether the newest run is not the last word."""
+        return bool(self.interrupted or self.newest_pruned or self.doubt)
 
     @property
     def interrupted(self) -> bool:
@@ -160,11 +165,11 @@ def case_history(
 
 
 def measure_history(
-    stored: StoredSuite, start: int, count: int, *, names: bool, timeout_s: float | None = None
+    stored: StoredSuite, count: int, *, names: bool, timeout_s: float | None = None
 ) -> RunSeries[RunMeasures]:
     """Each run's aggregates, and the mean of each check. Without `names`, they go by their tokens."""
     keys = keys_to_list(stored)
-    rows = measures(stored, _part(keys, start, count), timeout_s)
+    rows = measures(stored, keys[:count], timeout_s)
     runs = list(rows.found.values())
     if names:
         with resolving(stored) as table:

@@ -13,7 +13,7 @@ from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.host.clock import timestamp
 from digline.host.runs.fitting import store_within_limit
-from digline.host.runs.lookup import LATEST, find_run
+from digline.host.runs.lookup import LATEST, find_run, key_to_gate
 from digline.host.runs.placeholders import with_placeholders
 from digline.host.runs.refused import noting_refusal, suite_last_run_from
 from digline.host.runs.resume import SourceWatch, header_of, pick_up, unfinished_key
@@ -141,7 +141,7 @@ def rejudge_run(
     jobs: int = 1,
 ) -> Run:
     with without_erased(checkout.stored, checkout.suite) as suite, Services(suite).prepared():
-        source = find_run(checkout.stored, reference)
+        source = find_run(checkout.stored, key_to_gate(checkout.stored, reference))
         if is_trial(checkout.stored, source.key):  # the new run would be `latest`
             raise Refusal(say("A trial cannot be judged again."), say("Name a run of the branch."))
         _require_same_prices(suite, checkout.loaded.target, source)

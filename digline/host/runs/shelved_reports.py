@@ -24,6 +24,7 @@ from digline.report.pages.run_report import Outline, Rows, RunReport
 from digline.store.approvals import APPROVALS
 from digline.store.baselines import baseline_lost, judgement_files, read_baseline, read_judgement
 from digline.store.case_notes import CASE_NOTES
+from digline.store.erasure.guards import consistent_read
 from digline.store.layout import StoredSuite
 from digline.store.name_table.tokens import minting
 from digline.store.passages import PASSAGES, Passages, read_passages
@@ -63,7 +64,7 @@ class AskedReport:
     key: str
     standard: Standard | None
     names: bool
-    table_id: str = ""  # of the projections
+    table_id: str  # of the projections
 
     def files(self, baseline_key: str | None) -> list[Path]:
         return [
@@ -75,7 +76,9 @@ class AskedReport:
 
     def opened(self, files: Sequence[Path]) -> tuple[RunReport, int]:
         """With about how many bytes it holds."""
-        shelf = shelf_of(self.stored, (self.key, self.standard, self.table_id), files, self._values)
+        shelf = shelf_of(
+            self.stored, (self.key, self.standard, self.names, self.table_id), files, self._values
+        )
         head = shelf.get("outline", tuple[Outline, int, bool])
         assert head is not None
         outline, facts, faulty = head
@@ -86,7 +89,8 @@ class AskedReport:
         return report, shelf.in_memory + 300 * len(outline.filed)
 
     def _values(self) -> Values:
-        judgement, report = self._whole()
+        with consistent_read(self.stored):
+            judgement, report = self._whole()
         outline = {field.name: getattr(report, field.name) for field in fields(Outline)}
         yield "outline", _encode((outline, len(report.facts), bool(report.faults)))
         for start in range(0, len(report.facts), _FACTS_TOGETHER):

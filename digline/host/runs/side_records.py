@@ -10,16 +10,16 @@ from digline.core.cases import Case
 from digline.core.comparison.edits import Fingerprints
 from digline.core.document.parts import CaseNote
 from digline.core.events import RunMade
+from digline.core.identity import as_text
 from digline.core.perimeter.erased_cases import erased_token
 from digline.core.refusals import Refusal
+from digline.core.validation import storable
 from digline.host.activity import Actor, system_user
 from digline.host.clock import timestamp
 from digline.host.runs.labels import require_label
 from digline.run.fingerprints import case_digests, case_fields, suite_fingerprints
-from digline.run.responses import as_text
 from digline.run.suite import Suite
 from digline.store.case_notes import write_case_notes
-from digline.store.database import storable
 from digline.store.layout import StoredSuite
 from digline.store.outlasted import note_outlasting
 from digline.store.run_info import RunInfo, StartedWith, write_run_info

@@ -15,9 +15,9 @@ from digline.host.runs.lookup import LATEST, find_run, judge_run, key_to_gate
 from digline.host.suites.checkout import SuiteOptions, default_suite, place_of, settled, verify_flag
 from digline.host.suites.loader import load_suite
 from digline.run.suite import Suite
-from digline.store.areas import suites_in
+from digline.store.areas import all_suites
 from digline.store.erasure.eraser import finish_erasures
-from digline.store.layout import StoredSuite, tenants_in
+from digline.store.layout import StoredSuite
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,7 +91,7 @@ def gate_judgement(workspace: Workspace, reference: str, overrides: Overrides = 
 
 
 def _only_stored_suite(options: SuiteOptions) -> StoredSuite:
-    stored = [suite for tenant in tenants_in(options.store) for suite in suites_in(options.store, tenant)]
+    stored = all_suites(options.store)
     fitting = [s for s in stored if options.tenant in (None, s.tenant) and options.name in (None, s.name)]
     if len(fitting) == 1:
         return fitting[0]

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from digline.core.phrases import say
 from digline.core.refusals import NotFound, Refusal
+from digline.core.validation import storable
 from digline.host.git import commit_of
 from digline.host.suites.case_sources import OWN_CASES, CaseChoice, CaseSource
 from digline.host.suites.loader import Loaded, load_with_cases
 from digline.host.suites.python_source import is_path, split_spec
 from digline.run.suite import Suite
-from digline.store.database import storable
 from digline.store.erasure.eraser import finish_erasure
 from digline.store.files import Unwritable
 from digline.store.layout import StoredSuite

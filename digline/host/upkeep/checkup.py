@@ -24,7 +24,7 @@ from digline.report.wording.verdict_wording import BASELINE_LOST
 from digline.sandbox.bubblewrap import Confinement
 from digline.sandbox.processes import require_sandbox
 from digline.store.activity_log import ActivityLog
-from digline.store.areas import area_of, suites_in
+from digline.store.areas import all_suites, area_of
 from digline.store.baselines import baseline_lost
 from digline.store.erasure_intent import ERASURE_INTENT
 from digline.store.files import LOCK_SECONDS, STORE_FOLDER, unreadable
@@ -86,7 +86,7 @@ def _space(store: Path) -> Iterator[Finding]:
 def _files(store: Path) -> Iterator[Finding]:
     found = (_file(store, path) for path in files_below(store / STORE_FOLDER))
     yield from islice(filter(None, found), _MOST_NAMED)
-    for stored in _suites(store):
+    for stored in all_suites(store):
         if ERASURE_INTENT.file(stored).exists():
             words = say("An erasure in {name} is not finished.", name=stored.name)
             yield Finding(words, say("Mend what else is listed here. The next command then finishes it."))
@@ -137,7 +137,7 @@ def _version_of(path: Path) -> int | None:
 
 
 def _name_tables(store: Path) -> Iterator[Finding]:
-    for stored in filter(has_table, _suites(store)):
+    for stored in filter(has_table, all_suites(store)):
         try:
             erased_cases(stored)
         except Refusal as refusal:
@@ -164,7 +164,7 @@ def _backup(store: Path) -> Iterator[Finding]:
 
 
 def _worker(store: Path) -> Iterator[Finding]:
-    served = {stored: found for stored in _suites(store) if (found := read_served(stored))}
+    served = {stored: found for stored in all_suites(store) if (found := read_served(stored))}
     if served and not is_worker_alive(store):
         command = f"digline worker --store {shlex.quote(str(store))} --config FILE"
         yield Finding(say("No worker is alive, so no request will run."), command=command)
@@ -183,10 +183,6 @@ def _notifications(store: Path) -> Iterator[Finding]:
             words = say_n("{n} notification was not delivered", "{n} notifications were not delivered", n)
             fix = say("The server's log says why. Mend that, and send a test message from a Settings page.")
             yield Finding(say("{where}: {message}", where=tenant, message=words), fix)
-
-
-def _suites(store: Path) -> list[StoredSuite]:
-    return [stored for tenant in tenants_in(store) for stored in suites_in(store, tenant)]
 
 
 CHECKS: dict[str, tuple[Phrase, Callable[[Path], Iterator[Finding]]]] = {

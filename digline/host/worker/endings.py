@@ -8,12 +8,12 @@ from msgspec import structs
 from digline.core.cases import Case
 from digline.core.document.run import Run
 from digline.core.requests import Failure, Request
+from digline.core.validation import storable
 from digline.host.baselines.acceptance import promote_if_accepted
 from digline.host.clock import timestamp
 from digline.host.runs.refused import note_failed_attempt
-from digline.store.areas import suites_in
-from digline.store.database import storable
-from digline.store.layout import Area, StoredSuite, tenants_in
+from digline.store.areas import all_suites
+from digline.store.layout import Area, StoredSuite
 from digline.store.locks import suite_lock
 from digline.store.refused_runs import RefusedRun
 from digline.store.removal import remove_run
@@ -67,7 +67,7 @@ def take_back(stored: StoredSuite, request_id: str, *, counted: bool) -> None:
 
 def recover(store: Path) -> None:
     """What the last worker left, also of suites that are no longer served."""
-    for stored in (each for tenant in tenants_in(store) for each in suites_in(store, tenant)):
+    for stored in all_suites(store):
         SCRATCH.empty(stored)
         with reading_queue(stored) as queue:
             running = [each for each in queue.open() if each.state == "running"]

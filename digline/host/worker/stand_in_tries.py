@@ -9,11 +9,11 @@ from digline.cases.stand_in_texts import to_case
 from digline.cases.stored_form import case_to_text
 from digline.core.requests import Failure
 from digline.core.threads import Subject
+from digline.core.validation import storable
 from digline.host.clock import timestamp
 from digline.host.threads.stand_in_cases import likeness_of, original_of, troubles
 from digline.host.worker.results import read_result
 from digline.host.worker.stages import Setting, Stages
-from digline.store.database import storable
 from digline.store.erasure.guards import writing_run
 from digline.store.requests.folders import SCRATCH
 from digline.store.threads.notes import NOTES, Attempt, Note, stand_ins_to_try

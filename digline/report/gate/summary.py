@@ -11,7 +11,8 @@ from typing import Literal, NamedTuple
 from digline.core.aggregates import grouped_name, split_grouped_name
 from digline.core.comparison.coverage import lost_cases
 from digline.core.comparison.deltas import AssertionDelta, Comparison
-from digline.core.comparison.rules import MovedRule, rule_sentence
+from digline.core.comparison.rule_wording import rule_sentence
+from digline.core.comparison.rules import MovedRule
 from digline.core.evidence.findings import CheckEvidence, MeasureEvidence
 from digline.core.gate.facts import SettingFact, changed_settings, moved_check
 from digline.core.gate.judgement import Judgement

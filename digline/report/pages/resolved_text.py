@@ -3,14 +3,16 @@
 import re
 from functools import cached_property
 
+from digline.core.document.classification import RUN_KEY_PATTERN
 from digline.core.document.codec import run_from_json
 from digline.core.document.run import Run
+from digline.core.gate.tally import OPAQUE_ID_PATTERN
 from digline.core.perimeter.resolution import Piece, Resolution
 from digline.core.phrases import Phrase, say, say_n
 from digline.core.refusals import unless_refused
 from digline.core.verdicts import Status
 
-_RUN_KEY = re.compile(r"\d{4}-\d\d-\d\dT[\d-]{8,24}-[0-9a-f]{16}\b|\br[0-9a-f]{15}\b")  # or its opaque id
+_RUN_KEY = re.compile(rf"{RUN_KEY_PATTERN}\b|\b{OPAQUE_ID_PATTERN}\b")
 
 
 def unnamed(piece: Piece) -> Phrase:

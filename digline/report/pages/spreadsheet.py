@@ -55,12 +55,12 @@ def cases_csv(report: RunReport, locale: str) -> str:
     words, file = language(locale), io.StringIO()
     lines = (line for row in report.all_rows for line in _lines(row))
     csv.writer(file).writerows(
-        [as_text(words.spell(cell or "")) for cell in line] for line in (_COLUMNS, *lines)
+        [_safe_cell(words.spell(cell or "")) for cell in line] for line in (_COLUMNS, *lines)
     )
     return BYTE_ORDER_MARK + file.getvalue()
 
 
-def as_text(cell: str) -> str:
+def _safe_cell(cell: str) -> str:
     """On one line, and never such that a spreadsheet would run it as a formula."""
     return guarded(visible(cell))
 

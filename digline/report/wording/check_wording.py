@@ -7,7 +7,7 @@ from digline.core.aggregates import split_grouped_name
 from digline.core.comparison.deltas import AssertionDelta
 from digline.core.document.parts import ConfigValue
 from digline.core.evidence.stability import wavers
-from digline.core.identity import canonical_json
+from digline.core.identity import as_text
 from digline.core.limits import meets, spell_score
 from digline.core.phrases import Phrase, say, say_n
 from digline.core.verdicts import Verdict
@@ -121,4 +121,4 @@ def setting_value(value: ConfigValue) -> Phrase | str:
     """As it was written. A temperature is not a score."""
     if value is None:
         return say("not set")
-    return value if isinstance(value, str) else canonical_json(value)
+    return as_text(value)

@@ -3,7 +3,8 @@
 from dataclasses import replace
 from typing import assert_never
 
-from digline.core.comparison.rules import Redefinition, SuiteDelta, rule_sentence
+from digline.core.comparison.rule_wording import rule_sentence
+from digline.core.comparison.rules import Redefinition, SuiteDelta
 from digline.core.comparison.shape import Shape
 from digline.core.gate.facts import CheckFact, Fact, SettingFact, TallyFact
 from digline.core.phrases import Phrase, say, say_n

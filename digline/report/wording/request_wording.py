@@ -72,6 +72,7 @@ _CAUTIONS: dict[Caution, Phrase] = {
     "cases_edited": say("Some cases were edited."),
     "code_changed": verdict_wording.CODE_CHANGED,
     "other_environment": verdict_wording.OTHER_ENVIRONMENT,
+    "pins_withdrawn": say("A file is no longer pinned."),
     "behind_baseline": verdict_wording.BEHIND_BASELINE,
 }
 

@@ -63,6 +63,8 @@ def caution(headline: Headline, which: Caution) -> Phrase:
             return OTHER_ENVIRONMENT
         case "behind_baseline":
             return BEHIND_BASELINE
+        case "pins_withdrawn":
+            return say_n("{n} file lost its pin.", "{n} files lost their pin.", headline.pinned_withdrawn)
 
 
 def untried(headline: Headline) -> Phrase:
@@ -178,7 +180,6 @@ def remarks(headline: Headline) -> list[Phrase]:
             "{n} pinned files are not in the baseline.",
             h.pinned_unreferenced,
         ),
-        say_n("{n} file lost its pin.", "{n} files lost their pin.", h.pinned_withdrawn),
         say_n(
             "{n} module was already loaded, and may be older than the code on disk.",
             "{n} modules were already loaded, and may be older than the code on disk.",

@@ -7,10 +7,8 @@ from dataclasses import replace
 from digline.core.document.run import CaseResult, Run
 from digline.core.perimeter.erased_cases import marker_for
 from digline.core.perimeter.mentions import ERASED
-from digline.core.phrases import say
-from digline.core.refusals import Conflict
 from digline.store.erasure.eraser import carry_out, finish_erasure
-from digline.store.erasure_intent import ERASURE_INTENT
+from digline.store.erasure_intent import undisturbed
 from digline.store.layout import StoredSuite
 from digline.store.locks import suite_lock, writer_lock
 from digline.store.name_table import ErasedCases, erased_cases
@@ -21,10 +19,8 @@ from digline.store.runs import write_run
 def consistent_read(suite: StoredSuite) -> Iterator[None]:
     """Around reading two documents: were a case erased from one alone, it would pair with nothing."""
     finish_erasure(suite)
-    before = last_erasure(suite)
-    yield
-    if ERASURE_INTENT.file(suite).exists() or last_erasure(suite) != before:
-        raise Conflict(say("A case was being erased while this was read."), say("Try again."))
+    with undisturbed(suite):
+        yield
 
 
 @contextmanager
@@ -54,11 +50,3 @@ def store_imported_run(suite: StoredSuite, run: Run, beside: Callable[[Run], Non
         beside(run)
         write_run(suite, run)
     return run
-
-
-def last_erasure(suite: StoredSuite) -> int:
-    """It changes with each erasure in the tenant."""
-    try:
-        return ERASURE_INTENT.folder(suite).stat().st_mtime_ns
-    except OSError:
-        return 0

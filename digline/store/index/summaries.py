@@ -19,6 +19,7 @@ from digline.store.policies import PolicyHistory, read_policies
 from digline.store.run_inputs import FINGERPRINTS
 from digline.store.runs import RUNS, TRIALS, run_file
 from digline.store.standards import Promotions, Standard, read_promotions, standard_of_its_day
+from digline.store.trials import ANCESTORS
 
 _BASELINE, _PROMOTIONS = ".baseline", ".promotions"  # no run's name starts with a dot
 
@@ -85,7 +86,10 @@ class Summaries:
         shared = {each: self._stamp_of(each) for each in set(standards.values())}
         stamps = {
             name: " ".join(
-                [shared[standards[key]], *(stamp(a.file(suite, key)) for a in (RUNS, TRIALS, FINGERPRINTS))]
+                [
+                    shared[standards[key]],
+                    *(stamp(a.file(suite, key)) for a in (RUNS, TRIALS, FINGERPRINTS, ANCESTORS)),
+                ]
             )
             for name, key in names.items()
         }

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from digline.core.outputs import nfc
 from digline.core.perimeter.erased_cases import erased_token
-from digline.store.database import storable
+from digline.core.validation import storable
 
 
 class ErasedCases:
@@ -17,6 +17,7 @@ class ErasedCases:
         self._key = key
         self._tokens = tokens or {}
         self.tokens = frozenset(self._tokens.values())
+        self.blocked = frozenset(self._tokens)  # it changes with each erasure, and when a block is lifted
 
     def digests(self, case_id: str) -> list[str]:
         """As it was spelt, and as another program might spell its accents."""

@@ -7,7 +7,8 @@ from contextlib import contextmanager
 
 from digline.core.perimeter.erased_cases import marker_for
 from digline.core.perimeter.projection import TokenKind
-from digline.store.database import storable
+from digline.core.validation import storable
+from digline.store.erasure_intent import require_undisturbed
 from digline.store.layout import StoredSuite
 from digline.store.name_table.erased_ids import erased_in
 from digline.store.name_table.table import new_token, open_table
@@ -83,6 +84,8 @@ def minting(suite: StoredSuite) -> Iterator[Mint]:
     """New tokens are committed on leaving the block. Hand none of them out before that."""
     with open_table(suite) as (db, table_id):
         yield Mint(db, table_id)
+        if db.in_transaction:  # or a name that was read just before its erasure would come back
+            require_undisturbed(suite)
 
 
 @contextmanager

@@ -11,7 +11,8 @@ from msgspec.structs import replace
 from digline.core.phrases import say
 from digline.core.refusals import NotFound
 from digline.core.requests import Origin, Request
-from digline.store.database import compact, database, database_or_empty, storable
+from digline.core.validation import storable
+from digline.store.database import compact, database, database_or_empty
 from digline.store.files import unreadable
 from digline.store.holdings import Erasure, HeldText, Holding
 from digline.store.layout import PersonalArea, StoredSuite

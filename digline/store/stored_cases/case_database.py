@@ -15,7 +15,8 @@ from digline.cases.stored_form import case_from_text, case_to_json, case_to_text
 from digline.core.cases import Case, folded_name
 from digline.core.identity import digest
 from digline.core.spelling import plain
-from digline.store.database import compact, database, database_or_empty, storable
+from digline.core.validation import storable
+from digline.store.database import compact, database, database_or_empty
 from digline.store.holdings import Erasure, HeldCase, HeldText, Holding, Name, words_in
 from digline.store.layout import PersonalArea, StoredSuite
 from digline.store.name_table.erased_ids import forget_cases

@@ -10,7 +10,7 @@ from digline.core.cases import Case
 from digline.core.phrases import say
 from digline.core.refusals import NotFound
 from digline.core.spelling import plain
-from digline.store.database import storable
+from digline.core.validation import storable
 from digline.store.layout import StoredSuite
 from digline.store.stored_cases.case_database import State, case_database, column_key
 

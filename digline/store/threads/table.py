@@ -12,7 +12,8 @@ import msgspec
 from digline.cases.stand_in_texts import texts_of, with_texts
 from digline.core.perimeter.mentions import ERASED, Mentions
 from digline.core.threads import Subject
-from digline.store.database import compact, database, database_or_empty, storable
+from digline.core.validation import storable
+from digline.store.database import compact, database, database_or_empty
 from digline.store.files import unreadable
 from digline.store.holdings import Erasure, HeldText, Holding
 from digline.store.layout import PersonalArea, StoredSuite

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec import structs
 
-from digline.core import CaseResult
+from digline.core import Artifact, CaseResult
 from digline.core.comparison.coverage import LostCase, lost_cases
 from digline.core.comparison.edits import edits_between
 from digline.core.gate.judgement import Judgement
@@ -105,3 +105,10 @@ def test_how_each_case_was_lost():
         LostCase(erased, "erased"),
         LostCase("gone", "absent"),
     ]
+
+
+def test_taking_a_pin_off_a_file_that_changed_is_a_caution():
+    baseline = replace(run_of(verdict()), artifacts={"prompt": Artifact("a")}, pinned=("prompt",))
+    run = replace(run_of(verdict(), on=2), artifacts={"prompt": Artifact("b")})
+    found = Judgement.of(run, baseline).headline
+    assert (found.exit_code, found.tone, found.cautions) == (0, "loosened", ["pins_withdrawn"])

@@ -12,8 +12,8 @@ from digline.core.refusals import Refusal
 from digline.host.runs.imported import import_run
 from digline.host.runs.side_records import new_run_info
 from digline.imports.inspect_logs import read_inspect
-from digline.imports.marks import Scoring
 from digline.imports.promptfoo import read_promptfoo
+from digline.imports.scoring import Scoring
 from digline.store.layout import StoredSuite
 from digline.store.runs import read_run, run_keys
 from tests.support.damage import damaged, misshapen
@@ -109,3 +109,10 @@ def test_a_damaged_file_gives_a_run_that_can_be_read_or_a_refusal(folder, kind, 
     with suppress(Refusal):
         import_run(stored, folder / "file", read, Scoring(), info=new_run_info("import"), environment="test")
     assert all(read_run(stored, key).results for key in run_keys(stored))
+
+
+def test_after_an_import_that_was_refused_the_one_before_is_not_gated(bring, cli, tmp_path):
+    bring("inspect", log(warranty="C"))
+    cli("promote", "--run", "latest", "--replacing", "none")
+    bring("inspect", b"not a log", expect=64)
+    assert "last attempt" in cli("compare", expect=64).err

@@ -11,7 +11,7 @@ from hypothesis import given
 
 from digline.core import CaseResult, Disclosure, SystemConfig
 from digline.core.comparison.edits import Edits
-from digline.core.comparison.pairs import index_verdicts
+from digline.core.comparison.pairs import verdict_lists
 from digline.core.gate.facts import CheckFact, CheckKind, SettingFact, TallyFact, TallyKind, facts
 from digline.core.gate.judgement import Judgement
 from digline.core.limits import spell_score
@@ -107,7 +107,7 @@ def assert_provenance(judgement):
             for d in comparison.target_config_deltas + comparison.judge_config_deltas
         }
     else:
-        checks = {(place.case_id, v.name, None, score(v), None) for place, v in index_verdicts(run).items()}
+        checks = {(id, v.name, None, score(v), None) for _, id, each in verdict_lists(run) for v in each}
         settings = {(path, None, None) for path in run.artifacts}
         settings |= {
             (k, None, v) for config in (run.target_config, run.judge_config) for k, v in config.values.items()

@@ -42,7 +42,7 @@ def side_by_side(work: Callable[[T], R], items: Sequence[T], jobs: int) -> Gener
             waiting.put(None)
 
 
-def within(seconds: float, work: Callable[[T], R], item: T) -> R:
+def with_timeout(seconds: float, work: Callable[[T], R], item: T) -> R:
     """A thread cannot be stopped, so late work is left to itself."""
     finished: _Outcomes[R] = SimpleQueue()
     Thread(target=copy_context().run, args=(_report, work, item, finished), daemon=True).start()

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from digline.core.events import Projected
-from digline.server.audit import Shows
+from digline.server.readings import Shows
 from digline.server.routes import ROUTES
 from digline.store.activity_log import ACTIVITY, ActivityLog
 from tests.support.marked import MARKER, marked
