@@ -48,6 +48,7 @@ class RequestContext:
         self._settings: Settings = request.app.state.settings
         self.is_operator = self._settings.operator is not None  # the one person at `digline view`
         self.session = request.cookies.get(_SESSION, "")
+        self._path: str = request.scope["path"]
         self._query = dict(request.query_params)
         self._visitor = request.cookies.get(_VISITOR) or secrets.token_urlsafe(32)
 
@@ -77,6 +78,14 @@ class RequestContext:
         """Make these posted fields part of this page's address, and so of its links."""
         merged = self._query | {name: self.field(name) for name in fields} | others
         self._query = {name: value for name, value in merged.items() if value}
+
+    def stay_on(self, key: str) -> None:
+        """Its links to itself then name this run: `latest` may be another when they are followed."""
+        if asked := self.request.path_params.get("key"):
+            before, _, after = self._path.rpartition(f"/runs/{asked}")
+            self._path = f"{before}/runs/{key}{after}"
+        else:
+            self._query["run"] = key
 
     def field(self, name: str) -> str:
         return str(self.form.get(name, ""))
@@ -228,7 +237,7 @@ class RequestContext:
 
     def here_with(self, **changes: object) -> str:
         query = {name: v for name, v in {**self._query, **changes}.items() if v is not None}
-        path = quote(self.request.scope["path"].removeprefix(self._settings.prefix))
+        path = quote(self._path.removeprefix(self._settings.prefix))
         return f"/{path.lstrip('/')}" + (f"?{urlencode(query)}" if query else "")
 
     def _remembering_language(self, response: Response) -> Response:

@@ -76,6 +76,7 @@ def findings(
     context: RequestContext, suite: SuiteView, report: RunReport, selection: CaseFilter
 ) -> dict[str, object]:
     """What the parts of a report need: a page of each section, and the tokens that link its cases."""
+    context.stay_on(report.run.key)
     sections = selection.of(report)
     pages = {name: context.paged(name, rows) for name, rows in sections.items()}
     faults = list(report.faults)

@@ -5,13 +5,13 @@ from typing import cast, get_args
 from starlette.responses import Response
 
 from digline.core.phrases import say
-from digline.core.refusals import Refusal
+from digline.core.refusals import Refusal, unless_refused
 from digline.host.access.editor_acts import EditorActs
 from digline.host.access.named_view import NamedView
 from digline.host.access.suite_view import SuiteView
 from digline.host.cases.answer_reviews import FEWEST_TO_TELL, Finding, tally_of
 from digline.report.pages.run_report import CaseList, RunReport
-from digline.server.request_context import RequestContext
+from digline.server.request_context import INDEX_TIMEOUT_S, RequestContext
 from digline.server.views import case
 from digline.server.views.report import asked_report, questions_beside
 
@@ -19,12 +19,14 @@ from digline.server.views.report import asked_report, questions_beside
 def page(context: RequestContext, suite: SuiteView) -> Response:
     values: dict[str, object] = {"report": None}
     if isinstance(suite, NamedView) and (report := _report(context, suite)):
+        context.stay_on(report.run.key)
         queue, found = report.to_review, suite.findings(report)
         rows = context.paged("page", CaseList(queue, report.rows))
         shown = [row.case.case_id for row in rows.items]
         values = {
             "report": report,
             "page": rows,
+            "trials": unless_refused(lambda: suite.trials_to_decide(INDEX_TIMEOUT_S), []) or [],
             "found": found,
             "left": sum(case_id not in found for case_id in queue),
             "reviewed": tally_of(report, found),

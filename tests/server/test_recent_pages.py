@@ -1,5 +1,6 @@
 """A page is remembered only while it would be made the same."""
 
+import re
 import time
 from dataclasses import replace
 
@@ -91,3 +92,9 @@ def test_so_does_a_new_suite(site, remembered):
     remembered(owner, "/")
     write_run(replace(site.stored, name="billing"), replace(marked_run(), suite="billing"))
     assert "billing" in owner.get("/").text
+
+
+@pytest.mark.parametrize("page", ["runs/latest", "runs/latest/promote", "reviews"])
+def test_a_page_of_the_newest_run_links_to_itself_by_that_runs_key(site, page):
+    shown = site.person("owner").get(f"{site.suite}/{page}").text
+    assert site.worse in re.search(r'href="([^"]*language=it[^"]*)"', shown)[1]

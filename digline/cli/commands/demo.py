@@ -25,12 +25,12 @@ _ROLES = {
     "house": say("the software house: counts and tokens only"),
 }
 _TO_TRY = (
-    say("Open the report of card-support, then a case that got worse, and read its thread."),
-    say("Release the stand-in that waits in that thread."),
+    say("Open the report of card-support, then James Okafor, and read the thread about him."),
+    say("Release the stand-in that waits there. Tick what is highlighted, to show that you read it."),
     say("Sign in as house, and see the same pages with tokens in place of names."),
 )
 _TO_TRY_WITH_A_WORKER = (
-    say("Open the trial to decide, then a case that got worse, and read its thread."),
+    say("Open the trial to decide, then James Okafor, and read the thread about him."),
     _TO_TRY[1],
     say("Allow the request that waits, and watch the worker run that pull request."),
     _TO_TRY[2],
@@ -66,6 +66,7 @@ def demo(port: int | None, store: Path | None, terminal: Terminal) -> None:
         terminal.heading(say("Begin as owner, from the overview:"))
         for number, step in enumerate(_TO_TRY_WITH_A_WORKER if worker.can_run else _TO_TRY, start=1):
             terminal.line(f"{number}. {terminal.words(step)}", indent=2)
+        terminal.line(say("As editor, try Cases and Reviews. As reader, open assistenza-clienti."), indent=2)
         terminal.line()
         if store is None:
             terminal.line(say("The demo is in {path}, and is removed when you stop it.", path=str(folder)))

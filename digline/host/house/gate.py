@@ -31,7 +31,7 @@ OTHER_BASELINE = say(
 )
 NAMES_ARE_ABSENT = say(
     "Names stay with the owner of the data. To read this with names, paste it into the dashboard's "
-    "page for resolving tokens there, or into: digline resolve"
+    "page Tokens to names there, or into: digline resolve"
 )
 
 

@@ -19,13 +19,13 @@ def trials_to_decide(stored: StoredSuite, timeout_s: float) -> list[str]:
     for status, request, sequel in list_requests(stored, 0, _LOOKED_AT, timeout_s, whole=True).ended:
         if request and request.trial and request.finished_at > since and status.result:
             is_red = status.result.state == "worse" and not (status.accepted or sequel)
-            if is_red and not any(_overtakes(stored, each, request) for each in later):
+            if is_red and not any(overtakes(stored, each, request) for each in later):
                 found.append(request.run)
             later.append(request)
     decided = dispositions(stored) if found else {}
     return [key for key in dict.fromkeys(found) if key not in decided]
 
 
-def _overtakes(stored: StoredSuite, later: Request, request: Request) -> bool:
+def overtakes(stored: StoredSuite, later: Request, request: Request) -> bool:
     same_label = bool(request.label) and later.label == request.label
     return same_label or request.commit in (ancestors_of(stored, later.run) or ())

@@ -6,14 +6,18 @@ from typing import Any
 
 from digline.core.document.classification import is_token
 from digline.core.phrases import say
-from digline.core.refusals import Conflict, NotFound
+from digline.core.refusals import Conflict, NotFound, unless_refused
+from digline.core.requests import Request
 from digline.core.threads import MOST_IN_A_THREAD, Subject
+from digline.host.requests.undecided import overtakes
 from digline.store.erasure.eraser import carry_out
 from digline.store.index import case_scores
 from digline.store.index.backfill import Damaged
 from digline.store.index.scores import CaseInRun
 from digline.store.layout import StoredSuite, no_such_run
 from digline.store.locks import suite_lock
+from digline.store.requests.queue import reading_queue
+from digline.store.run_info import intact_run_info
 from digline.store.runs import is_trial, keys_with_trials, run_file
 from digline.store.threads.table import Head
 
@@ -53,6 +57,8 @@ def writing_about(stored: StoredSuite, subject: Subject) -> Iterator[None]:
 def later_pass(stored: StoredSuite, subject: Subject, timeout_s: float) -> str | None:
     """The newest run or trial that passes a case which failed, unless the branch has failed it since."""
     later = sorted((key for key in keys_with_trials(stored) if key > subject.run), reverse=True)
+    if subject.case and later and is_trial(stored, subject.run):  # any other change never had its fault
+        later = _of_the_same_change(stored, subject.run, later[: 5 * _LATER_RUNS])
     if not (subject.case and later):
         return None
     found = case_scores(stored, subject.case, [subject.run, *later[:_LATER_RUNS]], timeout_s).found
@@ -61,6 +67,20 @@ def later_pass(stored: StoredSuite, subject: Subject, timeout_s: float) -> str |
         return None
     deciding = (key for key, status in statuses.items() if status == "pass" or not is_trial(stored, key))
     return key if (key := next(deciding, None)) and statuses[key] == "pass" else None
+
+
+def _of_the_same_change(stored: StoredSuite, trial: str, keys: Iterable[str]) -> list[str]:
+    """Those that have its label, or its commit in their history."""
+    with reading_queue(stored) as queue:
+
+        def request_for(key: str) -> Request | None:
+            info = intact_run_info(stored, key)
+            return unless_refused(lambda: queue.get(info.request), []) if info and info.request else None
+
+        first = request_for(trial)
+        return [
+            key for key in keys if first and (later := request_for(key)) and overtakes(stored, later, first)
+        ]
 
 
 def event_fields(stored: StoredSuite, subject: Subject, message_id: str) -> dict[str, Any]:

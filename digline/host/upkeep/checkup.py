@@ -116,6 +116,10 @@ def _file(store: Path, path: Path) -> Finding | None:
     return None
 
 
+def _is_of_the_format(field: str) -> bool:
+    return field.endswith("_version") and field != "cases_version"  # which numbers the stored cases
+
+
 def _version_of(path: Path) -> int | None:
     """It reads the whole file, and raises if that is not sound."""
     if path.suffix == ".sqlite":
@@ -132,7 +136,7 @@ def _version_of(path: Path) -> int | None:
         for each in documents
         if each.strip() or each is data
     )
-    stated = (bytes(value) for each in fields for name, value in each.items() if name.endswith("_version"))
+    stated = (bytes(value) for each in fields for name, value in each.items() if _is_of_the_format(name))
     return next((int(each) for each in list(stated) if each.isdigit()), None)
 
 

@@ -65,6 +65,10 @@ def test_it_shows_the_whole_loop_and_leaves_nothing_behind(tmp_path, sandbox):
                 break
             time.sleep(0.1)
         assert "Not worse" in owner.get(queue).text
+        assert "later" not in re.sub("<[^>]*>", "", owner.get(f"{SUITE}/threads").text), (
+            "it is another change"
+        )
+        assert "Review its answers" in owner.get(f"{SUITE}/reviews").text
 
 
 @pytest.mark.parametrize(

@@ -189,3 +189,10 @@ def test_a_backup_that_cannot_be_whole_is_not_made(cli, run, stored, key, monkey
     assert not list(tmp_path.glob("b")) + list(tmp_path.glob(".digline-*")) and last_backup(tmp_path) is None
     monkeypatch.setitem(sys.modules, "pyrage", None)
     assert ".[backup]" in cli("backup", "--out", "b", "--recipient", key, expect=64).err
+
+
+@pytest.mark.parametrize("out", ["nightly", "nightly/backup.tar.gz"])
+def test_a_folder_that_was_never_made_is_not_taken_for_a_file(cli, tmp_path, out):
+    cli("init"), cli("run")
+    assert "There is no folder nightly." in cli("backup", "--out", out, "--unencrypted", expect=64).err
+    assert not (tmp_path / "nightly").exists()

@@ -14,10 +14,13 @@ from functools import partial
 from pathlib import Path
 
 import pytest
+from msgspec import structs
 from pyrage import x25519
 
+from digline.core.document.json_text import to_json
 from digline.core.notices import Notice
 from digline.host.clock import timestamp
+from digline.host.runs.side_records import new_run_info
 from digline.store.accounts import ACCOUNTS
 from digline.store.activity_log import ACTIVITY
 from digline.store.baselines import BASELINES
@@ -25,7 +28,8 @@ from digline.store.case_notes import CASE_NOTES
 from digline.store.name_table.table import NAME_TABLE, NAME_TABLE_ID
 from digline.store.outbox import Outbox, Recipient
 from digline.store.requests.worker_state import Served, serve_only, worker_lock
-from digline.store.runs import RUNS, read_run
+from digline.store.run_info import RUN_INFO
+from digline.store.runs import RUNS, read_run, run_keys
 from digline.store.upkeep import LAST_BACKUP, note_backup
 from tests.support.builders import DIGLINE, eventually
 from tests.support.lived_in import SUITE
@@ -82,6 +86,12 @@ def test_a_damaged_file(findings, stored, area, also):
     assert path.name in found["finding"] and "from a backup" in found["fix"]
     restore_file(path, stored.root)
     findings()
+
+
+def test_a_run_of_the_second_version_of_the_cases_is_no_newer_file(findings, stored):
+    key = run_keys(stored)[0]
+    RUN_INFO.write(stored, to_json(structs.replace(new_run_info("run", ""), cases_version=2)), key)
+    assert not findings()
 
 
 def test_a_newer_file(findings, stored):
