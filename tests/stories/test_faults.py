@@ -117,7 +117,7 @@ def test_latest_never_steps_over_a_damaged_run(project, cli, command, cut):
 
 def test_damage_inside_an_answer_stops_latest_too(project, cli):
     newest = project.run_file(project.keys[-1])
-    newest.write_bytes(newest.read_bytes().replace(b"Dear customer 7", b"Dear \xff", 1))
+    newest.write_bytes(newest.read_bytes().replace(b". Card Services", b". Card \xff", 1))
     cli("compare", expect=64)
 
 

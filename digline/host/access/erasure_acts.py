@@ -107,7 +107,9 @@ def _offer(stored: StoredSuite, matches: Matches, terms: list[str], ticks: Ticks
     if sum(match.whole for match in matches.cases.values()) > MOST_CASES:
         message = say("{n} cases hold this text.", n=len(matches.cases))
         raise Refusal(message, say("Look for something that belongs to one person."))
-    matches.cases = dict(sorted(matches.cases.items(), key=lambda each: not each[1].whole)[: 2 * MOST_CASES])
+    matches.cases = dict(
+        sorted(matches.cases.items(), key=lambda each: (not each[1].whole, each[0]))[: 2 * MOST_CASES]
+    )
     with minting(stored) as mint:
         cases = {case_id: mint("case", case_id) for case_id in matches.cases}
         groups = {label: mint("group", label) for label in matches.groups}

@@ -44,9 +44,8 @@ def back_up(actor: Actor, out: Path, recipients: Sequence[str]) -> Path:
         raise NotFound(say("The store is empty."), say("Name another with --store."))
     if out.is_dir():
         out /= f"digline-{slug(header.at)[:19]}.tar.gz{'.age' if keys else ''}"
-    elif not os.path.lexists(out) and not (out.suffix and out.parent.is_dir()):
-        fix = say("Make it first, or name a new file such as backup.tar.gz.age.")
-        raise Refusal(say("There is no folder {path}.", path=str(out.parent if out.suffix else out)), fix)
+    elif not out.parent.is_dir():
+        raise Refusal(say("There is no folder {path}.", path=str(out.parent)))
     if STORE_FOLDER in out.resolve().parts:
         raise Refusal(say("{path} is inside a store.", path=str(out)), say("Write it somewhere else."))
     if os.path.lexists(out):
