@@ -122,6 +122,8 @@ def with_check_names(page: str, names: Mapping[str, str]) -> str:
 def _environment(locale: str) -> "Environment":
     from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+    from digline.report.compiled_templates import CompiledTemplates
+
     words = language(locale)
     environment = Environment(
         loader=FileSystemLoader(str(files("digline") / "templates")),
@@ -131,6 +133,7 @@ def _environment(locale: str) -> "Environment":
         lstrip_blocks=True,
         auto_reload=False,
         optimized=False,  # it takes longer than it saves
+        bytecode_cache=CompiledTemplates(locale),
         # A phrase is translated as it is written out, and escaped after that: it never holds markup.
         finalize=lambda value: words(value) if isinstance(value, Phrase) else value,
     )
