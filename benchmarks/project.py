@@ -86,7 +86,8 @@ class Project:
 
     def with_runs(self, total: int) -> "Project":
         """Filled up with copies of the newest run, one a day before the oldest."""
-        keys = self.keys
+        if len(keys := self.keys) >= total:  # a child's peak starts from this process's own
+            return self
         text = self.run_file(keys[-1]).read_text("utf-8")
         created_at = text.partition('"created_at": "')[2].partition('"')[0]
         for days in range(1, total - len(keys) + 1):
