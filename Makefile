@@ -43,7 +43,7 @@ surface: $(READY)
 installs: $(TOOLS)
 	$(BIN)/pytest -m installs
 
-# About ten minutes. ARGS names rows or environments: see docs/reference/performance.md.
+# About twenty minutes. ARGS names rows or environments: see docs/reference/performance.md.
 bench: $(READY)
 	$(BIN)/python -m benchmarks.speed $(ARGS)
 

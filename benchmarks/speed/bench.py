@@ -19,7 +19,7 @@ RELEASE = "61040a7"
 CHECKOUT = Path(__file__).parents[2]
 ENVIRONMENTS = CHECKOUT / "build"
 REPEATS = 3
-_LEAST_MEGABYTES = 70  # a child's peak is never reported below that of this process, which it began as
+_LEAST_MEGABYTES = 80  # a child's peak is never reported below that of this process, which it began as
 
 Line = tuple[str, ...]
 
