@@ -10,8 +10,8 @@ from pathlib import Path
 
 from benchmarks.project import Project
 from benchmarks.serving import PASSWORD, SUITE, Person, serving
-from digline.store.approvals import read_approval
-from digline.store.baselines import promotion_of, read_baseline
+from digline.store.approvals import promotion_of, read_approval
+from digline.store.baselines import read_baseline
 from digline.store.layout import StoredSuite
 
 _HELD = Path(__file__).parent / "held.py"

@@ -10,7 +10,7 @@ T = TypeVar("T")
 def unchecked(frozen: type[T]) -> Callable[..., T]:
     """A constructor for a slotted dataclass that takes every field, in order, and trusts each.
 
-    A frozen class sets each field through a call, which takes four times as long as a plain assignment.
+    A frozen class sets each field through a call, which is slower than a plain assignment.
     So the value is built as a mutable twin with the same slots, and then given its class.
     """
 

@@ -1,14 +1,13 @@
 """Phrases, numbers and dates in the reader's language."""
 
 import re
-from collections.abc import Callable
 from datetime import UTC, datetime
 from decimal import Decimal
 from functools import cache, lru_cache
 from gettext import NullTranslations
 from importlib.resources import files
 from io import BytesIO
-from typing import Any, cast
+from typing import cast
 
 from digline.core.limits import spell_score
 from digline.core.phrases import Phrase
@@ -18,7 +17,6 @@ from digline.core.validation import require_choice
 LANGUAGES = {"en": "English", "it": "Italiano"}
 _FORMATS = {"en": "en_GB", "it": "it"}
 SOURCE_LANGUAGE = "en"
-_SPELT: dict[type, Callable[[Any], str]] = {str: str, float: spell_score}  # the same in every language
 _WISH = re.compile(r"\s*([a-z][\w-]*)\s*(?:;\s*q\s*=\s*([01](?:\.\d*)?))?\s*")
 
 
@@ -36,17 +34,16 @@ class Language:
             )
         else:
             template = self._gettext(phrase.message)
-        values = phrase.values.items()
-        return template.format_map(
-            {name: _SPELT.get(type(value), self.spell)(value) for name, value in values}
-        )
+        return template.format_map({name: self.spell(value) for name, value in phrase.values.items()})
 
     def spell(self, value: object) -> str:
         match value:
-            case Phrase():
-                return self(value)
+            case str():  # the commonest first
+                return str(value)
             case float():
                 return spell_score(value)
+            case Phrase():
+                return self(value)
             case bool():
                 return str(value).lower()
             case int() if abs(value) >= 1000:

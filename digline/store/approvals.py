@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Protocol
 
 from msgspec.structs import replace
 
@@ -19,6 +19,20 @@ from digline.store.layout import PersonalArea, StoredSuite
 class Promotion(Record, frozen=True):
     run_key: str
     promoted_at: str
+
+
+class _Baseline(Protocol):
+    """A baseline, or its summary."""
+
+    @property
+    def key(self) -> str: ...
+
+    @property
+    def promoted_at(self) -> str: ...
+
+
+def promotion_of(baseline: _Baseline) -> Promotion:
+    return Promotion(baseline.key, baseline.promoted_at)
 
 
 class Approval(Record, frozen=True):

@@ -12,25 +12,19 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar, cast
 
 from digline.core.ceilings import MEGABYTE
 from digline.core.phrases import say
 from digline.core.refusals import Conflict, Refusal
+from digline.store.files import size_of
 
 T = TypeVar("T")
 
 LARGE = 2 * MEGABYTE  # less is read sooner than a process starts
 _turns = threading.Semaphore(2)
 _is_aside = False
-
-
-def size_of(file: Path) -> int:
-    with suppress(OSError):
-        return file.stat().st_size
-    return 0
 
 
 def is_large(files: Iterable[Path]) -> bool:
@@ -66,4 +60,4 @@ def main() -> None:
         sys.exit(f"{type(error).__name__} in\n{''.join(traceback.format_tb(error.__traceback__))}")
     pickle.dump(result, sys.stdout.buffer)
     sys.stdout.flush()
-    os._exit(0)  # freeing each object would take a tenth as long again
+    os._exit(0)  # without freeing each object first

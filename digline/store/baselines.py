@@ -16,7 +16,7 @@ from digline.core.phrases import say
 from digline.core.refusals import Conflict, Refusal, Unreadable
 from digline.store.accounts import ACCOUNTS
 from digline.store.activity_log import ActivityLog
-from digline.store.approvals import APPROVALS, Approval, Promotion, write_approval
+from digline.store.approvals import APPROVALS, Approval, Promotion, promotion_of, write_approval
 from digline.store.files import make_private, read_file
 from digline.store.layout import StoredSuite, no_such_run, tenants_in
 from digline.store.locks import suite_lock
@@ -51,13 +51,9 @@ def read_earlier_baseline(suite: StoredSuite, promotion: Promotion) -> Run:
 
 
 def read_judgement(
-    suite: StoredSuite,
-    key: str,
-    baseline: Run | None,
-    policy: Policy | None = None,
-    overrides: Overrides = NO_OVERRIDES,
+    suite: StoredSuite, key: str, baseline: Run | None, policy: Policy | None = None
 ) -> Judgement:
-    return judge_stored(suite, read_run(suite, key), baseline, policy, overrides)
+    return judge_stored(suite, read_run(suite, key), baseline, policy)
 
 
 def judge_stored(
@@ -149,10 +145,6 @@ def has_perimeter(root: Path) -> bool:
     """Whether the store has an account, or has closed its baselines on handing over a projection."""
     folders = (BASELINES.at(root, tenant).parent for tenant in tenants_in(root))
     return ACCOUNTS.at(root).exists() or any(any(folder.glob(".gitignore")) for folder in folders)
-
-
-def promotion_of(baseline: Run) -> Promotion:
-    return Promotion(baseline.key, baseline.promoted_at)
 
 
 def source_run(suite: StoredSuite, baseline: Run) -> Run | None:

@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import msgspec
 
@@ -133,6 +133,27 @@ def remove_leftovers(folder: Path, *, of: str | None = None) -> None:
 
 def _unfinished(name: str) -> str:
     return f"{UNFINISHED}{zlib.crc32(os.fsencode(name)):x}~"
+
+
+class FileState(NamedTuple):
+    """It differs after any change to the file."""
+
+    inode: int
+    size: int
+    modified_ns: int
+    changed_ns: int
+
+
+def state_of(path: str | Path) -> FileState | None:
+    try:
+        found = os.stat(path)  # noqa: PTH116 - thousands are asked, so no Path is built
+    except OSError:
+        return None
+    return FileState(found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns)
+
+
+def size_of(path: Path) -> int:
+    return state.size if (state := state_of(path)) else 0
 
 
 def read_file(path: Path) -> bytes | None:

@@ -22,9 +22,9 @@ from digline.core.ceilings import MEGABYTE
 from digline.core.phrases import say
 from digline.core.refusals import Conflict, NotFound, Unreadable
 from digline.core.validation import storable
-from digline.store.aside import is_large, reading_aside, size_of
+from digline.store.aside import is_large, reading_aside
 from digline.store.database import database, database_or_empty
-from digline.store.files import Unwritable, make_private, remove_file, unreadable
+from digline.store.files import Unwritable, make_private, remove_file, size_of, unreadable
 from digline.store.index.cache import stamp
 from digline.store.layout import CacheArea, StoredSuite
 from digline.version import VERSION

@@ -1,6 +1,5 @@
 """Noting all that was asked of the store, to tell later whether it would give the same answers."""
 
-import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -8,6 +7,8 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
+
+from digline.store.files import state_of
 
 T = TypeVar("T")
 
@@ -24,7 +25,7 @@ class Watch:
     def still_holds(self) -> bool:
         return (
             self.is_settled
-            and all(_state(path) == state for path, state in self.files.items())
+            and all(state_of(path) == state for path, state in self.files.items())
             and all(ask() == answer for ask, answer in self.answers)
         )
 
@@ -44,8 +45,8 @@ def watching() -> Iterator[Watch]:
 def watched(path: Path) -> Path:
     """Every file and folder of the store is named through this, and so before it is read."""
     if (watch := _watch.get()) and (name := str(path)) not in watch.files:
-        watch.files[name] = state = _state(name)
-        if state and time.time_ns() - state[0] < (_TICK_NS if state[0] % 10**9 else _SLOW_TICK_NS):
+        watch.files[name] = state = state_of(name)
+        if state and time.time_ns() - (at := state.changed_ns) < (_TICK_NS if at % 10**9 else _SLOW_TICK_NS):
             watch.is_settled = False
     return path
 
@@ -70,11 +71,3 @@ def adopt(inner: Watch) -> None:
         )
         watch.files |= inner.files
         watch.answers += inner.answers
-
-
-def _state(path: str) -> tuple[int, ...] | None:
-    try:
-        found = os.stat(path)  # noqa: PTH116 - thousands are asked, so no Path is built
-    except OSError:
-        return None
-    return found.st_ctime_ns, found.st_mtime_ns, found.st_ino, found.st_size

@@ -9,8 +9,7 @@ from pathlib import Path
 import pytest
 
 from digline.store import FileResultStore
-from digline.store.approvals import read_approval
-from digline.store.baselines import promotion_of
+from digline.store.approvals import promotion_of, read_approval
 from digline.store.layout import StoredSuite
 from digline.store.projected import read_key
 from tests.support.site import Server

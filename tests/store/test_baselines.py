@@ -13,8 +13,8 @@ from digline.host.activity import Actor
 from digline.host.privacy.projections import project_baseline
 from digline.host.runs.run_list import list_runs
 from digline.store.activity_log import ActivityLog
-from digline.store.approvals import read_approval
-from digline.store.baselines import BASELINES, promotion_of, read_baseline
+from digline.store.approvals import promotion_of, read_approval
+from digline.store.baselines import BASELINES, read_baseline
 from digline.store.runs import RUNS
 from tests.support.builders import approve, run_of, snapshot, stored_run, verdict
 from tests.support.marked import marked_run

@@ -10,7 +10,7 @@ import click
 
 from digline.cli import options
 from digline.cli.terminal import Terminal
-from digline.core.gate.headline import EXIT_OK, EXIT_UNJUDGED, headline
+from digline.core.gate.headline import EXIT_OK, EXIT_UNJUDGED
 from digline.core.gate.judgement import Judgement
 from digline.core.phrases import say, say_n
 from digline.core.promotion import obstacles
@@ -122,7 +122,8 @@ def _import(
             environment=env,
             commit=commit,
         )
-    run, alone = imported.run, headline(None, imported.run, None)
+    judgement = Judgement.of(imported.run, None)
+    run, alone = judgement.run, judgement.headline
     terminal.line(tally(alone), bold=True, aside=True)
     if aside := set_aside(run):
         terminal.line(aside, colour="yellow", aside=True)
@@ -139,7 +140,7 @@ def _import(
             imported.cached,
         )
         terminal.line(note, colour="yellow", aside=True)
-    if faults := obstacles(Judgement.of(run, None)):
+    if faults := obstacles(judgement):
         note = say("This run cannot become the baseline. {cause}", cause=faults[0].message)
         terminal.line(note, colour="yellow", aside=True)
     flags = shlex.join(["--tenant", tenant, "--name", name])

@@ -49,6 +49,5 @@ def noise_floor(baseline: Verdict, scope: Scope, width: float | None) -> Floor |
 def on_the_line(verdict: Verdict) -> bool:
     """Whether the threshold lies within the range of the samples."""
     low, high = verdict.score.sample_min, verdict.score.sample_max
-    return (
-        low is not None and high is not None and low <= verdict.threshold <= high
-    )  # all are rounded already
+    # All three are rounded already.
+    return low is not None and high is not None and low <= verdict.threshold <= high

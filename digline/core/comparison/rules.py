@@ -112,22 +112,16 @@ def _rules(run: Run) -> dict[_RuleKey, Verdict]:
     alike: dict[tuple[Scope, tuple[str, ...]], list[Sequence[Verdict]]] = defaultdict(list)
     for scope, _, verdicts in verdict_lists(run):
         alike[scope, identities(verdicts)].append(verdicts)
-    stated: dict[_RuleKey, dict[object, Verdict]] = defaultdict(
-        dict
-    )  # one for each set of limits. Metadata may not hash
+    stated: dict[_RuleKey, dict[object, Verdict]] = defaultdict(dict)
     for (scope, layout), rows in alike.items():
         for slot, column in zip(slots(layout), zip(*rows, strict=True), strict=True):
-            stated[scope, *slot] |= {
-                (
-                    v.status,
-                    v.threshold,
-                    v.tolerance,
-                    v.floor_standard_errors,
-                    id(v.score.metadata.get("samples")),
-                ): v
-                for v in column
-            }
+            stated[scope, *slot].update(zip(map(_limits, column), column, strict=True))
     return {key: min(verdicts.values(), key=_strictness) for key, verdicts in stated.items()}
+
+
+def _limits(v: Verdict) -> object:
+    """All that `_strictness` reads, so that it weighs one verdict of each kind. Metadata may not hash."""
+    return v.status, v.threshold, v.tolerance, v.floor_standard_errors, id(v.score.metadata.get("samples"))
 
 
 def _strictness(v: Verdict) -> tuple[float, ...]:

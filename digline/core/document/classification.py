@@ -47,7 +47,9 @@ def _matches(pattern: str) -> Test:
 
 
 def _up_to(most: float) -> Test:
-    return lambda value: is_number(value) and 0 <= value <= most and value == at_precision(value)
+    return lambda value: (
+        (type(value) is float or is_number(value)) and 0 <= value <= most and value == at_precision(value)
+    )
 
 
 def _optional(test: Test) -> Test:
@@ -80,12 +82,7 @@ _digest = _matches(r"[0-9a-f]{16}")
 _moment = _matches(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]\d\d:\d\d)?")
 is_run_key = _matches(RUN_KEY_PATTERN)
 is_version = _matches(r"\d{1,4}(\.\d{1,4}){1,3}((a|b|rc|\.post|\.dev)\d{1,4})?")
-
-
-def _share(value: Any) -> bool:
-    return (type(value) is float or is_number(value)) and 0 <= value <= 1 and value == at_precision(value)
-
-
+_share = _up_to(1)
 _shares = _each(_share)
 _FLAG = Crossing("ours", lambda value: value is None or isinstance(value, bool))
 _SET = Crossing("ours", lambda value: value is True)

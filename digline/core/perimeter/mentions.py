@@ -54,8 +54,6 @@ class Mentions:
                 self._in_order.setdefault(words, name)
         self._in_any_order = {_unordered(words): name for words, name in reversed(self._in_order.items())}
         self._known = {word for words in self._in_order for word in words}
-        # With a few names, most texts can be passed over without being split into words.
-        self._needles = list(self._in_order) if len(self._in_order) <= _FEW else None
         self._lengths = sorted(set(map(len, self._in_order)), reverse=True)
 
     def __call__(self, text: object) -> bool:
@@ -81,11 +79,11 @@ class Mentions:
         return text
 
     def may_be_in(self, text: str) -> bool:
-        """A quick test, which is wrong only by saying yes."""
-        if self._needles is None or self._wordless:
+        """Wrong only by saying yes. With a few names, most texts need not be split into words."""
+        if len(self._in_order) > _FEW or self._wordless:
             return True
         flat = plain(f"{text} {unescaped(text)}" if "\\" in text else text)
-        return any(all(map(flat.__contains__, words)) for words in self._needles)
+        return any(all(map(flat.__contains__, words)) for words in self._in_order)
 
     def _among(self, words: Sequence[Word]) -> Iterator[Mention]:
         for first in (place for place, word in enumerate(words) if word.plain in self._known):

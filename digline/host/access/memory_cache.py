@@ -5,11 +5,12 @@ from collections.abc import Callable, Hashable, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, cast
-from weakref import WeakValueDictionary
 
 from cachetools import LRUCache
 
-from digline.store.aside import is_large, size_of
+from digline.host.access.turns import Turns
+from digline.store.aside import is_large
+from digline.store.files import size_of
 from digline.store.index import stamp
 
 T = TypeVar("T")
@@ -26,8 +27,7 @@ class _Kept(NamedTuple):
 
 _kept: LRUCache[Hashable, _Kept] = LRUCache(_ROOM, getsizeof=lambda kept: kept.weight)
 _looking = threading.Lock()
-# Fifty readers must not parse fifty copies, and none waits for what another is reading.
-_makers: WeakValueDictionary[Hashable, threading.Lock] = WeakValueDictionary()
+_turns = Turns()
 _whole_runs = threading.RLock()  # one large one at a time
 
 
@@ -45,9 +45,7 @@ def cached_with_weight(name: Hashable, files: Sequence[Path], make: Callable[[],
     """The value must never be changed. One that is larger than the room takes all of it."""
     stamps = [stamp(file) for file in files]  # taken before reading, so a race is only a miss
     if (kept := _recall(name, stamps)) is None:
-        with _looking:
-            making = _makers.setdefault(name, threading.Lock())
-        with making:
+        with _turns.at(name):
             if (kept := _recall(name, stamps)) is None:
                 value, weight = make()
                 kept = _Kept(stamps, min(_ROOM, max(_LEAST_WEIGHT, weight)), value)

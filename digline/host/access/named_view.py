@@ -31,7 +31,7 @@ from digline.host.runs.shelved_reports import ApprovedCases, RetrievedPassages
 from digline.report.pages.run_pair import RunPair
 from digline.report.pages.run_report import RunReport
 from digline.store.approvals import Approval as Approval
-from digline.store.approvals import Promotion, intact_approval, read_approval
+from digline.store.approvals import Promotion, intact_approval, promotion_of, read_approval
 from digline.store.baselines import BASELINES
 from digline.store.erasure.guards import consistent_read
 from digline.store.index.backfill import Damaged
@@ -114,7 +114,7 @@ class NamedView(SuiteView):
     def approval(self, baseline: Run | RunSummary | Damaged | None) -> Approval | None:
         if baseline is None or isinstance(baseline, Damaged):
             return None
-        return read_approval(self._stored, Promotion(baseline.key, baseline.promoted_at))
+        return read_approval(self._stored, promotion_of(baseline))
 
     def approval_of(self, promotion: Promotion) -> Approval | None:
         return intact_approval(self._stored, promotion)

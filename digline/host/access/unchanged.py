@@ -4,10 +4,10 @@ import threading
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from typing import Generic, TypeVar
-from weakref import WeakValueDictionary
 
 from cachetools import TTLCache
 
+from digline.host.access.turns import Turns
 from digline.store.watching import Watch, adopt, watching
 
 T = TypeVar("T")
@@ -21,7 +21,7 @@ class WhileUnchanged(Generic[T]):
             room, _SECONDS, getsizeof=lambda kept: weigh(kept[1]) + 300 * len(kept[0].files)
         )
         self._looking = threading.Lock()
-        self._makers: WeakValueDictionary[Hashable, threading.Lock] = WeakValueDictionary()
+        self._turns = Turns()
 
     def get(self, name: Hashable, make: Callable[[], T]) -> T:
         """`name` must hold all else that the value depends on."""
@@ -32,9 +32,7 @@ class WhileUnchanged(Generic[T]):
     def _get(self, name: Hashable, make: Callable[[], T]) -> tuple[Watch, T]:
         if (seen := self._find(name)) and seen[0].still_holds():
             return seen
-        with self._looking:
-            making = self._makers.setdefault(name, threading.Lock())
-        with making:  # the others wait, and then mostly find it made
+        with self._turns.at(name):  # the others wait, and then mostly find it made
             if (kept := self._find(name)) and kept is not seen and kept[0].still_holds():
                 return kept
             with watching() as watch:

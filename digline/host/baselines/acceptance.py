@@ -12,7 +12,7 @@ from digline.core.validation import storable
 from digline.host.baselines.approval import approve, consents_needed, obstacles_to_accepting, require_consent
 from digline.host.clock import timestamp
 from digline.store.activity_log import ActivityLog
-from digline.store.approvals import Promotion
+from digline.store.approvals import promotion_of
 from digline.store.baselines import read_baseline, read_judgement
 from digline.store.index.summaries import RunSummary
 from digline.store.layout import StoredSuite
@@ -40,9 +40,7 @@ def accept_trial(
         if standing and (standing.by, standing.reason) == (by, reason):  # a form that was sent twice
             return
         given = tuple(consents_needed(stored, judgement.headline))
-        acceptance = Acceptance(
-            1, Promotion(baseline.key, baseline.promoted_at), by, timestamp(), reason, given
-        )
+        acceptance = Acceptance(1, promotion_of(baseline), by, timestamp(), reason, given)
         event = TrialAccepted(suite=stored.name, run=key, against=against, reason=reason)
         with ActivityLog(stored.root, stored.tenant).recording(event, by=by, at=acceptance.at):
             write_acceptance(stored, key, acceptance)
@@ -53,7 +51,7 @@ def acceptance_in_force(
 ) -> Acceptance | None:
     """It lapses with its baseline, or if a new policy asks for a tick that was not given."""
     found = read_acceptance(stored, key)
-    if found is None or baseline is None or found.against != Promotion(baseline.key, baseline.promoted_at):
+    if found is None or baseline is None or found.against != promotion_of(baseline):
         return None
     return found if set(consents_needed(stored, headline)) <= set(found.consents) else None
 

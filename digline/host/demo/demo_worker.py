@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from digline.core.phrases import Phrase, say
-from digline.core.refusals import Refusal, unless_refused
+from digline.core.refusals import Refusal
 from digline.store.layout import StoredSuite
 
 _CONFIG = """\
@@ -68,5 +68,8 @@ def _why_unconfined() -> Refusal | None:
     from digline.sandbox.bubblewrap import Confinement
     from digline.sandbox.processes import require_sandbox
 
-    unless_refused(lambda: require_sandbox(Confinement()), faults := list[Refusal]())
-    return next(iter(faults), None)
+    try:
+        require_sandbox(Confinement())
+    except Refusal as refusal:
+        return refusal
+    return None

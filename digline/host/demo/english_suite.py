@@ -76,10 +76,8 @@ def _approve(stored: StoredSuite, key: str) -> None:
 
 
 def _review(stored: StoredSuite, key: str) -> None:
-    cases, editor = (
-        {case.case_id: case for case in read_run(stored, key).results},
-        Actor(stored.root, "editor"),
-    )
+    cases = {case.case_id: case for case in read_run(stored, key).results}
+    editor = Actor(stored.root, "editor")
     review_answer(
         stored, key, cases[_WRONG], 0, "wrong", remark="It no longer gives the price.", actor=editor
     )

@@ -12,9 +12,9 @@ from digline.core.phrases import Phrase, say
 from digline.host.git import is_tracked, objection
 from digline.host.runs.commits import is_commit_tied
 from digline.host.runs.lookup import judge_run, require_baseline
-from digline.store.approvals import intact_approval
+from digline.store.approvals import intact_approval, promotion_of
 from digline.store.areas import all_suites
-from digline.store.baselines import BASELINES, promotion_of, source_run
+from digline.store.baselines import BASELINES, source_run
 from digline.store.files import make_private
 from digline.store.layout import StoredSuite
 from digline.store.name_table import minting

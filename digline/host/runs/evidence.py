@@ -33,8 +33,11 @@ def stored_evidence(
         cache = Cache(stored, "evidence")
         if summary := cache.get({key: files}, EvidenceSummary).get(key):
             return summary
-        weigh = judgement.evidence_summary if judgement else partial(_weighed, stored, key)
-        if summary := reading_aside([] if judgement else [run_file(stored, key)], weigh):
+        if judgement:
+            summary = judgement.evidence_summary()
+        else:
+            summary = reading_aside([run_file(stored, key)], partial(_weighed, stored, key))
+        if summary:
             cache.put(files, {key: summary})
         return summary
     return None

@@ -12,8 +12,8 @@ from digline.core.refusals import Refusal, unless_refused
 from digline.host.runs.evidence import stored_evidence
 from digline.report.pages.arranging import report_of
 from digline.report.pages.run_report import RunReport
-from digline.store.approvals import intact_approval
-from digline.store.baselines import baseline_lost, promotion_of
+from digline.store.approvals import intact_approval, promotion_of
+from digline.store.baselines import baseline_lost
 from digline.store.case_notes import read_case_notes
 from digline.store.layout import StoredSuite
 from digline.store.run_inputs import read_case_fields, read_fingerprints

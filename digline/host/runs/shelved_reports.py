@@ -103,7 +103,7 @@ class AskedReport:
         for row in report.all_rows:
             case_id = row.case.case_id
             now, before = (case_record(side[case_id]) if case_id in side else None for side in sides)
-            yield f"case {case_id}", _encode(_Case(now, before, row.note))
+            yield _name(case_id), _encode(_Case(now, before, row.note))
 
     def _whole(self) -> tuple[Judgement, RunReport]:
         stored, standard = self.stored, self.standard
@@ -127,7 +127,7 @@ class ApprovedCases:
         self.shelf = shelf_of(stored, key, [RUNS.file(stored, key)], partial(_cases_of, stored, key))
 
     def get(self, case_id: str) -> CaseResult | None:
-        record = self.shelf.get(f"case {case_id}", CaseRecord)
+        record = self.shelf.get(_name(case_id), CaseRecord)
         return case_from_record(record) if record else None
 
     def answers(self, case_ids: Sequence[str]) -> Iterator[Sequence[RecordedResponse]]:
@@ -141,19 +141,23 @@ class RetrievedPassages:
         )
 
     def get(self, case_id: str) -> Passages:
-        return self.shelf.get(f"case {case_id}", list[list[str]]) or ()
+        return self.shelf.get(_name(case_id), list[list[str]]) or ()
 
 
 def _passages_of(stored: StoredSuite, key: str) -> Values:
-    return ((f"case {case_id}", _encode(each)) for case_id, each in read_passages(stored, key).items())
+    return ((_name(case_id), _encode(each)) for case_id, each in read_passages(stored, key).items())
 
 
 def _cases_of(stored: StoredSuite, key: str) -> Values:
-    return ((f"case {case.case_id}", _encode(case_record(case))) for case in read_run(stored, key).results)
+    return ((_name(case.case_id), _encode(case_record(case))) for case in read_run(stored, key).results)
+
+
+def _name(case_id: str) -> str:
+    return f"case {case_id}"
 
 
 def _names(case_ids: Iterable[str]) -> list[str]:
-    return [f"case {case_id}" for case_id in case_ids]
+    return list(map(_name, case_ids))
 
 
 class _Rows(Rows):

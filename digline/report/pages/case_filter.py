@@ -22,9 +22,8 @@ class CaseFilter:
     group: str = ""
     check: str = ""
     text: str = ""
-    approved: Callable[[Sequence[str]], Iterable[Sequence[RecordedResponse]]] | None = (
-        None  # the answers of some cases, to search too
-    )
+    # Gives the approved answers of some cases, to search those too.
+    approved: Callable[[Sequence[str]], Iterable[Sequence[RecordedResponse]]] | None = None
 
     def __bool__(self) -> bool:
         return bool(self.show or self.group or self.check or self.text)

@@ -8,14 +8,13 @@ from digline.core.aggregates import split_grouped_name
 from digline.core.comparison.deltas import AssertionDelta
 from digline.core.document.parts import REDACTED, CaseNote
 from digline.core.document.run import CaseResult
-from digline.core.evidence.stability import wavers
 from digline.core.limits import meets, within
 from digline.core.phrases import Phrase
 from digline.core.verdicts import Verdict
 from digline.report.pages.answer_pairs import question
 from digline.report.pages.filing import Filing, Mark
 from digline.report.wording.case_wording import Section
-from digline.report.wording.check_wording import remark, score_of
+from digline.report.wording.check_wording import is_unstable, remark, score_of
 
 _TONES = {"fail": "worse", "errored": "unjudged", "improved": "not_worse", "excused": "loosened"}
 
@@ -131,10 +130,7 @@ class CaseRow(NamedTuple):
 
 
 def compared(delta: AssertionDelta, *, within_chance: bool) -> CheckRow:
-    outcome: str = delta.outcome
-    if outcome != "unchanged" or not delta.counted or delta.excused:
-        outcome = _outcome(delta, within_chance)
-    return CheckRow.of(delta, outcome)
+    return CheckRow.of(delta, _outcome(delta, within_chance))
 
 
 def _outcome(delta: AssertionDelta, within_chance: bool) -> str:
@@ -153,7 +149,7 @@ def _mark(check: CheckRow) -> Mark:
         check.identity,
         outcome,
         outcome != "unchanged" and check.stops_the_gate,
-        (after is not None and wavers(after)) or (before is not None and wavers(before)),
+        is_unstable(after) or is_unstable(before),
         after is not None and after.status == "fail",
     )
 

@@ -15,7 +15,7 @@ import msgspec
 
 from digline.core.refusals import Conflict, Refusal
 from digline.store.database import database
-from digline.store.files import make_private, remove_file
+from digline.store.files import make_private, remove_file, state_of
 from digline.store.layout import CacheArea, StoredSuite
 from digline.version import VERSION
 
@@ -86,11 +86,7 @@ class Cache:
 
 def stamp(path: Path) -> str:
     """Changes whenever the file does. Take it before reading, so that a race is only a miss."""
-    try:
-        found = path.stat()
-    except OSError:
-        return "absent"
-    return f"{found.st_ino}:{found.st_size}:{found.st_mtime_ns}:{found.st_ctime_ns}"
+    return ":".join(map(str, state)) if (state := state_of(path)) else "absent"
 
 
 def _seal(name: str, stamp: str, value: bytes) -> bytes:

@@ -6,9 +6,9 @@ from functools import partial
 from digline.core.comparison.coverage import failing_cases
 from digline.core.perimeter.erased_cases import erased_token
 from digline.core.refusals import NotFound, Unreadable
-from digline.store.approvals import Promotion
+from digline.store.approvals import Promotion, promotion_of
 from digline.store.aside import reading_aside
-from digline.store.baselines import BASELINES, promotion_of, read_baseline, read_earlier_baseline
+from digline.store.baselines import BASELINES, read_baseline, read_earlier_baseline
 from digline.store.index.cache import Cache, stamp
 from digline.store.layout import StoredSuite
 from digline.store.name_table.tokens import minting, resolving

@@ -10,7 +10,7 @@ from digline.core.evidence.findings import EvidenceSummary
 from digline.core.gate.headline import Headline
 from digline.core.gate.judgement import Judgement
 from digline.core.refusals import Unreadable
-from digline.store.approvals import APPROVALS, Promotion
+from digline.store.approvals import APPROVALS, promotion_of
 from digline.store.baselines import BASELINES, read_baseline, read_judgement
 from digline.store.index.backfill import Damaged, Rows, fill
 from digline.store.index.cache import Cache, stamp
@@ -66,7 +66,7 @@ class Summaries:
         """Finding them reads every approval."""
         if not isinstance(self.baseline, RunSummary):
             return Promotions()
-        present = Promotion(self.baseline.key, self.baseline.promoted_at)
+        present = promotion_of(self.baseline)
         state = f"{present} {stamp(APPROVALS.folder(self._suite))}"
         if not (found := self._cache.get({_PROMOTIONS: state}, Promotions)):
             found[_PROMOTIONS] = read_promotions(self._suite, present)

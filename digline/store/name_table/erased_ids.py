@@ -17,7 +17,11 @@ class ErasedCases:
         self._key = key
         self._tokens = tokens or {}
         self.tokens = frozenset(self._tokens.values())
-        self.blocked = frozenset(self._tokens)  # it changes with each erasure, and when a block is lifted
+
+    @property
+    def blocked(self) -> frozenset[str]:
+        """It changes with each erasure, and when a block is lifted."""
+        return frozenset(self._tokens)
 
     def digests(self, case_id: str) -> list[str]:
         """As it was spelt, and as another program might spell its accents."""

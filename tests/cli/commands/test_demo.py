@@ -3,12 +3,11 @@ import os
 import re
 import shutil
 import subprocess
-import time
 from contextlib import contextmanager
 
 import pytest
 
-from tests.support.builders import DIGLINE, passwords_in, serving
+from tests.support.builders import DIGLINE, eventually, passwords_in, serving
 from tests.support.site import Person
 
 pytestmark = pytest.mark.slow
@@ -60,10 +59,7 @@ def test_it_shows_the_whole_loop_and_leaves_nothing_behind(tmp_path, sandbox):
         owner.submit(
             queue, re.search(rf'action="({queue}/\w+)"', owner.get(queue).text)[1], decision="allowed"
         )
-        for _ in range(600):
-            if "Not worse" in owner.get(queue).text:
-                break
-            time.sleep(0.1)
+        eventually(lambda: "Not worse" in owner.get(queue).text)
         assert "Not worse" in owner.get(queue).text
         assert "later" not in re.sub("<[^>]*>", "", owner.get(f"{SUITE}/threads").text), (
             "it is another change"

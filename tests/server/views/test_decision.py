@@ -6,8 +6,8 @@ import pytest
 from digline.core import run_from_json
 from digline.host.baselines.approval import promote
 from digline.host.runs.run_list import list_runs
-from digline.store.approvals import read_approval
-from digline.store.baselines import promotion_of, read_baseline
+from digline.store.approvals import promotion_of, read_approval
+from digline.store.baselines import read_baseline
 from digline.store.runs import write_run
 from tests.support.builders import snapshot
 from tests.support.marked import MARKER, marked_run
