@@ -1,20 +1,20 @@
 """Trying a call again: a bounded number of times, and after the wait that the server asks for."""
 
 import math
-import random
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from itertools import count
-from typing import TypeVar
+from typing import TYPE_CHECKING, NoReturn, TypeVar, cast
 
 from digline.core.refusals import describe
 from digline.core.usage import Call, note_call
 
+if TYPE_CHECKING:
+    from tenacity import RetryCallState
+
 T = TypeVar("T")
 
 LONGEST_WAIT = 60.0
-FIRST_BACKOFF, LONGEST_BACKOFF = 0.5, 8.0
 
 
 class CallFailed(Exception):
@@ -71,25 +71,47 @@ def may_clear(error: Exception) -> bool:
 def with_retries(
     call: Callable[[], T], retries: int, worth_retrying: Callable[[Exception], bool]
 ) -> tuple[T, float]:
-    """The result, and the milliseconds of the one attempt that gave it."""
-    attempts = count(1)
-    while True:
-        attempt, started = next(attempts), time.perf_counter()
-        try:
-            return call(), (time.perf_counter() - started) * 1000
-        except Exception as error:
-            if not (_status(error) or isinstance(error, ConnectionRefusedError)):
-                note_call(Call(seen=False))
-            if not worth_retrying(error):
-                raise
-            asked = asked_wait(_headers(error))
-            if attempt > retries or (asked or 0) > LONGEST_WAIT:
-                wait = "" if asked is None else f", and was asked to wait {asked:g} seconds"
-                raise CallFailed(f"gave up at attempt {attempt}{wait}: {describe(error)}") from error
-        time.sleep(_backoff(attempt) if asked is None else asked)
+    """Call up to `retries` more times, with pauses. Return the result, and its attempt's milliseconds.
+
+    An error that is not worth retrying is raised as it is. When the attempts run out, `CallFailed` is.
+    """
+    import tenacity
+
+    # With jitter, so that calls which failed together do not come back together.
+    backoff = tenacity.wait_exponential(multiplier=0.5, max=8) + tenacity.wait_random(0, 0.25)
+    retrying = tenacity.Retrying(
+        retry=tenacity.retry_if_exception(lambda e: isinstance(e, Exception) and worth_retrying(e)),
+        wait=lambda state: (
+            backoff(state) if (asked := retry_after(_headers(_error(state)))) is None else asked
+        ),
+        stop=lambda state: state.attempt_number > retries or state.upcoming_sleep > LONGEST_WAIT,
+        retry_error_callback=_give_up,
+        sleep=time.sleep,
+    )
+    return retrying(_timed, call)
 
 
-def asked_wait(headers: Mapping[str, str]) -> float | None:
+def _timed(call: Callable[[], T]) -> tuple[T, float]:
+    started = time.perf_counter()
+    try:
+        return call(), (time.perf_counter() - started) * 1000
+    except Exception as error:
+        if not (_status(error) or isinstance(error, ConnectionRefusedError)):
+            note_call(Call(seen=False))  # it may have been billed
+        raise
+
+
+def _give_up(state: "RetryCallState") -> NoReturn:
+    asked = retry_after(_headers(error := _error(state)))
+    wait = "" if asked is None else f", and was asked to wait {asked:g} seconds"
+    raise CallFailed(f"gave up at attempt {state.attempt_number}{wait}: {describe(error)}") from error
+
+
+def _error(state: "RetryCallState") -> BaseException:
+    return cast(BaseException, state.outcome and state.outcome.exception())
+
+
+def retry_after(headers: Mapping[str, str]) -> float | None:
     """In seconds. None when no header says, or says it in a way that makes sense."""
     from email.utils import mktime_tz, parsedate_tz
 
@@ -104,19 +126,14 @@ def asked_wait(headers: Mapping[str, str]) -> float | None:
     return None
 
 
-def _backoff(attempt: int) -> float:
-    """With jitter, so that calls which failed together do not come back together."""
-    return min(FIRST_BACKOFF * 2.0 ** min(attempt - 1, 32), LONGEST_BACKOFF) * random.uniform(0.75, 1)
-
-
-def _reply(error: Exception) -> object:
-    """The errors of httpx, requests and the vendors' SDKs hold the reply as `response`."""
+def _response(error: BaseException) -> object:
+    """The HTTP reply behind an error. Those of httpx, requests and the vendors' SDKs hold it as `response`."""
     return getattr(error, "response", error)
 
 
-def _headers(error: Exception) -> Mapping[str, str]:
-    return getattr(_reply(error), "headers", None) or {}
+def _headers(error: BaseException) -> Mapping[str, str]:
+    return getattr(_response(error), "headers", None) or {}
 
 
 def _status(error: Exception) -> int:
-    return status if isinstance(status := getattr(_reply(error), "status_code", None), int) else 0
+    return status if isinstance(status := getattr(_response(error), "status_code", None), int) else 0

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from digline.core import NotContains, ToolsCalled
 from digline.run import Case
 from digline.targets import HttpTarget
-from digline.targets.retries import asked_wait
+from digline.targets.retries import retry_after
 from tests.support.builders import run_suite, suite_of
 from tests.support.model_server import Raw
 
@@ -33,7 +33,7 @@ def asked(server, *script, checks=(), **settings):
         ({"Retry-After": "Sun, 09 Sep 2001 01:47:00 GMT"}, 20, 20),
         ({"Retry-After": "Sat, 01 Jan 2000 00:00:00 GMT"}, 0, 0),
         ({"Retry-After": "9", "retry-after-ms": "1500"}, 1.5, 1.5),
-        *[({"Retry-After": nonsense}, 0.3, 0.5) for nonsense in ("soon", "-5", "nan", "inf")],
+        *[({"Retry-After": nonsense}, 0.5, 0.75) for nonsense in ("soon", "-5", "nan", "inf")],
     ],
 )
 def test_the_wait_is_the_one_asked_for_and_is_not_latency(server, waits, status, headers, least, most):
@@ -46,7 +46,7 @@ def test_the_wait_is_the_one_asked_for_and_is_not_latency(server, waits, status,
     st.text() | st.from_regex(r"\d{1,3} (Jan|Feb|Foo) \d{1,30} \d{1,3}:\d{1,3} [+-]\d{1,6}", fullmatch=True)
 )
 def test_any_header_gives_a_real_wait_or_none(header):
-    assert 0 <= (asked_wait({"Retry-After": header}) or 0) < math.inf
+    assert 0 <= (retry_after({"Retry-After": header}) or 0) < math.inf
 
 
 def test_waits_grow_and_end(server, waits):
@@ -56,7 +56,7 @@ def test_waits_grow_and_end(server, waits):
 
 @pytest.mark.parametrize("reply", [Raw(500), Raw(0), Raw(stall=True)])
 def test_what_the_application_may_have_acted_on_is_not_sent_again(server, waits, reply):
-    assert asked(server, reply, OK, timeout=0.2).errored and waits == []
+    assert asked(server, reply, OK, timeout=0.2 if reply.stall else 30).errored and waits == []
 
 
 def test_a_reply_has_32_megabytes_once_unpacked(server):
