@@ -103,12 +103,21 @@ def open_records(data: bytes, name: str, sheet: str | None) -> Records:
     elif sheet is not None:
         raise Refusal(say("{path} is not a workbook, so it has no sheets.", path=name))
     else:
-        text = text_of(data, name, notes.append).replace("\r\n", "\n").replace("\r", "\n")
+        text = _as_one_file(text_of(data, name, notes.append).replace("\r\n", "\n").replace("\r", "\n"))
         if not text or text.isspace():
             raise Refusal(say("{path} is empty.", path=name))
         with located(name):
             records = _text_records(text, PurePath(name).suffix.lower())
     return replace(records, notes=notes + records.notes)
+
+
+def _as_one_file(text: str) -> str:
+    """Mend the seams of files that were joined: each leaves a mark, in mid-line if no line end came first."""
+    if "\ufeff" not in text:
+        return text
+    text = re.sub("(?m)^\ufeff+", "", text)
+    header = text.partition("\n")[0]
+    return re.sub(r"(?<=[]}]) *\ufeff(?=[\[{])", "\n", text.replace(f"\ufeff{header}\n", f"\n{header}\n"))
 
 
 def _text_records(text: str, suffix: str) -> Records:

@@ -22,10 +22,7 @@ def delimited_rows(text: str, *, usual: str) -> Iterator[Row]:
     """The separator is the one that a `sep=` line declares, or else the one that the header uses."""
     # The setting is the whole process's, so it is only ever raised.
     csv.field_size_limit(max(csv.field_size_limit(), min(len(text), 2**31 - 1)))
-    # Joined to a file that has no last line end, the next one begins in the middle of a line.
-    first_line = text.partition("\n")[0]
-    text = text.replace(f"\ufeff{first_line}\n", f"\n{first_line}\n")
-    declared = _DECLARED.match(text)
+    declared, first_line = _DECLARED.match(text), text.partition("\n")[0]
     headers = {mark: _header(text, mark) for mark in (declared[1] if declared else usual + _SEPARATORS)}
     separator = min(headers, key=lambda mark: headers[mark][0])
     # Where the header has a space after each separator, that space is layout, and no part of a cell.

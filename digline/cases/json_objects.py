@@ -12,7 +12,7 @@ from digline.core.phrases import Phrase, say
 from digline.core.refusals import Refusal
 from digline.inputs.declarations import as_table, placed
 
-_SPACE = re.compile(r"[\s\ufeff]*")  # a byte-order mark is left where two files were joined
+_SPACE = re.compile(r"\s*")
 
 
 def json_records(text: str, *, lines: bool) -> Iterator[Record]:

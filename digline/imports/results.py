@@ -13,7 +13,6 @@ from digline.core.document.parts import CaseNote, ConfigValue
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.core.validation import is_number
-from digline.inputs.text_files import decode
 
 T = TypeVar("T")
 Count = Annotated[int, msgspec.Meta(ge=0, le=2**53)]
@@ -62,11 +61,8 @@ def parse(data: bytes, shape: type[T], tool: str) -> T:
 
 def json_of(data: bytes, tool: str) -> object:
     """Python's own decoder, since these files hold bare NaN."""
-    text, encoding = decode(data)
-    if text and not (encoding or "").startswith("utf-"):
-        raise not_from(tool, "it is not text in UTF-8 or UTF-16")
     try:
-        document = json.loads(text)
+        document = json.loads(data)
     except RecursionError:
         raise too_deep() from None
     except ValueError as error:

@@ -2,9 +2,7 @@
 
 import logging
 import os
-import re
 from collections.abc import Callable
-from json import detect_encoding
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,8 +11,6 @@ from digline.core.phrases import Phrase, say
 from digline.core.refusals import Refusal
 
 _WINDOWS = "windows-1252"
-# Saving a file again can add a second byte-order mark, and joining files leaves one where each began.
-_MARKS = re.compile("\ufeff(?<![^\r\n]\ufeff)\ufeff*")
 
 # It warns in English of what `text_of` refuses in the reader's language.
 logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
@@ -67,16 +63,17 @@ def text_of(data: bytes, source: str, note: Callable[[Phrase], None] = log_note)
 
 def as_utf8(data: bytes, source: str) -> bytes:
     """For a document that may be large. One in ASCII is not copied."""
-    return data if data.isascii() and detect_encoding(data) == "utf-8" else text_of(data, source).encode()
+    return data if data.isascii() else text_of(data, source).encode()
 
 
 def decode(data: bytes) -> Decoded:
+    """Decode as the byte-order mark says, and without one, as UTF-8 or else Windows-1252."""
     from bs4 import UnicodeDammit
 
-    declared = detect_encoding(data)
-    read = UnicodeDammit(data, user_encodings=[declared, _WINDOWS])
-    used = read.original_encoding or ""
-    # A file that begins as UTF-16, or with a byte-order mark, and does not go on so, is damaged.
-    expected = used.startswith("utf-") or (used, declared) == (_WINDOWS, "utf-8")
-    sound = expected and not read.contains_replacement_characters
-    return Decoded(_MARKS.sub("", read.unicode_markup or ""), used if sound else None)
+    # As utf-8-sig, UTF-8 also loses the second mark that saving a file again can add.
+    read = UnicodeDammit(data, user_encodings=["utf-8-sig", _WINDOWS], exclude_encodings=["utf-8"])
+    text, used = read.unicode_markup or "", read.original_encoding or ""
+    expected = used.startswith("utf-") or (used == _WINDOWS and not read.detector.sniffed_encoding)
+    # UTF-16 without its mark comes out with a NUL beside each letter.
+    damaged = read.contains_replacement_characters or "\0" in text[:2]
+    return Decoded(text, used if expected and not damaged else None)

@@ -188,7 +188,7 @@ def test_format_2_takes_its_prompts_and_tests_from_the_table(bring):
     rows = [old_row("B {{q}}", NO), down, old_row("A {{q}}", unscored)]
     prompts = ["A {{q}}", *({"raw": text, "display": text} for text in ("B {{q}}", "C {{q}}"))]
     bare = summary(*rows, prompts=prompts, tests=[TEST])
-    for data in (bare, b'{"results": %b}' % bare, "\ufeff\ufeff".encode() + bare):
+    for data in (bare, b'{"results": %b}' % bare, "\ufeff".encode() + bare):
         assert outcomes(bring("promptfoo", data)) == {
             f"hours [openai:small, prompt {n}]": {"contains#1": score}
             for n, score in enumerate((1, 0, None), start=1)

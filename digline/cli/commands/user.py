@@ -119,7 +119,9 @@ def logout(name: str, root: Path, store: Path) -> None:
 
 def _password(from_stdin: bool) -> str:
     if from_stdin:
-        return sys.stdin.readline().removeprefix("\ufeff").rstrip("\r\n")
+        return str(click.open_file("-", encoding="utf-8-sig", errors="surrogateescape").readline()).rstrip(
+            "\r\n"
+        )
     if not sys.stdin.isatty():
         raise click.UsageError("There is no terminal to ask for the password. Use --password-stdin.")
     return str(click.prompt("Password", hide_input=True, confirmation_prompt=True, err=True))

@@ -1,6 +1,5 @@
 """What can be wrong with a store and its services, each with its fix."""
 
-import codecs
 import os
 import shlex
 import shutil
@@ -129,10 +128,10 @@ def _version_of(path: Path) -> int | None:
             return int(db.execute("PRAGMA user_version").fetchone()[0])
     if path.suffix not in (".json", ".jsonl"):
         return None
-    data = path.read_bytes().removeprefix(codecs.BOM_UTF8)
+    data = path.read_bytes()
     documents = data.split(b"\n")[:-1] if path.suffix == ".jsonl" else [data]  # a kill may cut the last line
     fields = (
-        msgspec.json.decode(each, type=dict[str, msgspec.Raw])
+        msgspec.json.decode(each.decode("utf-8-sig"), type=dict[str, msgspec.Raw])
         for each in documents
         if each.strip() or each is data
     )
