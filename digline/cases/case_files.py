@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 
 from digline.cases.columns import Column, understand
-from digline.cases.delimited import delimited_rows
+from digline.cases.csv_reader import csv_rows
 from digline.cases.derived_ids import derived_id, is_derived, number_repeats
-from digline.cases.json_objects import json_records
+from digline.cases.json_reader import json_records
 from digline.cases.records import (
     NO_ID,
     Record,
@@ -60,28 +60,20 @@ def load_cases(path: str | Path, *, sheet: str | None = None) -> list[Case]:
     >>> [(case.id, case.vars, case.expected) for case in load_cases("cases.csv")]
     [('refund', {'question': 'How long does it take?'}, '14 days')]
     """
-    return load_case_file(Path(path), sheet).cases
-
-
-def load_case_file(path: Path, sheet: str | None = None) -> CaseFile:
-    file = read_case_file(read_bytes(path, CASES_FILE), str(path), sheet)
+    path = Path(path)
+    file = cases_of(open_records(read_bytes(path, CASES_FILE), str(path), sheet), str(path), {})
     for note in file.notes:
         log_note(note)
-    return file
-
-
-def read_case_file(data: bytes, name: str, sheet: str | None = None) -> CaseFile:
-    """`name` is the file's."""
-    return cases_of(open_records(data, name, sheet), name, {})
+    return file.cases
 
 
 def cases_of(records: Records, name: str, roles: Mapping[int, str]) -> CaseFile:
     """`roles` says what a column is, by its number, in place of its name."""
     with located(name):
         columns, notes = understand(records.names, roles, nested=not records.is_table)
-        cases, derived = _identified(_cases(records, columns))
+        cases, derived = _with_ids(_cases(records, columns))
     repeats = number_repeats(cases, derived)
-    notes = [*records.notes, *notes, *_notes_on(cases, repeats)]
+    notes = [*records.notes, *notes, *_case_notes(cases, repeats)]
     return CaseFile(cases, frozenset(cases[place].id for place in derived), columns, records.is_table, notes)
 
 
@@ -122,12 +114,12 @@ def _as_one_file(text: str) -> str:
 
 def _text_records(text: str, suffix: str) -> Records:
     if suffix in _YAML:
-        from digline.cases.yaml_objects import yaml_records
+        from digline.cases.yaml_reader import yaml_records
 
         return object_records(yaml_records(text))
     if suffix in _JSON or (suffix not in _TABLES and re.match(r"\s*[\[{]", text)):
         return object_records(json_records(text, lines=suffix != ".json"))
-    return table_records(delimited_rows(text, usual="\t" if suffix == ".tsv" else ","), is_text=True)
+    return table_records(csv_rows(text, usual="\t" if suffix == ".tsv" else ","), is_text=True)
 
 
 def _cases(records: Records, columns: list[Column]) -> Iterator[tuple[Record, Case]]:
@@ -147,7 +139,7 @@ def _cases(records: Records, columns: list[Column]) -> Iterator[tuple[Record, Ca
         yield record, case
 
 
-def _identified(found: Iterator[tuple[Record, Case]]) -> tuple[list[Case], list[int]]:
+def _with_ids(found: Iterator[tuple[Record, Case]]) -> tuple[list[Case], list[int]]:
     """And the places of those whose id was derived. Among ids that people chose, a blank one is a slip."""
     cases, derived, lines = list[Case](), list[int](), dict[str, int]()
     first_without: Record | None = None
@@ -173,7 +165,7 @@ def _no_id() -> Refusal:
     return Refusal(say("This row has no id."), say("Give each case an id of its own."))
 
 
-def _notes_on(cases: list[Case], repeats: int) -> Iterator[Phrase]:
+def _case_notes(cases: list[Case], repeats: int) -> Iterator[Phrase]:
     if repeats:
         yield say_n(
             "{n} case asks the same as another, so its id was numbered.",

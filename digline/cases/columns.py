@@ -60,7 +60,7 @@ def is_question(name: str) -> bool:
     return folded_name(name) in _QUESTIONS
 
 
-def is_usual(name: str) -> bool:
+def is_known_column(name: str) -> bool:
     """Whether a cell with this text marks its row as a header."""
     return len(name) < 40 and bool(
         field_named(name) or list_named(name) or is_answer(name) or is_question(name)
@@ -74,7 +74,7 @@ def understand(
     fields = (*FIELDS, *NESTED_FIELDS) if nested else FIELDS
     roles = [chosen.get(n) or field_named(name, fields) or VARIABLE for n, name in enumerate(names)]
     left = [n for n, role in enumerate(roles) if role == VARIABLE and n not in chosen]
-    notes = list(_near_misses([names[n] for n in left], fields))
+    notes = list(_typo_notes([names[n] for n in left], fields))
     for n in left:
         if (role := list_named(names[n])) and (nested or role not in roles):
             roles[n] = role
@@ -85,11 +85,12 @@ def understand(
     if chosen:
         _require_one_each(names, roles)
     return [
-        Column(name, role, _stays(name, role, nested)) for name, role in zip(names, roles, strict=True)
+        Column(name, role, _stays_variable(name, role, nested))
+        for name, role in zip(names, roles, strict=True)
     ], notes
 
 
-def _stays(name: str, role: str, nested: bool) -> bool:
+def _stays_variable(name: str, role: str, nested: bool) -> bool:
     """A suite may have read such a column as a variable before it had a meaning."""
     if role == "expected":
         return is_answer(name)
@@ -105,11 +106,11 @@ def _answer_note(names: list[str]) -> Phrase:
     )
 
 
-def _near_misses(variables: list[str], fields: Sequence[str]) -> Iterator[Phrase]:
+def _typo_notes(variables: list[str], fields: Sequence[str]) -> Iterator[Phrase]:
     """A misspelt `must_say` would leave its phrases unchecked."""
     meant = [name for name in (*fields, *LIST_FIELDS) if name != "id"]
     for name in variables[:200]:
-        if not is_usual(name) and (near := difflib.get_close_matches(name.lower(), meant, 1, 0.85)):
+        if not is_known_column(name) and (near := difflib.get_close_matches(name.lower(), meant, 1, 0.85)):
             yield say("{name} was read as a variable. Did you mean {word}?", name=repr(name), word=near[0])
 
 

@@ -34,15 +34,15 @@ def _is_expectation(case: Case, variable: str) -> bool:
 
 def derived_id(case: Case) -> str | None:
     """None for a case that asks nothing."""
-    asked = sorted([folded_name(name), _tidy(text)] for name, text in inputs_of(case).items())
+    asked = sorted([folded_name(name), _normalized(text)] for name, text in inputs_of(case).items())
     fixed = [text_of_value(case.calibration.output)] if case.calibration else []
-    parts = [asked, *([_tidy(text) for text in texts] for texts in (case.turns, case.context, fixed))]
+    parts = [asked, *([_normalized(text) for text in texts] for texts in (case.turns, case.context, fixed))]
     return f"c-{digest(parts)[:12]}" if any(parts) else None
 
 
 def asked_texts(case: Case) -> list[str]:
     """What it asks, whatever its columns are called."""
-    return sorted(map(_tidy, (*inputs_of(case).values(), *case.turns)))
+    return sorted(map(_normalized, (*inputs_of(case).values(), *case.turns)))
 
 
 def number_repeats(cases: list[Case], derived: Collection[int]) -> int:
@@ -53,7 +53,7 @@ def number_repeats(cases: list[Case], derived: Collection[int]) -> int:
     taken, repeats = {cases[place].id for place in set(range(len(cases))).difference(derived)}, 0
     for case_id, alike in places.items():
         if len(alike) > 1 or case_id in taken:
-            alike.sort(key=lambda place: _all_but_id(cases[place]))
+            alike.sort(key=lambda place: _sort_key(cases[place]))
             for place, free in zip(
                 alike, (each for each in variants_of(case_id) if each not in taken), strict=False
             ):
@@ -66,9 +66,9 @@ def variants_of(case_id: str) -> Iterator[str]:
     yield from (f"{case_id}-{number}" for number in count(2))
 
 
-def _all_but_id(case: Case) -> tuple[str, ...]:
+def _sort_key(case: Case) -> tuple[str, ...]:
     return tuple(map(text_of_value, (case.group or "", case.label or "", case.expected or "", case)))
 
 
-def _tidy(text: str) -> str:
+def _normalized(text: str) -> str:
     return " ".join(nfc(text).split())

@@ -26,10 +26,10 @@ _ONLY_IF_SET = ("metadata", "calibration")
 def write_case_file(cases: Sequence[Case], ending: str) -> bytes:
     require_choice("--out", ending, ENDINGS)
     if ending in (".json", ".jsonl"):
-        lines = [json.dumps(_whole(case), ensure_ascii=False) for case in cases]
+        lines = [json.dumps(_with_unset_fields(case), ensure_ascii=False) for case in cases]
         text = "[\n" + ",\n".join(lines) + "\n]\n" if ending == ".json" else "\n".join(lines) + "\n"
         return text.encode(errors="backslashreplace")
-    variables = [name for name in variables_of(cases) if fits_a_table(name)]
+    variables = list(filter(fits_a_table, dict.fromkeys(name for case in cases for name in case.vars)))
     # One column for the answer, where people had one: of two, they would correct either.
     answers = [name for name in variables if is_answer(name)]
     one = len(answers) == 1 and all(answers[0] not in dict(c.vars) or mirrors(c, answers[0]) for c in cases)
@@ -51,17 +51,13 @@ def blank_workbook(inputs: Iterable[str], mirrored: Iterable[str] = ()) -> bytes
     return workbook(header, [], texts=len(header))
 
 
-def variables_of(cases: Iterable[Case]) -> list[str]:
-    return list(dict.fromkeys(name for case in cases for name in case.vars))
-
-
 def fits_a_table(variable: str) -> bool:
     """Whether a column of this name would be read as this variable, and as no field."""
     plain = variable == nfc(variable.strip()) and variable.isprintable()
     return bool(variable) and plain and not (field_named(variable) or list_named(variable))
 
 
-def _whole(case: Case) -> dict[str, Any]:
+def _with_unset_fields(case: Case) -> dict[str, Any]:
     """With the unset fields too, since an import leaves alone those that its file never mentions."""
     unset = {each.name: getattr(case, each.name) for each in fields(case) if each.name not in _ONLY_IF_SET}
     return unset | case_to_json(case)

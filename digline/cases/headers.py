@@ -5,22 +5,22 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from digline.cases.columns import field_named, is_usual
+from digline.cases.columns import field_named, is_known_column
 
-Row = tuple[int, Sequence[str]]
+TableRow = tuple[int, Sequence[str]]
 
 ROWS_SEARCHED = 100
 # How a header was known, the surest first.
 BY_ID, BY_NAMES, BY_WIDTH = range(3)
 
 
-class Header(NamedTuple):
+class TableHeader(NamedTuple):
     known: int
     line: int
     cells: Sequence[str]
 
 
-def find_header(rows: Iterable[Row]) -> Header | None:
+def find_header(rows: Iterable[TableRow]) -> TableHeader | None:
     """Among the first rows that are not blank."""
     first = list(islice((row for row in rows if width(row[1])), ROWS_SEARCHED))
     first = first[1:] if first and first[0][1][0].startswith("```") else first
@@ -29,26 +29,26 @@ def find_header(rows: Iterable[Row]) -> Header | None:
     by_width = _first_of_full_width(first)
     with_id = next((row for row in first if any(field_named(cell) == "id" for cell in row[1])), None)
     # Further down, one usual name may be a cell of a case, as `id` is in a column of languages.
-    named = next((row for row in first if _usual_names(row) > (row[0] > by_width[0])), None)
+    named = next((row for row in first if _known_columns(row) > (row[0] > by_width[0])), None)
     if with_id and not (named and named[0] < with_id[0] and _is_header_of(named, with_id)):
-        return Header(BY_ID, *with_id)
-    return Header(BY_NAMES, *named) if named else Header(BY_WIDTH, *by_width)
+        return TableHeader(BY_ID, *with_id)
+    return TableHeader(BY_NAMES, *named) if named else TableHeader(BY_WIDTH, *by_width)
 
 
 def width(cells: Sequence[str]) -> int:
     return sum(bool(cell.strip()) for cell in cells)
 
 
-def _first_of_full_width(rows: list[Row]) -> Row:
+def _first_of_full_width(rows: list[TableRow]) -> TableRow:
     """A title has fewer cells than most rows. A row with a cell too many is a slip, and no header."""
     widths = Counter(width(cells) for _, cells in rows)
     commonest = max(widths, key=lambda each: (widths[each], -each))
     return next(row for row in rows if width(row[1]) >= max(commonest, min(2, max(widths))))
 
 
-def _usual_names(row: Row) -> int:
-    return sum(map(is_usual, row[1]))
+def _known_columns(row: TableRow) -> int:
+    return sum(map(is_known_column, row[1]))
 
 
-def _is_header_of(above: Row, with_id: Row) -> bool:
-    return _usual_names(with_id) == 1 and width(above[1]) >= max(2, width(with_id[1]))
+def _is_header_of(above: TableRow, with_id: TableRow) -> bool:
+    return _known_columns(with_id) == 1 and width(above[1]) >= max(2, width(with_id[1]))

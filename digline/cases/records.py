@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from digline.cases.cells import field_from, text_of_value
-from digline.cases.columns import FIELDS, IGNORED, VARIABLE, Column, field_named, is_usual
+from digline.cases.columns import FIELDS, IGNORED, VARIABLE, Column, field_named, is_known_column
 from digline.core.cases import LIST_FIELDS, Calibration, Case, Variables
 from digline.core.ceilings import CASES
 from digline.core.outputs import Message, nfc
@@ -65,16 +65,16 @@ def object_records(objects: Iterator[Record]) -> Records:
     """All are read first, as what a key means depends on which others there are."""
     found = list(islice(objects, CASES.most(os.environ) + 1))
     CASES.require(len(found), say("The number of cases"), os.environ)
-    if len(found) == 1 and is_flat(only := found[0].values) and (key := _wrapper(only)):
+    if len(found) == 1 and is_flat(only := found[0].values) and (key := _wrapper_key(only)):
         raise no_list(say("Take the list out of {key}, so that the file holds it alone.", key=repr(key)))
     names = dict.fromkeys(key for record in found for key in record.values)
     return Records(list(names), iter(found), False)
 
 
-def _wrapper(values: Mapping[str, Any]) -> str | None:
+def _wrapper_key(values: Mapping[str, Any]) -> str | None:
     for key, value in values.items():
         listed = isinstance(value, list) and value and all(isinstance(each, dict) for each in value)
-        if listed and "role" not in value[0] and not is_usual(key) and "id" not in values:
+        if listed and "role" not in value[0] and not is_known_column(key) and "id" not in values:
             return key
     return None
 
@@ -114,7 +114,7 @@ def case_from_object(values: Mapping[str, Any], columns: Mapping[str, Column]) -
             fields[column.role] = value
     if isinstance(fields.get("vars"), dict):
         variables = Variables(fields.pop("vars"))
-    return case_from_json({"id": NO_ID, "vars": variables} | dict(_understood(fields)))
+    return case_from_json({"id": NO_ID, "vars": variables} | dict(_converted(fields)))
 
 
 def case_from_json(fields: dict[str, Any]) -> Case:
@@ -149,7 +149,7 @@ def _answers(value: Any) -> dict[str, Any]:
     return {"expected": text_of_value(value) if isinstance(value, int | float) else value}
 
 
-def _understood(fields: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+def _converted(fields: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
     """Text means what it would in a table's cell. What is not known is left for `build` to refuse."""
     for name, written in fields.items():
         value = written

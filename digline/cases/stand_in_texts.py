@@ -12,7 +12,7 @@ from digline.core.validation import storable
 _LISTS = (*LIST_FIELDS, "context")
 
 
-class Row(NamedTuple):
+class StandInRow(NamedTuple):
     """`name` is a variable's."""
 
     field: str
@@ -37,13 +37,13 @@ def to_case(stand_in: str, own_id: str, token: str) -> Case:
     return case_from_text(json.dumps(json.loads(stand_in) | known))
 
 
-def rows_of(stand_in: str) -> list[Row]:
+def rows_of(stand_in: str) -> list[StandInRow]:
     """Without its label, which is one of two fixed words."""
     fields = json.loads(stand_in)
     return [
-        *(Row("vars", name, value) for name, value in fields.get("vars", {}).items()),
-        *([Row("expected", "", fields["expected"])] if "expected" in fields else ()),
-        *(Row(field, "", item) for field in _LISTS for item in fields.get(field, ())),
+        *(StandInRow("vars", name, value) for name, value in fields.get("vars", {}).items()),
+        *([StandInRow("expected", "", fields["expected"])] if "expected" in fields else ()),
+        *(StandInRow(field, "", item) for field in _LISTS for item in fields.get(field, ())),
     ]
 
 

@@ -5,7 +5,7 @@ from itertools import chain, islice, zip_longest
 
 from digline.cases.cells import unguarded
 from digline.cases.columns import FIELDS, field_named
-from digline.cases.headers import BY_ID, BY_WIDTH, ROWS_SEARCHED, Header, Row, find_header, width
+from digline.cases.headers import BY_ID, BY_WIDTH, ROWS_SEARCHED, TableHeader, TableRow, find_header, width
 from digline.cases.records import Record, Records, at_line
 from digline.core.cases import LIST_FIELDS
 from digline.core.outputs import nfc
@@ -18,7 +18,7 @@ EXPORTED = (*LIST_FIELDS, "context", "group", "label", "suspended", "canary")
 _TOTALS = {"total", "totals", "grand total", "totale", "totali", "totale complessivo"}
 
 
-def table_records(rows: Iterator[Row], *, is_text: bool) -> Records:
+def table_records(rows: Iterator[TableRow], *, is_text: bool) -> Records:
     filled = (row for row in rows if width(row[1]))
     first = list(islice(filled, ROWS_SEARCHED))
     if (header := find_header(first)) is None:
@@ -34,7 +34,7 @@ def table_records(rows: Iterator[Row], *, is_text: bool) -> Records:
     return Records(names, _records(columns, rows, trusted=exported), True, _header_notes(header, first))
 
 
-def _header_notes(header: Header, first: list[Row]) -> list[Phrase]:
+def _header_notes(header: TableHeader, first: list[TableRow]) -> list[Phrase]:
     """Where a case may have been taken for a title, or for the header."""
     above = [width(cells) for line, cells in first if line < header.line]
     if header.known == BY_WIDTH or (above and (header.known != BY_ID or max(above) >= width(header.cells))):
@@ -42,7 +42,7 @@ def _header_notes(header: Header, first: list[Row]) -> list[Phrase]:
     return []
 
 
-def _records(columns: list[str], rows: Iterator[Row], *, trusted: bool) -> Iterator[Record]:
+def _records(columns: list[str], rows: Iterator[TableRow], *, trusted: bool) -> Iterator[Record]:
     for line, cells in rows:
         try:
             if not _repeats_header(columns, cells, exactly=trusted):

@@ -15,9 +15,9 @@ from digline.core.outputs import nfc
 
 def updated(stored: Case, incoming: Case, file: CaseFile) -> Case:
     """A field that the file has no column for is kept, so an old sheet undoes no later addition."""
-    spoken_of = {column.role for column in file.columns} - {VARIABLE, IGNORED, "id", "vars"}
-    spoken_of |= {"also_accepted"} if incoming.also_accepted else set()
-    fields = {name: getattr(incoming, name) for name in spoken_of}
+    mentioned = {column.role for column in file.columns} - {VARIABLE, IGNORED, "id", "vars"}
+    mentioned |= {"also_accepted"} if incoming.also_accepted else set()
+    fields = {name: getattr(incoming, name) for name in mentioned}
     if not file.is_table:
         has_inputs = any(column.role in (VARIABLE, "vars") for column in file.columns)
         return replace(stored, vars=incoming.vars, **fields) if has_inputs else edited(stored, **fields)

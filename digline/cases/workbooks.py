@@ -18,7 +18,7 @@ from openpyxl.utils.escape import unescape
 from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 from openpyxl.xml.functions import iterparse
 
-from digline.cases.headers import BY_ID, BY_WIDTH, Row, find_header, width
+from digline.cases.headers import BY_ID, BY_WIDTH, TableRow, find_header, width
 from digline.core.ceilings import CASES_FILE
 from digline.core.outputs import nfc
 from digline.core.phrases import Phrase, say
@@ -34,7 +34,7 @@ _LEFT_TO_CALCULATE = re.compile(rb'fullCalcOnLoad="(?:1|true)"')
 _PLACEHOLDER = re.compile(rb'<c r="(\w+)"[^<>]*>%b(?:<v ?/>|<v>(?:0|0\.0)?</v>)?</c>' % _FORMULA)
 
 
-class _Reader(ExcelReader):
+class _WorkbookReader(ExcelReader):
     def read_strings(self) -> None:
         """Keeps the escapes whole. openpyxl drops the one that tells a typed `_x000B_` from a character."""
         package: Any = self.package
@@ -50,19 +50,19 @@ class _Reader(ExcelReader):
 def sheet_names(data: bytes) -> list[str]:
     """Those that are visible."""
     with _as_refusals():
-        reader = _opened(data)
+        reader = _open_workbook(data)
         reader.read_manifest()
         reader.read_workbook()
         return [sheet.name for sheet in reader.parser.sheets if sheet.state == "visible"]
 
 
-def workbook_rows(data: bytes, name: str | None, note: Callable[[Phrase], None]) -> Iterator[Row]:
+def workbook_rows(data: bytes, name: str | None, note: Callable[[Phrase], None]) -> Iterator[TableRow]:
     """Those of the sheet with this name, or else of the one visible sheet that looks most like cases."""
     with _as_refusals():
-        reader = _opened(data)
+        reader = _open_workbook(data)
         reader.read()
         sheets = reader.wb.worksheets
-        if (sheet := _likeliest(sheets, note) if name is None else _named(sheets, name)) is None:
+        if (sheet := _choose_sheet(sheets, note) if name is None else _named(sheets, name)) is None:
             return
         markup = _member(reader.archive, sheet._worksheet_path)
         _require_calculated(markup, _member(reader.archive, reader.parser.workbook_part_name))
@@ -75,10 +75,10 @@ def workbook_rows(data: bytes, name: str | None, note: Callable[[Phrase], None])
         yield from batch
 
 
-def _opened(data: bytes) -> Any:
+def _open_workbook(data: bytes) -> Any:
     unpacked = sum(member.file_size for member in zipfile.ZipFile(BytesIO(data)).infolist())
     CASES_FILE.require(unpacked, say("Its content, once unpacked,"), os.environ)
-    return _Reader(BytesIO(data), read_only=True, data_only=True, keep_links=False)
+    return _WorkbookReader(BytesIO(data), read_only=True, data_only=True, keep_links=False)
 
 
 def _named(sheets: list[Any], name: str) -> Any:
@@ -91,7 +91,7 @@ def _named(sheets: list[Any], name: str) -> Any:
     )
 
 
-def _likeliest(sheets: list[Any], note: Callable[[Phrase], None]) -> Any:
+def _choose_sheet(sheets: list[Any], note: Callable[[Phrase], None]) -> Any:
     visible = (sheet for sheet in sheets if sheet.sheet_state == "visible")
     headers = {sheet: found for sheet in visible if (found := find_header(_rows(sheet, {}, checked=False)))}
     # A sheet of one column with no usual name holds instructions, unless there is no other.
@@ -141,7 +141,7 @@ def _merged_down(markup: bytes) -> dict[tuple[int, int], int]:
     return {coordinate_to_tuple(first.decode()): int(last) for first, last in _MERGED.findall(markup)}
 
 
-def _rows(sheet: Any, merged: dict[tuple[int, int], int], *, checked: bool) -> Iterator[Row]:
+def _rows(sheet: Any, merged: dict[tuple[int, int], int], *, checked: bool) -> Iterator[TableRow]:
     sheet.reset_dimensions()  # some programs state a range that is too small
     carried: dict[int, tuple[int, str]] = {}
     for line, cells in enumerate(sheet.iter_rows(), start=1):

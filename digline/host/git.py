@@ -16,9 +16,9 @@ _BUT_THE_STORE = (":/", ":(top,exclude,glob)**/.digline/**")
 def objection(root: Path) -> Refusal | None:
     """Why git will not read the repository that is here, such as one that another user owns."""
     done = _run(root, "rev-parse", "--git-dir", LC_ALL="C")
-    if done is None or done.returncode == 0 or b"not a git repository (or any" in done.stderr:
+    if done is None or done.returncode == 0 or "not a git repository (or any" in done.stderr:
         return None
-    return Refusal(say("Git refuses to read this repository."), cause=" ".join(_text(done.stderr).split()))
+    return Refusal(say("Git refuses to read this repository."), cause=" ".join(done.stderr.split()))
 
 
 def commit_of(root: Path) -> str | None:
@@ -78,18 +78,19 @@ def export(root: Path, commit: str, to: Path) -> Path:
 
 def _git(folder: Path, *arguments: str, **environment: str) -> str | None:
     done = _run(folder, *arguments, **environment)
-    return _text(done.stdout) if done and done.returncode == 0 else None
+    return done.stdout.strip() if done and done.returncode == 0 else None
 
 
-def _run(folder: Path, *arguments: str, **environment: str) -> subprocess.CompletedProcess[bytes] | None:
+def _run(folder: Path, *arguments: str, **environment: str) -> subprocess.CompletedProcess[str] | None:
     command = ["git", "--no-optional-locks", "-C", str(folder), *arguments]
     try:
         return subprocess.run(
-            command, capture_output=True, check=False, stdin=subprocess.DEVNULL, env=os.environ | environment
+            command,
+            capture_output=True,
+            input="",
+            env=os.environ | environment,
+            encoding="utf-8",
+            errors="replace",
         )
     except OSError:
         return None
-
-
-def _text(printed: bytes) -> str:
-    return printed.decode(errors="replace").strip()

@@ -14,7 +14,7 @@ import zstandard
 from digline.core.ceilings import DOCUMENT, MEGABYTE
 from digline.core.phrases import say
 from digline.core.refusals import describe
-from digline.imports.results import not_from
+from digline.imports.results import not_a_result_file
 
 _ZSTANDARD = 93
 _LOCAL_HEADER = struct.Struct("<26xHH")  # it ends with the lengths of the name and of the extra field
@@ -57,4 +57,4 @@ class Archive:
         try:
             yield
         except Exception as error:  # a damaged archive raises errors of many unrelated kinds
-            raise not_from(self._tool, describe(error)) from None
+            raise not_a_result_file(self._tool, describe(error)) from None

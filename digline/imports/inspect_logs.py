@@ -13,8 +13,8 @@ from digline.core.refusals import Refusal
 from digline.core.usage import Usage
 from digline.core.validation import is_number
 from digline.imports.archives import Archive
-from digline.imports.inspect_layout import Eval, Log, ModelUsage, Sample
-from digline.imports.results import Attempt, Mark, Results, amount, not_from, parse
+from digline.imports.inspect_schema import Eval, EvalLog, ModelUsage, Sample
+from digline.imports.results import Attempt, CheckResult, Results, amount, not_a_result_file, parse
 
 _TOOL = "Inspect"
 _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
@@ -22,7 +22,7 @@ _WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
 
 
 def read_inspect(data: bytes) -> Results:
-    log = _unpacked(Archive(data, _TOOL)) if data.startswith(b"PK") else parse(data, Log, _TOOL)
+    log = _read_archive(Archive(data, _TOOL)) if data.startswith(b"PK") else parse(data, EvalLog, _TOOL)
     planned = log.eval.dataset.sample_ids
     if not log.samples:
         raise Refusal(say("This log has no samples."), say("Run the task again, without --no-log-samples."))
@@ -46,7 +46,7 @@ def read_inspect(data: bytes) -> Results:
     if len(epochs) > 1:
         _require_mean(log.eval.config.epochs_reducer or [])
     # Inspect leaves out of its metrics what it did not finish. Here that is an error.
-    absent = Attempt([Mark(check, None, "the log ends before this sample") for check in checks])
+    absent = Attempt([CheckResult(check, None, "the log ends before this sample") for check in checks])
     cases = {
         case_id: [_attempt(samples[n], checks, log.eval.model) if n in samples else absent for n in epochs]
         for case_id, samples in sorted(found.items())
@@ -64,28 +64,28 @@ def _require_mean(reducers: list[str]) -> None:
         )
 
 
-def _checks(log: Log) -> list[str]:
+def _checks(log: EvalLog) -> list[str]:
     samples = log.samples or []
     marks = [mark for sample in samples for mark in _marks(sample)]
     names = dict.fromkeys(mark.check for mark in marks)
     scored = {mark.check for mark in marks if mark.value is not None}
     # A scorer of several values that gives none has failed those, and is not one more check.
     checks = [n for n in names if n in scored or not any(other.startswith(f"{n}.") for other in names)]
-    heard, declared = {scorer for sample in samples for scorer in sample.scores or {}}, list[str]()
+    reported, declared = {scorer for sample in samples for scorer in sample.scores or {}}, list[str]()
     uses: Counter[str] = Counter()
     for scorer in log.eval.scorers or []:
         name = scorer.name.rpartition("/")[2]
         declared.append(f"{name}{uses[name] or ''}")  # as Inspect numbers a scorer that is used again
         uses[name] += 1
-    silent = [name for name in declared if name not in heard] if len(heard) < len(declared) else []
+    silent = [name for name in declared if name not in reported] if len(reported) < len(declared) else []
     return [*checks, *silent] or ["answer"]
 
 
-def _unpacked(archive: Archive) -> Log:
+def _read_archive(archive: Archive) -> EvalLog:
     header = next((name for name in ("header.json", "_journal/start.json") if name in archive.names), None)
     if header is None:
-        raise not_from(_TOOL, "the archive has no header.json")
-    log = parse(archive.read(header), Log, _TOOL)
+        raise not_a_result_file(_TOOL, "the archive has no header.json")
+    log = parse(archive.read(header), EvalLog, _TOOL)
     members = [name for name in archive.names if name.startswith("samples/") and name.endswith(".json")]
     log.samples = [parse(archive.read(name), Sample, _TOOL) for name in members]
     return log
@@ -104,15 +104,15 @@ def _config(run: Eval, samples: list[Sample]) -> dict[str, ConfigValue]:
 def _attempt(sample: Sample, checks: list[str], model: str) -> Attempt:
     if sample.invalidation:
         reason = f"the sample was invalidated: {sample.invalidation.reason or 'no reason is given'}"
-        return Attempt([Mark(check, None, reason) for check in checks], _response(sample, model))
+        return Attempt([CheckResult(check, None, reason) for check in checks], _response(sample, model))
     if sample.error:
-        return Attempt([Mark(check, None, sample.error.message) for check in checks], failed=True)
+        return Attempt([CheckResult(check, None, sample.error.message) for check in checks], failed=True)
     marks = {mark.check: mark for mark in _marks(sample)}
-    whole = [marks.get(check) or Mark(check, None, "the scorer gave no score") for check in checks]
+    whole = [marks.get(check) or CheckResult(check, None, "the scorer gave no score") for check in checks]
     return Attempt(whole, _response(sample, model))
 
 
-def _marks(sample: Sample) -> Iterator[Mark]:
+def _marks(sample: Sample) -> Iterator[CheckResult]:
     for scorer, score in (sample.scores or {}).items():
         values = dict(enumerate(score.value, start=1)) if isinstance(score.value, list) else score.value
         named = {f"{scorer}.{k}": v for k, v in values.items()} if isinstance(values, dict) else None
@@ -120,7 +120,7 @@ def _marks(sample: Sample) -> Iterator[Mark]:
             number = _number(value)
             unscored = f"the scorer gave {value!r:.60}, which is no score" if number is None else None
             reason = unscored or sample.text_of(score.explanation or f"the scorer gave {value}")
-            yield Mark(check, number, reason, judged=scorer.startswith("model_graded"))
+            yield CheckResult(check, number, reason, judged=scorer.startswith("model_graded"))
 
 
 def _number(value: object) -> float | None:

@@ -12,8 +12,8 @@ from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.core.usage import Usage
 from digline.imports.promptfoo_checks import Assertion, mark_of, marks_of
-from digline.imports.promptfoo_layout import Prompt, Provider, Row, Test, Tokens, read_file
-from digline.imports.results import Attempt, Mark, Results, amount, without_trace
+from digline.imports.promptfoo_schema import Prompt, ProviderRef, ResultRow, Test, TokenUsage, read_file
+from digline.imports.results import Attempt, CheckResult, Results, amount, without_stack_trace
 from digline.inputs.text_files import log_note
 
 _FAILED_TO_ANSWER = 2
@@ -57,7 +57,7 @@ def read_promptfoo(data: bytes) -> Results:
     )
 
 
-def _case_ids(rows: list[Row]) -> Iterator[str]:
+def _case_ids(rows: list[ResultRow]) -> Iterator[str]:
     """promptfoo has no stable id, and does not say which rows are repeats: the variables tell."""
     tests = [(row.test_case.description or "", digest(row.vars) if row.vars else "") for row in rows]
     uses = Counter(description for description, _ in set(tests))
@@ -73,7 +73,7 @@ def _case_ids(rows: list[Row]) -> Iterator[str]:
             yield description if uses[description] == 1 else f"{description} ({variables})"
 
 
-def _prompt_names(prompts: list[Prompt], rows: list[Row]) -> dict[str, str]:
+def _prompt_names(prompts: list[Prompt], rows: list[ResultRow]) -> dict[str, str]:
     """A prompt with no label is labelled with its text. It goes by its place, so that an edit still pairs."""
     names: dict[str, str] = {}
     for prompt in (*prompts, *(row.prompt for row in rows)):
@@ -82,7 +82,7 @@ def _prompt_names(prompts: list[Prompt], rows: list[Row]) -> dict[str, str]:
     return names
 
 
-def _column_names(rows: list[Row], prompts: dict[str, str]) -> dict[object, str]:
+def _column_names(rows: list[ResultRow], prompts: dict[str, str]) -> dict[object, str]:
     plain = {row.column: f"{row.provider.name}, {prompts[row.prompt.label]}" for row in rows}
     names: dict[object, str] = {}
     uses: Counter[str] = Counter()
@@ -92,17 +92,17 @@ def _column_names(rows: list[Row], prompts: dict[str, str]) -> dict[object, str]
     return names
 
 
-def _config(rows: list[Row]) -> dict[str, ConfigValue]:
-    models = sorted({Provider(row.provider.id).name for row in rows} - {""})
+def _config(rows: list[ResultRow]) -> dict[str, ConfigValue]:
+    models = sorted({ProviderRef(row.provider.id).name for row in rows} - {""})
     return {"model": ", ".join(models)} if models else {}
 
 
-def _attempt(row: Row) -> Attempt:
+def _attempt(row: ResultRow) -> Attempt:
     # `error` is also set when a check merely fails. Older files have no `failureReason`.
     failed = row.failure_reason == _FAILED_TO_ANSWER or bool(
         row.failure_reason is None and row.error and row.grading_result is None
     )
-    failure = without_trace(row.error or "the provider gave no answer") if failed else None
+    failure = without_stack_trace(row.error or "the provider gave no answer") if failed else None
     marks = marks_of(row.test_case.assertions or [], row.grading_result, failure)
     test, grading = row.test_case, row.grading_result
     if test.threshold is not None or test.assert_scoring_function:
@@ -111,15 +111,17 @@ def _attempt(row: Row) -> Attempt:
         marks.append(mark_of(_WHOLE_TEST, Assertion(threshold=test.threshold), whole, failure))
     elif not row.success and all(mark.passed for mark in marks):
         # As a fail it would be a new check, with nothing in the baseline to be worse than.
-        reason = without_trace(row.error or "no reason is given")
-        marks.append(Mark(_WHOLE_TEST, None, f"promptfoo failed the test, and none of its checks: {reason}"))
+        reason = without_stack_trace(row.error or "no reason is given")
+        marks.append(
+            CheckResult(_WHOLE_TEST, None, f"promptfoo failed the test, and none of its checks: {reason}")
+        )
     return Attempt(marks, None if failed else _response(row), failed)
 
 
-def _response(row: Row) -> Response | None:
+def _response(row: ResultRow) -> Response | None:
     if row.response is None or (output := row.response.output) is None:
         return None
-    tokens = row.response.token_usage or Tokens()
+    tokens = row.response.token_usage or TokenUsage()
     return Response(
         output if isinstance(output, str | dict) else canonical_json(output),
         row.prompt.raw or None,

@@ -7,14 +7,14 @@ from itertools import islice
 
 from msgspec import UNSET, Struct, UnsetType, field
 
-from digline.imports.results import Mark, without_trace
+from digline.imports.results import CheckResult, without_stack_trace
 
 _SET = "assert-set"
 # Their `threshold` is in dollars, milliseconds or edits, and their score is 0 or 1.
 _IN_OTHER_UNITS = re.compile(r"(not-)?(cost|latency|levenshtein|perplexity|similar:euclidean)")
 _JUDGED = re.compile(r"(not-)?(llm-rubric|g-eval|factuality|answer-relevance|model-graded-.*|context-.*)")
 # Nothing but the reason tells a check that broke from one that failed.
-_BROKE = re.compile(r"Custom function threw error|(Python|Ruby) code execution failed|Webhook error")
+_ERRORED = re.compile(r"Custom function threw error|(Python|Ruby) code execution failed|Webhook error")
 
 
 class Assertion(Struct):
@@ -43,16 +43,16 @@ class Grading(Struct, rename="camel"):
         return (self.metadata and self.metadata.assertion_set) or self.assertion or Assertion()
 
 
-def marks_of(assertions: list[Assertion], grading: Grading | None, failure: str | None) -> list[Mark]:
+def marks_of(assertions: list[Assertion], grading: Grading | None, failure: str | None) -> list[CheckResult]:
     """`failure` is why the case has no answer to judge."""
     graded = [] if failure or grading is None else list(outermost(grading.component_results or []))
     pairs: list[tuple[Assertion, Grading | None]] = []
     for assertion in assertions:
-        place = _place_of(assertion, assertions, [part.asked for part in graded])
+        place = _index_of(assertion, assertions, [part.asked for part in graded])
         pairs.append((assertion, None if place is None else graded.pop(place)))
     pairs += [(part.asked, part) for part in graded]
     if failure and not pairs:
-        return [Mark("answer", None, failure)]
+        return [CheckResult("answer", None, failure)]
     marks = []
     uses: Counter[str] = Counter()
     for assertion, part in pairs:
@@ -64,7 +64,7 @@ def marks_of(assertions: list[Assertion], grading: Grading | None, failure: str 
     return marks
 
 
-def _place_of(assertion: Assertion, assertions: list[Assertion], graded: list[Assertion]) -> int | None:
+def _index_of(assertion: Assertion, assertions: list[Assertion], graded: list[Assertion]) -> int | None:
     """A result may be missing or out of order, so one of the same type counts only if it is no other's."""
     if assertion in graded:
         return graded.index(assertion)
@@ -81,22 +81,24 @@ def outermost(components: list[Grading]) -> Iterator[Grading]:
         list(islice(remaining, len(component.component_results or [])))
 
 
-def mark_of(name: str, assertion: Assertion, graded: Grading | None, failure: str | None) -> Mark:
+def mark_of(name: str, assertion: Assertion, graded: Grading | None, failure: str | None) -> CheckResult:
     threshold, judged = _threshold(assertion), bool(_JUDGED.fullmatch(assertion.type))
     if graded is None:
-        return Mark(name, None, failure or "the file has no result for this check", threshold, judged=judged)
+        return CheckResult(
+            name, None, failure or "the file has no result for this check", threshold, judged=judged
+        )
     reason = graded.reason or ""
-    if _broke(graded):
-        return Mark(name, None, without_trace(reason), threshold, judged=judged)
+    if _errored(graded):
+        return CheckResult(name, None, without_stack_trace(reason), threshold, judged=judged)
     score = float(graded.passed) if graded.score is UNSET else graded.score
-    return Mark(name, score, reason, threshold, graded.passed, judged)
+    return CheckResult(name, score, reason, threshold, graded.passed, judged)
 
 
-def _broke(graded: Grading) -> bool:
+def _errored(graded: Grading) -> bool:
     return bool(
         (graded.metadata and graded.metadata.grader_error)
-        or _BROKE.match(graded.reason or "")
-        or any(map(_broke, graded.component_results or []))
+        or _ERRORED.match(graded.reason or "")
+        or any(map(_errored, graded.component_results or []))
     )
 
 

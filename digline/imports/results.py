@@ -19,7 +19,7 @@ Count = Annotated[int, msgspec.Meta(ge=0, le=2**53)]
 
 
 @dataclass(frozen=True, slots=True)
-class Mark:
+class CheckResult:
     """One check on one answer. With no `value`, it could not judge.
 
     `threshold` and `passed` are the tool's own, where it has them.
@@ -37,7 +37,7 @@ class Mark:
 class Attempt:
     """One repeat or epoch of a case. With no `response`, the target failed or its answer was not kept."""
 
-    marks: Sequence[Mark]
+    marks: Sequence[CheckResult]
     response: Response | None = None
     failed: bool = False
 
@@ -54,32 +54,36 @@ class Results:
     prompts: Mapping[str, str] = field(default_factory=dict)
     cached: int = 0
 
+    @property
+    def marks(self) -> list[CheckResult]:
+        return [mark for attempts in self.cases.values() for attempt in attempts for mark in attempt.marks]
+
 
 def parse(data: bytes, shape: type[T], tool: str) -> T:
-    return shaped(json_of(data, tool), shape, tool)
+    return convert(load_json(data, tool), shape, tool)
 
 
-def json_of(data: bytes, tool: str) -> object:
+def load_json(data: bytes, tool: str) -> object:
     """Python's own decoder, since these files hold bare NaN."""
     try:
         document = json.loads(data)
     except RecursionError:
         raise too_deep() from None
     except ValueError as error:
-        raise not_from(tool, str(error)) from None
+        raise not_a_result_file(tool, str(error)) from None
     require_shallow(document)
     return document
 
 
-def shaped(document: object, shape: type[T], tool: str) -> T:
+def convert(document: object, shape: type[T], tool: str) -> T:
     """Fields that `shape` lacks are passed over."""
     try:
         return msgspec.convert(document, shape)
     except (ValueError, OverflowError) as error:
-        raise not_from(tool, str(error)) from None
+        raise not_a_result_file(tool, str(error)) from None
 
 
-def not_from(tool: str, cause: str) -> Refusal:
+def not_a_result_file(tool: str, cause: str) -> Refusal:
     return Refusal(
         say("This is not a result file that {tool} wrote, or it is damaged.", tool=tool),
         say("Give the JSON of promptfoo eval -o, or an Inspect log as .eval or .json."),
@@ -91,7 +95,7 @@ def amount(value: Any) -> float | None:
     return value if is_number(value) and 0 <= value < 2**53 else None
 
 
-def without_trace(message: str) -> str:
+def without_stack_trace(message: str) -> str:
     """A stack trace tells of the machine that ran the tool, and nothing of the case."""
     for start in ("\nStack Trace:", "\n    at ", "\nTraceback (most recent call last)"):
         message = message.partition(start)[0]

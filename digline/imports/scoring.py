@@ -13,7 +13,7 @@ from digline.core.refusals import Refusal
 from digline.core.samples import fold
 from digline.core.validation import is_number, require_text
 from digline.core.verdicts import Score, Verdict, status_of
-from digline.imports.results import Attempt, Mark, Results
+from digline.imports.results import Attempt, CheckResult, Results
 
 
 class _Rule(NamedTuple):
@@ -31,7 +31,7 @@ class Scoring:
     without: Collection[str] = ()
 
     def require_fits(self, results: Results) -> None:
-        marks = [m for attempts in results.cases.values() for attempt in attempts for m in attempt.marks]
+        marks = results.marks
         known = dict.fromkeys(mark.check for mark in marks)
         for check in known:
             require_text("check", check)
@@ -53,16 +53,16 @@ class Scoring:
         samples: dict[str, list[Verdict]] = defaultdict(list)
         for mark in (m for attempt in attempts for m in attempt.marks if m.check not in self.without):
             samples[mark.check].append(self._verdict(mark))
-        return [_folded(of_check) for of_check in samples.values()]
+        return [_mean_verdict(of_check) for of_check in samples.values()]
 
     def stricter(self, results: Results) -> list[str]:
         """The checks that the tool passed somewhere, and that the default threshold fails."""
-        marks = (m for attempts in results.cases.values() for attempt in attempts for m in attempt.marks)
+        marks = results.marks
         chosen = {*self.thresholds, *self.without}
         passed = (m for m in marks if m.passed and m.check not in chosen and self._own_threshold(m) is None)
         return sorted({mark.check for mark in passed if self._verdict(mark).status == "fail"})
 
-    def _verdict(self, mark: Mark) -> Verdict:
+    def _verdict(self, mark: CheckResult) -> Verdict:
         own = self._own_threshold(mark)
         threshold = self.thresholds.get(mark.check, 1.0) if own is None else own
         score, reason = self._scaled(mark.check, mark.value), mark.reason
@@ -83,12 +83,12 @@ class Scoring:
             assertion_id=digest({"imported": mark.check, "scale": self.scales.get(mark.check)}),
         )
 
-    def _contradicts_its_pass(self, mark: Mark, score: float) -> bool:
+    def _contradicts_its_pass(self, mark: CheckResult, score: float) -> bool:
         """An inverted check can keep the score of what it inverts. As a fail, it could never get worse."""
         own = self._own_threshold(mark)
         return mark.check not in self.scales and (score == 0 if own is None else not meets(score, own))
 
-    def _own_threshold(self, mark: Mark) -> float | None:
+    def _own_threshold(self, mark: CheckResult) -> float | None:
         return 0.0 if mark.threshold == 0 else self._scaled(mark.check, mark.threshold)
 
     def _scaled(self, check: str, value: float | None) -> float | None:
@@ -102,7 +102,7 @@ def rules_hash(verdicts: Collection[Verdict], samples: int) -> str:
     return config_hash({_Rule(v.assertion_id, v.threshold, v.tolerance) for v in verdicts}, samples=samples)
 
 
-def _folded(samples: Sequence[Verdict]) -> Verdict:
+def _mean_verdict(samples: Sequence[Verdict]) -> Verdict:
     """The mean, as these tools take it. They ask for no agreement, so one error cannot be outvoted."""
     errors = [verdict for verdict in samples if verdict.errored]
     if errors and len(samples) > 1:

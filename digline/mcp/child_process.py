@@ -23,7 +23,7 @@ from digline.report.json_output import Json
 _NO_ANSWER = say("The call ended without an answer. Run the same command in a terminal to see why.")
 
 
-async def ask_afresh(served: ServerOptions, tool: str, arguments: Mapping[str, object]) -> Json | str:
+async def call_in_subprocess(served: ServerOptions, tool: str, arguments: Mapping[str, object]) -> Json | str:
     """The tool's result, or the words of its refusal."""
     import anyio
 
@@ -46,9 +46,9 @@ def answer(served: ServerOptions, tool: str, arguments: Mapping[str, object]) ->
     try:
         result: Json = getattr(Handlers(served), tool)(**arguments)
     except OSError as error:
-        return in_words(Refusal(say("The system refused an operation."), cause=str(error)), served)
+        return _refusal_text(Refusal(say("The system refused an operation."), cause=str(error)), served)
     except Refusal as refusal:
-        return in_words(refusal, served)
+        return _refusal_text(refusal, served)
     return result
 
 
@@ -59,16 +59,16 @@ def main() -> None:
         to_server.write(msgspec.json.encode(answer(*call)))
 
 
-def in_words(refusal: Refusal, served: ServerOptions) -> str:
+def _refusal_text(refusal: Refusal, served: ServerOptions) -> str:
     # The cause can quote a stored answer, or when names are kept back, a name.
     cause = "" if served.projected or isinstance(refusal, Unreadable) else refusal.cause
     parts = [refusal.message, cause, refusal.fix]
-    text = " ".join(served.words.spell(_blanked(p) if served.projected else p) for p in parts if p)
+    text = " ".join(served.words.spell(_redacted(p) if served.projected else p) for p in parts if p)
     return storable(text)
 
 
-def _blanked(value: object) -> object:
+def _redacted(value: object) -> object:
     """Our own sentences stay, with their counts and keys. Whatever else was filled in may be the owner's."""
     if isinstance(value, Phrase):
-        return replace(value, values={name: _blanked(each) for name, each in value.values.items()})
+        return replace(value, values={name: _redacted(each) for name, each in value.values.items()})
     return value if isinstance(value, int) or is_run_key(value) else "…"

@@ -9,7 +9,7 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from digline.core.gate.policy import Gate
-from digline.mcp.child_process import ask_afresh
+from digline.mcp.child_process import call_in_subprocess
 from digline.mcp.handlers import ServerOptions
 from digline.report.json_output import Json
 from digline.version import VERSION
@@ -98,7 +98,7 @@ class _Tools:
         return await self._ask("run", acknowledge_calls=acknowledge_calls, resume=resume)
 
     async def _ask(self, tool: str, **arguments: object) -> Json:
-        reply = await ask_afresh(self._served, tool, arguments)
+        reply = await call_in_subprocess(self._served, tool, arguments)
         if isinstance(reply, str):
             raise ToolError(reply)
         return reply

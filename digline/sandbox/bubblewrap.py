@@ -23,7 +23,7 @@ TO_INSTALL = say(
 
 _PROGRAMS = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
 # The rest of /etc may hold keys and passwords.
-_SETTINGS = (
+_SHARED_ETC = (
     *("alternatives", "ld.so.cache", "localtime", "mime.types", "os-release", "protocols", "services"),
     *("ca-certificates", "pki/ca-trust", "pki/tls/cert.pem", "pki/tls/certs"),
     *("ssl/cert.pem", "ssl/certs", "ssl/openssl.cnf"),
@@ -55,7 +55,7 @@ def bubblewrap(confinement: Confinement, disk: int, stack: ExitStack) -> tuple[l
     arguments += [word for path in DISKS for word in ("--size", str(disk), "--tmpfs", path)]
     arguments += _mounts(confinement.hidden)
     descriptors = []
-    for name, text in _own_settings(confinement.services, user).items():
+    for name, text in _etc_files(confinement.services, user).items():
         descriptors.append(descriptor := os.memfd_create(name))
         stack.callback(os.close, descriptor)
         os.pwrite(descriptor, text.encode(), 0)
@@ -92,7 +92,7 @@ def _mounts(hidden: Sequence[Path]) -> list[str]:
 
 def _shown() -> Iterator[Path]:
     yield from map(Path, (*_PROGRAMS, *python_libraries()))
-    yield from (Path("/etc", name) for name in _SETTINGS)
+    yield from (Path("/etc", name) for name in _SHARED_ETC)
     # Never a whole prefix: people keep their configuration there.
     for prefix in (sys.prefix, sys.base_prefix):
         yield from (Path(prefix, part) for part in ("bin", "include", "lib", "lib64", "pyvenv.cfg"))
@@ -100,7 +100,7 @@ def _shown() -> Iterator[Path]:
     yield from (each.resolve() for each in package.iterdir() if each.is_symlink())  # in a checkout
 
 
-def _own_settings(services: Sequence[Service], user: int) -> dict[str, str]:
+def _etc_files(services: Sequence[Service], user: int) -> dict[str, str]:
     named = "".join(f"{address} {host}\n" for host, address in inner_addresses(services).items())
     return {
         "hosts": f"127.0.0.1 localhost sandbox\n{named}",

@@ -35,7 +35,7 @@ def enter(control: socket.socket, settings: dict[str, Any], command: list[str]) 
     os.execvp(command[0], command)
 
 
-def guard(control: socket.socket, settings: dict[str, Any], command: list[str]) -> NoReturn:
+def supervise(control: socket.socket, settings: dict[str, Any], command: list[str]) -> NoReturn:
     """Without a sandbox. The command's processes end when the socket closes, as it does at any kill."""
     control.send(READY)
     if control.recv(16) != GO:
@@ -59,4 +59,4 @@ def guard(control: socket.socket, settings: dict[str, Any], command: list[str]) 
 
 if __name__ == "__main__":
     given = json.loads(sys.argv[2])
-    (enter if "listen" in given else guard)(socket.socket(fileno=int(sys.argv[1])), given, sys.argv[3:])
+    (enter if "listen" in given else supervise)(socket.socket(fileno=int(sys.argv[1])), given, sys.argv[3:])

@@ -23,7 +23,7 @@ class Limits:
     processes: int = 512
 
     @property
-    def backstops(self) -> dict[str, int]:
+    def rlimits(self) -> dict[str, int]:
         """Resource limits, for the time between two looks. They are wider, so that the watch can say why."""
         return {
             "RLIMIT_CORE": 0,  # a core dump may be piped to a program outside, and would hold the cases
@@ -44,7 +44,11 @@ def exceeded(limits: Limits, pid: int, disks: Sequence[int]) -> Limit | None:
     if threads > limits.processes:
         return "processes"
     # Resident sizes count a shared page in each process. The exact share is slow to find.
-    return "memory" if resident > limits.memory and sum(map(_share, below)) > limits.memory else None
+    return (
+        "memory"
+        if resident > limits.memory and sum(map(_proportional_memory, below)) > limits.memory
+        else None
+    )
 
 
 def descendants(pid: int) -> list[psutil.Process]:
@@ -53,7 +57,7 @@ def descendants(pid: int) -> list[psutil.Process]:
     return []
 
 
-def _share(process: psutil.Process) -> int:
+def _proportional_memory(process: psutil.Process) -> int:
     with suppress(psutil.Error):
         try:
             return process.memory_full_info().pss

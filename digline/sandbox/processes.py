@@ -24,7 +24,7 @@ from digline.sandbox.cgroups import Cgroup, limited_cgroup
 from digline.sandbox.limits import Limit, Limits, descendants, exceeded
 from digline.sandbox.relays import Relays, inner_addresses
 
-_LOOK_EVERY = 0.1
+_POLL_SECONDS = 0.1
 _CHUNK = 2**16
 
 
@@ -67,9 +67,9 @@ def run_command(command: Command) -> Ended:
         cgroup = stack.enter_context(
             limited_cgroup(confinement.cgroup if confinement else None, command.limits)
         )
-        running = _Running(command, cgroup, stack)
+        running = _RunningCommand(command, cgroup, stack)
         try:
-            limit = running.follow()
+            limit = running.watch()
         finally:
             running.end()
         return running.ended(limit)
@@ -81,7 +81,7 @@ def require_sandbox(confinement: Confinement) -> None:
         raise Refusal(say("The sandbox cannot start."), TO_INSTALL, cause=ended.log.strip()[-500:])
 
 
-class _Running:
+class _RunningCommand:
     def __init__(self, command: Command, cgroup: Cgroup | None, stack: ExitStack) -> None:
         self._command, self._cgroup, self._stack = command, cgroup, stack
         self._relays = stack.enter_context(closing(Relays()))
@@ -95,7 +95,7 @@ class _Running:
         self._process = stack.enter_context(_launch(command, theirs, stack))
         theirs.close()
         self._selector = stack.enter_context(selectors.DefaultSelector())
-        self._selector.register(self._control, selectors.EVENT_READ, self._greet)
+        self._selector.register(self._control, selectors.EVENT_READ, self._handshake)
         for pipe, event, handle in (
             (self._process.stdin, selectors.EVENT_WRITE, self._write),
             (self._process.stdout, selectors.EVENT_READ, self._read),
@@ -105,27 +105,27 @@ class _Running:
             os.set_blocking(pipe.fileno(), False)
             self._selector.register(pipe, event, handle)
 
-    def follow(self) -> Limit | None:
-        looked = 0.0
+    def watch(self) -> Limit | None:
+        polled = 0.0
         while self._process.poll() is None:
             if not self._selector.get_map():
                 with suppress(subprocess.TimeoutExpired):
-                    self._process.wait(_LOOK_EVERY)
+                    self._process.wait(_POLL_SECONDS)
             else:
-                self._handle(_LOOK_EVERY)
-            if limit := self._written_too_much():
+                self._handle(_POLL_SECONDS)
+            if limit := self._output_limit():
                 return limit
-            if (now := time.monotonic()) - looked >= _LOOK_EVERY:
-                looked = now
+            if (now := time.monotonic()) - polled >= _POLL_SECONDS:
+                polled = now
                 if (
-                    limit := "time" if now > self._command.deadline else self._took_too_much()
+                    limit := "time" if now > self._command.deadline else self._resource_limit()
                 ) or self._command.should_stop():
                     return limit
         # What it left in the pipes. A process that it left running may never close them.
         until = time.monotonic() + 1
-        while self._handle(0) and not self._written_too_much() and time.monotonic() < until:
+        while self._handle(0) and not self._output_limit() and time.monotonic() < until:
             pass
-        return self._written_too_much() or self._took_too_much()
+        return self._output_limit() or self._resource_limit()
 
     def end(self) -> None:
         self._control.close()
@@ -148,7 +148,7 @@ class _Running:
             key.data(key.fileobj)
         return bool(ready)
 
-    def _greet(self, control: socket.socket) -> None:
+    def _handshake(self, control: socket.socket) -> None:
         """The launcher speaks before any other code has run, and nothing is heard from inside after that."""
         message, descriptors, _, _ = socket.recv_fds(control, 16, 1, socket.MSG_CMSG_CLOEXEC)
         if message == b"listener":
@@ -181,12 +181,12 @@ class _Running:
         else:
             self._log += data
 
-    def _written_too_much(self) -> Limit | None:
+    def _output_limit(self) -> Limit | None:
         if len(self._log) > self._command.limits.log:
             return "log"
         return "disk" if self._output > self._command.most_output else None
 
-    def _took_too_much(self) -> Limit | None:
+    def _resource_limit(self) -> Limit | None:
         seen = self._cgroup.exceeded() if self._cgroup else None
         return seen or exceeded(self._command.limits, self._process.pid, self._disks)
 
@@ -198,7 +198,7 @@ def _launch(command: Command, control: socket.socket, stack: ExitStack) -> subpr
         before, descriptors = bubblewrap(confinement, command.limits.disk, stack)
         addresses = inner_addresses(confinement.services)
         listen = [(addresses[host], port) for host, port in confinement.services]
-        settings = {"listen": listen, "disks": DISKS, "limits": command.limits.backstops}
+        settings = {"listen": listen, "disks": DISKS, "limits": command.limits.rlimits}
     python = [sys.executable, "-I", "-S", launcher.__file__, str(control.fileno()), json.dumps(settings)]
     return subprocess.Popen(
         [*before, *python, *command.words],

@@ -50,7 +50,7 @@ class Relays:
     def __init__(self) -> None:
         self.reached: set[Service] = set()
         self._open: set[socket.socket] = set()
-        self._room = threading.Semaphore(_MOST_CONNECTIONS)
+        self._slots = threading.Semaphore(_MOST_CONNECTIONS)
         self._lock = threading.Lock()
         self._closed = False
 
@@ -67,7 +67,7 @@ class Relays:
 
     def _accept(self, listener: socket.socket, service: Service) -> None:
         with suppress(OSError):
-            while self._room.acquire():
+            while self._slots.acquire():
                 inner, _ = listener.accept()
                 self.reached.add(service)
                 threading.Thread(target=self._join, args=(self._keep(inner), service), daemon=True).start()
@@ -77,12 +77,12 @@ class Relays:
         with suppress(OSError):
             outer = self._keep(socket.create_connection(service, _CONNECT_SECONDS))
             outer.settimeout(None)
-            (back := threading.Thread(target=_carry, args=(outer, inner), daemon=True)).start()
-            _carry(inner, outer)
+            (back := threading.Thread(target=_forward, args=(outer, inner), daemon=True)).start()
+            _forward(inner, outer)
             back.join()
             self._drop(outer)
         self._drop(inner)
-        self._room.release()
+        self._slots.release()
 
     def _keep(self, opened: socket.socket) -> socket.socket:
         with self._lock:
@@ -97,7 +97,7 @@ class Relays:
             opened.close()
 
 
-def _carry(source: socket.socket, sink: socket.socket) -> None:
+def _forward(source: socket.socket, sink: socket.socket) -> None:
     try:
         sink.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         while data := source.recv(65536):

@@ -108,7 +108,7 @@ class ChatModel(ABC):
                 raise invalid("tools", tool, say("Give each tool a name, a description and parameters."))
         self.reported: Mapping[str, ConfigValue] | None = None
         self.denials = Denials()
-        self._noting = threading.Lock()
+        self._lock = threading.Lock()
 
     @abstractmethod
     def complete(self, prompt: str, system: str | None) -> Completion:
@@ -181,7 +181,7 @@ class ChatModel(ABC):
         # An answer that is not all there would pass every check on what it must not say.
         if fault := reply.fault or (None if reply.text.strip() or reply.tool_calls else "was empty"):
             raise CallFailed(f"the reply {fault} (stop reason: {reply.stop_reason})")
-        self._note_who_answered(reply)
+        self._require_same_model(reply)
         calls = [
             {"tool": tool, "arguments": arguments, "status": "not_reported", "result_absence": "not_reported"}
             for tool, arguments in reply.tool_calls
@@ -194,10 +194,10 @@ class ChatModel(ABC):
         }
         return Response(reply.text, prompt, cost, latency_ms, reply.usage, metadata)
 
-    def _note_who_answered(self, reply: Completion) -> None:
+    def _require_same_model(self, reply: Completion) -> None:
         """A run measures one model. One model has many fingerprints, so only a steady one is kept."""
         now = {"resolved_model": reply.model, "fingerprint": reply.fingerprint}
-        with self._noting:
+        with self._lock:
             first = self.reported = self.reported or now
             if first["resolved_model"] != reply.model:
                 raise CallFailed("another model answered than earlier in the run")

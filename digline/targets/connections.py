@@ -8,7 +8,7 @@ import httpx2
 
 from digline.core.phrases import say
 from digline.core.refusals import Refusal, describe
-from digline.targets.urls import is_this_machine
+from digline.targets.urls import is_local_url
 
 LIMITS = httpx2.Limits(max_connections=None)
 
@@ -19,7 +19,7 @@ class Untrusted(Refusal):
 
 def direct_transport(url: str | None) -> httpx2.HTTPTransport | None:
     """A client that is given a transport uses no proxy. None leaves it to the environment."""
-    return httpx2.HTTPTransport(limits=LIMITS) if url and is_this_machine(url) else None
+    return httpx2.HTTPTransport(limits=LIMITS) if url and is_local_url(url) else None
 
 
 @contextmanager

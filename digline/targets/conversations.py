@@ -24,7 +24,7 @@ class CaseAtTurn(Case):
     history: Sequence[Mapping[str, str]] = ()
 
 
-def place_of_turn(case: Case, variables: Collection[str]) -> str | None:
+def turn_variable(case: Case, variables: Collection[str]) -> str | None:
     """Among the variables that a request reads: `turn`, or else the only one that the case leaves empty.
 
     So a suite that asks `question` can be given conversations, and need not change.
@@ -50,7 +50,7 @@ def converse(turns: Sequence[str], ask: Callable[[str, Sequence[Message]], Respo
     replies: list[Response] = []
     for turn in turns:
         if replies:
-            exchange.append(Message("assistant", _said(replies[-1].output)))
+            exchange.append(Message("assistant", _message_text(replies[-1].output)))
         replies.append(ask(turn, tuple(exchange)))
         exchange.append(Message("user", turn))
     costs, usages = [each.cost_usd for each in replies], [each.usage for each in replies]
@@ -66,7 +66,7 @@ def converse(turns: Sequence[str], ask: Callable[[str, Sequence[Message]], Respo
     )
 
 
-def _said(output: Output) -> str:
+def _message_text(output: Output) -> str:
     """A service that answers with the whole conversation has just said its last message."""
     if isinstance(output, str):
         return output

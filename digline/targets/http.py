@@ -18,8 +18,8 @@ from digline.core.refusals import Refusal
 from digline.core.usage import Usage
 from digline.core.validation import require_count, require_positive, require_text
 from digline.inputs.text_files import log_note
-from digline.targets.bodies import fill, leaves, variables_read
-from digline.targets.conversations import at_turn, converse, is_turns, place_of_turn
+from digline.targets.conversations import at_turn, converse, is_turns, turn_variable
+from digline.targets.dotted_paths import fill, leaves, variables_read
 from digline.targets.retries import CallFailed, Rejected, is_busy, with_retries
 from digline.targets.service_replies import ServiceReply, read_reply
 from digline.targets.urls import host_of, require_url, resolved_headers, resolved_url
@@ -100,7 +100,7 @@ class HttpTarget:
         require_positive("HttpTarget.timeout", self.timeout)
         require_count("HttpTarget.retries", self.retries)
         self.config: Mapping[str, ConfigValue] = {}
-        self._noting = threading.Lock()
+        self._lock = threading.Lock()
         self._commit = ""
         self.other_commit: OtherCommit | None = None
 
@@ -111,7 +111,7 @@ class HttpTarget:
 
     def preflight(self, cases: Sequence[Case]) -> None:
         """Raise `Refusal` if a case lacks what `body` reads, or if the service does not answer a `HEAD`."""
-        asked_once = [case for case in cases if not self._converses(case)]
+        asked_once = [case for case in cases if not self._is_conversation(case)]
         for case in asked_once:
             fill(self.body, case)
         if any(case.turns for case in asked_once) and not any(map(is_turns, variables_read(self.body))):
@@ -129,12 +129,12 @@ class HttpTarget:
 
     def __call__(self, case: Case) -> Response:
         """Post one case to the service, and return its answer."""
-        if not self._converses(case):
+        if not self._is_conversation(case):
             return self._ask(self._body(case), None)
         cookies = self._client.new_cookies()
         return converse(case.turns, lambda *so_far: self._ask(self._body_at(case, *so_far), cookies))
 
-    def _converses(self, case: Case) -> bool:
+    def _is_conversation(self, case: Case) -> bool:
         """Not where the suite may make its own use of the turns: in its code, or as a variable."""
         if not case.turns:
             return False
@@ -152,7 +152,7 @@ class HttpTarget:
 
     def _body_at(self, case: Case, turn: str, history: Sequence[Message] = ()) -> object:
         read = () if "case.turn" in leaves(self.body) else variables_read(self.body)
-        return self._body(at_turn(case, turn, history, place_of_turn(case, read)))
+        return self._body(at_turn(case, turn, history, turn_variable(case, read)))
 
     def _ask(self, body: object, cookies: "httpx2.Cookies | None") -> Response:
         sent = json.dumps(body, sort_keys=True, ensure_ascii=False)
@@ -224,7 +224,7 @@ class HttpTarget:
         config = {key: value for key, value in reported.items() if value is not None}
         if isinstance(endpoint := config.get("base_url"), str):
             config["base_url"] = host_of(endpoint)
-        with self._noting:
+        with self._lock:
             self.config = self.config or config
         if config != self.config:
             raise ValueError("the service's configuration changed during the run")

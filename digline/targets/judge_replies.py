@@ -5,12 +5,12 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from digline.targets.reasoning import MARKER, closer_of
+from digline.targets.reasoning import MARKER, closing_group
 
-_LANDMARK = re.compile(MARKER + "|[{}]")
+_TOKEN = re.compile(MARKER + "|[{}]")
 
 
-def _unambiguous(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _without_conflicts(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     found = dict(pairs)
     if any(found[key] is not value and found[key] != value for key, value in pairs):
         raise ValueError("a key is given twice")
@@ -18,12 +18,12 @@ def _unambiguous(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 # Models put raw newlines in strings.
-_DECODER = json.JSONDecoder(strict=False, object_pairs_hook=_unambiguous)
+_DECODER = json.JSONDecoder(strict=False, object_pairs_hook=_without_conflicts)
 
 
-def object_in(reply: str, keys: Sequence[str]) -> dict[str, Any]:
+def find_verdict(reply: str, keys: Sequence[str]) -> dict[str, Any]:
     """The JSON object that has these keys. Raises ValueError, and never quotes the reply."""
-    objects, rest = _stated_objects(reply)
+    objects, rest = _objects_after_reasoning(reply)
     found = [each for each in objects if all(key in each for key in keys)]
     if not found:
         raise ValueError(f"the reply has no JSON object with {' and '.join(keys)}")
@@ -40,28 +40,28 @@ def stated_pass(verdict: dict[str, Any]) -> bool | None:
     return False if "false" in words else True if "true" in words else None
 
 
-def _stated_objects(reply: str) -> tuple[list[dict[str, Any]], str]:
+def _objects_after_reasoning(reply: str) -> tuple[list[dict[str, Any]], str]:
     """Those after any reasoning, and the text around them. A marker in an object's strings is only text."""
     objects: list[dict[str, Any]] = []
     around, kept_from = "", 0
     position, awaited, open_braces = 0, None, 0
-    while landmark := _LANDMARK.search(reply, position):
-        position = landmark.end()
-        if landmark.lastgroup:
+    while token := _TOKEN.search(reply, position):
+        position = token.end()
+        if token.lastgroup:
             # Some servers put the opening marker in the prompt, so a closing one is enough.
-            if awaited in (None, landmark.lastgroup):
-                awaited = closer_of(landmark)
+            if awaited in (None, token.lastgroup):
+                awaited = closing_group(token)
             objects, open_braces = [], 0
             around, kept_from = "", position
-        elif landmark[0] == "}":
+        elif token[0] == "}":
             open_braces = max(0, open_braces - 1)
         elif open_braces:  # a part of a broken object is no verdict
             open_braces += 1
         else:
             try:
-                value, position = _DECODER.raw_decode(reply, landmark.start())
+                value, position = _DECODER.raw_decode(reply, token.start())
                 objects.append(value)
-                around, kept_from = around + reply[kept_from : landmark.start()], position
+                around, kept_from = around + reply[kept_from : token.start()], position
             except (ValueError, RecursionError):
                 open_braces = 1
     if awaited:

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 from digline.core.checks.judged import JUDGE_OUTPUT_LABEL, ClaimReply, JudgeReply
 from digline.core.document.parts import ConfigValue
 from digline.targets.chat import ChatModel
-from digline.targets.judge_replies import object_in, stated_pass
+from digline.targets.judge_replies import find_verdict, stated_pass
 
 JUDGE_TOKENS = 400
 
@@ -35,7 +35,7 @@ class _ModelJudge:
         return self.chat.config
 
     def _ask(self, prompt: str, *keys: str) -> list[Any]:
-        found = object_in(str(self.chat.ask(prompt, self.INSTRUCTIONS).output), keys)
+        found = find_verdict(str(self.chat.ask(prompt, self.INSTRUCTIONS).output), keys)
         return [*(found.get(key) for key in (*keys, "reason")), stated_pass(found)]
 
 

@@ -12,7 +12,7 @@ from digline.core.outputs import Message, Output
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.targets.chat import ChatModel, fingerprint_of
-from digline.targets.conversations import converse, is_turns, place_of_turn
+from digline.targets.conversations import converse, is_turns, turn_variable
 from digline.targets.prompts import PromptTemplate
 from digline.targets.reasoning import without_reasoning
 from digline.targets.retries import CallFailed
@@ -80,12 +80,12 @@ class ProviderTarget:
     def preflight(self, cases: Sequence[Case]) -> None:
         """Raise `Refusal` if a case lacks a variable that a prompt uses, or if the model cannot be set up."""
         for case in cases:
-            self._render(case, case.turns[0] if self._converses(case) else None)
+            self._render(case, case.turns[0] if self._is_conversation(case) else None)
         self.chat.preflight()
 
     def __call__(self, case: Case) -> Response:
         """Ask the model about one case, and return its answer."""
-        if self._converses(case):
+        if self._is_conversation(case):
             response = converse(case.turns, partial(self._ask_turn, case))
         else:
             response = self._answer(self.chat.ask(*self._render(case)))
@@ -102,7 +102,7 @@ class ProviderTarget:
         """Close the model's client. A `client` that you passed in is left open."""
         self.chat.close()
 
-    def _converses(self, case: Case) -> bool:
+    def _is_conversation(self, case: Case) -> bool:
         """Not where a prompt reads a column `turns` as a variable, and makes its own use of it."""
         templates = filter(None, (self.prompt, self.system))
         return bool(case.turns) and not any(is_turns(name) for each in templates for name in each.variables)
@@ -123,7 +123,7 @@ class ProviderTarget:
 
     def _render(self, case: Case, turn: str | None = None) -> tuple[str, str | None]:
         """The user's message, and the system prompt."""
-        place = None if turn is None else place_of_turn(case, self.prompt.variables)
+        place = None if turn is None else turn_variable(case, self.prompt.variables)
         system = self.system.render(case.vars, case_id=case.id) if self.system else None
         prompt = self.prompt.render(
             Variables({**case.vars, place: turn}) if place else case.vars, case_id=case.id

@@ -10,7 +10,7 @@ from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.inputs.text_files import read_text
 
-_PLACE = re.compile(r"\{([^\W\d]\w*)\}")
+_PLACEHOLDER = re.compile(r"\{([^\W\d]\w*)\}")
 
 
 class PromptTemplate:
@@ -39,7 +39,7 @@ class PromptTemplate:
     @property
     def variables(self) -> frozenset[str]:
         """The names of the variables that the prompt uses."""
-        return frozenset(_PLACE.findall(self.text))
+        return frozenset(_PLACEHOLDER.findall(self.text))
 
     def render(self, provided: Mapping[str, object], *, case_id: str = "") -> str:
         """Return the prompt with its variables filled in from `provided`.
@@ -57,8 +57,8 @@ class PromptTemplate:
                 ),
                 say("Add it to the case's variables, or correct the prompt."),
             )
-        return _PLACE.sub(lambda place: _spelt(provided[place[1]]), self.text)
+        return _PLACEHOLDER.sub(lambda place: _as_text(provided[place[1]]), self.text)
 
 
-def _spelt(value: object) -> str:
+def _as_text(value: object) -> str:
     return canonical_json(value) if isinstance(value, Mapping | list | tuple) else str(value)

@@ -20,12 +20,12 @@ _FAMILIES = (
         rf"{_TURN}final(?: ?<\|constrain\|>\w+)?<\|message\|>|assistantfinal",
     ),
 )
-_AROUND_THE_ANSWER = re.compile(r"\A<\|START_RESPONSE\|>|<\|(?:END_RESPONSE|return|end)\|>\Z")
+_ANSWER_WRAPPER = re.compile(r"\A<\|START_RESPONSE\|>|<\|(?:END_RESPONSE|return|end)\|>\Z")
 
 MARKER = "|".join(f"(?P<open{n}>{start})|(?P<close{n}>{end})" for n, (start, end) in enumerate(_FAMILIES))
 
 
-def closer_of(marker: re.Match[str]) -> str | None:
+def closing_group(marker: re.Match[str]) -> str | None:
     """The group of `MARKER` that ends what this one opens. None if it opens nothing."""
     group = marker.lastgroup or ""
     return group.replace("open", "close") if group.startswith("open") else None
@@ -41,7 +41,7 @@ def without_reasoning(text: str) -> str:
         if awaited:
             if marker.lastgroup == awaited:
                 start, awaited = marker.end(), None
-        elif awaited := closer_of(marker):
+        elif awaited := closing_group(marker):
             kept.append(text[start : marker.start()])
         elif marker is markers[0]:  # some servers put the opening marker in the prompt
             start = marker.end()
@@ -49,7 +49,7 @@ def without_reasoning(text: str) -> str:
             raise CallFailed("the reply ends its reasoning twice, so its answer is not known")
     if awaited:
         raise CallFailed("the reply ends inside its reasoning")
-    return _AROUND_THE_ANSWER.sub("", "".join([*kept, text[start:]]).strip()).strip()
+    return _ANSWER_WRAPPER.sub("", "".join([*kept, text[start:]]).strip()).strip()
 
 
 def _is_json(text: str) -> bool:

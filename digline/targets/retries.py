@@ -127,7 +127,7 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
 
 
 def _response(error: BaseException) -> object:
-    """The HTTP reply behind an error. Those of httpx, requests and the vendors' SDKs hold it as `response`."""
+    """The HTTP reply behind an error, which httpx, requests and the vendors' SDKs keep as `response`."""
     return getattr(error, "response", error)
 
 

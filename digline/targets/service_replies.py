@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from digline.core.identity import canonical_json
 from digline.core.outputs import Message, parse_json
-from digline.targets.bodies import follow
+from digline.targets.dotted_paths import follow
 from digline.targets.retries import CallFailed
 
 if TYPE_CHECKING:

@@ -20,7 +20,7 @@ from digline.targets.connections import (
 )
 from digline.targets.urls import host_of
 
-_OF_THE_ENCODED_BODY = ("content-encoding", "content-length", "transfer-encoding")
+_ENCODING_HEADERS = ("content-encoding", "content-length", "transfer-encoding")
 
 
 class BoundedClient(httpx2.Client):
@@ -56,7 +56,7 @@ class BoundedClient(httpx2.Client):
             raise ValueError("a header of the request is not valid") from None
         except httpx2.TransportError as error:
             raise ConnectionError(str(error)) from None
-        headers = [pair for pair in reply.headers.raw if pair[0].decode().lower() not in _OF_THE_ENCODED_BODY]
+        headers = [pair for pair in reply.headers.raw if pair[0].decode().lower() not in _ENCODING_HEADERS]
         return httpx2.Response(reply.status_code, headers=headers, content=content, request=request)
 
     @staticmethod
@@ -83,7 +83,7 @@ class BoundedClient(httpx2.Client):
             ) from None
 
 
-def require_small(size: int) -> None:
+def require_reply_size(size: int) -> None:
     REPLY.require(size, say("The reply"), os.environ)
 
 
@@ -91,7 +91,7 @@ def _read(reply: httpx2.Response, deadline: float) -> bytes:
     content = bytearray()
     for chunk in reply.iter_bytes():
         content += chunk
-        require_small(len(content))
+        require_reply_size(len(content))
         if time.monotonic() > deadline:  # the client's own time-out starts again with each byte
             raise TimeoutError
     return bytes(content)

@@ -31,7 +31,7 @@ def resolved_url(field: str, written: str) -> str:
     return url
 
 
-def is_this_machine(url: str) -> bool:
+def is_local_url(url: str) -> bool:
     """Servers print 0.0.0.0 as their address, and people copy it."""
     host = (urlsplit(url).hostname or "").removesuffix(".")
     try:

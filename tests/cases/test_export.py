@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from digline.cases.case_files import read_case_file
+from digline.cases.case_files import cases_of, open_records
 from digline.cases.export import ENDINGS, blank_workbook, write_case_file
 from digline.cases.stored_form import case_to_json
 from digline.cases.updates import edited, updated
@@ -40,6 +40,10 @@ CASES = st.builds(
     also_accepted=st.lists(ANSWERS, max_size=2),
     turns=LISTS,
 ) | st.just(Case("fixed", calibration=Calibration("No.", "llm_rubric", 0.1, 0.3)))
+
+
+def read_case_file(data, name):
+    return cases_of(open_records(data, name, None), name, {})
 
 
 def reimported(cases, ending):

@@ -10,7 +10,8 @@ from digline.core.phrases import say, say_n
 from digline.host.accounts.people import accounts_of
 from digline.host.activity import at_terminal
 from digline.host.privacy.reapplying import Reapplied, read_export
-from digline.host.upkeep import backups, checkup
+from digline.host.upkeep import backups
+from digline.host.upkeep.doctor import CHECKS, find_problems
 from digline.store.accounts import ApiTokens
 from digline.store.files import store_root
 
@@ -77,7 +78,7 @@ def restore(
 @options.as_json
 def doctor(root: Path, store: Path, terminal: Terminal, as_json: bool) -> int:
     """Check the store and its services. Exits 1 if something is wrong."""
-    found, words = checkup.check_up(store), terminal.words
+    found, words = find_problems(store), terminal.words
     if as_json:
         findings = [
             {
@@ -93,7 +94,7 @@ def doctor(root: Path, store: Path, terminal: Terminal, as_json: bool) -> int:
         )
     for name, some in () if as_json else found.items():
         state = say("something is wrong") if some else say("in order")
-        line = say("{where}: {message}", where=checkup.CHECKS[name][0], message=state)
+        line = say("{where}: {message}", where=CHECKS[name][0], message=state)
         terminal.line(line, colour="red" if some else "green")
         for each in some:
             terminal.line(each.words, indent=2)

@@ -33,9 +33,9 @@ def doubts(checks: Iterable[AssertionBase]) -> Iterator[Phrase]:
             case Length(minimum=0, maximum=None):
                 yield say("The check {name} cannot fail: no answer is shorter than 0.", name=check.name)
             case JsonSchema(schema=schema):
-                from digline.core.checks.json_schema import idle_keywords
+                from digline.core.checks.json_schema import ineffective_keywords
 
-                if idle := idle_keywords(as_json_data(schema)):
+                if idle := ineffective_keywords(as_json_data(schema)):
                     yield say(
                         "In the schema of {name}, these keywords check nothing: {keywords}.",
                         name=check.name,

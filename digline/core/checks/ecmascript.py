@@ -11,31 +11,31 @@ _RANGES = {
     "w": "0-9A-Z_a-z",
     "W": r"\x00-/:-@\[-\^`{-\U0010ffff",
 }
-_SIGNS = {
+_TOKENS = {
     "$": r"\Z",  # Python's also matches before a last newline
     r"\b": r"(?a:\b)",
     r"\B": r"(?a:\B)",
     **{f"\\{letter}": f"[{ranges}]" for letter, ranges in _RANGES.items()},
 }
-_SIGN_OR_SET = re.compile(r"\\.|\$|\[(?:\\.|[^\]\\])*\]", re.DOTALL)
+_TOKEN_OR_SET = re.compile(r"\\.|\$|\[(?:\\.|[^\]\\])*\]", re.DOTALL)
 _IN_A_SET = re.compile(r"(-?)\\([dDwW])(-?)|\\.", re.DOTALL)
 
 
 @cache
-def as_python(pattern: str) -> str:
-    return _SIGN_OR_SET.sub(
-        lambda found: _SIGNS.get(found[0]) or _IN_A_SET.sub(_spelt_out, found[0]), pattern
+def python_pattern(pattern: str) -> str:
+    return _TOKEN_OR_SET.sub(
+        lambda found: _TOKENS.get(found[0]) or _IN_A_SET.sub(_expand_class, found[0]), pattern
     )
 
 
 def is_pattern(pattern: object) -> bool:
     try:
-        return not isinstance(pattern, str) or bool(regex.compile(as_python(pattern)))
+        return not isinstance(pattern, str) or bool(regex.compile(python_pattern(pattern)))
     except regex.error:
         return False
 
 
-def _spelt_out(found: re.Match[str]) -> str:
+def _expand_class(found: re.Match[str]) -> str:
     """A hyphen beside the ranges is a hyphen, and must not make another range."""
     if not found[2]:
         return found[0]

@@ -10,12 +10,12 @@ from jsonschema.validators import extend
 from referencing import Registry
 from referencing.jsonschema import specification_with
 
-from digline.core.checks.ecmascript import as_python, is_pattern
+from digline.core.checks.ecmascript import is_pattern, python_pattern
 from digline.core.checks.patterns import search
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
 
-_Faults = Iterator[ValidationError]
+_Errors = Iterator[ValidationError]
 
 _DRAFTS: dict[str, Any] = {
     "draft-04": jsonschema.Draft4Validator,
@@ -26,7 +26,7 @@ _DRAFTS: dict[str, Any] = {
 }
 _ADDRESS = re.compile(r"https?://json-schema\.org/(.+)/schema#?")
 # These say nothing about an answer, or are read through another keyword.
-_NOTES = frozenset(
+_ANNOTATIONS = frozenset(
     "$schema $id id $anchor $dynamicAnchor $recursiveAnchor $vocabulary $comment $defs definitions "  # noqa: SIM905
     "title description default examples deprecated readOnly writeOnly".split()
 )
@@ -52,21 +52,25 @@ def require_schema(schema: Any) -> None:
 def validator_of(schema: Any) -> Any:
     """It changes the schema, so give it a copy."""
     draft = _draft_of(schema)
-    for part in list(_parts(schema, draft)):
+    for part in list(_subschemas(schema, draft)):
         if _draft_of(part) is draft:
             part.pop("$schema", None)  # or the library would go back to its own keywords there
-    keywords = {"pattern": _pattern, "patternProperties": _patterned, "additionalProperties": _additional}
+    keywords = {
+        "pattern": _pattern,
+        "patternProperties": _pattern_properties,
+        "additionalProperties": _additional_properties,
+    }
     # With an empty registry a remote $ref is an error. The default would fetch it.
     return extend(draft, keywords)(schema, registry=Registry())  # type: ignore[no-untyped-call]
 
 
-def idle_keywords(schema: Any) -> list[str]:
+def ineffective_keywords(schema: Any) -> list[str]:
     """Those that look like a demand and check nothing: misspelt, of another draft, or `format`."""
     draft, idle = _draft_of(schema), set()
     refs_stand_alone = "dependencies" in draft.VALIDATORS  # up to draft 7
-    for part in _parts(schema, draft):
+    for part in _subschemas(schema, draft):
         working = {"$ref"} if refs_stand_alone and "$ref" in part else draft.VALIDATORS.keys() - {"format"}
-        for keyword in map(str, part.keys() - _NOTES - working):
+        for keyword in map(str, part.keys() - _ANNOTATIONS - working):
             if _READ_THROUGH.get(keyword) not in working and not keyword.startswith("x-"):
                 idle.add(keyword)
         if "$schema" in part and not _named_draft(part):
@@ -83,28 +87,28 @@ def _named_draft(schema: Any) -> Any:
     return address and _DRAFTS.get(address[1])
 
 
-def _parts(schema: Any, draft: Any) -> Iterator[dict[str, Any]]:
+def _subschemas(schema: Any, draft: Any) -> Iterator[dict[str, Any]]:
     """The schema and each one inside it, but not the data in `const` or the names in `properties`."""
     if isinstance(schema, dict):
         yield schema
         for part in specification_with(draft.META_SCHEMA["$schema"]).subresources_of(schema):
-            yield from _parts(part, draft)
+            yield from _subschemas(part, draft)
 
 
-def _pattern(validator: Any, pattern: str, value: Any, schema: Any) -> _Faults:
-    if isinstance(value, str) and not search(as_python(pattern), value):
+def _pattern(validator: Any, pattern: str, value: Any, schema: Any) -> _Errors:
+    if isinstance(value, str) and not search(python_pattern(pattern), value):
         yield ValidationError("no match")
 
 
-def _patterned(validator: Any, patterns: dict[str, Any], value: Any, schema: Any) -> _Faults:
+def _pattern_properties(validator: Any, patterns: dict[str, Any], value: Any, schema: Any) -> _Errors:
     for key in value if isinstance(value, dict) else ():
         for pattern, wanted in patterns.items():
-            if search(as_python(pattern), key):
+            if search(python_pattern(pattern), key):
                 yield from validator.descend(value[key], wanted, path=key, schema_path=pattern)
 
 
-def _additional(validator: Any, wanted: Any, value: Any, schema: Any) -> _Faults:
+def _additional_properties(validator: Any, wanted: Any, value: Any, schema: Any) -> _Errors:
     named, patterns = schema.get("properties", {}), schema.get("patternProperties", {})
     for key in value if isinstance(value, dict) else ():
-        if key not in named and not any(search(as_python(pattern), key) for pattern in patterns):
+        if key not in named and not any(search(python_pattern(pattern), key) for pattern in patterns):
             yield from validator.descend(value[key], wanted, path=key)

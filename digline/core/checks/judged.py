@@ -90,7 +90,7 @@ class ClaimReply:
 
 
 @dataclass(frozen=True)
-class _Opinion(BuiltInCheck):
+class _JudgedCheck(BuiltInCheck):
     @property
     def KIND(self) -> str:
         return "judged"
@@ -111,7 +111,7 @@ class _Opinion(BuiltInCheck):
 
 
 @dataclass(frozen=True)
-class LlmRubric(_Opinion):
+class LlmRubric(_JudgedCheck):
     """A check that has a judge, usually a model, score the answer against a written rubric.
 
     `judge` is a function from a prompt to a `JudgeReply`, such as an `OpenAIJudge`. The prompt holds the
@@ -141,7 +141,7 @@ class LlmRubric(_Opinion):
 
 
 @dataclass(frozen=True)
-class MatchesReference(_Opinion):
+class MatchesReference(_JudgedCheck):
     """A check that has a judge find whether the answer agrees with `expected`, or one of `also_accepted`.
 
     `judge` is as for `LlmRubric`, and is asked once. An answer that equals one of them passes without a call.
@@ -170,7 +170,7 @@ class MatchesReference(_Opinion):
 
 
 @dataclass(frozen=True)
-class Faithfulness(_Opinion):
+class Faithfulness(_JudgedCheck):
     """A check that the claims in a text answer follow from the case's `context`, as a judge counts them.
 
     For a case without one, the context is what the target reports that it retrieved.
@@ -205,7 +205,7 @@ class Faithfulness(_Opinion):
 
 
 @dataclass(frozen=True)
-class FromAutoevals(_Opinion):
+class FromAutoevals(_JudgedCheck):
     """A check that takes its score from a scorer of the autoevals library, or from one that acts alike.
 
     It calls `scorer(output, expected)` and reads `score` from the result. The verdict is an error if the

@@ -11,7 +11,7 @@ _UNSPACED = (
 )
 
 
-def caseless(text: object) -> str:
+def fold_case(text: object) -> str:
     """As in Python's `re`, the dotted and the dotless i of Turkish are both an i."""
     folded = unicodedata.normalize("NFD", str(text)).casefold()
     return nfc(
@@ -29,7 +29,7 @@ def word_counts(text: str) -> tuple[int, int]:
     return fewest, len(regex.sub(_UNSPACED, r" \g<0> ", text).split())
 
 
-def words_and_signs(text: str) -> str:
+def spaced_tokens(text: str) -> str:
     """Each between spaces, so that only whole words are found in it. `3,50` and `3.50` are one word."""
     import regex
 

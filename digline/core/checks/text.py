@@ -6,7 +6,7 @@ from typing import Literal
 
 from digline.core.checks.base import BuiltInCheck
 from digline.core.checks.patterns import require_pattern, search
-from digline.core.checks.scripts import caseless, word_counts, words_and_signs
+from digline.core.checks.scripts import fold_case, spaced_tokens, word_counts
 from digline.core.limits import meets, within
 from digline.core.outputs import TEXT_ONLY, EvaluatorInputs, OutputKind, nfc
 from digline.core.phrases import say
@@ -80,7 +80,7 @@ class Says(BuiltInCheck):
     accepts: frozenset[OutputKind] = TEXT_ONLY
 
     def _score(self, inputs: EvaluatorInputs) -> Verdict:
-        answer = words_and_signs(str(inputs.output))
+        answer = spaced_tokens(str(inputs.output))
         wanted, banned = _phrases(inputs.must_say), _phrases(inputs.must_not_say)
         if not (wanted or banned):
             if not (right := _phrases(inputs.right_answers)):
@@ -90,7 +90,7 @@ class Says(BuiltInCheck):
         missing, said = sum(each not in answer for each in wanted), sum(each in answer for each in banned)
         if not (missing or said):
             return self._binary(True, "the answer says what it must, and nothing that it must not")
-        if answer in map(words_and_signs, (each for each in inputs.also_accepted if isinstance(each, str))):
+        if answer in map(spaced_tokens, (each for each in inputs.also_accepted if isinstance(each, str))):
             return self._binary(True, "the answer is one that was accepted")
         faults = [f"lacks {missing} of {len(wanted)} required phrases"] * bool(missing)
         faults += [f"has {said} of {len(banned)} forbidden phrases"] * bool(said)
@@ -230,10 +230,10 @@ class Levenshtein(BuiltInCheck):
 
 
 def _folded(text: object, case_sensitive: bool) -> str:
-    return nfc(text) if case_sensitive else caseless(text)
+    return nfc(text) if case_sensitive else fold_case(text)
 
 
 def _phrases(texts: Iterable[object]) -> list[str]:
     """A full stop that ends one is no part of it: the answer's sentence may go on."""
     phrases = (text.strip().removesuffix(".") or text for text in texts if isinstance(text, str))
-    return [spaced for phrase in phrases if (spaced := words_and_signs(phrase)).strip()]
+    return [spaced for phrase in phrases if (spaced := spaced_tokens(phrase)).strip()]

@@ -23,23 +23,26 @@ def hash_password(password: str) -> str:
             say("The password is too short."), say("Use {n} characters or more.", n=SHORTEST_PASSWORD)
         )
     with _AT_A_TIME:
-        return _HASHER.hash(_normal(password))
+        return _HASHER.hash(_normalized(password))
 
 
-def is_password(password: str, password_hash: str | None) -> bool:
+def verify_password(password: str, password_hash: str | None) -> bool:
     """Without a hash it says no, and takes as long to say it."""
     try:
         with _AT_A_TIME:
-            return _HASHER.verify(password_hash or _decoy(), _normal(password)) and password_hash is not None
+            return (
+                _HASHER.verify(password_hash or _dummy_hash(), _normalized(password))
+                and password_hash is not None
+            )
     except (VerificationError, InvalidHashError):
         return False
 
 
-def _normal(password: str) -> bytes:
+def _normalized(password: str) -> bytes:
     """Keyboards differ in how they spell an accent."""
     return unicodedata.normalize("NFKC", password).encode(errors="backslashreplace")
 
 
 @cache
-def _decoy() -> str:
+def _dummy_hash() -> str:
     return _HASHER.hash("")

@@ -49,7 +49,7 @@ class People:
 
     def grant(self, name: str, tenant: str, role: Role, locale: str | None) -> None:
         """Were this to replace a role, adding a second person under a taken name would change the first."""
-        account = self._managed_here(name)
+        account = self._local_account(name)
         if require_segment("--tenant", tenant) in account.roles:
             raise Conflict(
                 say("{name} has a role in {tenant} already.", name=name, tenant=tenant),
@@ -59,7 +59,7 @@ class People:
         self.accounts.set_role(name, tenant, role, locale)
 
     def change_role(self, name: str, tenant: str, role: Role) -> None:
-        account = self._managed_here(name, tenant)
+        account = self._local_account(name, tenant)
         self._actor.record(tenant, RoleSet(account=account.name, role=role))
         self.accounts.set_role(name, tenant, role)
 
@@ -72,7 +72,7 @@ class People:
 
     def set_password(self, name: str, password: str) -> None:
         """Ends the account's sessions. At the next sign-in the person must choose their own."""
-        account, password_hash = self._managed_here(name), hash_password(password)
+        account, password_hash = self._local_account(name), hash_password(password)
         for tenant in account.roles:
             self._actor.record(tenant, PasswordSet(account=account.name))
         self.accounts.set_password(name, password_hash, must_choose=True)
@@ -92,7 +92,7 @@ class People:
             )
         return account
 
-    def _managed_here(self, name: str, tenant: str | None = None) -> Account:
+    def _local_account(self, name: str, tenant: str | None = None) -> Account:
         if (account := self.find(name, tenant)).subject:
             raise Conflict(
                 say("{name} signs in through the identity provider, which gives the roles.", name=name),

@@ -6,7 +6,7 @@ from pathlib import Path
 from digline.core.events import Event, PasswordSet, SignedIn, SignedOut, SignInFailed
 from digline.core.phrases import say
 from digline.core.refusals import Forbidden, Refusal
-from digline.host.accounts.passwords import hash_password, is_password
+from digline.host.accounts.passwords import hash_password, verify_password
 from digline.host.accounts.throttle import Throttle
 from digline.host.activity import Actor
 from digline.store.accounts import Account, Accounts
@@ -22,7 +22,7 @@ class Sessions:
 
     def sign_in(self, name: str, password: str, address: str) -> str:
         """Returns the secret of a new session."""
-        if not (account := self._proven(name.strip(), password, address)):
+        if not (account := self._authenticate(name.strip(), password, address)):
             raise Forbidden(say("The name or the password is not right."), say("Check both, and try again."))
         return self.begin(account, address)
 
@@ -36,21 +36,21 @@ class Sessions:
 
     def change_password(self, account: Account, present: str, new: str, address: str) -> str:
         """Ends every session of the account. Returns the secret of a new one."""
-        if not self._proven(account.name, present, address):
+        if not self._authenticate(account.name, present, address):
             raise Forbidden(say("Your present password is not right."), say("Try again."))
         password_hash = hash_password(new)
-        if account.must_choose_password and is_password(present, password_hash):
+        if account.must_choose_password and verify_password(present, password_hash):
             raise Refusal(say("That is the password that you were given."), say("Choose one of your own."))
         self._record(account, PasswordSet(account=account.name))
         self.accounts.set_password(account.name, password_hash)
         return self.accounts.open_session(account.name)
 
-    def _proven(self, name: str, password: str, address: str) -> Account | None:
+    def _authenticate(self, name: str, password: str, address: str) -> Account | None:
         """An unknown name costs as much time as a wrong password, and gets the same words."""
         password_hash = self.accounts.password_hash(name)
         self.throttle.admit(name, address, password_hash)
         account = self.accounts.find(name)
-        if not is_password(password, password_hash) or account is None:
+        if not verify_password(password, password_hash) or account is None:
             if account:
                 self._record(account, SignInFailed(address=address))
             return None

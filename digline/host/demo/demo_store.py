@@ -1,6 +1,7 @@
 """Fills a new store with the demo's accounts and its Italian suite, by really running each release."""
 
 import secrets
+import shutil
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from importlib.resources import as_file, files
@@ -14,7 +15,6 @@ from digline.host.activity import Actor
 from digline.host.baselines.approval import promote
 from digline.host.cases.case_imports import file_to_import, import_cases
 from digline.host.clock import timestamp
-from digline.host.demo.house_repository import copy_files
 from digline.host.runs.runner import run_suite
 from digline.host.suites.case_sources import CaseChoice
 from digline.host.suites.checkout import SuiteOptions, open_checkout
@@ -74,3 +74,8 @@ def stage_demo(folder: Path) -> list[DemoAccount]:
 def store_cases(stored: StoredSuite, path: Path, reason: str, moment: datetime) -> None:
     file = file_to_import(stored, path, None)
     import_cases(stored, file, replacing=False, by="editor", reason=reason, at=timestamp(moment))
+
+
+def copy_files(bundled: Path, folder: Path) -> None:
+    ignore = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(bundled, folder, ignore=ignore, dirs_exist_ok=True, copy_function=shutil.copyfile)

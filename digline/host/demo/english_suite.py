@@ -1,5 +1,7 @@
 """The demo's second suite, taken round the loop by the same use cases as a real one."""
 
+import os
+import subprocess
 from datetime import UTC, datetime
 from importlib.resources import as_file, files
 from pathlib import Path
@@ -11,9 +13,8 @@ from digline.host.activity import Actor
 from digline.host.baselines.approval import promote
 from digline.host.cases.answer_reviews import review_answer
 from digline.host.clock import timestamp
-from digline.host.demo.demo_store import store_cases
+from digline.host.demo.demo_store import copy_files, store_cases
 from digline.host.demo.demo_worker import DemoWorker
-from digline.host.demo.house_repository import copy_files, make_repository
 from digline.host.requests.asking import ask_as_house, decide_request, run_now
 from digline.host.requests.board import read_request
 from digline.host.runs.runner import run_suite
@@ -33,6 +34,13 @@ _WRONG, _REWORDED = "James Okafor", "Daniel Whitcombe"
 _STAND_IN = Case(
     "stand-in", {"question": "How much is a replacement for a worn-out card?"}, expected="10 euros"
 )
+# Each is a folder of the files that it adds.
+_BRANCHES = {
+    "main": "Add the card assistant",
+    "shorter-answers": "Shorten two answers",
+    "travel": "Explain travel outside Europe",
+}
+_AUTHOR = ("-c", "user.name=The software house", "-c", "user.email=house@example.org")
 
 
 def stage_english_suite(stored: StoredSuite, worker: DemoWorker) -> None:
@@ -46,7 +54,7 @@ def stage_english_suite(stored: StoredSuite, worker: DemoWorker) -> None:
 
 def _by_requests(stored: StoredSuite, bundled: Path, worker: DemoWorker) -> str:
     """Returns the key of the run that is worse."""
-    commits = make_repository(bundled, stored.root / "house")
+    commits = _make_repository(bundled, stored.root / "house")
     owner, house = Actor(stored.root, "owner"), Actor(stored.root, "house")
     first = run_now(stored, owner)
     worker.empty_the_queue()
@@ -58,6 +66,28 @@ def _by_requests(stored: StoredSuite, bundled: Path, worker: DemoWorker) -> str:
     decide_request(stored, owner, worse.id, "allowed")
     worker.empty_the_queue()
     return read_request(stored, worse.id).run
+
+
+def _make_repository(bundled: Path, folder: Path) -> dict[str, str]:
+    """Returns the commit at the head of each branch."""
+
+    def git(*arguments: str) -> str:
+        # Without the settings of whoever runs the demo, which may sign commits or name another repository.
+        plain = {"PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1"}
+        command = ["git", "-C", str(folder), *_AUTHOR, *arguments]
+        return subprocess.run(command, env=plain, capture_output=True, text=True, check=True).stdout.strip()
+
+    folder.mkdir()
+    git("init")
+    commits: dict[str, str] = {}
+    for branch, subject in _BRANCHES.items():
+        git("checkout", "-b", branch, *(["main"] if commits else []))
+        copy_files(bundled / branch, folder)
+        git("add", ".")
+        git("commit", "-m", subject)
+        commits[branch] = git("rev-parse", "HEAD")
+    git("checkout", "main")
+    return commits
 
 
 def _by_hand(stored: StoredSuite, bundled: Path) -> str:

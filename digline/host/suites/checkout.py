@@ -10,7 +10,7 @@ from digline.core.refusals import NotFound, Refusal
 from digline.core.validation import storable
 from digline.host.git import commit_of
 from digline.host.suites.case_sources import OWN_CASES, CaseChoice, CaseSource
-from digline.host.suites.loader import Loaded, load_with_cases
+from digline.host.suites.loader import LoadedSuite, load_with_cases
 from digline.host.suites.python_source import is_path, split_spec
 from digline.run.suite import Suite
 from digline.store.erasure.eraser import finish_erasure
@@ -39,7 +39,7 @@ class Checkout:
 
     stored: StoredSuite
     suite: Suite
-    loaded: Loaded
+    loaded: LoadedSuite
     source: str
     target_source: str | None
     root: Path

@@ -13,7 +13,7 @@ from pathlib import Path
 from types import CodeType, ModuleType
 
 
-class _SourceOnly(SourceFileLoader):
+class _UncachedLoader(SourceFileLoader):
     """Cached bytecode goes by size and whole seconds, and so can miss an edit."""
 
     def get_code(self, fullname: str) -> CodeType:
@@ -50,7 +50,7 @@ class ImportScope(MetaPathFinder):
         if path not in self._files:
             self.include(path.parent)
             name = f"_digline_suite_{path.stem}_{len(self._files)}"
-            loader = _SourceOnly(name, str(path))
+            loader = _UncachedLoader(name, str(path))
             spec = spec_from_file_location(name, path, loader=loader)
             assert spec is not None
             self._modules.add(name)
@@ -73,7 +73,7 @@ class ImportScope(MetaPathFinder):
         self._modules.add(fullname)
         self._searched.update(spec.submodule_search_locations or ())
         if isinstance(spec.loader, SourceFileLoader):
-            spec.loader = _SourceOnly(fullname, spec.loader.path)
+            spec.loader = _UncachedLoader(fullname, spec.loader.path)
         return spec
 
     def _undo(self) -> None:

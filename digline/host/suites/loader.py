@@ -14,7 +14,7 @@ from digline.run.system_under_test import priced
 
 
 @dataclass(frozen=True, slots=True)
-class Loaded:
+class LoadedSuite:
     """What came with a suite. `modules_unchecked` names its modules that were not read from source."""
 
     target: Target | None
@@ -29,7 +29,7 @@ def load_suite(
     target: str | None = None,
     cases: Path | None = None,
     rules_only: bool = False,
-) -> tuple[Suite, Loaded]:
+) -> tuple[Suite, LoadedSuite]:
     """Load `PATH[:attr]` or `module[:attr]`. A file, and the modules beside it, are read afresh each time.
 
     `target` names a target in the same way, and the cases in the file `cases` replace the suite's.
@@ -41,7 +41,7 @@ def load_suite(
 
 def load_with_cases(
     spec: str, cases: CaseSource, *, root: Path | None, target: str | None = None, rules_only: bool = False
-) -> tuple[Suite, Loaded]:
+) -> tuple[Suite, LoadedSuite]:
     source, attribute = split_spec(str(spec))
     scope = ImportScope.fresh()
     folder = require_file(source).parent if is_path(source) else (root or Path.cwd()).resolve()
@@ -66,7 +66,7 @@ def load_with_cases(
         suite = replace(suite, price_digest="")
     # A dotted name goes through the ordinary import system, where nothing vouches for its freshness.
     unchecked = tuple(sorted(scope.unchecked)) if is_path(source) else None
-    return priced(suite, found), Loaded(found if callable(found) else None, folder, unchecked)
+    return priced(suite, found), LoadedSuite(found if callable(found) else None, folder, unchecked)
 
 
 def no_target(source: str) -> Refusal:

@@ -10,6 +10,7 @@ from types import ModuleType
 from digline.core.phrases import say
 from digline.core.refusals import NotFound, Refusal, describe
 from digline.host.suites.import_scope import ImportScope
+from digline.inputs.declarations import placed
 
 
 def split_spec(spec: str) -> tuple[str, str | None]:
@@ -37,10 +38,9 @@ def import_source(source: str, scope: ImportScope) -> ModuleType:
         with redirect_stdout(sys.stderr):  # standard output is for digline's answer alone
             return scope.run_file(path) if path else importlib.import_module(source)
     except (Exception, SystemExit) as error:  # an exit(0) in a suite must not end as a pass
-        place = _place(error, path) or source
+        place = _error_location(error, path) or source
         if isinstance(error, Refusal):
-            message = say("{where}: {message}", where=place, message=error.message)
-            raise Refusal(message, error.fix, cause=error.cause) from error
+            raise placed(error, place) from error
         raise Refusal(
             say("{source} could not be loaded.", source=source),
             say("Fix the error, and run the command again."),
@@ -48,7 +48,7 @@ def import_source(source: str, scope: ImportScope) -> ModuleType:
         ) from error
 
 
-def _place(error: BaseException, path: Path | None) -> str | None:
+def _error_location(error: BaseException, path: Path | None) -> str | None:
     """The deepest line in the suite's own folder."""
     lines = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
     if isinstance(error, SyntaxError) and error.filename:

@@ -24,7 +24,7 @@ _DRAFT = "http://json-schema.org/draft-07/schema#"
 _TEXT = {"type": "string"}
 _MODEL = {"type": "string", "pattern": "^[^/]+/.+"}
 # What only Python can give, or the loader fills in.
-_NOT_WRITTEN = {"verify", "request", "client", "model", "disclosure", "price_digest"}
+_PYTHON_ONLY = {"verify", "request", "client", "model", "disclosure", "price_digest"}
 
 
 def cases_schema() -> Schema:
@@ -101,7 +101,7 @@ def _table(
     """`written` has the parameters whose form in a file is not their type in Python."""
     properties, required = dict(more or {}), []
     for name, parameter in inspect.signature(maker).parameters.items():
-        if name in _NOT_WRITTEN or name in without:
+        if name in _PYTHON_ONLY or name in without:
             continue
         properties[name] = written.get(name) or TypeAdapter(parameter.annotation).json_schema()
         if isinstance(parameter.default, str | int | float):

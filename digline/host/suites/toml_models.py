@@ -28,18 +28,18 @@ def provider_target(table: dict[str, Any], folder: Path) -> ProviderTarget:
 
 def judge(entry: object, *, of_claims: bool) -> ScoreJudge | ClaimJudge:
     table = {"provider": entry} if isinstance(entry, str) else as_table(entry)
-    provider = provider_named(_coordinate(table)[0])
+    provider = provider_named(_provider_and_model(table)[0])
     chat = _chat({"max_tokens": JUDGE_TOKENS} | table)
     return provider.claim_judge(chat) if of_claims else provider.judge(chat)
 
 
 def price_digest(table: dict[str, Any]) -> str:
     """Needs neither the provider nor the prompt."""
-    return price.digest(_coordinate(table)[1]) if (price := _price(table)) else ""
+    return price.digest(_provider_and_model(table)[1]) if (price := _price(table)) else ""
 
 
 def _chat(table: dict[str, Any], *other_keys: str) -> ChatModel:
-    name, model = _coordinate(table)
+    name, model = _provider_and_model(table)
     kind = provider_named(name).chat
     settable = [field.name for field in fields(kind) if field.name not in ("model", "client")]
     for key in table:
@@ -53,7 +53,7 @@ def _chat(table: dict[str, Any], *other_keys: str) -> ChatModel:
     return build(kind, settings, model=model, pricing=_price(table))
 
 
-def _coordinate(table: dict[str, Any]) -> tuple[str, str]:
+def _provider_and_model(table: dict[str, Any]) -> tuple[str, str]:
     if "provider" not in table:
         raise Refusal(say("The key {key} is missing.", key="provider"))
     name, _, model = str(table["provider"]).partition("/")

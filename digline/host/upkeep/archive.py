@@ -27,27 +27,27 @@ _CHUNK = MEGABYTE
 _LONGEST_LIST = 256 * MEGABYTE
 
 
-class Header(Record, frozen=True):
+class BackupHeader(Record, frozen=True):
     backup_version: Literal[1]
     at: str
     digline_version: str
 
 
-def packed(header: Header, files: Iterable[Taken]) -> Iterator[bytes]:
+def pack(header: BackupHeader, files: Iterable[Taken]) -> Iterator[bytes]:
     compressor = zlib.compressobj(level=3, wbits=31)
     for chunk in _tar(header, files):
         yield compressor.compress(chunk)
     yield compressor.flush()
 
 
-def unpack(archive: IO[bytes], root: Path) -> Header:
+def unpack(archive: IO[bytes], root: Path) -> BackupHeader:
     """Only files that belong to an area are written, so no name can lead out of `root`."""
     lines, own = list[bytes](), dict[str, bytes]()
     try:
         with gzip.open(archive) as stream, tarfile.open(fileobj=stream, mode="r|") as tar:
             for member in tar:
                 if not (member.isreg() and (file := tar.extractfile(member))):
-                    raise _foreign(member.name)
+                    raise _unexpected_file(member.name)
                 if member.name in (_HEADER, _DIGESTS):
                     own[member.name] = file.read(_LONGEST_LIST)
                     header = _header(own.get(_HEADER, b""))
@@ -72,7 +72,7 @@ def damaged(cause: str) -> Refusal:
     )
 
 
-def _tar(header: Header, files: Iterable[Taken]) -> Iterator[bytes]:
+def _tar(header: BackupHeader, files: Iterable[Taken]) -> Iterator[bytes]:
     lines: list[bytes] = []
 
     def member(name: str, file: IO[bytes], size: int) -> Iterator[bytes]:
@@ -93,9 +93,9 @@ def _tar(header: Header, files: Iterable[Taken]) -> Iterator[bytes]:
     yield bytes(2 * tarfile.BLOCKSIZE)
 
 
-def _header(data: bytes) -> Header:
+def _header(data: bytes) -> BackupHeader:
     try:
-        return msgspec.json.decode(data, type=Header)
+        return msgspec.json.decode(data, type=BackupHeader)
     except msgspec.ValidationError:
         raise Unreadable(
             say("{path} was written by a newer digline.", path=_HEADER), say("Upgrade digline.")
@@ -108,7 +108,7 @@ def _write(file: IO[bytes], root: Path, name: str) -> str:
     parts = name.split("/")
     plain = parts[0] == STORE_FOLDER and not {"", ".", ".."} & set(parts) and not {"\\", "\0"} & set(name)
     if not (plain and is_backed_up(area_of(root, root / name))) or (root / name).exists():
-        raise _foreign(name)
+        raise _unexpected_file(name)
     digest, path = hashlib.sha256(), create_file(root / name)
     with writing(path), path.open("wb") as out:
         while chunk := file.read(_CHUNK):
@@ -119,7 +119,7 @@ def _write(file: IO[bytes], root: Path, name: str) -> str:
     return digest.hexdigest()
 
 
-def _foreign(name: str) -> Refusal:
+def _unexpected_file(name: str) -> Refusal:
     return Unreadable(
         say("The backup holds {path}, which is no file of a store. Nothing was restored.", path=name),
         say("If a newer digline made it, upgrade digline."),

@@ -19,7 +19,7 @@ from digline.host.accounts.people import accounts_of
 from digline.host.activity import Actor
 from digline.host.clock import timestamp
 from digline.host.privacy.reapplying import Reapplied, reapply
-from digline.host.upkeep.archive import Header, damaged, packed, unpack
+from digline.host.upkeep.archive import BackupHeader, damaged, pack, unpack
 from digline.inputs.text_files import read_text
 from digline.store.files import STORE_FOLDER, make_folder, writing
 from digline.store.layout import tenants_in
@@ -39,7 +39,11 @@ class Restoration(NamedTuple):
 
 def back_up(actor: Actor, out: Path, recipients: Sequence[str]) -> Path:
     """Without recipients it is not encrypted. If `out` is a folder, the file is named after the time."""
-    store, header, keys = actor.store, Header(1, timestamp(), VERSION), list(map(_recipient, recipients))
+    store, header, keys = (
+        actor.store,
+        BackupHeader(1, timestamp(), VERSION),
+        list(map(_recipient, recipients)),
+    )
     if not (tenants := tenants_in(store)):
         raise NotFound(say("The store is empty."), say("Name another with --store."))
     if out.is_dir():
@@ -55,7 +59,7 @@ def back_up(actor: Actor, out: Path, recipients: Sequence[str]) -> Path:
     with writing(out), tempfile.TemporaryDirectory(prefix=".digline-backup-", dir=out.parent) as folder:
         (partial := Path(folder, "partial")).touch(0o600)
         with partial.open("wb") as file, closing(snapshot(store)) as files:
-            _write(packed(header, files), file, keys)
+            _write(pack(header, files), file, keys)
             file.flush()
             os.fsync(file.fileno())
         partial.rename(out)
@@ -94,7 +98,7 @@ def restore(actor: Actor, path: Path, identity: Path | None, erasures: list[Rece
     return Restoration(header.at, reapplied)
 
 
-class _Reader(io.RawIOBase):
+class _ChunkReader(io.RawIOBase):
     """Chunks as a file. pyrage turns any error into its own, so the first is kept here."""
 
     def __init__(self, chunks: Iterator[bytes]) -> None:
@@ -119,7 +123,7 @@ def _write(chunks: Iterator[bytes], file: IO[bytes], keys: list[Any]) -> None:
     if not keys:
         file.writelines(chunks)
         return
-    age, reader = _pyrage(), _Reader(chunks)
+    age, reader = _pyrage(), _ChunkReader(chunks)
     try:
         age.encrypt_io(reader, file, keys)
     except age.EncryptError as error:

@@ -22,7 +22,7 @@ from digline.store.layout import StoredSuite
 from digline.store.requests.folders import MIRRORS
 
 _SECONDS = 600
-_MOST_PRINTED = 64 * MEGABYTE
+_MAX_OUTPUT = 64 * MEGABYTE
 _FILES_SHOWN, _LONGEST_TEXT, _ANCESTORS_KEPT = 200, 300, 5000
 _SETTINGS = (
     *("core.hooksPath=/dev/null", "core.fsmonitor=false", "core.autocrlf=false", "log.showSignature=false"),
@@ -72,7 +72,7 @@ class Repository:
         shown = self._git("show", "--no-patch", "--encoding=UTF-8", "--format=%T%x00%P%x00%an%x00%s", commit)
         tree, parents, author, subject = shown.rstrip("\n").split("\0", 3)
         # A pull request is all that the branch lacks. A commit of the branch is its own change.
-        base = "" if commit == head else self._ask("merge-base", head, commit)
+        base = "" if commit == head else self._git_ids("merge-base", head, commit)
         base = parents.partition(" ")[0] if base in ("", commit) else base
         listing = (
             ("diff-tree", "-r", "--name-only", "-z", base) if base else ("ls-tree", "-r", "--name-only", "-z")
@@ -84,7 +84,7 @@ class Repository:
         )
 
     def ancestors(self, commit: str) -> list[str]:
-        return self._ask("rev-list", f"--max-count={_ANCESTORS_KEPT}", commit).split()
+        return self._git_ids("rev-list", f"--max-count={_ANCESTORS_KEPT}", commit).split()
 
     def write_out(self, commit: str, to: IO[bytes]) -> Ended:
         """As a tar archive, which is unpacked only inside the sandbox."""
@@ -93,27 +93,27 @@ class Repository:
     def _prepare(self) -> None:
         MIRRORS.empty(self._stored, but=self._name)
         MIRRORS.make(self._stored, self._name)
-        for left in (
-            *self._folder.rglob("*.lock"),
-            *self._folder.rglob("tmp_pack_*"),
-        ):  # by a git that was killed
+        # What a git that was killed leaves behind.
+        for left in (*self._folder.rglob("*.lock"), *self._folder.rglob("tmp_pack_*")):
             remove_file(left)
         self._git("init", "--quiet", "--bare", "--template=")
         make_folder(self._folder / "info")
         write_file(self._folder / "info" / "attributes", _ATTRIBUTES.encode())
 
     def _commit(self, name: str) -> str:
-        return self._ask("rev-parse", "--verify", "--quiet", f"{name}^{{commit}}")
+        return self._git_ids("rev-parse", "--verify", "--quiet", f"{name}^{{commit}}")
 
-    def _ask(self, *arguments: str) -> str:
+    def _git_ids(self, *arguments: str) -> str:
         """For ids alone. That starts no other process and prints little, so it needs no watching."""
-        done = subprocess.run(self._words(arguments), capture_output=True, timeout=_SECONDS, check=False)
+        done = subprocess.run(
+            self._command_line(arguments), capture_output=True, timeout=_SECONDS, check=False
+        )
         if done.returncode not in (0, 1):  # the second is the answer "none"
             raise _unreadable(done.stderr.decode(errors="replace").strip() or str(done.returncode))
         return done.stdout.decode().strip()
 
     def _git(self, *arguments: str) -> str:
-        ended = self._run(arguments, printed := io.BytesIO(), _MOST_PRINTED)
+        ended = self._run(arguments, printed := io.BytesIO(), _MAX_OUTPUT)
         if not ended.succeeded:
             raise _unreadable(ended.log.strip() or str(ended.limit or ended.code))
         return printed.getvalue().decode(errors="replace")
@@ -121,7 +121,7 @@ class Repository:
     def _run(self, arguments: Sequence[str], to: IO[bytes], most: int) -> Ended:
         return run_command(
             Command(
-                self._words(arguments),
+                self._command_line(arguments),
                 os.environ | {"GIT_TERMINAL_PROMPT": "0"},
                 None,
                 deadline=time.monotonic() + _SECONDS,
@@ -132,7 +132,7 @@ class Repository:
             )
         )
 
-    def _words(self, arguments: Sequence[str]) -> list[str]:
+    def _command_line(self, arguments: Sequence[str]) -> list[str]:
         settings = [word for setting in _SETTINGS for word in ("-c", setting)]
         return ["git", f"--git-dir={self._folder}", *settings, *arguments]
 

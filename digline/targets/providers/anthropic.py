@@ -1,7 +1,6 @@
 """Anthropic's Messages API."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +11,7 @@ from digline.core.usage import Usage
 from digline.targets.chat import Completion, fingerprint_of
 from digline.targets.judges import ClaimJudge, ScoreJudge
 from digline.targets.prompted import NamedTarget
-from digline.targets.providers.sdk import KeyedChat, if_counted, named, reading_reply, stop_fault
+from digline.targets.providers.sdk import ApiKeyChat, name_or_none, read_usage, reading_reply, stop_fault
 
 # The version that the SDK asks for refuses these, even at their defaults.
 _SAMPLING = {"temperature", "top_p", "top_k"}
@@ -20,7 +19,7 @@ _VERSION_WITH_SAMPLING = {"anthropic-version": "2023-06-01"}
 
 
 @dataclass(eq=False, kw_only=True)
-class AnthropicChat(KeyedChat):
+class AnthropicChat(ApiKeyChat):
     """`prefill` is how the answer begins. Newer models refuse one."""
 
     PROVIDER = PACKAGE = "anthropic"
@@ -115,26 +114,27 @@ def _tool(parameters: object, **naming: object) -> dict[str, object]:
 
 
 def _completion(reply: Any, prefill: str) -> Completion:
-    blocks, stop = reply["content"], named(reply.get("stop_reason"))
+    blocks, stop = reply["content"], name_or_none(reply.get("stop_reason"))
     text = "".join(block["text"] for block in blocks if block["type"] == "text")
     return Completion(
         text and prefill + text,
-        _usage(reply.get("usage") or {}),
-        [(named(block.get("name")), block.get("input")) for block in blocks if block["type"] == "tool_use"],
-        named(reply.get("model")),
+        read_usage(reply, _usage),
+        [
+            (name_or_none(block.get("name")), block.get("input"))
+            for block in blocks
+            if block["type"] == "tool_use"
+        ],
+        name_or_none(reply.get("model")),
         stop_reason=stop,
         fault=stop_fault(reply, "stop_reason"),
     )
 
 
-def _usage(counts: Mapping[str, Any]) -> Usage | None:
-    with suppress(LookupError, ValueError):
-        usage = Usage(
-            counts["input_tokens"],
-            counts["output_tokens"],
-            counts.get("cache_read_input_tokens") or 0,
-            counts.get("cache_creation_input_tokens") or 0,
-            (counts.get("output_tokens_details") or {}).get("thinking_tokens"),
-        )
-        return if_counted(usage)
-    return None
+def _usage(counts: Mapping[str, Any]) -> Usage:
+    return Usage(
+        counts["input_tokens"],
+        counts["output_tokens"],
+        counts.get("cache_read_input_tokens") or 0,
+        counts.get("cache_creation_input_tokens") or 0,
+        (counts.get("output_tokens_details") or {}).get("thinking_tokens"),
+    )

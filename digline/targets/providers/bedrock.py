@@ -16,9 +16,9 @@ from digline.core.validation import invalid
 from digline.targets.chat import Completion, fingerprint_of
 from digline.targets.judges import ClaimJudge, ScoreJudge
 from digline.targets.prompted import NamedTarget
-from digline.targets.providers.sdk import SdkChat, if_counted, named, reading_reply, stop_fault
+from digline.targets.providers.sdk import SdkChat, name_or_none, read_usage, reading_reply, stop_fault
 from digline.targets.retries import Denied, Rejected
-from digline.targets.urls import host_of, is_this_machine, resolved_headers
+from digline.targets.urls import host_of, is_local_url, resolved_headers
 
 _MOST_CONNECTIONS = 1024
 
@@ -90,7 +90,7 @@ class BedrockChat(SdkChat):
         from botocore.config import Config
         from botocore.utils import get_environ_proxies
 
-        headers, direct = resolved_headers(self.headers), self.endpoint and is_this_machine(self.endpoint)
+        headers, direct = resolved_headers(self.headers), self.endpoint and is_local_url(self.endpoint)
         config = Config(
             retries={"total_max_attempts": 1},
             connect_timeout=self.timeout,
@@ -108,7 +108,7 @@ class BedrockChat(SdkChat):
         if not direct and get_environ_proxies(url).get(url.partition(":")[0], "").startswith("socks"):
             raise Refusal(say("Bedrock cannot be reached through a SOCKS proxy."))
         client.meta.events.register("before-send", lambda request, **others: request.headers.update(headers))
-        client.meta.events.register("before-parse", _require_small)
+        client.meta.events.register("before-parse", _require_reply_size)
         return client
 
 
@@ -159,10 +159,10 @@ class BedrockClaimJudge(ClaimJudge):
     CHAT = BedrockChat
 
 
-def _require_small(response_dict: Mapping[str, Any], **others: object) -> None:
-    from digline.targets.transport import require_small
+def _require_reply_size(response_dict: Mapping[str, Any], **others: object) -> None:
+    from digline.targets.transport import require_reply_size
 
-    require_small(len(response_dict["body"]))
+    require_reply_size(len(response_dict["body"]))
 
 
 def _tool(parameters: object, **naming: object) -> dict[str, object]:
@@ -170,20 +170,17 @@ def _tool(parameters: object, **naming: object) -> dict[str, object]:
 
 
 def _completion(reply: Any) -> Completion:
-    blocks, stop = reply["output"]["message"]["content"], named(reply.get("stopReason"))
+    blocks, stop = reply["output"]["message"]["content"], name_or_none(reply.get("stopReason"))
     calls = [block["toolUse"] for block in blocks if "toolUse" in block]
     return Completion(
         "".join(block.get("text", "") for block in blocks),
-        _usage(reply.get("usage") or {}),
-        [(named(call.get("name")), call.get("input")) for call in calls],
+        read_usage(reply, _usage),
+        [(name_or_none(call.get("name")), call.get("input")) for call in calls],
         stop_reason=stop,
         fault=stop_fault(reply, "stopReason"),
     )
 
 
-def _usage(counts: Mapping[str, Any]) -> Usage | None:
-    with suppress(LookupError, ValueError):
-        cache = (counts.get(f"cache{way}InputTokens") or 0 for way in ("Read", "Write"))
-        usage = Usage(counts["inputTokens"], counts["outputTokens"], *cache)
-        return if_counted(usage)
-    return None
+def _usage(counts: Mapping[str, Any]) -> Usage:
+    cache = (counts.get(f"cache{way}InputTokens") or 0 for way in ("Read", "Write"))
+    return Usage(counts["inputTokens"], counts["outputTokens"], *cache)

@@ -14,7 +14,7 @@ from digline.core.validation import require_choice
 from digline.targets.chat import REFUSED, Completion, fingerprint_of
 from digline.targets.judges import ClaimJudge, ScoreJudge
 from digline.targets.prompted import NamedTarget
-from digline.targets.providers.sdk import KeyedChat, if_counted, named, reading_reply, stop_fault
+from digline.targets.providers.sdk import ApiKeyChat, name_or_none, read_usage, reading_reply, stop_fault
 
 _TOKEN_LIMITS = ("max_tokens", "max_completion_tokens")
 _OPENAI_DOMAINS = (
@@ -26,7 +26,7 @@ _OPENAI_DOMAINS = (
 
 
 @dataclass(eq=False, kw_only=True)
-class OpenAIChat(KeyedChat):
+class OpenAIChat(ApiKeyChat):
     PROVIDER = PACKAGE = "openai"
     ENDPOINT_VARIABLES = ("OPENAI_BASE_URL",)
     KEY_VARIABLES = ("OPENAI_API_KEY",)
@@ -133,7 +133,7 @@ class OpenAIClaimJudge(ClaimJudge):
 
 def _completion(reply: Any) -> Completion:
     choice = reply["choices"][0]
-    message, stop = choice["message"], named(choice.get("finish_reason"))
+    message, stop = choice["message"], name_or_none(choice.get("finish_reason"))
     parts = message.get("content") or ""
     if isinstance(parts, str):
         parts = [{"type": "text", "text": parts}]
@@ -143,10 +143,13 @@ def _completion(reply: Any) -> Completion:
     refused = message.get("refusal") or any(part.get("type") == "refusal" for part in parts)
     return Completion(
         "".join(part["text"] for part in parts if part.get("type") == "text"),
-        _usage(reply.get("usage") or {}),
-        [(named(call.get("name")), _arguments(call.get("arguments", call.get("input")))) for call in calls],
-        named(reply.get("model")),
-        named(reply.get("system_fingerprint")),
+        read_usage(reply, _usage),
+        [
+            (name_or_none(call.get("name")), _arguments(call.get("arguments", call.get("input"))))
+            for call in calls
+        ],
+        name_or_none(reply.get("model")),
+        name_or_none(reply.get("system_fingerprint")),
         stop,
         REFUSED if refused else stop_fault(choice, "finish_reason"),
     )
@@ -160,14 +163,11 @@ def _arguments(sent: object) -> object:
     return sent
 
 
-def _usage(counts: Mapping[str, Any]) -> Usage | None:
-    """None when the counts are absent, or cannot be true."""
-    with suppress(LookupError, TypeError, ValueError):
-        prompt, output = counts["prompt_tokens"], counts["completion_tokens"]
-        cache = counts.get("prompt_tokens_details") or {}
-        read, written = cache.get("cached_tokens") or 0, cache.get("cache_write_tokens") or 0
-        thinking = (counts.get("completion_tokens_details") or {}).get("reasoning_tokens")
-        # Some servers count reasoning beside the completion, or only in the total.
-        output = max(output, (counts.get("total_tokens") or 0) - prompt)
-        return if_counted(Usage(prompt - read - written, output, read, written, thinking))
-    return None
+def _usage(counts: Mapping[str, Any]) -> Usage:
+    prompt, output = counts["prompt_tokens"], counts["completion_tokens"]
+    cache = counts.get("prompt_tokens_details") or {}
+    read, written = cache.get("cached_tokens") or 0, cache.get("cache_write_tokens") or 0
+    thinking = (counts.get("completion_tokens_details") or {}).get("reasoning_tokens")
+    # Some servers count reasoning beside the completion, or only in the total.
+    output = max(output, (counts.get("total_tokens") or 0) - prompt)
+    return Usage(prompt - read - written, output, read, written, thinking)

@@ -52,7 +52,7 @@ class SdkChat(ChatModel):
     def __post_init__(self) -> None:
         super().__post_init__()
         self._client = self.client
-        self._opening = threading.Lock()
+        self._open_lock = threading.Lock()
 
     @abstractmethod
     def _connect(self, sdk: Any) -> Any:
@@ -62,7 +62,7 @@ class SdkChat(ChatModel):
         return self.complete_after((), prompt, system)
 
     def open(self) -> None:
-        with self._opening:
+        with self._open_lock:
             if self._client is not None:
                 return
             try:
@@ -112,7 +112,7 @@ class SdkChat(ChatModel):
 
 
 @dataclass(eq=False, kw_only=True)
-class KeyedChat(SdkChat):
+class ApiKeyChat(SdkChat):
     """For the SDKs of OpenAI and Anthropic, which are built alike."""
 
     KEY_VARIABLES: ClassVar[tuple[str, ...]]
@@ -175,7 +175,7 @@ def reading_reply() -> Iterator[None]:
         raise CallFailed(f"the reply is not in the provider's format: {describe(error)}") from None
 
 
-def named(value: object) -> str | None:
+def name_or_none(value: object) -> str | None:
     """A name in a reply, if it is one."""
     return value if isinstance(value, str) and value else None
 
@@ -188,6 +188,9 @@ def stop_fault(reply: Mapping[str, Any], key: str) -> str | None:
     return next((fault for fault, stops in _BAD_STOPS.items() if stop in stops), None)
 
 
-def if_counted(usage: Usage) -> Usage | None:
-    """No prompt has no tokens: a server that says so has not counted, and the cost is unknown."""
-    return usage if usage.input_tokens or usage.cache_read_tokens or usage.cache_write_tokens else None
+def read_usage(reply: Mapping[str, Any], read: Callable[[Any], Usage]) -> Usage | None:
+    """The reply's token counts, or None if they are absent or impossible, as a prompt of no tokens is."""
+    with suppress(LookupError, TypeError, ValueError):
+        usage = read(reply.get("usage") or {})
+        return usage if usage.input_tokens or usage.cache_read_tokens or usage.cache_write_tokens else None
+    return None

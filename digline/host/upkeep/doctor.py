@@ -40,7 +40,7 @@ _OLDEST_BACKUP = timedelta(days=7)
 _MOST_NAMED = 20
 
 
-class Finding(NamedTuple):
+class Problem(NamedTuple):
     """`command` is for a shell, where one mends it."""
 
     words: Phrase
@@ -48,7 +48,7 @@ class Finding(NamedTuple):
     command: str = ""
 
 
-def _permissions(store: Path) -> Iterator[Finding]:
+def _permissions(store: Path) -> Iterator[Problem]:
     if os.name != "posix":
         return
     top = store / STORE_FOLDER
@@ -59,19 +59,19 @@ def _permissions(store: Path) -> Iterator[Finding]:
         words = say_n(
             "{n} file or folder is open to every user.", "{n} files or folders are open to every user.", n
         )
-        yield Finding(words, command=f"chmod -R o-rwx {quoted}")
+        yield Problem(words, command=f"chmod -R o-rwx {quoted}")
     shared = own.st_mode & stat.S_IWGRP
     if n := sum(each.st_uid != own.st_uid and not (shared and each.st_gid == own.st_gid) for each in found):
         words = say_n("{n} file or folder is another user's.", "{n} files or folders are another user's.", n)
-        yield Finding(words, command=f"chown -R {own.st_uid}:{own.st_gid} {quoted}")
+        yield Problem(words, command=f"chown -R {own.st_uid}:{own.st_gid} {quoted}")
     if n := sum(each.st_mode & 0o600 != 0o600 for each in found):
         words = say_n(
             "{n} file or folder is closed to its owner.", "{n} files or folders are closed to their owner.", n
         )
-        yield Finding(words, command=f"chmod -R u+rwX {quoted}")
+        yield Problem(words, command=f"chmod -R u+rwX {quoted}")
 
 
-def _space(store: Path) -> Iterator[Finding]:
+def _space(store: Path) -> Iterator[Problem]:
     """An erasure needs twice the largest file."""
     sizes = (path.stat().st_size for path in files_below(store / STORE_FOLDER) if path.exists())
     needed, free = max(_LEAST_FREE, 3 * max(sizes, default=0)), shutil.disk_usage(store / STORE_FOLDER).free
@@ -79,43 +79,43 @@ def _space(store: Path) -> Iterator[Finding]:
         words = say(
             "{free} MB are free, and {needed} are needed.", free=free // MEGABYTE, needed=needed // MEGABYTE
         )
-        yield Finding(words, say("Give the disk more room, or remove old runs with: digline prune"))
+        yield Problem(words, say("Give the disk more room, or remove old runs with: digline prune"))
 
 
-def _files(store: Path) -> Iterator[Finding]:
+def _files(store: Path) -> Iterator[Problem]:
     found = (_file(store, path) for path in files_below(store / STORE_FOLDER))
     yield from islice(filter(None, found), _MOST_NAMED)
     for stored in all_suites(store):
         if ERASURE_INTENT.file(stored).exists():
             words = say("An erasure in {name} is not finished.", name=stored.name)
-            yield Finding(words, say("Mend what else is listed here. The next command then finishes it."))
+            yield Problem(words, say("Mend what else is listed here. The next command then finishes it."))
         if baseline_lost(stored):
             words = say("{where}: {message}", where=stored.name, message=BASELINE_LOST)
-            yield Finding(words, say("Restore it from a backup, or approve a run again."))
+            yield Problem(words, say("Restore it from a backup, or approve a run again."))
 
 
-def _file(store: Path, path: Path) -> Finding | None:
+def _file(store: Path, path: Path) -> Problem | None:
     area, name = area_of(store, path), path.relative_to(store / STORE_FOLDER).as_posix()
     if area is None:
         words = say("digline did not write {path}, so no erasure or backup reaches it.", path=name)
-        return Finding(words, say("Move it out of the store."))
+        return Problem(words, say("Move it out of the store."))
     if area.version is None or path.name.startswith(".") or isinstance(area, CacheArea) or not path.exists():
         return None
     try:
         if (_version_of(path) or 0) > area.version:
-            return Finding(say("{path} was written by a newer digline.", path=name), say("Upgrade digline."))
+            return Problem(say("{path} was written by a newer digline.", path=name), say("Upgrade digline."))
         if isinstance(area, DocumentArea):
             tenant, _, suite, *_ = name.split("/")
             read_document(StoredSuite(store, tenant, suite if area.keyed else path.stem), path)
     except Refusal as refusal:
-        return Finding(refusal.message, refusal.fix)
+        return Problem(refusal.message, refusal.fix)
     except (ValueError, sqlite3.DatabaseError, OSError) as error:
         damage = unreadable(path, str(error))
-        return Finding(damage.message, damage.fix)
+        return Problem(damage.message, damage.fix)
     return None
 
 
-def _is_of_the_format(field: str) -> bool:
+def _is_format_version(field: str) -> bool:
     return field.endswith("_version") and field != "cases_version"  # which numbers the stored cases
 
 
@@ -135,60 +135,60 @@ def _version_of(path: Path) -> int | None:
         for each in documents
         if each.strip() or each is data
     )
-    stated = (bytes(value) for each in fields for name, value in each.items() if _is_of_the_format(name))
+    stated = (bytes(value) for each in fields for name, value in each.items() if _is_format_version(name))
     return next((int(each) for each in list(stated) if each.isdigit()), None)
 
 
-def _name_tables(store: Path) -> Iterator[Finding]:
+def _name_tables(store: Path) -> Iterator[Problem]:
     for stored in filter(has_table, all_suites(store)):
         try:
             erased_cases(stored)
         except Refusal as refusal:
-            yield Finding(refusal.message, refusal.fix)
+            yield Problem(refusal.message, refusal.fix)
 
 
-def _logs(store: Path) -> Iterator[Finding]:
+def _logs(store: Path) -> Iterator[Problem]:
     for tenant in tenants_in(store):
         if broken := ActivityLog(store, tenant).check_chain().broken_at:
             words = say(
                 "{where}: {message}", where=tenant, message=say("The log was altered at entry {n}.", n=broken)
             )
-            yield Finding(
+            yield Problem(
                 words, say("Keep a copy for whoever looks into it, and restore the log from a backup.")
             )
 
 
-def _backup(store: Path) -> Iterator[Finding]:
+def _backup(store: Path) -> Iterator[Problem]:
     command = f"digline backup --store {shlex.quote(str(store))} --out FOLDER --recipient AGE_KEY"
     if (at := last_backup(store)) is None:
-        yield Finding(say("No backup has been made."), command=command)
+        yield Problem(say("No backup has been made."), command=command)
     elif (age := datetime.now(UTC) - parse_moment(at)) > _OLDEST_BACKUP:
-        yield Finding(say("The last backup is {n} days old.", n=age.days), command=command)
+        yield Problem(say("The last backup is {n} days old.", n=age.days), command=command)
 
 
-def _worker(store: Path) -> Iterator[Finding]:
+def _worker(store: Path) -> Iterator[Problem]:
     served = {stored: found for stored in all_suites(store) if (found := read_served(stored))}
     if served and not is_worker_alive(store):
         command = f"digline worker --store {shlex.quote(str(store))} --config FILE"
-        yield Finding(say("No worker is alive, so no request will run."), command=command)
+        yield Problem(say("No worker is alive, so no request will run."), command=command)
     for stored in (stored for stored, each in served.items() if not each.confined):
         words = say("{where}: {message}", where=stored.name, message=request_wording.UNCONFINED)
-        yield Finding(
+        yield Problem(
             words, say("Take the key sandbox out of the worker's configuration, and start it again.")
         )
     if any(each.confined for each in served.values()):
         require_sandbox(Confinement(hidden=[store / STORE_FOLDER]))
 
 
-def _notifications(store: Path) -> Iterator[Finding]:
+def _notifications(store: Path) -> Iterator[Problem]:
     for tenant in tenants_in(store):
         if n := Outbox(store).count_failing(tenant):
             words = say_n("{n} notification was not delivered", "{n} notifications were not delivered", n)
             fix = say("The server's log says why. Mend that, and send a test message from a Settings page.")
-            yield Finding(say("{where}: {message}", where=tenant, message=words), fix)
+            yield Problem(say("{where}: {message}", where=tenant, message=words), fix)
 
 
-CHECKS: dict[str, tuple[Phrase, Callable[[Path], Iterator[Finding]]]] = {
+CHECKS: dict[str, tuple[Phrase, Callable[[Path], Iterator[Problem]]]] = {
     "permissions": (say("Permissions and owners"), _permissions),
     "space": (say("Free space"), _space),
     "files": (say("Files"), _files),
@@ -200,14 +200,14 @@ CHECKS: dict[str, tuple[Phrase, Callable[[Path], Iterator[Finding]]]] = {
 }
 
 
-def check_up(store: Path) -> dict[str, list[Finding]]:
+def find_problems(store: Path) -> dict[str, list[Problem]]:
     """A check that cannot be made is a finding too."""
     if not (store / STORE_FOLDER).is_dir():
         raise NotFound(say("The store is empty."), say("Name another with --store."))
-    found: dict[str, list[Finding]] = {name: [] for name in CHECKS}
+    found: dict[str, list[Problem]] = {name: [] for name in CHECKS}
     for name, (_, check) in CHECKS.items():
         try:
             found[name].extend(check(store))
         except Refusal as refusal:
-            found[name].append(Finding(refusal.message, refusal.fix))
+            found[name].append(Problem(refusal.message, refusal.fix))
     return found

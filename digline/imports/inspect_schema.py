@@ -43,7 +43,7 @@ class _Score(Struct):
     explanation: str | None = None
 
 
-class _Error(Struct):
+class _SampleError(Struct):
     message: str = ""
 
 
@@ -58,7 +58,7 @@ class Sample(Struct):
     target: str | list[str] = ""
     output: _Output | None = None
     scores: dict[str, _Score] | None = None
-    error: _Error | None = None
+    error: _SampleError | None = None
     invalidation: _Invalidation | None = None
     model_usage: dict[str, ModelUsage] = field(default_factory=dict)
     working_time: float | None = None
@@ -97,7 +97,7 @@ class Eval(Struct):
     model_generate_config: dict[str, Any] = field(default_factory=dict)
 
 
-class Log(Struct):
+class EvalLog(Struct):
     eval: Eval
     status: str = "started"
     invalidated: bool = False

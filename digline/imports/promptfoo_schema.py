@@ -10,13 +10,13 @@ from digline.core.identity import digest
 from digline.core.phrases import Phrase, say
 from digline.core.refusals import Refusal
 from digline.imports.promptfoo_checks import Assertion, Grading, outermost
-from digline.imports.results import Count, json_of, shaped
+from digline.imports.results import Count, convert, load_json
 
 _TOOL = "promptfoo"
 _FORMAT = 3
 
 
-class Provider(Struct):
+class ProviderRef(Struct):
     id: str | None = None
     label: str | None = None
 
@@ -42,7 +42,7 @@ class Test(Struct, rename="camel"):
     assertions: list[Assertion] | None = field(name="assert", default=None)
 
 
-class Tokens(Struct):
+class TokenUsage(Struct):
     prompt: Count | None = None
     completion: Count | None = None
     cached: Count | None = None
@@ -50,15 +50,15 @@ class Tokens(Struct):
 
 class _Answer(Struct, rename="camel"):
     output: Any = None
-    token_usage: Tokens | None = None
+    token_usage: TokenUsage | None = None
     cached: bool | None = None
 
 
-class Row(Struct, rename="camel"):
+class ResultRow(Struct, rename="camel"):
     success: bool
     test_idx: int = 0
     prompt_idx: int | None = None
-    provider: Provider = field(default_factory=Provider)
+    provider: ProviderRef = field(default_factory=ProviderRef)
     prompt: Prompt = field(default_factory=Prompt)
     test_case: Test = field(default_factory=Test)
     vars: dict[str, Any] | None = None
@@ -76,7 +76,7 @@ class Row(Struct, rename="camel"):
     @property
     def cached(self) -> bool:
         answer = self.response or _Answer()
-        tokens = answer.token_usage or Tokens()
+        tokens = answer.token_usage or TokenUsage()
         # Older files have no flag: there, every token of such an answer is counted as cached.
         return bool(tokens.cached and not tokens.prompt) if answer.cached is None else answer.cached
 
@@ -85,7 +85,7 @@ class _TestWithVars(Test):
     vars: dict[str, Any] | None = None
 
 
-class _Line(Struct):
+class _TableLine(Struct):
     test: _TestWithVars | None = None
 
 
@@ -95,11 +95,11 @@ class _Head(Struct):
 
 class _Table(Struct):
     head: _Head = field(default_factory=_Head)
-    body: list[_Line] = field(default_factory=list)
+    body: list[_TableLine] = field(default_factory=list)
 
 
 class Summary(Struct):
-    results: list[Row]
+    results: list[ResultRow]
     version: int = _FORMAT
     prompts: list[Prompt] = field(default_factory=list)
     table: _Table = field(default_factory=_Table)
@@ -110,17 +110,17 @@ class _Options(Struct):
     repeat: int | None = None
 
 
-class File(Struct, rename="camel"):
+class ResultFile(Struct, rename="camel"):
     results: Summary
     eval_id: str | None = None
     runtime_options: _Options | None = None
 
 
-def read_file(data: bytes) -> File:
-    document = json_of(data, _TOOL)
+def read_file(data: bytes) -> ResultFile:
+    document = load_json(data, _TOOL)
     # The library, and early releases of the command, write the summary with nothing around it.
     bare = isinstance(document, dict) and isinstance(document.get("results"), list)
-    file = File(shaped(document, Summary, _TOOL)) if bare else shaped(document, File, _TOOL)
+    file = ResultFile(convert(document, Summary, _TOOL)) if bare else convert(document, ResultFile, _TOOL)
     if (version := file.results.version) > _FORMAT:
         raise Refusal(
             say("This file is in promptfoo's format {version}, which is too new.", version=str(version)),
@@ -134,27 +134,27 @@ def read_file(data: bytes) -> File:
 def _upgrade(summary: Summary) -> None:
     """Before format 3, the prompts and the tests are only in the table, and no row says where it belongs."""
     rows, table = summary.results, summary.table
-    if not all(map(_tells_its_checks, rows)):
+    if not all(map(_has_check_results, rows)):
         raise _too_old(summary, say("it does not record the result of each check"))
     if rows and len({row.column for row in rows}) < len(table.head.prompts):
         raise _too_old(summary, say("it does not record which prompt and provider gave each answer"))
     summary.prompts = [Prompt(each, each) if isinstance(each, str) else each for each in table.head.prompts]
     rows.sort(key=lambda row: (digest(row.vars or {}), row.provider.name, row.prompt.label))
-    if untold := [row for row in rows if row.test_case == Test()]:
+    if without_test := [row for row in rows if row.test_case == Test()]:
         listed = [(line.test.vars, line.test) for line in table.body if line.test]
-        graded = [(row.vars, test) for row in untold if (test := _test_as_graded(row))]
+        graded = [(row.vars, test) for row in without_test if (test := _test_as_graded(row))]
         tests = _by_variables(summary, graded) | _by_variables(summary, listed)
-        for row in untold:
+        for row in without_test:
             row.test_case = tests.get(digest(row.vars or {}), row.test_case)
 
 
-def _tells_its_checks(row: Row) -> bool:
+def _has_check_results(row: ResultRow) -> bool:
     if (grading := row.grading_result) is None:
         return not (row.success or (row.response and row.response.output))  # the provider failed
     return grading.component_results is not None or grading.reason == "No assertions"
 
 
-def _test_as_graded(row: Row) -> Test | None:
+def _test_as_graded(row: ResultRow) -> Test | None:
     if (grading := row.grading_result) is None:
         return None
     return Test(assertions=[part.asked for part in outermost(grading.component_results or [])])

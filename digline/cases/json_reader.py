@@ -17,23 +17,23 @@ _SPACE = re.compile(r"\s*")
 
 def json_records(text: str, *, lines: bool) -> Iterator[Record]:
     """With `lines`, the objects need not be in a list."""
-    reader = _Reader(text)
-    if reader.takes("["):
+    reader = _JsonReader(text)
+    if reader.consume("["):
         yield from reader.rest_of_list()
-        while reader.takes("["):  # joined from several files
+        while reader.consume("["):  # joined from several files
             yield from reader.rest_of_list()
     elif lines:
         while not reader.at_end():
             yield reader.case()
-    elif _usual_slip(slip := reader.expecting("'['")):
-        raise _not_json(slip)
+    elif _suggested_fix(error := reader.expecting("'['")):
+        raise _not_json(error)
     else:
         raise no_list(say('Write it as [{{"id": "a"}}]. For one case a line, name the file .jsonl.'))
     if not reader.at_end():
         raise _not_json(reader.expecting("nothing more"))
 
 
-class _Reader:
+class _JsonReader:
     """Hands one value at a time to the standard decoder, and keeps count of the lines."""
 
     def __init__(self, text: str) -> None:
@@ -42,7 +42,7 @@ class _Reader:
         self._decoder = json.JSONDecoder(object_pairs_hook=_without_repeats, parse_constant=_no_constant)
         self._move_to(0)
 
-    def takes(self, mark: str) -> bool:
+    def consume(self, mark: str) -> bool:
         if found := self._text.startswith(mark, self._at):
             self._move_to(self._at + 1)
         return found
@@ -55,8 +55,8 @@ class _Reader:
 
     def rest_of_list(self) -> Iterator[Record]:
         before = self.count
-        while not self.takes("]"):
-            if self.count > before and not self.takes(","):
+        while not self.consume("]"):
+            if self.count > before and not self.consume(","):
                 raise _not_json(self.expecting("',' or ']'"))
             yield self.case()
 
@@ -90,10 +90,10 @@ class _Reader:
 
 
 def _not_json(error: ValueError) -> Refusal:
-    return Refusal(say("This is not valid JSON."), _usual_slip(error), cause=str(error))
+    return Refusal(say("This is not valid JSON."), _suggested_fix(error), cause=str(error))
 
 
-def _usual_slip(error: ValueError) -> Phrase | None:
+def _suggested_fix(error: ValueError) -> Phrase | None:
     """The decoder says what it expected, and not what it found."""
     if not isinstance(error, json.JSONDecodeError):
         return None

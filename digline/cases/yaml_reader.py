@@ -21,7 +21,7 @@ _UNSET = ("", "~", "null", "Null", "NULL")
 
 def yaml_records(text: str) -> Iterator[Record]:
     """A document is a list of cases, or one case."""
-    reader = _Reader(text)
+    reader = _YamlReader(text)
     try:
         yield from reader.records()
     except yaml.YAMLError as error:
@@ -33,7 +33,7 @@ def yaml_records(text: str) -> Iterator[Record]:
         raise placed(refusal, at_line(reader.line)) from None
 
 
-class _Reader:
+class _YamlReader:
     """Builds values from the parser's events: the library's own loader has no limit on depth or aliases."""
 
     def __init__(self, text: str) -> None:

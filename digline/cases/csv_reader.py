@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-from digline.cases.headers import BY_ID, BY_NAMES, ROWS_SEARCHED, Row, find_header
+from digline.cases.headers import BY_ID, BY_NAMES, ROWS_SEARCHED, TableRow, find_header
 from digline.cases.records import at_line
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
@@ -18,7 +18,7 @@ _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _DECLARED = re.compile(r'"?sep=([^\w "\n])', re.IGNORECASE)
 
 
-def delimited_rows(text: str, *, usual: str) -> Iterator[Row]:
+def csv_rows(text: str, *, usual: str) -> Iterator[TableRow]:
     """The separator is the one that a `sep=` line declares, or else the one that the header uses."""
     # The setting is the whole process's, so it is only ever raised.
     csv.field_size_limit(max(csv.field_size_limit(), min(len(text), 2**31 - 1)))
@@ -33,10 +33,10 @@ def delimited_rows(text: str, *, usual: str) -> Iterator[Row]:
 
 def _header(text: str, separator: str) -> tuple[tuple[int, ...], Sequence[str]]:
     """The header that this separator gives, after its rank: the lowest is the likeliest."""
-    rows: list[Row] = []
+    rows: list[TableRow] = []
     with suppress(Refusal):
         filled = (row for row in _rows(text[:1_000_000], delimiter=separator) if any(row[1]))
-        rows += ((line, [_unquoted(cell) for cell in cells]) for line, cells in islice(filled, ROWS_SEARCHED))
+        rows += ((line, [c.replace('"', "") for c in cells]) for line, cells in islice(filled, ROWS_SEARCHED))
     if (header := find_header(rows)) is None:
         return (4,), ()
     columns = len(header.cells)
@@ -48,11 +48,7 @@ def _header(text: str, separator: str) -> tuple[tuple[int, ...], Sequence[str]]:
     return (kind, -alike, header.line, -columns), header.cells
 
 
-def _unquoted(cell: str) -> str:
-    return cell.replace('"', "")
-
-
-def _rows(text: str, **dialect: Any) -> Iterator[Row]:
+def _rows(text: str, **dialect: Any) -> Iterator[TableRow]:
     reader = csv.reader((line[0] for line in _LINE.finditer(text)), **dialect)
     line = 1
     try:
