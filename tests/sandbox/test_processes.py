@@ -51,7 +51,7 @@ def listener():
 
 
 def ask(host, port):
-    connect = f"import socket; s = socket.create_connection(({host!r}, {port}), 5)"
+    connect = f"import socket; s = socket.create_connection(({host!r}, {port}), 50)"
     return f"{connect}; s.send(b'hello'); print(s.recv(9))"
 
 

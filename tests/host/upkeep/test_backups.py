@@ -43,7 +43,8 @@ def test_a_backup_of_a_store_at_work_restores_to_a_sound_one(pipeline, cli, key,
             pipeline.api.get(f"/api/v1{pipeline.suite}/baseline")
 
     slow = function_that('__import__("time").sleep(0.5)')
-    (tmp_path / "suite.py").write_text(slow["suite.py"].replace('"support"', '"by-hand"'))
+    held = function_that('while not __import__("os").path.exists("go"): __import__("time").sleep(0.05)')
+    (tmp_path / "suite.py").write_text(held["suite.py"].replace('"support"', '"by-hand"'))
     run = [DIGLINE, "run", "--cases", pipeline.cases, "--store", pipeline.store]
     pipeline.ask(commit := pipeline.pull_request(slow), expect=75)
     (asking := threading.Thread(target=keep_asking)).start()
@@ -54,6 +55,7 @@ def test_a_backup_of_a_store_at_work_restores_to_a_sound_one(pipeline, cli, key,
                 backups.append(tmp_path / f"{len(backups)}.age")
                 pipeline.owner("backup", "--out", backups[-1], "--recipient", key)
         finally:
+            (tmp_path / "go").touch()
             stop.set()
             asking.join()
     assert running.returncode == 0
