@@ -35,7 +35,7 @@ _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 
 @dataclass(frozen=True, slots=True)
 class CaseFile:
-    """`derived` has the ids that the file did not give."""
+    """The cases that were read from a file. `derived` has the ids that the file did not give."""
 
     cases: list[Case]
     derived: frozenset[str]
@@ -68,7 +68,7 @@ def load_cases(path: str | Path, *, sheet: str | None = None) -> list[Case]:
 
 
 def cases_of(records: Records, name: str, roles: Mapping[int, str]) -> CaseFile:
-    """`roles` says what a column is, by its number, in place of its name."""
+    """Build the cases from a file's records. `roles` overrides what a column is, by its number."""
     with located(name):
         columns, notes = understand(records.names, roles, nested=not records.is_table)
         cases, derived = _with_ids(_cases(records, columns))
@@ -123,7 +123,7 @@ def _text_records(text: str, suffix: str) -> Records:
 
 
 def _cases(records: Records, columns: list[Column]) -> Iterator[tuple[Record, Case]]:
-    """One at a time, so that too many are refused before all are built."""
+    """Yield each record with its case, one at a time, so that too many are refused before all are built."""
     build, most = case_from_row if records.is_table else case_from_object, CASES.most(os.environ)
     by_name = {column.name: column for column in columns}
     must_have_id = records.is_table and any(column.role == "id" for column in columns)
@@ -140,7 +140,7 @@ def _cases(records: Records, columns: list[Column]) -> Iterator[tuple[Record, Ca
 
 
 def _with_ids(found: Iterator[tuple[Record, Case]]) -> tuple[list[Case], list[int]]:
-    """And the places of those whose id was derived. Among ids that people chose, a blank one is a slip."""
+    """Give each case an id, and list the indexes of the derived ones. A blank among chosen ids is refused."""
     cases, derived, lines = list[Case](), list[int](), dict[str, int]()
     first_without: Record | None = None
     for record, case in found:

@@ -27,7 +27,7 @@ _UNGUARDED, _GUARDED = re.compile(_CELL_START + _FORMULA), re.compile(f"{_CELL_S
 
 
 def field_from(field: str, cell: str) -> Any:
-    """None where the cell leaves the field unset."""
+    """Parse a cell as the value of a field. None where it leaves the field unset."""
     word = cell.strip().casefold()
     if not word or (field == "suspended" and (word in _NO or word in _IN_USE)):
         return None
@@ -43,7 +43,7 @@ def field_from(field: str, cell: str) -> Any:
 
 
 def cell_of(field: str, value: Any) -> str:
-    """For a variable, `field` is empty."""
+    """Format a field's value as a cell. For a variable, `field` is empty."""
     if field == "canary":
         return "true" if value else ""
     if field == "context" or field in LIST_FIELDS:
@@ -58,7 +58,7 @@ def cell_of(field: str, value: Any) -> str:
 
 
 def as_read(cell: str) -> str:
-    """What is left of a text once a table, or a browser's form, has carried it."""
+    """Normalise line ends and drop byte-order marks, as a table or a browser's form does to a text."""
     return re.sub(r"\r\n?", "\n", cell).replace(BYTE_ORDER_MARK, "")
 
 
@@ -75,7 +75,7 @@ def text_of_value(value: object) -> str:
 
 
 def value_like(earlier: object, text: str) -> Any:
-    """A value that is not text is edited as JSON, and stays a value for as long as it is valid JSON."""
+    """Parse an edited text as JSON if the earlier value was not text, and if it is valid JSON."""
     if earlier is not None and not isinstance(earlier, str):
         with suppress(ValueError, RecursionError):
             require_shallow(value := parse_json(text))
@@ -84,7 +84,7 @@ def value_like(earlier: object, text: str) -> Any:
 
 
 def guarded(text: str) -> str:
-    """With an apostrophe wherever a spreadsheet that opens a CSV file could see a formula."""
+    """Put an apostrophe wherever a spreadsheet that opens a CSV file could see a formula."""
     return _UNGUARDED.sub("'", text)
 
 

@@ -35,7 +35,7 @@ _QUESTIONS = {"question", "input", "prompt", "query", "domanda"}
 
 
 class Column(NamedTuple):
-    """`role` is one of `ROLES` or of `NESTED_FIELDS`. A field's column may stay a variable too."""
+    """A column and its role, from `ROLES` or `NESTED_FIELDS`. A field's column may stay a variable too."""
 
     name: str
     role: str
@@ -70,7 +70,7 @@ def is_known_column(name: str) -> bool:
 def understand(
     names: Sequence[str], chosen: Mapping[int, str], *, nested: bool
 ) -> tuple[list[Column], list[Phrase]]:
-    """`chosen` has the roles that a person gave, by the column's number. The notes are on the others."""
+    """Give each column a role, with notes on the guesses. `chosen` has a person's choices, by number."""
     fields = (*FIELDS, *NESTED_FIELDS) if nested else FIELDS
     roles = [chosen.get(n) or field_named(name, fields) or VARIABLE for n, name in enumerate(names)]
     left = [n for n, role in enumerate(roles) if role == VARIABLE and n not in chosen]
@@ -91,7 +91,7 @@ def understand(
 
 
 def _stays_variable(name: str, role: str, nested: bool) -> bool:
-    """A suite may have read such a column as a variable before it had a meaning."""
+    """Whether the column is also a variable, which a suite may read under that name."""
     if role == "expected":
         return is_answer(name)
     return role == VARIABLE or (role == list_named(name) and not nested)
@@ -107,7 +107,7 @@ def _answer_note(names: list[str]) -> Phrase:
 
 
 def _typo_notes(variables: list[str], fields: Sequence[str]) -> Iterator[Phrase]:
-    """A misspelt `must_say` would leave its phrases unchecked."""
+    """Note variables that look like a misspelt field: a misspelt `must_say` would go unchecked."""
     meant = [name for name in (*fields, *LIST_FIELDS) if name != "id"]
     for name in variables[:200]:
         if not is_known_column(name) and (near := difflib.get_close_matches(name.lower(), meant, 1, 0.85)):

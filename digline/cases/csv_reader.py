@@ -19,7 +19,7 @@ _DECLARED = re.compile(r'"?sep=([^\w "\n])', re.IGNORECASE)
 
 
 def csv_rows(text: str, *, usual: str) -> Iterator[TableRow]:
-    """The separator is the one that a `sep=` line declares, or else the one that the header uses."""
+    """Parse the rows. The separator is the one that a `sep=` line declares, or else the header's."""
     # The setting is the whole process's, so it is only ever raised.
     csv.field_size_limit(max(csv.field_size_limit(), min(len(text), 2**31 - 1)))
     declared, first_line = _DECLARED.match(text), text.partition("\n")[0]

@@ -33,7 +33,7 @@ def _is_expectation(case: Case, variable: str) -> bool:
 
 
 def derived_id(case: Case) -> str | None:
-    """None for a case that asks nothing."""
+    """Make an id from a digest of what the case asks. None if it asks nothing."""
     asked = sorted([folded_name(name), _normalized(text)] for name, text in inputs_of(case).items())
     fixed = [text_of_value(case.calibration.output)] if case.calibration else []
     parts = [asked, *([_normalized(text) for text in texts] for texts in (case.turns, case.context, fixed))]
@@ -41,12 +41,12 @@ def derived_id(case: Case) -> str | None:
 
 
 def asked_texts(case: Case) -> list[str]:
-    """What it asks, whatever its columns are called."""
+    """The texts that a case asks, whatever its columns are called."""
     return sorted(map(_normalized, (*inputs_of(case).values(), *case.turns)))
 
 
 def number_repeats(cases: list[Case], derived: Collection[int]) -> int:
-    """Puts `-2`, `-3` after a derived id that is taken, and returns how often. Order plays no part."""
+    """Put `-2`, `-3` after a derived id that is taken, and return how often. Order plays no part."""
     places = defaultdict[str, list[int]](list)
     for place in derived:
         places[cases[place].id].append(place)

@@ -44,7 +44,7 @@ def write_case_file(cases: Sequence[Case], ending: str) -> bytes:
 
 
 def blank_workbook(inputs: Iterable[str], mirrored: Iterable[str] = ()) -> bytes:
-    """To fill in. It has no column of ids, since they are derived."""
+    """An empty sheet to fill in. It has no column of ids, since they are derived."""
     names, answers = list(filter(fits_a_table, inputs)), list(filter(is_answer, mirrored))
     expected = answers if len(answers) == 1 and not any(map(is_answer, names)) else ["expected"]
     header = [*names, *expected, "must_say", "must_not_say", "also_accepted", "group"]
@@ -58,7 +58,7 @@ def fits_a_table(variable: str) -> bool:
 
 
 def _with_unset_fields(case: Case) -> dict[str, Any]:
-    """With the unset fields too, since an import leaves alone those that its file never mentions."""
+    """The case as JSON with every field, since an import leaves alone those that a file omits."""
     unset = {each.name: getattr(case, each.name) for each in fields(case) if each.name not in _ONLY_IF_SET}
     return unset | case_to_json(case)
 

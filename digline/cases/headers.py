@@ -21,7 +21,7 @@ class TableHeader(NamedTuple):
 
 
 def find_header(rows: Iterable[TableRow]) -> TableHeader | None:
-    """Among the first rows that are not blank."""
+    """Find the row that names the columns, among the first rows that are not blank."""
     first = list(islice((row for row in rows if width(row[1])), ROWS_SEARCHED))
     first = first[1:] if first and first[0][1][0].startswith("```") else first
     if not first:
@@ -40,7 +40,7 @@ def width(cells: Sequence[str]) -> int:
 
 
 def _first_of_full_width(rows: list[TableRow]) -> TableRow:
-    """A title has fewer cells than most rows. A row with a cell too many is a slip, and no header."""
+    """The first row that is as wide as most. A title is narrower, and a stray cell sets no width."""
     widths = Counter(width(cells) for _, cells in rows)
     commonest = max(widths, key=lambda each: (widths[each], -each))
     return next(row for row in rows if width(row[1]) >= max(commonest, min(2, max(widths))))

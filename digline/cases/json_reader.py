@@ -16,7 +16,7 @@ _SPACE = re.compile(r"\s*")
 
 
 def json_records(text: str, *, lines: bool) -> Iterator[Record]:
-    """With `lines`, the objects need not be in a list."""
+    """Parse a list of objects. With `lines`, they may also follow one another."""
     reader = _JsonReader(text)
     if reader.consume("["):
         yield from reader.rest_of_list()
@@ -94,7 +94,7 @@ def _not_json(error: ValueError) -> Refusal:
 
 
 def _suggested_fix(error: ValueError) -> Phrase | None:
-    """The decoder says what it expected, and not what it found."""
+    """The fix for a common mistake. The decoder says only what it expected, and not what it found."""
     if not isinstance(error, json.JSONDecodeError):
         return None
     before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]

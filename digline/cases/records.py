@@ -19,14 +19,14 @@ _NAMES = ("id", "group", "suspended")
 
 
 class _NoId(str):
-    """Told by its identity, since any text can be an id."""
+    """The type of `NO_ID`, which is compared with `is`, since any text can be an id."""
 
 
 NO_ID = _NoId("…")
 
 
 class Record(NamedTuple):
-    """`number` counts the objects of a file that is no table."""
+    """One row or object of a file. `number` counts the objects of a file that is no table."""
 
     line: int
     values: Mapping[str, Any]
@@ -62,7 +62,7 @@ def no_list(fix: Phrase) -> Refusal:
 
 
 def object_records(objects: Iterator[Record]) -> Records:
-    """All are read first, as what a key means depends on which others there are."""
+    """Collect all the objects, since what a key means depends on which others there are."""
     found = list(islice(objects, CASES.most(os.environ) + 1))
     CASES.require(len(found), say("The number of cases"), os.environ)
     if len(found) == 1 and is_flat(only := found[0].values) and (key := _wrapper_key(only)):
@@ -118,14 +118,14 @@ def case_from_object(values: Mapping[str, Any], columns: Mapping[str, Column]) -
 
 
 def case_from_json(fields: dict[str, Any]) -> Case:
-    """Checks each field's type, and names one that a case does not have."""
+    """Build a case, refusing a field that is unknown or of the wrong type."""
     if fields.get("calibration") is not None:
         fields["calibration"] = build(Calibration, fields["calibration"])
     return build(Case, with_messages(fields))
 
 
 def with_messages(fields: dict[str, Any]) -> dict[str, Any]:
-    """An answer that is a list of turns is a conversation."""
+    """Turn each expected answer that is a list of turns into messages."""
     if "expected" in fields:
         fields["expected"] = _answer(fields["expected"])
     if isinstance(fields.get("also_accepted"), list):
@@ -142,7 +142,7 @@ def _answer(value: Any) -> Any:
 
 
 def _answers(value: Any) -> dict[str, Any]:
-    """Under another name than `expected`, a number is its text, and a list of texts offers a choice."""
+    """The fields from a key such as `answer`: a number is its text, and a list of texts offers a choice."""
     if isinstance(value, list) and all(isinstance(each, str) for each in value):
         given = [each for each in value if each.strip()]
         return {"expected": given[0], "also_accepted": given[1:] or None} if given else {}
@@ -150,7 +150,7 @@ def _answers(value: Any) -> dict[str, Any]:
 
 
 def _converted(fields: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
-    """Text means what it would in a table's cell. What is not known is left for `build` to refuse."""
+    """Read each text as a table's cell would be. What is not known is left for `build` to refuse."""
     for name, written in fields.items():
         value = written
         if name in (*_NAMES, "canary") and type(written) is int:

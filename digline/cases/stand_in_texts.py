@@ -13,7 +13,7 @@ _LISTS = (*LIST_FIELDS, "context")
 
 
 class StandInRow(NamedTuple):
-    """`name` is a variable's."""
+    """One value of a stand-in. `name` is set for a variable."""
 
     field: str
     name: str
@@ -25,20 +25,20 @@ class StandInRow(NamedTuple):
 
 
 def to_stand_in(case: Case) -> str:
-    """Only what its form has."""
+    """Serialise the fields of a case that a stand-in's form has."""
     fields = case_to_json(case)
     kept = {name: fields[name] for name in ("vars", "expected", *_LISTS, "label") if name in fields}
     return storable(json.dumps(kept, ensure_ascii=False))
 
 
 def to_case(stand_in: str, own_id: str, token: str) -> Case:
-    """The token is in its id too, since a table has no column for metadata."""
+    """Make a case of a stand-in. The token is in its id too, since a table has no column for metadata."""
     known = {"id": f"stand-in.{token}.{own_id}", "metadata": {"stands_for": token}}
     return case_from_text(json.dumps(json.loads(stand_in) | known))
 
 
 def rows_of(stand_in: str) -> list[StandInRow]:
-    """Without its label, which is one of two fixed words."""
+    """A stand-in's values, without its label, which is one of two fixed words."""
     fields = json.loads(stand_in)
     return [
         *(StandInRow("vars", name, value) for name, value in fields.get("vars", {}).items()),
@@ -52,12 +52,12 @@ def label_of(stand_in: str) -> str | None:
 
 
 def texts_of(stand_in: str) -> list[str]:
-    """Two for each row: its name, and its text."""
+    """A stand-in's texts, two for each row: its name, and its value."""
     return [text for row in rows_of(stand_in) for text in (row.name, row.text)]
 
 
 def with_texts(stand_in: str, texts: Iterable[str]) -> str:
-    """`texts` take the places of those that `texts_of` gives."""
+    """Rebuild a stand-in with `texts` in the places of those that `texts_of` gives."""
     fields: dict[str, Any] = {"label": label_of(stand_in)}
     given = iter(texts)
     for row in rows_of(stand_in):

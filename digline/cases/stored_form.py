@@ -11,7 +11,7 @@ from digline.core.validation import storable
 
 
 def case_to_json(case: Case) -> dict[str, Any]:
-    """Without the fields that are unset."""
+    """A case as JSON data, without the fields that are unset."""
     given = ((field.name, getattr(case, field.name)) for field in fields(case))
     return {
         name: canonical(value, exact=True)
@@ -21,7 +21,7 @@ def case_to_json(case: Case) -> dict[str, Any]:
 
 
 def case_to_text(case: Case) -> str:
-    """Half of a surrogate pair is escaped, as JSON allows."""
+    """A case as JSON text. Half of a surrogate pair is escaped, as JSON allows."""
     return storable(json.dumps(case_to_json(case), ensure_ascii=False))
 
 
@@ -33,7 +33,7 @@ def case_from_text(text: str) -> Case:
 
 
 def is_same(one: Case | None, other: Case | None) -> bool:
-    """Unlike `==`, this takes a tuple for a list, and does not take 1 for true."""
+    """Compare two cases as JSON. Unlike `==`, this takes a tuple for a list, and not 1 for true."""
     if one is None or other is None:
         return one is other
     return json.dumps(case_to_json(one), sort_keys=True) == json.dumps(case_to_json(other), sort_keys=True)

@@ -35,7 +35,7 @@ def table_records(rows: Iterator[TableRow], *, is_text: bool) -> Records:
 
 
 def _header_notes(header: TableHeader, first: list[TableRow]) -> list[Phrase]:
-    """Where a case may have been taken for a title, or for the header."""
+    """Note the header's line where a case may have been taken for a title, or for the header."""
     above = [width(cells) for line, cells in first if line < header.line]
     if header.known == BY_WIDTH or (above and (header.known != BY_ID or max(above) >= width(header.cells))):
         return [say("The names of the columns were read from line {line}.", line=str(header.line))]
@@ -55,7 +55,7 @@ def _records(columns: list[str], rows: Iterator[TableRow], *, trusted: bool) -> 
 
 
 def column_name(cell: str) -> str:
-    """A field of the case however it is spaced or capitalised, and otherwise a variable as it is written."""
+    """The name of a column: a field, however it is spaced or capitalised, or else as it is written."""
     return field_named(cell) or nfc(cell.strip())
 
 
@@ -70,7 +70,7 @@ def _columns(header: Sequence[str]) -> list[str]:
 
 
 def _repeats_header(columns: list[str], cells: Sequence[str], *, exactly: bool) -> bool:
-    """A table that was joined from several has the header of each."""
+    """Whether this row is the header again, as in a table that was joined from several."""
     key = "id" if "id" in columns else next(filter(None, columns)).casefold()
     if not any(cell.strip().casefold() == key for cell in cells):
         return False
@@ -100,7 +100,7 @@ def _by_column(columns: list[str], cells: Sequence[str]) -> dict[str, str]:
 
 
 def _require_a_case(row: dict[str, str], cells: int) -> None:
-    """Refuses what else a table may have among its rows."""
+    """Refuse a row that is a code fence, a note or a total."""
     key = "id" if "id" in row else next(iter(row))
     first = row[key].strip(": ").casefold()
     if first.startswith("```") and (key == "id" or "\n" not in first):

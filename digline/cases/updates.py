@@ -14,7 +14,7 @@ from digline.core.outputs import nfc
 
 
 def updated(stored: Case, incoming: Case, file: CaseFile) -> Case:
-    """A field that the file has no column for is kept, so an old sheet undoes no later addition."""
+    """Merge an imported case into the stored one. A field that the file has no column for is kept."""
     mentioned = {column.role for column in file.columns} - {VARIABLE, IGNORED, "id", "vars"}
     mentioned |= {"also_accepted"} if incoming.also_accepted else set()
     fields = {name: getattr(incoming, name) for name in mentioned}
@@ -29,7 +29,7 @@ def updated(stored: Case, incoming: Case, file: CaseFile) -> Case:
 
 
 def respelt(file: CaseFile, stored: Collection[str]) -> CaseFile:
-    """With its variables named as the stored ones are, or `Question` would stand beside `question`."""
+    """Rename the file's variables to the stored spelling, or `Question` would stand beside `question`."""
     own = {name for case in file.cases for name in case.vars}
     theirs, clashing = Variables({name: name for name in stored}), Counter(map(folded_name, own))
     names = {name: theirs.get(name, name) if clashing[folded_name(name)] == 1 else name for name in own}
@@ -40,7 +40,7 @@ def respelt(file: CaseFile, stored: Collection[str]) -> CaseFile:
 
 
 def edited(case: Case, **fields: Any) -> Case:
-    """With these fields, and with the variables that mirror them."""
+    """Copy a case with these fields changed, and the variables that mirror them."""
     variables = Variables(fields.pop("vars", case.vars))
     for name in variables:
         field = list_named(name) or "expected"
@@ -57,7 +57,7 @@ def _same(field: str, stored: Any, incoming: Any) -> bool:
 
 
 def _variables(stored: Case, incoming: Case, columns: Sequence[Column]) -> Variables:
-    """A cell is empty where the case has no such variable. One goes only if its column is now a field."""
+    """Merge a row's cells into the stored variables. One goes only if its column is now a field."""
     gone = {column.name for column in columns if not column.is_variable and fits_a_table(column.name)}
     had, cells = dict(stored.vars), dict(incoming.vars)
     variables = Variables({name: value for name, value in had.items() if name not in gone})

@@ -36,7 +36,7 @@ _PLACEHOLDER = re.compile(rb'<c r="(\w+)"[^<>]*>%b(?:<v ?/>|<v>(?:0|0\.0)?</v>)?
 
 class _WorkbookReader(ExcelReader):
     def read_strings(self) -> None:
-        """Keeps the escapes whole. openpyxl drops the one that tells a typed `_x000B_` from a character."""
+        """Read the shared strings with their escapes. openpyxl takes a typed `_x000B_` for a character."""
         package: Any = self.package
         if part := package.find(SHARED_STRINGS):
             with self.archive.open(part.PartName[1:]) as source:
@@ -48,7 +48,7 @@ class _WorkbookReader(ExcelReader):
 
 
 def sheet_names(data: bytes) -> list[str]:
-    """Those that are visible."""
+    """The names of the visible sheets."""
     with _as_refusals():
         reader = _open_workbook(data)
         reader.read_manifest()
@@ -57,7 +57,7 @@ def sheet_names(data: bytes) -> list[str]:
 
 
 def workbook_rows(data: bytes, name: str | None, note: Callable[[Phrase], None]) -> Iterator[TableRow]:
-    """Those of the sheet with this name, or else of the one visible sheet that looks most like cases."""
+    """Yield the rows of the named sheet, or else of the one visible sheet that looks most like cases."""
     with _as_refusals():
         reader = _open_workbook(data)
         reader.read()
@@ -109,7 +109,7 @@ def _choose_sheet(sheets: list[Any], note: Callable[[Phrase], None]) -> Any:
 
 @contextmanager
 def _as_refusals() -> Iterator[None]:
-    """openpyxl warns of styles that it would not save, and raises any error at all on a damaged file."""
+    """Silence openpyxl's warnings, and turn whatever it raises on a damaged file into a refusal."""
     try:
         with warnings.catch_warnings(action="ignore"):
             yield

@@ -53,7 +53,7 @@ _PARTS = {
 
 
 def workbook(header: Sequence[str], rows: Iterable[Sequence[str | float | None]], *, texts: int) -> bytes:
-    """A text is stored as one, so it never becomes a formula or loses its leading zeros.
+    """Write an XLSX file. A text is stored as one, so it never becomes a formula or loses its zeros.
 
     So is whatever is later typed into the first `texts` columns.
     """

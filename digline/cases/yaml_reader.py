@@ -20,7 +20,7 @@ _UNSET = ("", "~", "null", "Null", "NULL")
 
 
 def yaml_records(text: str) -> Iterator[Record]:
-    """A document is a list of cases, or one case."""
+    """Parse each YAML document as a list of cases, or as one case."""
     reader = _YamlReader(text)
     try:
         yield from reader.records()
@@ -103,7 +103,7 @@ class _YamlReader:
 
 
 def _typed(values: dict[str, Any]) -> dict[str, Any]:
-    """The few fields that cannot be text."""
+    """Convert the few fields that cannot be text."""
     for name in ("vars", "metadata", "calibration", "label", "group", "context", *LIST_FIELDS):
         if values.get(name) in _UNSET:
             del values[name]

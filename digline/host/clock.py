@@ -1,14 +1,14 @@
-"""The host reads the clock, so that the layers below it never have to."""
+"""Timestamps. The host reads the clock, so that the layers below it never have to."""
 
 from datetime import UTC, datetime
 
 
 def timestamp(moment: datetime | None = None) -> str:
-    """Always with microseconds, so that keys sort in the order of time."""
+    """An ISO 8601 time, now by default. It always has microseconds, so that keys sort by time."""
     return (moment or datetime.now(UTC)).isoformat(timespec="microseconds")
 
 
 def parse_moment(text: str) -> datetime:
-    """A time that names no zone is taken as UTC."""
+    """Parse an ISO 8601 time. One that names no zone is taken as UTC."""
     moment = datetime.fromisoformat(text)
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)

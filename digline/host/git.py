@@ -29,7 +29,7 @@ def commit_of(root: Path) -> str | None:
 
 
 def uncommitted_edits(root: Path) -> str | None:
-    """To tracked files, as git lists them: with the digest of each file's content."""
+    """The diff of the tracked files against HEAD, with the digest of each file's content."""
     return _git(root, "diff", "HEAD", "--full-index", "--no-ext-diff", "--", *_BUT_THE_STORE)
 
 
@@ -42,7 +42,7 @@ def is_ignored(path: Path) -> bool:
 
 
 def resolve_commit(root: Path, name: str) -> str | None:
-    """None if there is no such commit. Git's objection is raised, except for a hash, which needs no git."""
+    """A named commit's hash, or None. Git's objection is raised, except for a hash, which needs none."""
     if not name or name.startswith("-") or not name.isprintable():
         return None
     found = _git(root, "rev-parse", "--verify", "--quiet", f"{name}^{{commit}}")
@@ -52,7 +52,7 @@ def resolve_commit(root: Path, name: str) -> str | None:
 
 
 def default_branch(root: Path) -> str | None:
-    """The remote's before a local one, on which anybody can commit."""
+    """The default branch: the remote's before a local one, on which anybody can commit."""
     if declared := _git(root, "symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD"):
         return declared
     usual = ("origin/main", "origin/master", "main", "master")

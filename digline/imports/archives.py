@@ -21,7 +21,7 @@ _LOCAL_HEADER = struct.Struct("<26xHH")  # it ends with the lengths of the name 
 
 
 class Archive:
-    """Of two members with one name, the last counts."""
+    """A ZIP file in memory. Of two members with one name, the last counts."""
 
     def __init__(self, data: bytes, tool: str) -> None:
         self._data, self._tool = data, tool

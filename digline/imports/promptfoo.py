@@ -58,7 +58,7 @@ def read_promptfoo(data: bytes) -> Results:
 
 
 def _case_ids(rows: list[ResultRow]) -> Iterator[str]:
-    """promptfoo has no stable id, and does not say which rows are repeats: the variables tell."""
+    """Name each row's case by its description and variables: promptfoo has no stable id."""
     tests = [(row.test_case.description or "", digest(row.vars) if row.vars else "") for row in rows]
     uses = Counter(description for description, _ in set(tests))
     if shared := sorted(description for description, count in uses.items() if description and count > 1):
@@ -74,7 +74,7 @@ def _case_ids(rows: list[ResultRow]) -> Iterator[str]:
 
 
 def _prompt_names(prompts: list[Prompt], rows: list[ResultRow]) -> dict[str, str]:
-    """A prompt with no label is labelled with its text. It goes by its place, so that an edit still pairs."""
+    """Name each prompt by its label, or without one by its position, so that an edit still pairs."""
     names: dict[str, str] = {}
     for prompt in (*prompts, *(row.prompt for row in rows)):
         unlabelled = not prompt.label or (prompt.raw and prompt.label.endswith(prompt.raw))

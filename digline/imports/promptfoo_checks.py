@@ -44,7 +44,7 @@ class Grading(Struct, rename="camel"):
 
 
 def marks_of(assertions: list[Assertion], grading: Grading | None, failure: str | None) -> list[CheckResult]:
-    """`failure` is why the case has no answer to judge."""
+    """Pair each assertion with its result. `failure` is why the case has no answer to judge."""
     graded = [] if failure or grading is None else list(outermost(grading.component_results or []))
     pairs: list[tuple[Assertion, Grading | None]] = []
     for assertion in assertions:
@@ -65,7 +65,7 @@ def marks_of(assertions: list[Assertion], grading: Grading | None, failure: str 
 
 
 def _index_of(assertion: Assertion, assertions: list[Assertion], graded: list[Assertion]) -> int | None:
-    """A result may be missing or out of order, so one of the same type counts only if it is no other's."""
+    """Find an assertion's result, which may be missing or out of order. A spare one of its type will do."""
     if assertion in graded:
         return graded.index(assertion)
     # The result of a set may not repeat all that was asked of it.
@@ -74,7 +74,7 @@ def _index_of(assertion: Assertion, assertions: list[Assertion], graded: list[As
 
 
 def outermost(components: list[Grading]) -> Iterator[Grading]:
-    """The members of a set are listed again after it. Only the set decides."""
+    """Skip the members of a set, which are listed again after it. Only the set decides."""
     remaining = iter(components)
     for component in remaining:
         yield component

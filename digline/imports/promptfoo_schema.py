@@ -22,7 +22,7 @@ class ProviderRef(Struct):
 
     @property
     def name(self) -> str:
-        """Without a URL, which can hold a key."""
+        """The label, or else the id without its URL, which can hold a key."""
         return self.label or re.sub(r"(https?|wss?)://.*", r"\1", self.id or "", flags=re.S)
 
 
@@ -132,7 +132,7 @@ def read_file(data: bytes) -> ResultFile:
 
 
 def _upgrade(summary: Summary) -> None:
-    """Before format 3, the prompts and the tests are only in the table, and no row says where it belongs."""
+    """Convert a format before 3, whose prompts and tests are only in the table, and not in the rows."""
     rows, table = summary.results, summary.table
     if not all(map(_has_check_results, rows)):
         raise _too_old(summary, say("it does not record the result of each check"))

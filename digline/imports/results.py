@@ -44,7 +44,7 @@ class Attempt:
 
 @dataclass(frozen=True, slots=True)
 class Results:
-    """`cached` counts the answers that the tool took from its cache."""
+    """Everything read from one result file. `cached` counts the answers from the tool's cache."""
 
     tool: str
     cases: Mapping[str, Sequence[Attempt]]
@@ -64,7 +64,7 @@ def parse(data: bytes, shape: type[T], tool: str) -> T:
 
 
 def load_json(data: bytes, tool: str) -> object:
-    """Python's own decoder, since these files hold bare NaN."""
+    """Parse with Python's own decoder, since these files hold bare NaN."""
     try:
         document = json.loads(data)
     except RecursionError:
@@ -76,7 +76,7 @@ def load_json(data: bytes, tool: str) -> object:
 
 
 def convert(document: object, shape: type[T], tool: str) -> T:
-    """Fields that `shape` lacks are passed over."""
+    """Validate a document as `shape`, passing over the fields that it lacks."""
     try:
         return msgspec.convert(document, shape)
     except (ValueError, OverflowError) as error:
@@ -96,7 +96,7 @@ def amount(value: Any) -> float | None:
 
 
 def without_stack_trace(message: str) -> str:
-    """A stack trace tells of the machine that ran the tool, and nothing of the case."""
+    """Cut off a stack trace, which tells of the machine that ran the tool and nothing of the case."""
     for start in ("\nStack Trace:", "\n    at ", "\nTraceback (most recent call last)"):
         message = message.partition(start)[0]
     return message

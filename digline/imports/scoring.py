@@ -24,7 +24,7 @@ class _Rule(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Scoring:
-    """What the file does not say, by check. A scale is a check's worst value and its best."""
+    """The user's settings for an import, by check. A scale is a check's worst value and its best."""
 
     thresholds: Mapping[str, float] = field(default_factory=dict)
     scales: Mapping[str, tuple[float, float]] = field(default_factory=dict)
@@ -47,7 +47,7 @@ class Scoring:
             )
 
     def verdicts(self, attempts: Sequence[Attempt]) -> list[Verdict]:
-        """One for each check, with the attempts as its samples."""
+        """Make one verdict for each check, with the attempts as its samples."""
         if len(attempts) > MOST_SAMPLES:
             raise Refusal(say("A case is repeated more than {most} times.", most=MOST_SAMPLES))
         samples: dict[str, list[Verdict]] = defaultdict(list)
@@ -84,7 +84,7 @@ class Scoring:
         )
 
     def _contradicts_its_pass(self, mark: CheckResult, score: float) -> bool:
-        """An inverted check can keep the score of what it inverts. As a fail, it could never get worse."""
+        """Whether a passed check has a failing score, as an inverted one can. It could never get worse."""
         own = self._own_threshold(mark)
         return mark.check not in self.scales and (score == 0 if own is None else not meets(score, own))
 
@@ -92,7 +92,7 @@ class Scoring:
         return 0.0 if mark.threshold == 0 else self._scaled(mark.check, mark.threshold)
 
     def _scaled(self, check: str, value: float | None) -> float | None:
-        """From 0 to 1. What falls outside is never clamped."""
+        """Scale a value to between 0 and 1. One that falls outside is None, and never clamped."""
         worst, best = self.scales.get(check, (0, 1))
         share = (value - worst) / (best - worst) if is_number(value) else None
         return share if is_number(share) and between(0, share, 1) else None
@@ -103,7 +103,7 @@ def rules_hash(verdicts: Collection[Verdict], samples: int) -> str:
 
 
 def _mean_verdict(samples: Sequence[Verdict]) -> Verdict:
-    """The mean, as these tools take it. They ask for no agreement, so one error cannot be outvoted."""
+    """Average the samples, as these tools do. They ask for no agreement, so one error cannot be outvoted."""
     errors = [verdict for verdict in samples if verdict.errored]
     if errors and len(samples) > 1:
         counts = {"samples": len(samples), "errored_samples": len(errors)}

@@ -17,7 +17,7 @@ logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 
 class Decoded(NamedTuple):
-    """`encoding` is None when the bytes are in none that is expected, and the text is a best effort."""
+    """A text and its encoding, which is None if it is no expected one and the text is a best effort."""
 
     text: str
     encoding: str | None
@@ -46,12 +46,12 @@ def read_text(path: Path) -> str:
 
 
 def log_note(note: Phrase) -> None:
-    """How a file was understood, where that was not the only way."""
+    """Log how a file was understood, where that was not the only way."""
     logging.getLogger("digline").warning(note)
 
 
 def text_of(data: bytes, source: str, note: Callable[[Phrase], None] = log_note) -> str:
-    """Unicode, or with a note, Windows-1252. Anything else is refused."""
+    """Decode Unicode, or with a note, Windows-1252. Anything else is refused."""
     text, encoding = decode(data)
     if text and encoding is None:
         message = say("{path} is not text in UTF-8, UTF-16 or Windows-1252.", path=source)
@@ -62,7 +62,7 @@ def text_of(data: bytes, source: str, note: Callable[[Phrase], None] = log_note)
 
 
 def as_utf8(data: bytes, source: str) -> bytes:
-    """For a document that may be large. One in ASCII is not copied."""
+    """Convert a document that may be large to UTF-8. One in ASCII is not copied."""
     return data if data.isascii() else text_of(data, source).encode()
 
 

@@ -27,7 +27,7 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def _stray_character(text: str, complaint: str) -> Phrase | None:
-    """What comes from pasting, and looks like nothing or like the right character."""
+    """The fix for a pasted character that looks like nothing, or like the right one."""
     if place := re.search(r"at line (\d+), column (\d+)", complaint):
         found = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :]
         if found.startswith("```"):

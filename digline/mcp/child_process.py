@@ -24,7 +24,7 @@ _NO_ANSWER = say("The call ended without an answer. Run the same command in a te
 
 
 async def call_in_subprocess(served: ServerOptions, tool: str, arguments: Mapping[str, object]) -> Json | str:
-    """The tool's result, or the words of its refusal."""
+    """Call a tool in a new process, and return its result or the text of its refusal."""
     import anyio
 
     finished = await anyio.run_process(
@@ -68,7 +68,7 @@ def _refusal_text(refusal: Refusal, served: ServerOptions) -> str:
 
 
 def _redacted(value: object) -> object:
-    """Our own sentences stay, with their counts and keys. Whatever else was filled in may be the owner's."""
+    """Blank what was filled into a phrase, which may be the owner's. Counts and run keys stay."""
     if isinstance(value, Phrase):
         return replace(value, values={name: _redacted(each) for name, each in value.values.items()})
     return value if isinstance(value, int) or is_run_key(value) else "…"

@@ -33,7 +33,7 @@ _ISOLATION = ("--unshare-all", "--unshare-user", "--die-with-parent", "--new-ses
 
 @dataclass(frozen=True, slots=True)
 class Confinement:
-    """`hidden` paths stay out of sight even if they lie among the programs. `cgroup` is one to divide."""
+    """What a sandbox may reach. `hidden` paths stay unseen even among programs. `cgroup` is its parent."""
 
     services: Sequence[Service] = ()
     hidden: Sequence[Path] = ()
@@ -70,7 +70,7 @@ def python_libraries() -> list[str]:
 
 
 def _mounts(hidden: Sequence[Path]) -> list[str]:
-    """Outermost first, so that the nearest of them decides about a file."""
+    """The mount arguments, outermost first, so that the nearest of them decides about a file."""
     shown = {each for path in _shown() if path.exists() for each in (path, path.resolve())}
     links = {path for path in map(Path, _PROGRAMS) if path.is_symlink()}
     secret = {path.resolve() for path in (*hidden, Path.home(), Path("/usr/local/etc")) if path.exists()}

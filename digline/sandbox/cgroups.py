@@ -35,7 +35,7 @@ class Cgroup:
 def own_cgroup(
     mount: Path = Path("/sys/fs/cgroup"), listing: Path = Path("/proc/self/cgroup")
 ) -> Path | None:
-    """Of version 2, if it has the controllers and may be written, as under systemd's `Delegate=yes`."""
+    """This process's cgroup v2, if it has the controllers and is writable, as with `Delegate=yes`."""
     with suppress(OSError, StopIteration):
         path = next(line[4:] for line in listing.read_text().splitlines() if line.startswith("0::/"))
         offered = (mount / path / "cgroup.controllers").read_text().split()
@@ -45,7 +45,7 @@ def own_cgroup(
 
 
 def divide(folder: Path | None) -> Path | None:
-    """A cgroup with limited children may hold no process, so this one steps aside, if it is alone."""
+    """Move this process, if it is alone, to a child cgroup: one with limited children may hold none."""
     with suppress(OSError):
         if folder and (folder / "cgroup.procs").read_text().split() == [str(os.getpid())]:
             (folder / "worker").mkdir(exist_ok=True)

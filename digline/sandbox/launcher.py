@@ -18,7 +18,7 @@ READY, GO = b"ready", b"go"
 
 
 def enter(control: socket.socket, settings: dict[str, Any], command: list[str]) -> NoReturn:
-    """Inside a sandbox. Its listeners are handed out, so that no relay has to run in here."""
+    """Start the command inside a sandbox. Its listeners are handed out, so that no relay runs in here."""
     for host, port in settings["listen"]:
         with socket.create_server((host, port), backlog=512) as listener:
             socket.send_fds(control, [b"listener"], [listener.fileno()])
@@ -36,7 +36,7 @@ def enter(control: socket.socket, settings: dict[str, Any], command: list[str]) 
 
 
 def supervise(control: socket.socket, settings: dict[str, Any], command: list[str]) -> NoReturn:
-    """Without a sandbox. The command's processes end when the socket closes, as it does at any kill."""
+    """Run the command without a sandbox, and kill it when the socket closes, as it does at any kill."""
     control.send(READY)
     if control.recv(16) != GO:
         sys.exit(1)

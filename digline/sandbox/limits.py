@@ -15,7 +15,7 @@ Limit = Literal["time", "memory", "disk", "log", "processes"]
 
 @dataclass(frozen=True, slots=True)
 class Limits:
-    """Sizes are in bytes. `processes` counts threads too."""
+    """What a command may use. Sizes are in bytes, and `processes` counts threads too."""
 
     memory: int = 4096 * MEGABYTE
     disk: int = 4096 * MEGABYTE
@@ -33,7 +33,7 @@ class Limits:
 
 
 def exceeded(limits: Limits, pid: int, disks: Sequence[int]) -> Limit | None:
-    """By the processes below `pid`, or on the file systems whose descriptors are `disks`."""
+    """The limit that is exceeded by the processes below `pid`, or on the file systems open as `disks`."""
     if any(os.fstatvfs(disk).f_bavail == 0 for disk in disks):
         return "disk"
     threads = resident = 0

@@ -30,7 +30,7 @@ _CHUNK = 2**16
 
 @dataclass(frozen=True, slots=True)
 class Command:
-    """Without `on_output`, standard output goes to the log. With it, more than `most_output` is too much.
+    """A command to run, with its limits. Output goes to the log, or to `on_output` up to `most_output`.
 
     `deadline` is by `time.monotonic`. `folder` and `leave_running` are for a command that is not confined.
     """
@@ -61,7 +61,7 @@ class Ended:
 
 
 def run_command(command: Command) -> Ended:
-    """None of its processes outlives this call, or a kill of this process."""
+    """Run a command within its limits. None of its processes outlives this call, or a kill of this one."""
     with ExitStack() as stack:
         confinement = command.confinement
         cgroup = stack.enter_context(
@@ -149,7 +149,7 @@ class _RunningCommand:
         return bool(ready)
 
     def _handshake(self, control: socket.socket) -> None:
-        """The launcher speaks before any other code has run, and nothing is heard from inside after that."""
+        """Take a message from the launcher, which speaks before any other code runs and never after."""
         message, descriptors, _, _ = socket.recv_fds(control, 16, 1, socket.MSG_CMSG_CLOEXEC)
         if message == b"listener":
             self._relays.serve(socket.socket(fileno=descriptors[0]), next(self._services))

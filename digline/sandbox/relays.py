@@ -35,7 +35,7 @@ def service_named(field: str, text: str) -> Service:
 
 
 def inner_addresses(services: Sequence[Service]) -> dict[str, str]:
-    """Where each host is inside the sandbox. One on loopback is at the same address."""
+    """Each host's address inside the sandbox. One on loopback keeps its own."""
     hosts = dict.fromkeys(service.host for service in services)
     first = ipaddress.ip_address("127.77.0.1")
     return {
@@ -45,7 +45,7 @@ def inner_addresses(services: Sequence[Service]) -> dict[str, str]:
 
 
 class Relays:
-    """Each listener was opened inside a sandbox. What connects to it is joined to its service, unread."""
+    """TCP proxies from listeners inside a sandbox to their services. They read nothing."""
 
     def __init__(self) -> None:
         self.reached: set[Service] = set()
@@ -59,7 +59,7 @@ class Relays:
         threading.Thread(target=self._accept, args=(listener, service), daemon=True).start()
 
     def close(self) -> None:
-        """Each thread wakes, and closes its own sockets."""
+        """Shut every socket down, so that each thread wakes and closes its own."""
         with self._lock:
             self._closed = True
             for each in self._open:

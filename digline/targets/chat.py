@@ -195,7 +195,7 @@ class ChatModel(ABC):
         return Response(reply.text, prompt, cost, latency_ms, reply.usage, metadata)
 
     def _require_same_model(self, reply: Completion) -> None:
-        """A run measures one model. One model has many fingerprints, so only a steady one is kept."""
+        """Fail if the model changed during the run. Its fingerprint is kept only while it is steady."""
         now = {"resolved_model": reply.model, "fingerprint": reply.fingerprint}
         with self._lock:
             first = self.reported = self.reported or now
@@ -206,5 +206,5 @@ class ChatModel(ABC):
 
 
 def fingerprint_of(setting: object) -> str | None:
-    """Shows that a free-form setting changed, without storing what may be long or secret."""
+    """A digest that shows that a setting changed, without storing what may be long or secret."""
     return digest(canonical(setting)) if setting else None

@@ -18,13 +18,13 @@ class Untrusted(Refusal):
 
 
 def direct_transport(url: str | None) -> httpx2.HTTPTransport | None:
-    """A client that is given a transport uses no proxy. None leaves it to the environment."""
+    """A transport that bypasses proxies, for a local URL. None leaves it to the environment."""
     return httpx2.HTTPTransport(limits=LIMITS) if url and is_local_url(url) else None
 
 
 @contextmanager
 def reading_network_settings() -> Iterator[None]:
-    """For making a client, which reads the proxies and the certificates that the environment names."""
+    """Refuse unusable proxy or certificate settings, which a client reads when it is made."""
     try:
         yield
     except ImportError:
@@ -43,7 +43,7 @@ def reading_network_settings() -> Iterator[None]:
 
 
 def refuse_if_untrusted(error: BaseException, host: str, variable: str = "SSL_CERT_FILE") -> None:
-    """Clients report a bad certificate as any other failure to connect, with the real cause underneath."""
+    """Raise `Untrusted` if a bad certificate is the cause beneath a failure to connect."""
     cause: BaseException | None = error
     while cause and not isinstance(cause, ssl.SSLCertVerificationError):
         cause = cause.__cause__ or cause.__context__

@@ -18,14 +18,14 @@ _TOOL_KEYS = ("tools", "tool_calls")
 
 @dataclass(frozen=True, slots=True)
 class CaseAtTurn(Case):
-    """`history` has the messages so far, each a mapping of `role` and `content`."""
+    """A case at one turn. `history` has the messages so far, each a mapping of `role` and `content`."""
 
     turn: str = ""
     history: Sequence[Mapping[str, str]] = ()
 
 
 def turn_variable(case: Case, variables: Collection[str]) -> str | None:
-    """Among the variables that a request reads: `turn`, or else the only one that the case leaves empty.
+    """The variable that takes each turn: `turn`, or else the only one that the case leaves empty.
 
     So a suite that asks `question` can be given conversations, and need not change.
     """
@@ -45,7 +45,7 @@ def at_turn(case: Case, turn: str, history: Sequence[Message] = (), place: str |
 
 
 def converse(turns: Sequence[str], ask: Callable[[str, Sequence[Message]], Response]) -> Response:
-    """The last answer, with the exchange as its input, the costs of all turns, and the longest wait."""
+    """Ask each turn. Return the last answer, with the exchange as input, all costs and the longest wait."""
     exchange: list[Message] = []
     replies: list[Response] = []
     for turn in turns:
@@ -67,7 +67,7 @@ def converse(turns: Sequence[str], ask: Callable[[str, Sequence[Message]], Respo
 
 
 def _message_text(output: Output) -> str:
-    """A service that answers with the whole conversation has just said its last message."""
+    """An answer as the text of a message. Of a whole conversation, that is its last message."""
     if isinstance(output, str):
         return output
     if output_kind(output) is None:
@@ -83,7 +83,7 @@ def _total(usages: Sequence[Usage]) -> Usage:
 
 
 def _tools(replies: Sequence[Response]) -> dict[str, list[object]]:
-    """Those of the whole conversation, or none: a part of them could pass for all."""
+    """The tool calls of every turn, or none if a turn did not report them: a part could pass for all."""
     return {
         key: [call for each in replies for call in each.metadata[key]]
         for key in _TOOL_KEYS

@@ -135,7 +135,7 @@ class HttpTarget:
         return converse(case.turns, lambda *so_far: self._ask(self._body_at(case, *so_far), cookies))
 
     def _is_conversation(self, case: Case) -> bool:
-        """Not where the suite may make its own use of the turns: in its code, or as a variable."""
+        """Whether to ask turn by turn. Not if the suite may use the turns in its code, or as a variable."""
         if not case.turns:
             return False
         if self._body_at(case, case.turns[0]) != self._body_at(case, f"{case.turns[0]}?"):
@@ -218,7 +218,7 @@ class HttpTarget:
         raise self.other_commit
 
     def _note_config(self, reported: Mapping[str, ConfigValue]) -> None:
-        """A run measures one system, so an answer from another one is an error."""
+        """Record the service's settings, and fail if they are not as expected or have changed."""
         if wrong := [key for key, value in (self.expect_config or {}).items() if reported.get(key) != value]:
             raise ValueError(f"the service reports another {', '.join(wrong)} than expect_config")
         config = {key: value for key, value in reported.items() if value is not None}

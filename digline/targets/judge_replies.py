@@ -35,13 +35,13 @@ def find_verdict(reply: str, keys: Sequence[str]) -> dict[str, Any]:
 
 
 def stated_pass(verdict: dict[str, Any]) -> bool | None:
-    """Models often add a pass or a fail that nobody asked for."""
+    """The pass or fail that a model often adds unasked, if there is one."""
     words = {str(verdict.get(key)).lower() for key in ("pass", "passed")}
     return False if "false" in words else True if "true" in words else None
 
 
 def _objects_after_reasoning(reply: str) -> tuple[list[dict[str, Any]], str]:
-    """Those after any reasoning, and the text around them. A marker in an object's strings is only text."""
+    """The JSON objects after any reasoning, and the text around them. A marker in a string is text."""
     objects: list[dict[str, Any]] = []
     around, kept_from = "", 0
     position, awaited, open_braces = 0, None, 0

@@ -103,7 +103,7 @@ class ProviderTarget:
         self.chat.close()
 
     def _is_conversation(self, case: Case) -> bool:
-        """Not where a prompt reads a column `turns` as a variable, and makes its own use of it."""
+        """Whether to ask turn by turn. Not if a prompt reads a column `turns` as a variable."""
         templates = filter(None, (self.prompt, self.system))
         return bool(case.turns) and not any(is_turns(name) for each in templates for name in each.variables)
 

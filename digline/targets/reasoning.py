@@ -32,7 +32,7 @@ def closing_group(marker: re.Match[str]) -> str | None:
 
 
 def without_reasoning(text: str) -> str:
-    """The answer alone. Raises `CallFailed` if it cannot be told from the reasoning."""
+    """Strip the reasoning from a reply. Raises `CallFailed` if the answer cannot be told from it."""
     markers = list(re.finditer(MARKER, text))
     if not markers or _is_json(text):  # in JSON, a marker is a part of some string
         return text

@@ -27,7 +27,7 @@ BUILT_IN = {
 
 
 def provider_named(name: str) -> Provider:
-    """No package can take the name of a built-in one, and so the cases that are meant for it."""
+    """Look a provider up. The built-in ones come first, so that no package can take their cases."""
     if name in BUILT_IN:
         return BUILT_IN[name]
     from importlib.metadata import entry_points

@@ -31,7 +31,7 @@ class Rejected(Exception):
 
 
 class Denied(CallFailed):
-    """No call will work until someone renews the credentials or the quota."""
+    """A failure that lasts until someone renews the credentials or the quota."""
 
     def __init__(self, why: str, detail: str) -> None:
         super().__init__(f"{why}: {detail}")
@@ -57,7 +57,7 @@ class Denials:
 
 
 def is_busy(error: Exception) -> bool:
-    """The request was turned away and not acted on, so that it is safe to repeat whatever it does."""
+    """Whether the request was turned away and not acted on, so that it is safe to repeat whatever it does."""
     return isinstance(error, ConnectionRefusedError) or _status(error) in (429, 503)
 
 
@@ -112,7 +112,7 @@ def _error(state: "RetryCallState") -> BaseException:
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:
-    """In seconds. None when no header says, or says it in a way that makes sense."""
+    """The seconds that the headers ask to wait. None if none says, in a way that makes sense."""
     from email.utils import mktime_tz, parsedate_tz
 
     given = {name.lower(): value for name, value in headers.items()}

@@ -21,16 +21,16 @@ _STREAM_FAILED = "the stream reported an error"
 
 @dataclass(frozen=True, slots=True)
 class ServiceReply:
-    """A reply that was not streamed has one part."""
+    """The JSON values of a reply: one, unless it was streamed."""
 
     parts: Sequence[Any]
 
     def last(self, path: str | None) -> Any:
-        """For what a stream states once, or as a running total."""
+        """The last value at a path, for what a stream states once or as a running total."""
         return pieces[-1] if path and (pieces := self._pieces(path)) else None
 
     def joined(self, path: str | None) -> Any:
-        """For text and lists, which a stream sends piece by piece."""
+        """The values at a path joined together, for text and lists, which a stream sends piece by piece."""
         pieces = self._pieces(path) if path else []
         if len(pieces) < 2:
             return pieces[0] if pieces else None
@@ -42,7 +42,7 @@ class ServiceReply:
         raise CallFailed(f"the stream has several values at {path}, and they are not text or lists")
 
     def answer(self, path: str, *, called_tools: bool) -> Any:
-        """Beside tool calls there may be no text at all."""
+        """The answer at a path. Beside tool calls there may be no text at all."""
         try:
             output = self.joined(path)
         except LookupError:
@@ -58,7 +58,7 @@ class ServiceReply:
         return output
 
     def passages(self, path: str | None) -> list[str]:
-        """An object is its text, if it has one under a usual name, and otherwise its JSON."""
+        """The retrieved passages. An object gives its text under a usual name, or else its JSON."""
         found = self.joined(path) or []
         return [_passage(each) for each in (found if isinstance(found, list) else [found])]
 

@@ -24,7 +24,7 @@ _ENCODING_HEADERS = ("content-encoding", "content-length", "transfer-encoding")
 
 
 class BoundedClient(httpx2.Client):
-    """A `url` of None is a vendor's own. Raises the built-in `TimeoutError` and `ConnectionError`."""
+    """A client that raises the built-in `TimeoutError` and `ConnectionError`. No `url` means a vendor's."""
 
     def __init__(self, url: str | None, seconds: float, headers: Mapping[str, str] | None = None) -> None:
         REPLY.most(os.environ)  # a limit that makes no sense is refused before any call
@@ -61,7 +61,7 @@ class BoundedClient(httpx2.Client):
 
     @staticmethod
     def new_cookies() -> httpx2.Cookies:
-        """For one conversation. A service often marks its cookie secure, and is tried over plain HTTP."""
+        """A cookie jar for one conversation. It sends secure cookies over plain HTTP too, as tests need."""
         return httpx2.Cookies(CookieJar(DefaultCookiePolicy(secure_protocols=("https", "http"))))
 
     def post_in_session(self, url: str, content: bytes, cookies: httpx2.Cookies | None) -> httpx2.Response:

@@ -14,13 +14,13 @@ VARIABLE = re.compile(r"\$\{(\w+)\}")
 
 
 def require_url(field: str, url: str) -> None:
-    """One that names a variable is checked when it is used, so that the suite loads without it."""
+    """Validate a URL. One that names a variable is checked when it is used, so the suite loads without it."""
     if not VARIABLE.search(url):
         resolved_url(field, url)
 
 
 def resolved_url(field: str, written: str) -> str:
-    """With its variables filled in. A refusal quotes it as written, since they may be secrets."""
+    """Fill in a URL's variables. A refusal quotes it as written, since they may be secrets."""
     url = from_environment(written)
     try:
         parts = urlsplit(url)
@@ -32,7 +32,7 @@ def resolved_url(field: str, written: str) -> str:
 
 
 def is_local_url(url: str) -> bool:
-    """Servers print 0.0.0.0 as their address, and people copy it."""
+    """Whether a URL is on this machine. That includes 0.0.0.0, which servers print and people copy."""
     host = (urlsplit(url).hostname or "").removesuffix(".")
     try:
         address = ipaddress.ip_address(host)
@@ -43,12 +43,12 @@ def is_local_url(url: str) -> bool:
 
 
 def host_of(url: str) -> str:
-    """Without a user or a password."""
+    """A URL's host and port, without a user or a password."""
     return (urlsplit(url).netloc or url).rpartition("@")[2]
 
 
 def from_environment(value: str) -> str:
-    """With each `${NAME}` replaced by that variable."""
+    """Replace each `${NAME}` with that environment variable."""
 
     def look_up(found: re.Match[str]) -> str:
         if not (secret := os.environ.get(found[1], "").strip()):

@@ -94,7 +94,7 @@ class AssertionBase:
 
 @dataclass(frozen=True)
 class BuiltInCheck(AssertionBase):
-    """Validates its limits and the kind of the answer, so that a subclass only scores."""
+    """The built-in checks' base. It validates limits and the answer's kind, so a subclass only scores."""
 
     floor_standard_errors: float | None = field(default=None, kw_only=True)
 
@@ -120,7 +120,7 @@ class BuiltInCheck(AssertionBase):
 
     @cached_property
     def _plain_verdicts(self) -> dict[tuple[bool, str], Verdict]:
-        """A check has few of these, since no reason quotes the answer. All the cases share them."""
+        """A cache of verdicts that all cases share. There are few, since no reason quotes the answer."""
         return {}
 
     def _validate(self) -> None:

@@ -44,6 +44,6 @@ def doubts(checks: Iterable[AssertionBase]) -> Iterator[Phrase]:
 
 
 def _matches_anything(pattern: str) -> bool:
-    """What matches no text at all finds that in every text, unless it is tied to what stands around it."""
+    """Whether a pattern matches the empty text with no anchors or look-arounds, and so every text."""
     tied = _LOOKS_AROUND.search(pattern) or (_START.search(pattern) and _END.search(pattern))
     return not tied and search(pattern, "")

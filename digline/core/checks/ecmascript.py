@@ -1,4 +1,4 @@
-"""A JSON Schema's patterns are ECMAScript's, which reads some signs otherwise than Python does."""
+"""Translating a JSON Schema's patterns, which are ECMAScript's, into Python's."""
 
 import re
 from functools import cache
@@ -36,7 +36,7 @@ def is_pattern(pattern: object) -> bool:
 
 
 def _expand_class(found: re.Match[str]) -> str:
-    """A hyphen beside the ranges is a hyphen, and must not make another range."""
+    """Spell out a class such as `\\d` inside a set. A hyphen beside it must not make another range."""
     if not found[2]:
         return found[0]
     return (found[1] and r"\-") + _RANGES[found[2]] + (found[3] and r"\-")

@@ -50,7 +50,7 @@ def require_schema(schema: Any) -> None:
 
 
 def validator_of(schema: Any) -> Any:
-    """It changes the schema, so give it a copy."""
+    """Build a validator. It changes the schema, so give it a copy."""
     draft = _draft_of(schema)
     for part in list(_subschemas(schema, draft)):
         if _draft_of(part) is draft:
@@ -65,7 +65,7 @@ def validator_of(schema: Any) -> Any:
 
 
 def ineffective_keywords(schema: Any) -> list[str]:
-    """Those that look like a demand and check nothing: misspelt, of another draft, or `format`."""
+    """The keywords that check nothing: misspelt, of another draft, or `format`."""
     draft, idle = _draft_of(schema), set()
     refs_stand_alone = "dependencies" in draft.VALIDATORS  # up to draft 7
     for part in _subschemas(schema, draft):

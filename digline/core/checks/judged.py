@@ -246,7 +246,7 @@ def _require_reason(field: str, reason: object) -> None:
 
 
 def _require_consistent(reply: object, score: float, threshold: float) -> None:
-    """The judge is not told the threshold, so its word need only agree with that or with the midpoint."""
+    """Fail if the judge's own pass or fail agrees with neither the threshold nor the midpoint."""
     passed = getattr(reply, "passed", None)
     if isinstance(passed, bool) and passed not in (meets(score, threshold), meets(score, 0.5)):
         raise ValueError(f"its score of {score:g} contradicts its own {'pass' if passed else 'fail'}")

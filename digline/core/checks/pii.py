@@ -45,7 +45,7 @@ class PiiPattern:
 
 
 def _starts_with_iban(text: str) -> bool:
-    """A match may run on into the next short words, so each word's end is tried."""
+    """Verify an IBAN's checksum at each word's end, since a match may run on into the next words."""
     compact = ""
     for block in text.upper().split():
         compact += block

@@ -71,7 +71,7 @@ class Repeated(AssertionBase):
 
 
 def require_check(field: str, check: object) -> None:
-    """Deriving from AssertionBase is the easy way, and anything with these attributes will do."""
+    """Refuse what is not a check. It need not derive from `AssertionBase` if it has these attributes."""
     undecorated = isinstance(check, AssertionBase) and not is_dataclass(check)
     needed = ("name", "identity", "threshold", "tolerance", "__call__")
     if isinstance(check, type) or undecorated or not all(hasattr(check, name) for name in needed):

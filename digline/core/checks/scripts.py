@@ -12,7 +12,7 @@ _UNSPACED = (
 
 
 def fold_case(text: object) -> str:
-    """As in Python's `re`, the dotted and the dotless i of Turkish are both an i."""
+    """Fold case for comparing. As in Python's `re`, the dotted and the dotless i of Turkish are both an i."""
     folded = unicodedata.normalize("NFD", str(text)).casefold()
     return nfc(
         folded.replace("i\N{COMBINING DOT ABOVE}", "i").replace("\N{LATIN SMALL LETTER DOTLESS I}", "i")
@@ -30,7 +30,7 @@ def word_counts(text: str) -> tuple[int, int]:
 
 
 def spaced_tokens(text: str) -> str:
-    """Each between spaces, so that only whole words are found in it. `3,50` and `3.50` are one word."""
+    """Put each word and sign between spaces, so that only whole words are found. `3,50` is one word."""
     import regex
 
     letter = rf"(?:(?!{_UNSPACED})[\p{{L}}\p{{N}}\p{{M}}])"
@@ -39,7 +39,7 @@ def spaced_tokens(text: str) -> str:
 
 
 def latin_forms(text: str) -> str:
-    """With the spaces, hyphens, widths and digits that a pattern for Latin text expects."""
+    """Normalise spaces, hyphens, widths and digits to those that a pattern for Latin text expects."""
     if text.isascii():
         return text
     import regex

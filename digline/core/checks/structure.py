@@ -142,7 +142,7 @@ def _parsed(text: str) -> Any:
 
 
 def as_json_data(value: Any) -> Any:
-    """The validator knows only `dict` and `list` as containers, and compares text as it is spelt."""
+    """Convert to `dict`, `list` and NFC text: the validator knows no other container or spelling."""
     if isinstance(value, str):
         return normalize("NFC", value)  # not `nfc`, which would spell an enum by its name
     if isinstance(value, Mapping):

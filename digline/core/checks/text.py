@@ -234,6 +234,6 @@ def _folded(text: object, case_sensitive: bool) -> str:
 
 
 def _phrases(texts: Iterable[object]) -> list[str]:
-    """A full stop that ends one is no part of it: the answer's sentence may go on."""
+    """Tokenise phrases, without a final full stop: the answer's sentence may go on."""
     phrases = (text.strip().removesuffix(".") or text for text in texts if isinstance(text, str))
     return [spaced for phrase in phrases if (spaced := spaced_tokens(phrase)).strip()]

@@ -113,7 +113,7 @@ class ToolCalledWith(BuiltInCheck):
 
 
 def _reported(inputs: EvaluatorInputs, key: str) -> Sequence[object] | None:
-    """An empty list means that no call was made; anything but a list, that nobody knows."""
+    """The list that the target reported, which is empty if no call was made. None if nobody knows."""
     reported = inputs.metadata.get("response", {}).get(key)
     return reported if isinstance(reported, list | tuple) else None
 

@@ -22,7 +22,7 @@ _USE_NOTED_EVERY = timedelta(minutes=1)  # so that a busy pipeline does not writ
 def issue_token(
     actor: Actor, tenant: str, role: Role, *, label: str, days: int | None, may_request: bool = False
 ) -> tuple[ApiToken, str]:
-    """Returns the token with its secret."""
+    """Create an API token, and return it with its secret."""
     now = datetime.now(UTC)
     expires_at = timestamp(now + timedelta(days)) if days else None
     token = ApiToken(
@@ -54,7 +54,7 @@ def tokens_made_by(accounts: Accounts, name: str, tenant: str | None) -> list[Ap
 
 
 def valid_token(accounts: Accounts, secret: str) -> ApiToken | None:
-    """Also notes that it was used."""
+    """The unexpired token that has this secret, if any. Its use is noted."""
     tokens, now = ApiTokens(accounts), datetime.now(UTC)
     token = tokens.with_secret(secret)
     if token is None or token.expired(timestamp(now)):

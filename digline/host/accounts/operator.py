@@ -15,7 +15,7 @@ from digline.store.accounts import ACCOUNTS, Accounts
 
 
 class LocalOperator:
-    """Signs in with a ticket that works once."""
+    """The user of `digline view`, who signs in with a ticket that works once."""
 
     def __init__(self, accounts: Accounts, name: str) -> None:
         self.accounts = accounts
@@ -34,7 +34,7 @@ class LocalOperator:
 
 @contextmanager
 def local_operator(tenant: str, role: Role) -> Iterator[LocalOperator]:
-    """Its account is kept outside the store, which stays as a lone developer has it."""
+    """Make a temporary account outside the store, which stays as a lone developer has it."""
     with TemporaryDirectory(prefix="digline-") as folder:
         accounts, name = Accounts(ACCOUNTS.at(Path(folder))), system_user() or role
         accounts.create(name, None, None, {tenant: role})

@@ -27,7 +27,7 @@ def hash_password(password: str) -> str:
 
 
 def verify_password(password: str, password_hash: str | None) -> bool:
-    """Without a hash it says no, and takes as long to say it."""
+    """Check a password against its hash. Without a hash it says no, and takes as long to say it."""
     try:
         with _AT_A_TIME:
             return (
@@ -39,7 +39,7 @@ def verify_password(password: str, password_hash: str | None) -> bool:
 
 
 def _normalized(password: str) -> bytes:
-    """Keyboards differ in how they spell an accent."""
+    """Encode a password in NFKC, since keyboards differ in how they spell an accent."""
     return unicodedata.normalize("NFKC", password).encode(errors="backslashreplace")
 
 

@@ -34,7 +34,7 @@ class People:
         *,
         must_choose: bool = False,
     ) -> list[Phrase]:
-        """Returns the folders of clear baselines that git already tracks."""
+        """Create an account. Returns warnings about folders of clear baselines that git already tracks."""
         if not re.fullmatch(r"[\w.@+-]{1,100}", name):
             raise Refusal(
                 say("{name} cannot be a user name.", name=reprlib.repr(name)),
@@ -48,7 +48,7 @@ class People:
         return close_baselines(self._actor.store)
 
     def grant(self, name: str, tenant: str, role: Role, locale: str | None) -> None:
-        """Were this to replace a role, adding a second person under a taken name would change the first."""
+        """Add a role in another tenant. It replaces none, or adding a taken name would change its holder."""
         account = self._local_account(name)
         if require_segment("--tenant", tenant) in account.roles:
             raise Conflict(
@@ -64,21 +64,21 @@ class People:
         self.accounts.set_role(name, tenant, role)
 
     def remove(self, name: str, tenant: str | None = None) -> None:
-        """From one tenant, or from all. An account goes with its last role."""
+        """Remove an account's role in one tenant, or in all. An account goes with its last role."""
         account = self.find(name, tenant)
         for each in [tenant] if tenant else account.roles:
             self._actor.record(each, RoleRemoved(account=account.name))
             self.accounts.remove_role(name, each)
 
     def set_password(self, name: str, password: str) -> None:
-        """Ends the account's sessions. At the next sign-in the person must choose their own."""
+        """Set a password that the person must replace at the next sign-in, and end their sessions."""
         account, password_hash = self._local_account(name), hash_password(password)
         for tenant in account.roles:
             self._actor.record(tenant, PasswordSet(account=account.name))
         self.accounts.set_password(name, password_hash, must_choose=True)
 
     def end_sessions(self, name: str, tenant: str | None = None) -> None:
-        """An owner gives their `tenant`, so that their name is entered in no other tenant's log."""
+        """End an account's sessions. An owner gives their `tenant`, to stay out of other tenants' logs."""
         account = self.find(name, tenant)
         for each in [tenant] if tenant else account.roles:
             self._actor.record(each, SessionsEnded(account=account.name))

@@ -21,7 +21,7 @@ class Sessions:
     throttle: Throttle = field(default_factory=Throttle)
 
     def sign_in(self, name: str, password: str, address: str) -> str:
-        """Returns the secret of a new session."""
+        """Check a name and a password, and return the secret of a new session."""
         if not (account := self._authenticate(name.strip(), password, address)):
             raise Forbidden(say("The name or the password is not right."), say("Check both, and try again."))
         return self.begin(account, address)
@@ -35,7 +35,7 @@ class Sessions:
         self._record(account, SignedOut())
 
     def change_password(self, account: Account, present: str, new: str, address: str) -> str:
-        """Ends every session of the account. Returns the secret of a new one."""
+        """Change the password, end the account's sessions, and return the secret of a new one."""
         if not self._authenticate(account.name, present, address):
             raise Forbidden(say("Your present password is not right."), say("Try again."))
         password_hash = hash_password(new)
@@ -46,7 +46,7 @@ class Sessions:
         return self.accounts.open_session(account.name)
 
     def _authenticate(self, name: str, password: str, address: str) -> Account | None:
-        """An unknown name costs as much time as a wrong password, and gets the same words."""
+        """The account, if the password is right. An unknown name takes as long as a wrong password."""
         password_hash = self.accounts.password_hash(name)
         self.throttle.admit(name, address, password_hash)
         account = self.accounts.find(name)

@@ -43,12 +43,12 @@ def roles_from(claims: Mapping[str, Any], claim: str, rules: Sequence[RoleRule])
 
 
 def states(claims: Mapping[str, Any], claim: str) -> bool:
-    """An empty list says "no group". A claim that is left out says nothing, and must take no role away."""
+    """Whether the claim is present. An empty list means no group, but an absent one takes no role away."""
     return _claimed(claims, claim) is not None and not is_overage(claims, claim)
 
 
 def is_overage(claims: Mapping[str, Any], claim: str) -> bool:
-    """How Entra ID says that a person's groups are too many to send."""
+    """Whether Entra ID says that a person's groups are too many to send."""
     elsewhere = claims.get("_claim_names")
     return (isinstance(elsewhere, dict) and claim in elsewhere) or (
         claim == "groups" and bool(claims.get("hasgroups"))
@@ -56,7 +56,7 @@ def is_overage(claims: Mapping[str, Any], claim: str) -> bool:
 
 
 def federated_account(store: Path, claims: Mapping[str, Any], roles: Mapping[str, Role]) -> Account:
-    """It is known by issuer and subject. Its name has a space, so it never is a local account's."""
+    """Create or update the account of this issuer and subject. Its name has a space, as no local one does."""
     accounts, subject = accounts_of(store), f"{claims['iss']} {claims['sub']}"
     known = accounts.with_subject(subject)
     shown = str(claims.get("preferred_username") or claims.get("email") or claims["sub"])[:100]
@@ -82,7 +82,7 @@ def federated_account(store: Path, claims: Mapping[str, Any], roles: Mapping[str
 
 
 def _claimed(claims: Mapping[str, Any], claim: str) -> Any:
-    """By its whole name, or as a path such as `realm_access.roles`."""
+    """Look a claim up by its whole name, or as a path such as `realm_access.roles`."""
     if claim in claims:
         return claims[claim]
     outer, _, inner = claim.partition(".")

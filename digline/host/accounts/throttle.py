@@ -21,7 +21,7 @@ class Throttled(Forbidden):
 
 
 class Throttle:
-    """In memory only: what is typed as a name is sometimes a password.
+    """A limit on failed sign-ins. It is in memory only: what is typed as a name is sometimes a password.
 
     A name's failures count against its `password_hash`. So a new password ends a lockout, even if
     another process sets it.
@@ -32,7 +32,7 @@ class Throttle:
         self._lock = threading.Lock()
 
     def admit(self, name: str, address: str, password_hash: str | None = None) -> None:
-        """Counts the attempt as failed until `forgive`, so that attempts made at once all count."""
+        """Refuse an attempt, or count it as failed until `forgive`, so that attempts made at once count."""
         now = time.time()
         with self._lock:
             recent = {

@@ -24,7 +24,7 @@ sandbox = "{sandbox}"
 
 
 class DemoWorker:
-    """`lacking` says what this machine does not have, and what follows."""
+    """The worker of the demo. `lacking` says what this machine does not have, and what follows."""
 
     def __init__(self, stored: StoredSuite, on_fault: Callable[[Exception], object]) -> None:
         self._stored, self._on_fault = stored, on_fault

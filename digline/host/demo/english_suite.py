@@ -44,7 +44,7 @@ _AUTHOR = ("-c", "user.name=The software house", "-c", "user.email=house@example
 
 
 def stage_english_suite(stored: StoredSuite, worker: DemoWorker) -> None:
-    """It leaves the owner three things to do: decide a trial, release a stand-in, and allow a request."""
+    """Fill the suite, leaving the owner a trial to decide, a stand-in to release and a request to allow."""
     with as_file(files("digline.host.demo") / "cards") as bundled:
         store_cases(stored, bundled / "cases.csv", "What cardholders ask most often.", datetime.now(UTC))
         key = _by_requests(stored, bundled, worker) if worker.can_run else _by_hand(stored, bundled)
@@ -53,7 +53,7 @@ def stage_english_suite(stored: StoredSuite, worker: DemoWorker) -> None:
 
 
 def _by_requests(stored: StoredSuite, bundled: Path, worker: DemoWorker) -> str:
-    """Returns the key of the run that is worse."""
+    """Make the runs through the worker, and return the key of the one that is worse."""
     commits = _make_repository(bundled, stored.root / "house")
     owner, house = Actor(stored.root, "owner"), Actor(stored.root, "house")
     first = run_now(stored, owner)
@@ -69,7 +69,7 @@ def _by_requests(stored: StoredSuite, bundled: Path, worker: DemoWorker) -> str:
 
 
 def _make_repository(bundled: Path, folder: Path) -> dict[str, str]:
-    """Returns the commit at the head of each branch."""
+    """Make the house's repository, and return the commit at the head of each branch."""
 
     def git(*arguments: str) -> str:
         # Without the settings of whoever runs the demo, which may sign commits or name another repository.

@@ -16,7 +16,7 @@ from digline.store.stored_cases.queries import none_stored, reading_cases
 
 @dataclass(frozen=True, slots=True)
 class CaseChoice:
-    """What the user named. `version` is of the stored cases, in place of the present one.
+    """Which cases the user chose. `version` is of the stored cases, in place of the present one.
 
     `resume` is the start of an unfinished run's key, which may be empty. That run keeps its version.
     """
@@ -44,7 +44,7 @@ class CaseSource:
         self.version = 0
 
     def __call__(self, tenant: str, name: str) -> list[Case] | None:
-        """None leaves the suite its own."""
+        """Read the chosen cases. None leaves the suite its own."""
         if self._choice.file:
             return load_cases(self._choice.file, sheet=self.sheet)
         stored = StoredSuite(self._store, tenant, name)

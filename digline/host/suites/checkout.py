@@ -22,7 +22,7 @@ _DEFAULT_FILES = ("suite.py", "suite.toml")
 
 @dataclass(frozen=True, slots=True)
 class SuiteOptions:
-    """What the user named. `tenant`, `name` and `environment` verify a suite, and never override it."""
+    """The flags that name a suite. `tenant`, `name` and `environment` verify it, and never override it."""
 
     root: Path
     store: Path
@@ -48,7 +48,7 @@ class Checkout:
 
 
 def rules_in_force(options: SuiteOptions, suite: Suite, *, target: str | None, cases: CaseChoice) -> str:
-    """The hash of the rules covers the groups of the cases, and the prices that the target declares."""
+    """The suite's `config_hash`, which covers the groups of the cases and the target's declared prices."""
     spec, by_group = suite_named(options), any(each.by_group for each in suite.run_assertions)
     cases = cases if by_group or cases.file else OWN_CASES
     load = partial(load_with_cases, spec, CaseSource(cases, options.store), root=options.root)
@@ -67,7 +67,7 @@ def open_checkout(
     cases: CaseChoice = OWN_CASES,
     loading: AbstractContextManager[None] | None = None,
 ) -> Checkout:
-    """`loading` goes around the load alone, and not around the flags that only verify."""
+    """Load the named suite. `loading` goes around the load alone, and not the flags that only verify."""
     spec, source = suite_named(options), CaseSource(cases, options.store)
     commit = commit_of(options.root)  # before the suite's code runs, and can change the tree
     with loading or nullcontext():
@@ -87,7 +87,7 @@ def suite_named(options: SuiteOptions) -> str:
 
 
 def source_from_root(spec: str, root: Path) -> str:
-    """The same for one suite, from whichever folder it is named."""
+    """Normalise a suite's spec, so that it is the same from whichever folder it is named."""
     source, attribute = split_spec(spec)
     if is_path(source) and (path := Path(source).resolve()).is_relative_to(root):
         source = path.relative_to(root).as_posix()

@@ -14,7 +14,7 @@ from types import CodeType, ModuleType
 
 
 class _UncachedLoader(SourceFileLoader):
-    """Cached bytecode goes by size and whole seconds, and so can miss an edit."""
+    """A loader that ignores cached bytecode, which goes by size and whole seconds and can miss an edit."""
 
     def get_code(self, fullname: str) -> CodeType:
         return self.source_to_code(self.get_data(self.path), self.path)

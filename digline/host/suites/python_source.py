@@ -14,7 +14,7 @@ from digline.inputs.declarations import placed
 
 
 def split_spec(spec: str) -> tuple[str, str | None]:
-    """At the last colon, and only before an identifier, which spares `C:\\app\\suite.py`."""
+    """Split at the last colon, and only before an identifier, which spares `C:\\app\\suite.py`."""
     source, colon, attribute = spec.rpartition(":")
     return (source, attribute) if colon and source and attribute.isidentifier() else (spec, None)
 

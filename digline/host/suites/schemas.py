@@ -28,7 +28,7 @@ _PYTHON_ONLY = {"verify", "request", "client", "model", "disclosure", "price_dig
 
 
 def cases_schema() -> Schema:
-    """For a JSON file. A line of a JSON Lines file is its `case`."""
+    """The schema of a JSON file of cases. A line of a JSON Lines file is its `case`."""
     calibration = _table(Calibration, {"output": {"type": ["string", "object"]}})
     case = _table(Case, {"calibration": {"anyOf": [calibration, {"type": "null"}]}})
     return {"$schema": _DRAFT, "title": "digline cases", **_list(_ref("case")), "definitions": {"case": case}}
@@ -86,7 +86,7 @@ def _chat(provider: str, *, of_target: bool) -> Schema:
 
 
 def _with_provider(built_in: list[Schema]) -> Schema:
-    """A provider that another package adds has keys of its own, which are left open."""
+    """The schema of a table that names a provider. The keys of one that a package adds are left open."""
     return {"type": "object", "properties": {"provider": _MODEL}, "required": ["provider"], "allOf": built_in}
 
 
@@ -98,7 +98,7 @@ def _table(
     without: Collection[str] = (),
     optional: Collection[str] = (),
 ) -> Schema:
-    """`written` has the parameters whose form in a file is not their type in Python."""
+    """The schema of `maker`'s parameters. `written` has those whose form in a file is not their type."""
     properties, required = dict(more or {}), []
     for name, parameter in inspect.signature(maker).parameters.items():
         if name in _PYTHON_ONLY or name in without:

@@ -34,7 +34,7 @@ def judge(entry: object, *, of_claims: bool) -> ScoreJudge | ClaimJudge:
 
 
 def price_digest(table: dict[str, Any]) -> str:
-    """Needs neither the provider nor the prompt."""
+    """The digest of the declared price, which needs neither the provider nor the prompt."""
     return price.digest(_provider_and_model(table)[1]) if (price := _price(table)) else ""
 
 

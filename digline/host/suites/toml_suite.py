@@ -123,7 +123,7 @@ def _rule(entry: object) -> object:
 
 
 def _target(table: dict[str, Any], folder: Path, *, rules_only: bool) -> tuple[Target | None, str]:
-    """And the digest of its price, which is one of the rules."""
+    """Build the target, and return it with the digest of its price, which is one of the rules."""
     if _take_type(table, ["http", "provider"]) == "http":
         return None if rules_only else build(HttpTarget, table), ""
     return None if rules_only else toml_models.provider_target(table, folder), toml_models.price_digest(table)

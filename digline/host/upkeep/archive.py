@@ -41,7 +41,7 @@ def pack(header: BackupHeader, files: Iterable[Taken]) -> Iterator[bytes]:
 
 
 def unpack(archive: IO[bytes], root: Path) -> BackupHeader:
-    """Only files that belong to an area are written, so no name can lead out of `root`."""
+    """Extract and verify a backup. Only files of an area are written, so no name can lead out of `root`."""
     lines, own = list[bytes](), dict[str, bytes]()
     try:
         with gzip.open(archive) as stream, tarfile.open(fileobj=stream, mode="r|") as tar:

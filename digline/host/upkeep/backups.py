@@ -38,7 +38,7 @@ class Restoration(NamedTuple):
 
 
 def back_up(actor: Actor, out: Path, recipients: Sequence[str]) -> Path:
-    """Without recipients it is not encrypted. If `out` is a folder, the file is named after the time."""
+    """Write a backup, encrypted if there are recipients. In a folder, the file is named after the time."""
     store, header, keys = (
         actor.store,
         BackupHeader(1, timestamp(), VERSION),
@@ -68,7 +68,7 @@ def back_up(actor: Actor, out: Path, recipients: Sequence[str]) -> Path:
 
 
 def restore(actor: Actor, path: Path, identity: Path | None, erasures: list[Receipt]) -> Restoration:
-    """The store appears at the very end, so nobody can use it half restored, or with erased people in it."""
+    """Restore a backup. The store appears last, so nobody uses it half restored, or with erased people."""
     folder, staged = actor.store, actor.store / _RESTORING
     if os.path.lexists(folder / STORE_FOLDER):
         raise Conflict(

@@ -41,7 +41,7 @@ _MOST_NAMED = 20
 
 
 class Problem(NamedTuple):
-    """`command` is for a shell, where one mends it."""
+    """Something that is wrong, and its fix. `command` is for a shell, where one mends it."""
 
     words: Phrase
     fix: Phrase | None = None
@@ -72,7 +72,7 @@ def _permissions(store: Path) -> Iterator[Problem]:
 
 
 def _space(store: Path) -> Iterator[Problem]:
-    """An erasure needs twice the largest file."""
+    """Check the free space: an erasure needs twice the largest file."""
     sizes = (path.stat().st_size for path in files_below(store / STORE_FOLDER) if path.exists())
     needed, free = max(_LEAST_FREE, 3 * max(sizes, default=0)), shutil.disk_usage(store / STORE_FOLDER).free
     if free < needed:
@@ -120,7 +120,7 @@ def _is_format_version(field: str) -> bool:
 
 
 def _version_of(path: Path) -> int | None:
-    """It reads the whole file, and raises if that is not sound."""
+    """The version of a file's format. It reads the whole file, and raises if that is not sound."""
     if path.suffix == ".sqlite":
         with closing(sqlite3.connect(path, timeout=LOCK_SECONDS)) as db:
             if (said := db.execute("PRAGMA quick_check").fetchone()[0]) != "ok":
@@ -201,7 +201,7 @@ CHECKS: dict[str, tuple[Phrase, Callable[[Path], Iterator[Problem]]]] = {
 
 
 def find_problems(store: Path) -> dict[str, list[Problem]]:
-    """A check that cannot be made is a finding too."""
+    """Run every check. One that cannot be made is a problem too."""
     if not (store / STORE_FOLDER).is_dir():
         raise NotFound(say("The store is empty."), say("Name another with --store."))
     found: dict[str, list[Problem]] = {name: [] for name in CHECKS}

@@ -15,7 +15,7 @@ from digline.store.upkeep import try_writing
 
 @cached(TTLCache(16, 1), condition=threading.Condition())  # anyone may ask, and each try syncs a file
 def why_not_ready(store: Path) -> str | None:
-    """In fixed words, with no path."""
+    """Why the store cannot be used, in fixed words with no path. None if it can."""
     try:
         if not (store / STORE_FOLDER).is_dir():
             return "the store is missing"

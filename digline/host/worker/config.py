@@ -95,7 +95,7 @@ class WorkerConfig:
 
 
 def read_config(path: Path) -> WorkerConfig:
-    """A path in it is from the file's own folder."""
+    """Read the worker's TOML file. A path in it is from the file's own folder."""
     path = path.resolve()
     if path.is_file() and path.stat().st_size > _LARGEST_FILE:
         raise Refusal(say("{what} is over the limit of {most} MB.", what=path.name, most=1))

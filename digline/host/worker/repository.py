@@ -42,7 +42,7 @@ class Repository:
         self._fetched_at, self._fetching = "", threading.Lock()
 
     def fetch(self, unless_since: str) -> None:
-        """Every ref, since each forge keeps its pull requests under another name."""
+        """Fetch every ref, since each forge keeps its pull requests under another name."""
         with self._fetching:
             if self._fetched_at > unless_since:
                 return
@@ -60,13 +60,13 @@ class Repository:
         raise Refusal(say("The repository has no branch {branch}.", branch=self._job.branch), fix)
 
     def has(self, commit: str) -> bool:
-        """It is fetched only if it is not here yet."""
+        """Whether the repository has a commit. It fetches only if the commit is not here yet."""
         if not (self._fetched_at and self._commit(commit)):
             self.fetch(timestamp())
         return self._commit(commit) == commit
 
     def facts(self, commit: str, head: str) -> CommitFacts | None:
-        """None if the repository has no such commit."""
+        """Describe a commit and the files that it changes. None if there is no such commit."""
         if commit != head and self._commit(commit) != commit:
             return None
         shown = self._git("show", "--no-patch", "--encoding=UTF-8", "--format=%T%x00%P%x00%an%x00%s", commit)
@@ -87,7 +87,7 @@ class Repository:
         return self._git_ids("rev-list", f"--max-count={_ANCESTORS_KEPT}", commit).split()
 
     def write_out(self, commit: str, to: IO[bytes]) -> Ended:
-        """As a tar archive, which is unpacked only inside the sandbox."""
+        """Write a commit as a tar archive, which is unpacked only inside the sandbox."""
         return self._run(("archive", "--format=tar", "--prefix=checkout/", commit), to, self._job.limits.disk)
 
     def _prepare(self) -> None:
@@ -104,7 +104,7 @@ class Repository:
         return self._git_ids("rev-parse", "--verify", "--quiet", f"{name}^{{commit}}")
 
     def _git_ids(self, *arguments: str) -> str:
-        """For ids alone. That starts no other process and prints little, so it needs no watching."""
+        """Ask git for ids. That starts no other process and prints little, so it needs no watching."""
         done = subprocess.run(
             self._command_line(arguments), capture_output=True, timeout=_SECONDS, check=False
         )
@@ -138,5 +138,5 @@ class Repository:
 
 
 def _unreadable(cause: str) -> Refusal:
-    """An address may have a password in it."""
+    """The refusal for a failure of git, without any password that an address has."""
     return Refusal(say("Git could not read the repository."), cause=re.sub(r"://[^/\s]*@", "://", cause))

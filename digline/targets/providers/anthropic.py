@@ -20,7 +20,7 @@ _VERSION_WITH_SAMPLING = {"anthropic-version": "2023-06-01"}
 
 @dataclass(eq=False, kw_only=True)
 class AnthropicChat(ApiKeyChat):
-    """`prefill` is how the answer begins. Newer models refuse one."""
+    """A model behind Anthropic's API. `prefill` is how the answer begins, which newer models refuse."""
 
     PROVIDER = PACKAGE = "anthropic"
     ENDPOINT_VARIABLES = ("ANTHROPIC_BASE_URL",)

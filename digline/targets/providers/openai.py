@@ -72,7 +72,7 @@ class OpenAIChat(ApiKeyChat):
         return client
 
     def _token_limit_name(self) -> str:
-        """OpenAI's newer models refuse the old name, and some compatible servers the new one."""
+        """Choose the token limit's name: OpenAI's newer models refuse the old one, some servers the new."""
         if self.token_param != "auto":
             return self.token_param
         for name in _TOKEN_LIMITS:
@@ -156,7 +156,7 @@ def _completion(reply: Any) -> Completion:
 
 
 def _arguments(sent: object) -> object:
-    """Text that is not JSON stays text, for the tool checks to find unreadable."""
+    """Parse a tool call's arguments. Text that is not JSON stays text, for the checks to find unreadable."""
     if isinstance(sent, str):
         with suppress(ValueError, RecursionError):
             return parse_json(sent or "{}")

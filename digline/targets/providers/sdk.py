@@ -42,7 +42,7 @@ _BAD_STOPS = {
 
 @dataclass(eq=False, kw_only=True)
 class SdkChat(ChatModel):
-    """A `client` that is given is used as it is, and left open."""
+    """A model called through a vendor's SDK. A `client` that is given is used as it is, and left open."""
 
     PACKAGE: ClassVar[str]
 
@@ -56,7 +56,7 @@ class SdkChat(ChatModel):
 
     @abstractmethod
     def _connect(self, sdk: Any) -> Any:
-        """The vendor's client, with its own retries off: they would multiply, and count as latency."""
+        """Make the vendor's client, with its own retries off: they would multiply, and count as latency."""
 
     def complete(self, prompt: str, system: str | None) -> Completion:
         return self.complete_after((), prompt, system)
@@ -87,7 +87,7 @@ class SdkChat(ChatModel):
             self._client = None
 
     def _without_secrets(self, said: str) -> str:
-        """What a server said is stored as a reason, and may quote what it was sent."""
+        """Redact keys from a server's message, which is stored as a reason and may quote what was sent."""
         written = list((self.headers or {}).values())
         keys = [getattr(self._client, name, None) for name in ("api_key", "auth_token")]
         for secret in filter(None, [*keys, *written, *secrets_in([*written, self.base_url or ""])]):
@@ -113,7 +113,7 @@ class SdkChat(ChatModel):
 
 @dataclass(eq=False, kw_only=True)
 class ApiKeyChat(SdkChat):
-    """For the SDKs of OpenAI and Anthropic, which are built alike."""
+    """The base for the SDKs of OpenAI and Anthropic, which are built alike."""
 
     KEY_VARIABLES: ClassVar[tuple[str, ...]]
 
@@ -145,7 +145,7 @@ class ApiKeyChat(SdkChat):
         }
 
     def _post(self, create: Callable[..., Any], **request: Any) -> bytes:
-        """The reply's own bytes: compatible servers stray from the types that the SDK declares."""
+        """Send a request, and return the raw reply: compatible servers stray from the SDK's types."""
         sdk = self._sdk()
         try:
             reply = create(**{key: value for key, value in request.items() if value is not None})
@@ -176,12 +176,12 @@ def reading_reply() -> Iterator[None]:
 
 
 def name_or_none(value: object) -> str | None:
-    """A name in a reply, if it is one."""
+    """The value, if it is text that is not empty."""
     return value if isinstance(value, str) and value else None
 
 
 def stop_fault(reply: Mapping[str, Any], key: str) -> str | None:
-    """A stop reason of null says that the model had not stopped. An unknown or absent one is no fault."""
+    """The fault that a stop reason shows. Null means unfinished, and an unknown or absent one is no fault."""
     if key in reply and not reply[key]:
         return UNFINISHED
     stop = str(reply.get(key)).lower()
