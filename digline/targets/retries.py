@@ -4,13 +4,10 @@ import math
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, NoReturn, TypeVar, cast
+from typing import Any, TypeVar
 
 from digline.core.refusals import describe
 from digline.core.usage import Call, note_call
-
-if TYPE_CHECKING:
-    from tenacity import RetryCallState
 
 T = TypeVar("T")
 
@@ -77,18 +74,19 @@ def with_retries(
     """
     import tenacity
 
-    # With jitter, so that calls which failed together do not come back together.
-    backoff = tenacity.wait_exponential(multiplier=0.5, max=8) + tenacity.wait_random(0, 0.25)
-    retrying = tenacity.Retrying(
+    def pause(state: Any) -> float:
+        # With jitter, so that calls which failed together do not come back together.
+        backoff = tenacity.wait_exponential(multiplier=0.5, max=8) + tenacity.wait_random(0, 0.25)
+        asked = retry_after(_headers(state.outcome.exception()))
+        return backoff(state) if asked is None else asked
+
+    return tenacity.Retrying(
         retry=tenacity.retry_if_exception(lambda e: isinstance(e, Exception) and worth_retrying(e)),
-        wait=lambda state: (
-            backoff(state) if (asked := retry_after(_headers(_error(state)))) is None else asked
-        ),
+        wait=pause,
         stop=lambda state: state.attempt_number > retries or state.upcoming_sleep > LONGEST_WAIT,
         retry_error_callback=_give_up,
         sleep=time.sleep,
-    )
-    return retrying(_timed, call)
+    )(_timed, call)
 
 
 def _timed(call: Callable[[], T]) -> tuple[T, float]:
@@ -101,14 +99,10 @@ def _timed(call: Callable[[], T]) -> tuple[T, float]:
         raise
 
 
-def _give_up(state: "RetryCallState") -> NoReturn:
-    asked = retry_after(_headers(error := _error(state)))
+def _give_up(state: Any) -> None:
+    asked = retry_after(_headers(error := state.outcome.exception()))
     wait = "" if asked is None else f", and was asked to wait {asked:g} seconds"
     raise CallFailed(f"gave up at attempt {state.attempt_number}{wait}: {describe(error)}") from error
-
-
-def _error(state: "RetryCallState") -> BaseException:
-    return cast(BaseException, state.outcome and state.outcome.exception())
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:
@@ -126,14 +120,11 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
     return None
 
 
-def _response(error: BaseException) -> object:
-    """The HTTP reply behind an error, which httpx, requests and the vendors' SDKs keep as `response`."""
-    return getattr(error, "response", error)
-
-
 def _headers(error: BaseException) -> Mapping[str, str]:
-    return getattr(_response(error), "headers", None) or {}
+    """The headers of a failed reply, which httpx, requests and the vendors' SDKs keep as `response`."""
+    return getattr(getattr(error, "response", error), "headers", None) or {}
 
 
 def _status(error: Exception) -> int:
-    return status if isinstance(status := getattr(_response(error), "status_code", None), int) else 0
+    status = getattr(getattr(error, "response", error), "status_code", None)
+    return status if isinstance(status, int) else 0

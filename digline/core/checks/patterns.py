@@ -1,6 +1,7 @@
 """Regular expressions with a time limit: `re` may backtrack without end, and `regex` can give up."""
 
 import re
+from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -26,17 +27,14 @@ def require_pattern(field: str, pattern: str) -> re.Pattern[str]:
 
 
 def search(pattern: str, text: object) -> bool:
-    try:
-        return _compiled(pattern).search(nfc(text), timeout=REGEX_SECONDS) is not None
-    except TimeoutError:
-        raise _too_slow() from None
+    return next(matches(pattern, text), None) is not None
 
 
-def matches(pattern: str, text: str) -> list[str]:
+def matches(pattern: str, text: object) -> Iterator[str]:
     try:
-        return [found[0] for found in _compiled(pattern).finditer(nfc(text), timeout=REGEX_SECONDS)]
+        yield from (found[0] for found in _compiled(pattern).finditer(nfc(text), timeout=REGEX_SECONDS))
     except TimeoutError:
-        raise _too_slow() from None
+        raise OverLimit(f"a pattern took more than {REGEX_SECONDS:g} seconds") from None
 
 
 @cache
@@ -44,7 +42,3 @@ def _compiled(pattern: str) -> "regex.Pattern[str]":
     import regex
 
     return regex.compile(nfc(pattern))
-
-
-def _too_slow() -> OverLimit:
-    return OverLimit(f"a pattern took more than {REGEX_SECONDS:g} seconds")

@@ -41,7 +41,8 @@ class PiiPattern:
 
     def count(self, text: str) -> int:
         """Count the matches in `text`, leaving out those that `verify` rejects."""
-        return sum(self.verify is None or bool(self.verify(found)) for found in matches(self.pattern, text))
+        found = list(matches(self.pattern, text))  # first, so that `verify` does not spend the time limit
+        return sum(self.verify is None or bool(self.verify(each)) for each in found)
 
 
 def _starts_with_iban(text: str) -> bool:
