@@ -45,7 +45,8 @@ class Handler(BaseHTTPRequestHandler):
             urlopen(os.environ["MODEL"]).close()
         self.do_GET()
         said = f"Go away, {name}" if name in RUDE else f"Hello {name}"
-        self.wfile.write(json.dumps({"answer": said, "commit": os.environ.get("DIGLINE_COMMIT")}).encode())
+        reply = {"answer": said, "commit": os.environ.get("DIGLINE_COMMIT"), "found": [f"On file: {name}"]}
+        self.wfile.write(json.dumps(reply).encode())
 
     def log_message(self, *arguments):
         pass
