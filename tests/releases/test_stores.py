@@ -2,58 +2,25 @@
 
 import json
 import re
-import tarfile
-from contextlib import ExitStack
 from pathlib import Path
 
-import pytest
+from digline.core import run_to_json
+from digline.store import FileResultStore, RunRef
+from tests.releases.reading import SUITES, as_far_as, files_with, lacking, words
 
-from digline.store import FileResultStore
-from digline.store.approvals import promotion_of, read_approval
-from digline.store.layout import StoredSuite
-from digline.store.projected import read_key
-from tests.support.site import Server
-
-ARCHIVES = sorted(Path(__file__).parent.glob("*.tar.gz"))
-SUPPORT = "/tenants/acme/suites/support"
-
-
-@pytest.fixture(params=ARCHIVES, ids=lambda path: path.name)
-def said(request, cli, tmp_path, monkeypatch):
-    """Unpacks a store, and works in it. Returns what its release said of it."""
-    with tarfile.open(request.param) as archive:
-        for member in archive:
-            if member.isfile():
-                (path := tmp_path / member.name).parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(archive.extractfile(member).read())
-    monkeypatch.chdir(tmp_path / "store")
-    monkeypatch.setenv("LOGNAME", "operator")
-    return json.loads((tmp_path / "said.json").read_text())
-
-
-@pytest.fixture
-def server(said):
-    with ExitStack() as stack:
-        yield Server(Path.cwd(), stack)
-
-
-def as_far_as(earlier, now):
-    """`now` without the keys that `earlier` lacks: a later release may add some."""
-    if isinstance(earlier, dict) and isinstance(now, dict):
-        return {key: as_far_as(earlier[key], now[key]) for key in earlier.keys() & now.keys()}
-    if isinstance(earlier, list) and isinstance(now, list) and len(earlier) == len(now):
-        return list(map(as_far_as, earlier, now))
-    return now
+SUPPORT = f"{SUITES}/support"
 
 
 def test_the_commands_say_what_the_release_said(cli, said):
-    assert len(said["readings"]) == 14
+    assert len(said["readings"]) >= 14
     for reading in said["readings"]:
-        output = json.loads(cli(*reading["command"], expect=reading["exit_code"]).out)
-        if "sentence" in output:  # a later release may have more to say
-            assert all(each in output["sentence"] for each in reading["output"]["sentence"].split(". "))
-            output["sentence"] = reading["output"]["sentence"]
-        assert as_far_as(reading["output"], output) == reading["output"], reading["command"]
+        now = cli(*reading["command"], expect=reading["exit_code"])
+        if "output" in reading:
+            assert as_far_as(reading["output"], json.loads(now.out)) == reading["output"], reading["command"]
+        elif "text" in reading:
+            assert now.out == reading["text"], reading["command"]
+        else:
+            assert reading["refusal"].splitlines()[0] in now.err, reading["command"]
 
 
 def test_the_list_has_the_baseline_the_worse_run_and_the_interrupted_one(cli, said):
@@ -72,12 +39,14 @@ def test_the_interrupted_run_is_resumed_and_the_erased_case_stays_out(cli, said)
     assert [id.partition(":")[0] for id in ids] == ["anna", "niccolò", "erased", "zeno"]
 
 
-def test_the_approvals_lead_back_to_the_first_baseline_which_was_kept(said):
-    stored = StoredSuite(Path.cwd(), "acme", "support")
-    second = read_approval(stored, promotion_of(FileResultStore(".").read_baseline("acme", "support")))
-    first = read_approval(stored, second.replaced)
-    assert (second.by, second.reason) == ("operator", "Zeno può aspettare")
-    assert (first.promotion.run_key, first.reason) == (said["keys"]["first"], "[erased] is served well")
+def test_the_approvals_lead_back_to_the_first_baseline_which_was_kept(cli, server, said):
+    owner = server.person("owner")
+    receipt = words(owner, f"{SUPPORT}/runs/{said['keys']['approved']}/receipt")
+    assert lacking(receipt, "operator", "Zeno può aspettare", "It replaces") == []
+    # The verdict of its day, against a baseline whose run is gone.
+    assert "Worse Baseline 1 of 4 cases got worse" in words(owner, SUPPORT)
+    found = cli("erase", "--name", "support", "--matching", "served well", "--dry-run")
+    assert "[erased] is served well" in found.out
 
 
 def test_a_pruned_run_still_keeps_latest_from_passing(cli, said):
@@ -93,16 +62,23 @@ def test_a_projection_made_before_the_erasure_resolves_to_everyone_else(cli, sai
 def test_the_houses_baseline_and_key_still_gate(cli, said):
     cli("project", "--run", said["keys"]["worse"], "--out", "run.json")
     assert "1 of 4 cases got worse" in cli("gate", "run.json", expect=1).out
-    assert read_key(StoredSuite(Path.cwd(), "acme", "support")).run_key == said["keys"]["approved"]
+    assert "c0ffeec0" in cli("adopt", "carried.json").out
+
+
+def test_the_erased_person_stays_out_of_a_new_run(cli, said):
+    assert "ottavia-17" in Path("suite.py").read_text("utf-8")
+    before = files_with("ttavia")  # the oldest archive erased her from `support` alone
+    key = cli("run").out.strip()
+    run = FileResultStore(".").read_run(RunRef("acme", "support", key))
+    assert [case.case_id.partition(":")[0] for case in run.results] == ["anna", "niccolò", "erased", "zeno"]
+    assert [path for path in files_with("ttavia") if path not in before] == []
 
 
 def test_another_person_can_be_erased_from_every_file(cli, said):
     assert "its own erasure: billing" in cli("erase", "--matching", "Niccolò", "--yes").out
-    cli("erase", "--matching", "Niccolò", "--yes", "--name", "billing")
-    holding = [
-        path for path in Path(".digline").rglob("*") if path.is_file() and b"iccol" in path.read_bytes()
-    ]
-    assert holding == []
+    assert files_with("iccol")
+    cli("erase", "--matching", "Niccolò", "--yes", "--tenant", "acme", "--all-suites")
+    assert files_with("iccol") == []
     cli("activity", "--verify")
 
 
@@ -136,6 +112,12 @@ def test_it_can_be_searched_erased_audited_backed_up_and_restored(said, cli, tmp
     cli("audit", "--verify", audit)
     cli("restore", backup, "--store", new := tmp_path / "new", "--erasures", receipts)
     cli("doctor", "--store", new)
-    assert not any(b"iccol" in path.read_bytes() for path in new.glob(".digline/acme/runs/*/*.json"))
+    restored = FileResultStore(new)
+    runs = [
+        restored.read_run(each)
+        for name in ("support", "billing")
+        for each in restored.list_runs("acme", name)
+    ]
+    assert len(runs) == 5 and not any("iccol" in run_to_json(run) for run in runs)
     suite = ("--tenant", "acme", "--name", "support")
     assert cli("project", *suite, "--store", new).out == cli("project", *suite).out

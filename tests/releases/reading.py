@@ -1,0 +1,33 @@
+from pathlib import Path
+
+from bs4 import BeautifulSoup
+
+ARCHIVES = sorted(Path(__file__).parent.glob("*.tar.gz"))
+SUITES = "/tenants/acme/suites"
+
+
+def as_far_as(earlier, now):
+    """`now` without what a later release may add: other keys, and more sentences."""
+    if isinstance(earlier, dict) and isinstance(now, dict):
+        kept = {key: as_far_as(earlier[key], now[key]) for key in earlier.keys() & now.keys()}
+        if "sentence" in kept and all(each in kept["sentence"] for each in earlier["sentence"].split(". ")):
+            kept["sentence"] = earlier["sentence"]
+        return kept
+    if isinstance(earlier, list) and isinstance(now, list) and len(earlier) == len(now):
+        return list(map(as_far_as, earlier, now))
+    return now
+
+
+def words(person, address):
+    reply = person.get(address).raise_for_status()
+    return " ".join(BeautifulSoup(reply.text, "html.parser").main.get_text(" ").split())
+
+
+def lacking(text, *expected):
+    return [each for each in expected if each not in text]
+
+
+def files_with(text, root="."):
+    """Give a name without its first letter, to find it with or without a capital."""
+    files = (path for path in Path(root, ".digline").rglob("*") if path.is_file())
+    return [path for path in files if text.encode() in path.read_bytes()]
