@@ -48,7 +48,7 @@ def test_every_stored_field_is_classified():
         struct: set(struct.__struct_fields__) for struct in structs_in(msgspec.inspect.type_info(RunRecord))
     }
     assert schema == {struct: set(crossings) for struct, crossings in CLASSIFICATION.items()}
-    assert {field.name for field in fields(Run)} | {"schema_version"} == schema[RunRecord]
+    assert {field.name for field in fields(Run) if field.compare} | {"schema_version"} == schema[RunRecord]
 
 
 def test_only_four_fields_cross_as_free_text():

@@ -22,6 +22,7 @@ from digline.core.identity import canonical, key_of
 from digline.core.limits import between
 from digline.core.memo import once_each
 from digline.core.phrases import say
+from digline.core.policy import DEFAULT_POLICY, Policy
 from digline.core.refusals import Refusal
 from digline.core.unchecked import unchecked
 from digline.core.verdicts import Verdict
@@ -86,6 +87,7 @@ class Run:
     `results` has a `CaseResult` for each case, and `aggregate` the verdicts of measures such as `Precision`.
     `config_hash` identifies the rules. `artifacts`, `target_config` and `judge_config` record what was under
     test, and `usage` what it spent. A baseline is a run too, with `promoted_at` set and no answers.
+    One that a `FileResultStore` gives has the suite's `policy`, which is neither stored nor compared.
 
     A run that is marked `redacted` or `projected` and still holds what that forbids raises `Refusal`.
     """
@@ -113,6 +115,7 @@ class Run:
     usage: RunUsage | None = None
     modules_unchecked: tuple[str, ...] | None = None  # None: not recorded, which is not "none"
     name_table: str | None = None
+    policy: Policy = field(default=DEFAULT_POLICY, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "results", tuple(self.results))

@@ -5,12 +5,6 @@ from typing import Literal
 
 from digline.core.comparison.deltas import AssertionDelta
 from digline.core.comparison.pairs import Scope
-from digline.core.phrases import say
-from digline.core.validation import invalid, is_number
-
-FALSE_ALARMS = 0.05
-_LOWEST_RATE, _HIGHEST_RATE = 0.000001, 0.5
-
 
 # Only the first is decided by the test. The others say why the ordinary rules decide.
 Standing = Literal["tested", "steady", "too_few", "other_cases"]
@@ -116,11 +110,3 @@ def stops_by_rule(delta: AssertionDelta, tested: frozenset[tuple[Scope, str]]) -
     if not delta.stops_the_gate or delta.current is None:
         return False
     return delta.canary or (delta.scope, delta.current.assertion_id) not in tested
-
-
-def as_rate(false_alarms: float | None) -> float:
-    if false_alarms is None:
-        return FALSE_ALARMS
-    if not is_number(false_alarms) or not _LOWEST_RATE <= false_alarms <= _HIGHEST_RATE:
-        raise invalid("false_alarms", false_alarms, say("Use a share from 0.000001 to 0.5, such as 0.05."))
-    return false_alarms

@@ -8,14 +8,13 @@ from math import fsum, gcd, sqrt
 
 from digline.core.document.classification import MOST_SAMPLES
 from digline.core.document.run import Run
-from digline.core.evidence.findings import as_rate
 from digline.core.evidence.power import Shares, detectable
 from digline.core.evidence.stability import samples_the_judge
 from digline.core.gate.headline import EXIT_UNJUDGED, EXIT_WORSE
 from digline.core.gate.judgement import Judgement
-from digline.core.gate.policy import Overrides
 from digline.core.limits import PRECISION, at_precision, meets
 from digline.core.phrases import say
+from digline.core.policy import Overrides, as_rate
 from digline.core.validation import invalid, is_number
 from digline.core.verdicts import Verdict
 
