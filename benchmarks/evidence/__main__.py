@@ -17,7 +17,7 @@ from benchmarks.evidence.real import draws
 from benchmarks.evidence.simulated import Change, Design, System
 from digline.core import Run
 from digline.core.gate.judgement import Judgement
-from digline.core.gate.policy import Overrides, Policy
+from digline.core.policy import Overrides, Policy
 
 SEED = 7
 
@@ -153,8 +153,8 @@ def tally(pairs: Iterable[tuple[Run, Run]]) -> Counter[str]:
         decision = Judgement.of(run, baseline, Policy("evidence"))
         found.update(
             pairs=1,
-            rules=int(decision.by_rules.exit_code != 0),
-            evidence=int(decision.headline.exit_code != 0),
+            rules=int(decision.verdict.rules_exit_code != 0),
+            evidence=int(decision.verdict.exit_code != 0),
             too_few=int(decision.evidence.summary.too_few_checks > 0),
         )
     return found

@@ -11,14 +11,14 @@ import click
 
 from digline.cli import options
 from digline.cli.terminal import STATE_COLOURS, Terminal
-from digline.core.gate.headline import Headline, State
-from digline.core.gate.policy import NO_OVERRIDES, Overrides
+from digline.core.gate.verdict import RunVerdict, VerdictState
 from digline.core.phrases import Phrase, say
+from digline.core.policy import NO_OVERRIDES, Overrides
 from digline.core.refusals import Refusal
 from digline.host.runs.commits import ON_A_CLEAN_CHECKOUT, is_commit_tied, require_measured_on, untied_note
 from digline.host.runs.workspace import Workspace, gate_judgement
 from digline.report.gate.checklist import Row, rows, verdict_row
-from digline.report.gate.markdown import brief_markdown, render_markdown
+from digline.report.gate.markdown import render_markdown
 from digline.report.gate.summary import GateSummary
 from digline.report.json_output import OUTPUT_VERSION, gate_json
 from digline.report.wording.verdict_wording import verdict_lines
@@ -103,7 +103,11 @@ def conclude(summary: GateSummary, choices: GateChoices, terminal: Terminal, **m
     if choices.junit:
         _write(terminal, _junit(f"{run.tenant}.{run.suite}", list(rows(summary)), terminal), choices.junit)
     if choices.markdown:
-        _write(terminal, render_markdown(summary, words), choices.markdown)
+        _write(
+            terminal,
+            render_markdown(words, summary.opening, summary.sections, summary.closing),
+            choices.markdown,
+        )
     if choices.detail:
         terminal.json(gate_json(summary, words, full=choices.detail == "full") | more)
     else:
@@ -114,7 +118,7 @@ def conclude(summary: GateSummary, choices: GateChoices, terminal: Terminal, **m
 def conclude_briefly(
     suite: str,
     exit_code: int,
-    tone: State,
+    tone: VerdictState,
     lines: Sequence[Phrase],
     choices: GateChoices,
     terminal: Terminal,
@@ -124,7 +128,7 @@ def conclude_briefly(
     if choices.junit:
         _write(terminal, _junit(suite, [verdict_row(exit_code, lines)], terminal), choices.junit)
     if choices.markdown:
-        _write(terminal, brief_markdown(lines, terminal.words), choices.markdown)
+        _write(terminal, render_markdown(terminal.words, lines), choices.markdown)
     if choices.detail:
         sentence = " ".join(map(terminal.words, lines))
         terminal.json(
@@ -172,12 +176,12 @@ def _write(terminal: Terminal, text: str, path: Path) -> None:
     terminal.document(text, path)
 
 
-def print_verdict(terminal: Terminal, headline: Headline) -> None:
-    _verdict(terminal, verdict_lines(headline), headline.tone)
+def print_verdict(terminal: Terminal, verdict: RunVerdict) -> None:
+    _verdict(terminal, verdict_lines(verdict), verdict.tone)
 
 
 def print_summary(terminal: Terminal, summary: GateSummary) -> None:
-    _verdict(terminal, summary.verdict, "not_worse" if summary.accepted else summary.judgement.headline.tone)
+    _verdict(terminal, summary.opening, "not_worse" if summary.accepted else summary.judgement.verdict.tone)
     for section in summary.sections:
         terminal.heading(section.title, STATE_COLOURS.get(section.tone))
         for line in section.lines:
@@ -187,7 +191,7 @@ def print_summary(terminal: Terminal, summary: GateSummary) -> None:
         terminal.line(line)
 
 
-def _verdict(terminal: Terminal, lines: Sequence[Phrase], state: State) -> None:
+def _verdict(terminal: Terminal, lines: Sequence[Phrase], state: VerdictState) -> None:
     terminal.line(lines[0], colour=STATE_COLOURS[state], bold=True)
     for line in lines[1:]:
         terminal.line(line)

@@ -8,8 +8,8 @@ from typing import Any
 import click
 
 from digline.cli.terminal import Terminal
-from digline.core.gate.policy import DEFAULT_POLICY, GATES, Overrides
 from digline.core.phrases import say
+from digline.core.policy import DEFAULT_POLICY, GATES, Overrides
 from digline.core.refusals import NotFound, Refusal
 from digline.host.suites.case_sources import CaseChoice
 from digline.host.suites.checkout import SuiteOptions

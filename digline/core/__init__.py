@@ -24,7 +24,7 @@ from digline.core.comparison.rules import suite_deltas
 from digline.core.document.codec import run_from_json
 from digline.core.document.parts import Artifact, ConfigValue, SystemConfig
 from digline.core.document.run import CaseResult, Run
-from digline.core.gate.headline import headline
+from digline.core.gate.judgement import headline
 from digline.core.identity import config_hash, key_of
 from digline.core.limits import at_precision, meets, within
 from digline.core.outputs import (

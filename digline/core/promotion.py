@@ -4,8 +4,9 @@ from collections.abc import Collection
 
 from digline.core.comparison.setup_changes import artifact_deltas, pins
 from digline.core.document.run import Run
-from digline.core.gate.headline import Headline, errors_in
+from digline.core.gate.counting import errors_in
 from digline.core.gate.judgement import Judgement
+from digline.core.gate.verdict import RunCounts
 from digline.core.phrases import say, say_n
 from digline.core.refusals import Refusal
 
@@ -15,10 +16,10 @@ _PRIVATE_FOLDERS = {".git", ".digline"}
 def obstacles(judgement: Judgement) -> list[Refusal]:
     """Faults in the run itself, which no approval can waive."""
     run = judgement.run
-    return obstacles_from(run, judgement.baseline, judgement.headline, len(errors_in(run)))
+    return obstacles_from(run, judgement.baseline, judgement.verdict.run, len(errors_in(run)))
 
 
-def obstacles_from(run: Run, baseline: Run | None, alone: Headline, errors: int) -> list[Refusal]:
+def obstacles_from(run: Run, baseline: Run | None, alone: RunCounts, errors: int) -> list[Refusal]:
     """The same from what was counted already, without reading a case."""
     private = [path for path in run.artifacts if _PRIVATE_FOLDERS & set(path.lower().split("/"))]
     run_again = say("Fix the cause, run the suite again, and approve the new run.")

@@ -9,7 +9,7 @@ from typing import Literal
 from digline.core.aggregates import coverage
 from digline.core.document.parts import SystemConfig
 from digline.core.document.run import Run
-from digline.core.gate.headline import echoes
+from digline.core.gate.counting import echoes
 from digline.core.perimeter.redaction import redact_config
 from digline.core.verdicts import Verdict
 

@@ -9,8 +9,8 @@ from digline.core.document.classification import is_run_key
 from digline.core.document.run import Run
 from digline.core.events import Projected
 from digline.core.gate.judgement import Judgement
-from digline.core.gate.policy import Overrides
 from digline.core.perimeter.redaction import redact
+from digline.core.policy import Overrides
 from digline.host.activity import at_terminal
 from digline.host.privacy.projections import (
     close_baselines,

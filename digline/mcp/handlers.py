@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from digline.core.document.run import Run
-from digline.core.gate.headline import headline
-from digline.core.gate.policy import Overrides
+from digline.core.gate.judgement import headline
 from digline.core.perimeter.redaction import run_to_json
 from digline.core.phrases import say
+from digline.core.policy import Overrides
 from digline.host.runs.lookup import LATEST
 from digline.host.runs.model_history import window
 from digline.host.runs.run_list import Listing
@@ -97,7 +97,7 @@ class Handlers:
         )
         alone, erased = headline(None, made, None), set_aside(made)
         return run_json(made, sentence=self._words(tally(alone)), reused=plans[-1].reused) | {
-            "nothing_judged": alone.nothing_judged,
+            "nothing_judged": alone.run.nothing_judged,
             "notes": [self._words(erased)] if erased else [],
         }
 
@@ -111,10 +111,8 @@ class Handlers:
         if isinstance(run, Damaged) or listing.baseline_damaged or not listed["key"]:
             return listed
         known = {name: getattr(run, name) for name in ("created_at", "environment", "git_commit")}
-        verdict = {"cautions": run.headline.cautions}
-        return (
-            listed | known | verdict | {"sentence": " ".join(map(self._words, verdict_lines(run.headline)))}
-        )
+        verdict = {"cautions": run.verdict.cautions}
+        return listed | known | verdict | {"sentence": " ".join(map(self._words, verdict_lines(run.verdict)))}
 
 
 def _document(run: Run) -> Json:

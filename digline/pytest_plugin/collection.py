@@ -8,7 +8,7 @@ from typing import Any
 import pytest
 
 from digline.core.gate.judgement import Judgement
-from digline.core.gate.policy import Overrides
+from digline.core.policy import Overrides
 from digline.core.refusals import Refusal
 from digline.host.runs.lookup import LATEST
 from digline.host.runs.workspace import gate_judgement, open_workspace

@@ -15,8 +15,8 @@ from digline.core.aggregates import split_grouped_name
 from digline.core.comparison.deltas import Comparison
 from digline.core.comparison.rule_wording import rule_change
 from digline.core.document.run import Run
-from digline.core.gate.headline import headline
 from digline.core.gate.judgement import Judgement
+from digline.core.gate.verdict import tone_of
 from digline.core.perimeter.erased_cases import erased_token
 from digline.core.phrases import Phrase, say, say_n
 from digline.report.language import language
@@ -31,6 +31,7 @@ from digline.report.wording import (
     erasure_wording,
     evidence_wording,
     notice_wording,
+    page_wording,
     request_wording,
     run_wording,
     stored_case_wording,
@@ -38,7 +39,6 @@ from digline.report.wording import (
     verdict_wording,
 )
 from digline.report.wording.explanation import explain_to_a_reader
-from digline.report.wording.page_verdict import page_verdict
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -57,15 +57,12 @@ class Page:
     asked_for: bool = False
 
 
-def render_html(
-    comparison: Comparison, run: Run, baseline: Run, *, locale: str, declared: object = None
-) -> str:
+def render_html(comparison: Comparison, run: Run, baseline: Run, *, locale: str) -> str:
     """The report on a run against its baseline, as one HTML file with no script and no answers.
 
-    `comparison` is `compare(run, baseline)`, and `locale` a code such as "it". `declared` is ignored.
+    `comparison` is `compare(run, baseline)`, and `locale` a code such as "it". The verdict is `headline`'s.
     """
-    counted = headline(comparison, run, baseline)
-    return render_report(report_of(Judgement(run, baseline, comparison, counted, counted)), locale)
+    return render_report(report_of(Judgement.of(run, baseline, comparison=comparison)), locale)
 
 
 def render_run_html(run: Run, *, locale: str) -> str:
@@ -157,7 +154,8 @@ def _environment(locale: str) -> "Environment":
         verdict_wording=verdict_wording,
         check_wording=check_wording,
         rule_change=rule_change,
-        page_verdict=page_verdict,
+        page_wording=page_wording,
+        tone_of=tone_of,
         case_wording=case_wording,
         erased_token=erased_token,
         split_grouped_name=split_grouped_name,

@@ -1,20 +1,22 @@
-"""The JSON that commands print. It holds no reason and no answer, and a key is never taken away."""
+"""The JSON that commands print. It holds no reason and no answer."""
 
 from dataclasses import asdict
 from typing import Any
+
+from msgspec import structs
 
 from digline.core.comparison.deltas import AssertionDelta
 from digline.core.comparison.diff import CheckDifference, Difference
 from digline.core.comparison.noise_floor import Floor
 from digline.core.comparison.rules import Redefinition
-from digline.core.comparison.setup_changes import CHANGES, ConfigDelta, config_deltas
+from digline.core.comparison.setup_changes import any_change, config_deltas
 from digline.core.comparison.shape import shapes
 from digline.core.document.parts import CallTotals, Tokens
 from digline.core.document.run import Run
 from digline.core.evidence.findings import Evidence
 from digline.core.gate.facts import CheckFact, Fact, SettingFact, TallyFact, facts
-from digline.core.gate.headline import Headline
 from digline.core.gate.judgement import Judgement
+from digline.core.gate.verdict import RunVerdict
 from digline.core.perimeter.redaction import redact_config
 from digline.core.verdicts import Verdict
 from digline.report.gate.summary import GateSummary
@@ -24,83 +26,26 @@ OUTPUT_VERSION = 3
 
 Json = dict[str, Any]
 
-_AS_IN_HEADLINE = (
-    "worse",
-    "counts",
-    "cases",
-    "worse_cases",
-    "worse_measures",
-    "unjudged",
-    "nothing_judged",
-    "suspended",
-    "within_noise",
-    "on_the_line",
-    "denominator_moved",
-    "misnamed",
-    "unreconciled",
-    "reference_unreconciled",
-    "modules_unchecked",
-    "rejudged",
-    "target_echoed",
-    "config_changed",
-    "loosened_rules",
-    "excused_checks",
-    "artifacts_changed",
-    "pinned_unchecked",
-    "pinned_unreferenced",
-    "pinned_withdrawn",
-    "lost_cases",
-    "respelt_cases",
-    "edited_cases",
-    "edits_unknown",
-    "known_failures",
-)
-
 
 def gate_json(summary: GateSummary, words: Language, *, full: bool) -> Json:
-    """What `compare` prints, by either gate."""
-    judgement, sentence = summary.judgement, " ".join(map(words, summary.verdict))
-    document = compare_json(judgement, sentence=sentence, note=" ".join(map(words, summary.notes)), full=full)
-    if judgement.evidence is None:
-        return document
-    return document | {
-        "gate": "evidence",
-        "rules_exit_code": judgement.by_rules.exit_code,
-        "evidence": _evidence(judgement.evidence, with_cases=full),
-    }
-
-
-def verdict_json(headline: Headline) -> Json:
-    """The keys that every JSON with a verdict has."""
-    return {name: getattr(headline, name) for name in ("exit_code", "state", "unjudged_causes", "cautions")}
-
-
-def compare_json(judgement: Judgement, *, sentence: str, note: str, full: bool) -> Json:
-    """Give it a judgement whose settings were withheld as the suite asks."""
-    run, baseline, comparison, headline = (
-        judgement.run,
-        judgement.baseline,
-        judgement.comparison,
-        judgement.headline,
-    )
-    assert baseline is not None and comparison is not None
+    """What `compare` prints. Give it a judgement whose settings were withheld as the suite asks."""
+    judgement, comparison = summary.judgement, summary.comparison
+    run, baseline, verdict = judgement.run, judgement.baseline, judgement.verdict
+    assert baseline is not None
     document = {
         "output_version": OUTPUT_VERSION,
         "run_key": run.key,
         "baseline_key": baseline.key,
-        "sentence": sentence,
-        "note": note,
-        **verdict_json(headline),
-        "policy": asdict(judgement.policy),
-        "overridden": list(headline.overridden),
-        **{name: getattr(headline, name) for name in _AS_IN_HEADLINE},
-        "canary_moved": bool(headline.moved_canaries),
-        "scale_lost": bool(headline.out_of_band),
-        "pinned_drifted": bool(headline.pinned_drifted),
-        "pinned_lost": bool(headline.pinned_lost),
+        "sentence": " ".join(map(words, summary.opening)),
+        "note": " ".join(map(words, summary.notes)),
+        **verdict_json(verdict),
+        "policy": asdict(verdict.policy),
+        "overridden": list(verdict.overridden),
+        **verdict_fields(verdict),
         "reasons_available": not (run.redacted or baseline.redacted),
-        "target_config_changed": _any_change(comparison.target_config_deltas),
-        "judge_config_changed": _any_change(comparison.judge_config_deltas),
+        # As far as the settings that are shown tell.
+        "target_config_changed": any_change(comparison.target_config_deltas),
+        "judge_config_changed": any_change(comparison.judge_config_deltas),
     }
     if full:
         document |= {
@@ -111,7 +56,59 @@ def compare_json(judgement: Judgement, *, sentence: str, note: str, full: bool) 
                 for name in ("suite_deltas", "target_config_deltas", "judge_config_deltas")
             },
         }
+    if judgement.evidence:
+        document |= {
+            "gate": "evidence",
+            "rules_exit_code": verdict.rules_exit_code,
+            "evidence": _evidence(judgement.evidence, with_cases=full),
+        }
     return document
+
+
+def verdict_json(verdict: RunVerdict) -> Json:
+    """The keys that every JSON with a verdict has."""
+    return {name: getattr(verdict, name) for name in ("exit_code", "state", "unjudged_causes", "cautions")}
+
+
+def verdict_fields(verdict: RunVerdict) -> Json:
+    """The verdict's counts and flags, under the flat names that JSON and the register give them."""
+    return {
+        "worse": verdict.worse,
+        "counts": verdict.counts,
+        "cases": verdict.run.cases,
+        "worse_cases": verdict.moves.worse_cases,
+        "worse_measures": verdict.moves.worse_measures,
+        "unjudged": verdict.run.unjudged,
+        "nothing_judged": verdict.run.nothing_judged,
+        "suspended": verdict.run.suspended,
+        "within_noise": verdict.moves.within_noise,
+        "on_the_line": verdict.run.on_the_line,
+        "denominator_moved": verdict.moves.denominator_moved,
+        "misnamed": verdict.run.misnamed,
+        "unreconciled": verdict.run.unreconciled,
+        "reference_unreconciled": verdict.coverage.reference_unreconciled,
+        "modules_unchecked": verdict.run.modules_unchecked,
+        "rejudged": verdict.run.rejudged,
+        "target_echoed": verdict.run.target_echoed,
+        "config_changed": verdict.rules.changed,
+        "loosened_rules": verdict.rules.loosened,
+        "excused_checks": verdict.rules.excused_checks,
+        "artifacts_changed": verdict.setup.artifacts,
+        "pinned_unchecked": verdict.pins.unchecked,
+        "pinned_unreferenced": verdict.pins.unreferenced,
+        "pinned_withdrawn": verdict.pins.withdrawn,
+        "lost_cases": verdict.coverage.lost_cases,
+        "respelt_cases": verdict.coverage.respelt_cases,
+        "edited_cases": verdict.edits.cases,
+        "edits_unknown": verdict.edits.unknown,
+        "known_failures": verdict.moves.known_failures,
+        "canary_moved": bool(verdict.moves.moved_canaries),
+        "scale_lost": bool(verdict.run.out_of_band),
+        "pinned_drifted": bool(verdict.pins.drifted),
+        "pinned_lost": bool(verdict.pins.lost),
+        "target_config_changed": verdict.setup.target,
+        "judge_config_changed": verdict.setup.judge,
+    }
 
 
 def explain_json(judgement: Judgement, *, note: str) -> Json:
@@ -120,8 +117,8 @@ def explain_json(judgement: Judgement, *, note: str) -> Json:
         "scope": "comparison" if judgement.baseline else "run",
         "run_key": judgement.run.key,
         **({"baseline_key": judgement.baseline.key} if judgement.baseline else {}),
-        **verdict_json(judgement.headline),
-        "overridden": list(judgement.headline.overridden),
+        **verdict_json(judgement.verdict),
+        "overridden": list(judgement.verdict.overridden),
         "note": note,
         "facts": [_fact(fact) for fact in facts(judgement)],
     }
@@ -137,8 +134,8 @@ def diff_json(difference: Difference, left: Run, right: Run, *, sentence: str, f
         "counts": difference.counts,
         "sentence": sentence,
         "judges": list(difference.judges),
-        "systems_differ": _any_change(settings),
-        "artifacts_differ": any(delta.outcome in CHANGES for delta in difference.artifact_deltas),
+        "systems_differ": any_change(settings),
+        "artifacts_differ": any_change(difference.artifact_deltas),
     }
     if full:
         document["checks"] = [_check_difference(check) for check in difference.checks]
@@ -180,10 +177,6 @@ def _evidence(evidence: Evidence, *, with_cases: bool) -> Json:
     }
 
 
-def _any_change(deltas: tuple[ConfigDelta, ...]) -> bool:
-    return any(delta.outcome in CHANGES for delta in deltas)
-
-
 def _delta(delta: AssertionDelta) -> Json:
     shared = ("case_id", "assertion", "scope", "outcome", "delta", "within_noise", "canary", "calibration")
     return {
@@ -205,7 +198,8 @@ def _fact(fact: Fact) -> Json:
             field = fields.pop("field")
             return {"about": "setting", **fields, "name": f"{fact.name}.{field}" if field else fact.name}
         case CheckFact():
-            fields = {key: v for key, v in asdict(fact).items() if key not in ("floor", "before_samples")}
+            fields = structs.asdict(fact)
+            del fields["floor"], fields["before_samples"]
             source = "" if fact.floor is None else "run" if fact.before is None else "reference"
             interval = _interval(fact.before_samples)
             return {

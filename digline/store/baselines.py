@@ -11,8 +11,9 @@ from digline.core.document.run import Run
 from digline.core.document.schema import SCHEMA_VERSION
 from digline.core.events import Promoted
 from digline.core.gate.judgement import Judgement
-from digline.core.gate.policy import NO_OVERRIDES, Overrides, Policy
+from digline.core.gate.verdict import BaselineStatus
 from digline.core.phrases import say
+from digline.core.policy import NO_OVERRIDES, Overrides, Policy
 from digline.core.refusals import Conflict, Refusal, Unreadable
 from digline.store.accounts import ACCOUNTS
 from digline.store.activity_log import ActivityLog
@@ -71,7 +72,10 @@ def judge_stored(
     if baseline and baseline.key != key:
         edits = edits_between(read_fingerprints(suite, key), read_fingerprints(suite, baseline.key))
         edits = replace(edits, behind=is_behind(suite, key, baseline))
-    return Judgement.of(run, baseline, policy or read_policies(suite).present, overrides, edits)
+    absent: BaselineStatus = "lost" if baseline is None and baseline_lost(suite) else "none"
+    return Judgement.of(
+        run, baseline, policy or read_policies(suite).present, overrides, edits, absent=absent
+    )
 
 
 def judgement_files(suite: StoredSuite, key: str, baseline_key: str | None) -> list[Path]:
@@ -82,6 +86,7 @@ def judgement_files(suite: StoredSuite, key: str, baseline_key: str | None) -> l
         ANCESTORS.file(suite, key),
         POLICIES.file(suite),
         BASELINES.file(suite),
+        APPROVALS.folder(suite),
     ]
     return [*files, FINGERPRINTS.file(suite, baseline_key)] if baseline_key else files
 

@@ -7,8 +7,8 @@ from digline.core.document.json_text import to_json
 from digline.core.document.parts import Record
 from digline.core.document.run import Run
 from digline.core.document.schema import SCHEMA_VERSION
-from digline.core.gate.policy import DEFAULT_POLICY, Policy
 from digline.core.gate.run_facts import OwnersPolicy
+from digline.core.policy import DEFAULT_POLICY, Policy
 from digline.store.files import read_committed
 from digline.store.layout import PlainArea, StoredSuite
 

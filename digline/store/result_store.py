@@ -1,7 +1,7 @@
 """The store for programs that use digline as a library."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from digline.core.promotion import require_promotable
 from digline.store.baselines import read_baseline, swap_baseline
 from digline.store.erasure.guards import store_imported_run
 from digline.store.layout import StoredSuite, no_such_run
+from digline.store.policies import read_policies
 from digline.store.removal import delete_run
 from digline.store.runs import read_run, run_keys
 
@@ -57,8 +58,10 @@ class FileResultStore:
         delete_run(suite, ref.key, at=datetime.now(UTC).isoformat(timespec="microseconds"), by="")
 
     def read_baseline(self, tenant: str, suite: str) -> Run | None:
-        """The approved run, which has no answers, or None if there is none yet."""
-        return read_baseline(StoredSuite(self.root, tenant, suite))
+        """The approved run, or None if there is none yet. It has no answers, and has the suite's policy."""
+        stored = StoredSuite(self.root, tenant, suite)
+        baseline = read_baseline(stored)
+        return baseline and replace(baseline, policy=read_policies(stored).present)
 
     def promote_baseline(
         self,
@@ -68,17 +71,18 @@ class FileResultStore:
         expected_baseline: str | None,
         promoted_at: str,
         accepting_pins: Collection[str] = (),
-        declared: object = None,
     ) -> Run:
-        """Make a run the baseline, and return it.
+        """Make a run the baseline, and return it as `read_baseline` does.
 
         It is refused unless the run was judged by the rules `expected_config_hash`, and the present baseline
         has the key `expected_baseline`, which is None when there is none yet.
         """
-        return swap_baseline(
-            StoredSuite(self.root, ref.tenant, ref.suite),
+        stored = StoredSuite(self.root, ref.tenant, ref.suite)
+        baseline = swap_baseline(
+            stored,
             ref.key,
             replacing=expected_baseline,
             require=lambda judged: require_promotable(judged, expected_config_hash, accepting_pins),
             promoted_at=promoted_at,
         )
+        return replace(baseline, policy=read_policies(stored).present)

@@ -8,9 +8,9 @@ from starlette.responses import JSONResponse, Response
 from digline.cases.stored_form import case_to_json
 from digline.core.document.codec import run_to_bytes
 from digline.core.document.json_text import to_json
-from digline.core.gate.policy import Overrides
 from digline.core.gate.run_facts import OwnersPolicy
 from digline.core.phrases import Phrase, say
+from digline.core.policy import Overrides
 from digline.core.refusals import Conflict, Forbidden, Refusal
 from digline.core.validation import invalid
 from digline.host.access.house_acts import RequesterActs

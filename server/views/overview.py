@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from starlette.responses import Response
 
-from digline.core.evidence.findings import EvidenceSummary
+from digline.core.gate.verdict import tone_of
 from digline.core.refusals import Refusal, unless_refused
 from digline.host.access.named_view import Approval
 from digline.host.access.suite_view import RefusedRun, SuiteView
@@ -15,7 +15,7 @@ from digline.host.runs.run_list import Listing
 from digline.server.request_context import INDEX_TIMEOUT_S, RequestContext, own_page
 from digline.server.rights import OwnAccount
 from digline.server.views import counts
-from digline.server.views.suite_history import newest_evidence, open_requests, present_approval
+from digline.server.views.suite_history import open_requests, present_approval
 from digline.server.views.waiting import failing_deliveries, tasks_in
 
 _RUNS_ON_A_CARD = 12
@@ -27,7 +27,6 @@ class Card(NamedTuple):
 
     suite: SuiteView
     listing: Listing | None
-    evidence: EvidenceSummary | None
     approval: Approval | None
     refusals: Sequence[RefusedRun]
     open_requests: Sequence[RequestRow]
@@ -38,7 +37,7 @@ class Card(NamedTuple):
         listing, counted = self.listing, self.counted
         if self.suite.counts_only:
             known = counted.tally if isinstance(counted, CountedRun) else None
-            return known.tone if known else "unjudged" if counted else "no_baseline"
+            return tone_of(known) if known else "unjudged" if counted else "no_baseline"
         if listing is None or listing.baseline_damaged or listing.baseline_lost:
             return "unjudged"
         if listing.outdated:
@@ -47,9 +46,9 @@ class Card(NamedTuple):
 
     @property
     def needs_attention(self) -> bool:
-        return self.state in _MOST_URGENT_FIRST or bool(
-            self.evidence and self.evidence.finding == "real_fall"
-        )
+        latest = self.listing.latest if self.listing else None
+        evidence = latest.verdict.evidence if latest else None
+        return self.state in _MOST_URGENT_FIRST or bool(evidence and evidence.fell)
 
 
 def page(context: RequestContext, suites: list[SuiteView]) -> Response:
@@ -78,13 +77,12 @@ def guide(context: RequestContext, own: OwnAccount) -> Response:
 
 def _card(suite: SuiteView, timeout_s: float) -> Card:
     if counts.only_counts(suite):
-        return Card(suite, None, None, None, [], open_requests(suite), counts.newest(suite))
+        return Card(suite, None, None, [], open_requests(suite), counts.newest(suite))
     listing = unless_refused(lambda: suite.listing(0, _RUNS_ON_A_CARD, timeout_s, of_their_day=True), [])
     refusals = unless_refused(lambda: suite.refused_runs(1), []) if listing and listing.doubt else None
     return Card(
         suite,
         listing,
-        newest_evidence(suite, listing),
         present_approval(suite, listing),
         refusals or [],
         open_requests(suite),

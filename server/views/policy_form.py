@@ -8,9 +8,9 @@ from typing import cast
 import msgspec
 from starlette.responses import Response
 
-from digline.core.gate.policy import DEFAULT_POLICY, GATES, Overrides, Policy
 from digline.core.limits import as_percent
 from digline.core.phrases import say
+from digline.core.policy import DEFAULT_POLICY, GATES, Overrides, Policy
 from digline.core.refusals import Refusal, unless_refused
 from digline.core.requests import MOST_A_DAY, HouseSees, Permission, RequestPolicy
 from digline.host.access.owner_acts import OwnerActs

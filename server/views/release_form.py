@@ -2,7 +2,7 @@
 
 from starlette.responses import Response
 
-from digline.core.gate.tally import opaque_id
+from digline.core.gate.opaque_ids import opaque_id
 from digline.core.perimeter.mentions import text_digest
 from digline.core.refusals import Refusal
 from digline.core.threads import require_message

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from starlette.responses import Response
 
-from digline.core.evidence.findings import EvidenceSummary
 from digline.core.refusals import Refusal, unless_refused
 from digline.host.access.named_view import Approval, NamedView
 from digline.host.access.suite_view import KnownFailure, SuiteView
@@ -46,7 +45,6 @@ def page(context: RequestContext, suite: SuiteView, status: int = 200) -> Respon
         listing=recent,
         shown=shown,
         approval=present_approval(suite, recent),
-        evidence=newest_evidence(suite, recent),
         page=context.page_of("page", shown.runs, shown.total),
         infos=suite.run_infos(shown.runs) if isinstance(suite, NamedView) else {},
         decided=unless_refused(suite.dispositions, faults) or {} if isinstance(suite, NamedView) else {},
@@ -70,12 +68,11 @@ def search(context: RequestContext, suite: SuiteView) -> Response:
 
 def live(context: RequestContext, suite: SuiteView) -> Response:
     """`seen` is the newest run on the page that asks."""
-    listing = suite.listing(0, 1)
+    listing = suite.listing(0, 1, of_their_day=True)
     return context.render(
         "live",
         suite=suite,
         listing=listing,
-        evidence=newest_evidence(suite, listing),
         refusals=unless_refused(lambda: suite.refused_runs(1), []) or [],
         seen=context.query("seen"),
         open_requests=open_requests(suite),
@@ -84,10 +81,6 @@ def live(context: RequestContext, suite: SuiteView) -> Response:
 
 def open_requests(suite: SuiteView) -> list[RequestRow]:
     return found.open if (found := unless_refused(suite.requests, [])) else []
-
-
-def newest_evidence(suite: SuiteView, listing: Listing | None) -> EvidenceSummary | None:
-    return suite.evidence(listing.latest.key) if listing and listing.latest else None
 
 
 def present_approval(suite: SuiteView, listing: Listing | None) -> Approval | None:

@@ -10,7 +10,7 @@ from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import expect
 
 from digline.core import CaseResult, run_from_json, run_to_json
-from digline.core.gate.tally import opaque_id
+from digline.core.gate.opaque_ids import opaque_id
 from digline.host.activity import Actor
 from digline.host.audit.audit_file import make_audit_file
 from digline.host.baselines.approval import promote

@@ -10,9 +10,9 @@ import pytest
 from markdown_it import MarkdownIt
 
 from digline.core.gate.judgement import Judgement
-from digline.core.gate.policy import Overrides
 from digline.core.identity import digest
 from digline.core.phrases import say
+from digline.core.policy import Overrides
 from digline.report.gate.checklist import rows
 from digline.report.gate.markdown import render_markdown
 from digline.report.gate.summary import GateSummary
@@ -128,7 +128,7 @@ def test_a_projection_takes_labels_and_a_note():
     outline = GateSummary(
         judgement.under(Overrides("evidence")), {digest("check"): "politeness"}, [say("The end.")]
     )
-    text = render_markdown(outline, language("en"))
+    text = render_markdown(language("en"), outline.opening, outline.sections, outline.closing)
     assert text.count("politeness") == 3 and text.endswith("The end.\n") and "`c0" not in text
     assert all("politeness" in row.name for row in rows(outline) if row.part != "gate")
 

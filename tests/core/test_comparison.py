@@ -49,13 +49,13 @@ def test_an_aggregate_over_other_cases_gates_only_by_falling_below_its_threshold
     before, after, flagged, code
 ):
     found = head(counted(after, 8), counted(before, 10))
-    assert (found.denominator_moved, found.exit_code, found.counts["improved"]) == (flagged, code, 0)
+    assert (found.moves.denominator_moved, found.exit_code, found.counts["improved"]) == (flagged, code, 0)
 
 
 def test_a_canary_that_improves_stops_the_gate():
     before, after = (run_of(verdict(), CaseResult("k", [verdict(s)], canary=True)) for s in (0.6, 0.9))
     found = head(after, before)
-    assert (found.exit_code, found.worse, found.better_cases) == (1, False, 0)
+    assert (found.exit_code, found.worse, found.moves.better_cases) == (1, False, 0)
 
 
 def calibrated(score, bound_to=None):
@@ -99,7 +99,7 @@ def test_worse_outranks_unjudged():
 
 def test_a_withheld_pin_is_counted_as_unchecked():
     found = head(redact(pinning(a="2")), pinning(a="1"))
-    assert (found.exit_code, found.pinned_unchecked, found.artifacts_changed) == (0, 1, False)
+    assert (found.exit_code, found.pins.unchecked, found.setup.artifacts) == (0, 1, False)
 
 
 def test_cases_are_counted_apart_from_checks_and_measures():
@@ -107,7 +107,7 @@ def test_cases_are_counted_apart_from_checks_and_measures():
         return run_of([verdict(score), verdict(score, name="b")], verdict(), aggregate=[verdict(score)])
 
     found = head(at(0.0), at(1.0))
-    assert (found.worse_cases, found.worse_measures, found.counts["regressed"]) == (1, 1, 3)
+    assert (found.moves.worse_cases, found.moves.worse_measures, found.counts["regressed"]) == (1, 1, 3)
 
 
 def test_neither_an_error_nor_a_lowered_threshold_raises_the_pass_rate():
@@ -115,7 +115,7 @@ def test_neither_an_error_nor_a_lowered_threshold_raises_the_pass_rate():
     assert headline(None, baseline, None).pass_rate == 0.5
     assert head(run_of(verdict(), verdict(None)), baseline).pass_rate == 0.5
     lowered = head(run_of(verdict(threshold=0.2), verdict(0.3, threshold=0.2)), baseline)
-    assert (lowered.pass_rate, lowered.better_cases) == (0.5, 0)
+    assert (lowered.pass_rate, lowered.moves.better_cases) == (0.5, 0)
 
 
 @pytest.mark.parametrize("other", [{"tenant": "other"}, {"suite": "other"}])

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from benchmarks.evidence.simulated import Design, System
 from digline.core import Accuracy, CaseResult, Contains, Recall, Repeated
 from digline.core.gate.judgement import Judgement
-from digline.core.gate.policy import Overrides, Policy
 from digline.core.perimeter.projection import project
+from digline.core.policy import Overrides, Policy
 from digline.core.refusals import Refusal
 from digline.report.gate.checklist import rows
 from digline.report.gate.junit import render_junit
@@ -30,7 +30,7 @@ def decide(before, after, rate=None):
 
 
 def exits(decision):
-    return decision.by_rules.exit_code, decision.headline.exit_code
+    return decision.verdict.rules_exit_code, decision.verdict.exit_code
 
 
 def measured(answers, groups="ab", checks=None, **fields):
@@ -56,7 +56,7 @@ def test_one_stray_sample_of_a_reliable_system_does_not_gate():
 def test_a_broad_fall_gates_although_every_case_is_within_its_tolerance():
     before = run_of(*[verdict(ALL, tolerance=0.3)] * 20)
     decision = decide(before, run_of(*[verdict([1, 1, 1, 1, 0], tolerance=0.3)] * 20))
-    assert exits(decision) == (0, 1) and decision.headline.state == "worse"
+    assert exits(decision) == (0, 1) and decision.verdict.state == "worse"
     fall = decision.evidence.summary.fall
     assert fall.low < fall.size == 0.2 < fall.high
 
@@ -64,14 +64,14 @@ def test_a_broad_fall_gates_although_every_case_is_within_its_tolerance():
 def test_a_collapse_gates_although_the_sum_rose():
     decision = decide([ALL, *[[1, 1, 1, 1, 0]] * 20], [NONE, *[ALL] * 20])
     (check,) = decision.evidence.checks
-    assert decision.headline.exit_code == 1 and check.fall.size < 0
+    assert decision.verdict.exit_code == 1 and check.fall.size < 0
     assert check.collapse and check.carriers == ("c0",)
 
 
 def test_a_few_collapses_gate_among_cases_that_could_each_do_it_by_chance():
     coins = [MOST, SOME] * 10
     one = decide([*coins, ALL], [*coins[::-1], NONE])
-    assert one.headline.exit_code == 0 and one.evidence.summary.collapsed == 1
+    assert one.verdict.exit_code == 0 and one.evidence.summary.collapsed == 1
     assert decide([*coins, *[ALL] * 3], [*coins[::-1], *[NONE] * 3]).evidence.checks[0].collapse
 
 
@@ -83,7 +83,7 @@ def test_the_carriers_make_up_most_of_the_fall():
 def test_a_stricter_rate_asks_for_more():
     before, after = [ALL] * 20, [*[[1, 1, 1, 1, 0]] * 6, *[ALL] * 14]
     assert decide(before, after).evidence.checks[0].p_value == pytest.approx(2 / 2**6)
-    assert [decide(before, after, rate).headline.exit_code for rate in (0.05, 0.01)] == [1, 0]
+    assert [decide(before, after, rate).verdict.exit_code for rate in (0.05, 0.01)] == [1, 0]
 
 
 @pytest.mark.parametrize("rate", [0, -0.1, 0.6, 5, float("nan"), float("inf"), True, "0.05"])
@@ -116,7 +116,7 @@ def test_a_deterministic_check_that_flips_fails_both_gates(samples, cases, seed)
 def test_with_too_few_samples_the_rules_decide(before, after, code):
     decision = decide(before, after)
     assert exits(decision) == (code, code) and decision.evidence.summary.finding == "too_few"
-    assert "does not hold" in " ".join(map(str, GateSummary(decision).verdict))
+    assert "does not hold" in " ".join(map(str, GateSummary(decision).opening))
 
 
 def test_a_canary_that_moves_gates_whatever_its_check():
@@ -139,7 +139,7 @@ def test_a_check_listed_twice_is_left_to_the_rules_if_either_listing_is():
 
 def test_an_aggregate_over_a_noisy_check_is_decided_by_the_test():
     decision = decide(measured([MOST, *[ALL] * 7]), measured([SOME, *[ALL] * 7]))
-    assert decision.by_rules.worse_measures == 2 and decision.headline.exit_code == 0
+    assert decision.verdict.by_rules.worse_measures == 2 and decision.verdict.exit_code == 0
 
 
 def test_an_aggregate_over_a_steady_check_is_decided_by_the_rules():
@@ -157,7 +157,7 @@ def test_a_group_that_falls_gates_although_another_rises_as_much():
     before = measured(spread(lambda n: {n % 5, (n + 1) % 5} if n % 2 else ()))
     after = measured(spread(lambda n: () if n % 2 else {n % 5}))
     decision = decide(before, after)
-    assert decision.headline.exit_code == 1 and not decision.evidence.checks[0].fell
+    assert decision.verdict.exit_code == 1 and not decision.evidence.checks[0].fell
     assert [m.name for m in decision.evidence.measures if m.fell] == ["accuracy[group=a]"]
 
 
@@ -216,12 +216,11 @@ def test_no_surface_is_green_over_what_could_not_be_checked(before, after, gate)
         )
 
     decision = Judgement.of(run(after), run(before), Policy(gate))
-    headline = decision.by_rules
-    if headline.unjudged_causes or headline.moved_canaries:
-        assert decision.headline.exit_code != 0
+    if decision.verdict.unjudged_causes or decision.verdict.by_rules.moved_canaries:
+        assert decision.verdict.exit_code != 0
     junit = render_junit("suite", rows(GateSummary(decision)), language("en"))
-    assert ("<failure" in junit) == (decision.headline.exit_code == 1)
-    assert ("<error" in junit or "<failure" in junit) == (decision.headline.exit_code != 0)
+    assert ("<failure" in junit) == (decision.verdict.exit_code == 1)
+    assert ("<error" in junit or "<failure" in junit) == (decision.verdict.exit_code != 0)
 
 
 @pytest.mark.parametrize("samples", [2, 3, 5])
@@ -233,7 +232,7 @@ def test_a_group_that_fails_outright_gates_among_many_noisy_cases(samples):
     before, after = (measured(answers(passes), groups="a" + "b" * 19) for passes in (1, 0))
     decision = decide(before, after)
     (group,) = (m for m in decision.evidence.measures if m.name.endswith("=a]"))
-    assert decision.headline.exit_code == 1 and (group.fell or group.standing == "too_few")
+    assert decision.verdict.exit_code == 1 and (group.fell or group.standing == "too_few")
     assert group.fell or samples == 2
 
 
@@ -241,7 +240,7 @@ def test_an_aggregate_with_one_sample_in_the_baseline_is_left_to_the_rules():
     before = measured([[n % 2 if n % 20 else 1] for n in range(120)], groups="a" + "b" * 19)
     after = measured([MOST if n % 20 else NONE for n in range(120)], groups="a" + "b" * 19)
     decision = decide(before, after)
-    assert decision.headline.exit_code == 1 and decision.evidence.summary.too_few_measures
+    assert decision.verdict.exit_code == 1 and decision.evidence.summary.too_few_measures
 
 
 def test_another_noisy_check_does_not_excuse_a_collapse_that_could_not_have_shown():
@@ -250,7 +249,7 @@ def test_another_noisy_check_does_not_excuse_a_collapse_that_could_not_have_show
         return run_of(*([verdict(each, name="safe"), verdict([1, 0, 1], name="other")] for each in rows))
 
     decision = decide(run(), run([0, 0, 0], [1, 1, 0]))
-    assert decision.headline.exit_code == 1 and decision.evidence.summary.too_few_checks == 1
+    assert decision.verdict.exit_code == 1 and decision.evidence.summary.too_few_checks == 1
 
 
 def test_one_wild_case_does_not_hide_a_small_fall_in_all_the_others():

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from digline.core.gate.tally import opaque_id
+from digline.core.gate.opaque_ids import opaque_id
 from digline.store.name_table.tokens import minting
 from digline.store.runs import keys_with_trials
 from tests.support.site import text_of

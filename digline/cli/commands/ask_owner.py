@@ -8,7 +8,7 @@ from digline.cli.terminal import Terminal
 from digline.cli.thread_output import print_thread, subject_of
 from digline.core.phrases import say
 from digline.core.threads import require_message
-from digline.host.house.client import OwnersServer, no_such_subject
+from digline.host.house.client import OwnersServer
 from digline.report.json_output import OUTPUT_VERSION
 from digline.report.wording import thread_wording
 
@@ -45,8 +45,6 @@ def threads(
 ) -> None:
     """Print what the house has asked, and what the owner of the data has released."""
     found = OwnersServer(server, tenant, name, terminal.locale).threads(reference)
-    if found is None:
-        raise no_such_subject()
     if as_json:
         terminal.json({"output_version": OUTPUT_VERSION, "threads": msgspec.to_builtins(found)})
     elif not found:

@@ -10,8 +10,8 @@ from digline.cli.terminal import Terminal
 from digline.core.comparison.diff import CheckDifference, diff
 from digline.core.gate.facts import facts
 from digline.core.gate.judgement import Judgement
-from digline.core.gate.policy import Overrides
 from digline.core.phrases import Phrase, say
+from digline.core.policy import Overrides
 from digline.core.verdicts import Verdict
 from digline.host.runs.workspace import open_workspace
 from digline.host.suites.checkout import SuiteOptions
@@ -46,11 +46,11 @@ def explain(
         note = _note(reference, judgement)
         terminal.json(explain_json(judgement, note=terminal.words(note) if note else ""))
     else:
-        print_verdict(terminal, judgement.headline)
+        print_verdict(terminal, judgement.verdict)
         terminal.line()
         for fact in facts(judgement, for_people=True):
             terminal.line(explain_fact(fact))
-    return judgement.headline.exit_code
+    return judgement.verdict.exit_code
 
 
 def _note(reference: str, judgement: Judgement) -> Phrase | None:
@@ -90,7 +90,7 @@ def report(
         for fault in shown.faults:
             terminal.refusal(fault)
     terminal.document(render_report(shown, terminal.locale), out)
-    return judgement.headline.exit_code
+    return judgement.verdict.exit_code
 
 
 @click.command("diff")

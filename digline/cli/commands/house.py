@@ -10,9 +10,9 @@ from digline.cli.gate_output import GateChoices, conclude, gate_options
 from digline.cli.terminal import Terminal
 from digline.core.cases import Case
 from digline.core.document.run import Run
-from digline.core.gate.policy import Policy
 from digline.core.perimeter.redaction import run_to_json
 from digline.core.phrases import say, say_n
+from digline.core.policy import Policy
 from digline.core.refusals import Refusal, unless_refused
 from digline.core.validation import require_choice
 from digline.host.house import adoption, verification
@@ -78,9 +78,8 @@ def pull(
         _adopt(terminal, owner.baseline(), owner.policy(), root, store, commit)
         return
     run = owner.run(reference)
-    if facts := owner.facts(run.key):
-        for note in adoption.keep_facts(StoredSuite(store, tenant, name), facts):
-            terminal.line(note, colour="yellow", aside=True)
+    for note in adoption.keep_facts(StoredSuite(store, tenant, name), owner.facts(run.key)):
+        terminal.line(note, colour="yellow", aside=True)
     terminal.document(run_to_json(run), out)
     terminal.line(say("Run {key}", key=run.key), aside=True)
 

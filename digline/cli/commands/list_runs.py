@@ -98,11 +98,11 @@ def _print_run(
 def _describe(listing: Listing, run: RunSummary | Damaged) -> tuple[str, Phrase]:
     if isinstance(run, Damaged):
         return "!", say("Damaged")
-    if listing.baseline_damaged or listing.baseline_lost:
+    if run.verdict.baseline_unreadable:
         return " ", STATE_WORDS["unjudged"]
     if listing.state_of(run) == "baseline":
         return "*", say("Baseline")
-    return "~" if run.headline.rejudged else " ", one_line(run.headline)
+    return "~" if run.verdict.run.rejudged else " ", one_line(run.verdict)
 
 
 def _info_json(info: RunInfo | None) -> dict[str, object]:

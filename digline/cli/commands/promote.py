@@ -68,7 +68,7 @@ def promote(
         on_accept=accepted.append,
     )
     terminal.line(say("The baseline is now {key}.", key=baseline.key), colour="green")
-    if lost := accepted[0].headline.lost_cases:
+    if lost := accepted[0].verdict.coverage.lost_cases:
         gone = say_n(
             "{n} case of the old baseline is no longer checked.",
             "{n} cases of the old baseline are no longer checked.",

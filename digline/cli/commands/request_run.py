@@ -11,8 +11,8 @@ from digline.cli import options
 from digline.cli.gate_output import GateChoices, conclude, conclude_briefly, result_options
 from digline.cli.terminal import Terminal
 from digline.cli.thread_output import print_thread
-from digline.core.gate.headline import EXIT_UNJUDGED, State
 from digline.core.gate.request_status import RequestStatus
+from digline.core.gate.verdict import EXIT_UNJUDGED, VerdictState, tone_of
 from digline.core.phrases import Phrase, say
 from digline.core.refusals import unless_refused
 from digline.core.threads import SharedThread
@@ -100,7 +100,7 @@ def _conclude(
     )
 
 
-def _in_brief(answer: Answer) -> tuple[int, State, list[Phrase], dict[str, Any]]:
+def _in_brief(answer: Answer) -> tuple[int, VerdictState, list[Phrase], dict[str, Any]]:
     status = answer.status
     if status.is_open or answer.unreachable:
         why = [answer.unreachable.message] if answer.unreachable else _progress(status)
@@ -120,7 +120,7 @@ def _in_brief(answer: Answer) -> tuple[int, State, list[Phrase], dict[str, Any]]
         say("Run {key}", key=status.run),
     ]
     verdict = {"run_key": status.run, "baseline_key": status.baseline_key, **msgspec.to_builtins(tally)}
-    return status.exit_code, "not_worse" if status.accepted else tally.tone, lines, verdict
+    return status.exit_code, "not_worse" if status.accepted else tone_of(tally), lines, verdict
 
 
 def _about(status: RequestStatus) -> list[Phrase]:

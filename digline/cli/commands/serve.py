@@ -103,7 +103,6 @@ def serve(
 @click.command()
 @options.on_suite
 @_address
-@options.ignored("--target")
 @click.option("--allow-promote", is_flag=True, help="Also offer the form that approves a baseline.")
 def view(suite_options: SuiteOptions, host: str, port: int, terminal: Terminal, allow_promote: bool) -> None:
     """Open the dashboard for yourself, on this machine, with no account."""

@@ -7,8 +7,8 @@ import click
 
 from digline.cli import options
 from digline.cli.terminal import Terminal
-from digline.core.gate.policy import NO_OVERRIDES, Overrides
 from digline.core.phrases import say
+from digline.core.policy import NO_OVERRIDES, Overrides
 from digline.core.refusals import Refusal
 from digline.core.requests import HouseSees, Permission, RequestPolicy
 from digline.host.activity import at_terminal, system_user

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, get_args
 
+from msgspec import Struct
+
 from digline.core.aggregates import coverage
 from digline.core.comparison.noise_floor import Floor, noise_floor
 from digline.core.comparison.pairs import Pair, Scope, paired, pairs
@@ -19,14 +21,14 @@ from digline.core.comparison.setup_changes import (
 )
 from digline.core.document.run import CaseResult, Run
 from digline.core.limits import at_precision, meets, within
-from digline.core.unchecked import unchecked
 from digline.core.verdicts import Verdict
 
-Outcome = Literal["regressed", "improved", "unchanged", "new", "missing", "errored"]
+DeltaOutcome = Literal["regressed", "improved", "unchanged", "new", "missing", "errored"]
 
 
-@dataclass(frozen=True, slots=True)
-class AssertionDelta:
+class AssertionDelta(Struct, frozen=True, gc=False):
+    """How one check of one case, or one aggregate, moved from the baseline."""
+
     case_id: str
     assertion: str
     scope: Scope
@@ -34,7 +36,7 @@ class AssertionDelta:
     baseline: Verdict | None
     canary: bool
     calibration: bool
-    outcome: Outcome
+    outcome: DeltaOutcome
     delta: float | None = None
     within_noise: bool = False
     denominator_moved: bool = False
@@ -102,7 +104,7 @@ class Comparison:
         """All but those whose score and status are exactly the baseline's."""
         return [delta for delta in self.deltas if delta.delta or delta.outcome != "unchanged"]
 
-    def of(self, outcome: Outcome) -> tuple[AssertionDelta, ...]:
+    def of(self, outcome: DeltaOutcome) -> tuple[AssertionDelta, ...]:
         return tuple(delta for delta in self.deltas if delta.outcome == outcome and delta.counted)
 
     @property
@@ -119,9 +121,9 @@ class Comparison:
         return bool(self.regressed)
 
     @property
-    def counts(self) -> dict[Outcome, int]:
+    def counts(self) -> dict[DeltaOutcome, int]:
         found = Counter(delta.outcome for delta in self.deltas if delta.counted)
-        return {outcome: found[outcome] for outcome in get_args(Outcome)}
+        return {outcome: found[outcome] for outcome in get_args(DeltaOutcome)}
 
 
 def compare(run: Run, baseline: Run) -> Comparison:
@@ -166,9 +168,6 @@ def case_deltas(now: CaseResult | None, before: CaseResult | None) -> list[Asser
     return _deltas(now or before, paired(now.verdicts if now else (), before.verdicts if before else ()))
 
 
-_new_delta = unchecked(AssertionDelta)
-
-
 def _deltas(case: CaseResult | None, verdicts: Iterable[Pair]) -> list[AssertionDelta]:
     """Without a case, they are the aggregates."""
     scope: Scope = "case" if case else "run"
@@ -181,14 +180,14 @@ def _deltas(case: CaseResult | None, verdicts: Iterable[Pair]) -> list[Assertion
         assert verdict is not None
         movement = _movement(scope, now, before)
         deltas.append(
-            _new_delta(case_id, verdict.score.name, scope, now, before, canary, calibration, *movement)
+            AssertionDelta(case_id, verdict.score.name, scope, now, before, canary, calibration, *movement)
         )
     return deltas
 
 
 def _movement(
     scope: Scope, now: Verdict | None, before: Verdict | None
-) -> tuple[Outcome, float | None, bool, bool]:
+) -> tuple[DeltaOutcome, float | None, bool, bool]:
     """The last four fields of a delta. The first rule that applies decides."""
     if now is None or before is None:
         return "new" if now else "missing", None, False, False
@@ -196,7 +195,7 @@ def _movement(
     if score is None or earlier is None:
         return "errored", None, False, False
     delta = 0.0 if score == earlier else at_precision(score - earlier)
-    direction: Outcome = "regressed" if delta < 0 else "improved"
+    direction: DeltaOutcome = "regressed" if delta < 0 else "improved"
     recounted = scope == "run" and _denominator_moved(now, before)
     if now.status != before.status:
         # Falling below the threshold gates whatever was counted. Rising above it may be an artefact.

@@ -1,20 +1,19 @@
 """How far a score moves on its own, going by the baseline's samples."""
 
-from dataclasses import dataclass
 from math import fsum, sqrt
+
+from msgspec import Struct
 
 from digline.core.comparison.pairs import Scope
 from digline.core.limits import at_precision, between
-from digline.core.unchecked import unchecked
 from digline.core.verdicts import Verdict
 
 # Keeps one stray sample in a hundred from excusing any fall. It never binds at five samples or fewer.
 _RANGE_CUT = 3
 
 
-@dataclass(frozen=True, slots=True)
-class Floor:
-    """`width` and `sd` are set when the check declared its floor in standard errors."""
+class Floor(Struct, frozen=True, gc=False):
+    """The range of a score's noise. It has a `width` and an `sd` if declared in standard errors."""
 
     low: float
     high: float
@@ -24,9 +23,6 @@ class Floor:
 
     def covers(self, score: float) -> bool:
         return between(self.low, score, self.high)
-
-
-_new_floor = unchecked(Floor)
 
 
 def noise_floor(baseline: Verdict, scope: Scope, width: float | None) -> Floor | None:
@@ -42,7 +38,7 @@ def noise_floor(baseline: Verdict, scope: Scope, width: float | None) -> Floor |
     reach = (_RANGE_CUT if width is None else width) * error
     low, high = at_precision(score - reach), at_precision(score + reach)
     if width is None:
-        return _new_floor(max(low, min(samples)), min(high, max(samples)), samples, None, None)
+        return Floor(max(low, min(samples)), min(high, max(samples)), samples)
     return None if set(samples) <= {0, 1} else Floor(low, high, samples, width, sd)
 
 

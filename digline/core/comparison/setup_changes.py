@@ -1,6 +1,7 @@
 """What changed in the system under test: its files, its model and its judge."""
 
 import difflib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -51,6 +52,10 @@ class Pins:
     @property
     def to_accept(self) -> tuple[str, ...]:
         return self.drifted + self.lost
+
+
+def any_change(deltas: Iterable[ConfigDelta | ArtifactDelta]) -> bool:
+    return any(delta.outcome in CHANGES for delta in deltas)
 
 
 def config_deltas(now: SystemConfig, before: SystemConfig) -> tuple[ConfigDelta, ...]:

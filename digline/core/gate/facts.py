@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from operator import itemgetter
 from typing import Literal, get_args
 
+from msgspec import Struct
+
 from digline.core.comparison.deltas import AssertionDelta, Comparison
 from digline.core.comparison.noise_floor import Floor
 from digline.core.comparison.pairs import Scope, verdict_lists
@@ -13,9 +15,8 @@ from digline.core.comparison.setup_changes import Change
 from digline.core.comparison.shape import Shape, shapes
 from digline.core.document.parts import ConfigValue, SystemConfig
 from digline.core.document.run import Run
-from digline.core.gate.headline import Headline
 from digline.core.gate.judgement import Judgement
-from digline.core.unchecked import unchecked
+from digline.core.gate.verdict import RunVerdict
 from digline.core.verdicts import Verdict
 
 TallyKind = Literal[
@@ -74,8 +75,7 @@ class SettingFact:
     expansion: Expansion = ""
 
 
-@dataclass(frozen=True, slots=True)
-class CheckFact:
+class CheckFact(Struct, frozen=True, gc=False):
     kind: CheckKind
     scope: Scope
     case_id: str
@@ -91,14 +91,13 @@ class CheckFact:
 
 
 Fact = TallyFact | SettingFact | CheckFact | Redefinition
-_new_check_fact = unchecked(CheckFact)
 _PLACES = {kind: place for place, kind in enumerate(get_args(CheckKind))}
 
 
 def facts(judgement: Judgement, *, for_people: bool = False) -> list[Fact]:
     """The tallies, then what differed in the set-up, then the checks. People get a redefinition as one."""
     run, comparison = judgement.run, judgement.comparison
-    found: list[Fact] = [*_tallies(judgement.headline)]
+    found: list[Fact] = [*_tallies(judgement.verdict)]
     checks = [CheckFact("suspended", "case", c.case_id) for c in run.results if c.suspended is not None]
     if comparison and judgement.baseline:
         found += [TallyFact("shape", shape=shape) for shape in shapes(run, judgement.baseline)]
@@ -115,35 +114,35 @@ def _section(fact: CheckFact) -> int:
     return _PLACES["unchanged" if fact.kind == "within_noise" else fact.kind]
 
 
-def _tallies(headline: Headline) -> Iterator[TallyFact]:
+def _tallies(verdict: RunVerdict) -> Iterator[TallyFact]:
     def counted(kind: TallyKind, count: int) -> list[TallyFact]:
         return [TallyFact(kind, count)] if count else []
 
     def flagged(kind: TallyKind, state: bool) -> list[TallyFact]:
         return [TallyFact(kind, state=True)] if state else []
 
-    yield from counted("unreconciled", headline.unreconciled)
-    yield from counted("reference_unreconciled", headline.reference_unreconciled)
-    yield from counted("misnamed", headline.misnamed)
-    yield from counted("calibration", headline.out_of_band)
-    yield from flagged("comparability", headline.judge_config_changed)
-    yield TallyFact("cases", headline.cases)
-    yield TallyFact("checks", headline.checks)
-    yield TallyFact("unjudged", headline.unjudged)
-    yield TallyFact("suspended", headline.suspended)
-    yield from counted("lost_cases", headline.lost_cases)
-    yield from counted("edited_cases", headline.edited_cases)
-    yield from counted("changed_code", headline.changed_code)
-    yield from counted("disclosure_changed", int(headline.disclosure_changed))
-    yield from flagged("other_environment", headline.other_environment)
-    yield from counted("on_the_line", headline.on_the_line)
-    yield from counted("denominator_moved", headline.denominator_moved)
-    yield from counted("within_noise", headline.within_noise)
-    if headline.compared:
-        yield TallyFact("suite_config", state=headline.config_changed)
-    yield from flagged("rejudged", headline.rejudged)
-    yield from flagged("canary", bool(headline.moved_canaries))
-    yield from flagged("echoed", headline.target_echoed)
+    yield from counted("unreconciled", verdict.run.unreconciled)
+    yield from counted("reference_unreconciled", verdict.coverage.reference_unreconciled)
+    yield from counted("misnamed", verdict.run.misnamed)
+    yield from counted("calibration", verdict.run.out_of_band)
+    yield from flagged("comparability", verdict.setup.judge)
+    yield TallyFact("cases", verdict.run.cases)
+    yield TallyFact("checks", verdict.run.checks)
+    yield TallyFact("unjudged", verdict.run.unjudged)
+    yield TallyFact("suspended", verdict.run.suspended)
+    yield from counted("lost_cases", verdict.coverage.lost_cases)
+    yield from counted("edited_cases", verdict.edits.cases)
+    yield from counted("changed_code", verdict.edits.code)
+    yield from counted("disclosure_changed", int(verdict.edits.disclosure))
+    yield from flagged("other_environment", verdict.setup.environment)
+    yield from counted("on_the_line", verdict.run.on_the_line)
+    yield from counted("denominator_moved", verdict.moves.denominator_moved)
+    yield from counted("within_noise", verdict.moves.within_noise)
+    if verdict.baseline == "present":
+        yield TallyFact("suite_config", state=verdict.rules.changed)
+    yield from flagged("rejudged", verdict.run.rejudged)
+    yield from flagged("canary", bool(verdict.moves.moved_canaries))
+    yield from flagged("echoed", verdict.run.target_echoed)
 
 
 def changed_settings(comparison: Comparison) -> Iterator[SettingFact]:
@@ -192,7 +191,7 @@ def moved_check(judgement: Judgement, delta: AssertionDelta) -> CheckFact:
     verdict = now or before
     assert verdict is not None
     by_chance = judgement.within_chance(delta)
-    return _new_check_fact(
+    return CheckFact(
         "within_noise" if delta.within_noise or by_chance else delta.outcome,
         delta.scope,
         delta.case_id,

@@ -10,8 +10,8 @@ from digline.core.document.classification import MOST_SAMPLES
 from digline.core.document.run import Run
 from digline.core.evidence.power import Shares, detectable
 from digline.core.evidence.stability import samples_the_judge
-from digline.core.gate.headline import EXIT_UNJUDGED, EXIT_WORSE
 from digline.core.gate.judgement import Judgement
+from digline.core.gate.verdict import EXIT_UNJUDGED, EXIT_WORSE
 from digline.core.limits import PRECISION, at_precision, meets
 from digline.core.phrases import say
 from digline.core.policy import Overrides, as_rate
@@ -74,8 +74,8 @@ def study(runs: Sequence[Run], *, fall: float, false_alarms: float | None = None
     rules, evidence = [], []
     for run, baseline in permutations(runs, 2):
         judgement = Judgement.of(run, baseline)
-        rules.append(judgement.headline.exit_code)
-        evidence.append(judgement.under(Overrides("evidence", rate)).headline.exit_code)
+        rules.append(judgement.verdict.exit_code)
+        evidence.append(judgement.under(Overrides("evidence", rate)).verdict.exit_code)
     return Noise(
         runs=tuple(run.key for run in runs),
         false_alarms=rate,

@@ -4,7 +4,7 @@ from typing import Literal
 
 import msgspec
 
-from digline.core.gate.tally import Tally
+from digline.core.gate.verdict import Tally
 from digline.core.requests import OPEN, FailureCause, FailureDetail, HouseSees, RequestState
 
 

@@ -1,22 +1,24 @@
-"""What the house's gate needs to agree with the owner's, and a projection has no place for: numbers only."""
+"""What the house gets beside a projection, so that its gate agrees with the owner's. It holds no name."""
 
-from typing import Literal
+from typing import Literal, Self
 
-import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
 
-from digline.core.gate.judgement import Judgement
-from digline.core.gate.policy import Policy
+from digline.core.evidence.findings import Evidence
+from digline.core.gate.verdict import EditCounts, RunVerdict
+from digline.core.policy import Policy
 
 
-class OwnersPolicy(msgspec.Struct, frozen=True):
-    """As the API gives it, and as the house keeps it. A later release may add to it."""
+class OwnersPolicy(Struct, frozen=True):
+    """The policy as the API gives it, and as the house keeps it. A later release may add to it."""
 
     policy_version: Literal[1]
     policy: Policy
 
 
-class Counts(msgspec.Struct, frozen=True):
-    """The fields of a `Headline` that only the clear documents and their records give."""
+class OwnersCounts(Struct, frozen=True):
+    """The counts of a verdict that only the clear documents and their records give."""
 
     edited_cases: int
     changed_code: int
@@ -29,9 +31,45 @@ class Counts(msgspec.Struct, frozen=True):
     pinned_unchecked: int
     behind_baseline: bool = False
 
+    @classmethod
+    def of(cls, verdict: RunVerdict) -> Self:
+        edits, pins = verdict.edits, verdict.pins
+        return cls(
+            edits.cases,
+            edits.code,
+            edits.disclosure,
+            edits.unknown,
+            verdict.coverage.respelt_cases,
+            verdict.setup.artifacts,
+            pins.drifted,
+            pins.lost,
+            pins.unchecked,
+            edits.behind,
+        )
 
-class RunFacts(msgspec.Struct, frozen=True):
-    """`exit_code` and `counts` hold against the baseline `baseline_key` alone."""
+    def applied_to(self, verdict: RunVerdict) -> RunVerdict:
+        return replace(
+            verdict,
+            edits=EditCounts(
+                self.edited_cases,
+                self.changed_code,
+                self.disclosure_changed,
+                self.edits_unknown,
+                self.behind_baseline,
+            ),
+            coverage=replace(verdict.coverage, respelt_cases=self.respelt_cases),
+            setup=replace(verdict.setup, artifacts=self.artifacts_changed),
+            pins=replace(
+                verdict.pins,
+                drifted=self.pinned_drifted,
+                lost=self.pinned_lost,
+                unchecked=self.pinned_unchecked,
+            ),
+        )
+
+
+class RunFacts(Struct, frozen=True):
+    """A file of facts. `exit_code` and `counts` hold against the baseline `baseline_key` alone."""
 
     facts_version: Literal[1]
     run_key: str
@@ -39,18 +77,11 @@ class RunFacts(msgspec.Struct, frozen=True):
     exit_code: int
     policy: Policy
     commit_tied: bool  # whether the application that answered is known to be the commit's
-    counts: Counts
+    counts: OwnersCounts
 
 
-def run_facts(judgement: Judgement, *, commit_tied: bool) -> RunFacts:
-    counts = Counts(*(getattr(judgement.headline, name) for name in Counts.__struct_fields__))
-    baseline_key = judgement.baseline.key if judgement.baseline else None
-    return RunFacts(
-        1,
-        judgement.run.key,
-        baseline_key,
-        judgement.headline.exit_code,
-        judgement.policy,
-        commit_tied,
-        counts,
-    )
+class ServedFacts(RunFacts, frozen=True):
+    """The facts as the API gives them: with the owner's verdict, and its evidence under tokens."""
+
+    verdict: RunVerdict
+    evidence: Evidence | None

@@ -120,7 +120,7 @@ class NamedView(SuiteView):
         return intact_approval(self._stored, promotion)
 
     def trial_acceptance(self, report: RunReport) -> Acceptance | None:
-        return acceptance_in_force(self._stored, report.run.key, report.baseline, report.headline)
+        return acceptance_in_force(self._stored, report.run.key, report.baseline, report.verdict)
 
     def served(self) -> Served | None:
         return read_served(self._stored)

@@ -5,8 +5,8 @@ from typing import TypeVar
 
 from digline.core.document.run import Run
 from digline.core.events import DeliveryTested, Disposition
-from digline.core.gate.policy import Policy
 from digline.core.phrases import say
+from digline.core.policy import Policy
 from digline.core.refusals import Conflict, Refusal
 from digline.core.requests import Decision, RequestPolicy
 from digline.core.threads import Subject, require_message

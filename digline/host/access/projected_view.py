@@ -6,10 +6,12 @@ from dataclasses import replace
 from functools import cached_property, partial
 from typing import TypeVar
 
+from msgspec.structs import asdict
+
 from digline.core.document.classification import is_run_key
 from digline.core.document.run import Run
 from digline.core.gate.judgement import Judgement
-from digline.core.gate.run_facts import RunFacts, run_facts
+from digline.core.gate.run_facts import ServedFacts
 from digline.core.perimeter.projection import TokenKind, project
 from digline.core.phrases import say
 from digline.core.refusals import Forbidden, NotFound, Refusal, Unreadable
@@ -127,9 +129,10 @@ class ProjectedView(SuiteView):
             files = judgement_files(stored, key, present.key if isinstance(present, RunSummary) else None)
             return self._cached(("projected", key, self._table_id()), files, make)
 
-    def facts(self, reference: str) -> RunFacts:
+    def facts(self, reference: str) -> ServedFacts:
         judgement = self.judgement(reference)
-        return run_facts(judgement, commit_tied=is_commit_tied(self._stored, judgement.run.key))
+        facts = judgement.run_facts(commit_tied=is_commit_tied(self._stored, judgement.run.key))
+        return ServedFacts(**asdict(facts), verdict=judgement.verdict, evidence=judgement.evidence)
 
     def refused_runs(self, most: int) -> list[RefusedRun]:
         with self._reading():

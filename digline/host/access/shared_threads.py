@@ -10,7 +10,7 @@ from msgspec import structs
 
 from digline.cases.stand_in_texts import to_case
 from digline.core.cases import Case
-from digline.core.gate.tally import opaque_id
+from digline.core.gate.opaque_ids import opaque_id
 from digline.core.threads import Message, SharedThread, Subject
 from digline.host.threads.subjects import later_pass, require_subject
 from digline.store.index.scores import RunMeasures, measures

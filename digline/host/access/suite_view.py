@@ -11,11 +11,10 @@ from typing import ClassVar, NamedTuple, TypeVar
 
 from digline.core.ceilings import MEGABYTE
 from digline.core.document.run import Run
-from digline.core.evidence.findings import EvidenceSummary
 from digline.core.gate.judgement import Judgement
-from digline.core.gate.policy import Policy
 from digline.core.perimeter.projection import TokenKind
 from digline.core.phrases import say
+from digline.core.policy import Policy
 from digline.core.refusals import NotFound, Refusal, Unreadable
 from digline.core.roles import Role
 from digline.host.access.memory_cache import cached_for, cached_with_weight
@@ -27,13 +26,13 @@ from digline.host.baselines.known_failures import known_failures
 from digline.host.privacy.projections import project_baseline
 from digline.host.requests.board import RequestList, RequestRow, full_status, list_requests, read_request
 from digline.host.requests.sequel import Sequel, sequel_to_run
-from digline.host.runs.evidence import stored_evidence
 from digline.host.runs.run_filter import RunFilter
 from digline.host.runs.run_list import Listing, RunSeries, list_runs
 from digline.host.runs.shelved_reports import AskedReport
 from digline.report.pages.arranging import report_of
 from digline.report.pages.run_pair import RunPair
 from digline.report.pages.run_report import RunReport
+from digline.report.wording.page_wording import RESTORE_THE_BASELINE
 from digline.report.wording.verdict_wording import BASELINE_LOST
 from digline.store.areas import suites_in
 from digline.store.baselines import BASELINES, baseline_lost
@@ -102,9 +101,6 @@ class SuiteView(ABC):
 
     # The same for everyone: numbers, and projections.
 
-    def evidence(self, key: str) -> EvidenceSummary | None:
-        return None if self.counts_only else stored_evidence(self._stored, key)
-
     def under_way(self) -> list[UnderWay]:
         """The runs in progress, and those that stopped after the newest finished one began. Newest first."""
         stored = self._stored
@@ -131,7 +127,7 @@ class SuiteView(ABC):
 
     def is_accepted(self, report: RunReport) -> bool:
         with self._reading_little():
-            return bool(acceptance_in_force(self._stored, report.run.key, report.baseline, report.headline))
+            return bool(acceptance_in_force(self._stored, report.run.key, report.baseline, report.verdict))
 
     def sequel_to(self, key: str) -> Sequel | None:
         with self._reading_little():
@@ -258,7 +254,7 @@ class SuiteView(ABC):
 
     def _approved_projection(self) -> Run:
         if baseline_lost(self._stored):
-            raise Unreadable(BASELINE_LOST, say("Restore it from a backup, or approve a run again."))
+            raise Unreadable(BASELINE_LOST, RESTORE_THE_BASELINE)
         return project_baseline(self._stored)
 
     def _table_id(self) -> str:

@@ -12,7 +12,7 @@ from msgspec import structs
 from digline.core.document.classification import is_run_key
 from digline.core.events import Failed, NameReleased, Released, RunMade
 from digline.core.gate.judgement import Judgement
-from digline.core.gate.tally import Tally, tally_of
+from digline.core.gate.verdict import Tally
 from digline.core.perimeter.leak_guard import Known, guard
 from digline.core.refusals import unless_refused
 from digline.host.activity import NamedEntry, with_names
@@ -77,9 +77,6 @@ class Contents:
     chain: ChainCheck
     previous_hash: str
     links: list[Link]
-
-    def tally(self, run: RunSummary) -> Tally:
-        return tally_of(run.headline)
 
     def about(self, *actions: str, topic: str = "") -> list[NamedEntry]:
         """Those that took effect."""
@@ -156,7 +153,7 @@ def _baselines(
             promotion,
             until,
             approval if names or not approval else structs.replace(approval, reason=""),
-            tally_of(judgement.headline) if judgement else None,
+            judgement.verdict.tally if judgement else None,
             _report(stored, judgement, names=names) if judgement else None,
         )
 

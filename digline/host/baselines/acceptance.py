@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from digline.core.document.run import Run
 from digline.core.events import TrialAccepted
-from digline.core.gate.headline import Headline
+from digline.core.gate.verdict import RunVerdict
 from digline.core.phrases import say
 from digline.core.refusals import Conflict, Refusal
 from digline.core.validation import storable
@@ -34,12 +34,12 @@ def accept_trial(
         assert baseline is not None
         if baseline.key != against:
             raise Conflict(say("The baseline changed while you were reading. Nothing was changed."))
-        require_consent(stored, judgement, consents, reason)
+        require_consent(judgement, consents, reason)
         reason = storable(reason.strip())
-        standing = acceptance_in_force(stored, key, baseline, judgement.headline)
+        standing = acceptance_in_force(stored, key, baseline, judgement.verdict)
         if standing and (standing.by, standing.reason) == (by, reason):  # a form that was sent twice
             return
-        given = tuple(consents_needed(stored, judgement.headline))
+        given = tuple(consents_needed(judgement.verdict))
         acceptance = Acceptance(1, promotion_of(baseline), by, timestamp(), reason, given)
         event = TrialAccepted(suite=stored.name, run=key, against=against, reason=reason)
         with ActivityLog(stored.root, stored.tenant).recording(event, by=by, at=acceptance.at):
@@ -47,13 +47,13 @@ def accept_trial(
 
 
 def acceptance_in_force(
-    stored: StoredSuite, key: str, baseline: Run | RunSummary | None, headline: Headline
+    stored: StoredSuite, key: str, baseline: Run | RunSummary | None, verdict: RunVerdict
 ) -> Acceptance | None:
     """It lapses with its baseline, or if a new policy asks for a tick that was not given."""
     found = read_acceptance(stored, key)
     if found is None or baseline is None or found.against != promotion_of(baseline):
         return None
-    return found if set(consents_needed(stored, headline)) <= set(found.consents) else None
+    return found if set(consents_needed(verdict)) <= set(found.consents) else None
 
 
 def promote_if_accepted(stored: StoredSuite, key: str, trial: str) -> None:
@@ -61,8 +61,8 @@ def promote_if_accepted(stored: StoredSuite, key: str, trial: str) -> None:
     if not ACCEPTANCES.file(stored, trial).exists():
         return
     with suppress(Refusal):
-        headline = read_judgement(stored, key, baseline := read_baseline(stored)).headline
-        if found := acceptance_in_force(stored, trial, baseline, headline):
+        verdict = read_judgement(stored, key, baseline := read_baseline(stored)).verdict
+        if found := acceptance_in_force(stored, trial, baseline, verdict):
             replacing = found.against.run_key
             approve(
                 stored, key, replacing=replacing, consents=found.consents, by=found.by, reason=found.reason

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from typing import Literal
 
 from digline.core.document.run import Run
-from digline.core.gate.headline import Headline
 from digline.core.gate.judgement import Judgement
+from digline.core.gate.verdict import RunVerdict
 from digline.core.phrases import say
 from digline.core.promotion import obstacles, obstacles_from, require_promotable
 from digline.core.refusals import Refusal
 from digline.host.clock import timestamp
 from digline.report.pages.run_report import RunReport
-from digline.store.baselines import NO_BASELINE, baseline_lost, swap_baseline
+from digline.store.baselines import NO_BASELINE, swap_baseline
 from digline.store.layout import StoredSuite
 from digline.store.runs import is_trial, run_keys
 
@@ -77,8 +77,8 @@ def propose(stored: StoredSuite, report: RunReport) -> Proposal:
         baseline.key if baseline else NO_BASELINE,
         [_nothing_to_accept()]
         if trial and not baseline
-        else obstacles_from(run, baseline, report.headline, report.errors),
-        consents_needed(stored, report.headline),
+        else obstacles_from(run, baseline, report.verdict.run, report.errors),
+        consents_needed(report.verdict),
         newer_rules=any(not key.endswith(run.config_hash) for key in newer),
         failing=report.failing_cases,
     )
@@ -92,7 +92,7 @@ def approve(
     def require(judgement: Judgement) -> None:
         pins = judgement.comparison.pins.to_accept if judgement.comparison else ()
         require_promotable(judgement, judgement.run.config_hash, pins)
-        require_consent(stored, judgement, consents, reason)
+        require_consent(judgement, consents, reason)
 
     return swap_baseline(
         stored,
@@ -113,25 +113,23 @@ def _nothing_to_accept() -> Refusal:
     return Refusal(say("This suite has no baseline yet."), say("Approve a run of the branch first."))
 
 
-def require_consent(
-    stored: StoredSuite, judgement: Judgement, consents: Collection[str], reason: str
-) -> None:
+def require_consent(judgement: Judgement, consents: Collection[str], reason: str) -> None:
     if not reason.strip():
         raise Refusal(say("The reason is missing."), say("Write why you approve this run."))
-    if not set(consents_needed(stored, judgement.headline)) <= set(consents):
+    if not set(consents_needed(judgement.verdict)) <= set(consents):
         raise Refusal(say("Not everything was confirmed."), say("Tick each box to show that you accept it."))
 
 
-def consents_needed(stored: StoredSuite, headline: Headline) -> list[Consent]:
+def consents_needed(verdict: RunVerdict) -> list[Consent]:
     applies: dict[Consent, object] = {
-        "lost": baseline_lost(stored),
-        "worse": headline.state == "worse",
-        "rules": headline.config_changed or headline.loosened_rules,
-        "pins": headline.pinned_drifted or headline.pinned_lost or headline.pinned_withdrawn,
-        "cases_lost": headline.lost_cases,
-        "cases_edited": headline.edited_cases,
-        "code_changed": "code_changed" in headline.cautions,
-        "other_environment": headline.other_environment,
+        "lost": verdict.baseline == "lost",
+        "worse": verdict.state == "worse",
+        "rules": verdict.rules.changed or verdict.rules.loosened,
+        "pins": verdict.pins.drifted or verdict.pins.lost or verdict.pins.withdrawn,
+        "cases_lost": verdict.coverage.lost_cases,
+        "cases_edited": verdict.edits.cases,
+        "code_changed": "code_changed" in verdict.cautions,
+        "other_environment": verdict.setup.environment,
     }
     return [consent for consent, needed in applies.items() if needed]
 

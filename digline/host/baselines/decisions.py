@@ -6,13 +6,14 @@ from digline.core.events import Decided, Disposition, TrialAccepted
 from digline.host.activity import Actor
 from digline.host.clock import timestamp
 from digline.host.runs.lookup import judge_run
+from digline.report.json_output import verdict_fields
 from digline.store.activity_log import ActivityLog
 from digline.store.layout import StoredSuite
 from digline.store.register import DecidedAgainst, DecidedRun, Decision, append_decision
 from digline.store.trials import ACCEPTANCES
 from digline.version import VERSION
 
-_RECORDED_FACTS = (
+_RECORDED_FIELDS = (
     "worse",
     "unjudged",
     "suspended",
@@ -24,6 +25,7 @@ _RECORDED_FACTS = (
     "artifacts_changed",
     "target_config_changed",
     "judge_config_changed",
+    "canary_moved",
 )
 
 
@@ -41,18 +43,23 @@ class RecordedDecision:
 def decide(stored: StoredSuite, key: str, disposition: Disposition, *, by: str, reason: str = "") -> Decision:
     """The register, which may be committed, gets the counts. Who and why go to the activity log."""
     judgement = judge_run(stored, key, needs_baseline=True)
-    run, baseline, headline = judgement.run, judgement.baseline, judgement.headline
+    run, baseline, verdict = judgement.run, judgement.baseline, judgement.verdict
     assert baseline is not None
-    outcome = {name: getattr(headline, name) for name in _RECORDED_FACTS}
-    outcome |= dict(headline.counts.items(), canary_moved=bool(headline.moved_canaries))
+    fields = verdict_fields(verdict)
+    outcome = {name: fields[name] for name in _RECORDED_FIELDS} | dict(verdict.counts.items())
     decision = Decision(
         register_version=1,
         digline_version=VERSION,
         recorded_at=timestamp(),
         disposition=disposition,
-        exit_code=headline.exit_code,
+        exit_code=verdict.exit_code,
         run=DecidedRun(
-            run.key, run.config_hash, run.created_at, run.digline_version, run.environment, headline.rejudged
+            run.key,
+            run.config_hash,
+            run.created_at,
+            run.digline_version,
+            run.environment,
+            verdict.run.rejudged,
         ),
         baseline=DecidedAgainst(baseline.key, baseline.config_hash, baseline.promoted_at or None),
         outcome=outcome,

@@ -6,11 +6,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import msgspec
+
 from digline.core.document.json_text import to_json
 from digline.core.document.run import Run
-from digline.core.gate.policy import Policy
-from digline.core.gate.run_facts import RunFacts
+from digline.core.gate.run_facts import RunFacts, ServedFacts
 from digline.core.phrases import Phrase, say
+from digline.core.policy import Policy
 from digline.core.refusals import Refusal
 from digline.core.validation import invalid
 from digline.host import git
@@ -56,9 +58,10 @@ def adopt(baseline: Run, policy: Policy | None, *, root: Path, store: Path, comm
     return Adoption(files, claimed, cautions)
 
 
-def keep_facts(place: StoredSuite, facts: RunFacts) -> list[Phrase]:
-    """For the gate on that run. The policy that came with them replaces the one held, and that is said."""
-    PULLED_FACTS.write(place, to_json(facts), facts.run_key)
+def keep_facts(place: StoredSuite, facts: ServedFacts) -> list[Phrase]:
+    """Store a run's facts for the gate. Their policy replaces the one held, and the notes say so."""
+    kept = msgspec.convert(facts, RunFacts, from_attributes=True)
+    PULLED_FACTS.write(place, to_json(kept), facts.run_key)
     if facts.policy == held_policy(place):
         return []
     write_held_policy(place, facts.policy)

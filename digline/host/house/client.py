@@ -14,10 +14,10 @@ from digline.cases.stored_form import case_from_text
 from digline.core.cases import Case
 from digline.core.ceilings import DOCUMENT
 from digline.core.document.run import Run
-from digline.core.gate.policy import Policy
 from digline.core.gate.request_status import RequestStatus
-from digline.core.gate.run_facts import OwnersPolicy, RunFacts
+from digline.core.gate.run_facts import OwnersPolicy, ServedFacts
 from digline.core.phrases import say
+from digline.core.policy import Policy
 from digline.core.refusals import Refusal
 from digline.core.threads import SharedThread
 from digline.host.house.projection_files import parse_projection, require_approved, require_of
@@ -73,52 +73,45 @@ class OwnersServer:
     def run(self, reference: str) -> Run:
         return self._projection("runs", reference)
 
-    def policy(self) -> Policy | None:
-        found = self._record(OwnersPolicy, "policy")
-        return found.policy if found else None
+    def policy(self) -> Policy:
+        return self._record(OwnersPolicy, "policy").policy
 
-    def facts(self, key: str) -> RunFacts | None:
-        facts = self._record(RunFacts, "runs", key, "facts")
-        return facts if facts and facts.run_key == key else None
+    def facts(self, key: str) -> ServedFacts:
+        if (facts := self._record(ServedFacts, "runs", key, "facts")).run_key != key:
+            raise Refusal(say("The server's reply cannot be read."))
+        return facts
 
     def ask(self, commit: str, label: str, *, again: bool) -> RequestStatus:
         asked = {"commit": commit, "label": label, "again": again}
-        if (status := self._record(RequestStatus, "requests", post=asked)) is None:
-            raise Refusal(
-                say("The server knows no such suite."),
-                say("Check --from, --tenant and --name, and that the owner has started a worker for it."),
-            )
-        return status
+        absent = Refusal(
+            say("The server knows no such suite."),
+            say("Check --from, --tenant and --name, and that the owner has started a worker for it."),
+        )
+        return self._record(RequestStatus, "requests", post=asked, absent=absent)
 
     def request(self, request_id: str) -> RequestStatus:
-        if (status := self._record(RequestStatus, "requests", request_id)) is None:
-            raise Refusal(say("There is no request {id}.", id=request_id))
-        return status
+        absent = Refusal(say("There is no request {id}.", id=request_id))
+        return self._record(RequestStatus, "requests", request_id, absent=absent)
 
     def write(self, reference: str, token: str | None, text: str) -> SharedThread:
-        sent = {"run": reference, "case": token, "text": text}
-        if (thread := self._record(SharedThread, "threads", post=sent)) is None:
-            raise no_such_subject()
-        return thread
+        return self._record(SharedThread, "threads", post={"run": reference, "case": token, "text": text})
 
-    def threads(self, reference: str | None = None) -> list[SharedThread] | None:
+    def threads(self, reference: str | None = None) -> list[SharedThread]:
         found: dict[tuple[str, str | None], SharedThread] = {}  # one may move to another page meanwhile
         for number in count(1):
             query = {"page": str(number), **({"run": reference} if reference else {})}
-            if (page := self._record(_Threads, "threads", query=query)) is None:
-                return None
+            page = self._record(_Threads, "threads", query=query)
             found |= {(each.run, each.case): each for each in page.threads}
             if not page.threads or number * page.page_size >= page.total:
                 break
         return list(found.values())
 
     def stand_ins(self) -> list[Case]:
-        if (found := self._record(_StandIns, "stand-ins")) is None:
-            raise no_such_subject()
-        return [case_from_text(bytes(each).decode()) for each in found.stand_ins]
+        found = self._record(_StandIns, "stand-ins").stand_ins
+        return [case_from_text(bytes(each).decode()) for each in found]
 
     def check_names(self) -> dict[str, str]:
-        return found.check_names if (found := self._record(_CheckNames, "check-names")) else {}
+        return self._record(_CheckNames, "check-names").check_names
 
     def _projection(self, *path: str) -> Run:
         status, body = self._call(*path)
@@ -126,11 +119,18 @@ class OwnersServer:
             raise _refused(status, body)
         return require_of(parse_projection(body, self._server), self._tenant, self._name)
 
-    def _record(self, shape: type[T], *path: str, post: object = None, query: _Query = None) -> T | None:
-        """None from the server of an earlier release, which has no such route."""
+    def _record(
+        self,
+        shape: type[T],
+        *path: str,
+        post: object = None,
+        query: _Query = None,
+        absent: Refusal | None = None,
+    ) -> T:
+        """Call a route, and decode its reply. `absent` is raised for a 404."""
         status, body = self._call(*path, post=post, query=query)
         if status == httpx2.codes.NOT_FOUND:
-            return None
+            raise absent or _no_such_subject()
         if status != httpx2.codes.OK:
             raise _refused(status, body)
         try:
@@ -165,7 +165,7 @@ class OwnersServer:
         return reply.status_code, bytes(body)
 
 
-def no_such_subject() -> Refusal:
+def _no_such_subject() -> Refusal:
     return Refusal(
         say("The server knows no such suite, run or case."),
         say("Check --from, --tenant, --name, --run and --case."),

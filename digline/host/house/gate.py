@@ -3,15 +3,13 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from msgspec.structs import asdict
-
 from digline.core.aggregates import split_grouped_name
 from digline.core.comparison.edits import Edits
 from digline.core.document.run import Run
 from digline.core.gate.judgement import Judgement
-from digline.core.gate.policy import Overrides
 from digline.core.gate.run_facts import RunFacts
 from digline.core.phrases import Phrase, say
+from digline.core.policy import Overrides
 from digline.core.refusals import Refusal
 from digline.host.house.projection_files import (
     held_baseline,
@@ -61,9 +59,7 @@ def judge_projections(
     policy = facts.policy if facts and facts_file else held_policy(place)
     notes = untied_note(run, tied=bool(facts and facts.commit_tied)) if commit is not None else []
     if facts and facts.baseline_key == baseline.key:
-        return HouseVerdict(
-            Judgement.of(run, baseline, policy, overrides, counts=asdict(facts.counts)), notes
-        )
+        return HouseVerdict(Judgement.of(run, baseline, policy, overrides, owners_counts=facts.counts), notes)
     judgement = Judgement.of(run, baseline, policy, overrides, Edits(unknown=True))
     if facts is None:
         unknown = say(
@@ -71,7 +67,7 @@ def judge_projections(
             "fetch the run with digline pull, or give --facts."
         )
         return HouseVerdict(judgement, [unknown, *notes])
-    if facts.exit_code and not judgement.headline.exit_code and not baseline_file:
+    if facts.exit_code and not judgement.verdict.exit_code and not baseline_file:
         raise Refusal(
             say("This run does not pass against the owner's baseline, which is not the one held here."),
             say("Fetch the baseline with digline pull, and then the run again."),

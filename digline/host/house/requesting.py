@@ -4,8 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from msgspec.structs import asdict
-
+from digline.core.comparison.deltas import compare
 from digline.core.gate.judgement import Judgement
 from digline.core.gate.request_status import RequestStatus
 from digline.core.phrases import Phrase, say
@@ -21,8 +20,9 @@ _WRONG_ADDRESS_AFTER = 60  # seconds in which a server has never answered
 
 
 class Answer(NamedTuple):
-    """`judgement` is there once there is a verdict, unless the house sees only counts.
+    """How a request ended, or where it stands.
 
+    `judgement` has the owner's verdict and the two projections, unless the house sees only counts.
     With `unreachable`, the status is the last that was heard.
     """
 
@@ -63,7 +63,7 @@ def request_run(
 
 
 def _answer(owner: OwnersServer, status: RequestStatus) -> Answer | None:
-    """None if the baseline or the policy changed between the readings."""
+    """Fetch the owner's verdict. None if the baseline or the policy changed between the readings."""
     if status.cause:
         return Answer(status)
     if status.run is None or status.result is None or status.exit_code is None:
@@ -74,14 +74,7 @@ def _answer(owner: OwnersServer, status: RequestStatus) -> Answer | None:
     if status.house_sees == "counts":
         return Answer(status)
     run, baseline, facts = owner.run(status.run), owner.baseline(), owner.facts(status.run)
-    if facts is None or not (facts.baseline_key == baseline.key == status.baseline_key):
-        return _unless_changed(owner, status)
-    judgement = Judgement.of(run, baseline, facts.policy, counts=asdict(facts.counts))
-    if judgement.headline.exit_code != status.result.exit_code:
-        return _unless_changed(owner, status)
-    return Answer(status, judgement, untied_note(run, tied=facts.commit_tied))
-
-
-def _unless_changed(owner: OwnersServer, status: RequestStatus) -> Answer | None:
-    """If nothing changed, the documents are read differently here, and the owner's verdict stands alone."""
+    if facts.baseline_key == baseline.key == status.baseline_key and facts.verdict.tally == status.result:
+        judgement = Judgement(run, baseline, compare(run, baseline), facts.verdict, evidence=facts.evidence)
+        return Answer(status, judgement, untied_note(run, tied=facts.commit_tied))
     return Answer(status) if owner.request(status.id) == status else None

@@ -12,13 +12,13 @@ from digline.core.events import (
     Requested,
     RunMade,
 )
-from digline.core.gate.tally import Tally, opaque_id, tally_of
+from digline.core.gate.opaque_ids import opaque_id
+from digline.core.gate.verdict import Tally
 from digline.core.notices import Notice, NoticeKind
 from digline.core.phrases import say
 from digline.core.refusals import Conflict, NotFound
 from digline.core.threads import Message
 from digline.host.requests.board import read_board, read_request
-from digline.store.baselines import baseline_lost
 from digline.store.index.backfill import Damaged
 from digline.store.index.summaries import Summaries
 from digline.store.layout import StoredSuite
@@ -62,12 +62,9 @@ def _of_run(stored: StoredSuite, key: str, *, troubled: bool) -> tuple[NoticeKin
         stored
     ):
         return None, None
-    summaries = Summaries(stored)
-    run = summaries.of([key], of_their_day=True).found[key]
-    if isinstance(run, Damaged) or isinstance(summaries.baseline, Damaged) or baseline_lost(stored):
-        return "bad_run", None
-    tally = tally_of(run.headline)
-    if tally.state in ("worse", "unjudged"):
+    run = Summaries(stored).of([key], of_their_day=True).found[key]
+    tally = None if isinstance(run, Damaged) else run.verdict.tally
+    if tally is None or tally.exit_code:
         return "bad_run", tally
     return "good_again" if troubled else None, tally
 

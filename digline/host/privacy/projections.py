@@ -6,7 +6,7 @@ from pathlib import Path
 from digline.core.document.parts import WITHHELD_RESPONSE
 from digline.core.document.run import Run
 from digline.core.gate.judgement import Judgement
-from digline.core.gate.run_facts import RunFacts, run_facts
+from digline.core.gate.run_facts import RunFacts
 from digline.core.perimeter.projection import project
 from digline.core.phrases import Phrase, say
 from digline.host.git import is_tracked, objection
@@ -41,7 +41,7 @@ def facts_about(stored: StoredSuite, key: str) -> RunFacts:
         )
     else:
         judgement = judge_run(stored, key)
-    return run_facts(judgement, commit_tied=is_commit_tied(stored, key))
+    return judgement.run_facts(commit_tied=is_commit_tied(stored, key))
 
 
 def close_baselines(store: Path) -> list[Phrase]:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from digline.core.document.run import Run
-from digline.core.gate.headline import EXIT_UNJUDGED, Headline
+from digline.core.gate.opaque_ids import opaque_id
 from digline.core.gate.request_status import RequestStatus
-from digline.core.gate.tally import opaque_id, tally_of
+from digline.core.gate.verdict import EXIT_UNJUDGED, RunVerdict
 from digline.core.requests import Failure, Request, RequestPolicy, RequestState
 from digline.host.baselines.acceptance import acceptance_in_force
 from digline.host.requests.rules import permission_in_force
@@ -96,7 +96,7 @@ def list_requests(
     def row(request: Request) -> RequestRow:
         status, run = board.status(request), runs.get(request.run) if request.state == "done" else None
         if isinstance(run, RunSummary) and not isinstance(baseline, Damaged):
-            status = _with_verdict(status, stored, run.key, baseline, run.headline)
+            status = _with_verdict(status, stored, run.key, baseline, run.verdict)
         sequel = sequel_to_run(stored, request.run) if request.trial and status.run else None
         return RequestRow(status, request if whole else None, sequel)
 
@@ -134,7 +134,7 @@ def full_status(stored: StoredSuite, request: Request) -> RequestStatus:
     if request.is_open:
         return status
     judgement = judge_run(stored, request.run)
-    return _with_verdict(status, stored, request.run, judgement.baseline, judgement.headline)
+    return _with_verdict(status, stored, request.run, judgement.baseline, judgement.verdict)
 
 
 def _with_verdict(
@@ -142,18 +142,18 @@ def _with_verdict(
     stored: StoredSuite,
     key: str,
     baseline: Run | RunSummary | None,
-    headline: Headline,
+    verdict: RunVerdict,
 ) -> RequestStatus:
     """Without a baseline there is no exit code."""
     if baseline is None:
-        return replace(status, result=tally_of(headline))
-    accepted = acceptance_in_force(stored, key, baseline, headline) is not None
+        return replace(status, result=verdict.tally)
+    accepted = acceptance_in_force(stored, key, baseline, verdict) is not None
     return replace(
         status,
         baseline_key=baseline.key,
-        result=tally_of(headline),
+        result=verdict.tally,
         accepted=accepted,
-        exit_code=0 if accepted else headline.exit_code,
+        exit_code=0 if accepted else verdict.exit_code,
     )
 
 

@@ -4,11 +4,10 @@ from typing import NamedTuple
 
 import msgspec
 
-from digline.core.gate.headline import EXIT_UNJUDGED
-from digline.core.gate.tally import Tally, is_opaque_id, opaque_id, tally_of
+from digline.core.gate.opaque_ids import is_opaque_id, opaque_id
+from digline.core.gate.verdict import EXIT_UNJUDGED, Tally
 from digline.host.runs.lookup import LATEST, judge_run, key_to_gate
 from digline.host.runs.run_list import Listing
-from digline.store.baselines import baseline_lost
 from digline.store.index.backfill import Damaged
 from digline.store.index.summaries import RunSummary, Summaries
 from digline.store.layout import StoredSuite, no_such_run
@@ -42,7 +41,7 @@ def counted_run(stored: StoredSuite, reference: str) -> CountedRun:
         opaque_id(run.key),
         run.created_at,
         run.git_commit,
-        None if baseline_lost(stored) else tally_of(judgement.headline),
+        judgement.verdict.tally,
         baseline is not None and baseline.key == run.key,
         is_trial(stored, run.key),
     )
@@ -52,9 +51,8 @@ def counted_runs(listing: Listing) -> list[CountedRun]:
     def counted(run: RunSummary | Damaged) -> CountedRun:
         if isinstance(run, Damaged):
             return CountedRun(opaque_id(run.key), "", None, None)
-        tally = None if listing.baseline_damaged or listing.baseline_lost else tally_of(run.headline)
         is_baseline = listing.baseline is not None and listing.baseline.key == run.key
-        return CountedRun(opaque_id(run.key), run.created_at, run.git_commit, tally, is_baseline)
+        return CountedRun(opaque_id(run.key), run.created_at, run.git_commit, run.verdict.tally, is_baseline)
 
     return list(map(counted, listing.runs))
 

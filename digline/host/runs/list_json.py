@@ -1,8 +1,7 @@
 """A list of runs as programs read it. It holds keys, numbers and what a projection also has."""
 
-from digline.core.gate.headline import EXIT_UNJUDGED
 from digline.host.runs.run_list import Listing
-from digline.report.json_output import OUTPUT_VERSION, Json, verdict_json
+from digline.report.json_output import OUTPUT_VERSION, Json, verdict_fields, verdict_json
 from digline.store.index.backfill import Damaged
 from digline.store.index.summaries import RunSummary
 
@@ -20,14 +19,7 @@ def run_row(listing: Listing, run: RunSummary | Damaged) -> Json:
     listed: Json = {"key": run.key or None, "state": listing.state_of(run), "damaged": run.damaged}
     if isinstance(run, Damaged):
         return listed
-    headline = run.headline
     known = {name: getattr(run, name) for name in ("created_at", "environment", "git_commit", "config_hash")}
-    counts = {
-        name: getattr(headline, name) for name in ("cases", "worse_cases", "worse_measures", "unjudged")
-    }
-    verdict = (
-        {"exit_code": EXIT_UNJUDGED}
-        if listing.baseline_damaged or listing.baseline_lost
-        else verdict_json(headline)
-    )
-    return verdict | known | counts | listed
+    fields = verdict_fields(run.verdict)
+    counts = {name: fields[name] for name in ("cases", "worse_cases", "worse_measures", "unjudged")}
+    return verdict_json(run.verdict) | known | counts | listed

@@ -5,9 +5,9 @@ from contextlib import contextmanager
 
 from digline.core.document.run import Run
 from digline.core.gate.judgement import Judgement
-from digline.core.gate.policy import NO_OVERRIDES, Overrides
-from digline.core.gate.tally import is_opaque_id, opaque_id
+from digline.core.gate.opaque_ids import is_opaque_id, opaque_id
 from digline.core.phrases import say
+from digline.core.policy import NO_OVERRIDES, Overrides
 from digline.core.refusals import Conflict, NotFound, Refusal, Unreadable
 from digline.host.runs.latest import require_meant
 from digline.store.baselines import judge_stored, read_baseline

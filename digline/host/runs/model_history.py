@@ -101,8 +101,8 @@ def history_json(
             "target": asdict(identity(baseline, "target")),
             "judge": asdict(identity(baseline, "judge")),
         },
-        "spans": [span.pop("identity") | span | {"unread_on_record": 0} for span in spans],
-        "rolls": [asdict(roll) | {"unread_on_record": 0} for roll in history.rolls],
+        "spans": [span.pop("identity") | span for span in spans],
+        "rolls": [asdict(roll) for roll in history.rolls],
         "spread": [asdict(spread) for spread in history.spreads],
         "replays": [
             {"key": r.key, "created_at": r.created_at, "source": r.rejudged_from}
@@ -112,12 +112,6 @@ def history_json(
         "register": msgspec.to_builtins(history.decisions),
         "register_torn": bool(history.damaged_decisions),
         "unreadable": len(history.unreadable),
-        # Pipelines may read these keys. Older schemas open here, so no run is skipped.
-        "register_unreadable": False,
-        "refused": 0,
-        "skipped": {},
-        "on_record_not_read": [],
-        "spread_absence": {},
     }
 
 

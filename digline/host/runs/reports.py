@@ -9,11 +9,9 @@ from digline.core.document.run import Run
 from digline.core.gate.judgement import Judgement
 from digline.core.identity import as_text
 from digline.core.refusals import Refusal, unless_refused
-from digline.host.runs.evidence import stored_evidence
 from digline.report.pages.arranging import report_of
 from digline.report.pages.run_report import RunReport
 from digline.store.approvals import intact_approval, promotion_of
-from digline.store.baselines import baseline_lost
 from digline.store.case_notes import read_case_notes
 from digline.store.layout import StoredSuite
 from digline.store.run_inputs import read_case_fields, read_fingerprints
@@ -22,13 +20,10 @@ from digline.store.run_inputs import read_case_fields, read_fingerprints
 def named_report(stored: StoredSuite, judgement: Judgement, *, of_its_day: bool = False) -> RunReport:
     run, baseline = judgement.run, judgement.baseline
     notes, recorded, faults = side_files(stored, run)
-    is_known = not (of_its_day or judgement.headline.overridden)
     approval = intact_approval(stored, promotion_of(baseline)) if baseline and not baseline.redacted else None
     return report_of(
         judgement,
         notes,
-        stored_evidence(stored, run.key, judgement) if is_known else None,
-        baseline_lost=baseline_lost(stored),
         faults=faults,
         of_its_day=of_its_day,
         approver=approval.by if approval else "",

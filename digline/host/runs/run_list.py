@@ -8,10 +8,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Generic, Literal, TypeVar
 
-from digline.core.gate.headline import State
+from digline.core.gate.verdict import VerdictState
 from digline.core.refusals import Unreadable
 from digline.host.runs.latest import Doubt, doubt_about
-from digline.store.baselines import baseline_lost
 from digline.store.erasure.guards import consistent_read
 from digline.store.index import (
     CaseInRun,
@@ -60,15 +59,15 @@ class Listing:
         """For the newest run, the baseline's and those after it. Others keep the verdict of their day."""
         return self.today.get(run.key, run)
 
-    def state_of(self, run: RunSummary | Damaged) -> State | Literal["baseline"]:
-        if isinstance(run, Damaged) or self.baseline_damaged or self.baseline_lost:
+    def state_of(self, run: RunSummary | Damaged) -> VerdictState | Literal["baseline"]:
+        if isinstance(run, Damaged):
             return "unjudged"
         is_baseline = self.baseline is not None and self.baseline.key == run.key and not run.of_its_day
-        return "baseline" if is_baseline and run.headline.state == "not_worse" else run.headline.state
+        return "baseline" if is_baseline and run.verdict.state == "not_worse" else run.verdict.state
 
-    def tone_of(self, run: RunSummary | Damaged) -> State | Literal["baseline"]:
+    def tone_of(self, run: RunSummary | Damaged) -> VerdictState | Literal["baseline"]:
         state = self.state_of(run)
-        return run.headline.tone if state == "not_worse" and isinstance(run, RunSummary) else state
+        return run.verdict.tone if state == "not_worse" and isinstance(run, RunSummary) else state
 
     @property
     def newest(self) -> RunSummary | Damaged | None:
@@ -81,7 +80,7 @@ class Listing:
             return None
         others = [run for run in self.runs if not isinstance(run, Damaged) and run.key != key]
         others.sort(
-            key=lambda run: (not key.endswith(run.config_hash), bool(run.headline.unjudged), run.key > key)
+            key=lambda run: (not key.endswith(run.config_hash), bool(run.verdict.run.unjudged), run.key > key)
         )
         return others[0].key if others else None
 
@@ -122,7 +121,10 @@ def list_runs(
     timeout_s: float | None = None,
     of_their_day: bool = False,
 ) -> Listing:
-    """Each against the present baseline, or with `of_their_day`, the one that there was when it ran."""
+    """List runs against the present baseline, or with `of_their_day`, the one that there was when each ran.
+
+    The latter is for pages, so its `newest` has the evidence under either gate.
+    """
     with consistent_read(stored):
         keys, summaries = keys_to_list(stored), Summaries(stored)
         rows, baseline = (
@@ -135,7 +137,9 @@ def list_runs(
             for key, row in rows.found.items()
             if key >= since and (isinstance(row, Damaged) or row.of_its_day)
         ]
-        today = summaries.of(again, timeout_s).found if again else {}
+        newest = keys[:1] if of_their_day and not start else []
+        older = [key for key in again if key not in newest]
+        today = summaries.of(older, timeout_s).found | summaries.of(newest, with_evidence=True).found
     newer = [key for key in unfinished_keys(stored) if not keys or key > keys[0]]
     return Listing(
         len(keys),
@@ -143,7 +147,7 @@ def list_runs(
         baseline,
         [Unfinished(key, is_running(stored, key)) for key in newer],
         frozenset(promotion.run_key for promotion in summaries.promotions.chain),
-        baseline_lost(stored),
+        summaries.baseline_lost,
         rows.pending,
         _outlived_a_newer_run(stored, keys),
         _doubt(stored, keys),

@@ -15,14 +15,12 @@ from digline.core.document.run import CaseResult, case_record
 from digline.core.document.schema import CaseRecord
 from digline.core.gate.facts import Fact
 from digline.core.gate.judgement import Judgement
-from digline.host.runs.evidence import stored_evidence
 from digline.host.runs.reports import named_report, side_files
 from digline.report.pages.answer_pairs import said_in
 from digline.report.pages.arranging import report_of
 from digline.report.pages.case_rows import CaseRow, CheckRow, alone, labelled
 from digline.report.pages.run_report import Outline, Rows, RunReport
-from digline.store.approvals import APPROVALS
-from digline.store.baselines import baseline_lost, judgement_files, read_baseline, read_judgement
+from digline.store.baselines import judgement_files, read_baseline, read_judgement
 from digline.store.case_notes import CASE_NOTES
 from digline.store.erasure.guards import consistent_read
 from digline.store.layout import StoredSuite
@@ -70,7 +68,6 @@ class AskedReport:
         return [
             *judgement_files(self.stored, self.key, baseline_key),
             CASE_NOTES.file(self.stored, self.key),
-            APPROVALS.folder(self.stored),
             *(self.standard.files(self.stored) if self.standard else ()),
         ]
 
@@ -113,11 +110,7 @@ class AskedReport:
             return clear, named_report(stored, clear, of_its_day=standard is not None)
         with minting(stored) as mint:
             projected = clear.projected(mint)
-        evidence = None if standard else stored_evidence(stored, self.key, clear)
-        lost = baseline_lost(stored)
-        return projected, report_of(
-            projected, None, evidence, baseline_lost=lost, of_its_day=standard is not None
-        )
+        return projected, report_of(projected, of_its_day=standard is not None)
 
 
 class ApprovedCases:

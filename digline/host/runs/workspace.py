@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 from digline.core.document.run import Run
 from digline.core.gate.judgement import Judgement
-from digline.core.gate.policy import NO_OVERRIDES, Overrides
 from digline.core.perimeter.redaction import NOTHING_EXTRA, Disclosure
 from digline.core.phrases import say
+from digline.core.policy import NO_OVERRIDES, Overrides
 from digline.core.refusals import NotFound, Refusal
 from digline.host.runs.judged_by import require_judged_by
 from digline.host.runs.lookup import LATEST, find_run, judge_run, key_to_gate

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from digline.core.comparison.deltas import AssertionDelta
-from digline.core.gate.headline import EXIT_UNJUDGED
+from digline.core.gate.verdict import EXIT_UNJUDGED
 from digline.core.phrases import Phrase, say
 from digline.report.gate.summary import GateSummary
 from digline.report.visible import visible
@@ -43,11 +43,11 @@ def verdict_row(exit_code: int, lines: Sequence[Phrase | str]) -> Row:
 
 def _rows(summary: GateSummary) -> Iterator[Row]:
     sections = [line for section in summary.sections for line in (section.title, *section.lines)]
-    told = [*summary.verdict, *sections, *summary.closing]
+    told = [*summary.opening, *sections, *summary.closing]
     yield verdict_row(summary.exit_code, told)
-    for each in summary.judgement.headline.cautions:
+    for each in summary.judgement.verdict.cautions:
         if each != "rules_loosened":  # which has a row for each rule
-            yield Row("cautions", each, "skipped", [caution(summary.judgement.headline, each)])
+            yield Row("cautions", each, "skipped", [caution(summary.judgement.verdict, each)])
     for rule in summary.judgement.moved_rules:
         if rule.direction == "loosened":
             name = f"{summary.label(rule.rule, rule.assertion_id)} {rule.field}".strip()

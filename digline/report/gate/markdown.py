@@ -5,24 +5,24 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from digline.core.phrases import Phrase
-from digline.report.gate.summary import GateSummary
+from digline.report.gate.summary import Section
 from digline.report.language import Language
 from digline.report.visible import visible
 
 
-def render_markdown(summary: GateSummary, words: Language) -> str:
+def render_markdown(
+    words: Language,
+    opening: Sequence[Phrase],
+    sections: Sequence[Section] = (),
+    closing: Sequence[Phrase] = (),
+) -> str:
     def line(phrase: Phrase) -> str:
         return words.spell(_quoted(phrase))
 
-    opening, *others = map(line, summary.verdict)
-    blocks = [f"## {opening}", *others]
-    for section in summary.sections:
+    blocks = list(map(line, opening))
+    for section in sections:
         blocks += [f"### {line(section.title)}", "\n".join(f"- {line(each)}" for each in section.lines)]
-    return "\n\n".join([*blocks, *map(line, summary.closing)]) + "\n"
-
-
-def brief_markdown(lines: Sequence[Phrase], words: Language) -> str:
-    return "## " + "\n\n".join(words.spell(_quoted(line)) for line in lines) + "\n"
+    return "## " + "\n\n".join([*blocks, *map(line, closing)]) + "\n"
 
 
 def _quoted(value: object) -> object:

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
 
+from msgspec import structs
+
 from digline.core.aggregates import grouped_name, split_grouped_name
 from digline.core.comparison.coverage import lost_cases
 from digline.core.comparison.deltas import AssertionDelta, Comparison
@@ -45,7 +47,7 @@ class GateSummary:
 
     @property
     def exit_code(self) -> int:
-        return 0 if self.accepted else self.judgement.headline.exit_code
+        return 0 if self.accepted else self.judgement.verdict.exit_code
 
     @property
     def comparison(self) -> Comparison:
@@ -53,8 +55,8 @@ class GateSummary:
         return self.judgement.comparison
 
     @cached_property
-    def verdict(self) -> list[Phrase]:
-        return [*([ACCEPTED] if self.accepted else ()), *verdict_lines(self.judgement.headline)]
+    def opening(self) -> list[Phrase]:
+        return [*([ACCEPTED] if self.accepted else ()), *verdict_lines(self.judgement.verdict)]
 
     @cached_property
     def sections(self) -> list[Section]:
@@ -79,7 +81,7 @@ class GateSummary:
             line for _, _, lines in sorted(self.tests(), key=lambda t: not t[1].fell) for line in lines
         ]:
             shown.append(
-                Section(say("The evidence"), weighed, "worse" if self.judgement.headline.fell else "neutral")
+                Section(say("The evidence"), weighed, "worse" if self.judgement.verdict.fell else "neutral")
             )
         return shown
 
@@ -112,7 +114,7 @@ class GateSummary:
 
     def check(self, delta: AssertionDelta) -> Phrase:
         fact = moved_check(self.judgement, delta)
-        return explain(replace(fact, assertion=self.label(fact.assertion, fact.assertion_id)))
+        return explain(structs.replace(fact, assertion=self.label(fact.assertion, fact.assertion_id)))
 
     def rule(self, rule: MovedRule) -> Phrase:
         return rule_sentence(replace(rule, rule=self.label(rule.rule, rule.assertion_id)))
@@ -129,7 +131,7 @@ class GateSummary:
 
     def _lost(self) -> Iterator[Phrase]:
         assert self.judgement.baseline is not None
-        if self.judgement.headline.lost_cases:
+        if self.judgement.verdict.coverage.lost_cases:
             for case in lost_cases(self.judgement.run, self.judgement.baseline):
                 yield say("{subject}: {what}.", subject=case_name(case.case_id), what=how_lost(case))
 

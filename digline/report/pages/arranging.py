@@ -9,9 +9,8 @@ from os.path import commonprefix
 from digline.core.comparison.coverage import lost_cases
 from digline.core.document.parts import CaseNote
 from digline.core.document.run import CaseResult, Run
-from digline.core.evidence.findings import EvidenceSummary
+from digline.core.gate.counting import errors_in
 from digline.core.gate.facts import facts
-from digline.core.gate.headline import errors_in
 from digline.core.gate.judgement import Judgement
 from digline.core.identity import digest
 from digline.core.refusals import Refusal
@@ -27,15 +26,13 @@ NO_NOTE = CaseNote()
 def report_of(
     judgement: Judgement,
     notes: Mapping[str, CaseNote] | None = None,
-    evidence: EvidenceSummary | None = None,
     *,
-    baseline_lost: bool = False,
     faults: Sequence[Refusal] = (),
     of_its_day: bool = False,
     approver: str = "",
     settings: Mapping[str, Mapping[str, str]] | None = None,
 ) -> RunReport:
-    """`evidence` saves weighing it again. `settings` tell apart the checks that share a name."""
+    """Build the report. `settings` tell apart the checks that share a name."""
     run, baseline, comparison = judgement.run, judgement.baseline, judgement.comparison
     checks, measures = _checks(judgement)
     labels = (
@@ -59,11 +56,10 @@ def report_of(
         run=_head(run),
         baseline=baseline and _head(baseline),
         comparison=comparison and replace(comparison, deltas=()),
-        headline=judgement.headline,
-        evidence=judgement.evidence_summary(evidence),
+        verdict=judgement.verdict_with_evidence(),
         edits=judgement.edits,
         measures=sorted(measures, key=lambda row: (row.family_and_group[0], row.family_and_group[1] or "")),
-        lost=lost_cases(run, baseline) if baseline and judgement.headline.lost_cases else [],
+        lost=lost_cases(run, baseline) if baseline and judgement.verdict.coverage.lost_cases else [],
         filings=list(places),
         filed=filed,
         checks=dict(sorted(named.items(), key=lambda item: item[1])),
@@ -73,7 +69,6 @@ def report_of(
         shared_opening=_shared_opening(run),
         to_review=_to_review(run.key, cases, [*sections["worse"], *sections["failing"]]),
         sole_answers={id: answer for id, case in cases.items() if (answer := sole_answer(case))},
-        baseline_lost=baseline_lost,
         of_its_day=of_its_day,
         approver=approver,
         rows=_HeldRows({row.case.case_id: row for row in rows}),

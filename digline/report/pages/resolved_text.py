@@ -6,7 +6,7 @@ from functools import cached_property
 from digline.core.document.classification import RUN_KEY_PATTERN
 from digline.core.document.codec import run_from_json
 from digline.core.document.run import Run
-from digline.core.gate.tally import OPAQUE_ID_PATTERN
+from digline.core.gate.opaque_ids import OPAQUE_ID_PATTERN
 from digline.core.perimeter.resolution import Piece, Resolution
 from digline.core.phrases import Phrase, say, say_n
 from digline.core.refusals import unless_refused

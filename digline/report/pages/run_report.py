@@ -12,16 +12,12 @@ from digline.core.comparison.deltas import Comparison
 from digline.core.comparison.edits import Edits
 from digline.core.comparison.rules import MovedRule, moved_rules
 from digline.core.document.run import Run
-from digline.core.evidence.findings import EvidenceSummary
 from digline.core.gate.facts import Fact
-from digline.core.gate.headline import Headline
-from digline.core.phrases import say
+from digline.core.gate.verdict import RunVerdict
 from digline.core.refusals import Refusal
 from digline.report.pages.case_rows import CaseRow, CheckRow
 from digline.report.pages.filing import Filing
 from digline.report.wording.case_wording import Section
-from digline.report.wording.page_verdict import PageVerdict, page_verdict
-from digline.report.wording.verdict_wording import BASELINE_LOST, STATE_WORDS
 
 _SHORT_OPENING = 40
 
@@ -73,8 +69,7 @@ class Outline:
     run: Run
     baseline: Run | None
     comparison: Comparison | None
-    headline: Headline
-    evidence: EvidenceSummary | None
+    verdict: RunVerdict
     edits: Edits
     measures: list[CheckRow]
     lost: list[LostCase]
@@ -87,7 +82,6 @@ class Outline:
     shared_opening: int  # the length of what every question starts with
     to_review: list[str]
     sole_answers: dict[str, str]  # a digest for each case whose answers are all the same
-    baseline_lost: bool
     of_its_day: bool  # judged against the baseline that there was then, and not the present one
     approver: str
 
@@ -107,13 +101,6 @@ class RunReport(Outline):
     @property
     def is_earlier(self) -> bool:
         return self.of_its_day or (self.baseline is not None and self.run.key < self.baseline.key)
-
-    @cached_property
-    def verdict(self) -> PageVerdict:
-        if self.baseline_lost:
-            fix = say("Restore it from a backup, or approve a run again.")
-            return PageVerdict("unjudged", STATE_WORDS["unjudged"], BASELINE_LOST, fix)
-        return page_verdict(self.headline, self.evidence)
 
     @property
     def rules(self) -> list[MovedRule]:

@@ -1,8 +1,7 @@
 """Words for a request, for a run of which only counts are known, and for the rules about both."""
 
-from digline.core.gate.headline import Cause, Caution, State
 from digline.core.gate.request_status import RequestStatus
-from digline.core.gate.tally import Tally
+from digline.core.gate.verdict import Cause, Caution, Tally, VerdictState, tone_of
 from digline.core.phrases import Phrase, say, say_n
 from digline.core.requests import Failure, FailureDetail, Request, RequestPolicy, RequestState
 from digline.report.wording import verdict_wording
@@ -57,11 +56,9 @@ _DETAILS: dict[FailureDetail, Phrase] = {
     "gone": say("Its run has been deleted since."),
 }
 _TO_BE_JUDGED: dict[Cause, Phrase] = {
+    **verdict_wording.FIXED_CAUSES,
     "unjudged": say("Some checks could not be judged."),
-    "scale_lost": say("The judge missed a calibration, so its scores are in doubt."),
     "pinned_drifted": say("A pinned file changed."),
-    "pinned_lost": say("A pinned file is gone, and a new file has appeared."),
-    "nothing_judged": say("No case was judged."),
     "aggregate_unjudged": say("An overall measure could not be worked out."),
     "nothing_paired": say("Nothing could be compared with the baseline."),
     "coverage_lost": say("Too many of the baseline's cases were not tried."),
@@ -123,7 +120,7 @@ def retrying(tally: Tally) -> list[Phrase]:
     )
 
 
-def next_step(tone: State) -> Phrase | None:
+def next_step(tone: VerdictState) -> Phrase | None:
     """For a trial, where it differs from that for a run."""
     return {
         "worse": say(
@@ -136,7 +133,7 @@ def next_step(tone: State) -> Phrase | None:
 
 
 def title(tally: Tally) -> Phrase:
-    if tally.tone == "loosened":
+    if tone_of(tally) == "loosened":
         return say_n("Not worse, with {n} caution", "Not worse, with {n} cautions", len(tally.cautions) or 1)
     return verdict_wording.STATE_WORDS[tally.state]
 

@@ -1,8 +1,8 @@
 """How a suite is judged and how a run came about, in plain words."""
 
-from digline.core.gate.policy import Policy
 from digline.core.limits import as_percent
 from digline.core.phrases import Phrase, say
+from digline.core.policy import Policy
 from digline.report.language import Language
 
 GATE_WORDS = {

@@ -6,18 +6,17 @@ from functools import cached_property, partial
 from typing import ClassVar
 
 from digline.core.document.run import Run
-from digline.core.evidence.findings import EvidenceSummary
-from digline.core.gate.headline import Headline
 from digline.core.gate.judgement import Judgement
+from digline.core.gate.verdict import RunVerdict
 from digline.core.refusals import Unreadable
 from digline.store.approvals import APPROVALS, promotion_of
-from digline.store.baselines import BASELINES, read_baseline, read_judgement
+from digline.store.baselines import BASELINES, baseline_lost, read_baseline, read_judgement
 from digline.store.index.backfill import Damaged, Rows, fill
 from digline.store.index.cache import Cache, stamp
 from digline.store.layout import StoredSuite, no_such_run
 from digline.store.policies import PolicyHistory, read_policies
 from digline.store.run_inputs import FINGERPRINTS
-from digline.store.runs import RUNS, TRIALS, run_file
+from digline.store.runs import RUNS, TRIALS, read_run, run_file
 from digline.store.standards import Promotions, Standard, read_promotions, standard_of_its_day
 from digline.store.trials import ANCESTORS
 
@@ -34,13 +33,12 @@ class RunSummary:
     environment: str
     git_commit: str | None
     config_hash: str
-    headline: Headline
-    of_its_day: bool = False  # the headline is by an earlier standard than the present one
-    evidence: EvidenceSummary | None = None  # only where it can change how the verdict is worded
+    verdict: RunVerdict
+    of_its_day: bool = False  # the verdict is by an earlier standard than the present one
 
 
 class Summaries:
-    """`baseline` is damaged if it or the policy cannot be read, and the runs are then read alone."""
+    """A suite's runs, from the index. `baseline` is damaged if it or the policy cannot be read."""
 
     def __init__(self, suite: StoredSuite) -> None:
         self._suite, self._cache = suite, Cache(suite, "summaries")
@@ -59,6 +57,7 @@ class Summaries:
             self._policies = read_policies(suite)
         except Unreadable as refusal:
             self.baseline = Damaged(_BASELINE, refusal)
+        self.baseline_lost = baseline_lost(suite)
         self._key = self.baseline.key if isinstance(self.baseline, RunSummary) else None
 
     @cached_property
@@ -77,11 +76,20 @@ class Summaries:
         return standard_of_its_day(self._suite, key, self.promotions, self._policies)
 
     def of(
-        self, keys: Sequence[str], timeout_s: float | None = None, *, of_their_day: bool = False
+        self,
+        keys: Sequence[str],
+        timeout_s: float | None = None,
+        *,
+        of_their_day: bool = False,
+        with_evidence: bool = False,
     ) -> Rows[RunSummary]:
+        """Summarise these runs. Under the rules, only a worse one has evidence unless that is asked for."""
+        if not keys:
+            return Rows({}, 0)
         suite = self._suite
         standards = {key: self.standard_of(key) if of_their_day else None for key in keys}
-        names = {f"{key} then" if standard else key: key for key, standard in standards.items()}
+        ending = " weighed" if with_evidence and self._policies.present.gate == "rules" else ""
+        names = {f"{key} then" if standard else key + ending: key for key, standard in standards.items()}
         # The shared files are stamped once, and before any is read.
         shared = {each: self._stamp_of(each) for each in set(standards.values())}
         stamps = {
@@ -93,7 +101,9 @@ class Summaries:
             )
             for name, key in names.items()
         }
-        make = partial(self._of_run, {name: (key, standards[key]) for name, key in names.items()})
+        make = partial(
+            self._of_run, {name: (key, standards[key]) for name, key in names.items()}, with_evidence
+        )
         rows = fill(
             self._cache,
             RunSummary,
@@ -110,8 +120,12 @@ class Summaries:
     def _present(self) -> Run | None:
         return read_baseline(self._suite)
 
-    def _of_run(self, asked: Mapping[str, tuple[str, Standard | None]], name: str) -> dict[str, RunSummary]:
+    def _of_run(
+        self, asked: Mapping[str, tuple[str, Standard | None]], with_evidence: bool, name: str
+    ) -> dict[str, RunSummary]:
         key, standard = asked[name]
+        if isinstance(self.baseline, Damaged):
+            return {"": _summary(Judgement.of(read_run(self._suite, key), None, absent="damaged"))}
         if standard is None:
             baseline, policy = self._present if self._key else None, self._policies.present
         else:
@@ -119,7 +133,7 @@ class Summaries:
                 self._earlier = {standard: standard.baseline(self._suite)}
             baseline, policy = self._earlier[standard], standard.policy
         judgement = read_judgement(self._suite, key, baseline, policy)
-        return {"": _summary(judgement, of_its_day=standard is not None)}
+        return {"": _summary(judgement, of_its_day=standard is not None, with_evidence=with_evidence)}
 
     def _of_baseline(self, name: str) -> dict[str, RunSummary]:
         if self._present is None:
@@ -130,12 +144,12 @@ class Summaries:
         if standard:
             return " ".join([str(standard), *map(stamp, standard.files(self._suite))])
         inputs = self._key and stamp(FINGERPRINTS.file(self._suite, self._key))
-        return f"{self._stamp} {inputs} {self._policies.present}"
+        return f"{self._stamp} {inputs} {self._policies.present} {self.baseline_lost} {type(self.baseline)}"
 
 
-def _summary(judgement: Judgement, *, of_its_day: bool = False) -> RunSummary:
+def _summary(judgement: Judgement, *, of_its_day: bool = False, with_evidence: bool = False) -> RunSummary:
     run = judgement.run
-    by_chance = judgement.headline.state == "worse" and any(each.score.samples for each in run.verdicts())
+    by_chance = judgement.verdict.state == "worse" and any(each.score.samples for each in run.verdicts())
     return RunSummary(
         run.key,
         run.created_at,
@@ -143,7 +157,6 @@ def _summary(judgement: Judgement, *, of_its_day: bool = False) -> RunSummary:
         run.environment,
         run.git_commit,
         run.config_hash,
-        judgement.headline,
+        judgement.verdict_with_evidence() if with_evidence or by_chance else judgement.verdict,
         of_its_day,
-        judgement.weighed().summary if by_chance and not judgement.evidence else None,
     )

@@ -1,10 +1,13 @@
+import dataclasses
 import json
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+from msgspec.structs import replace
 
 from digline.host.baselines.acceptance import accept_trial
+from digline.host.house.client import OwnersServer
 from digline.store.runs import TRIALS
 from tests.support.builders import eventually
 
@@ -50,6 +53,24 @@ def test_a_red_and_its_acceptance_in_every_form(pipeline, sees):
 
     pipeline.owner("register", "--name", "support", "--run", key, "--disposition", "rejected")
     pipeline.ask(red, expect=1)
+
+
+@pytest.mark.parametrize("gate", ["rules", "evidence"])
+def test_it_words_the_owners_verdict_and_works_none_out(pipeline, monkeypatch, gate):
+    pipeline.with_baseline()
+    pipeline.policy("--gate", gate)
+    red, fetch = pipeline.pull_request({"rude.txt": "Zeno"}), OwnersServer.facts
+
+    def with_what_no_projection_shows(owner, key):
+        facts = fetch(owner, key)
+        coverage = replace(facts.verdict.coverage, new_cases=7)
+        evidence = facts.evidence and dataclasses.replace(facts.evidence, checks=())
+        return replace(facts, verdict=replace(facts.verdict, coverage=coverage), evidence=evidence)
+
+    monkeypatch.setattr(OwnersServer, "facts", with_what_no_projection_shows)
+    told = json.loads(pipeline.verdict(red, "--json", expect=1).out)
+    assert told["sentence"].startswith("Worse.") and "7 cases are new." in told["sentence"]
+    assert gate == "rules" or told["evidence"]["checks"] == []
 
 
 def test_a_failure_stands_until_again_and_a_refusal_for_good(pipeline):

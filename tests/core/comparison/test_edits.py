@@ -5,7 +5,7 @@ from typing import get_args
 
 import pytest
 
-from digline.core.gate.headline import Caution
+from digline.core.gate.verdict import Caution
 from digline.store.run_inputs import CASE_FIELDS, FINGERPRINTS
 from tests.support import editable as edits
 

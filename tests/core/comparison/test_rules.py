@@ -115,7 +115,7 @@ def test_a_new_group_is_told_from_grouping_being_switched_on():
 
 def test_the_headline_counts_the_checks_that_a_lowered_threshold_excuses():
     run = run_of(*(verdict(score, threshold=0.2) for score in (0.1, 0.3, 0.4, 0.5)))
-    assert head(run, run_of(*[verdict(0.4)] * 4)).excused_checks == 2
+    assert head(run, run_of(*[verdict(0.4)] * 4)).rules.excused_checks == 2
 
 
 @given(runs(), runs())

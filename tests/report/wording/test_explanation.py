@@ -3,7 +3,7 @@
 import html
 import json
 import re
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import get_args
 
 import pytest
@@ -16,7 +16,8 @@ from digline.core.gate.facts import CheckFact, CheckKind, SettingFact, TallyFact
 from digline.core.gate.judgement import Judgement
 from digline.core.limits import spell_score
 from digline.report import render_html, render_run_html
-from digline.report.json_output import compare_json, explain_json
+from digline.report.gate.summary import GateSummary
+from digline.report.json_output import explain_json, gate_json, verdict_fields
 from digline.report.language import LANGUAGES, language
 from digline.report.wording.explanation import explain
 from tests.support.builders import run_of, verdict
@@ -92,9 +93,18 @@ def test_the_fixture_has_every_kind_of_fact():
 
 
 def assert_provenance(judgement):
-    run, comparison, headline = judgement.run, judgement.comparison, judgement.headline
-    tallies = {"calibration": "out_of_band", "suite_config": "config_changed", "echoed": "target_echoed"}
-    tallies |= {"comparability": "judge_config_changed", "canary": "moved_canaries"}
+    run, comparison, headline = judgement.run, judgement.comparison, judgement.verdict
+    tallies = verdict_fields(headline) | {
+        "checks": headline.run.checks,
+        "calibration": headline.run.out_of_band,
+        "suite_config": headline.rules.changed,
+        "echoed": headline.run.target_echoed,
+        "comparability": headline.setup.judge,
+        "canary": headline.moves.moved_canaries,
+        "changed_code": headline.edits.code,
+        "disclosure_changed": headline.edits.disclosure,
+        "other_environment": headline.setup.environment,
+    }
     score = lambda verdict: verdict and verdict.score.score  # noqa: E731
     if comparison:
         checks = {
@@ -119,7 +129,7 @@ def assert_provenance(judgement):
         elif isinstance(fact, SettingFact):
             assert (fact.name, fact.outcome, fact.after) in settings
         elif fact.kind != "shape":
-            source = getattr(headline, tallies.get(fact.kind, fact.kind))
+            source = tallies[fact.kind]
             assert fact.count == source if fact.state is None else fact.state == bool(source)
 
 
@@ -169,11 +179,11 @@ def test_no_advice(locale):
 
 def test_no_fact_and_no_json_can_hold_a_reason():
     assert not {"reason", "verdict", "metadata"} & {
-        f.name for t in (TallyFact, SettingFact, CheckFact) for f in fields(t)
+        name for t in (TallyFact, SettingFact, CheckFact) for name in t.__annotations__
     }
     compared, alone = (judgement.with_setup_withheld(Disclosure()) for judgement in both_scopes())
     documents = [explain_json(compared, note=""), explain_json(alone, note="")]
-    printed = json.dumps([*documents, compare_json(compared, sentence="", note="", full=True)])
+    printed = json.dumps([*documents, gate_json(GateSummary(compared), language("en"), full=True)])
     assert f"{MARKER}-case" in printed and "d" * 64 not in printed
     for payload in (
         "reason",

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from digline.core.gate.tally import opaque_id
+from digline.core.gate.opaque_ids import opaque_id
 from digline.host.activity import Actor
 from digline.host.requests.rules import set_request_policy
 from digline.store.requests.request_policy import REQUEST_POLICIES

@@ -4,7 +4,7 @@ from itertools import product
 
 import pytest
 
-from digline.core.gate.tally import opaque_id
+from digline.core.gate.opaque_ids import opaque_id
 from digline.host.threads.questions import MOST_AN_HOUR
 from digline.store.threads.messages import MESSAGES
 from digline.store.threads.notes import NOTES

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import msgspec
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -11,9 +12,10 @@ from digline.core import Artifact, CaseResult
 from digline.core.comparison.coverage import LostCase, lost_cases
 from digline.core.comparison.edits import edits_between
 from digline.core.gate.judgement import Judgement
-from digline.core.gate.policy import GATES, Policy
+from digline.core.gate.verdict import RunVerdict
 from digline.core.perimeter.erased_cases import marker_for
 from digline.core.perimeter.projection import project
+from digline.core.policy import GATES, Policy
 from digline.run import Case
 from digline.run.fingerprints import case_digests, case_fields, suite_fingerprints
 from tests.support.builders import Table, run_of, run_suite, suite_of, verdict
@@ -56,15 +58,17 @@ def test_only_the_same_cases_give_a_plain_green(changes, untouched, policy):
     judgement = Judgement.of(run, baseline, policy, edits=edits_between(now, earlier))
 
     lost = sum(how in LOSING for how in changes)
-    for headline in (judgement.headline, judgement.projected(Table()).headline):
+    for headline in (judgement.verdict, judgement.projected(Table()).verdict):
         assert (headline.tone == "not_worse") == (set(changes) == {"keep"})
-        assert (headline.lost_cases, headline.edited_cases) == (
+        assert (headline.coverage.lost_cases, headline.edits.cases) == (
             lost,
             len(changes) - lost - changes.count("keep"),
         )
+    for codec in (msgspec.json, msgspec.msgpack):
+        assert codec.decode(codec.encode(judgement.verdict), type=RunVerdict) == judgement.verdict
     table = Table()
-    alone = Judgement.of(project(run, table), project(baseline, table), policy).headline
-    assert (alone.lost_cases, alone.exit_code) == (lost, judgement.headline.exit_code)
+    alone = Judgement.of(project(run, table), project(baseline, table), policy).verdict
+    assert (alone.coverage.lost_cases, alone.exit_code) == (lost, judgement.verdict.exit_code)
 
 
 @pytest.mark.parametrize(
@@ -81,7 +85,7 @@ def test_only_the_same_cases_give_a_plain_green(changes, untouched, policy):
 )
 def test_how_many_cases_may_be_lost(scored, tried, may_lose, exit_code):
     run, baseline = (run_of(*[verdict()] * count) for count in (tried, scored))
-    headline = Judgement.of(run, baseline, Policy(may_lose=may_lose)).headline
+    headline = Judgement.of(run, baseline, Policy(may_lose=may_lose)).verdict
     assert headline.exit_code == exit_code
     assert (headline.unjudged_causes, headline.cautions) == (
         (["coverage_lost"], []) if exit_code else ([], ["cases_lost"])
@@ -110,5 +114,5 @@ def test_how_each_case_was_lost():
 def test_taking_a_pin_off_a_file_that_changed_is_a_caution():
     baseline = replace(run_of(verdict()), artifacts={"prompt": Artifact("a")}, pinned=("prompt",))
     run = replace(run_of(verdict(), on=2), artifacts={"prompt": Artifact("b")})
-    found = Judgement.of(run, baseline).headline
+    found = Judgement.of(run, baseline).verdict
     assert (found.exit_code, found.tone, found.cautions) == (0, "loosened", ["pins_withdrawn"])

@@ -1,0 +1,75 @@
+"""The words with which a page gives a verdict: a title, one sentence, and what to do next."""
+
+from digline.core.gate.verdict import RunVerdict, VerdictState
+from digline.core.phrases import Phrase, say, say_n
+from digline.report.wording import verdict_wording
+
+RESTORE_THE_BASELINE = say("Restore it from a backup, or approve a run again.")
+_NEXT_STEPS: dict[VerdictState, Phrase] = {
+    "worse": say(
+        "The cases that got worse need fixing. "
+        "If the change is wanted, the owner of the data can approve this run instead."
+    ),
+    "unjudged": say("Do not take this for a pass. Have the cause fixed, and the suite run again."),
+    "loosened": say(
+        "Read the cautions. If those changes are wanted, the owner of the data can approve this run. "
+        "If not, they need undoing."
+    ),
+    "not_worse": say("Nothing needs doing."),
+    "no_baseline": say(
+        "Read the results. If they are good enough, the owner of the data can approve this run."
+    ),
+}
+
+
+def title(verdict: RunVerdict) -> Phrase:
+    if verdict.only_chance:
+        return say("Stopped by the rules, but within chance")
+    return verdict_wording.title(verdict)
+
+
+def sentence(verdict: RunVerdict) -> Phrase:
+    if points(verdict):
+        return say("Nothing counts as worse, but the test itself changed.")
+    if not verdict.only_chance:
+        return verdict_wording.summary(verdict)
+    if not verdict.moves.worse_cases:
+        return say("An overall measure got worse, by no more than chance explains.")
+    return say_n(
+        "{n} of {cases} cases got worse, which is no more than chance explains.",
+        "{n} of {cases} cases got worse, which is no more than chance explains.",
+        verdict.moves.worse_cases,
+        cases=verdict.run.cases,
+    )
+
+
+def points(verdict: RunVerdict) -> list[Phrase]:
+    """The cautions, when they are too many for the sentence."""
+    is_listed = verdict.tone == "loosened" and len(verdict.cautions) > 1
+    return verdict_wording.cautions(verdict) if is_listed else []
+
+
+def tells_of_chance(verdict: RunVerdict) -> bool:
+    """Whether these words have the test's finding in them, so that a page need not repeat it."""
+    return verdict.only_chance or verdict.deciding_evidence is not None
+
+
+def next_step(verdict: RunVerdict) -> Phrase:
+    if verdict.baseline_unreadable:
+        return RESTORE_THE_BASELINE
+    if verdict.only_chance:
+        return say(
+            "Nothing needs fixing, but the run stays stopped, because this suite is judged check by check. "
+            "To stop only falls that chance cannot explain, "
+            "the owner of the data can choose the evidence gate."
+        )
+    if verdict.tone == "unjudged" and verdict.unjudged_causes == ["coverage_lost"]:
+        return say(
+            "The missing cases need putting back. "
+            "If a smaller suite is wanted, the owner of the data can approve this run."
+        )
+    if verdict.tone == "not_worse" and verdict.coverage.newly_failing_cases:
+        return say(
+            "Read the cases that fail. They stop no run, because there is nothing to compare them with."
+        )
+    return _NEXT_STEPS[verdict.tone]
