@@ -20,7 +20,7 @@ from digline.core.roles import ROLE_WORDS
 from digline.host.access.projected_view import ProjectedView
 from digline.host.clock import timestamp
 from digline.host.runs.latest import DOUBT_WORDS
-from digline.report.html import Page, render, with_check_names
+from digline.report.html import ListPage, render, with_check_names
 from digline.report.language import LANGUAGES, preferred_language
 from digline.server.rights import Rights
 from digline.server.settings import Settings
@@ -175,21 +175,21 @@ class RequestContext:
     def page_number(self, name: str, total: int, size: int = PAGE_SIZE) -> int:
         return max(1, min(whole_number(self.query(name)) or 1, ceil(total / size)))
 
-    def fetched(self, name: str, fetch: Callable[[int, int], tuple[Sequence[Any], int]]) -> Page:
+    def fetched(self, name: str, fetch: Callable[[int, int], tuple[Sequence[Any], int]]) -> ListPage:
         """`fetch` gets a start and a count, and gives those items and how many there are in all."""
         items, total = fetch(((whole_number(self.query(name)) or 1) - 1) * PAGE_SIZE, PAGE_SIZE)
         if total and not items:  # past the last page
             items, total = fetch((self.page_number(name, total) - 1) * PAGE_SIZE, PAGE_SIZE)
         return self.page_of(name, items, total)
 
-    def page_of(self, name: str, items: Sequence[Any], total: int, size: int = PAGE_SIZE) -> Page:
+    def page_of(self, name: str, items: Sequence[Any], total: int, size: int = PAGE_SIZE) -> ListPage:
         number, count = self.page_number(name, total, size), max(1, ceil(total / size))
         before, after = (
             self.varied(**{name: n}) if 1 <= n <= count else None for n in (number - 1, number + 1)
         )
-        return Page(items, total, number, count, before, after, asked_for=bool(self.query(name)))
+        return ListPage(items, total, number, count, before, after, asked_for=bool(self.query(name)))
 
-    def paged(self, name: str, items: Sequence[Any], size: int = PAGE_SIZE) -> Page:
+    def paged(self, name: str, items: Sequence[Any], size: int = PAGE_SIZE) -> ListPage:
         start = (self.page_number(name, len(items), size) - 1) * size
         return self.page_of(name, items[start : start + size], len(items), size)
 

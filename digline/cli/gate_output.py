@@ -17,7 +17,7 @@ from digline.core.policy import NO_OVERRIDES, Overrides
 from digline.core.refusals import Refusal
 from digline.host.runs.commits import ON_A_CLEAN_CHECKOUT, is_commit_tied, require_measured_on, untied_note
 from digline.host.runs.workspace import Workspace, gate_judgement
-from digline.report.gate.checklist import Row, rows, verdict_row
+from digline.report.gate.checklist import ChecklistRow, rows, verdict_row
 from digline.report.gate.markdown import render_markdown
 from digline.report.gate.summary import GateSummary
 from digline.report.json_output import OUTPUT_VERSION, gate_json
@@ -47,7 +47,7 @@ def gate_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def result_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Those of them that say how the result is given."""
+    """Add the flags that say how the result is given."""
 
     @options.locale_option()
     @options.json_detail("headline")
@@ -140,7 +140,10 @@ def conclude_briefly(
 
 
 def _result_file(flag: str, about: str) -> options.Decorator:
-    """Read before any other flag, so that neither a bad value nor a kill leaves an earlier result."""
+    """Make the option for a result file.
+
+    Read before any other flag, so that neither a bad value nor a kill leaves an earlier result.
+    """
 
     def claim(context: click.Context, parameter: click.Parameter, path: Path | None) -> Path | None:
         if path and path.is_file():
@@ -153,17 +156,17 @@ def _result_file(flag: str, about: str) -> options.Decorator:
 
 
 def _write_no_verdict(terminal: Terminal, junit: Path | None = None, markdown: Path | None = None) -> None:
-    """Or the files of an earlier, green gate would be read as this one's."""
+    """Write that there is no verdict, so that an earlier gate's files are not read as this one's."""
     if markdown:
         with suppress(Refusal):
             _write(terminal, f"## {terminal.words(_NO_VERDICT)}\n", markdown)
     if junit:
         with suppress(Refusal):
-            failed = Row("gate", "verdict", "error", [_NO_VERDICT])
+            failed = ChecklistRow("gate", "verdict", "error", [_NO_VERDICT])
             _write(terminal, _junit("digline", [failed], terminal), junit)
 
 
-def _junit(suite: str, tests: list[Row], terminal: Terminal) -> str:
+def _junit(suite: str, tests: list[ChecklistRow], terminal: Terminal) -> str:
     from digline.report.gate.junit import render_junit
 
     return render_junit(suite, tests, terminal.words)

@@ -20,7 +20,7 @@ def obstacles(judgement: Judgement) -> list[Refusal]:
 
 
 def obstacles_from(run: Run, baseline: Run | None, alone: RunCounts, errors: int) -> list[Refusal]:
-    """The same from what was counted already, without reading a case."""
+    """Find the `obstacles` from what was counted already, without reading a case."""
     private = [path for path in run.artifacts if _PRIVATE_FOLDERS & set(path.lower().split("/"))]
     run_again = say("Fix the cause, run the suite again, and approve the new run.")
     use_stored = say("Approve the run that it was made from.")

@@ -13,7 +13,7 @@ from digline.core.gate.counting import echoes
 from digline.core.perimeter.redaction import redact_config
 from digline.core.verdicts import Verdict
 
-Side = Literal["target", "judge"]
+ModelRole = Literal["target", "judge"]
 Absence = Literal["declared_nothing", "several_judges", "withheld", "not_reported", "echoed"]
 
 
@@ -29,7 +29,7 @@ class Identity:
 
 @dataclass(frozen=True, slots=True)
 class Span:
-    side: Side
+    side: ModelRole
     identity: Identity
     first_seen: str
     last_seen: str
@@ -41,7 +41,7 @@ class Span:
 class Roll:
     """Another model began to answer to the same request."""
 
-    side: Side
+    side: ModelRole
     provider: str
     sent: str
     before: str | None
@@ -69,7 +69,7 @@ class Spread:
     excluded: dict[str, int]
 
 
-def identity(run: Run, side: Side) -> Identity:
+def identity(run: Run, side: ModelRole) -> Identity:
     config: SystemConfig = redact_config(run.target_config if side == "target" else run.judge_config)
     if len(config.identities) > 1:
         return Identity("", config.identities, absence="several_judges")
@@ -86,7 +86,7 @@ def identity(run: Run, side: Side) -> Identity:
 def spans(runs: Sequence[Run]) -> Iterator[Span]:
     """Stretches of runs, oldest first, that one identity answered. A re-judged run asked no target."""
     measured = [run for run in runs if not run.rejudged_from]
-    sides: dict[Side, Sequence[Run]] = {"target": measured, "judge": runs}
+    sides: dict[ModelRole, Sequence[Run]] = {"target": measured, "judge": runs}
     for side, of_side in sides.items():
         for who, pairs in groupby(((identity(run, side), run) for run in of_side), key=lambda pair: pair[0]):
             stretch = [run for _, run in pairs]

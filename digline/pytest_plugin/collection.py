@@ -14,7 +14,7 @@ from digline.host.runs.lookup import LATEST
 from digline.host.runs.workspace import gate_judgement, open_workspace
 from digline.host.suites.checkout import SuiteOptions
 from digline.host.suites.import_scope import ImportScope
-from digline.report.gate.checklist import Row, rows
+from digline.report.gate.checklist import ChecklistRow, rows
 from digline.report.gate.summary import GateSummary
 from digline.report.language import language
 from digline.report.visible import visible
@@ -62,7 +62,7 @@ class SuiteGate(pytest.Collector):
             found = list(rows(GateSummary(self._decide())))
         except Refusal as refusal:
             told = [part for part in (refusal.message, refusal.cause, refusal.fix) if part]
-            found = [Row("gate", "verdict", "error", told)]
+            found = [ChecklistRow("gate", "verdict", "error", told)]
         for row in found:
             text = "\n".join(visible(words.spell(line)) for line in row.lines)
             yield RowTest.from_parent(self, name=f"{row.part}[{row.name}]", row=row, text=text)
@@ -82,7 +82,7 @@ class SuiteGate(pytest.Collector):
 
 
 class RowTest(pytest.Item):
-    def __init__(self, *, row: Row, text: str, **others: Any) -> None:
+    def __init__(self, *, row: ChecklistRow, text: str, **others: Any) -> None:
         super().__init__(**others)
         self.row, self._text = row, text
         if row.part == "gate" and row.status == "passed":  # a loosened rule is told even so

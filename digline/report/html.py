@@ -21,7 +21,7 @@ from digline.core.perimeter.erased_cases import erased_token
 from digline.core.phrases import Phrase, say, say_n
 from digline.report.language import language
 from digline.report.pages import answer_pairs, trend
-from digline.report.pages.arranging import report_of
+from digline.report.pages.build_report import report_of
 from digline.report.pages.case_filter import CaseFilter
 from digline.report.pages.run_report import RunReport
 from digline.report.visible import on_a_page
@@ -45,7 +45,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, slots=True)
-class Page:
+class ListPage:
     """A part of a long list. The links are None at either end."""
 
     items: Sequence[Any]
@@ -81,8 +81,8 @@ def render_report(report: RunReport, locale: str) -> str:
         questions={},
         stylesheet=stylesheet(),
         selection=CaseFilter(),
-        pages={section: Page(rows, len(rows)) for section, rows in report.sections.items()},
-        paged=lambda name, items: Page(items, len(items)),
+        pages={section: ListPage(rows, len(rows)) for section, rows in report.sections.items()},
+        paged=lambda name, items: ListPage(items, len(items)),
     )
 
 

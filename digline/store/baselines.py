@@ -39,7 +39,7 @@ def read_baseline(suite: StoredSuite) -> Run | None:
 
 
 def read_earlier_baseline(suite: StoredSuite, promotion: Promotion) -> Run:
-    """As it was while it was in force."""
+    """Read an earlier baseline as it was while it was in force."""
     key = promotion.run_key
     run = (
         read_run(suite, key)

@@ -98,7 +98,7 @@ def findings(
         "report": report,
         "approval": approval,
         "trial": trial,
-        "sequel": unless_refused(lambda: suite.sequel_to(report.run.key), faults) if trial else None,
+        "superseded": unless_refused(lambda: suite.superseded_by(report.run.key), faults) if trial else None,
         "accepted": trial and unless_refused(lambda: suite.is_accepted(report), []),
         "acceptance": acceptance,
         "info": info,
@@ -117,7 +117,7 @@ def findings(
 def questions_beside(suite: NamedView, report: RunReport, case_ids: Iterable[str]) -> dict[str, str]:
     """A derived id says nothing to a reader, so what the case asks stands beside it."""
     derived = list(filter(is_derived, case_ids))
-    rows = report.rows.some([id for id in derived if id in report.filed])
+    rows = report.rows.some([id for id in derived if id in report.status_index])
     recorded = {row.case.case_id: report.preview(text) for row in rows if (text := row.question)}
     return recorded | (suite.cases.questions(derived) if derived else {})
 

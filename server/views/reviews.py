@@ -9,7 +9,7 @@ from digline.core.refusals import Refusal, unless_refused
 from digline.host.access.editor_acts import EditorActs
 from digline.host.access.named_view import NamedView
 from digline.host.access.suite_view import SuiteView
-from digline.host.cases.answer_reviews import FEWEST_TO_TELL, Finding, tally_of
+from digline.host.cases.answer_reviews import FEWEST_TO_TELL, ReviewFinding, tally_of
 from digline.report.pages.run_report import CaseList, RunReport
 from digline.server.request_context import INDEX_TIMEOUT_S, RequestContext
 from digline.server.views import case
@@ -50,13 +50,13 @@ def submit(context: RequestContext, editor: EditorActs) -> Response:
     suite, finding = editor.view, context.field("finding")
     try:
         # Exactly the run that was shown, though a newer one may have come since.
-        if finding not in get_args(Finding) or not context.query("run"):
+        if finding not in get_args(ReviewFinding) or not context.query("run"):
             raise Refusal(say("The form did not arrive whole."), say("Send it again."))
         report = asked_report(context, suite, context.query("run"))
         if (row := report.row(suite.case_id(context.request.path_params["token"]))) is None:
             raise Refusal(say("This run kept no answer for this case."))
         attempt, remark = context.number_field("attempt"), context.field("remark")
-        editor.review(report.run.key, row.case, attempt, cast(Finding, finding), remark=remark)
+        editor.review(report.run.key, row.case, attempt, cast(ReviewFinding, finding), remark=remark)
     except Refusal as refusal:
         return case.page(context, suite, refusal)
     if row.case.case_id not in report.to_review:

@@ -76,7 +76,7 @@ def report(
     """Write the report as one HTML file."""
     from digline.host.runs.reports import named_report
     from digline.report.html import render_report
-    from digline.report.pages.arranging import report_of
+    from digline.report.pages.build_report import report_of
 
     workspace = open_workspace(suite_options)
     judgement = workspace.judge(reference, overrides)

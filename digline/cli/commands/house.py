@@ -30,7 +30,7 @@ _claimed_commit = click.option(
     metavar="SHA",
     help="The commit that the baseline was measured on. Default: the one it recorded.",
 )
-_STANDINGS = {
+_RESULTS = {
     "holds": (say("Holds"), "green"),
     "fails": (say("Does not hold"), "red"),
     "unchecked": (say("Could not be checked"), "magenta"),
@@ -133,7 +133,7 @@ def verify(suite_options: SuiteOptions, terminal: Terminal, branch: str | None) 
     """Check the key: the rules at its commit are the baseline's, and that commit was merged."""
     findings = verification.verify_key(suite_options, branch)
     for finding in findings:
-        state, colour = _STANDINGS[finding.standing]
+        state, colour = _RESULTS[finding.result]
         terminal.line(say("{state}. {summary}", state=state, summary=finding.words), colour=colour)
         if finding.cause:
             terminal.refusal(finding.cause)

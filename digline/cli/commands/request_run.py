@@ -18,7 +18,7 @@ from digline.core.refusals import unless_refused
 from digline.core.threads import SharedThread
 from digline.host.house.client import OwnersServer
 from digline.host.house.gate import NAMES_ARE_ABSENT, labels_from
-from digline.host.house.requesting import Answer, request_run
+from digline.host.house.requesting import RequestOutcome, request_run
 from digline.report.gate.summary import GateSummary
 from digline.report.wording import request_wording, thread_wording, verdict_wording
 
@@ -74,7 +74,7 @@ def _replies(owner: OwnersServer, status: RequestStatus) -> list[SharedThread]:
 
 def _conclude(
     suite: str,
-    answer: Answer,
+    answer: RequestOutcome,
     labels: Mapping[str, str],
     replies: list[SharedThread],
     choices: GateChoices,
@@ -100,7 +100,7 @@ def _conclude(
     )
 
 
-def _in_brief(answer: Answer) -> tuple[int, VerdictState, list[Phrase], dict[str, Any]]:
+def _in_brief(answer: RequestOutcome) -> tuple[int, VerdictState, list[Phrase], dict[str, Any]]:
     status = answer.status
     if status.is_open or answer.unreachable:
         why = [answer.unreachable.message] if answer.unreachable else _progress(status)

@@ -8,7 +8,10 @@ from digline.core.perimeter.erased_cases import erased_token
 
 
 class LostCase(NamedTuple):
-    """`respelt` is a new id that differs from this one only in letter case or spacing."""
+    """A case that the baseline scored and the run did not try.
+
+    `respelt` is a new id that differs from this one only in letter case or spacing.
+    """
 
     case_id: str
     how: Literal["absent", "suspended", "erased"]
@@ -20,7 +23,7 @@ def scored_cases(run: Run) -> list[str]:
 
 
 def lost_cases(run: Run, baseline: Run) -> list[LostCase]:
-    """Those that the baseline scored and the run did not try. One that ended in an error was tried."""
+    """The cases that the baseline scored and the run did not try. One that ended in an error was tried."""
     tried = {case.case_id for case in run.results if case.verdicts}
     if not (lost := sorted(set(scored_cases(baseline)) - tried)):
         return []

@@ -51,12 +51,15 @@ class AssertionDelta(Struct, frozen=True, gc=False):
 
     @property
     def counted(self) -> bool:
-        """A calibration measures the judge, and a moved denominator compares different cases."""
+        """Whether it counts towards the verdict.
+
+        A calibration measures the judge, and a moved denominator compares different cases.
+        """
         return not (self.calibration or self.denominator_moved)
 
     @property
     def excused(self) -> bool:
-        """It passes, and would fail at the baseline's threshold."""
+        """Whether it passes, and would fail at the baseline's threshold."""
         now, before = self.current, self.baseline
         if now is None or before is None or now.score.score is None or now.threshold >= before.threshold:
             return False
@@ -64,7 +67,7 @@ class AssertionDelta(Struct, frozen=True, gc=False):
 
     @property
     def newly_failing(self) -> bool:
-        """It fails, and has nothing to be worse than."""
+        """Whether it fails, and has nothing to be worse than."""
         return (
             self.counted
             and self.baseline is None
@@ -74,7 +77,7 @@ class AssertionDelta(Struct, frozen=True, gc=False):
 
     @property
     def known_failure(self) -> bool:
-        """An ordinary case fails this check, and did when the baseline was approved."""
+        """Whether an ordinary case fails this check, and did when the baseline was approved."""
         now, before = self.current, self.baseline
         if now is None or now.status != "fail" or before is None or before.status != "fail":
             return False
@@ -117,7 +120,7 @@ class Comparison:
 
     @property
     def has_regressions(self) -> bool:
-        """Not a gate by itself: `headline` also knows what could not be checked."""
+        """Whether any verdict regressed. To gate, use `headline`, which knows what was not checked."""
         return bool(self.regressed)
 
     @property
@@ -169,7 +172,7 @@ def case_deltas(now: CaseResult | None, before: CaseResult | None) -> list[Asser
 
 
 def _deltas(case: CaseResult | None, verdicts: Iterable[Pair]) -> list[AssertionDelta]:
-    """Without a case, they are the aggregates."""
+    """The deltas of one case, or without a case, of the aggregates."""
     scope: Scope = "case" if case else "run"
     case_id, canary, calibration = (
         (case.case_id, case.canary, case.calibration is not None) if case else ("", False, False)

@@ -33,7 +33,7 @@ class CheckDifference:
 
     @property
     def intervals_overlap(self) -> bool | None:
-        """None unless both sides have sample ranges to compare. An overlap excuses nothing."""
+        """Whether the two sample ranges overlap, which excuses nothing. None unless both have one."""
         if self.flipped or not (self.left and self.right):
             return None
         left, right = self.left.score.samples, self.right.score.samples

@@ -42,7 +42,7 @@ NO_EDITS = Edits()
 
 
 def edits_between(now: Fingerprints | None, before: Fingerprints | None) -> Edits:
-    """What either run did not record is unknown, and that is never a change."""
+    """Find the edits between two runs. What either did not record is unknown, and never a change."""
     if now is None or before is None:
         return Edits(unknown=True)
     cases = {
@@ -63,7 +63,7 @@ def edits_between(now: Fingerprints | None, before: Fingerprints | None) -> Edit
 
 
 def _code_by_identity(fingerprints: Fingerprints) -> dict[str, set[str]]:
-    """Two checks that differ only in their judge's code have one identity."""
+    """The code digests of each identity: two checks that differ only in their judge's code share one."""
     code = defaultdict(set)
     for rule in fingerprints.rules:
         code[rule.identity].add(rule.code)

@@ -7,7 +7,7 @@ from typing import ClassVar, Literal
 
 from digline.core.aggregates import split_grouped_name
 from digline.core.comparison.pairs import Scope, identities, slots, verdict_lists
-from digline.core.comparison.setup_changes import Change
+from digline.core.comparison.setup_changes import SettingChange
 from digline.core.document.run import Run
 from digline.core.validation import is_number
 from digline.core.verdicts import Verdict
@@ -25,7 +25,7 @@ class SuiteDelta:
     rule: str
     assertion_id: str
     scope: Scope
-    outcome: Change
+    outcome: SettingChange
     direction: Direction = ""
     field: str = ""
     before: float | None = None
@@ -80,7 +80,7 @@ def suite_deltas(run: Run, baseline: Run) -> tuple[SuiteDelta, ...]:
 
 
 def moved_rules(deltas: Sequence[SuiteDelta], settings: Mapping[str, Mapping[str, str]]) -> list[MovedRule]:
-    """As people are shown them: the loosened first, and a redefinition as one row."""
+    """The moved rules as people read them: the loosened first, and a redefinition as one row."""
     of_name: dict[tuple[Scope, str], list[SuiteDelta]] = defaultdict(list)
     for delta in deltas:
         if delta.outcome in ("missing", "new"):

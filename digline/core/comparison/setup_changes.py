@@ -10,14 +10,14 @@ from digline.core.document.run import Run
 from digline.core.outputs import same_value
 
 # What was withheld or never recorded is `unknown`: never a change, and never left out.
-Change = Literal["same", "changed", "new", "missing", "unknown"]
+SettingChange = Literal["same", "changed", "new", "missing", "unknown"]
 CHANGES = ("changed", "new", "missing")
 
 
 @dataclass(frozen=True, slots=True)
 class ConfigDelta:
     field: str
-    outcome: Change
+    outcome: SettingChange
     before: ConfigValue = None
     after: ConfigValue = None
     withheld: bool = False
@@ -26,7 +26,7 @@ class ConfigDelta:
 @dataclass(frozen=True, slots=True)
 class ArtifactDelta:
     path: str
-    outcome: Change
+    outcome: SettingChange
     before: str | None = None
     after: str | None = None
     withheld: bool = False
@@ -85,7 +85,7 @@ def artifact_deltas(run: Run, baseline: Run) -> tuple[ArtifactDelta, ...]:
 def pins(artifacts: tuple[ArtifactDelta, ...], run: Run, baseline: Run) -> Pins:
     outcomes = {delta.path: delta.outcome for delta in artifacts}
 
-    def having(paths: tuple[str, ...], *wanted: Change) -> tuple[str, ...]:
+    def having(paths: tuple[str, ...], *wanted: SettingChange) -> tuple[str, ...]:
         return tuple(path for path in sorted(paths) if outcomes.get(path, "unknown") in wanted)
 
     unreferenced, vanished = having(run.pinned, "new"), having(baseline.pinned, "missing")
@@ -108,7 +108,7 @@ def _identity_deltas(now: SystemConfig, before: SystemConfig) -> list[ConfigDelt
     return deltas
 
 
-def _change(was: bool, is_now: bool, same: bool | None) -> Change:
+def _change(was: bool, is_now: bool, same: bool | None) -> SettingChange:
     if was != is_now:
         return "new" if is_now else "missing"
     if same is None:

@@ -9,7 +9,10 @@ from digline.core.validation import is_number
 
 @dataclass(frozen=True, slots=True)
 class ShapeSide:
-    """`sample_means` and `single_claim` count verdicts that were left out of `scores`."""
+    """How many of a check's scores in one run are exactly 0 or 1.
+
+    `sample_means` and `single_claim` count verdicts that were left out of `scores`.
+    """
 
     scores: int = 0
     extremes: int = 0

@@ -7,8 +7,8 @@ from digline.core.comparison.deltas import AssertionDelta
 from digline.core.comparison.pairs import Scope
 
 # Only the first is decided by the test. The others say why the ordinary rules decide.
-Standing = Literal["tested", "steady", "too_few", "other_cases"]
-Finding = Literal["real_fall", "certain_fall", "too_few", "chance", "no_noise"]
+Testability = Literal["tested", "steady", "too_few", "other_cases"]
+EvidenceFinding = Literal["real_fall", "certain_fall", "too_few", "chance", "no_noise"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,11 +23,14 @@ class Fall:
 
 @dataclass(frozen=True, slots=True)
 class CheckEvidence:
-    """`p_value` allows for every other test of the run, so it is held against the rate itself."""
+    """The result of testing one check.
+
+    `p_value` allows for every other test of the run, so it is held against the rate itself.
+    """
 
     name: str
     assertion_id: str
-    standing: Standing
+    standing: Testability
     cases: int
     fall: Fall | None = None
     p_value: float = 1.0
@@ -41,7 +44,7 @@ class CheckEvidence:
 class MeasureEvidence:
     name: str
     assertion_id: str
-    standing: Standing
+    standing: Testability
     fall: float
     p_value: float = 1.0
     fell: bool = False
@@ -49,7 +52,7 @@ class MeasureEvidence:
 
 @dataclass(frozen=True, slots=True)
 class EvidenceSummary:
-    """Numbers and flags only, so it is safe to index, and to show to anyone."""
+    """The evidence in numbers and flags only, so it is safe to cache, and to show to anyone."""
 
     false_alarms: float
     tested_checks: int
@@ -73,7 +76,7 @@ class EvidenceSummary:
         return bool(self.fallen_checks or self.fallen_measures)
 
     @property
-    def finding(self) -> Finding:
+    def finding(self) -> EvidenceFinding:
         if self.fell:
             return "real_fall"
         if self.tested_checks and self.certain_falls:
@@ -95,7 +98,7 @@ class Evidence:
         return stops_by_rule(delta, self.tested)
 
     def within_chance(self, delta: AssertionDelta) -> bool:
-        """It moved, and the test of its check found no fall. A rise is real if a check clearly rose."""
+        """Whether it moved, and its check's test found no fall. A rise is real if a check clearly rose."""
         if delta.outcome not in ("regressed", "improved") or delta.canary or not delta.counted:
             return False
         if delta.outcome == "improved" and any(check.fall and check.fall.high < 0 for check in self.checks):

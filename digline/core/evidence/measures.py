@@ -20,7 +20,7 @@ from digline.core.verdicts import Verdict
 
 @dataclass(frozen=True, slots=True)
 class Measure:
-    """`over` has the position of every check that it could be over."""
+    """An aggregate of both runs. `over` has the position of every check that it could be over."""
 
     before: Verdict
     after: Verdict
@@ -34,7 +34,7 @@ class Measure:
 
     @property
     def fall(self) -> float:
-        """Of its mean over the samples, which is what is tested, and may differ from its score."""
+        """The fall of its mean over the samples, which is what is tested, and may differ from its score."""
         before, after = (
             v.score.samples if self.testable else [v.score.score or 0.0] for v in (self.before, self.after)
         )
@@ -52,7 +52,7 @@ class Measure:
 
 
 def measures_of(comparison: Comparison, checks: Sequence[Series]) -> list[Measure]:
-    """Those that both runs could work out."""
+    """The aggregates that both runs could work out."""
     pairs = [
         (d.baseline, d.current) for d in comparison.deltas if d.scope == "run" and d.baseline and d.current
     ]
@@ -103,7 +103,10 @@ def student_tail(t: float, freedom: int) -> float:
 
 
 def _denominator(verdict: Verdict) -> float:
-    """A document does not say which measure this is. Of those that give its score, the smallest."""
+    """The smallest denominator that gives this aggregate's score.
+
+    A document does not say which measure this is. Of those that give its score, the smallest.
+    """
     tp, fp, tn, fn = (_cells(verdict, cell) for cell in (TP, FP, TN, FN))
     ratios = [(tp + tn, tp + fp + tn + fn), (tp, tp + fp), (tp, tp + fn), (tp, tp + (fp + fn) / 2)]
     fitting = [
@@ -113,6 +116,9 @@ def _denominator(verdict: Verdict) -> float:
 
 
 def _cells(verdict: Verdict, *names: str) -> int:
-    """An aggregate that kept no counts matches no check, so the ordinary rules decide it."""
+    """The counts that an aggregate kept.
+
+    An aggregate that kept no counts matches no check, so the ordinary rules decide it.
+    """
     counts = [verdict.score.metadata.get(name) for name in names]
     return sum(count for count in counts if isinstance(count, int)) if None not in counts else -1

@@ -11,7 +11,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from digline.core.evidence.power import Spread
+from digline.core.evidence.power import FallSpread
 from digline.core.evidence.series import Samples
 from digline.core.evidence.splits import MOST_WORK, Block, log_chances
 from digline.core.limits import PRECISION
@@ -26,7 +26,7 @@ _NORMAL = NormalDist()
 
 
 class Permutation:
-    """Give it a check whose samples vary. Every result is a chance, or a size in score."""
+    """A permutation test of a check whose samples vary. Every result is a chance, or a size in score."""
 
     def __init__(self, before: Sequence[Samples], after: Sequence[Samples]) -> None:
         pooled: dict[tuple[int, int], list[float]] = defaultdict(list)
@@ -52,7 +52,7 @@ class Permutation:
         self._unit = int(common) / 10**PRECISION
 
     def chance_of_sum(self) -> float:
-        """Of a summed fall as large as the one seen."""
+        """The chance of a summed fall as large as the one seen."""
         to_baseline = sum(int(block.to_baseline.sum()) for block in self._blocks)
         length = 1 + sum(int(block.most @ block.counts) for block in self._blocks)
         kinds = sum(len(block.kinds) for block in self._blocks)
@@ -74,7 +74,7 @@ class Permutation:
         return _NORMAL.cdf(-z) + max(skew * (z * z - 1), 0) * _NORMAL.pdf(z) / 6
 
     def chance_of_worst(self) -> float:
-        """Of one case falling farther than the worst seen, or of as many falling as far: an upper bound."""
+        """An upper bound on the chance that one case falls farther than the worst seen, or as many as far."""
         worst = max(float(block.falls.max()) for block in self._blocks)
         if worst <= _CLOSE:
             return 1.0
@@ -93,18 +93,18 @@ class Permutation:
         return (reach * self._step) ** 2 / rivals
 
     def chance_of_worst_split(self) -> float:
-        """Of the very worst split of the recorded samples."""
+        """The chance of the very worst split of the recorded samples."""
         return exp(fsum(block.log_chance_of_worst_split() for block in self._blocks))
 
     def chance_of_wipe_out(self) -> float:
-        """Of the most extreme run that could meet this baseline: one that scores 0 throughout."""
+        """The chance of the most extreme run that could meet this baseline: one that scores 0 throughout."""
         logs: list[float] = []
         for (before, after), scores in self._scores.items():
             zeros = (scores[:, :before] == 0).sum(axis=1)
             logs += log_chances(zeros + after, zeros, before, after).tolist()
         return exp(fsum(logs))
 
-    def spread(self) -> Spread:
+    def spread(self) -> FallSpread:
         """The mean fall over the cases, and how much it varies."""
         falls: list[float] = []
         over_splits: list[float] = []
@@ -118,7 +118,7 @@ class Permutation:
             within += ((before.var(axis=1) * n + after.var(axis=1) * m) / max(n + m - 2, 1) * share).tolist()
             samples += after.size
         cases = len(falls)
-        return Spread(
+        return FallSpread(
             fsum(falls) / cases,
             sqrt(fsum(over_splits)) / cases,
             sqrt(fsum(within)) / cases,

@@ -65,7 +65,7 @@ class Series:
 
 
 def series_of(comparison: Comparison) -> list[Series]:
-    """In the order of the checks' identities, which a projection keeps."""
+    """One series for each check, in the order of their identities, which a projection keeps."""
     found: dict[tuple[str, int], Series] = {}
     last_case, last_identity, occurrence = "", "", 0
     for delta in comparison.deltas:

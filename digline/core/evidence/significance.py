@@ -11,7 +11,7 @@ from digline.core.evidence.findings import (
     Evidence,
     EvidenceSummary,
     MeasureEvidence,
-    Standing,
+    Testability,
     stops_by_rule,
 )
 from digline.core.evidence.measures import Measure, measures_of
@@ -21,7 +21,10 @@ from digline.core.evidence.stability import samples_the_judge, unstable_cases
 
 
 def weigh_samples(comparison: Comparison, runs: Sequence[Run], rate: float, *, unjudged: bool) -> Evidence:
-    """The same for clear and for projected documents. `runs` are the two that were compared."""
+    """Test whether the run fell by more than chance explains.
+
+    The same for clear and for projected documents. `runs` are the two that were compared.
+    """
     series = series_of(comparison)
     measures = measures_of(comparison, series)
     noisy = {n: each for n, each in enumerate(series) if each.noisy}
@@ -80,9 +83,9 @@ def _test(noisy: Sequence[Series], shares: Shares, rate: float) -> list[CheckEvi
 def _measure(
     measure: Measure, checks: Sequence[CheckEvidence], shares: Shares, rate: float
 ) -> MeasureEvidence:
-    """Where it is in doubt which check it is over, the ordinary rules decide."""
+    """Test one aggregate. Where it is in doubt which check it is over, the ordinary rules decide."""
     over = {checks[n].standing for n in measure.over}
-    standing: Standing = "too_few" if "too_few" in over else "steady"
+    standing: Testability = "too_few" if "too_few" in over else "steady"
     if over == {"tested"}:
         standing = "tested" if measure.same_cases else "other_cases"
     elif not over and any(check.standing == "tested" for check in checks):
@@ -105,7 +108,7 @@ def _conclude(
     rate: float,
     unjudged: bool,
 ) -> Evidence:
-    standings: list[tuple[tuple[Scope, str], Standing]] = [
+    standings: list[tuple[tuple[Scope, str], Testability]] = [
         *((("case", check.assertion_id), check.standing) for check in checks),
         *((("run", measure.assertion_id), measure.standing) for measure in measures),
     ]
@@ -143,5 +146,5 @@ def _conclude(
 
 
 def _reported(chance: float) -> float:
-    """To four figures, which is what is held against the rate: no last bit of a sum can then decide."""
+    """Round a chance to four figures, so that no last bit of a sum can decide."""
     return min(float(f"{chance:.4g}"), 1.0)

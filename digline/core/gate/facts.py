@@ -11,7 +11,7 @@ from digline.core.comparison.deltas import AssertionDelta, Comparison
 from digline.core.comparison.noise_floor import Floor
 from digline.core.comparison.pairs import Scope, verdict_lists
 from digline.core.comparison.rules import Direction, Expansion, MovedRule, Redefinition
-from digline.core.comparison.setup_changes import Change
+from digline.core.comparison.setup_changes import SettingChange
 from digline.core.comparison.shape import Shape, shapes
 from digline.core.document.parts import ConfigValue, SystemConfig
 from digline.core.document.run import Run
@@ -60,11 +60,11 @@ class TallyFact:
 
 @dataclass(frozen=True, slots=True)
 class SettingFact:
-    """Without a baseline there is no `outcome`: the fact only says what was in place."""
+    """A rule, file or setting that changed. Without a baseline it was only in place, with no `outcome`."""
 
     kind: SettingKind
     name: str
-    outcome: Change | None = None
+    outcome: SettingChange | None = None
     before: ConfigValue = None
     after: ConfigValue = None
     withheld: bool = False

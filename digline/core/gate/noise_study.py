@@ -38,7 +38,10 @@ class Alarms:
 
 @dataclass(frozen=True, slots=True)
 class Sensitivity:
-    """Of a check that varies. `samples_needed` is None if no number that a suite can take would do."""
+    """The smallest fall that would show on a check that varies.
+
+    Of a check that varies. `samples_needed` is None if no number that a suite can take would do.
+    """
 
     check: str
     samples: int
@@ -102,7 +105,10 @@ def _by_check(runs: Sequence[Run]) -> list[_Verdicts]:
 
 
 def _attempts(verdicts: Sequence[Verdict]) -> list[float]:
-    """Samples that disagreed too much to be folded make an error, and are the most unstable of all."""
+    """The score of every attempt.
+
+    Samples that disagreed too much to be folded make an error, and are the most unstable of all.
+    """
     found: list[float] = []
     for score in (verdict.score for verdict in verdicts):
         if score.score is not None:

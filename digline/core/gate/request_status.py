@@ -9,7 +9,7 @@ from digline.core.requests import OPEN, FailureCause, FailureDetail, HouseSees, 
 
 
 class RequestStatus(msgspec.Struct, frozen=True, kw_only=True):
-    """A later release may add to it."""
+    """Where a request stands, and its result. A later release may add to it."""
 
     request_version: Literal[1] = 1
     id: str

@@ -11,7 +11,7 @@ from digline.core.threads import Subject
 from digline.host.access.reader_acts import ReaderActs
 from digline.host.access.suite_view import not_found
 from digline.host.cases import case_edits, case_imports, uploads
-from digline.host.cases.answer_reviews import Finding, review_answer
+from digline.host.cases.answer_reviews import ReviewFinding, review_answer
 from digline.host.cases.case_imports import Import
 from digline.host.cases.uploads import Reading, Upload
 from digline.host.requests.asking import run_now
@@ -66,7 +66,9 @@ class EditorActs(ReaderActs):
         )
         upload.imported, upload.data, upload.name, upload.reason = done.version, b"", "", ""
 
-    def review(self, key: str, case: CaseResult, attempt: int, finding: Finding, *, remark: str) -> None:
+    def review(
+        self, key: str, case: CaseResult, attempt: int, finding: ReviewFinding, *, remark: str
+    ) -> None:
         review_answer(self._stored, key, case, attempt, finding, remark=remark, actor=self._actor)
 
     def add_stand_in(self, subject: Subject, text: str) -> str:

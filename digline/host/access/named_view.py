@@ -15,7 +15,7 @@ from digline.core.refusals import Conflict, Refusal, Unreadable
 from digline.core.roles import Role
 from digline.host.access.cases_view import CasesView
 from digline.host.access.memory_cache import cached_with_weight
-from digline.host.access.suite_view import Reference, SuiteView, pair_of
+from digline.host.access.suite_view import ProjectedBaseline, SuiteView, pair_of
 from digline.host.access.whole_threads import WholeThreads
 from digline.host.activity import Actor
 from digline.host.baselines.acceptance import acceptance_in_force
@@ -169,12 +169,12 @@ class NamedView(SuiteView):
         with self._reading():
             return findings_in(self._stored, report)
 
-    def reference_with_names(self) -> Reference:
-        def make() -> Reference:
+    def reference_with_names(self) -> ProjectedBaseline:
+        def make() -> ProjectedBaseline:
             projected = self._approved_projection()
             with resolving(self._stored, markers=True) as names:
                 tokens = {names("case", c.case_id) or c.case_id: c.case_id for c in projected.results}
-                return Reference(resolve_tokens(projected, names), tokens)
+                return ProjectedBaseline(resolve_tokens(projected, names), tokens)
 
         with self._reading():
             return self._cached(("named reference", self._table_id()), [BASELINES.file(self._stored)], make)

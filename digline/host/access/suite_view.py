@@ -25,11 +25,11 @@ from digline.host.baselines.known_failures import KnownFailure as KnownFailure
 from digline.host.baselines.known_failures import known_failures
 from digline.host.privacy.projections import project_baseline
 from digline.host.requests.board import RequestList, RequestRow, full_status, list_requests, read_request
-from digline.host.requests.sequel import Sequel, sequel_to_run
+from digline.host.requests.superseded import Superseded, run_superseded_by
 from digline.host.runs.run_filter import RunFilter
 from digline.host.runs.run_list import Listing, RunSeries, list_runs
 from digline.host.runs.shelved_reports import AskedReport
-from digline.report.pages.arranging import report_of
+from digline.report.pages.build_report import report_of
 from digline.report.pages.run_pair import RunPair
 from digline.report.pages.run_report import RunReport
 from digline.report.wording.page_wording import RESTORE_THE_BASELINE
@@ -57,7 +57,7 @@ _listings = WhileUnchanged[Listing](8 * MEGABYTE, lambda listing: 2000 * len(lis
 
 
 @dataclass(frozen=True)
-class Reference:
+class ProjectedBaseline:
     """The projected baseline. With names joined, `tokens` gives each case's token."""
 
     run: Run
@@ -129,9 +129,9 @@ class SuiteView(ABC):
         with self._reading_little():
             return bool(acceptance_in_force(self._stored, report.run.key, report.baseline, report.verdict))
 
-    def sequel_to(self, key: str) -> Sequel | None:
+    def superseded_by(self, key: str) -> Superseded | None:
         with self._reading_little():
-            return sequel_to_run(self._stored, key)
+            return run_superseded_by(self._stored, key)
 
     def requests(self, start: int = 0, count: int = 0, timeout_s: float | None = None) -> RequestList:
         with self._reading_little():
@@ -140,8 +140,12 @@ class SuiteView(ABC):
     def request(self, request_id: str) -> RequestRow:
         with self._reading_little():
             found = read_request(self._stored, request_id)
-            sequel = sequel_to_run(self._stored, found.run) if found.trial and found.state == "done" else None
-            return RequestRow(full_status(self._stored, found), found if self.sees_names else None, sequel)
+            superseded = (
+                run_superseded_by(self._stored, found.run) if found.trial and found.state == "done" else None
+            )
+            return RequestRow(
+                full_status(self._stored, found), found if self.sees_names else None, superseded
+            )
 
     def cases_size(self) -> Size:
         with self._reading_little(), reading_cases(self._stored) as cases:
@@ -173,9 +177,9 @@ class SuiteView(ABC):
         with self._reading_little():
             return project_baseline(self._stored)
 
-    def reference(self) -> Reference:
-        def make() -> Reference:
-            return Reference(self._approved_projection())
+    def reference(self) -> ProjectedBaseline:
+        def make() -> ProjectedBaseline:
+            return ProjectedBaseline(self._approved_projection())
 
         with self._reading_little():
             return self._cached(("reference", self._table_id()), [BASELINES.file(self._stored)], make)

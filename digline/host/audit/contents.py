@@ -20,7 +20,7 @@ from digline.host.audit.log_search import period_of
 from digline.host.clock import parse_moment, timestamp
 from digline.host.runs.reports import named_report
 from digline.host.threads.guard_sources import stored_case_names
-from digline.report.pages.arranging import report_of
+from digline.report.pages.build_report import report_of
 from digline.report.pages.run_report import RunReport
 from digline.store.activity_log import ActivityLog, ChainCheck, Entry, Link, Sought
 from digline.store.approvals import Approval, Promotion, intact_approval

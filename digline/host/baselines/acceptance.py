@@ -24,7 +24,7 @@ from digline.store.trials import ACCEPTANCES, Acceptance, read_acceptance, write
 def accept_trial(
     stored: StoredSuite, key: str, *, against: str, consents: Collection[str], by: str, reason: str
 ) -> None:
-    """`against` is the key of the baseline that the owner compared it with."""
+    """Accept a trial. `against` is the key of the baseline that the owner compared it with."""
     with suite_lock(stored):
         if not is_trial(stored, key):
             raise Refusal(say("This run is not a trial."), say("Approve it as the baseline instead."))
@@ -36,8 +36,8 @@ def accept_trial(
             raise Conflict(say("The baseline changed while you were reading. Nothing was changed."))
         require_consent(judgement, consents, reason)
         reason = storable(reason.strip())
-        standing = acceptance_in_force(stored, key, baseline, judgement.verdict)
-        if standing and (standing.by, standing.reason) == (by, reason):  # a form that was sent twice
+        in_force = acceptance_in_force(stored, key, baseline, judgement.verdict)
+        if in_force and (in_force.by, in_force.reason) == (by, reason):  # a form that was sent twice
             return
         given = tuple(consents_needed(judgement.verdict))
         acceptance = Acceptance(1, promotion_of(baseline), by, timestamp(), reason, given)
@@ -49,7 +49,10 @@ def accept_trial(
 def acceptance_in_force(
     stored: StoredSuite, key: str, baseline: Run | RunSummary | None, verdict: RunVerdict
 ) -> Acceptance | None:
-    """It lapses with its baseline, or if a new policy asks for a tick that was not given."""
+    """The trial's acceptance, unless it has lapsed.
+
+    It lapses with its baseline, or if a new policy asks for a tick that was not given.
+    """
     found = read_acceptance(stored, key)
     if found is None or baseline is None or found.against != promotion_of(baseline):
         return None
@@ -57,7 +60,10 @@ def acceptance_in_force(
 
 
 def promote_if_accepted(stored: StoredSuite, key: str, trial: str) -> None:
-    """`key` is the trial's ordinary copy. If this fails, an owner can still approve it."""
+    """Make a merged trial the baseline, if it was accepted.
+
+    `key` is the trial's ordinary copy. If this fails, an owner can still approve it.
+    """
     if not ACCEPTANCES.file(stored, trial).exists():
         return
     with suppress(Refusal):

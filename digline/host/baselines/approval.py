@@ -45,7 +45,10 @@ def promote(
     verify: Callable[[Run], None] = lambda run: None,
     on_accept: Callable[[Judgement], None] = lambda judgement: None,
 ) -> Run:
-    """`rules` is the hash in force, by default the baseline's. `on_accept` is shown what is let through."""
+    """Make a run the baseline, from the command line.
+
+    `rules` is the hash in force, by default the baseline's. `on_accept` is shown what is let through.
+    """
 
     def require(judgement: Judgement) -> None:
         run, baseline = judgement.run, judgement.baseline

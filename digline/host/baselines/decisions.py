@@ -41,7 +41,10 @@ class RecordedDecision:
 
 
 def decide(stored: StoredSuite, key: str, disposition: Disposition, *, by: str, reason: str = "") -> Decision:
-    """The register, which may be committed, gets the counts. Who and why go to the activity log."""
+    """Record a decision on a run.
+
+    The register, which may be committed, gets the counts. Who and why go to the activity log.
+    """
     judgement = judge_run(stored, key, needs_baseline=True)
     run, baseline, verdict = judgement.run, judgement.baseline, judgement.verdict
     assert baseline is not None
@@ -77,7 +80,10 @@ def decide(stored: StoredSuite, key: str, disposition: Disposition, *, by: str, 
 def decide_on_first_run(
     stored: StoredSuite, key: str, disposition: Disposition, *, by: str, reason: str
 ) -> None:
-    """A line of the register is about a comparison, so without a baseline only the activity log has it."""
+    """Record a decision on a run that has no baseline.
+
+    A line of the register is about a comparison, so without a baseline only the activity log has it.
+    """
     event = Decided(suite=stored.name, run=key, disposition=disposition, against="", reason=reason.strip())
     Actor(stored.root, by).record(stored.tenant, event)
 
@@ -89,7 +95,7 @@ def dispositions(stored: StoredSuite) -> dict[str, Disposition]:
 
 
 def decisions_about(stored: StoredSuite, key: str) -> list[RecordedDecision]:
-    """Newest first. Accepting a trial is one too."""
+    """The decisions on a run, newest first. Accepting a trial is one too."""
     entries = ActivityLog(stored.root, stored.tenant).entries(
         [Decided, TrialAccepted], suite=stored.name, run=key
     )

@@ -30,7 +30,7 @@ from digline.store.run_info import intact_run_info
 from digline.store.stored_cases.case_database import STORED_CASES
 from digline.store.stored_cases.queries import Change, StoredCases
 
-Finding = Literal["right", "accept", "wrong"]
+ReviewFinding = Literal["right", "accept", "wrong"]
 
 FEWEST_TO_TELL = 20  # reviews, before a check's agreement with them means anything
 
@@ -53,7 +53,7 @@ def findings_in(stored: StoredSuite, report: RunReport) -> dict[str, bool]:
     return {
         review.case_id: bool(review.is_right)
         for review in all_reviews(stored)
-        if review.case_id in report.filed and counts_for(review, report)
+        if review.case_id in report.status_index and counts_for(review, report)
     }
 
 
@@ -67,7 +67,7 @@ def review_answer(
     key: str,
     case: CaseResult,
     attempt: int,
-    finding: Finding,
+    finding: ReviewFinding,
     *,
     remark: str,
     actor: Actor,

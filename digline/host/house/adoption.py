@@ -38,7 +38,10 @@ class Adoption:
 
 
 def adopt(baseline: Run, policy: Policy | None, *, root: Path, store: Path, commit: str | None) -> Adoption:
-    """The commit is the one named, or claimed before for this run, or that the run recorded, or else HEAD."""
+    """Write a projected baseline and its key into the house's repository.
+
+    The commit is the one named, or claimed before for this run, or that the run recorded, or else HEAD.
+    """
     place = StoredSuite(store, baseline.tenant, require_approved(baseline).suite)
     cautions = _against_the_held(place, baseline)
     claimed = full_commit(root, commit) if commit else _claimed_before(place, baseline) or baseline.git_commit
@@ -71,7 +74,7 @@ def keep_facts(place: StoredSuite, facts: ServedFacts) -> list[Phrase]:
 
 
 def full_commit(root: Path, named: str) -> str:
-    """A whole hash is taken as it is: a pipeline's clone may not have that commit."""
+    """Resolve a commit. A whole hash is taken as it is: a pipeline's clone may not have that commit."""
     if re.fullmatch(r"[0-9a-fA-F]{40}|[0-9a-fA-F]{64}", named):
         return named.lower()
     if not (found := git.resolve_commit(root, named)):

@@ -141,7 +141,7 @@ class OwnersServer:
 
     @cached_property
     def _client(self) -> httpx2.Client:
-        """One for all calls, as loading the certificates is slow. It keeps no connection open."""
+        """One HTTP client for all calls, as loading certificates is slow. It keeps no connection open."""
         headers = self._headers | {"Connection": "close"}
         with reading_network_settings():
             return httpx2.Client(headers=headers, timeout=_TIMEOUT, transport=direct_transport(self._server))

@@ -47,7 +47,7 @@ def judge_projections(
     facts_file: Path | None,
     commit: str | None,
 ) -> HouseVerdict:
-    """Under the owner's policy, and with what the owner counted, as far as the house holds either."""
+    """Judge two projections, with the owner's policy and counts as far as the house holds either."""
     run = read_projection(run_file)
     verify_flags(options, run)
     if commit is not None:

@@ -19,7 +19,10 @@ _ASK_THE_OWNER = say("Ask the owner of the data for the output of: digline proje
 
 
 def parse_projection(data: bytes, source: str) -> Run:
-    """A refusal quotes nothing of the document: it may be a clear one, and this goes to a pipeline's log."""
+    """Parse a projection, and refuse any other document.
+
+    A refusal quotes nothing of the document: it may be a clear one, and this goes to a pipeline's log.
+    """
     text = as_utf8(data, source)  # PowerShell redirects as UTF-16
     try:
         run = run_from_json(text)

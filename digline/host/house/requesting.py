@@ -19,7 +19,7 @@ _QUIET_FOR = 2  # seconds in which the worker may answer from an earlier result,
 _WRONG_ADDRESS_AFTER = 60  # seconds in which a server has never answered
 
 
-class Answer(NamedTuple):
+class RequestOutcome(NamedTuple):
     """How a request ended, or where it stands.
 
     `judgement` has the owner's verdict and the two projections, unless the house sees only counts.
@@ -40,8 +40,8 @@ def request_run(
     again: bool,
     wait: float,
     on_status: Callable[[RequestStatus], None],
-) -> Answer:
-    """It returns an open request only when `wait` seconds have passed."""
+) -> RequestOutcome:
+    """Ask for a run, and wait for it. It is still open on return only if `wait` seconds have passed."""
     commit, label, began = full_commit(commit), require_label(label), time.monotonic()
     status: RequestStatus | None = None
     while True:
@@ -56,25 +56,25 @@ def request_run(
         if status is None and unreachable and waited >= min(wait, _WRONG_ADDRESS_AFTER):
             raise unreachable
         if status and waited >= wait and (status.is_open or unreachable):
-            return Answer(status, unreachable=unreachable)
+            return RequestOutcome(status, unreachable=unreachable)
         if status and status.is_open and waited > _QUIET_FOR:
             on_status(status)
         time.sleep(max(_FIRST_PAUSE, min(waited / 20, _LONGEST_PAUSE, wait - waited)))
 
 
-def _answer(owner: OwnersServer, status: RequestStatus) -> Answer | None:
+def _answer(owner: OwnersServer, status: RequestStatus) -> RequestOutcome | None:
     """Fetch the owner's verdict. None if the baseline or the policy changed between the readings."""
     if status.cause:
-        return Answer(status)
+        return RequestOutcome(status)
     if status.run is None or status.result is None or status.exit_code is None:
         raise Refusal(
             say("The run was made, and there is no baseline to compare it with."),
             say("Ask the owner of the data to approve a run of the branch, and then ask again."),
         )
     if status.house_sees == "counts":
-        return Answer(status)
+        return RequestOutcome(status)
     run, baseline, facts = owner.run(status.run), owner.baseline(), owner.facts(status.run)
     if facts.baseline_key == baseline.key == status.baseline_key and facts.verdict.tally == status.result:
         judgement = Judgement(run, baseline, compare(run, baseline), facts.verdict, evidence=facts.evidence)
-        return Answer(status, judgement, untied_note(run, tied=facts.commit_tied))
-    return Answer(status) if owner.request(status.id) == status else None
+        return RequestOutcome(status, judgement, untied_note(run, tied=facts.commit_tied))
+    return RequestOutcome(status) if owner.request(status.id) == status else None

@@ -12,7 +12,7 @@ from digline.core.gate.verdict import EXIT_UNJUDGED, RunVerdict
 from digline.core.requests import Failure, Request, RequestPolicy, RequestState
 from digline.host.baselines.acceptance import acceptance_in_force
 from digline.host.requests.rules import permission_in_force
-from digline.host.requests.sequel import Sequel, sequel_to_run
+from digline.host.requests.superseded import Superseded, run_superseded_by
 from digline.host.runs.lookup import judge_run
 from digline.store.index.backfill import Damaged
 from digline.store.index.summaries import RunSummary, Summaries
@@ -28,7 +28,10 @@ _LONGEST_LOG = 20_000
 
 @dataclass(frozen=True, slots=True)
 class Board:
-    """`open` is in the order of the queue. `ended` is the part that was asked for, newest first."""
+    """A suite's requests at one moment.
+
+    `open` is in the order of the queue. `ended` is the part that was asked for, newest first.
+    """
 
     policy: RequestPolicy
     served: Served | None
@@ -45,7 +48,10 @@ class Board:
         return queued.index(request.id) + 1 if request.id in queued else None
 
     def status(self, request: Request) -> RequestStatus:
-        """The code under test sets the pace of `done`, so that is told only by the tenth."""
+        """What the house may be told of a request.
+
+        The code under test sets the pace of `done`, so that is told only by the tenth.
+        """
         state, failure = self.state_of(request), request.failure
         run = request.run if state == "done" else None
         return RequestStatus(
@@ -68,11 +74,14 @@ class Board:
 
 
 class RequestRow(NamedTuple):
-    """`request` is left out for the house: it has the owner's names, and what their repository says."""
+    """One request in a list.
+
+    `request` is left out for the house: it has the owner's names, and what their repository says.
+    """
 
     status: RequestStatus
     request: Request | None
-    sequel: Sequel | None = None  # only for a trial
+    superseded: Superseded | None = None  # only for a trial
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,7 +96,7 @@ class RequestList:
 def list_requests(
     stored: StoredSuite, start: int, count: int, timeout_s: float | None, *, whole: bool
 ) -> RequestList:
-    """The verdicts are from the index. One that it does not have within `timeout_s` is left out."""
+    """List the requests, with verdicts from the index. One that takes over `timeout_s` is left out."""
     board = read_board(stored, start, count)
     keys = list(dict.fromkeys(each.run for each in board.ended if each.state == "done"))
     summaries = Summaries(stored) if keys else None
@@ -97,8 +106,8 @@ def list_requests(
         status, run = board.status(request), runs.get(request.run) if request.state == "done" else None
         if isinstance(run, RunSummary) and not isinstance(baseline, Damaged):
             status = _with_verdict(status, stored, run.key, baseline, run.verdict)
-        sequel = sequel_to_run(stored, request.run) if request.trial and status.run else None
-        return RequestRow(status, request if whole else None, sequel)
+        superseded = run_superseded_by(stored, request.run) if request.trial and status.run else None
+        return RequestRow(status, request if whole else None, superseded)
 
     rows = ([*map(row, board.open)], [*map(row, board.ended)])
     return RequestList(board.policy, board.worker_alive, *rows, board.total_ended)
@@ -126,7 +135,7 @@ def as_it_stands(stored: StoredSuite, request: Request) -> Request:
 
 
 def full_status(stored: StoredSuite, request: Request) -> RequestStatus:
-    """With the verdict, against the present baseline and under the present policy."""
+    """A request's status with its verdict, against the present baseline and under the present policy."""
     status = read_board(stored).status(request)
     if status.cause:
         log = read_log(SETUP_LOGS, stored, request.id) if not request.total else None
@@ -144,7 +153,7 @@ def _with_verdict(
     baseline: Run | RunSummary | None,
     verdict: RunVerdict,
 ) -> RequestStatus:
-    """Without a baseline there is no exit code."""
+    """Add the verdict to a status. Without a baseline there is no exit code."""
     if baseline is None:
         return replace(status, result=verdict.tally)
     accepted = acceptance_in_force(stored, key, baseline, verdict) is not None

@@ -13,12 +13,12 @@ _LOOKED_AT, _FORGOTTEN_AFTER = 25, timedelta(days=7)
 
 
 def trials_to_decide(stored: StoredSuite, timeout_s: float) -> list[str]:
-    """Their keys, newest first. Not one that a later trial of the same change has overtaken."""
+    """The keys of the red trials, newest first, but for those that a later one of their change overtook."""
     since = timestamp(datetime.now(UTC) - _FORGOTTEN_AFTER)
     found, later = list[str](), list[Request]()
-    for status, request, sequel in list_requests(stored, 0, _LOOKED_AT, timeout_s, whole=True).ended:
+    for status, request, superseded in list_requests(stored, 0, _LOOKED_AT, timeout_s, whole=True).ended:
         if request and request.trial and request.finished_at > since and status.result:
-            is_red = status.result.state == "worse" and not (status.accepted or sequel)
+            is_red = status.result.state == "worse" and not (status.accepted or superseded)
             if is_red and not any(overtakes(stored, each, request) for each in later):
                 found.append(request.run)
             later.append(request)

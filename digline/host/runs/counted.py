@@ -15,7 +15,10 @@ from digline.store.runs import is_trial
 
 
 class CountedRun(NamedTuple):
-    """`tally` is against the present baseline, and None if something that it needs cannot be read."""
+    """A run as the house sees it under `counts`.
+
+    `tally` is against the present baseline, and None if something that it needs cannot be read.
+    """
 
     id: str
     created_at: str
@@ -26,7 +29,10 @@ class CountedRun(NamedTuple):
 
 
 def counted_key(stored: StoredSuite, reference: str) -> str:
-    """No key or part of one is looked up: the answer would confirm a guess at its digest."""
+    """Resolve `latest`, an opaque id or the baseline's key.
+
+    No key or part of one is looked up: the answer would confirm a guess at its digest.
+    """
     if reference == LATEST or is_opaque_id(reference):
         return key_to_gate(stored, reference)
     if (baseline := Summaries(stored).baseline) and baseline.key == reference:

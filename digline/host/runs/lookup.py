@@ -23,7 +23,7 @@ LATEST = "latest"
 def judge_run(
     stored: StoredSuite, reference: str, overrides: Overrides = NO_OVERRIDES, *, needs_baseline: bool = False
 ) -> Judgement:
-    """Against the present baseline, or alone if there is none."""
+    """Judge a stored run against the present baseline, or alone if there is none."""
     with consistent_read(stored):
         key = key_to_gate(stored, reference)
         with _with_advice(reference, key):
@@ -49,7 +49,7 @@ def find_run(stored: StoredSuite, reference: str) -> Run:
 
 
 def find_key(stored: StoredSuite, reference: str) -> str:
-    """A key, a prefix that only one key has, an opaque id, or `latest`. The document is not read."""
+    """Resolve a key, a prefix that only one key has, an opaque id, or `latest`. No document is read."""
     if reference == LATEST:
         return _latest(stored)
     keys = keys_with_trials(stored)
@@ -80,7 +80,10 @@ def require_baseline(stored: StoredSuite) -> Run:
 
 
 def _latest(stored: StoredSuite) -> str:
-    """Never an older run in place of a newer one: a gate would pass on what it did not measure."""
+    """The newest run's key, refused if that run is unfinished or pruned.
+
+    Never an older run in place of a newer one: a gate would pass on what it did not measure.
+    """
     unfinished, keys = unfinished_keys(stored), run_keys(stored)
     if unfinished and unfinished[:1] > keys[:1]:
         raise Conflict(

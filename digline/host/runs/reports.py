@@ -9,7 +9,7 @@ from digline.core.document.run import Run
 from digline.core.gate.judgement import Judgement
 from digline.core.identity import as_text
 from digline.core.refusals import Refusal, unless_refused
-from digline.report.pages.arranging import report_of
+from digline.report.pages.build_report import report_of
 from digline.report.pages.run_report import RunReport
 from digline.store.approvals import intact_approval, promotion_of
 from digline.store.case_notes import read_case_notes
@@ -34,7 +34,7 @@ def named_report(stored: StoredSuite, judgement: Judgement, *, of_its_day: bool 
 def side_files(
     stored: StoredSuite, run: Run
 ) -> tuple[Mapping[str, CaseNote] | None, Fingerprints | None, list[Refusal]]:
-    """The verdict does not depend on them, so one that cannot be read is only named."""
+    """Read a run's notes and fingerprints. The verdict needs neither, so a damaged one is only named."""
     faults: list[Refusal] = []
     notes = unless_refused(lambda: read_case_notes(stored, run.key), faults)
     recorded = None if run.redacted else unless_refused(lambda: read_fingerprints(stored, run.key), faults)
@@ -42,7 +42,10 @@ def side_files(
 
 
 class FieldEdit(NamedTuple):
-    """Each side is its text, "" where the field was empty, or None where its text was not kept."""
+    """One edited field of a case.
+
+    Each side is its text, "" where the field was empty, or None where its text was not kept.
+    """
 
     name: str
     before: str | None

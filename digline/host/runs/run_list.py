@@ -16,7 +16,7 @@ from digline.store.index import (
     CaseInRun,
     CheckScore,
     Damaged,
-    Measure,
+    MeasureScore,
     RunMeasures,
     RunSummary,
     case_scores,
@@ -31,7 +31,7 @@ from digline.store.pruned import newest_pruned
 from digline.store.runs import keys_to_list
 
 T = TypeVar("T")
-Scored = TypeVar("Scored", CheckScore, Measure)
+Scored = TypeVar("Scored", CheckScore, MeasureScore)
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +42,10 @@ class Unfinished:
 
 @dataclass(frozen=True, slots=True)
 class Listing:
-    """`runs` is the part that was asked for, newest first. `unfinished` are newer than any finished run."""
+    """A page of a suite's runs.
+
+    `runs` is the part that was asked for, newest first. `unfinished` are newer than any finished run.
+    """
 
     total: int
     runs: list[RunSummary | Damaged]
@@ -56,7 +59,10 @@ class Listing:
     today: Mapping[str, RunSummary | Damaged] = field(default_factory=dict)  # see `as_of_today`
 
     def as_of_today(self, run: RunSummary | Damaged) -> RunSummary | Damaged:
-        """For the newest run, the baseline's and those after it. Others keep the verdict of their day."""
+        """A run's summary against the present baseline.
+
+        For the newest run, the baseline's and those after it. Others keep the verdict of their day.
+        """
         return self.today.get(run.key, run)
 
     def state_of(self, run: RunSummary | Damaged) -> VerdictState | Literal["baseline"]:
@@ -71,7 +77,7 @@ class Listing:
 
     @property
     def newest(self) -> RunSummary | Damaged | None:
-        """Against the present baseline."""
+        """The newest run, against the present baseline."""
         return self.as_of_today(self.runs[0]) if self.runs else None
 
     def partner_of(self, key: str | None) -> str | None:
@@ -106,7 +112,7 @@ class Listing:
 
 @dataclass(frozen=True, slots=True)
 class RunSeries(Generic[T]):
-    """`runs` is the part that was asked for, newest first."""
+    """One value for each run. `runs` is the part that was asked for, newest first."""
 
     total: int
     runs: list[T | Damaged]

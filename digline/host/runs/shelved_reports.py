@@ -17,9 +17,9 @@ from digline.core.gate.facts import Fact
 from digline.core.gate.judgement import Judgement
 from digline.host.runs.reports import named_report, side_files
 from digline.report.pages.answer_pairs import said_in
-from digline.report.pages.arranging import report_of
+from digline.report.pages.build_report import report_of
 from digline.report.pages.case_rows import CaseRow, CheckRow, alone, labelled
-from digline.report.pages.run_report import Outline, Rows, RunReport
+from digline.report.pages.run_report import CaseSource, Outline, RunReport
 from digline.store.baselines import judgement_files, read_baseline, read_judgement
 from digline.store.case_notes import CASE_NOTES
 from digline.store.erasure.guards import consistent_read
@@ -56,7 +56,10 @@ class _CaseTexts(msgspec.Struct, array_like=True):
 
 @dataclass(frozen=True)
 class AskedReport:
-    """Against `standard`, or else the present baseline. Without `names`, it is made of projections."""
+    """Which report is wanted.
+
+    Against `standard`, or else the present baseline. Without `names`, it is made of projections.
+    """
 
     stored: StoredSuite
     key: str
@@ -72,7 +75,7 @@ class AskedReport:
         ]
 
     def opened(self, files: Sequence[Path]) -> tuple[RunReport, int]:
-        """With about how many bytes it holds."""
+        """The report, and about how many bytes it holds."""
         shelf = shelf_of(
             self.stored, (self.key, self.standard, self.names, self.table_id), files, self._values
         )
@@ -83,7 +86,7 @@ class AskedReport:
         report = RunReport(
             **vars(outline), rows=_Rows(shelf, outline), facts=_Facts(shelf, facts), faults=faults
         )
-        return report, shelf.in_memory + 300 * len(outline.filed)
+        return report, shelf.in_memory + 300 * len(outline.status_index)
 
     def _values(self) -> Values:
         with consistent_read(self.stored):
@@ -114,7 +117,7 @@ class AskedReport:
 
 
 class ApprovedCases:
-    """Those of the run that became the baseline, which still has its answers."""
+    """The cases of the run that became the baseline, which still has its answers."""
 
     def __init__(self, stored: StoredSuite, key: str) -> None:
         self.shelf = shelf_of(stored, key, [RUNS.file(stored, key)], partial(_cases_of, stored, key))
@@ -153,7 +156,7 @@ def _names(case_ids: Iterable[str]) -> list[str]:
     return list(map(_name, case_ids))
 
 
-class _Rows(Rows):
+class _Rows(CaseSource):
     def __init__(self, shelf: Shelf, outline: Outline) -> None:
         self._shelf, self._outline = shelf, outline
         self._recent = lru_cache(8)(lambda case_ids: list(self._read(case_ids)))
@@ -170,12 +173,12 @@ class _Rows(Rows):
         for case_id, case in zip(case_ids, self._shelf.each(_names(case_ids), _Case), strict=True):
             assert case is not None
             now, before = (case_from_record(record) if record else None for record in (case.now, case.before))
-            filing = outline.filings[outline.filed[case_id]]
+            status = outline.statuses[outline.status_index[case_id]]
             if outline.comparison:
-                checks = list(map(CheckRow.of, case_deltas(now, before), filing.outcomes))
+                checks = list(map(CheckRow.of, case_deltas(now, before), status.outcomes))
             else:
                 checks = list(map(alone, now.verdicts if now else ()))
-            yield CaseRow(now or CaseResult(case_id), labelled(checks, outline.labels), case.note, filing)
+            yield CaseRow(now or CaseResult(case_id), labelled(checks, outline.labels), case.note, status)
 
 
 class _Facts(Sequence[Fact]):

@@ -22,7 +22,7 @@ from digline.store.layout import StoredSuite
 
 @dataclass(frozen=True, slots=True)
 class Workspace:
-    """`suite` is None when only the store is at hand."""
+    """A stored suite, and its source. `suite` is None when only the store is at hand."""
 
     stored: StoredSuite
     suite: Suite | None = None
@@ -38,7 +38,7 @@ class Workspace:
         return run
 
     def key_to_gate(self, reference: str) -> str:
-        """For an approval or a gate. The run is read only if there is something to verify."""
+        """The key for an approval or a gate. The run is read only if there is something to verify."""
         key = key_to_gate(self.stored, reference)
         if self.environment or (self.suite and reference == LATEST):
             self.verify(reference, find_run(self.stored, key))
@@ -62,7 +62,10 @@ class Workspace:
 
 
 def open_workspace(options: SuiteOptions) -> Workspace:
-    """A TOML suite gives its rules alone: its cases may be elsewhere, and no stored run needs them."""
+    """Find the suite that a command is about.
+
+    A TOML suite gives its rules alone: its cases may be elsewhere, and no stored run needs them.
+    """
     if spec := options.suite or (None if options.name else default_suite()):
         suite, _ = load_suite(spec, root=options.root, rules_only=True)
         return Workspace(place_of(suite, options), suite)
@@ -72,20 +75,23 @@ def open_workspace(options: SuiteOptions) -> Workspace:
 
 @contextmanager
 def making_room(options: SuiteOptions) -> Iterator[StoredSuite]:
-    """Around removing runs. An erasure that lacked the room is finished afterwards, if it can be."""
+    """Open a suite to remove runs. An erasure that lacked the room is finished afterwards, if it can be."""
     yield open_workspace(replace(options, making_room=True)).stored
     finish_erasures(options.store)
 
 
 def named_place(named: SuiteOptions) -> StoredSuite:
-    """With both names no suite is needed, in the store or in a file."""
+    """Find a suite's place. With both names no suite is needed, in the store or in a file."""
     if named.tenant and named.name and not named.suite:
         return settled(StoredSuite(named.store, named.tenant, named.name))
     return open_workspace(named).stored
 
 
 def gate_judgement(workspace: Workspace, reference: str, overrides: Overrides = NO_OVERRIDES) -> Judgement:
-    """Refused without a baseline. That a file changed is kept either way, as a gate never prints its text."""
+    """Judge a run for a gate, with the settings withheld.
+
+    Refused without a baseline. That a file changed is kept either way, as a gate never prints its text.
+    """
     clear = workspace.judge(reference, overrides, needs_baseline=True)
     return clear.with_setup_withheld(replace(workspace.disclosure, artifacts=True))
 

@@ -11,21 +11,21 @@ from digline.report.gate.summary import GateSummary
 from digline.report.visible import visible
 from digline.report.wording.verdict_wording import caution
 
-Status = Literal["passed", "failed", "error", "skipped"]
+RowStatus = Literal["passed", "failed", "error", "skipped"]
 
-_OF_EXIT_CODE: tuple[Status, ...] = ("passed", "failed", "error")
+_OF_EXIT_CODE: tuple[RowStatus, ...] = ("passed", "failed", "error")
 
 
-class Row(NamedTuple):
-    """`part` and `name` are the same in every language, as CI follows a test by them."""
+class ChecklistRow(NamedTuple):
+    """One test. Its `part` and `name` are the same in every language, as CI follows a test by them."""
 
     part: Literal["gate", "cautions", "rules", "evidence", "cases", "measures"]
     name: str
-    status: Status
+    status: RowStatus
     lines: Sequence[Phrase | str] = ()
 
 
-def rows(summary: GateSummary) -> Iterator[Row]:
+def rows(summary: GateSummary) -> Iterator[ChecklistRow]:
     """The verdict, the cautions, the loosened rules, the evidence's tests, and then each case's checks."""
     seen: Counter[tuple[str, str]] = Counter()
     for row in _rows(summary):
@@ -37,25 +37,27 @@ def rows(summary: GateSummary) -> Iterator[Row]:
         yield row._replace(name=name if nth == 1 else f"{name} ({nth})")
 
 
-def verdict_row(exit_code: int, lines: Sequence[Phrase | str]) -> Row:
-    return Row("gate", "verdict", _OF_EXIT_CODE[min(exit_code, EXIT_UNJUDGED)], lines)
+def verdict_row(exit_code: int, lines: Sequence[Phrase | str]) -> ChecklistRow:
+    return ChecklistRow("gate", "verdict", _OF_EXIT_CODE[min(exit_code, EXIT_UNJUDGED)], lines)
 
 
-def _rows(summary: GateSummary) -> Iterator[Row]:
+def _rows(summary: GateSummary) -> Iterator[ChecklistRow]:
     sections = [line for section in summary.sections for line in (section.title, *section.lines)]
     told = [*summary.opening, *sections, *summary.closing]
     yield verdict_row(summary.exit_code, told)
     for each in summary.judgement.verdict.cautions:
         if each != "rules_loosened":  # which has a row for each rule
-            yield Row("cautions", each, "skipped", [caution(summary.judgement.verdict, each)])
+            yield ChecklistRow("cautions", each, "skipped", [caution(summary.judgement.verdict, each)])
     for rule in summary.judgement.moved_rules:
         if rule.direction == "loosened":
             name = f"{summary.label(rule.rule, rule.assertion_id)} {rule.field}".strip()
-            yield Row("rules", name, "skipped", [summary.rule(rule)])
+            yield ChecklistRow("rules", name, "skipped", [summary.rule(rule)])
     for name, test, lines in summary.tests():
         if test.standing != "steady":
-            status: Status = "failed" if test.fell else "passed" if test.standing == "tested" else "skipped"
-            yield Row("evidence", name, status, lines)
+            status: RowStatus = (
+                "failed" if test.fell else "passed" if test.standing == "tested" else "skipped"
+            )
+            yield ChecklistRow("evidence", name, status, lines)
 
     missed = {case.case_id for case in summary.judgement.run.results if case.out_of_band}
     for delta in summary.comparison.deltas:
@@ -63,15 +65,15 @@ def _rows(summary: GateSummary) -> Iterator[Row]:
         assert verdict is not None
         check = summary.label(verdict.name, verdict.assertion_id)
         if delta.scope == "run":
-            yield Row("measures", check, *_result(summary, delta))
+            yield ChecklistRow("measures", check, *_result(summary, delta))
         elif delta.case_id in missed:
             doubt = say("The judge missed a calibration, so its scores are in doubt.")
-            yield Row("cases", f"{delta.case_id}: {check}", "error", [doubt])
+            yield ChecklistRow("cases", f"{delta.case_id}: {check}", "error", [doubt])
         else:
-            yield Row("cases", f"{delta.case_id}: {check}", *_result(summary, delta))
+            yield ChecklistRow("cases", f"{delta.case_id}: {check}", *_result(summary, delta))
 
 
-def _result(summary: GateSummary, delta: AssertionDelta) -> tuple[Status, Sequence[Phrase]]:
+def _result(summary: GateSummary, delta: AssertionDelta) -> tuple[RowStatus, Sequence[Phrase]]:
     if summary.judgement.stops(delta):
         return "failed", [summary.check(delta)]
     if (delta.current and delta.current.errored) or (delta.outcome == "errored" and delta.counted):

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from digline.report.gate.checklist import Row
+from digline.report.gate.checklist import ChecklistRow
 from digline.report.language import Language
 from digline.report.visible import visible
 
@@ -13,7 +13,7 @@ _ELEMENTS = {"failed": "failure", "error": "error", "skipped": "skipped"}
 _TIME = "0.000"
 
 
-def render_junit(suite: str, rows: Iterable[Row], words: Language) -> str:
+def render_junit(suite: str, rows: Iterable[ChecklistRow], words: Language) -> str:
     root = Element("testsuites", name="digline", time=_TIME)
     tests = SubElement(root, "testsuite", name=suite, time=_TIME)
     counts: Counter[str] = Counter()

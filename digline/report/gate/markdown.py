@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from digline.core.phrases import Phrase
-from digline.report.gate.summary import Section
+from digline.report.gate.summary import GateSection
 from digline.report.language import Language
 from digline.report.visible import visible
 
@@ -13,7 +13,7 @@ from digline.report.visible import visible
 def render_markdown(
     words: Language,
     opening: Sequence[Phrase],
-    sections: Sequence[Section] = (),
+    sections: Sequence[GateSection] = (),
     closing: Sequence[Phrase] = (),
 ) -> str:
     def line(phrase: Phrase) -> str:
@@ -26,7 +26,7 @@ def render_markdown(
 
 
 def _quoted(value: object) -> object:
-    """Every text goes in a code span: a backslash would not stop a link, a mention or an emoji."""
+    """Put every text in a code span: a backslash would not stop a link, a mention or an emoji."""
     match value:
         case Phrase():
             return replace(value, values={name: _quoted(each) for name, each in value.values.items()})

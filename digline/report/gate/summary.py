@@ -30,7 +30,7 @@ _MOST_LINES = 20
 Tone = Literal["worse", "unjudged", "loosened", "neutral"]
 
 
-class Section(NamedTuple):
+class GateSection(NamedTuple):
     title: Phrase
     lines: list[Phrase]
     tone: Tone
@@ -38,7 +38,10 @@ class Section(NamedTuple):
 
 @dataclass(frozen=True)
 class GateSummary:
-    """`labels` gives a name to show for a check's identity, or for a token. `notes` are said last."""
+    """A judgement in a gate's words: its opening lines, sections and closing lines.
+
+    `labels` gives a name to show for a check's identity, or for a token. `notes` are said last.
+    """
 
     judgement: Judgement
     labels: Mapping[str, str] = field(default_factory=dict)
@@ -59,29 +62,33 @@ class GateSummary:
         return [*([ACCEPTED] if self.accepted else ()), *verdict_lines(self.judgement.verdict)]
 
     @cached_property
-    def sections(self) -> list[Section]:
+    def sections(self) -> list[GateSection]:
         deltas = [delta for delta in self.comparison.deltas if delta.outcome != "unchanged" and delta.counted]
         worse = sorted(filter(self.judgement.stops, deltas), key=lambda delta: delta.outcome != "regressed")
         errored = [delta for delta in deltas if delta.outcome == "errored"]
         by_chance = list(filter(self.judgement.within_chance, deltas))
         found = [
-            Section(
+            GateSection(
                 say("Rules that moved"), [self.rule(rule) for rule in self.judgement.moved_rules], "loosened"
             ),
-            Section(say("Cases that were not tried"), list(self._lost()), "loosened"),
-            Section(say("Changed since the baseline"), list(self._edits()), "loosened"),
-            Section(say("What changed"), [explain(fact) for fact in self._settings()], "neutral"),
-            Section(say("What got worse"), [self.check(delta) for delta in worse], "worse"),
-            Section(say("Could not be judged"), [self.check(delta) for delta in errored], "unjudged"),
-            Section(say("Failing, with no result in the baseline"), list(self._newly_failing()), "neutral"),
-            Section(say("Within chance"), [self.check(delta) for delta in by_chance], "neutral"),
+            GateSection(say("Cases that were not tried"), list(self._lost()), "loosened"),
+            GateSection(say("Changed since the baseline"), list(self._edits()), "loosened"),
+            GateSection(say("What changed"), [explain(fact) for fact in self._settings()], "neutral"),
+            GateSection(say("What got worse"), [self.check(delta) for delta in worse], "worse"),
+            GateSection(say("Could not be judged"), [self.check(delta) for delta in errored], "unjudged"),
+            GateSection(
+                say("Failing, with no result in the baseline"), list(self._newly_failing()), "neutral"
+            ),
+            GateSection(say("Within chance"), [self.check(delta) for delta in by_chance], "neutral"),
         ]
         shown = [section._replace(lines=self._first(section.lines)) for section in found if section.lines]
         if weighed := [
             line for _, _, lines in sorted(self.tests(), key=lambda t: not t[1].fell) for line in lines
         ]:
             shown.append(
-                Section(say("The evidence"), weighed, "worse" if self.judgement.verdict.fell else "neutral")
+                GateSection(
+                    say("The evidence"), weighed, "worse" if self.judgement.verdict.fell else "neutral"
+                )
             )
         return shown
 

@@ -28,7 +28,7 @@ class Answer(NamedTuple):
     attempt: int  # the first of them
 
 
-class Span(NamedTuple):
+class TextSpan(NamedTuple):
     text: str
     differs: bool
 
@@ -104,7 +104,7 @@ def _fields(value: object, name: str = "") -> Iterator[str]:
             yield f"{name}: {text}" if name else text
 
 
-def word_diff(before: str, after: str) -> tuple[list[Span], list[Span]]:
+def word_diff(before: str, after: str) -> tuple[list[TextSpan], list[TextSpan]]:
     """Each text whole, cut where it starts or stops agreeing with the other."""
     from rapidfuzz.distance import Indel
 
@@ -116,12 +116,12 @@ def word_diff(before: str, after: str) -> tuple[list[Span], list[Span]]:
     )
 
 
-def _spans(pieces: list[str], shared: list[tuple[int, int]]) -> list[Span]:
+def _spans(pieces: list[str], shared: list[tuple[int, int]]) -> list[TextSpan]:
     spans, at = [], 0
     for start, end in [*shared, (len(pieces), len(pieces))]:
         own = "".join(pieces[at:start])
         words = own.rstrip()
-        spans += [Span(words, True), Span(own[len(words) :] + "".join(pieces[start:end]), False)]
+        spans += [TextSpan(words, True), TextSpan(own[len(words) :] + "".join(pieces[start:end]), False)]
         at = end
     return [span for span in spans if span.text]
 

@@ -7,7 +7,7 @@ from typing import get_args
 from digline.core.document.parts import RecordedResponse
 from digline.core.spelling import plain
 from digline.report.pages.answer_pairs import said_in
-from digline.report.pages.filing import Filing
+from digline.report.pages.case_status import CaseStatus
 from digline.report.pages.run_report import RunReport, Sections
 from digline.report.wording.case_wording import Section
 
@@ -31,8 +31,8 @@ class CaseFilter:
     def of(self, report: RunReport) -> Sections:
         if not self:
             return report.sections
-        places = [self._sections(filing) for filing in report.filings]
-        ids = [case_id for case_id, place in report.filed.items() if places[place]]
+        places = [self._sections(status) for status in report.statuses]
+        ids = [case_id for case_id, place in report.status_index.items() if places[place]]
         if words := plain(self.text).split():
             found = {
                 case_id for case_id, text in self._texts(report, ids) if all(word in text for word in words)
@@ -40,20 +40,20 @@ class CaseFilter:
             ids = [case_id for case_id in ids if case_id in found]
         return report.listed(ids, places, self.check)
 
-    def _sections(self, filing: Filing) -> list[Section]:
+    def _sections(self, status: CaseStatus) -> list[Section]:
         if self.check:  # the case is then filed by that check alone
-            filing = filing.only(self.check)
+            status = status.only(self.check)
         wanted = (
-            (filing.marks or not self.check)
-            and (not self.group or filing.group == self.group)
-            and (self.show != UNSTABLE or filing.unstable)
-            and (self.show != NOT_PASSING or filing.fails)
+            (status.marks or not self.check)
+            and (not self.group or status.group == self.group)
+            and (self.show != UNSTABLE or status.unstable)
+            and (self.show != NOT_PASSING or status.fails)
         )
         everywhere = self.show not in get_args(Section)
-        return [name for name in filing.sections if everywhere or name == self.show] if wanted else []
+        return [name for name in status.sections if everywhere or name == self.show] if wanted else []
 
     def _texts(self, report: RunReport, ids: Sequence[str]) -> Iterator[tuple[str, str]]:
         approved = map(said_in, self.approved(ids) if self.approved else [()] * len(ids))
         for case_id, texts, earlier in zip(ids, report.rows.texts(ids), approved, strict=True):
-            group = report.filings[report.filed[case_id]].group
+            group = report.statuses[report.status_index[case_id]].group
             yield case_id, plain("\n".join(filter(None, (case_id, group, *texts, *earlier))))

@@ -12,7 +12,7 @@ from digline.core.limits import meets, within
 from digline.core.phrases import Phrase
 from digline.core.verdicts import Verdict
 from digline.report.pages.answer_pairs import question
-from digline.report.pages.filing import Filing, Mark
+from digline.report.pages.case_status import CaseStatus, CheckStatus
 from digline.report.wording.case_wording import Section
 from digline.report.wording.check_wording import is_unstable, remark, score_of
 
@@ -20,7 +20,7 @@ _TONES = {"fail": "worse", "errored": "unjudged", "improved": "not_worse", "excu
 
 
 class CheckRow(NamedTuple):
-    """`outcome` is that of the comparison, or without one, the verdict's own status."""
+    """One check of one case. `outcome` is the comparison's, or without one, the verdict's own status."""
 
     name: str
     before: Verdict | None
@@ -70,19 +70,19 @@ class CaseRow(NamedTuple):
     case: CaseResult
     checks: Sequence[CheckRow]
     note: CaseNote
-    filing: Filing
+    status: CaseStatus
 
     @classmethod
     def of(cls, case: CaseResult, checks: Sequence[CheckRow], note: CaseNote) -> Self:
         marks = tuple([_mark(check) for check in checks])
         unjudged, suspended = case.errored or case.out_of_band, case.suspended is not None
-        filing = Filing(note.group, marks, unjudged, suspended, case.canary, case.calibration is not None)
-        return cls(case, checks, note, filing)
+        status = CaseStatus(note.group, marks, unjudged, suspended, case.canary, case.calibration is not None)
+        return cls(case, checks, note, status)
 
     def only(self, identity: str) -> Self:
         """As if the case had that one check."""
         checks = [check for check in self.checks if check.identity == identity]
-        return self._replace(checks=checks, filing=self.filing.only(identity))
+        return self._replace(checks=checks, status=self.status.only(identity))
 
     @property
     def notable_checks(self) -> Sequence[CheckRow]:
@@ -90,15 +90,15 @@ class CaseRow(NamedTuple):
 
     @property
     def sections(self) -> list[Section]:
-        return self.filing.sections
+        return self.status.sections
 
     @property
     def unstable(self) -> bool:
-        return self.filing.unstable
+        return self.status.unstable
 
     @property
     def fails(self) -> bool:
-        return self.filing.fails
+        return self.status.fails
 
     @property
     def suspended_reason(self) -> str | None:
@@ -143,7 +143,7 @@ def _outcome(delta: AssertionDelta, within_chance: bool) -> str:
     return delta.outcome if delta.counted or delta.outcome == "errored" else "not_counted"
 
 
-def _mark(check: CheckRow) -> Mark:
+def _mark(check: CheckRow) -> CheckStatus:
     before, after, outcome = check.before, check.after, check.outcome
     return (
         check.identity,
@@ -166,7 +166,7 @@ def alone(verdict: Verdict) -> CheckRow:
 def telling_apart(
     rows: Iterable[Sequence[CheckRow]], settings: Mapping[str, Mapping[str, str]]
 ) -> dict[str, str]:
-    """For checks that share a name, by identity: the name with the settings that differ, or with a number."""
+    """Labels, by identity, for checks that share a name: with the settings that differ, or a number."""
     of_name: dict[str, dict[str, Mapping[str, str]]] = defaultdict(dict)
     for check in (check for checks in rows for check in checks):
         of_name[check.name].setdefault(check.identity, settings.get(check.identity, {}))

@@ -16,13 +16,13 @@ from digline.core.gate.facts import Fact
 from digline.core.gate.verdict import RunVerdict
 from digline.core.refusals import Refusal
 from digline.report.pages.case_rows import CaseRow, CheckRow
-from digline.report.pages.filing import Filing
+from digline.report.pages.case_status import CaseStatus
 from digline.report.wording.case_wording import Section
 
 _SHORT_OPENING = 40
 
 
-class Rows(ABC):
+class CaseSource(ABC):
     """Where the cases of a report are read from."""
 
     @abstractmethod
@@ -35,10 +35,10 @@ class Rows(ABC):
 
 @dataclass(frozen=True)
 class CaseList(Sequence[CaseRow]):
-    """With a `check`, each row has that one alone."""
+    """Some cases, read as they are shown. With a `check`, each row has that one alone."""
 
     ids: list[str]
-    rows: Rows
+    rows: CaseSource
     check: str = ""
 
     def __len__(self) -> int:
@@ -73,8 +73,10 @@ class Outline:
     edits: Edits
     measures: list[CheckRow]
     lost: list[LostCase]
-    filings: list[Filing]
-    filed: dict[str, int]  # every case of either run, by group and then by name, with its place in `filings`
+    statuses: list[CaseStatus]
+    status_index: dict[
+        str, int
+    ]  # every case of either run, by group and then by name, with its place in `statuses`
     checks: dict[str, str]  # the name of each check on cases, by its identity
     labels: dict[str, str]  # the same for those that share a name, which it tells apart
     errors: int  # verdicts of the run
@@ -88,9 +90,9 @@ class Outline:
 
 @dataclass(frozen=True, eq=False)
 class RunReport(Outline):
-    """`faults` are side files that could not be read."""
+    """An outline with its cases and facts. `faults` are side files that could not be read."""
 
-    rows: Rows
+    rows: CaseSource
     facts: Sequence[Fact]
     faults: Sequence[Refusal] = ()
 
@@ -108,63 +110,63 @@ class RunReport(Outline):
 
     @property
     def all_rows(self) -> CaseList:
-        return CaseList(list(self.filed), self.rows)
+        return CaseList(list(self.status_index), self.rows)
 
     def row(self, case_id: str) -> CaseRow | None:
-        return next(self.rows.some([case_id])) if case_id in self.filed else None
+        return next(self.rows.some([case_id])) if case_id in self.status_index else None
 
     def preview(self, question: str) -> str:
-        """Without the opening that every question shares, such as a long fixed prompt."""
+        """A question without the opening that every question shares, such as a long fixed prompt."""
         start = self.shared_opening
         return f"…{question[start:]}" if start > _SHORT_OPENING and question[start:].strip() else question
 
     @cached_property
     def sections(self) -> Sections:
-        return self.listed(self.filed, [filing.sections for filing in self.filings])
+        return self.listed(self.status_index, [status.sections for status in self.statuses])
 
     def listed(
         self, case_ids: Iterable[str], places: Sequence[Sequence[Section]], check: str = ""
     ) -> Sections:
-        """`places` has the sections for each of the filings."""
+        """List cases by section. `places` has the sections for each of the statuses."""
         return {
             name: CaseList(ids, self.rows, check)
-            for name, ids in by_section(case_ids, self.filed, places).items()
+            for name, ids in by_section(case_ids, self.status_index, places).items()
         }
 
     @cached_property
     def worse_checks(self) -> int:
-        """Over all cases, and without the overall measures."""
-        return sum(filing.worse_checks * size for filing, size in self._sizes)
+        """How many checks got worse over all cases, without the overall measures."""
+        return sum(status.worse_checks * size for status, size in self._sizes)
 
     @property
     def failing_cases(self) -> int:
-        return sum(size for filing, size in self._sizes if filing.fails)
+        return sum(size for status, size in self._sizes if status.fails)
 
     @cached_property
     def groups(self) -> Counter[str | None]:
         """How many cases each group has. Empty when no case has a group."""
         sizes = Counter[str | None]()
-        for filing, size in self._sizes:
-            sizes[filing.group] += size
+        for status, size in self._sizes:
+            sizes[status.group] += size
         return sizes if any(sizes) else Counter()
 
     @cached_property
     def group_tallies(self) -> Counter[tuple[Section, str | None]]:
         tallies = Counter[tuple[Section, str | None]]()
-        for filing, size in self._sizes:
-            tallies.update({(section, filing.group): size for section in filing.sections})
+        for status, size in self._sizes:
+            tallies.update({(section, status.group): size for section in status.sections})
         return tallies
 
     @cached_property
-    def _sizes(self) -> list[tuple[Filing, int]]:
-        return [(self.filings[place], size) for place, size in Counter(self.filed.values()).items()]
+    def _sizes(self) -> list[tuple[CaseStatus, int]]:
+        return [(self.statuses[place], size) for place, size in Counter(self.status_index.values()).items()]
 
 
 def by_section(
-    case_ids: Iterable[str], filed: Mapping[str, int], places: Sequence[Sequence[Section]]
+    case_ids: Iterable[str], status_index: Mapping[str, int], places: Sequence[Sequence[Section]]
 ) -> dict[Section, list[str]]:
     ids: dict[Section, list[str]] = {section: [] for section in get_args(Section)}
     for case_id in case_ids:
-        for section in places[filed[case_id]]:
+        for section in places[status_index[case_id]]:
             ids[section].append(case_id)
     return ids

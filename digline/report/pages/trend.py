@@ -17,7 +17,7 @@ class Point(NamedTuple):
     x1: float
 
 
-class Series(NamedTuple):
+class TrendSeries(NamedTuple):
     """One overall measure, or with the scope `case`, the mean of one check."""
 
     name: str
@@ -25,7 +25,7 @@ class Series(NamedTuple):
     values: list[tuple[Any, float | None, float | None]]
 
 
-def measure_series(runs: Sequence[Any]) -> list[Series]:
+def measure_series(runs: Sequence[Any]) -> list[TrendSeries]:
     """From runs with their `measures`, newest first: a series for each measure that the newest one has."""
     found = [{measure.assertion_id: measure for measure in run.measures} for run in runs]
     series = []
@@ -34,7 +34,7 @@ def measure_series(runs: Sequence[Any]) -> list[Series]:
             (run, each[identity].score, each[identity].threshold) if identity in each else (run, None, None)
             for run, each in zip(runs, found, strict=True)
         ]
-        series.append(Series(newest.name, newest.scope, values[::-1]))
+        series.append(TrendSeries(newest.name, newest.scope, values[::-1]))
     return sorted(series, key=lambda each: each.scope != "run")
 
 

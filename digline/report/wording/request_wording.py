@@ -23,7 +23,7 @@ STATES: dict[RequestState, tuple[str, str, Phrase]] = {
     "declined": ("neutral", "failed", say("Declined")),
     "cancelled": ("neutral", "failed", say("Cancelled")),
 }
-SEQUELS = {
+SUPERSEDED = {
     "merged": say("This change has been merged, and its result is now a run of the branch."),
     "run_again": say(
         "These files were run again since. Only the newer result counts, and only it can be accepted."

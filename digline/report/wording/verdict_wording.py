@@ -77,7 +77,7 @@ def untried(verdict: RunVerdict) -> Phrase:
 
 
 def known_failures(verdict: RunVerdict) -> list[Phrase]:
-    """One sentence, or none."""
+    """The sentence about known failures, if there are any."""
     sentence = say_n(
         "{n} known failure still fails, as in the baseline.",
         "{n} known failures still fail, as in the baseline.",

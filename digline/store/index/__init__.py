@@ -3,7 +3,7 @@
 from digline.store.index.backfill import Damaged
 from digline.store.index.cache import INDEX, Cache, stamp
 from digline.store.index.failures import failing_since
-from digline.store.index.scores import CaseInRun, CheckScore, Measure, RunMeasures, case_scores, measures
+from digline.store.index.scores import CaseInRun, CheckScore, MeasureScore, RunMeasures, case_scores, measures
 from digline.store.index.summaries import RunSummary, Summaries
 
 __all__ = [
@@ -12,7 +12,7 @@ __all__ = [
     "CaseInRun",
     "CheckScore",
     "Damaged",
-    "Measure",
+    "MeasureScore",
     "RunMeasures",
     "RunSummary",
     "Summaries",

@@ -56,7 +56,7 @@ class CaseInRun:
 
 
 @dataclass(frozen=True, slots=True)
-class Measure:
+class MeasureScore:
     """An aggregate of the whole run, or a check's mean. A mean that left out an error has no score."""
 
     name: str
@@ -72,7 +72,7 @@ class RunMeasures:
 
     key: str
     created_at: str
-    measures: list[Measure]
+    measures: list[MeasureScore]
 
 
 _Check = tuple[str, str]  # the token of its name, and its identity
@@ -157,12 +157,12 @@ def _measures(run: Run, mint: Minter) -> RunMeasures:
     for verdict in (v for case in run.results if case.ordinary for v in case.verdicts):
         of_check[verdict.name, verdict.assertion_id].append(verdict)
     found = [
-        Measure(*_check(v.name, v.assertion_id, mint), "run", v.score.score, v.threshold)
+        MeasureScore(*_check(v.name, v.assertion_id, mint), "run", v.score.score, v.threshold)
         for v in run.aggregate
         if split_grouped_name(v.name)[1] is None
     ]
     found += [
-        Measure(*_check(*check, mint), "case", _mean(verdicts), min(v.threshold for v in verdicts))
+        MeasureScore(*_check(*check, mint), "case", _mean(verdicts), min(v.threshold for v in verdicts))
         for check, verdicts in of_check.items()
     ]
     return RunMeasures(run.key, run.created_at, sorted(found, key=lambda measure: measure.name))

@@ -4,7 +4,7 @@ from digline.core import CaseResult
 from digline.core.document.parts import CaseNote, RecordedResponse
 from digline.core.gate.judgement import Judgement
 from digline.core.identity import digest
-from digline.report.pages.arranging import report_of
+from digline.report.pages.build_report import report_of
 from digline.report.pages.case_filter import CaseFilter
 from tests.support.builders import run_of, verdict
 

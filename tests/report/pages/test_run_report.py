@@ -3,7 +3,7 @@ import json
 from digline.core import CaseResult
 from digline.core.document.parts import RecordedResponse
 from digline.core.gate.judgement import Judgement
-from digline.report.pages.arranging import report_of
+from digline.report.pages.build_report import report_of
 from tests.support.builders import run_of, verdict
 
 PROMPT = "You are the assistant of a bank. Be brief, and be polite."

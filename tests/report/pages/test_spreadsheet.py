@@ -8,7 +8,7 @@ from openpyxl import load_workbook
 from digline.core import CaseResult
 from digline.core.document.parts import CaseNote
 from digline.core.gate.judgement import Judgement
-from digline.report.pages.arranging import report_of
+from digline.report.pages.build_report import report_of
 from digline.report.pages.spreadsheet import cases_csv, cases_workbook
 from digline.report.visible import visible
 from tests.support.builders import run_of, verdict

@@ -1,16 +1,16 @@
-"""Where a case stands in a report. Most cases share their filing, so lists are made without reading them."""
+"""A case's status in a report. Most cases share one, so lists are made without reading the cases."""
 
 from typing import NamedTuple, Self
 
 from digline.report.wording.case_wording import Section
 
 # Of one check: its identity, its outcome, and whether it stops the gate, is unstable, and fails.
-Mark = tuple[str, str, bool, bool, bool]
+CheckStatus = tuple[str, str, bool, bool, bool]
 
 
-class Filing(NamedTuple):
+class CaseStatus(NamedTuple):
     group: str | None
-    marks: tuple[Mark, ...]
+    marks: tuple[CheckStatus, ...]
     unjudged: bool
     suspended: bool
     canary: bool
@@ -33,12 +33,12 @@ class Filing(NamedTuple):
 
     @property
     def fails(self) -> bool:
-        """Whatever it did in the baseline."""
+        """Whether it fails a check, whatever it did in the baseline."""
         return not (self.canary or self.calibration) and any(fails for *_, fails in self.marks)
 
     @property
     def sections(self) -> list[Section]:
-        """A case is in one section. One that got worse and also has an error is in two."""
+        """The case's section, or two if it got worse and also has an error."""
         outcomes = set(self.outcomes)
         alarming: list[Section] = ["worse"] if self.worse_checks else []
         if "errored" in outcomes or self.unjudged:

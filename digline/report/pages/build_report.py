@@ -1,4 +1,4 @@
-"""From a judgement to its report."""
+"""Building the report on a judged run."""
 
 import heapq
 from collections import defaultdict
@@ -16,8 +16,8 @@ from digline.core.identity import digest
 from digline.core.refusals import Refusal
 from digline.report.pages.answer_pairs import question, said_in, sole_answer
 from digline.report.pages.case_rows import CaseRow, CheckRow, alone, compared, labelled, telling_apart
-from digline.report.pages.filing import Filing
-from digline.report.pages.run_report import Rows, RunReport, by_section
+from digline.report.pages.case_status import CaseStatus
+from digline.report.pages.run_report import CaseSource, RunReport, by_section
 
 SAMPLED = 20  # passing answers among those to review
 NO_NOTE = CaseNote()
@@ -46,11 +46,11 @@ def report_of(
         for id in {*cases, *checks}
     ]
     rows.sort(key=lambda row: (row.note.group is None, row.note.group, row.case.case_id))
-    places: dict[Filing, int] = defaultdict(lambda: len(places))
-    filed = {row.case.case_id: places[row.filing] for row in rows}
-    sections = by_section(filed, filed, [filing.sections for filing in places])
+    places: dict[CaseStatus, int] = defaultdict(lambda: len(places))
+    status_index = {row.case.case_id: places[row.status] for row in rows}
+    sections = by_section(status_index, status_index, [status.sections for status in places])
     named = {
-        mark[0]: check.name for row in rows for mark, check in zip(row.filing.marks, row.checks, strict=True)
+        mark[0]: check.name for row in rows for mark, check in zip(row.status.marks, row.checks, strict=True)
     }
     return RunReport(
         run=_head(run),
@@ -60,8 +60,8 @@ def report_of(
         edits=judgement.edits,
         measures=sorted(measures, key=lambda row: (row.family_and_group[0], row.family_and_group[1] or "")),
         lost=lost_cases(run, baseline) if baseline and judgement.verdict.coverage.lost_cases else [],
-        filings=list(places),
-        filed=filed,
+        statuses=list(places),
+        status_index=status_index,
         checks=dict(sorted(named.items(), key=lambda item: item[1])),
         labels=labels,
         errors=len(errors_in(run)),
@@ -77,7 +77,7 @@ def report_of(
     )
 
 
-class _HeldRows(Rows):
+class _HeldRows(CaseSource):
     def __init__(self, rows: Mapping[str, CaseRow]) -> None:
         self._rows = rows
 
@@ -89,7 +89,7 @@ class _HeldRows(Rows):
 
 
 def _checks(judgement: Judgement) -> tuple[dict[str, list[CheckRow]], list[CheckRow]]:
-    """Those of each case, and the measures."""
+    """The rows of each case's checks, and those of the measures."""
     of_case: dict[str, list[CheckRow]] = defaultdict(list)
     if judgement.comparison is None:
         of_case.update({case.case_id: list(map(alone, case.verdicts)) for case in judgement.run.results})
@@ -106,7 +106,7 @@ def _head(run: Run) -> Run:
 
 
 def _shared_opening(run: Run) -> int:
-    """Up to the start of a word."""
+    """The length of what every question starts with, up to the start of a word."""
     questions = {text for case in run.results if (text := question(case))}
     shared = commonprefix(list(questions)) if len(questions) > 1 else ""  # noqa: RUF071 - not paths
     return max(shared.rfind(" "), shared.rfind("\n")) + 1

@@ -1,4 +1,4 @@
-"""What has come after a request's result, so that it is no longer the last word on its files."""
+"""Whether a request's result has been superseded, and by what."""
 
 from typing import Literal
 
@@ -7,10 +7,10 @@ from digline.host.requests.given_cases import present_digest
 from digline.store.layout import StoredSuite
 from digline.store.requests.queue import Queue, reading_queue
 
-Sequel = Literal["merged", "run_again", "cases_changed"]
+Superseded = Literal["merged", "run_again", "cases_changed"]
 
 
-def sequel_to(stored: StoredSuite, queue: Queue, request: Request) -> Sequel | None:
+def superseded_by(stored: StoredSuite, queue: Queue, request: Request) -> Superseded | None:
     if request.state != "done":
         return None
     done = [each for each in queue.of_tree(request.tree) if each.state == "done"]
@@ -22,7 +22,7 @@ def sequel_to(stored: StoredSuite, queue: Queue, request: Request) -> Sequel | N
     return "cases_changed" if present_digest(stored) not in ("", request.cases) else None
 
 
-def sequel_to_run(stored: StoredSuite, key: str) -> Sequel | None:
+def run_superseded_by(stored: StoredSuite, key: str) -> Superseded | None:
     with reading_queue(stored) as queue:
         request = next(queue.of_run(key), None)
-        return sequel_to(stored, queue, request) if request else None
+        return superseded_by(stored, queue, request) if request else None
