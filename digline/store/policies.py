@@ -7,7 +7,7 @@ from typing import Literal
 from digline.core.document.json_text import to_json
 from digline.core.document.parts import Record
 from digline.core.events import PolicySet
-from digline.core.gate.policy import DEFAULT_POLICY, Policy
+from digline.core.policy import DEFAULT_POLICY, Policy
 from digline.store.activity_log import ActivityLog
 from digline.store.files import read_committed
 from digline.store.layout import PlainArea, StoredSuite

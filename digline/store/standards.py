@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from digline.core.document.run import Run
-from digline.core.gate.policy import DEFAULT_POLICY, Policy
 from digline.core.identity import slug
+from digline.core.policy import DEFAULT_POLICY, Policy
 from digline.store.approvals import Promotion, intact_approval, promotions_up_to
 from digline.store.baselines import REPLACED, read_earlier_baseline
 from digline.store.layout import StoredSuite

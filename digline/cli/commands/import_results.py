@@ -10,8 +10,8 @@ import click
 
 from digline.cli import options
 from digline.cli.terminal import Terminal
-from digline.core.gate.headline import EXIT_OK, EXIT_UNJUDGED
 from digline.core.gate.judgement import Judgement
+from digline.core.gate.verdict import EXIT_OK, EXIT_UNJUDGED
 from digline.core.phrases import say, say_n
 from digline.core.promotion import obstacles
 from digline.core.validation import as_ratio, is_number
@@ -123,7 +123,7 @@ def _import(
             commit=commit,
         )
     judgement = Judgement.of(imported.run, None)
-    run, alone = judgement.run, judgement.headline
+    run, alone = judgement.run, judgement.verdict
     terminal.line(tally(alone), bold=True, aside=True)
     if aside := set_aside(run):
         terminal.line(aside, colour="yellow", aside=True)

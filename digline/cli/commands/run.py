@@ -11,9 +11,10 @@ from digline.cli.gate_output import GateChoices, gate_options, gate_stored_run
 from digline.cli.terminal import Terminal
 from digline.core.checks.doubts import doubts
 from digline.core.document.run import Run
-from digline.core.gate.headline import EXIT_OK, EXIT_UNJUDGED, Headline, headline
-from digline.core.gate.policy import NO_OVERRIDES
+from digline.core.gate.judgement import headline
+from digline.core.gate.verdict import EXIT_OK, EXIT_UNJUDGED, RunVerdict
 from digline.core.phrases import Phrase, say, say_n
+from digline.core.policy import NO_OVERRIDES
 from digline.host import git
 from digline.host.runs.commits import ON_A_CLEAN_CHECKOUT, require_commit
 from digline.host.runs.lookup import LATEST
@@ -185,7 +186,7 @@ def _finish(
     terminal: Terminal, checkout: Checkout, made: Run, sentence: Phrase, reused: int, as_json: bool
 ) -> int:
     alone = _print_tally(terminal, made)
-    if alone.unjudged:
+    if alone.run.unjudged:
         terminal.line(
             say(
                 "Read the reasons with: digline report --locale {locale} --out report.html",
@@ -204,7 +205,7 @@ def _finish(
     return EXIT_UNJUDGED if made.nothing_judged else EXIT_OK
 
 
-def _print_tally(terminal: Terminal, made: Run) -> Headline:
+def _print_tally(terminal: Terminal, made: Run) -> RunVerdict:
     alone = headline(None, made, None)
     terminal.line(tally(alone), bold=True, aside=True)
     if n := sum(response.oversize for case in made.results for response in case.responses):

@@ -13,7 +13,7 @@ from digline.core.requests import Decision, Origin, Request, full_commit
 from digline.host.activity import Actor
 from digline.host.clock import timestamp
 from digline.host.requests.given_cases import present_digest
-from digline.host.requests.sequel import sequel_to
+from digline.host.requests.superseded import superseded_by
 from digline.host.runs.labels import require_label
 from digline.store.layout import StoredSuite
 from digline.store.requests.queue import Queue, changing_queue
@@ -133,7 +133,7 @@ def _stands(stored: StoredSuite, queue: Queue, earlier: Request, cases: str) -> 
     if earlier.failure and earlier.failure.detail == "cases":
         return not cases
     gone = earlier.state == "done" and not run_file(stored, earlier.run).exists()
-    return earlier.cases in ("", cases) and not gone and sequel_to(stored, queue, earlier) != "run_again"
+    return earlier.cases in ("", cases) and not gone and superseded_by(stored, queue, earlier) != "run_again"
 
 
 def _new(origin: Origin, actor: Actor, label: str = "", **known: Any) -> Request:
