@@ -79,13 +79,15 @@ class Aggregate:
         )
 
     def _per_sample(self, counted: Sequence[tuple[Case, Verdict]]) -> tuple[float, ...]:
-        """The measure on every case's first sample, then on its second, and so on."""
-        lengths = {len(verdict.score.samples) for _, verdict in counted}
-        if len(lengths) != 1:
-            return ()
+        """The measure on every case's first sample, then on its second, and so on.
+
+        A case with fewer samples than another starts again from its first, so that each figure has every case.
+        """
+        most = max(len(verdict.score.samples) for _, verdict in counted)
+        rows = [(case, v.threshold, v.score.samples or (v.score.score or 0.0,)) for case, v in counted]
         fractions = [
-            self.fraction(Counter(_cell(c, meets(v.score.samples[index], v.threshold)) for c, v in counted))
-            for index in range(lengths.pop())
+            self.fraction(Counter(_cell(case, meets(row[n % len(row)], limit)) for case, limit, row in rows))
+            for n in range(most)
         ]
         return tuple(above / below for above, below in fractions) if all(b for _, b in fractions) else ()
 

@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from digline.core.limits import spell_score
-from digline.core.unchecked import unchecked
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,16 +20,13 @@ class Phrase:
         return template.format_map({name: _in_english(value) for name, value in self.values.items()})
 
 
-_new_phrase = unchecked(Phrase)
-
-
 def say(message: str, /, **values: object) -> Phrase:
-    return _new_phrase(message, values, None)
+    return Phrase(message, values)
 
 
 def say_n(singular: str, plural: str, n: int, /, **values: object) -> Phrase:
     """A sentence whose form depends on the count `{n}`."""
-    return _new_phrase(singular, {"n": n, **values}, plural)
+    return Phrase(singular, {"n": n, **values}, plural)
 
 
 def _in_english(value: object) -> str:

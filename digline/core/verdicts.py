@@ -1,14 +1,17 @@
 """What a check concluded about one answer."""
 
 from collections.abc import Mapping
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Literal
 
+from msgspec import Struct, field
+from msgspec.structs import force_setattr, replace
+
 from digline.core.ceilings import require_shallow
-from digline.core.limits import at_precision, meets
+from digline.core.limits import PRECISION, at_precision, meets
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
-from digline.core.unchecked import unchecked
 from digline.core.validation import invalid, is_number, require_amount, require_positive, require_text
 
 Status = Literal["pass", "fail", "error"]
@@ -16,12 +19,20 @@ Status = Literal["pass", "fail", "error"]
 # Metadata keys on a verdict that was turned into an error because it was not the one asked for.
 MISNAMED = "misnamed"
 UNRECONCILED = "unreconciled"
+# The metadata key for the scores of answers after the declared samples. One that was not judged is None.
+LATER_SCORES = "later_scores"
 
+_STEPS = 10.0**PRECISION
 _NESTS = frozenset({dict, list})
 
 
-@dataclass(frozen=True, slots=True)
-class Score:
+# A run has many thousands of scores and verdicts, and msgspec builds them several times faster than a frozen
+# dataclass does. Their fields are declared to `dataclasses` too, so that a check can use its `replace` on one.
+_with_fields = dataclass(init=False, repr=False, eq=False, match_args=False)
+
+
+@_with_fields
+class Score(Struct, frozen=True):
     """What a check measured: its name, a score from 0 to 1, and any details in `metadata`.
 
     `score` is rounded to six places, and is None when the check could not judge. When there were several
@@ -38,9 +49,10 @@ class Score:
     sample_means: bool = False
 
     def __post_init__(self) -> None:
-        require_text("Score.name", self.name)
+        if type(self.name) is not str or not self.name.isidentifier():  # most names need no more
+            require_text("Score.name", self.name)
         if self.score is not None:
-            object.__setattr__(self, "score", _stored(self.score))
+            force_setattr(self, "score", _stored(self.score))
         if isinstance(self.metadata, dict):
             for value in self.metadata.values():
                 if type(value) is dict or (type(value) is list and not _NESTS.isdisjoint(map(type, value))):
@@ -50,17 +62,25 @@ class Score:
             self._settle_range()
 
     def _settle_range(self) -> None:
-        samples = tuple(map(_stored, self.samples))
-        object.__setattr__(self, "samples", samples)
-        for name, bound in (("sample_min", min), ("sample_max", max)):
-            given, measured = getattr(self, name), bound(samples, default=None)
-            if given is not None and _stored(given) != measured:
+        force_setattr(self, "samples", samples := tuple(map(_stored, self.samples)))
+        ordered = sorted(samples)
+        low, high = (ordered[0], ordered[-1]) if samples else (None, None)
+        if self.sample_min == low and self.sample_max == high:
+            return
+        for name, measured in (("sample_min", low), ("sample_max", high)):
+            if (given := getattr(self, name)) is not None and _stored(given) != measured:
                 raise invalid(f"Score.{name}", given, say("Leave it out: it comes from the samples."))
-            object.__setattr__(self, name, measured)
+            force_setattr(self, name, measured)
 
 
-@dataclass(frozen=True, slots=True)
-class Verdict:
+@_with_fields
+class _Keywords(Struct, frozen=True, kw_only=True):
+    assertion_id: str
+    floor_standard_errors: float | None = None
+
+
+@_with_fields
+class Verdict(_Keywords, frozen=True):
     """What a check concluded about one answer, or an aggregate about a run.
 
     `status` is "pass" if the score meets `threshold`, and "fail" if it does not. It is "error" if the check
@@ -76,23 +96,20 @@ class Verdict:
     reason: str
     tolerance: float = 0.0
     judged: bool = False
-    _: KW_ONLY
-    assertion_id: str
-    floor_standard_errors: float | None = None
 
     def __post_init__(self) -> None:
-        require_text("Verdict.assertion_id", self.assertion_id)
         if not isinstance(self.reason, str):
             raise invalid("Verdict.reason", self.reason, say("Give it some text."))
         if not self.reason.strip():
-            object.__setattr__(self, "reason", "no reason was given")
-        require_amount("threshold", self.threshold)
-        require_amount("tolerance", self.tolerance)
-        object.__setattr__(self, "threshold", at_precision(self.threshold))
-        object.__setattr__(self, "tolerance", at_precision(self.tolerance))
-        if self.floor_standard_errors is not None:
-            require_positive("floor_standard_errors", self.floor_standard_errors)
-            object.__setattr__(self, "floor_standard_errors", at_precision(self.floor_standard_errors))
+            force_setattr(self, "reason", "no reason was given")
+        given = self.threshold, self.tolerance, self.floor_standard_errors
+        try:
+            limits = _limits(self.assertion_id, *given)
+        except TypeError:  # a list, say, which the cache cannot take and the checks will name
+            limits = _limits.__wrapped__(self.assertion_id, *given)
+        if limits is not None:
+            for name, limit in zip(("threshold", "tolerance", "floor_standard_errors"), limits, strict=True):
+                force_setattr(self, name, limit)
         if self.status != (right := status_of(self.score.score, self.threshold)):
             raise Refusal(
                 say("The status {status} contradicts the score and the threshold.", status=self.status),
@@ -126,21 +143,27 @@ def status_of(score: float | None, threshold: float) -> Status:
 
 
 def restated(verdict: Verdict, *, name: str, reason: str, metadata: Mapping[str, Any]) -> Verdict:
-    """The same numbers, so there is nothing to check again."""
-    v, s = verdict, verdict.score
-    score = new_score(name, s.score, metadata, s.samples, s.sample_min, s.sample_max, s.sample_means)
-    return new_verdict(
-        score, v.threshold, v.status, reason, v.tolerance, v.judged, v.assertion_id, v.floor_standard_errors
-    )
+    """The same numbers under other words."""
+    return replace(verdict, score=replace(verdict.score, name=name, metadata=metadata), reason=reason)
 
 
-new_score = unchecked(Score)
-new_verdict = unchecked(Verdict)
+@lru_cache(1024, typed=True)  # all the verdicts of one check have the same
+def _limits(
+    identity: str, threshold: float, tolerance: float, floor: float | None
+) -> tuple[float, float, float | None] | None:
+    """Checks a verdict's limits. Returns them rounded, or None if that changes nothing."""
+    require_text("Verdict.assertion_id", identity)
+    require_amount("threshold", threshold)
+    require_amount("tolerance", tolerance)
+    if floor is not None:
+        require_positive("floor_standard_errors", floor)
+    rounded = at_precision(threshold), at_precision(tolerance), floor and at_precision(floor)
+    return None if rounded == (threshold, tolerance, floor) else rounded
 
 
 def _stored(score: object) -> float:
-    if type(score) is float and 0 <= score <= 1:
-        return at_precision(score)
+    if type(score) is float and 0 <= score <= 1:  # most were stored before, and need no rounding
+        return score + 0 if (score * _STEPS + 0.5) // 1 / _STEPS == score else at_precision(score)
     score = float(score) if isinstance(score, bool) else score
     if not is_number(score) or not 0 <= (rounded := at_precision(score)) <= 1:
         raise invalid("Score.score", score, say("Use a number from 0 to 1."))

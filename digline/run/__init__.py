@@ -2,8 +2,8 @@
 
 from digline.cases.case_files import load_cases
 from digline.core.cases import Calibration, Case, Response
-from digline.run.case_results import default_mapper
 from digline.run.execution import execute
+from digline.run.judging import default_mapper
 from digline.run.plan import planned_calls
 from digline.run.suite import Suite
 

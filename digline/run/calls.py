@@ -1,17 +1,20 @@
-"""Calling the target, and refusing what is not an answer."""
+"""Asking: calling the target, and telling an answer from a failure."""
 
 import inspect
 import threading
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import ExitStack
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from digline.core.cases import Case, Response
 from digline.core.ceilings import DEEPEST
+from digline.core.document.parts import CallTotals, ErrorKind
 from digline.core.outputs import output_kind
-from digline.core.usage import Usage
+from digline.core.refusals import describe
+from digline.core.usage import Call, Usage, metering
 from digline.core.validation import is_number, require_positive
 from digline.run.concurrency import with_timeout
+from digline.run.totals import spent_on
 
 if TYPE_CHECKING:
     from digline.run.event_loop import EventLoop
@@ -19,10 +22,42 @@ if TYPE_CHECKING:
 Target = Callable[[Case], Response | Awaitable[Response]]
 
 
+class Fault(NamedTuple):
+    """Why a case has no answer to judge."""
+
+    kind: ErrorKind
+    reason: str
+
+
+class Answers(NamedTuple):
+    """What asking one case gave, and what it cost."""
+
+    responses: Sequence[Response] = ()
+    spent: CallTotals | None = None
+    fault: Fault | None = None
+
+
+Ask = Callable[[Case, int], Answers]  # for that many answers
+
+
+def ask_target(call: Callable[[Case], object], case: Case, count: int) -> Answers:
+    """Call the target `count` times, or until a call fails."""
+    responses: list[Response] = []
+    calls: list[Call] = []
+    for _ in range(count):
+        with metering() as noted:
+            answer = _answer(call, case)
+        if isinstance(answer, Fault):  # a call that failed may have been billed all the same
+            return Answers((), spent_on([*calls, *(noted or [Call(seen=False)])]), answer)
+        responses.append(answer)
+        calls += [Call(answer.usage, answer.cost_usd), *(each for each in noted if not each.seen)]
+    return Answers(responses, spent_on(calls))
+
+
 class Caller(ExitStack):
     """Calls a plain or an async target from any thread. All async calls share one event loop."""
 
-    def __init__(self, target: Target, timeout: float | None = None) -> None:
+    def __init__(self, target: Target | None, timeout: float | None = None) -> None:
         super().__init__()
         if timeout is not None:
             require_positive("timeout", timeout)
@@ -32,6 +67,7 @@ class Caller(ExitStack):
         self._starting = threading.Lock()
 
     def __call__(self, case: Case) -> object:
+        assert self._target is not None
         answer = (
             self._target(case) if self._timeout is None else with_timeout(self._timeout, self._target, case)
         )
@@ -50,10 +86,15 @@ class Caller(ExitStack):
         return self._loop.wait_for(result, timeout)
 
 
-def shape_fault(answer: object) -> str | None:
-    """Why this cannot be judged or stored, if it cannot."""
+def _answer(call: Callable[[Case], object], case: Case) -> Response | Fault:
+    try:
+        answer = call(case)
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:  # an exit or a cancellation is the target's too
+        return Fault("raised", f"the target raised {describe(error)}")
     if not isinstance(answer, Response):
-        return f"the target returned {type(answer).__name__}, not a Response"
+        return Fault("shape", f"the target returned {type(answer).__name__}, not a Response")
     amounts = (answer.cost_usd, answer.latency_ms)
     sound = {
         "output is not text, a mapping or messages": output_kind(answer.output) is not None,
@@ -66,7 +107,7 @@ def shape_fault(answer: object) -> str | None:
             any(map(_too_deep, (answer.output, answer.input, answer.metadata)))
         ),
     }
-    return next((f"the response's {fault}" for fault, ok in sound.items() if not ok), None)
+    return next((Fault("shape", f"the response's {fault}") for fault, ok in sound.items() if not ok), answer)
 
 
 def _is_amount(value: object) -> bool:

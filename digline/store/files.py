@@ -1,18 +1,18 @@
 """Writes that are private, atomic and synced, and locks that hold across processes."""
 
-import codecs
 import errno
 import os
 import stat
 import tempfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import msgspec
 
+from digline.core.document.json_text import without_bom
 from digline.core.phrases import say
 from digline.core.refusals import Conflict, Refusal, Unreadable
 
@@ -80,22 +80,33 @@ def file_mode(path: Path) -> int:
     return 0o600 | (_group_access(path) & 0o060)
 
 
-def write_file(path: Path, data: bytes) -> None:
-    """A reader, or the next command after a crash, finds the old content or the new."""
+def write_file(path: Path, data: bytes | Iterable[bytes]) -> None:
+    with replacing(path) as temporary, temporary.open("r+b") as file:
+        file.writelines([data] if isinstance(data, bytes) else data)
+
+
+@contextmanager
+def replacing(path: Path, *, sync: bool = True) -> Iterator[Path]:
+    """An empty file that takes the place of `path` once the block has filled it.
+
+    A reader, or the next command after a crash, finds the old content or the new.
+    """
     make_folder(path.parent)
     with writing(path):
-        descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=_unfinished(path.name))
+        descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=_unfinished(path.name))
+        temporary = Path(name)
         try:
-            with os.fdopen(descriptor, "wb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(descriptor)
-            Path(temporary).chmod(file_mode(path))
-            _hand_over(Path(temporary))
-            Path(temporary).replace(path)
+            with os.fdopen(descriptor, "wb"):
+                yield temporary
+                if sync:
+                    os.fsync(descriptor)
+            temporary.chmod(file_mode(path))
+            _hand_over(temporary)
+            temporary.replace(path)
         finally:
-            Path(temporary).unlink(missing_ok=True)
-        _sync(path.parent)
+            temporary.unlink(missing_ok=True)
+        if sync:
+            _sync(path.parent)
 
 
 def create_file(path: Path) -> Path:
@@ -170,7 +181,7 @@ def read_record(path: Path, shape: type[T]) -> T | None:
     if (data := read_file(path)) is None:
         return None
     try:
-        return msgspec.json.decode(data, type=shape)
+        return msgspec.json.decode(without_bom(data), type=shape)
     except (msgspec.DecodeError, UnicodeError) as error:
         raise unreadable(path, str(error)) from None
 
@@ -242,13 +253,3 @@ def _sync(folder: Path) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
-
-
-def read_committed(path: Path, shape: type[T]) -> T | None:
-    """For a file that git checks out and editors open, which may give it a byte-order mark."""
-    if (data := read_file(path)) is None:
-        return None
-    try:
-        return msgspec.json.decode(data.removeprefix(codecs.BOM_UTF8), type=shape)
-    except ValueError as error:
-        raise unreadable(path, str(error)) from None

@@ -4,7 +4,7 @@ import glob
 import os
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -100,7 +100,7 @@ class Area:
     def read(self, suite: StoredSuite, shape: type[T], key: str = "") -> T | None:
         return read_record(self.file(suite, key), shape)
 
-    def write(self, suite: StoredSuite, data: bytes, key: str = "") -> None:
+    def write(self, suite: StoredSuite, data: bytes | Iterable[bytes], key: str = "") -> None:
         if not self.committed:
             make_private(self.top(suite))
         write_file(self.file(suite, key), data)

@@ -9,7 +9,7 @@ from digline.core.document.parts import Record
 from digline.core.events import PolicySet
 from digline.core.policy import DEFAULT_POLICY, Policy
 from digline.store.activity_log import ActivityLog
-from digline.store.files import read_committed
+from digline.store.files import read_record
 from digline.store.layout import PlainArea, StoredSuite
 from digline.store.locks import suite_lock
 
@@ -35,7 +35,7 @@ class PolicyHistory(Record, frozen=True):
 
 def read_policies(suite: StoredSuite) -> PolicyHistory:
     """A damaged file is refused: the default may be laxer than what the owner chose."""
-    return read_committed(POLICIES.file(suite), PolicyHistory) or PolicyHistory(1, ())
+    return read_record(POLICIES.file(suite), PolicyHistory) or PolicyHistory(1, ())
 
 
 def change_policy(suite: StoredSuite, change: Callable[[Policy], Policy], *, by: str, at: str) -> Policy:

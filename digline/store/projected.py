@@ -9,7 +9,7 @@ from digline.core.document.run import Run
 from digline.core.document.schema import SCHEMA_VERSION
 from digline.core.gate.run_facts import OwnersPolicy
 from digline.core.policy import DEFAULT_POLICY, Policy
-from digline.store.files import read_committed
+from digline.store.files import read_record
 from digline.store.layout import PlainArea, StoredSuite
 
 PROJECTED = PlainArea("{tenant}/projected/{suite}.json", version=SCHEMA_VERSION, committed=True)
@@ -34,11 +34,11 @@ def write_projected(suite: StoredSuite, baseline: Run, commit: str | None) -> No
 
 
 def read_key(suite: StoredSuite) -> Key | None:
-    return read_committed(HOUSE_KEY.file(suite), Key)
+    return read_record(HOUSE_KEY.file(suite), Key)
 
 
 def held_policy(suite: StoredSuite) -> Policy:
-    held = read_committed(HOUSE_POLICY.file(suite), OwnersPolicy)
+    held = read_record(HOUSE_POLICY.file(suite), OwnersPolicy)
     return held.policy if held else DEFAULT_POLICY
 
 

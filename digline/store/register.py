@@ -6,7 +6,7 @@ from typing import Literal
 
 import msgspec
 
-from digline.core.document.json_text import exact_line
+from digline.core.document.json_text import json_line, without_bom
 from digline.core.events import Disposition
 from digline.store.files import create_file, read_file, write_file, writing
 from digline.store.layout import PlainArea, StoredSuite
@@ -55,13 +55,13 @@ def append_decision(suite: StoredSuite, decision: Decision) -> None:
         # A line that was cut short stays as it is, and must not swallow this one.
         opening = b"" if (read_file(path) or b"\n").endswith(b"\n") else b"\n"
         with writing(path), create_file(path).open("ab") as file:
-            file.write(opening + exact_line(decision) + b"\n")
+            file.write(opening + json_line(decision) + b"\n")
             file.flush()
             os.fsync(file.fileno())
 
 
 def read_register(suite: StoredSuite) -> Register:
-    data = (read_file(REGISTER.file(suite)) or b"").removeprefix(b"\xef\xbb\xbf")
+    data = without_bom(read_file(REGISTER.file(suite)) or b"")
     decisions, damaged = [], 0
     for line in filter(bytes.strip, data.splitlines()):
         try:

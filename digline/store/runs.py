@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from digline.core.ceilings import DOCUMENT
-from digline.core.document.codec import run_from_json, run_to_bytes
+from digline.core.document.codec import run_from_json, run_to_bytes, run_to_chunks
 from digline.core.document.parts import WITHHELD_RESPONSE
 from digline.core.document.run import Run
 from digline.core.document.schema import SCHEMA_VERSION
@@ -40,7 +40,7 @@ class DocumentArea(PersonalArea):
         for path, document in self.documents(suite):
             head, cases = erase_cases(document, erasure.markers, erasure.mentions)
             if (erased := Skimmed(erase_groups(head, erasure.groups), cases)) != document:
-                write_file(path, erased.to_bytes())
+                write_file(path, erased.to_chunks())
 
     def names(self, suite: StoredSuite, leaving_out: Collection[str]) -> set[Name]:
         return {name for _, document in self.documents(suite, leaving_out) for name in names_of(document)}
@@ -60,7 +60,7 @@ class _Runs(DocumentArea):
             return
         run = read_run(suite, key)
         results = [replace(case, responses=[WITHHELD_RESPONSE] * len(case.responses)) for case in run.results]
-        self.write(suite, run_to_bytes(replace(run, results=results)), key)
+        self.write(suite, run_to_chunks(replace(run, results=results)), key)
 
 
 RUNS = _Runs("{tenant}/runs/{suite}/{run}.json", version=SCHEMA_VERSION)
@@ -104,11 +104,18 @@ def write_run(suite: StoredSuite, run: Run, *, trial: bool = False) -> None:
     _require_times(run)
     if run.projected:
         raise Refusal(say("This document is a projection already."), say("Use the stored run."))
-    data = run_to_bytes(run)
-    DOCUMENT.require(len(data), f"{run.key}.json", os.environ)  # or nothing could read it again
-    if read_file(run_file(suite, run.key)) not in (None, data) or (is_trial(suite, run.key) and not trial):
+    stored = read_file(run_file(suite, run.key))
+    if (stored is not None and stored != run_to_bytes(run)) or (is_trial(suite, run.key) and not trial):
         raise Conflict(say("A different run is stored as {key}.", key=run.key), say("Run the suite again."))
-    (TRIALS if trial else RUNS).write(suite, data, run.key)
+    (TRIALS if trial else RUNS).write(suite, _within_the_limit(run), run.key)
+
+
+def _within_the_limit(run: Run) -> Iterator[bytes]:
+    """A larger document could not be read again."""
+    size = 0
+    for chunk in run_to_chunks(run):
+        DOCUMENT.require(size := size + len(chunk), f"{run.key}.json", os.environ)
+        yield chunk
 
 
 def read_run(suite: StoredSuite, key: str) -> Run:

@@ -37,10 +37,10 @@ def test_what_is_left_out_is_counted():
     }
 
 
-def test_samples_are_taken_index_by_index_only_when_every_case_has_as_many():
+def test_samples_are_taken_index_by_index_however_many_each_case_has():
     measure = Accuracy("check", 0.5, 0)
     assert measure(outcomes([("positive", [1, 0]), ("positive", [1, 1])])).score.samples == (1.0, 0.5)
-    assert measure(outcomes([("positive", [1, 0]), ("positive", [1, 1, 1])])).score.samples == ()
+    assert measure(outcomes([("positive", [1, 0]), ("positive", [1, 1, 0])])).score.samples == (1.0, 0.5, 0.5)
 
 
 def test_groups_follow_the_whole_in_sorted_order():

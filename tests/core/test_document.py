@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 
 from digline.core import CaseResult, Refusal, run_from_json, run_to_json
+from digline.core.document.json_text import to_json
 from digline.core.refusals import Unreadable
 from tests.support.builders import run_of, verdict
 from tests.support.old_documents import document_at
@@ -15,7 +16,7 @@ def test_documents_round_trip_byte_for_byte(run):
     written = run_to_json(run)
     assert run_from_json(written) == run
     assert run_to_json(run_from_json(written)) == written
-    assert written == json.dumps(json.loads(written), sort_keys=True, indent=2, ensure_ascii=False) + "\n"
+    assert written == to_json(json.loads(written)).decode()
 
 
 @given(runs())

@@ -206,18 +206,8 @@ def test_a_call_that_hangs_is_an_error_for_its_case_alone(jobs):
     assert cancelled == ["hangs"]
 
 
-def test_cases_done_under_another_order_of_checks_count_for_the_right_one():
-    checks = [Contains("yes"), Contains("no", name="other")]
-    suite = suite_of(checks, [Case("a", label="positive")], run_assertions=[Accuracy("contains", 1, 0)])
-    done = {"a": run_suite(replace(suite, assertions=checks[::-1])).results[0]}
-    assert run_suite(suite, done=done).aggregate[0].passed
-
-
 def again(suite, source, **options):
-    stored = run_from_json(run_to_json(source))
-    return rejudge(
-        suite, stored, created_at=day(2), git_commit=None, run_metadata={}, modules_unchecked=(), **options
-    )
+    return rejudge(suite, run_from_json(run_to_json(source)), {}, created_at=day(2), **options)
 
 
 @pytest.mark.parametrize("output", ["sì", {"a": [45.4642035, "è"]}, [Message("user", "Ciao")]])

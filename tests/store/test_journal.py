@@ -1,6 +1,7 @@
 from pathlib import Path
 
 from digline.core import CaseResult
+from digline.core.scores import Scored
 from digline.run.totals import NO_CALLS
 from digline.store import journal
 from digline.store.journal.area import JOURNALS
@@ -15,11 +16,14 @@ def test_progress_is_read_while_the_journal_is_written(stored):
     begun = journal.begin(stored, HEADER)
     assert journal.progress_of(stored, HEADER.key) == (0, 3)
     for name in "ab":
-        begun.add_case(CaseResult(name), NO_CALLS)
+        begun.scores.add(scored := Scored(CaseResult(name), NO_CALLS))
+        begun.add_case(scored)
     with JOURNALS.file(stored, HEADER.key).open("ab") as file:
         file.write(b'{"case": {"cut sh')
     assert journal.progress_of(stored, HEADER.key) == (2, 3)
-    journal.read_journal(stored, HEADER.key).add_resumption(day(2), done=1, total=3)
+    resumed = journal.read_journal(stored, HEADER.key)
+    resumed.scores.keep_only(["a"])
+    resumed.add_resumption(day(2), total=3)
     assert journal.progress_of(stored, HEADER.key) == (1, 3)
 
 

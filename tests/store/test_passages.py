@@ -2,6 +2,7 @@ import os
 import subprocess
 from pathlib import Path
 
+from digline.store.journal import JOURNALS
 from digline.store.passages import PASSAGES, read_passages
 from digline.store.runs import read_run
 from tests.support.builders import DIGLINE
@@ -27,7 +28,7 @@ def test_passages_outlive_a_kill_are_judged_again_and_go_with_the_answers(cli, s
     assert (
         subprocess.run([DIGLINE, "run"], env=os.environ | {"DIE_AT": "b"}, capture_output=True).returncode < 0
     )
-    with PASSAGES.files(stored)[0].open("a") as file:
+    with JOURNALS.files(stored)[0].open("a") as file:
         file.write('{"passages_version":1,"case_id":"b","pas')
     key = cli("run", "--resume").out.strip()
     again = cli("rejudge", "--run", key).out.strip()

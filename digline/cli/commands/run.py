@@ -44,7 +44,6 @@ def _pairs(context: click.Context, parameter: click.Parameter, given: tuple[str,
 _measuring = options.stacked(
     options.on_suite,
     options.label,
-    options.ignored("--accepting-baseline-schema"),
     click.option(
         "--meta", metavar="KEY=VALUE", multiple=True, callback=_pairs, help="Record this with the run."
     ),
@@ -144,7 +143,6 @@ def run(
 @options.locale_option()
 @options.as_json
 @options.which_run()
-@options.ignored("--target")
 @click.option("--jobs", type=_JOBS, default=1, help="Cases at a time.")
 @click.option(
     "--judge-samples", type=click.IntRange(2, 1000), help="Ask each judge this often about each answer."

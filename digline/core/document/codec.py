@@ -1,24 +1,24 @@
 """Runs to JSON and back."""
 
-import codecs
 import hashlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
+from itertools import islice
 
 import msgspec
 from msgspec import structs
 
-from digline.core.document.json_text import exact_line, indented, quick_line
-from digline.core.document.run import CaseResult, Run, new_case, run_record
-from digline.core.document.schema import RUN_FIELDS, SCHEMA_VERSION, CaseRecord, RunRecord
-from digline.core.document.stored_verdicts import verdict_from_json, verdict_from_record
+from digline.core.document.json_text import to_json, without_bom
+from digline.core.document.run import CaseResult, Run, case_record, run_record
+from digline.core.document.schema import RUN_FIELDS, SCHEMA_VERSION, CaseRecord, RunRecord, VerdictRecord
 from digline.core.document.upgrades import upgrade
 from digline.core.phrases import say
 from digline.core.refusals import Refusal, Unreadable
-from digline.core.verdicts import Verdict
+from digline.core.verdicts import Score, Verdict
 
-_VERDICTS_REMEMBERED = 1024
+_VERDICTS_REMEMBERED, _CASES_AT_A_TIME = 1024, 200
+_RESULTS = b'\n  "results": ['
 
 
 class _Versioned(msgspec.Struct):
@@ -36,11 +36,28 @@ class _UnopenedRun(RunRecord, frozen=True):
 
 
 _decode_run = msgspec.json.Decoder(_UnopenedRun).decode
+_decode_verdict = msgspec.json.Decoder(VerdictRecord).decode
 
 
 def run_to_bytes(run: Run) -> bytes:
-    exact_line([run.usage, run.target_config, run.judge_config])  # here, NaN must not turn into null
-    return indented(quick_line(run_record(run)))
+    return b"".join(run_to_chunks(run))
+
+
+def run_to_chunks(run: Run) -> Iterator[bytes]:
+    """The document a few cases at a time, so that a large one is never in memory whole."""
+    head = run_record(run, cases=())
+    return document_chunks(head, map(case_record, run.results))
+
+
+def document_chunks(head: RunRecord, cases: Iterable[CaseRecord]) -> Iterator[bytes]:
+    before, _, after = to_json(head).partition(_RESULTS + b"]")
+    yield before + _RESULTS
+    cases, separator = iter(cases), b""
+    while some := list(islice(cases, _CASES_AT_A_TIME)):
+        text = to_json({"results": some})  # at the depth that they have in the document
+        yield separator + text[len(b"{" + _RESULTS) : -len(b"\n  ]\n}\n")]
+        separator = b","
+    yield (b"\n  ]" if separator else b"]") + after
 
 
 def run_from_json(payload: str | bytes) -> Run:
@@ -86,7 +103,7 @@ def case_from_record(record: CaseRecord) -> CaseResult:
 def _read(data: bytes) -> Run:
     with suppress(msgspec.ValidationError):
         if (record := _decode_run(data)).schema_version == SCHEMA_VERSION:
-            opened = lru_cache(_VERDICTS_REMEMBERED)(verdict_from_json)
+            opened = lru_cache(_VERDICTS_REMEMBERED)(lambda text: verdict_from_record(_decode_verdict(text)))
             return run_from_record(
                 record, (_case(case, map(opened, map(bytes, case.verdicts))) for case in record.results)
             )
@@ -107,7 +124,7 @@ def run_from_record(record: RunRecord, results: Iterable[CaseResult]) -> Run:
 
 
 def _case(record: CaseRecord, verdicts: Iterable[Verdict]) -> CaseResult:
-    return new_case(
+    return CaseResult(
         record.case_id,
         tuple(verdicts),
         record.suspended_reason if record.suspended else None,
@@ -118,5 +135,23 @@ def _case(record: CaseRecord, verdicts: Iterable[Verdict]) -> CaseResult:
     )
 
 
-def without_bom(payload: str | bytes) -> bytes:
-    return (payload.encode() if isinstance(payload, str) else payload).removeprefix(codecs.BOM_UTF8)
+def verdict_from_record(record: VerdictRecord) -> Verdict:
+    score = Score(
+        record.assertion,
+        record.score,
+        record.metadata,
+        record.samples,
+        record.sample_min,
+        record.sample_max,
+        record.sample_means,
+    )
+    return Verdict(
+        score,
+        record.threshold,
+        record.status,
+        record.reason,
+        record.tolerance,
+        record.judged,
+        assertion_id=record.assertion_id,
+        floor_standard_errors=record.floor_standard_errors,
+    )

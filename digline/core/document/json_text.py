@@ -1,44 +1,36 @@
-"""JSON text, spelt as Python's own encoder spells it, which is how documents are stored."""
+"""JSON as the store spells it: UTF-8, with sorted keys."""
 
-import json
-import re
+import codecs
 from typing import Any
 
 import msgspec
 
-_ENCODER = msgspec.json.Encoder(order="sorted")
+from digline.core.validation import storable
 
-# In indented JSON a line that ends with a digit ends with a number, so these never match inside a string.
-_EXPONENT = re.compile(rb"e(-?\d+)(?=,?\n)")
-_TINY = re.compile(rb"0\.0000(?<=[ -]0\.0000)\d+(?=,?\n)")
+_encode = msgspec.json.Encoder(order="sorted").encode
 
 
-def exact_line(record: Any) -> bytes:
-    """With sorted keys. A number that is not finite is an error."""
-    data = msgspec.to_builtins(record)
-    text = json.dumps(data, sort_keys=True, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+def json_line(record: Any) -> bytes:
+    """On one line, without its newline."""
     try:
-        return text.encode()
-    except UnicodeEncodeError:  # half of a surrogate pair is no character, so it is spelt out
-        return re.sub("[\ud800-\udfff]", lambda half: f"\\\\u{ord(half[0]):04x}", text).encode()
-
-
-def quick_line(record: Any) -> bytes:
-    """Six times faster, but with 1e-6 for 1e-06, and null for a number that is not finite."""
-    try:
-        return _ENCODER.encode(record)
-    except UnicodeEncodeError:
-        return exact_line(record)
-
-
-def indented(text: bytes) -> bytes:
-    """Either kind of line as a file has it: two spaces, Python's numbers and a final newline."""
-    text = msgspec.json.format(text, indent=2)  # under one name, so that only two copies are ever held
-    text = _EXPONENT.sub(lambda found: b"e%+03d" % int(found[1]), text)
-    text = _TINY.sub(lambda found: b"%r" % float(found[0]), text)
-    return text + b"\n"
+        return _encode(record)
+    except UnicodeEncodeError:  # a model's answer can be cut off in the middle of a character
+        return _encode(_storable(msgspec.to_builtins(record)))
 
 
 def to_json(record: Any) -> bytes:
-    """Sorted keys, two spaces and a final newline: the layout of every JSON file in a store."""
-    return indented(exact_line(record))
+    """With two spaces and a final newline: the layout of every JSON file in a store."""
+    return msgspec.json.format(json_line(record), indent=2) + b"\n"
+
+
+def without_bom(payload: str | bytes) -> bytes:
+    """A file's JSON, without the byte-order mark that an editor may have given it."""
+    return (payload.encode() if isinstance(payload, str) else payload).removeprefix(codecs.BOM_UTF8)
+
+
+def _storable(data: Any) -> Any:
+    if isinstance(data, dict):
+        return {_storable(key): _storable(value) for key, value in data.items()}
+    if isinstance(data, list | tuple):
+        return list(map(_storable, data))
+    return storable(data) if isinstance(data, str) else data

@@ -24,7 +24,6 @@ from digline.core.memo import once_each
 from digline.core.phrases import say
 from digline.core.policy import DEFAULT_POLICY, Policy
 from digline.core.refusals import Refusal
-from digline.core.unchecked import unchecked
 from digline.core.verdicts import Verdict
 
 
@@ -46,8 +45,9 @@ class CaseResult:
     error_kind: ErrorKind | None = None
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "verdicts", tuple(self.verdicts))
-        object.__setattr__(self, "responses", tuple(self.responses))
+        if type(self.verdicts) is not tuple or type(self.responses) is not tuple:
+            object.__setattr__(self, "verdicts", tuple(self.verdicts))
+            object.__setattr__(self, "responses", tuple(self.responses))
 
     @property
     def ordinary(self) -> bool:
@@ -75,9 +75,6 @@ class CaseResult:
             return False
         scores = [v.score.score for v in self.verdicts if v.assertion_id == band.assertion_id]
         return not scores or any(s is not None and not between(band.low, s, band.high) for s in scores)
-
-
-new_case = unchecked(CaseResult)
 
 
 @dataclass(frozen=True, slots=True)
@@ -156,14 +153,17 @@ def require_distinct(case_ids: Sequence[str]) -> None:
         )
 
 
-def run_record(run: Run, *, as_it_is: bool = False) -> RunRecord:
+def run_record(run: Run, *, cases: Iterable[CaseResult] | None = None, as_it_is: bool = False) -> RunRecord:
     """`as_it_is` leaves the metadata of the cases' verdicts unconverted, for checking and not for storing."""
     fields = {name: getattr(run, name) for name in RUN_FIELDS}
     fields |= {"metadata": canonical(run.metadata), "artifacts": dict(run.artifacts)}
     record_of = once_each(partial(_verdict_record, as_it_is=as_it_is))
     return RunRecord(
         schema_version=SCHEMA_VERSION,
-        results=tuple(_case_record(case, map(record_of, case.verdicts)) for case in run.results),
+        results=tuple(
+            _case_record(case, map(record_of, case.verdicts))
+            for case in (run.results if cases is None else cases)
+        ),
         aggregate=tuple(map(_verdict_record, run.aggregate)),
         **fields,
     )

@@ -1,15 +1,14 @@
 """Reading a run's text without building its verdicts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
 import msgspec
-from msgspec import structs
 
-from digline.core.document.codec import refusing_damage, run_from_json, run_from_record, without_bom
-from digline.core.document.json_text import indented, quick_line
+from digline.core.document.codec import document_chunks, refusing_damage, run_from_json, run_from_record
+from digline.core.document.json_text import without_bom
 from digline.core.document.run import Run, run_record
 from digline.core.document.schema import SCHEMA_VERSION, CaseRecord, RunRecord, VerdictRecord
 
@@ -35,8 +34,8 @@ class Skimmed(NamedTuple):
     head: Run
     cases: Sequence[CaseRecord]
 
-    def to_bytes(self) -> bytes:
-        return indented(quick_line(structs.replace(run_record(self.head), results=self.cases)))
+    def to_chunks(self) -> Iterator[bytes]:
+        return document_chunks(run_record(self.head), self.cases)
 
 
 def skim(payload: bytes) -> Skimmed:

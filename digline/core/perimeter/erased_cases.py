@@ -9,7 +9,7 @@ from msgspec import structs
 
 from digline.core.aggregates import grouped_name, split_grouped_name
 from digline.core.document.classification import TOKEN_PATTERN, crossing_metadata
-from digline.core.document.json_text import quick_line
+from digline.core.document.json_text import json_line
 from digline.core.document.parts import REDACTED, WITHHELD_RESPONSE, RecordedResponse
 from digline.core.document.run import Run
 from digline.core.document.schema import CaseRecord, VerdictRecord
@@ -82,7 +82,7 @@ def exchanged(responses: Iterable[RecordedResponse]) -> Iterator[str]:
 
 
 def _scores_only(verdict: VerdictRecord) -> VerdictRecord:
-    found = msgspec.json.decode(quick_line(verdict.metadata))  # a skimmed one is still JSON
+    found = msgspec.json.decode(json_line(verdict.metadata))  # a skimmed one is still JSON
     metadata = found if isinstance(found, dict) else {}
     misnamed = {MISNAMED: True} if verdict.status == "error" and metadata.get(MISNAMED) is True else {}
     return structs.replace(verdict, reason=ERASED, metadata=crossing_metadata(metadata) | misnamed)

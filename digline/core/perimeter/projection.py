@@ -15,7 +15,7 @@ from digline.core.document.parts import (
     ConfigValue,
     SystemConfig,
 )
-from digline.core.document.run import CaseResult, Run, new_case
+from digline.core.document.run import CaseResult, Run
 from digline.core.document.skimming import Skimmed
 from digline.core.memo import once_each
 from digline.core.perimeter.redaction import NOTHING_EXTRA, withhold_setup
@@ -150,7 +150,7 @@ class _Renaming:
                 (WITHHELD_RESPONSE,) * len(responses),
             )
         verdicts = _by_name(map(self._check, case.verdicts))
-        return new_case(
+        return CaseResult(
             self._name("case", case.case_id),
             verdicts,
             suspended,

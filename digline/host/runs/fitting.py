@@ -4,7 +4,7 @@ import os
 from dataclasses import replace
 
 from digline.core.ceilings import DOCUMENT
-from digline.core.document.codec import run_to_bytes
+from digline.core.document.codec import run_to_chunks
 from digline.core.document.parts import RecordedResponse
 from digline.core.document.run import Run
 from digline.core.refusals import Refusal
@@ -17,13 +17,16 @@ def store_within_limit(stored: StoredSuite, run: Run) -> Run:
     try:
         write_run(stored, run)
     except Refusal:
-        if (excess := len(run_to_bytes(run)) - DOCUMENT.most(os.environ)) <= 0:
+        if (smaller := within_limit(run)) is run:
             raise
-        write_run(stored, run := _without_longest_answers(run, excess))
+        write_run(stored, run := smaller)
     return run
 
 
-def _without_longest_answers(run: Run, excess: int) -> Run:
+def within_limit(run: Run) -> Run:
+    """The run itself if its document is small enough, and otherwise a copy without its longest answers."""
+    if (excess := sum(map(len, run_to_chunks(run))) - DOCUMENT.most(os.environ)) <= 0:
+        return run
     responses = [list(case.responses) for case in run.results]
     places = [
         (len(each.output or "") + len(each.input or ""), n, m)

@@ -1,16 +1,18 @@
 """Making a run and storing it: by calling the target, or from another run's answers."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, replace
+from functools import partial
 
 from msgspec import structs
 
-from digline.core.cases import Case
 from digline.core.checks.budgets import CostBudget
 from digline.core.document.run import Run
+from digline.core.identity import canonical
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
+from digline.core.scores import Scored
 from digline.host.clock import timestamp
 from digline.host.runs.fitting import store_within_limit
 from digline.host.runs.lookup import LATEST, find_run, key_to_gate
@@ -23,21 +25,20 @@ from digline.host.suites.case_sources import OWN_CASES, CaseChoice
 from digline.host.suites.checkout import Checkout, SuiteOptions, open_checkout, source_from_root, suite_named
 from digline.host.suites.loader import no_target
 from digline.run import replay
-from digline.run.calls import Caller
-from digline.run.execution import assemble, run_cases
+from digline.run.execution import assemble
+from digline.run.judging import judge_answers
+from digline.run.loop import measure
 from digline.run.plan import CallPlan, planned_calls
 from digline.run.suite import Suite
 from digline.run.system_under_test import read_files, target_config
-from digline.run.totals import run_usage
 from digline.store import journal
 from digline.store.erasure.guards import writing_run
 from digline.store.layout import StoredSuite
-from digline.store.passages import add_passages, read_passages, write_passages
+from digline.store.passages import read_passages, write_passages
 from digline.store.run_info import RunInfo, intact_run_info, write_run_info
 from digline.store.runs import is_trial
 from digline.targets.http import HttpTarget
 from digline.targets.prompted import ProviderTarget
-from digline.targets.retries import may_clear, with_retries
 
 
 def checkout_to_run(
@@ -80,51 +81,46 @@ def run_suite(
             files = read_files(checkout.suite, target, folder=checkout.loaded.folder, root=checkout.root)
             header = header_of(checkout, files, created_at or timestamp(), metadata or {})
             suite = stack.enter_context(without_erased(stored, checkout.suite))
-            records, call = SideRecords.of(suite), stack.enter_context(Caller(target, timeout))
-            services = stack.enter_context(Services(suite, target).prepared(call.settle))
-            services.expect_commit(checkout.git_commit)
+            records, services = (
+                SideRecords.of(suite),
+                Services(suite, target, timeout=timeout, retries=retries),
+            )
+            stack.enter_context(services.prepared(checkout.git_commit))
             stack.enter_context(journal.holding(stored, key or header.key))
             progress = pick_up(checkout, key, header) if key else journal.begin(stored, header)
-        key = progress.header.key
+        key, scores = progress.header.key, progress.scores
         info = _begun(checkout, key, info)
-        kept = {id: case for id, case in progress.results.items() if keep_errors or not case.errored}
-        results = {case.id: kept[case.id] for case in suite.cases if case.id in kept}
         if resume is not None:
-            progress.add_resumption(timestamp(), done=len(results), total=len(suite.cases))
-            write_passages(stored, key, read_passages(stored, key, only=results))
+            scores.passages = read_passages(stored, key) | scores.passages
+            done = (scores.results[case.id] for case in suite.cases if case.id in scores.results)
+            scores.keep_only([each.case_id for each in done if keep_errors or not each.errored])
+            progress.add_resumption(timestamp(), total=len(suite.cases))
         services.expect(progress.reported)
         sources = SourceWatch(checkout.root, checkout.loaded.folder)
         progress.add_setup(services.reported(), sources.newly_imported())
-        on_plan(planned_calls(suite, done=results))
+        on_plan(planned_calls(suite, done=scores.results))
 
-        at_once = jobs or getattr(target, "DEFAULT_JOBS", 1)
-        ask = services.watched(_patient(call, retries))
-        with closing(run_cases(suite, ask, done=results, jobs=at_once)) as each:
-            for result, on_target, on_judges, passages in each:
-                services.require_commit()
-                results[result.case_id] = result
-                if any(passages):  # first, so that no finished case is without them
-                    add_passages(stored, key, result.case_id, passages)
-                progress.add_setup(services.reported(), sources.newly_imported())
-                progress.add_case(result, on_target, on_judges)
-                on_progress(progress.done)
-                if result.errored and not keep_errors:
-                    services.require_access()
+        def note(scored: Scored) -> None:
+            progress.add_setup(services.reported(), sources.newly_imported())
+            progress.add_case(scored)
+            on_progress(progress.done)
+            if scored.result.errored and not keep_errors:
+                services.require_access()
 
+        judge, jobs = partial(judge_answers, suite), jobs or services.default_jobs
+        measure(suite, services.ask, judge, scores=scores, jobs=jobs, on_scored=note)
         run = assemble(
             suite,
-            results,
+            scores,
+            files,
             created_at=progress.header.created_at,
             git_commit=checkout.git_commit,
             metadata=progress.header.metadata | header.metadata,
             modules_unchecked=checkout.loaded.modules_unchecked,
-            artifacts=files.artifacts,
-            pinned=files.pinned,
             target_config=target_config(target),
             resumed_at=progress.resumed_at,
-            # From the journal: calls that were made again were paid for twice.
-            usage=run_usage(suite, progress.spent, progress.spent_on_judges),
         )
+        write_passages(stored, key, scores.passages)
         records.write(stored, key, _finished(info, created_at))
         run = store_within_limit(stored, run)
         journal.discard(stored, key)
@@ -152,13 +148,13 @@ def rejudge_run(
         run = replay.rejudge(
             suite,
             source,
+            passages,
             created_at=timestamp(),
             git_commit=checkout.git_commit,
-            run_metadata=metadata,
+            metadata=canonical(metadata),
             modules_unchecked=checkout.loaded.modules_unchecked,
             judge_samples=judge_samples,
             jobs=jobs,
-            passages=passages,
         )
         write_passages(checkout.stored, run.key, passages)
         info = structs.replace(
@@ -198,12 +194,6 @@ def _require_same_prices(suite: Suite, target: object, source: Run) -> None:
     rates = asdict(target.chat.pricing) if target.chat.pricing else {}
     if any(source.target_config.values.get(name) != rate for name, rate in rates.items()):
         raise Refusal(say("The target's prices changed since that run."), say("Run the suite again."))
-
-
-def _patient(call: Caller, retries: int) -> Callable[[Case], object]:
-    if not retries:
-        return call
-    return lambda case: with_retries(lambda: call(case), retries, may_clear)[0]
 
 
 @contextmanager

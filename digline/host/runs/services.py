@@ -8,32 +8,40 @@ from typing import Any, Self
 from digline.core.cases import Case
 from digline.core.phrases import say
 from digline.core.refusals import Refusal, describe
+from digline.run.calls import Answers, Caller, Target, ask_target
 from digline.run.suite import Suite
 from digline.run.system_under_test import judge_of
 from digline.targets.chat import ChatModel
 from digline.targets.http import HttpTarget
-from digline.targets.retries import Denials
+from digline.targets.retries import Denials, may_clear, with_retries
 
 # One denial may be about its case alone.
 _MOST_DENIALS = 3
 
 
 class Services:
-    def __init__(self, suite: Suite, target: object = None) -> None:
-        self._suite, self._target = suite, target
+    """A suite's target and judges. Use them inside `prepared`."""
+
+    def __init__(
+        self, suite: Suite, target: Target | None = None, *, timeout: float | None = None, retries: int = 0
+    ) -> None:
+        self._suite, self._target, self._retries = suite, target, retries
+        self._caller = Caller(target, timeout)
         self._service = target if isinstance(target, HttpTarget) else None
         judges = {f"{check.identity} {n}": judge_of(check) for n, check in enumerate(suite.assertions)}
         holders = {"target": target, **judges}
         chats = {place: getattr(holder, "chat", None) for place, holder in holders.items()}
         self._models = {place: chat for place, chat in chats.items() if isinstance(chat, ChatModel)}
         self._denials = Denials()
+        self._counted_call = self._denials.counting()(self._call)
 
     @contextmanager
-    def prepared(self, settle: Callable[[object], object] = lambda result: result) -> Iterator[Self]:
-        """Calls each `preflight` before, and each `close` after. `settle` awaits an async one."""
+    def prepared(self, commit: str | None = None) -> Iterator[Self]:
+        """Calls each `preflight` before, and each `close` after. A service has to be of this `commit`."""
+        settle = self._caller.settle
         cases = [case for case in self._suite.cases if not case.suspended and not case.calibration]
         judges = [chat for place, chat in self._models.items() if place != "target"]
-        with ExitStack() as stack:
+        with self._caller, ExitStack() as stack:
             for each in (self._target, *judges):
                 if callable(close := getattr(each, "close", None)):
                     stack.callback(_closing, close, settle)
@@ -46,19 +54,24 @@ class Services:
                 raise
             except (Exception, SystemExit) as error:
                 raise Refusal(say("The target is not ready."), cause=describe(error)) from error
+            if self._service:
+                self._service.expect_commit(commit)
             yield self
 
-    def watched(self, call: Callable[[Case], object]) -> Callable[[Case], object]:
-        """The call to the target, with its denials counted."""
-        return self._denials.counting()(call)
+    @property
+    def default_jobs(self) -> int:
+        return getattr(self._target, "DEFAULT_JOBS", 1)
 
-    def expect_commit(self, commit: str | None) -> None:
-        if self._service:
-            self._service.expect_commit(commit)
-
-    def require_commit(self) -> None:
+    def ask(self, case: Case, count: int) -> Answers:
+        answers = ask_target(self._counted_call, case, count)
         if self._service and self._service.other_commit:
             raise self._service.other_commit
+        return answers
+
+    def _call(self, case: Case) -> object:
+        if not self._retries:
+            return self._caller(case)
+        return with_retries(lambda: self._caller(case), self._retries, may_clear)[0]
 
     def require_access(self) -> None:
         """Going on would make errors of all the other cases, in a run that could no longer be resumed."""
@@ -81,7 +94,7 @@ class Services:
         )
 
     def expect(self, reported: Mapping[str, Mapping[str, Any]]) -> None:
-        """Another model's answers are then errors, as they are in one sitting."""
+        """Another model's answers are then errors, as they are in a run that was not interrupted."""
         for place, chat in self._models.items():
             chat.reported = reported.get(place)
         if self._service and "target" in reported:

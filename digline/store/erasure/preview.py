@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from digline.core.document.json_text import quick_line
+from digline.core.document.json_text import json_line
 from digline.core.outputs import nfc
 from digline.core.perimeter.erased_cases import erased_token
 from digline.core.perimeter.mentions import Mentions, distinctive, names_in_text, text_digest
@@ -155,7 +155,7 @@ def _names_of_theirs(
 
 
 def _is_mentioned_in(case: HeldCase, mentions: Mentions) -> bool:
-    texts, details = [case.case_id, *case.texts], quick_line(case.details)
+    texts, details = [case.case_id, *case.texts], json_line(case.details)
     if mentions.may_be_in(details.decode(errors="replace")):
         texts.append(words_in(msgspec.json.decode(details)))
     return mentions("\n".join(texts)) and not erased_token(case.case_id)

@@ -6,21 +6,24 @@ from typing import Any, Final
 
 import msgspec
 
-from digline.core.document.json_text import exact_line
+from digline.core.document.json_text import json_line
 from digline.core.document.schema import CaseRecord
 from digline.core.perimeter.erased_cases import erase_case
 from digline.store.files import read_file, remove_file, unreadable, write_file
-from digline.store.holdings import Erasure, Holding, Name, held_case
+from digline.store.holdings import Erasure, HeldCase, Holding, Name, held_case, words_in
 from digline.store.layout import PersonalArea, StoredSuite
 from digline.store.runs import RUNS
 
-JOURNAL_VERSION: Final = 2
+JOURNAL_VERSION: Final = 3
 
 
 class _Journals(PersonalArea):
     def holdings(self, suite: StoredSuite) -> Iterator[Holding]:
         for path in self.files(suite):
-            yield from (held_case(case) for _, _, case in _lines(path) if case)
+            for _, entry, case in _lines(path):
+                if case:
+                    yield held_case(case)
+                    yield HeldCase(case.case_id, [words_in(entry.get("passages"))])
 
     def erase(self, suite: StoredSuite, erasure: Erasure) -> None:
         """The line that a kill cut short goes too: it may hold anything, and no resume reads it."""
@@ -62,8 +65,9 @@ def _erased(line: bytes, entry: dict[str, Any], case: CaseRecord | None, erasure
     if case is None or case.case_id not in erasure.markers:
         return line
     erased = erase_case(case, erasure.markers[case.case_id])
+    entry.pop("passages", None)
     # The `digline` package on PyPI also keeps the words of an error beside the case.
-    return exact_line(entry | {"case": erased} | ({"cause": ""} if "cause" in entry else {}))
+    return json_line(entry | {"case": erased} | ({"cause": ""} if "cause" in entry else {}))
 
 
 def _key_of(file_name: str) -> str:

@@ -10,13 +10,14 @@ import msgspec
 from msgspec.structs import replace
 
 from digline.core.document.codec import case_from_record
-from digline.core.document.json_text import exact_line, quick_line
+from digline.core.document.json_text import json_line
 from digline.core.document.parts import CallTotals, Record
-from digline.core.document.run import CaseResult, case_record
+from digline.core.document.run import case_record
 from digline.core.document.schema import CaseRecord
 from digline.core.identity import key_of
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
+from digline.core.scores import Passages, Scored, Scores
 from digline.store.files import append_to, locked, read_file, unreadable, write_file
 from digline.store.journal.area import JOURNAL_VERSION, JOURNALS
 from digline.store.layout import StoredSuite
@@ -26,7 +27,7 @@ from digline.store.locks import remove_lock_file, run_lock_file
 class Header(Record, frozen=True):
     """What must still be true for a resumed run to be one measurement."""
 
-    journal_version: Literal[1, 2]
+    journal_version: Literal[1, 2, 3]
     created_at: str
     config_hash: str
     cases: str
@@ -53,6 +54,9 @@ class _Entry(Record, frozen=True):
     spent_on_judges: CallTotals | None = None
     reported: dict[str, Mapping[str, Any]] | None = None
     sources: dict[str, str] | None = None
+    # Since version 3.
+    passages: Passages = ()
+    later: bool = False
 
 
 class _Count(msgspec.Struct):
@@ -65,29 +69,32 @@ class Progress(NamedTuple):
 
 
 class Journal:
-    """What a run has done so far, in all its sittings."""
+    """What a run has done so far, also before it was interrupted."""
 
-    def __init__(self, path: Path, header: Header, entries: list[_Entry]) -> None:
+    def __init__(self, path: Path, header: Header) -> None:
         self._path = path
         self.header = header
-        # Read once: of the cases that finish from now on, only what they spent is kept here.
-        self.results = {entry.case.case_id: case_from_record(entry.case) for entry in entries if entry.case}
-        self.spent = [entry.spent for entry in entries if entry.spent]
-        self.spent_on_judges = [entry.spent_on_judges for entry in entries if entry.spent_on_judges]
-        self.resumed_at = tuple(entry.resumed_at for entry in entries if entry.resumed_at)
+        self.scores = Scores()
+        self.resumed_at: tuple[str, ...] = ()
         self.reported: dict[str, Mapping[str, Any]] = {}
         self.sources: dict[str, str] = {}
-        for entry in entries:
-            self.reported |= {"target": entry.target_config} if entry.target_config else entry.reported or {}
-            self.sources |= entry.sources or {}
-        self.done = 0
 
-    def add_case(self, result: CaseResult, spent: CallTotals, on_judges: CallTotals | None = None) -> None:
-        self.done += 1
-        self._append(_Entry(case_record(result), spent, done=self.done, spent_on_judges=on_judges or None))
-        self.spent.append(spent)
-        if on_judges:
-            self.spent_on_judges.append(on_judges)
+    @property
+    def done(self) -> int:
+        return len(self.scores.results)
+
+    def add_case(self, scored: Scored) -> None:
+        """Write down what was just added to `scores`."""
+        self._append(
+            _Entry(
+                case_record(scored.result),
+                scored.on_target,
+                done=self.done,
+                spent_on_judges=scored.on_judges,
+                passages=scored.passages if any(scored.passages) else (),
+                later=scored.later,
+            )
+        )
 
     def add_setup(self, reported: dict[str, Mapping[str, Any]], sources: dict[str, str]) -> None:
         """Which models answered and which modules ran, if there is news of either."""
@@ -95,16 +102,24 @@ class Journal:
             self._append(_Entry(done=self.done, reported=reported, sources=sources))
             self.reported = reported
 
-    def add_resumption(self, moment: str, *, done: int, total: int) -> None:
+    def add_resumption(self, moment: str, *, total: int) -> None:
         """The file is written anew: in today's version, and without the line that the kill cut short."""
-        self.header, self.done = replace(self.header, journal_version=JOURNAL_VERSION, total=total), done
+        self.header = replace(self.header, journal_version=JOURNAL_VERSION, total=total)
         entries = (read_file(self._path) or b"").split(b"\n")[1:-1]
-        lines = [exact_line(self.header), *entries, exact_line(_Entry(resumed_at=moment, done=done))]
+        lines = [json_line(self.header), *entries, json_line(_Entry(resumed_at=moment, done=self.done))]
         write_file(self._path, b"\n".join(lines) + b"\n")
         self.resumed_at += (moment,)
 
+    def replay(self, entry: _Entry) -> None:
+        if entry.case:
+            result = case_from_record(entry.case)
+            self.scores.add(Scored(result, entry.spent, entry.spent_on_judges, entry.passages, entry.later))
+        self.resumed_at += (entry.resumed_at,) if entry.resumed_at else ()
+        self.reported |= {"target": entry.target_config} if entry.target_config else entry.reported or {}
+        self.sources |= entry.sources or {}
+
     def _append(self, entry: _Entry) -> None:
-        append_to(self._path, quick_line(entry) + b"\n")
+        append_to(self._path, json_line(entry) + b"\n")
 
 
 def progress_of(suite: StoredSuite, key: str) -> Progress | None:
@@ -132,8 +147,8 @@ def holding(suite: StoredSuite, key: str) -> Iterator[None]:
 
 
 def begin(suite: StoredSuite, header: Header) -> Journal:
-    JOURNALS.write(suite, exact_line(header) + b"\n", header.key)
-    return Journal(JOURNALS.file(suite, header.key), header, [])
+    JOURNALS.write(suite, json_line(header) + b"\n", header.key)
+    return Journal(JOURNALS.file(suite, header.key), header)
 
 
 def read_journal(suite: StoredSuite, key: str) -> Journal:
@@ -145,7 +160,9 @@ def read_journal(suite: StoredSuite, key: str) -> Journal:
         )
     try:
         first, *rest = data.split(b"\n")[:-1]  # what follows the last newline was cut by the kill
-        entries = [msgspec.json.decode(line, type=_Entry) for line in rest]
-        return Journal(path, msgspec.json.decode(first, type=Header), entries)
-    except ValueError as error:
+        journal = Journal(path, msgspec.json.decode(first, type=Header))
+        for line in rest:
+            journal.replay(msgspec.json.decode(line, type=_Entry))
+    except (ValueError, KeyError) as error:
         raise unreadable(path, str(error)) from None
+    return journal

@@ -4,20 +4,19 @@ import contextlib
 import json
 import random
 from collections import Counter
-from functools import partial
+from dataclasses import asdict, replace
 
 import pytest
 
 from digline.core import Refusal, Score, run_from_json, run_to_json
 from digline.core.comparison.diff import diff
-from digline.core.document.json_text import quick_line
-from digline.core.document.schema import VerdictRecord
-from digline.core.document.stored_verdicts import verdict_from_json, verdict_from_record
+from digline.core.document.json_text import to_json
+from digline.core.document.run import CaseResult, run_record
 from digline.core.gate.facts import facts
 from digline.core.gate.judgement import Judgement
 from digline.core.perimeter.projection import project
 from digline.core.promotion import obstacles
-from digline.core.refusals import Unreadable, unless_refused
+from digline.core.refusals import Unreadable
 from digline.report import render_html
 from tests.support.builders import Table, run_of, verdict
 from tests.support.marked import marked_run
@@ -118,21 +117,17 @@ def test_a_faulty_verdict_is_named_by_its_place():
         run_from_json(json.dumps(document))
 
 
-def test_the_quick_way_to_read_a_verdict_gives_what_the_constructors_give():
-    chance, outcomes = random.Random(21), Counter()
-    numbers = [0.0, -0.0, 0.5, 0.4999996, 0.1234567, 1.0, 1.0000004, 1.1, -0.1]
-    for _ in range(3000):
-        samples = tuple(chance.choices(numbers, k=chance.choice([0, 0, 1, 3])))
-        low, high = (chance.choice([*[f(samples, default=None)] * 9, None, 0.5]) for f in (min, max))
-        limits = chance.choice([0.5, 1, 0.4999996, -1]), chance.choice([0, 0.1])
-        score, status = chance.choice([*numbers, None]), chance.choice(["pass", "fail", "error"])
-        reason = chance.choice(["why", "why", " "])
-        record = VerdictRecord("tone", "id", score, status, *limits, {"a": 1}, reason, samples, low, high)
+@pytest.mark.parametrize("cases", [0, 1, 200, 201, 450])
+def test_a_document_written_in_parts_is_the_one_written_whole(cases):
+    run = replace(run_of(verdict()), results=[CaseResult(f"c{n}", [verdict()]) for n in range(cases)])
+    run = replace(run, metadata={"results": [], "text": '\n  "results": []'})
+    assert run_to_json(run).encode() == to_json(run_record(run))
 
-        quick, checked = (
-            unless_refused(partial(read, given), [])
-            for read, given in ((verdict_from_json, quick_line(record)), (verdict_from_record, record))
-        )
-        assert repr(quick) == repr(checked)
-        outcomes[quick is None] += 1
-    assert min(outcomes.values()) > 200
+
+def test_a_check_can_treat_a_verdict_as_a_frozen_dataclass():
+    given = verdict()
+    assert asdict(replace(given, assertion_id="other"))["assertion_id"] == "other"
+    with pytest.raises(Refusal, match="from 0 to 1"):
+        replace(given.score, score=2.0)
+    with pytest.raises(AttributeError):
+        given.status = "fail"

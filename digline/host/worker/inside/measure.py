@@ -1,31 +1,36 @@
-"""Running the suite on the cases that the worker gives, in a store that goes with the sandbox."""
+"""Running the suite on the cases that the worker gives."""
 
 import os
 import sys
-import tempfile
 import traceback
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import msgspec
 
 from digline.cases.stored_form import case_from_text
 from digline.core.cases import Case
+from digline.core.document.codec import run_to_bytes
+from digline.core.document.json_text import json_line
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
-from digline.host.runs.commits import is_commit_tied
-from digline.host.runs.runner import run_suite
+from digline.core.scores import Scored
+from digline.host.clock import timestamp
+from digline.host.runs.fitting import within_limit
+from digline.host.runs.services import Services
 from digline.host.suites.case_sources import OWN_CASES, CaseSource
-from digline.host.suites.checkout import Checkout
-from digline.host.suites.loader import load_with_cases
+from digline.host.suites.loader import Loaded, load_with_cases, no_target
 from digline.host.suites.python_source import is_path, split_spec
 from digline.host.worker.inside import messages
 from digline.host.worker.inside.application import Application
 from digline.host.worker.inside.messages import Order, Report
+from digline.run.execution import assemble
 from digline.run.fingerprints import suite_fingerprints
-from digline.store.layout import StoredSuite
-from digline.store.passages import read_passages
-from digline.store.runs import run_file
+from digline.run.judging import judge_answers
+from digline.run.loop import measure
+from digline.run.suite import Suite
+from digline.run.system_under_test import read_files, target_config
 from digline.targets.http import HttpTarget, OtherCommit
 
 _ERRORS = say(
@@ -57,44 +62,52 @@ def main() -> int:
     try:
         application.start()
         code = 1
-        checkout = _checkout(order)
-        if not application.proves(checkout.loaded.target):
+        suite, loaded = _load(order)
+        if not application.proves(loaded.target):
             code = messages.UNPROVEN
             raise Refusal(
                 say("Nothing shows that the service which the suite calls is this commit."),
                 say("Have the worker start it, with start, or give the target a commit_path."),
             )
         code = messages.NOT_STARTED
-        application.wait_for(checkout.loaded.target)
+        application.wait_for(loaded.target)
         code = 1
         tell(messages.STARTED)
-        tell(b"\n" + _measure(checkout, order, lambda done: tell(messages.CASE_DONE)))
+        tell(b"\n" + _measure(suite, loaded, order, lambda: tell(messages.CASE_DONE)))
     except Refusal as refusal:
         print(refusal, file=sys.stderr)
         return messages.OTHER_COMMIT if isinstance(refusal, OtherCommit) else code
     return 0
 
 
-def _checkout(order: Order) -> Checkout:
+def _load(order: Order) -> tuple[Suite, Loaded]:
     root, (source, _) = Path.cwd(), split_spec(order.file)
     if is_path(source) and not Path(source).exists():
         fix = say("Correct file in the worker's configuration.")
         raise Refusal(say("This commit has no file {path}.", path=source), fix)
-    suite, loaded = load_with_cases(order.file, _Given(order.cases), root=root)
-    stored = StoredSuite(Path(tempfile.mkdtemp()), suite.tenant, suite.name)
-    return Checkout(stored, suite, loaded, order.file, None, root, order.commit)
+    return load_with_cases(order.file, _Given(order.cases), root=root)
 
 
-def _measure(checkout: Checkout, order: Order, on_progress: Callable[[int], None]) -> bytes:
-    stored, suite = checkout.stored, checkout.suite
-    rules = suite_fingerprints(suite)
-    run = run_suite(checkout, jobs=order.jobs, on_progress=on_progress)
+def _measure(suite: Suite, loaded: Loaded, order: Order, on_case: Callable[[], None]) -> bytes:
+    if (target := loaded.target) is None:
+        raise no_target(order.file)
+    rules, files = suite_fingerprints(suite), read_files(suite, target, folder=loaded.folder, root=Path.cwd())
+    with Services(suite, target).prepared(order.commit) as services:
+
+        def note(scored: Scored) -> None:
+            on_case()
+            if scored.result.errored:
+                services.require_access()
+
+        judge, jobs = partial(judge_answers, suite), order.jobs or services.default_jobs
+        scores = measure(suite, services.ask, judge, jobs=jobs, on_scored=note)
+        known = {"modules_unchecked": loaded.modules_unchecked, "target_config": target_config(target)}
+    run = assemble(suite, scores, files, created_at=timestamp(), **known)
     if reasons := [verdict.reason for verdict in run.verdicts() if verdict.errored]:
         print(_ERRORS, reasons[0], sep="\n", file=sys.stderr)
-    tied = isinstance(checkout.loaded.target, HttpTarget) or is_commit_tied(stored, run.key)
-    passages = {id: list(map(list, each)) for id, each in read_passages(stored, run.key).items()}
-    report = Report(rules, suite.record_responses, tied, passages)
-    return msgspec.json.encode(report) + b"\n" + run_file(stored, run.key).read_bytes()
+    tied = isinstance(target, HttpTarget) or loaded.modules_unchecked == ()
+    report = Report(rules, suite.record_responses, tied, scores.passages)
+    return json_line(report) + b"\n" + run_to_bytes(within_limit(run))
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ and a newline, then a `Report` on one line, and then the run's document.
 
 from digline.core.comparison.edits import Fingerprints
 from digline.core.document.parts import Record
+from digline.core.scores import Passages
 
 STARTED, CASE_DONE = b"s", b"."
 # Its exit codes. Any other is a run that failed.
@@ -29,4 +30,4 @@ class Report(Record, frozen=True):
     rules: Fingerprints
     with_answers: bool
     commit_tied: bool
-    passages: dict[str, list[list[str]]]
+    passages: dict[str, Passages]

@@ -1,4 +1,4 @@
-"""From one case's answers to its result."""
+"""Judging: from one case's answers to its scores."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -6,17 +6,22 @@ from typing import Any
 
 from digline.core.cases import Case, Response
 from digline.core.checks.base import AssertionBase, ask, error_verdict, is_judged
-from digline.core.document.parts import CalibrationBand, ErrorKind
+from digline.core.document.parts import CalibrationBand
 from digline.core.document.run import CaseResult
 from digline.core.limits import at_precision
 from digline.core.outputs import EvaluatorInputs
 from digline.core.refusals import describe
 from digline.core.samples import fold
+from digline.core.scores import Scored
+from digline.core.usage import metering
 from digline.core.verdicts import Verdict
+from digline.run.calls import Answers, Fault
 from digline.run.responses import record
 from digline.run.suite import Suite
+from digline.run.totals import spent_on
 
 Mapper = Callable[[Response, Case], EvaluatorInputs]
+Judge = Callable[[Case, Answers], Scored]
 
 
 def default_mapper(response: Response, case: Case) -> EvaluatorInputs:
@@ -44,13 +49,29 @@ def default_mapper(response: Response, case: Case) -> EvaluatorInputs:
     )
 
 
-def judge_case(
-    suite: Suite, case: Case, responses: Sequence[Response], mapper: Mapper, judge_samples: int = 0
+def judge_answers(
+    suite: Suite, case: Case, answers: Answers, mapper: Mapper = default_mapper, judge_samples: int = 0
+) -> Scored:
+    """Run the suite's checks. With `judge_samples`, each judge is asked that often about each answer."""
+    if case.suspended:
+        return Scored(_result(suite, case))
+    if answers.fault:
+        return Scored(_failed(suite, case, answers.fault), answers.spent)
+    with metering() as calls:
+        result = _judged(
+            suite, case, answers.responses, default_mapper if case.calibration else mapper, judge_samples
+        )
+    passages = [each.context for each in answers.responses] if result.responses else ()
+    return Scored(result, answers.spent, spent_on(calls) if calls else None, passages)
+
+
+def _judged(
+    suite: Suite, case: Case, responses: Sequence[Response], mapper: Mapper, judge_samples: int
 ) -> CaseResult:
     try:
         answers = [mapper(response, case) for response in responses]
     except Exception as error:
-        return failed_case(suite, case, "raised", f"the mapper raised {describe(error)}")
+        return _failed(suite, case, Fault("raised", f"the mapper raised {describe(error)}"))
     checks, agreement = suite.checks_of(case), suite.agreement or 1.0
     if judge_samples:
         verdicts = [
@@ -60,25 +81,20 @@ def judge_case(
     else:
         verdicts = [fold([ask(check, answer) for answer in answers], agreement) for check in checks]
     recorded = map(record, responses) if suite.record_responses and not case.calibration else ()
-    return case_result(suite, case, verdicts=verdicts, responses=tuple(recorded))
+    return _result(suite, case, verdicts=verdicts, responses=tuple(recorded))
 
 
-def failed_case(suite: Suite, case: Case, kind: ErrorKind, reason: str) -> CaseResult:
-    verdicts = [error_verdict(check, reason) for check in suite.checks_of(case)]
-    return case_result(suite, case, verdicts=verdicts, error_kind=kind)
+def _failed(suite: Suite, case: Case, fault: Fault) -> CaseResult:
+    verdicts = [error_verdict(check, fault.reason) for check in suite.checks_of(case)]
+    return _result(suite, case, verdicts=verdicts, error_kind=fault.kind)
 
 
-def case_result(suite: Suite, case: Case, **measured: Any) -> CaseResult:
+def _result(suite: Suite, case: Case, **measured: Any) -> CaseResult:
     band = None
     if (fixed := case.calibration) is not None:
         identity = suite.check_named(fixed.check).identity
         band = CalibrationBand(fixed.check, identity, at_precision(fixed.low), at_precision(fixed.high))
     return CaseResult(case.id, suspended=case.suspended, canary=case.canary, calibration=band, **measured)
-
-
-def calibration_answers(suite: Suite, case: Case) -> list[Response]:
-    assert case.calibration is not None
-    return [Response(case.calibration.output, case.calibration.input)] * suite.samples
 
 
 def _judgements(check: AssertionBase, answer: EvaluatorInputs, judge_samples: int) -> list[Verdict]:
