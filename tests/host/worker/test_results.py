@@ -95,7 +95,7 @@ def test_a_result_that_is_cut_short_is_refused(length, noise):
 
 TAMPERING = """
 from dataclasses import replace
-from digline.host.runs import runner
+import __main__ as runner
 honest = runner.assemble
 runner.assemble = lambda *given, **fields: replace(run := honest(*given, **fields), CHANGES)
 """
