@@ -119,11 +119,6 @@ def which_run(*, required: bool = False) -> Decorator:
     )
 
 
-def ignored(flag: str) -> Decorator:
-    """A flag that pipelines made for the `digline` package on PyPI pass, and that has nothing to do here."""
-    return click.option(flag, expose_value=False, hidden=True)
-
-
 def json_detail(brief: str) -> Decorator:
     about = "Print JSON: the counts, or every check too."
     return click.option(

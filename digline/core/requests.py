@@ -1,14 +1,45 @@
 """A request to run a suite on a commit, and the owner's rules about requests."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal, get_args
+from enum import StrEnum
+from typing import Literal, Self, get_args
+
+from msgspec.structs import replace
 
 from digline.core.document.parts import Record
 from digline.core.phrases import say
 from digline.core.validation import invalid, require_choice
 
-RequestState = Literal["waiting", "queued", "running", "done", "failed", "declined", "cancelled"]
+
+class RequestState(StrEnum):
+    WAITING = "waiting"  # for an owner. It is stored as queued, since it depends on the policy of the moment
+    QUEUED = "queued"
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+    DECLINED = "declined"
+    CANCELLED = "cancelled"
+
+
+Mover = Literal["owner", "worker"]
+# Every move that a request can make, and who may make it. A state that is not a key is an end.
+MOVES: Mapping[RequestState, Mapping[RequestState, Mover]] = {
+    RequestState.QUEUED: {
+        RequestState.RUNNING: "worker",
+        RequestState.DONE: "worker",  # an earlier run answers it
+        RequestState.FAILED: "worker",
+        RequestState.DECLINED: "owner",
+        RequestState.CANCELLED: "owner",
+    },
+    RequestState.RUNNING: {
+        RequestState.QUEUED: "worker",  # it was interrupted
+        RequestState.DONE: "worker",
+        RequestState.FAILED: "worker",
+        RequestState.CANCELLED: "owner",
+    },
+}
 # Who wanted it: an API token, someone at the owner's, `every_hours`, or a merge that the worker noticed.
 Origin = Literal["house", "owner", "schedule", "merge"]
 Decision = Literal["allowed", "declined", "cancelled"]
@@ -31,7 +62,7 @@ FailureDetail = Literal[
 Permission = Literal["ask", "auto", "off"]
 HouseSees = Literal["tokens", "counts"]
 
-OPEN: tuple[RequestState, ...] = ("waiting", "queued", "running")
+OPEN = (RequestState.WAITING, *MOVES)
 MOST_A_DAY = 100_000
 
 
@@ -68,7 +99,7 @@ class CommitFacts(Record, frozen=True):
 
 
 class Request(Record, frozen=True):
-    """It is stored as `queued` until it starts: whether it waits depends on the policy of the moment."""
+    """A request to run a suite on a commit. Its state changes only through `moved`."""
 
     id: str
     origin: Origin
@@ -79,7 +110,7 @@ class Request(Record, frozen=True):
     fresh: bool = False  # no earlier result will do
     label: str = ""
     label_hidden: bool = False  # from the house
-    state: RequestState = "queued"
+    state: RequestState = RequestState.QUEUED
     decided_by: str = ""
     decided_at: str = ""
     asked_again_at: str = ""
@@ -110,7 +141,17 @@ class Request(Record, frozen=True):
 
     def state_under(self, permission: Permission) -> RequestState:
         allowed = self.origin != "house" or self.decided_at or permission == "auto"
-        return "waiting" if self.state == "queued" and not allowed else self.state
+        return RequestState.WAITING if self.state is RequestState.QUEUED and not allowed else self.state
+
+    def may_move(self, to: RequestState, by: Mover) -> bool:
+        return MOVES.get(self.state, {}).get(to) == by
+
+    def moved(self, to: RequestState, by: Mover, at: str) -> Self:
+        if not self.may_move(to, by):
+            raise ValueError(f"The {by} cannot move a request from {self.state} to {to}")
+        if to is RequestState.RUNNING:
+            return replace(self, state=to, started_at=at)
+        return replace(self, state=to, finished_at="" if to in OPEN else at)
 
 
 def full_commit(text: str) -> str:

@@ -10,7 +10,6 @@ from pydantic import Field
 
 from digline.core.policy import Gate
 from digline.mcp.child_process import call_in_subprocess
-from digline.core.policy import Gate
 from digline.mcp.handlers import ServerOptions
 from digline.report.json_output import Json
 from digline.version import VERSION

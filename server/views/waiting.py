@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from digline.core.phrases import Phrase, say, say_n
 from digline.core.refusals import unless_refused
+from digline.core.requests import RequestState
 from digline.core.threads import Subject
 from digline.host.access.named_view import NamedView
 from digline.host.access.suite_view import SuiteView
@@ -46,7 +47,7 @@ def tasks_in(
         return task("chat", words, "thread", key=subjects[0].run, case=subjects[0].case or None)
 
     decides = isinstance(suite, NamedView) and suite.role == "owner"
-    if decides and (n := sum(row.status.state == "waiting" for row in open_requests)):
+    if decides and (n := sum(row.status.state is RequestState.WAITING for row in open_requests)):
         yield task("pause", say_n("{n} request to allow", "{n} requests to allow", n), "requests")
     if suite.role != "reader" and (found := unless_refused(suite.threads.waiting, [])):
         words = {

@@ -9,7 +9,7 @@ from digline.cli import options
 from digline.cli.terminal import Terminal
 from digline.core.phrases import say
 from digline.core.refusals import NotFound
-from digline.core.requests import Decision
+from digline.core.requests import Decision, RequestState
 from digline.host.activity import at_terminal
 from digline.host.requests.asking import ask_as_owner, decide_request
 from digline.host.requests.board import RequestRow, list_requests, read_board, read_request
@@ -136,7 +136,7 @@ def _line(stored: StoredSuite, row: RequestRow, terminal: Terminal) -> str:
         f"{stored.tenant}/{stored.name}",
         status.commit[:12],
         status.state,
-        *((status.cause, status.detail) if status.state == "failed" else ()),
+        *((status.cause, status.detail) if status.state is RequestState.FAILED else ()),
         terminal.words.spell(verdict),
         request.label,
         f"{request.facts.subject} ({request.facts.author})" if request.facts else "",

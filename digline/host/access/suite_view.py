@@ -16,6 +16,7 @@ from digline.core.perimeter.projection import TokenKind
 from digline.core.phrases import say
 from digline.core.policy import Policy
 from digline.core.refusals import NotFound, Refusal, Unreadable
+from digline.core.requests import RequestState
 from digline.core.roles import Role
 from digline.host.access.memory_cache import cached_for, cached_with_weight
 from digline.host.access.shared_threads import SharedThreads
@@ -141,7 +142,9 @@ class SuiteView(ABC):
         with self._reading_little():
             found = read_request(self._stored, request_id)
             superseded = (
-                run_superseded_by(self._stored, found.run) if found.trial and found.state == "done" else None
+                run_superseded_by(self._stored, found.run)
+                if found.trial and found.state is RequestState.DONE
+                else None
             )
             return RequestRow(
                 full_status(self._stored, found), found if self.sees_names else None, superseded

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from digline.core.events import RequestDecided, Requested
 from digline.core.phrases import say
 from digline.core.refusals import Conflict, Forbidden, Refusal
-from digline.core.requests import Decision, Origin, Request, full_commit
+from digline.core.requests import Decision, Origin, Request, RequestState, full_commit
 from digline.host.activity import Actor
 from digline.host.clock import timestamp
 from digline.host.requests.given_cases import present_digest
@@ -42,7 +42,7 @@ def ask_as_house(stored: StoredSuite, actor: Actor, commit: str, label: str, *, 
             return queue.put(replace(earlier, asked_again_at=new.asked_at)) if earlier.trial else earlier
         if earlier and earlier.origin == "house" and not earlier.label_hidden:
             new = replace(new, label=new.label or earlier.label)
-        if earlier and retry and earlier.state == "done":
+        if earlier and retry and earlier.state is RequestState.DONE:
             new = replace(new, fresh=True)
         if used_today(queue) >= policy.daily_limit:
             raise OverTheLimit(
@@ -64,7 +64,9 @@ def ask_as_owner(stored: StoredSuite, actor: Actor, commit: str, label: str = ""
 def run_now(stored: StoredSuite, actor: Actor, origin: Origin = "owner") -> Request:
     """The head of the branch, afresh. While one such is waiting its turn, there is no second."""
     with changing_queue(stored) as queue:
-        same = next((each for each in queue.open() if each.of_head and each.state == "queued"), None)
+        same = next(
+            (each for each in queue.open() if each.of_head and each.state is RequestState.QUEUED), None
+        )
         return same or _add(stored, queue, _new(origin, actor, of_head=True, fresh=True), actor)
 
 
@@ -89,25 +91,19 @@ def decide_request(stored: StoredSuite, actor: Actor, request_id: str, decision:
     """Deciding the same twice changes nothing."""
     with changing_queue(stored) as queue:
         request, now = queue.get(request_id), timestamp()
-        if request.state == decision:
+        to = None if decision == "allowed" else RequestState(decision)
+        if to is None and request.state in (RequestState.DECLINED, RequestState.CANCELLED):
+            raise _too_late(request)
+        if request.state is to or (to is None and request.state_under("ask") is not RequestState.WAITING):
             return request
-        if decision == "allowed" and request.state not in ("declined", "cancelled"):
-            if request.state_under("ask") != "waiting":
-                return request
-        elif not request.is_open or request.run:
-            raise _ended(request)
-        elif decision == "declined" and request.state == "running":
-            raise Conflict(
-                say("This request is running already. Nothing was changed."), say("Cancel it to stop it.")
-            )
+        if to and (request.run or not request.may_move(to, "owner")):
+            raise _too_late(request)
         event = RequestDecided(
             suite=stored.name, request=request.id, commit=request.commit, decision=decision
         )
         actor.record(stored.tenant, event)
         request = replace(request, decided_by=actor.name, decided_at=now)
-        return queue.put(
-            request if decision == "allowed" else replace(request, state=decision, finished_at=now)
-        )
+        return queue.put(request.moved(to, "owner", now) if to else request)
 
 
 def used_today(queue: Queue) -> int:
@@ -121,9 +117,9 @@ def used_today(queue: Queue) -> int:
 
 def _failed_to_run(stored: StoredSuite, earlier: Request) -> bool:
     """A run that judged nothing, as when the model was down, has no red to be rolled again."""
-    if earlier.state == "done" and run_file(stored, earlier.run).exists():
+    if earlier.state is RequestState.DONE and run_file(stored, earlier.run).exists():
         return read_run(stored, earlier.run).nothing_judged
-    return earlier.state in ("failed", "cancelled")
+    return earlier.state in (RequestState.FAILED, RequestState.CANCELLED)
 
 
 def _stands(stored: StoredSuite, queue: Queue, earlier: Request, cases: str) -> bool:
@@ -132,7 +128,7 @@ def _stands(stored: StoredSuite, queue: Queue, earlier: Request, cases: str) -> 
         return True
     if earlier.failure and earlier.failure.detail == "cases":
         return not cases
-    gone = earlier.state == "done" and not run_file(stored, earlier.run).exists()
+    gone = earlier.state is RequestState.DONE and not run_file(stored, earlier.run).exists()
     return earlier.cases in ("", cases) and not gone and superseded_by(stored, queue, earlier) != "run_again"
 
 
@@ -150,9 +146,13 @@ def _add(stored: StoredSuite, queue: Queue, request: Request, actor: Actor) -> R
     return queue.put(request)
 
 
-def _ended(request: Request) -> Refusal:
-    if request.state == "declined":
+def _too_late(request: Request) -> Refusal:
+    if request.state is RequestState.RUNNING and not request.run:
+        return Conflict(
+            say("This request is running already. Nothing was changed."), say("Cancel it to stop it.")
+        )
+    if request.state is RequestState.DECLINED:
         return Conflict(say("{who} has declined this request. Nothing was changed.", who=request.decided_by))
-    if request.state == "cancelled":
+    if request.state is RequestState.CANCELLED:
         return Conflict(say("{who} has cancelled this request. Nothing was changed.", who=request.decided_by))
     return Conflict(say("This request has ended already. Nothing was changed."))

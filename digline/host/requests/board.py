@@ -1,7 +1,7 @@
 """A suite's requests at one moment, and what the house may be told of each."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
@@ -24,6 +24,10 @@ from digline.store.requests.worker_state import Served, is_worker_alive, read_se
 from digline.store.runs import run_file
 
 _LONGEST_LOG = 20_000
+_STOPPED: dict[RequestState, Literal["declined", "cancelled"]] = {
+    RequestState.DECLINED: "declined",
+    RequestState.CANCELLED: "cancelled",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +48,7 @@ class Board:
         return request.state_under(permission_in_force(self.policy, self.served))
 
     def place_of(self, request: Request) -> int | None:
-        queued = [each.id for each in self.open if self.state_of(each) == "queued"]
+        queued = [each.id for each in self.open if self.state_of(each) is RequestState.QUEUED]
         return queued.index(request.id) + 1 if request.id in queued else None
 
     def status(self, request: Request) -> RequestStatus:
@@ -53,7 +57,7 @@ class Board:
         The code under test sets the pace of `done`, so that is told only by the tenth.
         """
         state, failure = self.state_of(request), request.failure
-        run = request.run if state == "done" else None
+        run = request.run if state is RequestState.DONE else None
         return RequestStatus(
             id=request.id,
             commit=request.commit,
@@ -63,9 +67,9 @@ class Board:
             house_sees=self.policy.house_sees,
             worker_alive=self.worker_alive,
             place=self.place_of(request),
-            done=_by_the_tenth(request.done, request.total) if state == "running" else 0,
-            total=request.total if state == "running" else 0,
-            cause=state if state in ("declined", "cancelled") else failure.cause if failure else None,
+            done=_by_the_tenth(request.done, request.total) if state is RequestState.RUNNING else 0,
+            total=request.total if state is RequestState.RUNNING else 0,
+            cause=_STOPPED.get(state) or (failure.cause if failure else None),
             detail=failure.detail if failure else None,
             run=opaque_id(run) if run and self.policy.house_sees == "counts" else run,
             trial=request.trial,
@@ -98,12 +102,15 @@ def list_requests(
 ) -> RequestList:
     """List the requests, with verdicts from the index. One that takes over `timeout_s` is left out."""
     board = read_board(stored, start, count)
-    keys = list(dict.fromkeys(each.run for each in board.ended if each.state == "done"))
+    keys = list(dict.fromkeys(each.run for each in board.ended if each.state is RequestState.DONE))
     summaries = Summaries(stored) if keys else None
     runs, baseline = (summaries.of(keys, timeout_s).found, summaries.baseline) if summaries else ({}, None)
 
     def row(request: Request) -> RequestRow:
-        status, run = board.status(request), runs.get(request.run) if request.state == "done" else None
+        status, run = (
+            board.status(request),
+            runs.get(request.run) if request.state is RequestState.DONE else None,
+        )
         if isinstance(run, RunSummary) and not isinstance(baseline, Damaged):
             status = _with_verdict(status, stored, run.key, baseline, run.verdict)
         superseded = run_superseded_by(stored, request.run) if request.trial and status.run else None
@@ -129,8 +136,8 @@ def read_request(stored: StoredSuite, request_id: str) -> Request:
 
 
 def as_it_stands(stored: StoredSuite, request: Request) -> Request:
-    if request.state == "done" and not run_file(stored, request.run).exists():
-        return replace(request, state="failed", failure=Failure("run_failed", "gone"))
+    if request.state is RequestState.DONE and not run_file(stored, request.run).exists():
+        return replace(request, state=RequestState.FAILED, failure=Failure("run_failed", "gone"))
     return request
 
 

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from digline.core.requests import Request
+from digline.core.requests import Request, RequestState
 from digline.host.requests.given_cases import present_digest
 from digline.store.layout import StoredSuite
 from digline.store.requests.queue import Queue, reading_queue
@@ -11,9 +11,9 @@ Superseded = Literal["merged", "run_again", "cases_changed"]
 
 
 def superseded_by(stored: StoredSuite, queue: Queue, request: Request) -> Superseded | None:
-    if request.state != "done":
+    if request.state is not RequestState.DONE:
         return None
-    done = [each for each in queue.of_tree(request.tree) if each.state == "done"]
+    done = [each for each in queue.of_tree(request.tree) if each.state is RequestState.DONE]
     later = [each for each in done if each.run > request.run]
     if any(each.reused == request.run for each in later):
         return "merged" if request.trial else None

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
 from msgspec import structs
 
 from digline.core.cases import Case
 from digline.core.document.run import Run
-from digline.core.requests import Failure, Request
+from digline.core.requests import Failure, Request, RequestState
 from digline.core.validation import storable
 from digline.host.baselines.acceptance import promote_if_accepted
 from digline.host.clock import timestamp
@@ -25,12 +26,20 @@ from digline.store.runs import run_file, write_run
 MOST_RETAKES = 2
 
 
+def move(stored: StoredSuite, request_id: str, to: RequestState, **changes: Any) -> Request | None:
+    """Make one of the worker's moves. None if that is no longer possible, as when an owner cancelled it."""
+    with changing_queue(stored) as queue:
+        if not (request := queue.get(request_id)).may_move(to, "worker"):
+            return None
+        return queue.put(structs.replace(request, **changes).moved(to, "worker", timestamp()))
+
+
 def store_run(
     stored: StoredSuite, request: Request, run: Run, beside: Callable[[str], None], *, reused: str = ""
 ) -> None:
     """`beside` writes what is kept with the run. Call this inside `writing_run`."""
     trial = not request.is_head
-    if noted := change_if_open(stored, request.id, state="running", run=run.key, trial=trial, reused=reused):
+    if noted := change_if_open(stored, request.id, run=run.key, trial=trial, reused=reused):
         beside(run.key)
         write_run(stored, run, trial=trial)
         _conclude(stored, noted)
@@ -42,7 +51,9 @@ def fail(stored: StoredSuite, request: Request, failure: Failure) -> None:
         if (request := queue.get(request.id)).is_open:
             if request.is_head:
                 note_failed_attempt(stored, RefusedRun(1, timestamp(), "request_failed", request.by))
-            queue.put(structs.replace(request, state="failed", failure=failure, finished_at=timestamp()))
+            queue.put(
+                structs.replace(request, failure=failure).moved(RequestState.FAILED, "worker", timestamp())
+            )
 
 
 def take_back(stored: StoredSuite, request_id: str, *, counted: bool) -> None:
@@ -58,11 +69,13 @@ def take_back(stored: StoredSuite, request_id: str, *, counted: bool) -> None:
         with suite_lock(stored):
             remove_run(stored, request.run)
     interruptions = request.interruptions + counted
-    change_if_open(stored, request.id, run="", reused="", trial=False, done=0, total=0)
+    change_if_open(
+        stored, request.id, run="", reused="", trial=False, done=0, total=0, interruptions=interruptions
+    )
     if interruptions > MOST_RETAKES:
         fail(stored, request, Failure("run_failed", "worker"))
     else:
-        change_if_open(stored, request.id, state="queued", interruptions=interruptions)
+        move(stored, request.id, RequestState.QUEUED)
 
 
 def recover(store: Path) -> None:
@@ -70,7 +83,7 @@ def recover(store: Path) -> None:
     for stored in all_suites(store):
         SCRATCH.empty(stored)
         with reading_queue(stored) as queue:
-            running = [each for each in queue.open() if each.state == "running"]
+            running = [each for each in queue.open() if each.state is RequestState.RUNNING]
         for request in running:
             take_back(stored, request.id, counted=True)
 
@@ -87,4 +100,4 @@ def keep_log(
 def _conclude(stored: StoredSuite, request: Request) -> None:
     if request.reused:
         promote_if_accepted(stored, request.run, request.reused)
-    change_if_open(stored, request.id, state="done", finished_at=timestamp())
+    move(stored, request.id, RequestState.DONE)

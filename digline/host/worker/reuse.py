@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from msgspec import structs
 
-from digline.core.requests import Request
+from digline.core.requests import Request, RequestState
 from digline.host.clock import timestamp
 from digline.host.requests.given_cases import present_digest
 from digline.host.runs.side_records import enter_run
-from digline.host.worker.endings import store_run
+from digline.host.worker.endings import move, store_run
 from digline.host.worker.stages import Setting
 from digline.store.case_notes import CASE_NOTES
 from digline.store.erasure.guards import writing_run
@@ -27,7 +27,7 @@ _RECENT = 200
 def twin_of(stored: StoredSuite, tree: str) -> Request | None:
     """The newest such request, if its run is still there."""
     with reading_queue(stored) as queue:
-        done = [each for each in queue.of_tree(tree) if each.state == "done"]
+        done = [each for each in queue.of_tree(tree) if each.state is RequestState.DONE]
     cases = present_digest(stored) if done else ""
     return next((each for each in done if each.cases == cases and run_file(stored, each.run).exists()), None)
 
@@ -40,12 +40,12 @@ def reuse(setting: Setting, request: Request) -> None:
             return
         change_if_open(stored, request.id, cases=twin.cases)
         if request.is_head and not _is_newest(stored, twin):
-            _copy(stored, request, twin.run)
+            if move(stored, request.id, RequestState.RUNNING):
+                _copy(stored, request, twin.run)
             return
         if trial := is_trial(stored, twin.run):
             add_ancestors(stored, twin.run, setting.repository.ancestors(request.commit))
-        ended = {"state": "done", "finished_at": timestamp()}
-        change_if_open(stored, request.id, run=twin.run, reused=twin.run, trial=trial, **ended)
+        move(stored, request.id, RequestState.DONE, run=twin.run, reused=twin.run, trial=trial)
 
 
 def last_news_of_trials(stored: StoredSuite) -> str:

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from cachetools import TTLCache
 
-from digline.core.requests import Request
+from digline.core.requests import Request, RequestState
 from digline.host.activity import Actor
 from digline.host.clock import timestamp
 from digline.host.requests.asking import run_now
@@ -89,7 +89,9 @@ class Scheduler:
 
         def gather(setting: Setting) -> None:
             board = read_board(setting.stored)
-            queued.extend((each, setting, board.state_of(each) != "waiting") for each in board.open)
+            queued.extend(
+                (each, setting, board.state_of(each) is not RequestState.WAITING) for each in board.open
+            )
 
         self._each_suite(gather)
         busy = {task.request.id for task in self._tasks if task.request}
@@ -100,7 +102,7 @@ class Scheduler:
 
     def _advance(self, setting: Setting, request: Request, allowed: bool) -> None:
         stored = setting.stored
-        if request.state == "running":  # its task could not even put it back
+        if request.state is RequestState.RUNNING:  # its task could not even put it back
             take_back(stored, request.id, counted=True)
             return
         kind = "fetch" if request.facts is None else self._next_for(setting, request, allowed)

@@ -6,14 +6,14 @@ from datetime import UTC, datetime, timedelta
 
 from digline.core.events import RequestStarted
 from digline.core.refusals import Refusal
-from digline.core.requests import Failure, Request
+from digline.core.requests import Failure, Request, RequestState
 from digline.host.activity import Actor
 from digline.host.clock import timestamp
 from digline.host.requests.asking import note_merge
 from digline.host.requests.board import read_request
 from digline.host.requests.given_cases import GivenCases, given_cases
 from digline.host.runs.side_records import SideRecords
-from digline.host.worker.endings import fail, keep_log, store_run, take_back
+from digline.host.worker.endings import fail, keep_log, move, store_run, take_back
 from digline.host.worker.results import Result, read_result
 from digline.host.worker.reuse import twin_of
 from digline.host.worker.stages import Setting, Stages
@@ -68,9 +68,7 @@ def make_run(setting: Setting, request: Request, stopping: threading.Event) -> N
             keep_log(RUN_LOGS, stored, request, str(refusal))
             fail(stored, request, Failure("run_failed", "cases"))
             return
-        begun = change_if_open(
-            stored, request.id, state="running", started_at=timestamp(), cases=given.digest
-        )
+        begun = move(stored, request.id, RequestState.RUNNING, cases=given.digest)
         if begun is None:
             return
         event = RequestStarted(

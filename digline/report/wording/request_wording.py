@@ -15,13 +15,13 @@ UNCONFINED = say(
 
 # The tone, the symbol and the word for each state.
 STATES: dict[RequestState, tuple[str, str, Phrase]] = {
-    "waiting": ("loosened", "pause", say("Waiting for permission")),
-    "queued": ("baseline", "clock", say("In the queue")),
-    "running": ("baseline", "play", say("Running")),
-    "done": ("neutral", "neutral", say("Finished")),
-    "failed": ("unjudged", "unjudged", say("Could not be run")),
-    "declined": ("neutral", "failed", say("Declined")),
-    "cancelled": ("neutral", "failed", say("Cancelled")),
+    RequestState.WAITING: ("loosened", "pause", say("Waiting for permission")),
+    RequestState.QUEUED: ("baseline", "clock", say("In the queue")),
+    RequestState.RUNNING: ("baseline", "play", say("Running")),
+    RequestState.DONE: ("neutral", "neutral", say("Finished")),
+    RequestState.FAILED: ("unjudged", "unjudged", say("Could not be run")),
+    RequestState.DECLINED: ("neutral", "failed", say("Declined")),
+    RequestState.CANCELLED: ("neutral", "failed", say("Cancelled")),
 }
 SUPERSEDED = {
     "merged": say("This change has been merged, and its result is now a run of the branch."),
@@ -76,9 +76,9 @@ _CAUTIONS: dict[Caution, Phrase] = {
 
 def progress(status: RequestStatus) -> Phrase:
     """Of a request that is open."""
-    if status.state == "waiting":
+    if status.state is RequestState.WAITING:
         return say("It is waiting for the owner of the data to allow it.")
-    if status.state == "queued":
+    if status.state is RequestState.QUEUED:
         return say("It is number {place} in the queue.", place=status.place or 1)
     if not status.total:
         return say("It is being set up.")
@@ -182,11 +182,11 @@ def asked_by(request: Request) -> Phrase:
 
 def decided_by(request: Request) -> Phrase:
     who = request.decided_by or say("A program")
-    if request.state == "declined":
+    if request.state is RequestState.DECLINED:
         return say("Declined by {who}", who=who)
     return (
         say("Cancelled by {who}", who=who)
-        if request.state == "cancelled"
+        if request.state is RequestState.CANCELLED
         else say("Allowed by {who}", who=who)
     )
 

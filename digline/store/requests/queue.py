@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from digline.core.phrases import say
 from digline.core.refusals import NotFound
-from digline.core.requests import Origin, Request
+from digline.core.requests import MOVES, Origin, Request
 from digline.core.validation import storable
 from digline.store.database import compact, database, database_or_empty
 from digline.store.files import unreadable
@@ -31,7 +31,7 @@ _MIGRATIONS = [
         "CREATE INDEX requests_by_run ON requests (run)",
     ]
 ]
-_OPEN = "state IN ('queued', 'running')"
+_OPEN = f"state IN {tuple(map(str, MOVES))}"
 
 
 class Queue:
@@ -148,7 +148,8 @@ def changing_queue(suite: StoredSuite) -> Iterator[Queue]:
 
 
 def change_if_open(suite: StoredSuite, request_id: str, **changes: Any) -> Request | None:
-    """None if it has ended meanwhile, as when an owner cancelled it."""
+    """Note facts about a request. None if it has ended meanwhile, as when an owner cancelled it."""
+    assert "state" not in changes
     with changing_queue(suite) as queue:
         request = queue.get(request_id)
         return queue.put(replace(request, **changes)) if request.is_open else None
