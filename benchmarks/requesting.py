@@ -10,7 +10,7 @@ from pathlib import Path
 
 from benchmarks.project import DIGLINE
 from digline.core.requests import Request
-from digline.store.layout import StoredSuite
+from digline.store.base.layout import StoredSuite
 from digline.store.requests.queue import reading_queue
 from tools.forge import Forge
 

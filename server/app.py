@@ -10,12 +10,13 @@ from starlette.staticfiles import StaticFiles
 
 from digline.server.errors import on_http_error
 from digline.server.middleware import SecurityMiddleware
-from digline.server.recent_pages import recent_pages
 from digline.server.routes import ROUTES
 from digline.server.settings import Settings
+from digline.store.cache.subprocesses import use_subprocesses
 
 
 def create_app(settings: Settings) -> Starlette:
+    use_subprocesses()
     static = Mount("/static", StaticFiles(directory=str(files("digline") / "static")), name="static")
     app = Starlette(
         routes=[*ROUTES, static],
@@ -24,6 +25,5 @@ def create_app(settings: Settings) -> Starlette:
     )
     app.router.redirect_slashes = False  # its redirect is absolute, and behind a proxy would be wrong
     app.state.settings = settings
-    app.state.recent_pages = recent_pages()
     app.state.routes = {route.name: route for route in ROUTES} | {"static": static}
     return app

@@ -26,7 +26,7 @@ from digline.server.readings import Logs, Shows, record_shown
 from digline.server.request_context import RequestContext
 from digline.server.rights import Rights
 from digline.server.settings import Settings
-from digline.store.accounts import ApiToken
+from digline.store.people.accounts import ApiToken
 
 T = TypeVar("T")
 

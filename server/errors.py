@@ -16,7 +16,7 @@ from digline.host.threads.questions import TooOften
 from digline.report.language import language
 from digline.server.forms import TooLarge
 from digline.server.request_context import RequestContext
-from digline.store.files import NoRoom, Unwritable
+from digline.store.base.files import NoRoom, Unwritable
 
 API = "/api/v1"
 

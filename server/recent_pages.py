@@ -8,10 +8,9 @@ from typing import NamedTuple, TypeVar
 
 from starlette.responses import Response
 
-from digline.core.ceilings import MEGABYTE
 from digline.host.access.suite_view import SuiteView
-from digline.host.access.unchanged import WhileUnchanged
 from digline.server.request_context import RequestContext
+from digline.store.cache.memory import half_minute, remembered
 
 T = TypeVar("T", SuiteView, list[SuiteView])
 View = Callable[[RequestContext, T], Response]
@@ -23,22 +22,25 @@ class _Page(NamedTuple):
     shown_run: str
 
 
-def recent_pages() -> WhileUnchanged[_Page]:
-    return WhileUnchanged(8 * MEGABYTE, lambda page: len(page.response.body))
-
-
-def remembered(view: View[T]) -> View[T]:
+def recent(view: View[T]) -> View[T]:
     """For a view that depends on nothing but the store, the address, the account and its language."""
 
     def answer(context: RequestContext, handed: T) -> Response:
         if context.query("kept"):
             return view(context, handed)
-        pages: WhileUnchanged[_Page] = context.request.app.state.recent_pages
         given = handed if isinstance(handed, list) else [handed]
         suites = tuple((suite.tenant, suite.name, suite.counts_only) for suite in given)
-        name = (context.here, context.locale, context.is_in_place, repr(context.account), suites)
-        made, token, context.shown_run = pages.get(
-            name, lambda: _Page(view(context, handed), context.csrf_token, context.shown_run)
+        name: tuple[object, ...] = (
+            context.here,
+            context.locale,
+            context.is_in_place,
+            repr(context.account),
+            suites,
+        )
+        made, token, context.shown_run = remembered(
+            (context.request.app, half_minute(), *name),  # a page also tells how long ago things were
+            lambda: _Page(view(context, handed), context.csrf_token, context.shown_run),
+            lambda page: len(page.response.body),
         )
         if "location" in made.headers:
             return context.redirect(made.headers["location"])

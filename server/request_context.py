@@ -14,17 +14,17 @@ from starlette.datastructures import URL, FormData
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
+from digline.clock import timestamp
 from digline.core.phrases import say
 from digline.core.refusals import Forbidden, Refusal, unless_refused
 from digline.core.roles import ROLE_WORDS
 from digline.host.access.projected_view import ProjectedView
-from digline.host.clock import timestamp
 from digline.host.runs.latest import DOUBT_WORDS
 from digline.report.html import ListPage, render, with_check_names
 from digline.report.language import LANGUAGES, preferred_language
 from digline.server.rights import Rights
 from digline.server.settings import Settings
-from digline.store.accounts import Account
+from digline.store.people.accounts import Account
 
 PAGE_SIZE = 25
 CASE_FILTERS = ("find", "show", "group", "check")  # they go along from a report to its cases, and back

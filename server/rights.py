@@ -9,7 +9,7 @@ from digline.core.roles import KEEP_CASES, SEE_NAMES, Role, TokenRight
 from digline.host.access import admission
 from digline.host.accounts.sessions import Sessions
 from digline.server.settings import Settings
-from digline.store.accounts import Account
+from digline.store.people.accounts import Account
 
 T_co = TypeVar("T_co", covariant=True)
 T = TypeVar("T")

@@ -5,7 +5,7 @@ from digline.server.dispatch import DeclaredRoute as Route
 from digline.server.errors import API
 from digline.server.forms import FILE_OF_CASES, TEXT_TO_RESOLVE
 from digline.server.readings import Shows
-from digline.server.recent_pages import remembered
+from digline.server.recent_pages import recent
 from digline.server.rights import (
     ANY_ROLE,
     ANY_ROLE_ANY_NAME,
@@ -78,15 +78,15 @@ ROUTES = [
     Route("logout", "GET", "/logout", sign_in.confirm_leaving, SIGNED_IN, "nothing"),
     Route("logout", "POST", "/logout", sign_in.leave, SIGNED_IN, "own event"),
     # These show no answer, and an open page asks for them again and again.
-    Route("overview", "GET", "/", remembered(overview.page), OWN_SUITES, "nothing"),
+    Route("overview", "GET", "/", recent(overview.page), OWN_SUITES, "nothing"),
     Route("guide", "GET", "/guide", overview.guide, SIGNED_IN, "nothing"),
-    Route("suite", "GET", SUITE, remembered(suite_history.page), ANY_ROLE, "nothing"),
-    Route("live", "GET", SUITE + "/live", remembered(suite_history.live), ANY_ROLE, "nothing"),
+    Route("suite", "GET", SUITE, recent(suite_history.page), ANY_ROLE, "nothing"),
+    Route("live", "GET", SUITE + "/live", recent(suite_history.live), ANY_ROLE, "nothing"),
     Route("suite", "POST", SUITE, suite_history.search, ANY_ROLE, "nothing"),
     # Reading results.
     Route("diff", "GET", SUITE + "/diff", two_runs.page, ANY_ROLE, Shows(Read, Page.TWO_RUNS)),
-    Route("case", "GET", CASE, remembered(case.page), ANY_ROLE, Shows(Read, Page.CASE)),
-    Route("run", "GET", RUN, remembered(report.page), ANY_ROLE, Shows(Read, Page.REPORT)),
+    Route("case", "GET", CASE, recent(case.page), ANY_ROLE, Shows(Read, Page.CASE)),
+    Route("run", "GET", RUN, recent(report.page), ANY_ROLE, Shows(Read, Page.REPORT)),
     Route("run", "POST", RUN, report.search, ANY_ROLE, Shows(Read, Page.REPORT)),
     Route(
         "spreadsheet",

@@ -11,7 +11,7 @@ from digline.core.validation import invalid
 from digline.host.accounts.operator import LocalOperator
 from digline.host.accounts.sessions import Sessions
 from digline.host.notifications.destinations import Destinations
-from digline.store.accounts import Accounts
+from digline.store.people.accounts import Accounts
 
 if TYPE_CHECKING:  # it needs an extra
     from digline.server.oidc import IdentityProvider

@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, settings
 
 from digline.cli.entry import invoke
 from digline.host.suites.import_scope import ImportScope
-from digline.store.layout import StoredSuite
+from digline.store.base.layout import StoredSuite
 from tests.support.builders import files_of_no_area
 from tools.system_packages import bubblewrap
 

@@ -3,6 +3,7 @@
 import importlib
 import inspect
 from collections.abc import Iterator
+from dataclasses import is_dataclass
 
 import click
 
@@ -35,7 +36,11 @@ def surface() -> Iterator[str]:
 
 def _parameters(value: object) -> str:
     """Their names, order and kinds, and whether each may be left out."""
-    if not (inspect.isfunction(value) or (inspect.isclass(value) and inspect.isfunction(value.__init__))):
+    if not (
+        inspect.isfunction(value)
+        or is_dataclass(value)
+        or (inspect.isclass(value) and inspect.isfunction(value.__init__))
+    ):
         return ""
     bare = [
         each.replace(annotation=each.empty, default=each.empty if each.default is each.empty else ...)

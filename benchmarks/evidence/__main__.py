@@ -130,7 +130,7 @@ def speed() -> None:
         system = System(design, np.random.default_rng(SEED))
         judgement = Judgement.of(system.run("broad"), system.run())
         started = time.process_time()
-        judgement.under(Overrides("evidence"))
+        judgement.under(Overrides(gate="evidence"))
         _row(*_spelled(design), f"{time.process_time() - started:.2f}")
 
 

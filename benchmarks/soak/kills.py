@@ -14,8 +14,8 @@ from digline.cli.entry import invoke
 from digline.core import Run, run_from_json
 from digline.core.document.codec import schema_version_of
 from digline.store.activity_log import ActivityLog
-from digline.store.journal import unfinished_keys
-from digline.store.layout import StoredSuite
+from digline.store.base.layout import StoredSuite
+from digline.store.runs.journal_area import unfinished_keys
 
 COMMANDS = ("run", "promote", "project", "erase", "prune", "migrate")
 _DOOMED = Path(__file__).parent / "doomed.py"

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from benchmarks.project import Project
 from benchmarks.serving import PASSWORD, SUITE, Person, serving
-from digline.store.approvals import promotion_of, read_approval
-from digline.store.baselines import read_baseline
-from digline.store.layout import StoredSuite
+from digline.store.base.layout import StoredSuite
+from digline.store.baselines.approvals import promotion_of, read_approval
+from digline.store.baselines.baseline import read_baseline
 
 _HELD = Path(__file__).parent / "held.py"
 

@@ -13,12 +13,11 @@ import psutil
 
 from benchmarks.requesting import NAMED, Installation, stopping, wait_until
 from digline.host.baselines.acceptance import accept_trial
-from digline.store.baselines import read_baseline
+from digline.store.baselines.baseline import read_baseline
 from digline.store.requests.folders import MIRRORS, SCRATCH
 from digline.store.requests.worker_state import read_served
-from digline.store.run_info import RUN_INFO
-from digline.store.run_inputs import FINGERPRINTS
-from digline.store.runs import keys_with_trials, read_run
+from digline.store.runs.details import DETAILS
+from digline.store.runs.documents import keys_with_trials, read_run
 
 WAYS = (
     "the server",
@@ -140,9 +139,7 @@ class _Round:
             requests
         )
         assert len([each for each in requests if each.origin != "merge"]) <= 1, requests
-        assert set(RUN_INFO.keys(stored)) == set(FINGERPRINTS.keys(stored)) == set(keys), (
-            "a record has no run"
-        )
+        assert set(DETAILS.keys(stored)) == set(keys), "a record has no run"
         assert not self._left_behind()
         assert exit_code == (1 if self._red and not merged else 0), exit_code
         site.call("activity", "--verify", "--tenant", "acme")

@@ -15,7 +15,7 @@ from benchmarks.project import DIGLINE, Cost, Project
 from benchmarks.serving import PASSWORD
 
 PEER, EVALS = "digline==0.34.0", "pydantic-evals==2.82.0"
-RELEASE = "61040a7"
+RELEASE = "04c30ea"
 CHECKOUT = Path(__file__).parents[2]
 ENVIRONMENTS = CHECKOUT / "build"
 REPEATS = 3

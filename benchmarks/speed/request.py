@@ -12,8 +12,8 @@ from unittest.mock import patch
 from benchmarks.requesting import Installation, stopping, wait_until
 from benchmarks.speed.bench import Bench, Line, seconds
 from digline.cases.stored_form import case_to_json
+from digline.clock import parse_moment
 from digline.core.cases import Case
-from digline.host.clock import parse_moment
 from digline.store.requests.worker_state import is_worker_alive
 
 _CASES, _TIMES = 1000, 5

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 
-from digline.cases.columns import Column, understand
+from digline.cases.columns import Column, assign_roles
 from digline.cases.csv_reader import csv_rows
 from digline.cases.derived_ids import derived_id, is_derived, number_repeats
 from digline.cases.json_reader import json_records
 from digline.cases.records import (
     NO_ID,
-    Record,
+    CaseInput,
     Records,
     at_line,
     case_from_object,
@@ -70,7 +70,7 @@ def load_cases(path: str | Path, *, sheet: str | None = None) -> list[Case]:
 def cases_of(records: Records, name: str, roles: Mapping[int, str]) -> CaseFile:
     """Build the cases from a file's records. `roles` overrides what a column is, by its number."""
     with located(name):
-        columns, notes = understand(records.names, roles, nested=not records.is_table)
+        columns, notes = assign_roles(records.names, roles, nested=not records.is_table)
         cases, derived = _with_ids(_cases(records, columns))
     repeats = number_repeats(cases, derived)
     notes = [*records.notes, *notes, *_case_notes(cases, repeats)]
@@ -122,7 +122,7 @@ def _text_records(text: str, suffix: str) -> Records:
     return table_records(csv_rows(text, usual="\t" if suffix == ".tsv" else ","), is_text=True)
 
 
-def _cases(records: Records, columns: list[Column]) -> Iterator[tuple[Record, Case]]:
+def _cases(records: Records, columns: list[Column]) -> Iterator[tuple[CaseInput, Case]]:
     """Yield each record with its case, one at a time, so that too many are refused before all are built."""
     build, most = case_from_row if records.is_table else case_from_object, CASES.most(os.environ)
     by_name = {column.name: column for column in columns}
@@ -139,10 +139,10 @@ def _cases(records: Records, columns: list[Column]) -> Iterator[tuple[Record, Ca
         yield record, case
 
 
-def _with_ids(found: Iterator[tuple[Record, Case]]) -> tuple[list[Case], list[int]]:
+def _with_ids(found: Iterator[tuple[CaseInput, Case]]) -> tuple[list[Case], list[int]]:
     """Give each case an id, and list the indexes of the derived ones. A blank among chosen ids is refused."""
     cases, derived, lines = list[Case](), list[int](), dict[str, int]()
-    first_without: Record | None = None
+    first_without: CaseInput | None = None
     for record, case in found:
         if case.id in lines and case.id is not NO_ID:
             twice = say("The id {id} is on line {line} too.", id=repr(case.id), line=str(lines[case.id]))

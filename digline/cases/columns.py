@@ -67,7 +67,7 @@ def is_known_column(name: str) -> bool:
     )
 
 
-def understand(
+def assign_roles(
     names: Sequence[str], chosen: Mapping[int, str], *, nested: bool
 ) -> tuple[list[Column], list[Phrase]]:
     """Give each column a role, with notes on the guesses. `chosen` has a person's choices, by number."""

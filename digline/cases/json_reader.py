@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NoReturn
 
-from digline.cases.records import Record, no_list, written_twice
+from digline.cases.records import CaseInput, no_list, written_twice
 from digline.core.ceilings import DEEPEST, require_shallow, too_deep
 from digline.core.phrases import Phrase, say
 from digline.core.refusals import Refusal
@@ -15,7 +15,7 @@ from digline.inputs.declarations import as_table, placed
 _SPACE = re.compile(r"\s*")
 
 
-def json_records(text: str, *, lines: bool) -> Iterator[Record]:
+def json_records(text: str, *, lines: bool) -> Iterator[CaseInput]:
     """Parse a list of objects. With `lines`, they may also follow one another."""
     reader = _JsonReader(text)
     if reader.consume("["):
@@ -53,16 +53,16 @@ class _JsonReader:
     def expecting(self, what: str) -> ValueError:
         return json.JSONDecodeError(f"Expecting {what}", self._text, self._at)
 
-    def rest_of_list(self) -> Iterator[Record]:
+    def rest_of_list(self) -> Iterator[CaseInput]:
         before = self.count
         while not self.consume("]"):
             if self.count > before and not self.consume(","):
                 raise _not_json(self.expecting("',' or ']'"))
             yield self.case()
 
-    def case(self) -> Record:
+    def case(self) -> CaseInput:
         self.count += 1
-        record = Record(self._line, {}, self.count)
+        record = CaseInput(self._line, {}, self.count)
         try:
             return record._replace(values=as_table(self._value()))
         except Refusal as refusal:

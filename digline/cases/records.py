@@ -25,7 +25,7 @@ class _NoId(str):
 NO_ID = _NoId("…")
 
 
-class Record(NamedTuple):
+class CaseInput(NamedTuple):
     """One row or object of a file. `number` counts the objects of a file that is no table."""
 
     line: int
@@ -44,7 +44,7 @@ class Records:
     """What a file holds, before its columns are understood. `each` can be gone through once."""
 
     names: list[str]
-    each: Iterator[Record]
+    each: Iterator[CaseInput]
     is_table: bool
     notes: list[Phrase] = field(default_factory=list)
 
@@ -61,7 +61,7 @@ def no_list(fix: Phrase) -> Refusal:
     return Refusal(say("A list of cases is expected here."), fix)
 
 
-def object_records(objects: Iterator[Record]) -> Records:
+def object_records(objects: Iterator[CaseInput]) -> Records:
     """Collect all the objects, since what a key means depends on which others there are."""
     found = list(islice(objects, CASES.most(os.environ) + 1))
     CASES.require(len(found), say("The number of cases"), os.environ)

@@ -6,7 +6,7 @@ from itertools import chain, islice, zip_longest
 from digline.cases.cells import unguarded
 from digline.cases.columns import FIELDS, field_named
 from digline.cases.headers import BY_ID, BY_WIDTH, ROWS_SEARCHED, TableHeader, TableRow, find_header, width
-from digline.cases.records import Record, Records, at_line
+from digline.cases.records import CaseInput, Records, at_line
 from digline.core.cases import LIST_FIELDS
 from digline.core.outputs import nfc
 from digline.core.phrases import Phrase, say
@@ -42,14 +42,14 @@ def _header_notes(header: TableHeader, first: list[TableRow]) -> list[Phrase]:
     return []
 
 
-def _records(columns: list[str], rows: Iterator[TableRow], *, trusted: bool) -> Iterator[Record]:
+def _records(columns: list[str], rows: Iterator[TableRow], *, trusted: bool) -> Iterator[CaseInput]:
     for line, cells in rows:
         try:
             if not _repeats_header(columns, cells, exactly=trusted):
                 row = _by_column(columns, cells)
                 if not trusted:
                     _require_a_case(row, len(cells))
-                yield Record(line, row)
+                yield CaseInput(line, row)
         except Refusal as refusal:
             raise placed(refusal, at_line(line)) from None
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import yaml
 
-from digline.cases.records import Record, at_line, no_list, written_twice
+from digline.cases.records import CaseInput, at_line, no_list, written_twice
 from digline.core.cases import LIST_FIELDS
 from digline.core.ceilings import ALIASES, DEEPEST, require_shallow, too_deep
 from digline.core.phrases import say
@@ -19,7 +19,7 @@ _NODE = 16  # what a node counts for beside its text, so that empty ones add up 
 _UNSET = ("", "~", "null", "Null", "NULL")
 
 
-def yaml_records(text: str) -> Iterator[Record]:
+def yaml_records(text: str) -> Iterator[CaseInput]:
     """Parse each YAML document as a list of cases, or as one case."""
     reader = _YamlReader(text)
     try:
@@ -42,7 +42,7 @@ class _YamlReader:
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._size = self._repeated = self._count = 0
 
-    def records(self) -> Iterator[Record]:
+    def records(self) -> Iterator[CaseInput]:
         for event in self._events:
             if isinstance(event, yaml.SequenceStartEvent):
                 yield from map(self._record, self._until(yaml.SequenceEndEvent))
@@ -51,11 +51,11 @@ class _YamlReader:
             elif isinstance(event, yaml.ScalarEvent) and event.value:
                 raise no_list(say("Begin each case with a dash, as in: - question: …"))
 
-    def _record(self, event: Any) -> Record:
+    def _record(self, event: Any) -> CaseInput:
         self._count += 1
         line, values = event.start_mark.line + 1, as_table(self._value(event, 0))
         require_shallow(values)  # aliases can nest deeper than the text does
-        return Record(line, _typed(values), self._count)
+        return CaseInput(line, _typed(values), self._count)
 
     def _until(self, end: type) -> Iterator[Any]:
         return takewhile(lambda event: not isinstance(event, end), self._events)

@@ -22,7 +22,7 @@ from digline.report.gate.markdown import render_markdown
 from digline.report.gate.summary import GateSummary
 from digline.report.json_output import OUTPUT_VERSION, gate_json
 from digline.report.wording.verdict_wording import verdict_lines
-from digline.store.files import STORE_FOLDER, writing
+from digline.store.base.files import STORE_FOLDER, writing
 
 _NO_VERDICT = say("The gate ended without a verdict. Its log says why.")
 # What is more likely a suite, its cases or a projection, named by a slip, than an earlier result.

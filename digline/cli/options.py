@@ -9,15 +9,16 @@ import click
 
 from digline.cli.terminal import Terminal
 from digline.core.phrases import say
-from digline.core.policy import DEFAULT_POLICY, GATES, Overrides
+from digline.core.policy import DEFAULT_POLICY, SETTINGS, Overrides, Policy
 from digline.core.refusals import NotFound, Refusal
+from digline.core.settings import OneOf
 from digline.host.suites.case_sources import CaseChoice
 from digline.host.suites.checkout import SuiteOptions
 from digline.report.language import LANGUAGES
 from digline.store.areas import suites_in
-from digline.store.erasure_intent import suites_being_erased
-from digline.store.files import store_root
-from digline.store.layout import tenants_in
+from digline.store.base.files import store_root
+from digline.store.base.layout import tenants_in
+from digline.store.receipts.intent import suites_being_erased
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -108,7 +109,7 @@ def warn_if_empty(terminal: Terminal, store: Path, tenant: str) -> None:
     """A mistyped --tenant gives access to nothing, and would not be noticed."""
     if not suites_in(store, tenant):
         terminal.line(
-            say("The store has no run of {tenant} yet.", tenant=tenant), colour="yellow", aside=True
+            say("The store has no run of {tenant} yet.", tenant=tenant), colour="yellow", stderr=True
         )
 
 
@@ -127,12 +128,6 @@ def json_detail(brief: str) -> Decorator:
 
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-false_alarms = click.option(
-    "--false-alarms",
-    type=float,
-    metavar="RATE",
-    help="The evidence gate's rate of false alarms, such as 0.05.",
-)
 at_the_owners = stacked(
     click.option("--from", "server", metavar="URL", required=True, help="The owner's dashboard."),
     click.option("--tenant", required=True),
@@ -141,24 +136,24 @@ at_the_owners = stacked(
 label = click.option("--label", default="", metavar="TEXT", help="A name for the run, shown in lists.")
 
 
-def overriding(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Adds a flag for each choice of the policy, and gives the command its `overrides`."""
+def setting_flag(name: str) -> Decorator:
+    """The flag of one of the policy's settings."""
+    flag, setting = f"--{name.replace('_', '-')}", SETTINGS[name]
+    if isinstance(setting, OneOf):
+        return click.option(flag, type=click.Choice(list(setting.options)), help=setting.help)
+    kind, metavar = (float, "SHARE") if setting.share else (int, "N")
+    return click.option(flag, type=kind, metavar=metavar, help=setting.help)
 
-    @click.option("--gate", type=click.Choice(GATES), help="Check by check, or by a test of the whole run.")
-    @false_alarms
-    @click.option(
-        "--may-lose",
-        type=float,
-        metavar="SHARE",
-        help="The share of the baseline's cases that may go untried.",
-    )
+
+def overriding(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Adds a flag for each setting of how a suite is judged, and gives the command its `overrides`."""
+
+    @stacked(*map(setting_flag, Policy.declared()))
     @wraps(command)
-    def with_overrides(
-        gate: str | None, false_alarms: float | None, may_lose: float | None, **others: Any
-    ) -> Any:
-        overrides = Overrides(gate, false_alarms, may_lose)
+    def with_overrides(**given: Any) -> Any:
+        overrides = Overrides(**{name: given.pop(name) for name in Policy.declared()})
         overrides.applied_to(DEFAULT_POLICY)  # a bad value is refused before any work
-        return command(overrides=overrides, **others)
+        return command(overrides=overrides, **given)
 
     return with_overrides
 
@@ -181,8 +176,8 @@ def which_cases(command: Callable[..., Any]) -> Callable[..., Any]:
 
 def one_tenant(store: Path, named: str | None) -> str:
     tenants = tenants_in(store)
-    if len(fitting := [tenant for tenant in tenants if named in (None, tenant)]) == 1:
-        return fitting[0]
+    if len(matching := [tenant for tenant in tenants if named in (None, tenant)]) == 1:
+        return matching[0]
     if not tenants:
         raise NotFound(say("The store is empty."), say("Name another with --store."))
     raise Refusal(say("Choose a tenant with --tenant."), say("Choose from {choices}.", choices=tenants))

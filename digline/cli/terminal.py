@@ -12,7 +12,7 @@ from digline.core.phrases import Phrase, say
 from digline.core.refusals import Refusal
 from digline.report.language import language
 from digline.report.visible import visible
-from digline.store.files import writing
+from digline.store.base.files import writing
 
 STATE_COLOURS: dict[str, str] = {
     "baseline": "blue",
@@ -36,12 +36,12 @@ class Terminal:
         indent: int = 0,
         colour: str | None = None,
         bold: bool = False,
-        aside: bool = False,
+        stderr: bool = False,
     ) -> None:
         """An `aside` goes to standard error, which leaves standard output to the command's answer."""
         plain = " " * indent + visible(self.words.spell(text))
         styled = click.style(plain, fg=colour, bold=bold or None) if colour or bold else plain
-        click.echo(styled, err=aside, color=False if os.environ.get("NO_COLOR") else None)
+        click.echo(styled, err=stderr, color=False if os.environ.get("NO_COLOR") else None)
 
     def heading(self, text: Phrase, colour: str | None = None) -> None:
         self.line()
@@ -61,11 +61,11 @@ class Terminal:
             _write_whole(path, data)
 
     def refusal(self, refusal: Refusal) -> None:
-        self.line(refusal.message, colour="red", bold=True, aside=True)
+        self.line(refusal.message, colour="red", bold=True, stderr=True)
         if refusal.cause:
-            self.line(refusal.cause, indent=2, aside=True)
+            self.line(refusal.cause, indent=2, stderr=True)
         if refusal.fix:
-            self.line(refusal.fix, aside=True)
+            self.line(refusal.fix, stderr=True)
 
     def report_error(self, error: BaseException) -> bool:
         """Whether it was a refusal."""
@@ -75,13 +75,13 @@ class Terminal:
             self.refusal(error)
             return True
         for line in "".join(traceback.format_exception(error)).splitlines():
-            self.line(line, aside=True)
-        self.line(say("This is a bug in digline, and not a verdict on the run."), colour="red", aside=True)
+            self.line(line, stderr=True)
+        self.line(say("This is a bug in digline, and not a verdict on the run."), colour="red", stderr=True)
         return False
 
     def warn(self, warnings: list[Phrase]) -> None:
         for warning in warnings:
-            self.line(warning, colour="yellow", aside=True)
+            self.line(warning, colour="yellow", stderr=True)
 
 
 def _write_whole(path: Path, data: bytes) -> None:

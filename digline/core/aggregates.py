@@ -81,7 +81,7 @@ class Aggregate:
     def _per_sample(self, counted: Sequence[tuple[Case, Verdict]]) -> tuple[float, ...]:
         """The measure on every case's first sample, then on its second, and so on.
 
-        A case with fewer samples than another starts again from its first, so that each figure has every case.
+        A case with fewer samples starts again from its first, so that each figure has every case.
         """
         most = max(len(verdict.score.samples) for _, verdict in counted)
         rows = [(case, v.threshold, v.score.samples or (v.score.score or 0.0,)) for case, v in counted]

@@ -9,8 +9,8 @@ from typing import Any, ClassVar, Literal
 
 import msgspec
 
-from digline.core.limits import as_percent
 from digline.core.phrases import Phrase, say, say_n
+from digline.core.policy import SETTINGS
 from digline.core.requests import Decision
 from digline.core.roles import ROLE_WORDS, Role
 
@@ -392,34 +392,10 @@ class PolicySet(Event, frozen=True, kw_only=True):
     after: str
 
     def words(self) -> Phrase:
-        if self.setting == "gate":
-            return say(
-                "Changed the gate from {before} to {after}",
-                before=_gate(self.before),
-                after=_gate(self.after),
-            )
-        if self.setting in _REQUEST_SETTINGS:
-            return say(
-                "Changed {setting} from {before} to {after}",
-                setting=_REQUEST_SETTINGS[self.setting],
-                before=self.before,
-                after=self.after,
-            )
-        shares = {"before": as_percent(self.before), "after": as_percent(self.after)}
-        if self.setting == "false_alarms":
-            return say("Changed the rate of false alarms from {before}% to {after}%", **shares)
-        return say("Changed the share of cases that may be lost from {before}% to {after}%", **shares)
-
-
-_REQUEST_SETTINGS = {
-    "requests": say("the rule for requests"),
-    "daily_limit": say("the daily limit of requests"),
-    "house_sees": say("what the software house sees"),
-}
-
-
-def _gate(name: str) -> Phrase:
-    return say("the evidence gate") if name == "evidence" else say("the rules")
+        known = SETTINGS.get(self.setting)  # a later release may have logged another
+        before, after = (known.logged(value) if known else value for value in (self.before, self.after))
+        setting = known.called if known else self.setting
+        return say("Changed {setting} from {before} to {after}", setting=setting, before=before, after=after)
 
 
 # Removing

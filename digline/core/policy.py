@@ -1,58 +1,190 @@
-"""The owner's choices about how a suite is judged."""
+"""The owner's choices about a suite: how it is judged, and who may have it run. Each is declared once."""
 
-from dataclasses import asdict, dataclass, replace
-from typing import Literal, get_args
+from dataclasses import dataclass, replace
+from typing import Any, Literal, TypeVar
 
-from digline.core.phrases import say
+from digline.core.limits import as_percent
+from digline.core.phrases import Phrase, say, say_n
 from digline.core.refusals import Refusal
-from digline.core.validation import invalid, is_number, require_choice
+from digline.core.settings import Number, OneOf, Option, Settings, setting
 
 Gate = Literal["rules", "evidence"]
-GATES: tuple[Gate, ...] = get_args(Gate)
-FALSE_ALARMS, MAY_LOSE = 0.05, 0.1
-_LOWEST_RATE, _HIGHEST_RATE = 0.000001, 0.5
+Permission = Literal["ask", "auto", "off"]
+HouseSees = Literal["tokens", "counts"]
+S = TypeVar("S", bound=Settings)
 
 
-def as_rate(false_alarms: float | None) -> float:
-    if false_alarms is None:
-        return FALSE_ALARMS
-    if not is_number(false_alarms) or not _LOWEST_RATE <= false_alarms <= _HIGHEST_RATE:
-        raise invalid("false_alarms", false_alarms, say("Use a share from 0.000001 to 0.5, such as 0.05."))
-    return false_alarms
+def _false_alarms(policy: "Policy") -> Phrase:
+    rate = as_percent(policy.false_alarms)
+    if policy.gate == "evidence":
+        return say("It may stop an unchanged application in up to {rate}% of runs.", rate=rate)
+    return say("The rate of false alarms, {rate}%, stops no run under the rules.", rate=rate)
 
 
-@dataclass(frozen=True, slots=True)
-class Policy:
-    """`may_lose` is the share of the baseline's cases that a run may leave untried."""
-
-    gate: Gate = "rules"
-    false_alarms: float = FALSE_ALARMS
-    may_lose: float = MAY_LOSE
-
-    def __post_init__(self) -> None:
-        require_choice("gate", self.gate, GATES)
-        as_rate(self.false_alarms)
-        if not is_number(self.may_lose) or not 0 <= self.may_lose <= 1:
-            raise invalid("may_lose", self.may_lose, say("Use a share from 0 to 1, such as 0.1."))
-
-    def differences(self, other: "Policy") -> tuple[str, ...]:
-        return tuple(name for name, value in asdict(self).items() if value != getattr(other, name))
+def _may_lose(policy: "Policy") -> Phrase:
+    if (share := as_percent(policy.may_lose)) == 0:
+        return say("A run must try every case of the baseline.")
+    return say("A run may leave untried one case, or up to {share}% of the baseline's.", share=share)
 
 
-@dataclass(frozen=True, slots=True)
-class Overrides:
-    """What one call asks for in place of the policy. None leaves a choice to the owner."""
+@dataclass(frozen=True)
+class Policy(Settings):
+    """How a suite is judged. It may be committed, the house is told it, and one call may override it."""
 
-    gate: str | None = None
-    false_alarms: float | None = None
-    may_lose: float | None = None
+    gate: Gate = setting(
+        "rules",
+        OneOf(
+            called=say("the gate"),
+            help="Check by check, or by a test of the whole run.",
+            label=say("What makes a run count as worse?"),
+            options={
+                "rules": Option(
+                    say("The rules"),
+                    say(
+                        "Any check that got worse stops the run. Choose this if the application always gives "
+                        "the same answer to the same question."
+                    ),
+                    say("The rules decide: any check that got worse stops the run."),
+                    say("the rules"),
+                ),
+                "evidence": Option(
+                    say("The evidence gate"),
+                    say(
+                        "Only a fall that chance cannot explain stops the run. Choose this if answers vary "
+                        "and each case is asked several times. A small fall can go unnoticed."
+                    ),
+                    say("The evidence gate decides: only a fall that chance cannot explain stops the run."),
+                    say("the evidence gate"),
+                ),
+            },
+        ),
+    )
+    false_alarms: float = setting(
+        0.05,
+        Number(
+            called=say("the rate of false alarms"),
+            help="The evidence gate's rate of false alarms, such as 0.05.",
+            label=say("False alarms, in percent"),
+            hint=say(
+                "Only for the evidence gate: how often it may stop an application that did not "
+                "change. A lower figure also misses more small falls. The usual one is 5."
+            ),
+            sentence=_false_alarms,
+            least=0.000001,
+            most=0.5,
+            share=True,
+        ),
+    )
+    may_lose: float = setting(
+        0.1,
+        Number(
+            called=say("the share of cases that may be lost"),
+            help="The share of the baseline's cases that may go untried.",
+            label=say("Cases that may be lost, in percent"),
+            hint=say(
+                "A case is lost when the baseline scored it and a run did not try it. A run that "
+                "loses more than this cannot pass. One case is always allowed, unless you write 0. "
+                "The usual figure is 10."
+            ),
+            sentence=_may_lose,
+            least=0,
+            most=1,
+            share=True,
+        ),
+    )
 
-    def applied_to(self, policy: Policy) -> Policy:
-        return replace(policy, **{name: value for name, value in asdict(self).items() if value is not None})
+
+@dataclass(frozen=True)
+class RequestPolicy(Settings):
+    """The rules about requests. They are never committed, so that no checkout can bring laxer ones."""
+
+    requests: Permission = setting(
+        "ask",
+        OneOf(
+            called=say("the rule for requests"),
+            help="Whether the house's requests need an owner's permission.",
+            label=say("May the software house have its code run?"),
+            options={
+                "ask": Option(
+                    say("Ask first"),
+                    say("An owner sees each change, and allows or declines it."),
+                    say("An owner allows or declines each request of the software house."),
+                ),
+                "auto": Option(
+                    say("Without asking"),
+                    say(
+                        "Nobody looks at the code before it is given the cases, and requests that are waiting"
+                        " now run too. Choose with care what the house sees, below."
+                    ),
+                    say("The software house's requests run without asking."),
+                ),
+                "off": Option(
+                    say("No"),
+                    say("Its requests are refused. Owners and editors can still start a run."),
+                    say("The software house cannot request runs."),
+                ),
+            },
+        ),
+    )
+    daily_limit: int = setting(
+        50,
+        Number(
+            called=say("the daily limit of requests"),
+            help="How many of the house's requests are run in a day.",
+            label=say("Requests in a day"),
+            hint=say(
+                "Each run costs money, and tells the house something. Past this number in 24 hours, "
+                "its requests are refused. The usual figure is 50."
+            ),
+            sentence=lambda policy: say_n(
+                "Up to {n} of its requests is run in a day.",
+                "Up to {n} of its requests are run in a day.",
+                policy.daily_limit,
+            ),
+            least=0,
+            most=100_000,
+        ),
+    )
+    house_sees: HouseSees = setting(
+        "tokens",
+        OneOf(
+            called=say("what the software house sees"),
+            help="Each case's scores under a token, or only a run's counts.",
+            label=say("What does the software house see of a run?"),
+            options={
+                "tokens": Option(
+                    say("Each case's scores, under a token"),
+                    say(
+                        "This tells the house most about what to fix. Code written for the purpose could "
+                        "spell out whole cases in the scores of one run."
+                    ),
+                    say("The software house sees each case's scores, under a token."),
+                ),
+                "counts": Option(
+                    say("Only the state and the counts"),
+                    say(
+                        "Such code could pass on a few dozen letters with each request. The house still gets "
+                        "the scores of a baseline that you approve."
+                    ),
+                    say("The software house sees only a run's state and counts, unless it is the baseline."),
+                ),
+            },
+        ),
+    )
+
+
+class Overrides(dict[str, Any]):
+    """Settings that are asked for in place of the owner's. One that is None is left to the owner."""
+
+    def __init__(self, **asked: object) -> None:
+        super().__init__({name: value for name, value in asked.items() if value is not None})
+
+    def applied_to(self, settings: S) -> S:
+        return replace(settings, **self)
 
     def for_one_call(self, policy: Policy) -> Policy:
         """A rate that could change nothing is a slip, and is refused."""
-        if (chosen := self.applied_to(policy)).gate != "evidence" and self.false_alarms is not None:
+        if (chosen := self.applied_to(policy)).gate != "evidence" and "false_alarms" in self:
             raise Refusal(
                 say("Only the evidence gate has a rate of false alarms."),
                 say("Choose that gate, or leave the rate out."),
@@ -61,3 +193,4 @@ class Overrides:
 
 
 DEFAULT_POLICY, NO_OVERRIDES = Policy(), Overrides()
+SETTINGS = Policy.declared() | RequestPolicy.declared()

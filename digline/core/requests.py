@@ -1,16 +1,16 @@
-"""A request to run a suite on a commit, and the owner's rules about requests."""
+"""A request to run a suite on a commit, and the moves that it can make."""
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from enum import StrEnum
-from typing import Literal, Self, get_args
+from typing import Literal, Self
 
 from msgspec.structs import replace
 
 from digline.core.document.parts import Record
 from digline.core.phrases import say
-from digline.core.validation import invalid, require_choice
+from digline.core.policy import Permission
+from digline.core.validation import invalid
 
 
 class RequestState(StrEnum):
@@ -59,25 +59,8 @@ FailureDetail = Literal[
     "worker",
     "gone",
 ]
-Permission = Literal["ask", "auto", "off"]
-HouseSees = Literal["tokens", "counts"]
 
 OPEN = (RequestState.WAITING, *MOVES)
-MOST_A_DAY = 100_000
-
-
-@dataclass(frozen=True, slots=True)
-class RequestPolicy:
-    requests: Permission = "ask"
-    daily_limit: int = 50
-    house_sees: HouseSees = "tokens"
-
-    def __post_init__(self) -> None:
-        require_choice("--requests", self.requests, get_args(Permission))
-        require_choice("--house-sees", self.house_sees, get_args(HouseSees))
-        if not 0 <= self.daily_limit <= MOST_A_DAY:
-            fix = say("Use a whole number from 0 to {most}.", most=MOST_A_DAY)
-            raise invalid("--daily-limit", self.daily_limit, fix)
 
 
 class Failure(Record, frozen=True):

@@ -27,7 +27,7 @@ _NESTS = frozenset({dict, list})
 
 
 # A run has many thousands of scores and verdicts, and msgspec builds them several times faster than a frozen
-# dataclass does. Their fields are declared to `dataclasses` too, so that a check can use its `replace` on one.
+# dataclass does. `dataclasses` is told their fields too, so that a check can use its `replace` on one.
 _with_fields = dataclass(init=False, repr=False, eq=False, match_args=False)
 
 

@@ -6,11 +6,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from digline.clock import timestamp
 from digline.core.events import AboutCases, Erased, Event
 from digline.core.refusals import Refusal
-from digline.host.clock import timestamp
 from digline.store.activity_log import ActivityLog, Entry
-from digline.store.layout import StoredSuite
+from digline.store.base.layout import StoredSuite
 from digline.store.name_table import resolving
 
 

@@ -13,7 +13,7 @@ DIRTY = "-dirty"
 _BUT_THE_STORE = (":/", ":(top,exclude,glob)**/.digline/**")
 
 
-def objection(root: Path) -> Refusal | None:
+def read_error(root: Path) -> Refusal | None:
     """Why git will not read the repository that is here, such as one that another user owns."""
     done = _run(root, "rev-parse", "--git-dir", LC_ALL="C")
     if done is None or done.returncode == 0 or "not a git repository (or any" in done.stderr:
@@ -42,11 +42,11 @@ def is_ignored(path: Path) -> bool:
 
 
 def resolve_commit(root: Path, name: str) -> str | None:
-    """A named commit's hash, or None. Git's objection is raised, except for a hash, which needs none."""
+    """A named commit's hash, or None. Git's read_error is raised, except for a hash, which needs none."""
     if not name or name.startswith("-") or not name.isprintable():
         return None
     found = _git(root, "rev-parse", "--verify", "--quiet", f"{name}^{{commit}}")
-    if not (found or re.fullmatch("[0-9a-fA-F]+", name)) and (refusal := objection(root)):
+    if not (found or re.fullmatch("[0-9a-fA-F]+", name)) and (refusal := read_error(root)):
         raise refusal
     return found
 

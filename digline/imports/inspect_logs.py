@@ -14,7 +14,7 @@ from digline.core.usage import Usage
 from digline.core.validation import is_number
 from digline.imports.archives import Archive
 from digline.imports.inspect_schema import Eval, EvalLog, ModelUsage, Sample
-from digline.imports.results import Attempt, CheckResult, Results, amount, not_a_result_file, parse
+from digline.imports.results import CheckResult, ImportedSample, Results, amount, not_a_result_file, parse
 
 _TOOL = "Inspect"
 _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
@@ -46,7 +46,7 @@ def read_inspect(data: bytes) -> Results:
     if len(epochs) > 1:
         _require_mean(log.eval.config.epochs_reducer or [])
     # Inspect leaves out of its metrics what it did not finish. Here that is an error.
-    absent = Attempt([CheckResult(check, None, "the log ends before this sample") for check in checks])
+    absent = ImportedSample([CheckResult(check, None, "the log ends before this sample") for check in checks])
     cases = {
         case_id: [_attempt(samples[n], checks, log.eval.model) if n in samples else absent for n in epochs]
         for case_id, samples in sorted(found.items())
@@ -101,15 +101,19 @@ def _config(run: Eval, samples: list[Sample]) -> dict[str, ConfigValue]:
     return config | {key: value for key, value in named.items() if value}
 
 
-def _attempt(sample: Sample, checks: list[str], model: str) -> Attempt:
+def _attempt(sample: Sample, checks: list[str], model: str) -> ImportedSample:
     if sample.invalidation:
         reason = f"the sample was invalidated: {sample.invalidation.reason or 'no reason is given'}"
-        return Attempt([CheckResult(check, None, reason) for check in checks], _response(sample, model))
+        return ImportedSample(
+            [CheckResult(check, None, reason) for check in checks], _response(sample, model)
+        )
     if sample.error:
-        return Attempt([CheckResult(check, None, sample.error.message) for check in checks], failed=True)
+        return ImportedSample(
+            [CheckResult(check, None, sample.error.message) for check in checks], failed=True
+        )
     marks = {mark.check: mark for mark in _marks(sample)}
     whole = [marks.get(check) or CheckResult(check, None, "the scorer gave no score") for check in checks]
-    return Attempt(whole, _response(sample, model))
+    return ImportedSample(whole, _response(sample, model))
 
 
 def _marks(sample: Sample) -> Iterator[CheckResult]:

@@ -13,7 +13,7 @@ from digline.core.refusals import Refusal
 from digline.core.usage import Usage
 from digline.imports.promptfoo_checks import Assertion, mark_of, marks_of
 from digline.imports.promptfoo_schema import Prompt, ProviderRef, ResultRow, Test, TokenUsage, read_file
-from digline.imports.results import Attempt, CheckResult, Results, amount, without_stack_trace
+from digline.imports.results import CheckResult, ImportedSample, Results, amount, without_stack_trace
 from digline.inputs.text_files import log_note
 
 _FAILED_TO_ANSWER = 2
@@ -27,7 +27,7 @@ def read_promptfoo(data: bytes) -> Results:
     rows = sorted(file.results.results, key=lambda row: (row.prompt_idx or 0, row.test_idx))
     prompts = _prompt_names(file.results.prompts, rows)
     columns = _column_names(rows, prompts)
-    cases: dict[str, list[Attempt]] = defaultdict(list)
+    cases: dict[str, list[ImportedSample]] = defaultdict(list)
     notes, tests = {}, dict[str, Test]()
     for row, case_id in zip(rows, _case_ids(rows), strict=True):
         if len(columns) > 1:
@@ -97,7 +97,7 @@ def _config(rows: list[ResultRow]) -> dict[str, ConfigValue]:
     return {"model": ", ".join(models)} if models else {}
 
 
-def _attempt(row: ResultRow) -> Attempt:
+def _attempt(row: ResultRow) -> ImportedSample:
     # `error` is also set when a check merely fails. Older files have no `failureReason`.
     failed = row.failure_reason == _FAILED_TO_ANSWER or bool(
         row.failure_reason is None and row.error and row.grading_result is None
@@ -115,7 +115,7 @@ def _attempt(row: ResultRow) -> Attempt:
         marks.append(
             CheckResult(_WHOLE_TEST, None, f"promptfoo failed the test, and none of its checks: {reason}")
         )
-    return Attempt(marks, None if failed else _response(row), failed)
+    return ImportedSample(marks, None if failed else _response(row), failed)
 
 
 def _response(row: ResultRow) -> Response | None:

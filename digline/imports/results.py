@@ -34,7 +34,7 @@ class CheckResult:
 
 
 @dataclass(frozen=True, slots=True)
-class Attempt:
+class ImportedSample:
     """One repeat or epoch of a case. With no `response`, the target failed or its answer was not kept."""
 
     marks: Sequence[CheckResult]
@@ -47,7 +47,7 @@ class Results:
     """Everything read from one result file. `cached` counts the answers from the tool's cache."""
 
     tool: str
-    cases: Mapping[str, Sequence[Attempt]]
+    cases: Mapping[str, Sequence[ImportedSample]]
     notes: Mapping[str, CaseNote]
     config: dict[str, ConfigValue]
     about: Mapping[str, str]

@@ -13,7 +13,7 @@ from digline.core.refusals import Refusal
 from digline.core.samples import fold
 from digline.core.validation import is_number, require_text
 from digline.core.verdicts import Score, Verdict, status_of
-from digline.imports.results import Attempt, CheckResult, Results
+from digline.imports.results import CheckResult, ImportedSample, Results
 
 
 class _Rule(NamedTuple):
@@ -46,7 +46,7 @@ class Scoring:
                 say("Change it in {tool}.", tool=results.tool),
             )
 
-    def verdicts(self, attempts: Sequence[Attempt]) -> list[Verdict]:
+    def verdicts(self, attempts: Sequence[ImportedSample]) -> list[Verdict]:
         """Make one verdict for each check, with the attempts as its samples."""
         if len(attempts) > MOST_SAMPLES:
             raise Refusal(say("A case is repeated more than {most} times.", most=MOST_SAMPLES))

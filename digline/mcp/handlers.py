@@ -11,9 +11,9 @@ from digline.core.phrases import say
 from digline.core.policy import Overrides
 from digline.host.runs.lookup import LATEST
 from digline.host.runs.model_history import window
+from digline.host.runs.new_details import new_run_info
 from digline.host.runs.run_list import Listing
 from digline.host.runs.runner import checkout_to_run, run_suite
-from digline.host.runs.side_records import new_run_info
 from digline.host.runs.workspace import open_workspace
 from digline.host.suites.case_sources import OWN_CASES, CaseChoice
 from digline.host.suites.checkout import SuiteOptions
@@ -24,7 +24,8 @@ from digline.report.language import Language, language
 from digline.report.wording.erasure_wording import set_aside
 from digline.report.wording.verdict_wording import diff_sentence, tally, verdict_lines
 from digline.run.plan import CallPlan, planned_calls
-from digline.store.index import Damaged, RunSummary
+from digline.store.cache.disk import Damaged
+from digline.store.index.summaries import RunSummary
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +71,9 @@ class Handlers:
 
     def compare(self, run: str, gate: str | None, may_lose: float | None = None) -> Json:
         return gate_json(
-            GateSummary(self._shown.gated(run, Overrides(gate, None, may_lose))), self._words, full=True
+            GateSummary(self._shown.gated(run, Overrides(gate=gate, may_lose=may_lose))),
+            self._words,
+            full=True,
         )
 
     def diff(self, a: str, b: str) -> Json:

@@ -18,7 +18,7 @@ from digline.report.gate.checklist import ChecklistRow, rows
 from digline.report.gate.summary import GateSummary
 from digline.report.language import language
 from digline.report.visible import visible
-from digline.store.files import store_root
+from digline.store.base.files import store_root
 
 _SUMMARY = "digline"
 
@@ -70,7 +70,11 @@ class SuiteGate(pytest.Collector):
     def _decide(self) -> Judgement:
         root = Path(self._setting("root") or ".").resolve()
         store = store_root(Path(self._setting("store") or os.environ.get("DIGLINE_STORE") or root))
-        overrides = Overrides(*map(self._setting, ("gate", "false-alarms", "may-lose")))
+        overrides = Overrides(
+            gate=self._setting("gate"),
+            false_alarms=self._setting("false-alarms"),
+            may_lose=self._setting("may-lose"),
+        )
         try:
             workspace = open_workspace(SuiteOptions(root, store, self.name))
             return gate_judgement(workspace, self._setting("run") or LATEST, overrides)

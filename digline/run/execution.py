@@ -10,7 +10,7 @@ from digline.core.document.run import Run
 from digline.core.identity import canonical
 from digline.core.scores import Scores
 from digline.core.validation import require_count
-from digline.run.calls import Caller, Target, ask_target
+from digline.run.asking import Caller, Target, ask_target
 from digline.run.judging import Mapper, default_mapper, judge_answers
 from digline.run.loop import measure
 from digline.run.suite import Suite

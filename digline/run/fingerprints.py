@@ -2,45 +2,43 @@
 
 import dataclasses
 import hashlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import msgspec
 
 from digline.core.cases import Case
-from digline.core.comparison.edits import Fingerprints, RuleFingerprint
-from digline.core.identity import canonical, canonical_json, digest
+from digline.core.comparison.edits import RuleFingerprint, RuleFingerprints
+from digline.core.document.json_text import json_line
+from digline.core.identity import as_text, canonical, canonical_json, digest
+from digline.core.run_details import ALWAYS_KEPT, CaseDetails
 from digline.core.validation import storable
 from digline.run.source_digest import code_digest
 from digline.run.suite import Suite
 
-_NOT_READ = ("id", "suspended")  # one pairs the cases, and the other keeps a case from being asked
+# The id pairs the cases, and a suspended one is not asked.
+_READ = [field.name for field in dataclasses.fields(Case) if field.name not in ("id", "suspended")]
 _LIMITS = ("threshold", "tolerance", "floor_standard_errors")
 _LONGEST_SETTING = 300
 
 
-def case_fields(cases: Iterable[Case]) -> dict[str, dict[str, bytes]]:
-    """As JSON, for the cases tried. A field at its default is left out, so a new field moves nothing."""
-    names = [field.name for field in dataclasses.fields(Case) if field.name not in _NOT_READ]
-    return {
-        case.id: {name: _as_json(value) for name in names if _is_set(name, value := getattr(case, name))}
-        for case in cases
-        if case.suspended is None
-    }
+def case_details(case: Case, *, with_inputs: bool) -> CaseDetails:
+    """A field at its default is left out, so that a new field moves no digest."""
+    details = CaseDetails(
+        case.id, case.group, None if case.expected is None else storable(as_text(case.expected))
+    )
+    if case.suspended is not None:
+        return details
+    fields = {name: _as_json(value) for name in _READ if _is_set(name, value := getattr(case, name))}
+    digests = {name: hashlib.blake2b(text, digest_size=8).hexdigest() for name, text in fields.items()}
+    kept = {name: msgspec.Raw(text) for name, text in fields.items() if with_inputs or name in ALWAYS_KEPT}
+    return details._replace(digests=json_line(digests), fields=json_line(kept))
 
 
-def case_digests(fields: Mapping[str, Mapping[str, bytes]]) -> dict[str, dict[str, str]]:
-    return {
-        case_id: {name: hashlib.blake2b(text, digest_size=8).hexdigest() for name, text in each.items()}
-        for case_id, each in fields.items()
-    }
-
-
-def suite_fingerprints(suite: Suite) -> Fingerprints:
-    """Of its rules alone: `cases` is empty."""
+def suite_fingerprints(suite: Suite) -> RuleFingerprints:
     rules = (*map(_fingerprint, suite.assertions), *map(_fingerprint, suite.run_assertions))
-    return Fingerprints(
-        1, {}, rules, digest([suite.samples, suite.agreement]), digest(canonical(suite.disclosure))
+    return RuleFingerprints(
+        rules, digest([suite.samples, suite.agreement]), digest(canonical(suite.disclosure))
     )
 
 

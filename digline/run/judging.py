@@ -15,7 +15,7 @@ from digline.core.samples import fold
 from digline.core.scores import Scored
 from digline.core.usage import metering
 from digline.core.verdicts import Verdict
-from digline.run.calls import Answers, Fault
+from digline.run.asking import Answers, Fault
 from digline.run.responses import record
 from digline.run.suite import Suite
 from digline.run.totals import spent_on

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from digline.core.cases import Case, Response
 from digline.core.document.run import CaseResult
 from digline.core.scores import Scored, Scores, unasked
-from digline.run.calls import Answers, Ask
+from digline.run.asking import Answers, Ask
 from digline.run.concurrency import side_by_side
 from digline.run.judging import Judge
 from digline.run.suite import Suite

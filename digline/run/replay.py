@@ -12,7 +12,7 @@ from digline.core.document.run import Run
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.core.scores import Passages
-from digline.run.calls import Answers, Fault
+from digline.run.asking import Answers, Fault
 from digline.run.execution import assemble
 from digline.run.judging import judge_answers
 from digline.run.loop import measure

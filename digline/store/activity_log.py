@@ -21,10 +21,10 @@ from digline.core.document.parts import Record
 from digline.core.events import Erased, Event, Failed, stored_event
 from digline.core.refusals import Refusal
 from digline.core.validation import require_segment, storable
-from digline.store.database import compact, database
-from digline.store.files import unreadable
-from digline.store.holdings import Erasure, HeldText, Holding
-from digline.store.layout import PersonalArea, StoredSuite
+from digline.store.base.database import compact, database
+from digline.store.base.files import unreadable
+from digline.store.base.layout import PersonalArea, StoredSuite
+from digline.store.base.personal_data import Erasure, PersonalData, TextData
 
 _MIGRATIONS = [
     [
@@ -44,9 +44,9 @@ _ROWS = "SELECT entries.*, salt, text FROM entries LEFT JOIN texts USING (number
 
 
 class _Activity(PersonalArea):
-    def holdings(self, suite: StoredSuite) -> Iterator[Holding]:
+    def personal_data(self, suite: StoredSuite) -> Iterator[PersonalData]:
         return (
-            HeldText("reason", text) for text in ActivityLog(suite.root, suite.tenant).reasons(suite.name)
+            TextData("reason", text) for text in ActivityLog(suite.root, suite.tenant).reasons(suite.name)
         )
 
     def erase(self, suite: StoredSuite, erasure: Erasure) -> None:

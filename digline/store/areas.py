@@ -3,43 +3,38 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from digline.store.accounts import ACCOUNTS
 from digline.store.activity_log import ACTIVITY
-from digline.store.approvals import APPROVALS
-from digline.store.baselines import BASELINES, REPLACED
-from digline.store.case_notes import CASE_NOTES
-from digline.store.erasure_intent import ERASURE_INTENT
-from digline.store.files import STORE_FOLDER
-from digline.store.holdings import Name
-from digline.store.index import INDEX
-from digline.store.journal import JOURNALS, PEER_JOURNALS
-from digline.store.layout import Area, CacheArea, PersonalArea, StoredSuite, tenants_in
-from digline.store.locks import LOCKS
+from digline.store.base.files import STORE_FOLDER
+from digline.store.base.layout import Area, CacheArea, PersonalArea, StoredSuite, tenants_in
+from digline.store.base.locks import LOCKS
+from digline.store.base.personal_data import Name
+from digline.store.baselines.acceptances import ACCEPTANCES
+from digline.store.baselines.approvals import APPROVALS
+from digline.store.baselines.baseline import BASELINES, REPLACED
+from digline.store.baselines.policies import POLICIES, REQUEST_POLICIES
+from digline.store.baselines.projected import HOUSE_KEY, HOUSE_POLICY, PROJECTED, PULLED_FACTS
+from digline.store.baselines.register import REGISTER
+from digline.store.cache.disk import CACHE, EARLIER_CACHES
+from digline.store.cases.database import STORED_CASES
+from digline.store.cases.reviews import REVIEWS
 from digline.store.name_table import NAME_TABLE, NAME_TABLE_ID
-from digline.store.outbox import OUTBOX
-from digline.store.outlasted import OUTLASTED
-from digline.store.passages import PASSAGES
-from digline.store.policies import POLICIES
-from digline.store.projected import HOUSE_KEY, HOUSE_POLICY, PROJECTED, PULLED_FACTS
-from digline.store.pruned import PRUNED
-from digline.store.receipts import RECEIPTS
-from digline.store.refused_runs import REFUSED_RUNS
-from digline.store.register import REGISTER
+from digline.store.people.accounts import ACCOUNTS
+from digline.store.people.outbox import OUTBOX
+from digline.store.receipts.intent import ERASURE_INTENT
+from digline.store.receipts.receipt import RECEIPTS
 from digline.store.requests.folders import MIRRORS, SCRATCH
 from digline.store.requests.logs import RUN_LOGS, SETUP_LOGS
 from digline.store.requests.queue import REQUESTS
-from digline.store.requests.request_policy import REQUEST_POLICIES
 from digline.store.requests.worker_state import SERVED, WORKER_LOCK
-from digline.store.reviews import REVIEWS
-from digline.store.run_info import RUN_INFO
-from digline.store.run_inputs import CASE_FIELDS, FINGERPRINTS
-from digline.store.runs import RUNS, TRIALS
-from digline.store.shelves import SHELVES
-from digline.store.stored_cases.case_database import STORED_CASES
+from digline.store.runs.details import DETAILS
+from digline.store.runs.documents import RUNS, TRIALS
+from digline.store.runs.earlier_details import EARLIER_DETAILS
+from digline.store.runs.journal_area import JOURNALS, PEER_JOURNALS
+from digline.store.runs.pruned import PRUNED
+from digline.store.runs.refused import REFUSED_RUNS
 from digline.store.threads.check_names import CHECK_NAMES
 from digline.store.threads.messages import MESSAGES
 from digline.store.threads.notes import NOTES
-from digline.store.trials import ACCEPTANCES, ANCESTORS
 from digline.store.upkeep import LAST_BACKUP, PROBE
 
 AREAS: tuple[Area, ...] = (
@@ -47,17 +42,16 @@ AREAS: tuple[Area, ...] = (
     NAME_TABLE_ID,
     ACCEPTANCES,
     ACCOUNTS,
-    ANCESTORS,
     APPROVALS,
     BASELINES,
-    CASE_FIELDS,
-    CASE_NOTES,
+    CACHE,
+    *EARLIER_CACHES,
     CHECK_NAMES,
+    *EARLIER_DETAILS,  # before the details, which would be made from them again
+    DETAILS,
     ERASURE_INTENT,
-    FINGERPRINTS,
     HOUSE_KEY,
     HOUSE_POLICY,
-    INDEX,
     JOURNALS,
     LAST_BACKUP,
     LOCKS,
@@ -65,8 +59,6 @@ AREAS: tuple[Area, ...] = (
     MIRRORS,
     NOTES,
     OUTBOX,
-    OUTLASTED,
-    PASSAGES,
     PEER_JOURNALS,
     POLICIES,
     PROBE,
@@ -80,12 +72,10 @@ AREAS: tuple[Area, ...] = (
     REQUESTS,
     REQUEST_POLICIES,
     REVIEWS,
-    RUN_INFO,
     RUN_LOGS,
     SCRATCH,
     SERVED,
     SETUP_LOGS,
-    SHELVES,
     STORED_CASES,
     WORKER_LOCK,
     # After all that is kept beside a run, so that a deletion which was killed still finds it.

@@ -16,11 +16,8 @@ from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.core.validation import storable
 from digline.store.activity_log import ActivityLog
-from digline.store.erasure.guards import writing_run
-from digline.store.layout import StoredSuite
-from digline.store.name_table.erased_ids import ErasedCases
-from digline.store.name_table.tokens import minting
-from digline.store.stored_cases.case_database import (
+from digline.store.base.layout import StoredSuite
+from digline.store.cases.database import (
     add_to_tallies,
     case_database,
     column_key,
@@ -28,7 +25,10 @@ from digline.store.stored_cases.case_database import (
     state_of,
     tallies_of,
 )
-from digline.store.stored_cases.queries import Change, Kind, StoredCases, Version
+from digline.store.cases.queries import Change, Kind, StoredCases, Version
+from digline.store.erasure.guards import writing_run
+from digline.store.name_table.erased_ids import ErasedCases
+from digline.store.name_table.tokens import minting
 
 LONGEST_REASON = 2000
 

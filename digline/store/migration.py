@@ -1,4 +1,4 @@
-"""Rewriting older documents in the present schema."""
+"""Rewriting older documents in the present schema, and merging what earlier releases kept beside them."""
 
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -7,11 +7,14 @@ from pathlib import Path
 from digline.core.document.codec import run_to_bytes, schema_version_of
 from digline.core.document.schema import SCHEMA_VERSION
 from digline.core.refusals import Unreadable
-from digline.store.baselines import BASELINES
-from digline.store.files import read_file, write_file
-from digline.store.layout import StoredSuite
-from digline.store.locks import suite_lock
-from digline.store.runs import RUNS, TRIALS, read_document
+from digline.store.areas import drop_caches
+from digline.store.base.files import read_file, write_file
+from digline.store.base.layout import StoredSuite
+from digline.store.base.locks import exclusive_lock, refuse_to_wait, suite_lock
+from digline.store.baselines.baseline import BASELINES
+from digline.store.runs import earlier_details
+from digline.store.runs.details import migrate_details
+from digline.store.runs.documents import RUNS, TRIALS, read_document
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,4 +40,8 @@ def migrate_documents(suite: StoredSuite, *, dry_run: bool) -> Migration:
             upgraded.append((path, version))
             if not dry_run:
                 write_file(path, run_to_bytes(run))
+    if not dry_run and earlier_details.keys(suite):
+        with exclusive_lock([suite], refuse_to_wait):
+            migrate_details(suite)
+            drop_caches(suite)
     return Migration(upgraded, current, refused)

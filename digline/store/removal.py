@@ -13,20 +13,21 @@ from digline.core.events import Deleted, Pruned
 from digline.core.identity import slug
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
-from digline.store import journal
 from digline.store.activity_log import ActivityLog
-from digline.store.approvals import every_approval
 from digline.store.areas import AREAS, PERSONAL_AREAS, drop_caches, names_in_use
-from digline.store.baselines import read_baseline
+from digline.store.base.files import Unwritable, read_file
+from digline.store.base.layout import StoredSuite
+from digline.store.base.locks import exclusive_lock, suite_lock
+from digline.store.baselines.approvals import every_approval
+from digline.store.baselines.baseline import read_baseline
+from digline.store.baselines.register import read_register
 from digline.store.erasure.eraser import finish_erasure
-from digline.store.files import Unwritable, read_file
-from digline.store.layout import StoredSuite
-from digline.store.locks import exclusive_lock, suite_lock
 from digline.store.name_table import remove_names
 from digline.store.name_table.table import stored_names
-from digline.store.pruned import note_pruned
-from digline.store.register import read_register
-from digline.store.runs import RUNS, TRIALS, keys_with_trials, run_file, run_keys
+from digline.store.runs import journal
+from digline.store.runs.documents import RUNS, TRIALS, keys_with_trials, run_file, run_keys
+from digline.store.runs.journal_area import unfinished_keys
+from digline.store.runs.pruned import note_pruned
 
 _DATED = re.compile(r"\d{4}-\d\d-\d\dT")
 
@@ -119,12 +120,12 @@ def _plan(suite: StoredSuite, runs_before: str, answers_before: str) -> Pruning:
         expired = source_goes or older(run.rejudged_from or run.key, answers_before)
         if expired and _has_answers(cases) and not (baseline and baseline.key == run.key):
             plan.stripped.append(run.key)
-    plan.deleted += [key for key in reversed(journal.unfinished_keys(suite)) if older(key, either)]
+    plan.deleted += [key for key in reversed(unfinished_keys(suite)) if older(key, either)]
     return plan
 
 
 def _carry_out(suite: StoredSuite, plan: Pruning) -> None:
-    if (newest := max([*run_keys(suite), *journal.unfinished_keys(suite)], default="")) in plan.deleted:
+    if (newest := max([*run_keys(suite), *unfinished_keys(suite)], default="")) in plan.deleted:
         note_pruned(suite, newest)
     for key in plan.stripped:  # first, so that a second attempt still finds the copies of a deleted run
         for area in PERSONAL_AREAS:

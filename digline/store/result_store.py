@@ -2,17 +2,18 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 from pathlib import Path
 
+from digline.clock import timestamp
 from digline.core.document.run import Run
 from digline.core.promotion import require_promotable
-from digline.store.baselines import read_baseline, swap_baseline
-from digline.store.erasure.guards import store_imported_run
-from digline.store.layout import StoredSuite, no_such_run
-from digline.store.policies import read_policies
+from digline.store.base.layout import StoredSuite, no_such_run
+from digline.store.baselines.baseline import read_baseline, swap_baseline
+from digline.store.baselines.policies import read_policies
+from digline.store.erasure.guards import writing_run
 from digline.store.removal import delete_run
-from digline.store.runs import read_run, run_keys
+from digline.store.runs.documents import read_run, run_keys
+from digline.store.runs.saving import save_run
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +40,8 @@ class FileResultStore:
 
     def write_run(self, run: Run) -> RunRef:
         """Store a run. A case that was erased from this suite is set aside, and not stored."""
-        store_imported_run(StoredSuite(self.root, run.tenant, run.suite), run)
+        with writing_run(suite := StoredSuite(self.root, run.tenant, run.suite)):
+            save_run(suite, run)
         return RunRef(run.tenant, run.suite, run.key)
 
     def list_runs(self, tenant: str, suite: str) -> list[RunRef]:
@@ -55,7 +57,7 @@ class FileResultStore:
         suite = StoredSuite(self.root, ref.tenant, ref.suite)
         if ref.key not in run_keys(suite):
             raise no_such_run(ref.key)
-        delete_run(suite, ref.key, at=datetime.now(UTC).isoformat(timespec="microseconds"), by="")
+        delete_run(suite, ref.key, at=timestamp(), by="")
 
     def read_baseline(self, tenant: str, suite: str) -> Run | None:
         """The approved run, or None if there is none yet. It has no answers, and has the suite's policy."""

@@ -8,23 +8,30 @@ from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from digline.store.accounts import ACCOUNTS
 from digline.store.activity_log import ACTIVITY
 from digline.store.areas import AREAS, suites_in
-from digline.store.baselines import BASELINES
-from digline.store.database import refusing
+from digline.store.base.database import refusing
+from digline.store.base.files import (
+    LOCK_SECONDS,
+    STORE_FOLDER,
+    UNFINISHED,
+    create_file,
+    remove_file,
+    unreadable,
+)
+from digline.store.base.layout import Area, CacheArea, tenants_in
+from digline.store.base.locks import LOCKS, suite_locks
+from digline.store.baselines.baseline import BASELINES
 from digline.store.erasure.guards import writing_run
-from digline.store.files import LOCK_SECONDS, STORE_FOLDER, UNFINISHED, create_file, remove_file, unreadable
-from digline.store.journal.area import JOURNALS, PEER_JOURNALS
-from digline.store.layout import Area, CacheArea, tenants_in
-from digline.store.locks import LOCKS, suite_locks
 from digline.store.name_table import NAME_TABLE
 from digline.store.name_table.table import NAME_TABLE_ID, keyed_table
-from digline.store.outbox import OUTBOX
+from digline.store.people.accounts import ACCOUNTS
+from digline.store.people.outbox import OUTBOX
 from digline.store.requests.folders import MIRRORS, SCRATCH
 from digline.store.requests.queue import REQUESTS
 from digline.store.requests.worker_state import SERVED, WORKER_LOCK
-from digline.store.runs import RUNS, TRIALS
+from digline.store.runs.documents import RUNS, TRIALS
+from digline.store.runs.journal_area import JOURNALS, PEER_JOURNALS
 from digline.store.upkeep import LAST_BACKUP, PROBE
 
 # Made again by whoever needs them. An old outbox would send its notifications twice.

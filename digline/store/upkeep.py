@@ -5,8 +5,8 @@ from typing import Literal
 
 from digline.core.document.json_text import to_json
 from digline.core.document.parts import Record
-from digline.store.files import make_private, read_record, write_file
-from digline.store.layout import PlainArea
+from digline.store.base.files import make_private, read_record, write_file
+from digline.store.base.layout import PlainArea
 
 LAST_BACKUP = PlainArea(".upkeep/last-backup.json", version=1)
 PROBE = PlainArea(".upkeep/probe", version=None)

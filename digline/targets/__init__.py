@@ -4,8 +4,8 @@ from digline.targets.chat import ChatModel, Completion
 from digline.targets.http import HttpTarget
 from digline.targets.judges import ClaimJudge, ScoreJudge
 from digline.targets.prices import ModelPrice
-from digline.targets.prompted import ProviderTarget
 from digline.targets.prompts import PromptTemplate
+from digline.targets.provider_target import ProviderTarget
 from digline.targets.providers.anthropic import AnthropicClaimJudge, AnthropicJudge, AnthropicTarget
 from digline.targets.providers.bedrock import BedrockClaimJudge, BedrockJudge, BedrockTarget
 from digline.targets.providers.openai import OpenAIClaimJudge, OpenAIJudge, OpenAITarget

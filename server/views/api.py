@@ -10,8 +10,9 @@ from digline.core.document.codec import run_to_bytes
 from digline.core.document.json_text import to_json
 from digline.core.gate.run_facts import OwnersPolicy
 from digline.core.phrases import Phrase, say
-from digline.core.policy import Overrides
+from digline.core.policy import Overrides, Policy
 from digline.core.refusals import Conflict, Forbidden, Refusal
+from digline.core.settings import OneOf, Setting
 from digline.core.validation import invalid
 from digline.host.access.house_acts import RequesterActs
 from digline.host.access.projected_view import ProjectedView
@@ -133,8 +134,8 @@ def gate(context: RequestContext, suite: ProjectedView) -> Response:
     context.shown_run = judgement.run.key
     if judgement.baseline is None:
         raise _no_baseline()
-    numbers = (_number(context, name, float) for name in ("false_alarms", "may_lose"))
-    summary = GateSummary(judgement.under(Overrides(context.query("gate") or None, *numbers)))
+    asked = {name: _asked(context, name, each) for name, each in Policy.declared().items()}
+    summary = GateSummary(judgement.under(Overrides(**asked)))
     full = context.query("detail") == "full"
     return JSONResponse(gate_json(summary, language(context.locale), full=full))
 
@@ -149,7 +150,7 @@ def policy(context: RequestContext, suite: ProjectedView) -> Response:
 
 def _counted_gate(context: RequestContext, suite: ProjectedView) -> Response:
     """Under the owner's policy alone: with a choice of rates, the house could search for the scores."""
-    if any(map(context.query, ("gate", "false_alarms", "may_lose"))):
+    if any(map(context.query, Policy.declared())):
         raise Forbidden(say("The owner of the data shows only the state and the counts of a run."))
     counted = suite.counted(context.request.path_params["key"])
     if counted.tally is None or counted.tally.state == "no_baseline":
@@ -186,3 +187,9 @@ def _number(context: RequestContext, name: str, kind: type[Number]) -> Number | 
         return kind(context.query(name)) if context.query(name) else None
     except ValueError:
         raise invalid(name, context.query(name), say("Give a number.")) from None
+
+
+def _asked(context: RequestContext, name: str, setting: Setting) -> object:
+    if isinstance(setting, OneOf):
+        return context.query(name) or None
+    return _number(context, name, float) if setting.share else _number(context, name, int)

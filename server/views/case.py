@@ -31,7 +31,6 @@ def page(context: RequestContext, suite: SuiteView, refusal: Refusal | None = No
     report = asked_report(
         context, suite, context.query("run") or next((run.key for run in newest.runs if run.key), LATEST)
     )
-    faults += report.faults
     start = (context.page_number("history", newest.total) - 1) * PAGE_SIZE
     history = unless_refused(lambda: suite.case_history(token, start, PAGE_SIZE, INDEX_TIMEOUT_S), faults)
     runs = [run for run in history.runs if not run.damaged] if history else []

@@ -78,7 +78,7 @@ def guide(context: RequestContext, own: OwnAccount) -> Response:
 def _card(suite: SuiteView, timeout_s: float) -> Card:
     if counts.only_counts(suite):
         return Card(suite, None, None, [], open_requests(suite), counts.newest(suite))
-    listing = unless_refused(lambda: suite.listing(0, _RUNS_ON_A_CARD, timeout_s, of_their_day=True), [])
+    listing = unless_refused(lambda: suite.listing(0, _RUNS_ON_A_CARD, timeout_s, historical=True), [])
     refusals = unless_refused(lambda: suite.refused_runs(1), []) if listing and listing.doubt else None
     return Card(
         suite,

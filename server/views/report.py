@@ -79,7 +79,7 @@ def findings(
     context.stay_on(report.run.key)
     sections = selection.of(report)
     pages = {name: context.paged(name, rows) for name, rows in sections.items()}
-    faults = list(report.faults)
+    faults: list[Refusal] = []
     lost, edited = context.paged("lost", report.lost), context.paged("edited", list(report.edits.cases))
     shown = [row.case.case_id for part in pages.values() for row in part.items]
     shown += [*(case.case_id for case in lost.items), *edited.items]

@@ -11,9 +11,7 @@ from digline.host.access.suite_view import KnownFailure, SuiteView
 from digline.host.requests.board import RequestRow
 from digline.host.runs.run_filter import RunFilter
 from digline.host.runs.run_list import Listing
-from digline.report.language import language
 from digline.report.pages.trend import measure_series
-from digline.report.wording.run_wording import policy_in_words
 from digline.server.request_context import INDEX_TIMEOUT_S, PAGE_SIZE, RequestContext
 from digline.server.searches import search_code, search_text
 from digline.server.views import counts
@@ -50,7 +48,7 @@ def page(context: RequestContext, suite: SuiteView, status: int = 200) -> Respon
         decided=unless_refused(suite.dispositions, faults) or {} if isinstance(suite, NamedView) else {},
         wanted=wanted,
         search_gone=text is None,
-        policy=unless_refused(lambda: policy_in_words(suite.policy(), language(context.locale)), faults),
+        policy=unless_refused(lambda: suite.policy().in_words(), faults),
         refusals=unless_refused(lambda: suite.refused_runs(_REFUSALS_SHOWN), faults) or [],
         failures=replace(failures, items=[_shown_failure(suite, each) for each in failures.items]),
         series=measure_series([run for run in measured.runs if not run.damaged] if measured else []),
@@ -68,7 +66,7 @@ def search(context: RequestContext, suite: SuiteView) -> Response:
 
 def live(context: RequestContext, suite: SuiteView) -> Response:
     """`seen` is the newest run on the page that asks."""
-    listing = suite.listing(0, 1, of_their_day=True)
+    listing = suite.listing(0, 1, historical=True)
     return context.render(
         "live",
         suite=suite,

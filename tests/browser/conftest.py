@@ -6,7 +6,7 @@ from argon2 import PasswordHasher
 from playwright.sync_api import sync_playwright
 
 from digline.host.accounts.people import accounts_of
-from digline.host.demo.demo_store import stage_demo
+from digline.host.demo.store import stage_demo
 from digline.host.suites.import_scope import ImportScope
 from tests.browser.dashboard import Dashboard
 from tools.system_packages import chromium

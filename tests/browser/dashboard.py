@@ -9,8 +9,8 @@ from digline.core.phrases import say
 from digline.host.accounts.people import accounts_of
 from digline.report.language import language
 from digline.server.settings import Settings
-from digline.store.layout import StoredSuite
-from digline.store.runs import run_keys
+from digline.store.base.layout import StoredSuite
+from digline.store.runs.documents import run_keys
 from tests.support.site import serve
 
 PREFIX = "/tools/digline"

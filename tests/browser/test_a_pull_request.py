@@ -6,10 +6,10 @@ from contextlib import ExitStack
 from playwright.sync_api import expect
 
 from digline.host.runs.lookup import find_key
-from digline.store.approvals import Promotion, read_approval
-from digline.store.baselines import read_baseline
+from digline.store.baselines.approvals import Promotion, read_approval
+from digline.store.baselines.baseline import read_baseline
 from digline.store.requests.worker_state import read_served
-from digline.store.runs import run_keys
+from digline.store.runs.documents import run_keys
 from tests.browser.dashboard import Dashboard
 from tests.support.builders import eventually
 from tests.support.site import PASSWORD

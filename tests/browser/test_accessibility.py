@@ -17,8 +17,8 @@ from digline.host.baselines.approval import promote
 from digline.host.requests.rules import set_request_policy
 from digline.server.app import create_app
 from digline.server.settings import Settings
-from digline.store.refused_runs import RefusedRun, write_refused_run
-from digline.store.runs import TRIALS
+from digline.store.runs.documents import TRIALS
+from digline.store.runs.refused import RefusedRun, write_refused_run
 from tests.browser.dashboard import DESK, PHONE
 from tests.support.builders import day
 from tests.support.marked import (

@@ -5,14 +5,14 @@ from dataclasses import replace
 import pytest
 from playwright.sync_api import expect
 
+from digline.clock import timestamp
 from digline.core import CaseResult
 from digline.core.document.parts import CallTotals
-from digline.host.clock import timestamp
 from digline.server.views import suite_history
-from digline.store import journal
 from digline.store.areas import drop_caches
-from digline.store.journal.area import JOURNAL_VERSION
-from digline.store.runs import read_run, write_run
+from digline.store.runs import journal
+from digline.store.runs.documents import read_run, write_run
+from digline.store.runs.journal_area import JOURNAL_VERSION
 from tests.support.builders import HASH, run_of, verdict
 
 LONG = "tenants/banca-girasole/suites/long/runs/latest"

@@ -6,8 +6,8 @@ from contextlib import ExitStack, chdir
 
 from playwright.sync_api import expect
 
-from digline.store.layout import StoredSuite
-from digline.store.runs import read_run
+from digline.store.base.layout import StoredSuite
+from digline.store.runs.documents import read_run
 from tests.browser.dashboard import Dashboard
 from tests.support.pipeline import function_that
 from tests.support.site import PASSWORD, ROLE_OF

@@ -6,20 +6,20 @@ from dataclasses import replace
 import pytest
 from playwright.sync_api import expect
 
+from digline.clock import timestamp
 from digline.core.cases import Case
 from digline.core.threads import Subject
 from digline.host.accounts.people import accounts_of
 from digline.host.activity import Actor
 from digline.host.cases.case_edits import add_case
 from digline.host.cases.drafts import variable_field
-from digline.host.clock import timestamp
 from digline.host.requests.asking import ask_as_house
 from digline.host.threads.comments import add_note
 from digline.server.routes import ROUTES
 from digline.store.activity_log import ActivityLog
 from digline.store.name_table import minting
-from digline.store.runs import read_run, write_run
-from digline.store.subscriptions import Subscriptions
+from digline.store.people.subscriptions import Subscriptions
+from digline.store.runs.documents import read_run, write_run
 from digline.store.threads.notes import NOTES
 
 # By the name of its route: the field to type in, the text, and the button.

@@ -13,7 +13,7 @@ from digline.core import Refusal
 from digline.host.accounts.people import accounts_of
 from digline.host.accounts.sso_accounts import RoleRule, roles_from
 from digline.server.oidc import IdentityProvider
-from digline.store.runs import write_run
+from digline.store.runs.documents import write_run
 from tests.browser.identity_provider import CLIENT_ID, SECRET, identity_provider
 from tests.support.builders import DIGLINE, serving
 from tests.support.marked import MARKER, marked_run

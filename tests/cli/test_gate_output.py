@@ -126,7 +126,7 @@ def test_the_default_gate_does_not_import_numpy(rerun):
 def test_a_projection_takes_labels_and_a_note():
     judgement = Judgement.of(run_of(verdict(0, threshold=0.1)), run_of(verdict(1))).projected(Table())
     outline = GateSummary(
-        judgement.under(Overrides("evidence")), {digest("check"): "politeness"}, [say("The end.")]
+        judgement.under(Overrides(gate="evidence")), {digest("check"): "politeness"}, [say("The end.")]
     )
     text = render_markdown(language("en"), outline.opening, outline.sections, outline.closing)
     assert text.count("politeness") == 3 and text.endswith("The end.\n") and "`c0" not in text

@@ -26,7 +26,7 @@ ALL, NONE, MOST, SOME = [1] * 5, [0] * 5, [1, 1, 1, 0, 0], [1, 1, 0, 0, 0]
 def decide(before, after, rate=None):
     """Each is a run, or the samples of its cases."""
     runs = [side if hasattr(side, "results") else run_of(*map(verdict, side)) for side in (after, before)]
-    return Judgement.of(*runs).under(Overrides("evidence", rate))
+    return Judgement.of(*runs).under(Overrides(gate="evidence", false_alarms=rate))
 
 
 def exits(decision):

@@ -22,6 +22,6 @@ def test_gits_refusal_of_another_users_repository_is_passed_on(parties, monkeypa
 
 
 def test_having_no_repository_or_no_git_is_no_objection(tmp_path, monkeypatch):
-    assert git.objection(tmp_path) is None
+    assert git.read_error(tmp_path) is None
     monkeypatch.setenv("PATH", "")
-    assert git.objection(tmp_path) is None
+    assert git.read_error(tmp_path) is None

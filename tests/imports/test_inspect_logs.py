@@ -3,7 +3,7 @@ import math
 
 import pytest
 
-from digline.store.case_notes import read_case_notes
+from digline.store.runs.details import RunDetails
 from tests.support.result_files import (
     deflated,
     inspect_json,
@@ -29,7 +29,7 @@ def test_every_form_of_a_log_gives_the_same_results(bring, stored):
         "resolved_model": "small-2026",
     }
     assert (run.results[0].responses[0].output, run.usage.target.tokens.input_tokens) == ("È qui", 28)
-    assert read_case_notes(stored, run.key)["a"].expected == "Qui"
+    assert RunDetails(stored, run.key).notes()["a"].expected == "Qui"
     members = inspect_members(*SAMPLES[::-1])
     superseded = [(members[0][0], b"an earlier attempt"), *members]
     for data in (

@@ -14,8 +14,8 @@ from digline.host.suites.checkout import SuiteOptions
 from digline.mcp.child_process import answer
 from digline.mcp.handlers import ServerOptions
 from digline.store.activity_log import ActivityLog
-from digline.store.baselines import BASELINES
-from digline.store.runs import RUNS, write_run
+from digline.store.baselines.baseline import BASELINES
+from digline.store.runs.documents import RUNS, write_run
 from tests.support.marked import MARKER, marked, marked_run
 
 READING = {

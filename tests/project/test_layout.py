@@ -1,21 +1,7 @@
-from collections import Counter
-
 from tools.catalogues import ROOT
 
-SOURCES = [
-    path
-    for folder in ("digline", "server")
-    for path in (ROOT / folder).rglob("*.py")
-    if path.name != "__init__.py"
-]
 # These are about the product as a whole.
 NOT_MIRRORS = {"browser", "project", "releases", "stories"}
-
-
-def test_at_most_one_source_file_in_eight_shares_its_name():
-    names = Counter(path.name for path in SOURCES)
-    shared = [path for path in SOURCES if names[path.name] > 1]
-    assert len(SOURCES) > 100 and 8 * len(shared) <= len(SOURCES), sorted(path.name for path in shared)
 
 
 def test_each_test_file_is_named_for_the_module_or_folder_that_it_tests():

@@ -11,12 +11,23 @@ from tests.releases.reading import SUITES, as_far_as, files_with, lacking, words
 SUPPORT = f"{SUITES}/support"
 
 
+def without_retired(log):
+    """The changelog names these keys, which never had another value."""
+    retired = ("register_unreadable", "refused", "skipped", "on_record_not_read", "spread_absence")
+    for each in (*log["spans"], *log["rolls"]):
+        del each["unread_on_record"]
+    return {key: value for key, value in log.items() if key not in retired}
+
+
 def test_the_commands_say_what_the_release_said(cli, said):
     assert len(said["readings"]) >= 14
     for reading in said["readings"]:
         now = cli(*reading["command"], expect=reading["exit_code"])
         if "output" in reading:
-            assert as_far_as(reading["output"], json.loads(now.out)) == reading["output"], reading["command"]
+            earlier = (
+                without_retired(reading["output"]) if reading["command"][0] == "log" else reading["output"]
+            )
+            assert as_far_as(earlier, json.loads(now.out)) == earlier, reading["command"]
         elif "text" in reading:
             assert now.out == reading["text"], reading["command"]
         else:

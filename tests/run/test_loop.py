@@ -7,12 +7,12 @@ import pytest
 from digline.core import Accuracy, Contains, run_from_json, run_to_json
 from digline.core.scores import Scores, unasked
 from digline.run import Case, Response
-from digline.run.calls import ask_target
+from digline.run.asking import ask_target
 from digline.run.execution import assemble
 from digline.run.judging import judge_answers
 from digline.run.loop import measure
 from digline.run.system_under_test import Files
-from digline.store import journal
+from digline.store.runs import journal
 from tests.support.builders import day, suite_of
 
 CHECKS = [Contains("yes"), Contains("no", name="other")]

@@ -7,11 +7,11 @@ from dataclasses import replace
 import pytest
 
 from digline.server import request_context
-from digline.store.baselines import BASELINES
-from digline.store.files import locked
-from digline.store.journal import JOURNALS
-from digline.store.locks import run_lock_file
-from digline.store.runs import RUNS, write_run
+from digline.store.base.files import locked
+from digline.store.base.locks import run_lock_file
+from digline.store.baselines.baseline import BASELINES
+from digline.store.runs.documents import RUNS, write_run
+from digline.store.runs.journal_area import JOURNALS
 from tests.support.marked import MARKER, marked, marked_run
 from tests.support.site import case_token
 

@@ -14,10 +14,10 @@ from digline.server.dispatch import DeclaredRoute
 from digline.server.rights import SIGNED_IN
 from digline.server.routes import ROUTES
 from digline.server.settings import Settings
-from digline.store.approvals import APPROVALS
-from digline.store.baselines import BASELINES
+from digline.store.baselines.approvals import APPROVALS
+from digline.store.baselines.baseline import BASELINES
 from digline.store.name_table.table import NAME_TABLE
-from digline.store.runs import RUNS
+from digline.store.runs.documents import RUNS
 from tests.support.builders import snapshot
 from tests.support.marked import MARKER, marked_run
 from tests.support.site import PASSWORD, path_of, text_of, visitor

@@ -5,12 +5,12 @@ import pytest
 
 from digline.core import CaseResult
 from digline.host.baselines.approval import promote
-from digline.store import journal
-from digline.store.approvals import APPROVALS
-from digline.store.baselines import BASELINES
-from digline.store.case_notes import CASE_NOTES
-from digline.store.pruned import note_pruned
-from digline.store.runs import RUNS, write_run
+from digline.store.baselines.approvals import APPROVALS
+from digline.store.baselines.baseline import BASELINES
+from digline.store.runs import journal
+from digline.store.runs.details import DETAILS
+from digline.store.runs.documents import RUNS, write_run
+from digline.store.runs.pruned import note_pruned
 from tests.support.builders import HASH, day, run_of, snapshot, verdict
 from tests.support.marked import MARKER, marked, marked_run
 from tests.support.result_files import graded, promptfoo, row
@@ -119,13 +119,20 @@ def test_a_lost_baseline_is_not_taken_for_none(site):
     assert owner.submit(form, reason="No backup", accept="lost").status_code == 303
 
 
-@pytest.mark.parametrize("area", [CASE_NOTES, APPROVALS], ids=lambda area: area.path)
-def test_a_damaged_side_file_is_named_and_hides_nothing(site, area):
-    for path in area.folder(site.stored).iterdir():
+def test_damaged_details_are_named_and_never_taken_for_no_edit(site):
+    DETAILS.file(site.stored, site.worse).write_text("{")
+    owner = site.person("owner")
+    report = owner.get(f"{site.suite}/runs/latest")
+    assert report.status_code != 200 and "acme/details/support/" in report.text
+    assert owner.get(site.suite).status_code == 200
+
+
+def test_a_damaged_approval_is_named_and_hides_nothing(site):
+    for path in APPROVALS.files(site.stored):
         path.write_text("{")
     owner = site.person("owner")
     report = owner.get(f"{site.suite}/runs/latest").text
-    assert "1 of 3 cases got worse." in report and f"acme/{area.top(site.stored).name}/support/" in report
+    assert "1 of 3 cases got worse." in report and "acme/approvals/support/" in report
     assert site.worse in owner.get(site.suite).text
     assert owner.get(f"{site.suite}/reference/baseline.json").status_code == 200
 

@@ -6,26 +6,25 @@ import subprocess
 import pytest
 
 from digline import store
-from digline.store.accounts import ACCOUNTS
 from digline.store.activity_log import ACTIVITY
 from digline.store.areas import AREAS, PERSONAL_AREAS, area_of
-from digline.store.baselines import REPLACED
-from digline.store.erasure_intent import ERASURE_INTENT
-from digline.store.index.cache import INDEX
-from digline.store.journal.area import JOURNALS, PEER_JOURNALS
-from digline.store.layout import Area, CacheArea, PersonalArea, PlainArea
+from digline.store.base.layout import Area, CacheArea, PersonalArea, PlainArea
+from digline.store.baselines.acceptances import ACCEPTANCES
+from digline.store.baselines.baseline import REPLACED
+from digline.store.baselines.projected import PULLED_FACTS
+from digline.store.cache.disk import EARLIER_CACHES
+from digline.store.cases.reviews import REVIEWS
 from digline.store.name_table.table import NAME_TABLE, NAME_TABLE_ID
-from digline.store.outbox import OUTBOX
-from digline.store.outlasted import OUTLASTED
-from digline.store.projected import PULLED_FACTS
+from digline.store.people.accounts import ACCOUNTS
+from digline.store.people.outbox import OUTBOX
+from digline.store.receipts.intent import ERASURE_INTENT
 from digline.store.requests.folders import SCRATCH
-from digline.store.reviews import REVIEWS
-from digline.store.runs import RUNS, TRIALS
-from digline.store.shelves import SHELVES
+from digline.store.runs.documents import RUNS, TRIALS
+from digline.store.runs.earlier_details import EARLIER_DETAILS
+from digline.store.runs.journal_area import JOURNALS, PEER_JOURNALS
 from digline.store.threads.check_names import CHECK_NAMES
 from digline.store.threads.messages import MESSAGES
 from digline.store.threads.notes import NOTES
-from digline.store.trials import ACCEPTANCES
 from digline.store.upkeep import LAST_BACKUP, PROBE
 from tests.support.builders import DIGLINE, files_of_no_area
 from tests.support.marked import MARKER
@@ -56,9 +55,9 @@ def used(cli, tmp_path, monkeypatch, sandbox):
 def test_each_file_of_a_well_used_store_has_an_area_that_says_truly_whether_it_is_personal(used, stored):
     assert files_of_no_area(stored.root) == []
     areas = {path: area_of(stored.root, path) for path in used if not path.name.startswith(".")}
-    # These take a mishap, another program, two runs at once, or a server.
-    elsewhere = {ERASURE_INTENT, PEER_JOURNALS, OUTLASTED, PULLED_FACTS, REVIEWS, ACCEPTANCES, SCRATCH}
-    elsewhere |= {MESSAGES, NOTES, CHECK_NAMES, OUTBOX, LAST_BACKUP, PROBE, SHELVES}
+    # These take a mishap, another program, an earlier release, or a server.
+    elsewhere = {ERASURE_INTENT, PEER_JOURNALS, PULLED_FACTS, REVIEWS, ACCEPTANCES, SCRATCH}
+    elsewhere |= {MESSAGES, NOTES, CHECK_NAMES, OUTBOX, LAST_BACKUP, PROBE, *EARLIER_DETAILS, *EARLIER_CACHES}
     assert set(AREAS) - set(areas.values()) == elsewhere, "use it in tools/used_store.py"
     naming = {area for path, area in areas.items() if b"iccol" in path.read_bytes()}
     assert len(naming) >= 7 and all(area.personal for area in naming)
@@ -75,6 +74,7 @@ def test_every_declared_area_is_in_the_list_and_is_one_of_the_three_kinds():
         importlib.import_module(each.name) for each in pkgutil.walk_packages(store.__path__, "digline.store.")
     ]
     declared = {value for module in modules for value in vars(module).values() if isinstance(value, Area)}
+    declared |= {*EARLIER_CACHES}
     assert declared == set(AREAS) and len({area.path for area in AREAS}) == len(AREAS)
     assert (AREAS[0], *AREAS[-3:]) == (NAME_TABLE, TRIALS, RUNS, ACTIVITY), "a new area goes before TRIALS"
     assert all(isinstance(area, PersonalArea | PlainArea | CacheArea) for area in AREAS)
@@ -84,7 +84,7 @@ def personal_areas_without(text, stored):
     def holds(area):
         return any(path.exists() and text.encode() in path.read_bytes() for path in area.files(stored))
 
-    return {area for area in PERSONAL_AREAS if not holds(area)}
+    return {area for area in PERSONAL_AREAS if not holds(area)} - {*EARLIER_DETAILS}
 
 
 def test_the_tests_of_what_the_house_sees_have_a_marker_in_every_personal_area(site):
@@ -102,7 +102,7 @@ def test_the_tests_of_erasure_have_their_person_in_every_personal_area(lived_in,
 
 
 def test_an_area_cannot_hold_personal_data_without_a_way_to_find_and_erase_it():
-    with pytest.raises(TypeError, match=r"erase.*holdings"):
+    with pytest.raises(TypeError, match=r"erase.*personal_data"):
         PersonalArea("{tenant}/comments/{suite}.json", version=1)
 
 
@@ -116,7 +116,7 @@ def test_an_area_cannot_hold_personal_data_without_a_way_to_find_and_erase_it():
         ("acme/baselines/support.json.bak", None),
         ("acme/name-table/support.sqlite-journal", NAME_TABLE),
         ("acme/name-table-id/.gitignore", NAME_TABLE_ID),
-        ("acme/index/support.sqlite", INDEX),
+        ("acme/index/support.sqlite", EARLIER_CACHES[-1]),
         ("acme/.gitignore", None),
         (".accounts/accounts.sqlite", ACCOUNTS),
     ],
@@ -128,7 +128,7 @@ def test_which_area_owns_a_path(tmp_path, path, area):
 
 def test_the_manual_gives_each_areas_path_and_version():
     rows = (ROOT / "docs/reference/formats.md").read_text("utf-8").splitlines()
-    for area in AREAS:
+    for area in set(AREAS) - {*EARLIER_DETAILS, *EARLIER_CACHES}:
         row = next((row for row in rows if row.startswith(f"| `{area.path}` |")), "")
         assert row, f"add {area.path} to docs/reference/formats.md"
         assert area.version is None or f"` {area.version}" in row, area.path

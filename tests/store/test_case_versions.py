@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from digline.core.cases import Case
 from digline.store.case_versions import add_version
-from digline.store.stored_cases.case_database import STORED_CASES
-from digline.store.stored_cases.queries import Change, Wanted, reading_cases
+from digline.store.cases.database import STORED_CASES
+from digline.store.cases.queries import Change, Wanted, reading_cases
 from tests.support.builders import day
 from tools.catalogues import ROOT
 

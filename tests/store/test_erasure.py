@@ -22,21 +22,22 @@ from digline.core.perimeter.erased_cases import erase_cases, erased_token
 from digline.core.perimeter.mentions import Mentions
 from digline.host.privacy.erasure import erase_person
 from digline.store import FileResultStore
-from digline.store.approvals import APPROVALS
 from digline.store.areas import PERSONAL_AREAS, area_of
-from digline.store.baselines import BASELINES, REPLACED
-from digline.store.case_notes import CASE_NOTES, write_case_notes
+from digline.store.base.layout import StoredSuite
+from digline.store.base.locks import refuse_to_wait
+from digline.store.baselines.approvals import APPROVALS
+from digline.store.baselines.baseline import BASELINES, REPLACED
 from digline.store.erasure.guards import consistent_read
 from digline.store.erasure.preview import Choice
-from digline.store.erasure_intent import ERASURE_INTENT
-from digline.store.journal.area import JOURNALS, PEER_JOURNALS
-from digline.store.layout import StoredSuite
-from digline.store.locks import refuse_to_wait
 from digline.store.name_table import minting
 from digline.store.name_table.table import NAME_TABLE
-from digline.store.receipts import RECEIPTS
-from digline.store.runs import RUNS, read_run, write_run
-from tests.support.builders import DIGLINE, Table, head, run_of, snapshot, verdict
+from digline.store.receipts.intent import ERASURE_INTENT
+from digline.store.receipts.receipt import RECEIPTS
+from digline.store.runs.details import DETAILS
+from digline.store.runs.documents import RUNS, read_run, write_run
+from digline.store.runs.earlier_details import EARLIER_DETAILS
+from digline.store.runs.journal_area import JOURNALS, PEER_JOURNALS
+from tests.support.builders import DIGLINE, Table, head, run_of, snapshot, verdict, write_case_notes
 from tests.support.strategies import runs
 from tools.catalogues import ROOT
 
@@ -121,7 +122,7 @@ def test_one_erasure_takes_a_person_in_any_spelling_out_of_every_area(cli, lived
         }
 
     verdicts, others = counts(cli), [read_run(stored, key).results[::2] for key in lived_in]
-    assert set(PERSONAL_AREAS) - holding() == {ERASURE_INTENT, PEER_JOURNALS}
+    assert set(PERSONAL_AREAS) - holding() == {ERASURE_INTENT, PEER_JOURNALS, *EARLIER_DETAILS}
     cli("erase", "--matching", "Niccolò D'Angelo", "--yes")
     assert holding() == set()
     assert (counts(cli), [read_run(stored, key).results[::2] for key in lived_in]) == (verdicts, others)
@@ -151,9 +152,7 @@ def test_a_run_restored_from_a_backup_is_erased_again_under_the_same_token(cli, 
     assert RUNS.file(stored, lived_in[1]).read_bytes() == erased
 
 
-@pytest.mark.parametrize(
-    "area", [RUNS, CASE_NOTES, APPROVALS, JOURNALS, REPLACED], ids=lambda area: area.path
-)
+@pytest.mark.parametrize("area", [RUNS, DETAILS, APPROVALS, JOURNALS, REPLACED], ids=lambda area: area.path)
 def test_a_file_that_cannot_be_read_stops_it_before_any_change(cli, lived_in, stored, tmp_path, area):
     damaged = min(path for path in area.folder(stored).iterdir() if not path.name.startswith("."))
     damaged.write_bytes(b"ottavia-17 }\n")
@@ -270,7 +269,7 @@ def test_an_erasure_changes_no_count_and_no_projection(run, baseline, ids):
     markers = {case_id: f"erased:{table('case', case_id)}" for case_id in ids}
     table.tokens |= {("case", marker): erased_token(marker) for marker in markers.values()}
     erased = (erase_cases(skim(run_to_bytes(each)), markers, Mentions(ids)) for each in (run, baseline))
-    after = [run_from_json(each.to_bytes()) for each in erased]
+    after = [run_from_json(b"".join(each.to_chunks())) for each in erased]
     assert head(*after) == head(run, baseline)
     assert project(after[0], table) == project(run, table)
 

@@ -1,6 +1,5 @@
 import random
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -12,16 +11,17 @@ from digline.core.perimeter.redaction import run_to_json
 from digline.core.refusals import Conflict, Unreadable
 from digline.host.baselines.approval import promote
 from digline.host.runs.run_list import case_history, list_runs, measure_history
-from digline.store import runs
-from digline.store.areas import drop_caches
-from digline.store.baselines import BASELINES
-from digline.store.index import Cache, scores
-from digline.store.index.cache import INDEX
+from digline.store.baselines.baseline import BASELINES
+from digline.store.cache import memory
+from digline.store.cache.disk import CACHE
+from digline.store.index import scores
 from digline.store.name_table import minting
 from digline.store.name_table.table import NAME_TABLE, NAME_TABLE_ID
-from digline.store.pruned import PRUNED, note_pruned
-from digline.store.runs import RUNS, keys_to_list, write_run
-from tests.support.builders import HASH, day, run_of, verdict
+from digline.store.receipts.intent import ERASURE_INTENT
+from digline.store.runs import documents as runs
+from digline.store.runs.documents import RUNS, keys_to_list, write_run
+from digline.store.runs.pruned import PRUNED, note_pruned
+from tests.support.builders import HASH, day, eventually, run_of, verdict
 from tests.support.marked import MARKER, marked, marked_run
 
 
@@ -50,7 +50,7 @@ def history(stored, case_id, **options):
 
 
 def index_files(stored):
-    return [path for path in INDEX.top(stored).rglob("*") if path.is_file() and path.name != ".gitignore"]
+    return [path for path in CACHE.top(stored).rglob("*") if path.is_file() and path.name != ".gitignore"]
 
 
 @pytest.fixture
@@ -70,9 +70,10 @@ def test_lists_and_histories_come_from_the_index_which_holds_no_name(stored, par
 
     first = everything()
     parsed.clear()
+    memory._kept.clear()
     assert everything() == first and not parsed
     assert first[0] == ["unjudged", "worse", "baseline"]
-    assert len(index_files(stored)) == 2
+    assert len(index_files(stored)) == 7
     assert not any(MARKER.encode() in path.read_bytes() for path in index_files(stored))
 
 
@@ -125,12 +126,13 @@ def test_an_erased_case_keeps_its_history(stored):
     assert [run.status for run in case_history(stored, token, 0, 9, names=True).runs] == ["fail"]
 
 
-def test_a_run_rewritten_while_it_is_indexed_leaves_no_name_in_the_table(stored, monkeypatch):
+def test_a_run_erased_from_while_it_is_indexed_leaves_no_name_in_the_table(stored, monkeypatch):
     key = store(stored, marked_run())
 
     def read_then_erase(*arguments):
         run = runs.read_run(*arguments)
         RUNS.file(stored, key).write_text(run_to_json(run_of(verdict())))
+        ERASURE_INTENT.write(stored, b"{}")
         return run
 
     monkeypatch.setattr(scores, "read_run", read_then_erase)
@@ -185,6 +187,7 @@ def test_a_damaged_index_never_changes_what_is_shown(stored):
             for place in chance.sample([n for n, byte in enumerate(data) if byte], chance.choice([1, 9])):
                 data[place] ^= 1 << chance.randrange(8)
             path.write_bytes(data if attempt % 8 else data[: chance.randrange(len(data))])
+        memory._kept.clear()
         assert (list_runs(stored), history(stored, "c0")) == right
 
 
@@ -197,10 +200,10 @@ def test_each_impatient_call_goes_further_and_starts_with_the_newest_run(stored)
 
 
 @pytest.mark.strays
-def test_where_the_index_cannot_be_written_a_list_is_whole_at_once(stored):
+def test_where_the_cache_cannot_be_written_a_list_still_becomes_whole(stored):
     store(stored, *(run_of(verdict(), on=n) for n in (1, 2, 3)))
-    INDEX.top(stored).write_text("in the way")
-    assert len(list_runs(stored, timeout_s=0).runs) == 3
+    CACHE.top(stored).write_text("in the way")
+    eventually(lambda: len(list_runs(stored, timeout_s=0).runs) == 3)
 
 
 def test_readers_who_arrive_together_parse_each_run_once(stored, parsed):
@@ -213,23 +216,8 @@ def test_readers_who_arrive_together_parse_each_run_once(stored, parsed):
     assert len([name for name in parsed if name != BASELINES.file(stored).name]) == 5
 
 
-def test_dropping_the_index_takes_every_cache_of_that_suite_alone(stored):
-    other = Cache(replace(stored, name="billing"), "any")
-    for cache in (Cache(stored, "one"), Cache(stored, "two"), other):
-        cache.put("stamp", {"row": 1})
-    (INDEX.top(stored) / "support.sqlite").write_text("from an earlier release")
-    drop_caches(stored)
-    assert index_files(stored) == [other.path]
-    assert other.get({"row": "stamp"}, int) == {"row": 1} and other.get({"row": "newer"}, int) == {}
-
-
-def test_a_list_reads_a_settled_folder_once_and_sees_the_next_run(stored, monkeypatch):
+def test_a_list_reads_a_settled_folder_once_and_sees_the_next_run(stored):
     write_run(stored, run_of(verdict()))
-    later = time.time() + 60
-    monkeypatch.setattr(time, "time", lambda: later)
-    assert keys_to_list(stored) is keys_to_list(stored)
-    changed = RUNS.folder(stored).stat().st_ctime_ns
+    eventually(lambda: keys_to_list(stored) is keys_to_list(stored))
     write_run(stored, newer := run_of(verdict(), on=2))
-    while RUNS.folder(stored).stat().st_ctime_ns == changed:  # as it would have in a real minute
-        RUNS.folder(stored).touch()
     assert keys_to_list(stored)[0] == newer.key

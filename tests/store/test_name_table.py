@@ -10,11 +10,11 @@ from digline.core.refusals import Refusal, Unreadable
 from digline.host.privacy.projections import project_baseline
 from digline.host.requests.given_cases import present_digest
 from digline.store.erasure.guards import consistent_read
-from digline.store.erasure_intent import ERASURE_INTENT
 from digline.store.name_table import minting
 from digline.store.name_table.table import NAME_TABLE, stored_names
+from digline.store.receipts.intent import ERASURE_INTENT
 from digline.store.requests.worker_state import Served, serve_only
-from digline.store.runs import write_run
+from digline.store.runs.documents import write_run
 from tests.support.builders import approve, run_of, stored_run, verdict
 from tests.support.marked import marked_run
 

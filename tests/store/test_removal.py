@@ -4,13 +4,13 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from digline.clock import timestamp
 from digline.core import CaseResult, Refusal
 from digline.core.document.parts import RecordedResponse
-from digline.host.clock import timestamp
 from digline.store import FileResultStore, RunRef
-from digline.store.journal.area import JOURNALS
 from digline.store.name_table.table import NAME_TABLE, stored_names
-from digline.store.runs import RUNS, read_run, run_keys, write_run
+from digline.store.runs.documents import RUNS, read_run, run_keys, write_run
+from digline.store.runs.journal_area import JOURNALS
 from tests.support.builders import run_of, snapshot, verdict
 
 

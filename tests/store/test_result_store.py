@@ -4,8 +4,8 @@ from digline.core import compare, headline, run_from_json, run_to_json
 from digline.core.policy import Policy
 from digline.report import render_html
 from digline.store import FileResultStore
-from digline.store.layout import StoredSuite
-from digline.store.policies import change_policy
+from digline.store.base.layout import StoredSuite
+from digline.store.baselines.policies import change_policy
 from tests.support.builders import HASH, day, run_of, verdict
 from tests.support.marked import marked_run
 

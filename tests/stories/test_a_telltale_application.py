@@ -5,7 +5,7 @@ from pathlib import Path
 
 from digline.core.gate.opaque_ids import opaque_id
 from digline.store.name_table.tokens import minting
-from digline.store.runs import keys_with_trials
+from digline.store.runs.documents import keys_with_trials
 from tests.support.site import text_of
 from tests.support.who_may import RULES
 

@@ -13,7 +13,7 @@ from benchmarks.soak.races import race_often
 from benchmarks.soak.services import WAYS, kill_services
 from digline.cli.entry import invoke
 from digline.host.runs.run_list import list_runs
-from digline.store.layout import StoredSuite
+from digline.store.base.layout import StoredSuite
 from tests.support.builders import snapshot
 from tests.support.disks import full_beyond, read_only
 

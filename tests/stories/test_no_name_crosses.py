@@ -7,9 +7,9 @@ from itertools import count
 from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 
-from digline.store.layout import StoredSuite
+from digline.store.base.layout import StoredSuite
 from digline.store.name_table import minting
-from digline.store.runs import RUNS
+from digline.store.runs.documents import RUNS
 from tests.support.builders import DIGLINE, serving
 from tests.support.marked import NOTE, RECEIPT, keep_marked, talk_marked
 from tests.support.site import PASSWORD, Person, text_of

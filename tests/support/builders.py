@@ -24,11 +24,13 @@ from digline.core import (
     headline,
 )
 from digline.core.identity import digest
+from digline.core.run_details import CaseDetails, Details
 from digline.core.verdicts import status_of
 from digline.host.baselines.approval import promote
 from digline.run import Case, Response, Suite, execute
 from digline.store.areas import area_of
-from digline.store.runs import write_run
+from digline.store.runs.details import write_details
+from digline.store.runs.documents import write_run
 
 DIGLINE = str(Path(sys.executable).parent / "digline")
 HASH = "0123456789abcdef"
@@ -103,7 +105,7 @@ class Table:
 
 def snapshot(folder):
     """Every stored record. Caches, locks, sessions, tokens and the log change with mere reading."""
-    passing = {"activity", "index", "locks", ".accounts", ".upkeep", "name-table", "name-table-id"}
+    passing = {"activity", "cache", "locks", ".accounts", ".upkeep", "name-table", "name-table-id"}
     files = (path for path in Path(folder).rglob("*") if path.is_file() and not passing & set(path.parts))
     return {path: path.read_bytes() for path in files}
 
@@ -162,3 +164,9 @@ def eventually(holds, seconds=60):
 
 def processes_with(word):
     return [each for each in psutil.process_iter(["cmdline"]) if word in (each.info["cmdline"] or ())]
+
+
+def write_case_notes(stored, key, notes):
+    write_details(
+        stored, key, Details(cases=[CaseDetails(id, n.group, n.expected) for id, n in notes.items()])
+    )

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from digline.store.cases.queries import reading_cases
 from digline.store.name_table import minting
-from digline.store.stored_cases.queries import reading_cases
 from tests.support.site import ROLE_OF, Server, quick_hash
 
 SUITE = """

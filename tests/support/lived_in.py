@@ -5,14 +5,14 @@ from pathlib import Path
 
 import pytest
 
+from digline.clock import timestamp
 from digline.host.activity import Actor
 from digline.host.cases.answer_reviews import review_answer
-from digline.host.clock import timestamp
-from digline.store.baselines import BASELINES
-from digline.store.journal.area import JOURNALS
+from digline.store.baselines.baseline import BASELINES
 from digline.store.requests.folders import SCRATCH
 from digline.store.requests.worker_state import serve_only
-from digline.store.runs import RUNS, read_run
+from digline.store.runs.documents import RUNS, read_run
+from digline.store.runs.journal_area import JOURNALS
 from digline.store.threads.check_names import write_released_names
 from tests.support.builders import DIGLINE
 from tests.support.marked import receipt_marked, request_marked, talk_marked

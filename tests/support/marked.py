@@ -9,7 +9,7 @@ from msgspec import structs
 from digline.cases.stand_in_texts import to_stand_in
 from digline.core import Artifact, CaseResult, SystemConfig
 from digline.core.cases import Case
-from digline.core.comparison.edits import Fingerprints, RuleFingerprint
+from digline.core.comparison.edits import RuleFingerprint, RuleFingerprints
 from digline.core.document.parts import (
     CalibrationBand,
     CallTotals,
@@ -20,24 +20,26 @@ from digline.core.document.parts import (
 )
 from digline.core.identity import digest
 from digline.core.requests import CommitFacts, Request
+from digline.core.run_details import Details, RunInfo
 from digline.core.threads import Message, Subject
 from digline.host.baselines.approval import Consent
-from digline.host.runs.side_records import SideRecords
-from digline.store.approvals import Promotion
-from digline.store.baselines import read_baseline
+from digline.host.runs.new_details import details_of
+from digline.store.baselines.acceptances import Acceptance, write_acceptance
+from digline.store.baselines.approvals import Promotion
+from digline.store.baselines.baseline import read_baseline
 from digline.store.case_versions import add_version
+from digline.store.cases.queries import Change
+from digline.store.cases.reviews import CheckOnAnswer, Review, add_review
 from digline.store.name_table import minting
-from digline.store.receipts import ErasedCase, Left, Part, Receipt, write_receipt
+from digline.store.receipts.receipt import ErasedCase, Left, Part, Receipt, write_receipt
 from digline.store.requests.logs import RUN_LOGS, SETUP_LOGS, Log, write_log
 from digline.store.requests.queue import changing_queue
 from digline.store.requests.worker_state import Served, serve_only
-from digline.store.reviews import CheckOnAnswer, Review, add_review
-from digline.store.run_info import RunInfo, write_run_info
-from digline.store.runs import write_run
-from digline.store.stored_cases.queries import Change
+from digline.store.runs.details import write_details
+from digline.store.runs.documents import write_run
+from digline.store.runs.saving import save_run
 from digline.store.threads.messages import MESSAGES
 from digline.store.threads.notes import NOTES, Attempt, Note, Release
-from digline.store.trials import Acceptance, write_acceptance
 from tests.support.builders import day, run_of, verdict
 
 MARKER = "Zanzibar"
@@ -86,14 +88,14 @@ def marked_run(score=(1.0, 0.8), *, on=1, calibration_score=0.5, threshold=0.5, 
 
 
 def store_marked(stored, run, *, edited=False, marker=MARKER):
-    """With its side records. In one that is `edited`, a case and a check's code differ from the others'."""
+    """With its details. In one that is `edited`, a case and a check's code differ from the others'."""
     case = Case(
         f"{marker}-case", {marker: f"{marker}-{edited}"}, f"{marker}-expected", group=f"{marker}-team"
     )
     rule = RuleFingerprint(digest(marked("check")), f"{marker}-check", "", str(edited), {marker: marker})
-    info = RunInfo(1, f"{marker}-starter", "run", run.created_at, f"{marker}-label", run.created_at, marker)
-    SideRecords([case], Fingerprints(1, {}, (rule,)), with_answers=True).write(stored, run.key, info)
-    write_run(stored, run)
+    info = RunInfo(f"{marker}-starter", "run", run.created_at, f"{marker}-label", run.created_at, marker)
+    details = details_of([case], RuleFingerprints((rule,)), with_answers=True)
+    save_run(stored, run, details.finished(info, {case.id: [[f"{marker}-passage", f"{marker}-{run.key}"]]}))
 
 
 def keep_marked(stored, key, marker=MARKER):
@@ -129,10 +131,8 @@ def request_marked(stored, trial, marker=MARKER):
     for area in (SETUP_LOGS, RUN_LOGS):
         write_log(area, stored, REQUEST, Log(1, day(4), f"{marker}-printed", (trial.results[0].case_id,)))
     serve_only(stored.root, {stored: Served(1, f"{marker}-branch", True, marker, marker, (f"{marker}:443",))})
-    info = RunInfo(
-        1, MARKER, "worker", day(4), f"{marker}-label", request=REQUEST, services=(f"{MARKER}:443",)
-    )
-    write_run_info(stored, trial.key, info)
+    info = RunInfo(MARKER, "worker", day(4), f"{marker}-label", request=REQUEST, services=(f"{MARKER}:443",))
+    write_details(stored, trial.key, Details(info))
     write_run(stored, trial, trial=True)
     against = Promotion((baseline := read_baseline(stored)).key, baseline.promoted_at)
     acceptance = Acceptance(1, against, marked("accepter"), day(4), f"{marker}-accepted", get_args(Consent))

@@ -11,7 +11,7 @@ import pytest
 from digline.host.accounts.api_tokens import issue_token
 from digline.host.activity import Actor
 from digline.host.requests.board import read_request
-from digline.store.layout import StoredSuite
+from digline.store.base.layout import StoredSuite
 from tests.support.builders import DIGLINE
 from tests.support.site import ROLE_OF, Server, quick_hash
 from tools.forge import Forge

@@ -9,7 +9,7 @@ import zlib
 import pytest
 import zstandard
 
-from digline.store.runs import read_run
+from digline.store.runs.documents import read_run
 
 
 def graded(kind, score, *, passed=None, reason="as graded", **assertion):

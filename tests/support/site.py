@@ -20,8 +20,7 @@ from digline.host.baselines.approval import promote
 from digline.server.app import create_app
 from digline.server.settings import Settings
 from digline.store.name_table import minting
-from digline.store.passages import write_passages
-from digline.store.refused_runs import RefusedRun, write_refused_run
+from digline.store.runs.refused import RefusedRun, write_refused_run
 from tests.support.builders import day
 from tests.support.marked import (
     MARKER,
@@ -111,7 +110,6 @@ class Site(Server):
 
     def add(self, run):
         store_marked(self.stored, run)
-        write_passages(self.stored, run.key, {marked("case"): [[marked("passage"), marked(run.key)]]})
         return run.key
 
 

@@ -83,12 +83,10 @@ def report(
     if redacted:
         shown = report_of(judgement.redacted(workspace.disclosure))
         terminal.line(
-            say("A redacted report still names its cases. For no names, use: digline project"), aside=True
+            say("A redacted report still names its cases. For no names, use: digline project"), stderr=True
         )
     else:
         shown = named_report(workspace.stored, judgement)
-        for fault in shown.faults:
-            terminal.refusal(fault)
     terminal.document(render_report(shown, terminal.locale), out)
     return judgement.verdict.exit_code
 

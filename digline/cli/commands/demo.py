@@ -11,12 +11,12 @@ from digline.cli.commands.serve import PORT, announce
 from digline.cli.terminal import Terminal
 from digline.core.phrases import say
 from digline.host.accounts.people import accounts_of
-from digline.host.demo.demo_store import TENANT, stage_demo
-from digline.host.demo.demo_worker import DemoWorker
 from digline.host.demo.english_suite import NAME, stage_english_suite
+from digline.host.demo.store import TENANT, stage_demo
+from digline.host.demo.worker import DemoWorker
 from digline.server.listener import DEFAULT_PORT, LOOPBACK, Listener
 from digline.server.settings import Settings
-from digline.store.layout import StoredSuite
+from digline.store.base.layout import StoredSuite
 
 _ROLES = {
     "reader": say("reads the results by name, in Italian"),

@@ -19,9 +19,9 @@ from digline.host.runs.workspace import making_room, open_workspace
 from digline.host.suites.checkout import SuiteOptions
 from digline.report.wording import erasure_wording
 from digline.store.areas import suites_in
+from digline.store.base.layout import StoredSuite
 from digline.store.erasure.preview import Choice, Outcome
 from digline.store.erasure.search import Matches
-from digline.store.layout import StoredSuite
 
 _DAYS = click.IntRange(0, 36_500)
 _dry_run = click.option("--dry-run", is_flag=True, help="Only say what would go.")
@@ -137,7 +137,7 @@ def _suites(named: SuiteOptions, *, every: bool) -> list[StoredSuite]:
 
 
 def _wait(terminal: Terminal) -> None:
-    terminal.line(say("Waiting for the run or the backup in progress to finish."), aside=True)
+    terminal.line(say("Waiting for the run or the backup in progress to finish."), stderr=True)
 
 
 def _confirm(terminal: Terminal) -> None:

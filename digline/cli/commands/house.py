@@ -20,7 +20,7 @@ from digline.host.house.gate import NAMES_ARE_ABSENT, judge_projections, labels_
 from digline.host.house.projection_files import read_facts, read_projection
 from digline.host.suites.checkout import SuiteOptions
 from digline.report.gate.summary import GateSummary
-from digline.store.layout import StoredSuite
+from digline.store.base.layout import StoredSuite
 
 _facts = click.option(
     "--facts", type=options.EXISTING_FILE, help="What digline project --facts wrote for this document."
@@ -79,9 +79,9 @@ def pull(
         return
     run = owner.run(reference)
     for note in adoption.keep_facts(StoredSuite(store, tenant, name), owner.facts(run.key)):
-        terminal.line(note, colour="yellow", aside=True)
+        terminal.line(note, colour="yellow", stderr=True)
     terminal.document(run_to_json(run), out)
-    terminal.line(say("Run {key}", key=run.key), aside=True)
+    terminal.line(say("Run {key}", key=run.key), stderr=True)
 
 
 @click.command()
@@ -137,7 +137,9 @@ def verify(suite_options: SuiteOptions, terminal: Terminal, branch: str | None) 
         terminal.line(say("{state}. {summary}", state=state, summary=finding.words), colour=colour)
         if finding.cause:
             terminal.refusal(finding.cause)
-    terminal.line(say("This is about the rules, and says nothing of the cases that they judged."), aside=True)
+    terminal.line(
+        say("This is about the rules, and says nothing of the cases that they judged."), stderr=True
+    )
     return verification.exit_code(findings)
 
 
@@ -161,7 +163,7 @@ def _write_stand_ins(terminal: Terminal, cases: list[Case], path: Path) -> None:
     terminal.line(
         say_n("{n} stand-in is in {path}.", "{n} stand-ins are in {path}.", len(cases), path=str(path))
     )
-    terminal.line(say("Run them with: digline run --cases {path}", path=str(path)), aside=True)
+    terminal.line(say("Run them with: digline run --cases {path}", path=str(path)), stderr=True)
 
 
 def _adopt(
@@ -173,4 +175,4 @@ def _adopt(
         terminal.line(say("Its key claims the commit {commit}.", commit=adopted.commit))
     terminal.line(say("Commit {paths}.", paths=[os.path.relpath(file) for file in adopted.files]))
     for caution in adopted.cautions:
-        terminal.line(caution, colour="yellow", aside=True)
+        terminal.line(caution, colour="yellow", stderr=True)

@@ -16,17 +16,17 @@ from digline.core.phrases import say, say_n
 from digline.core.promotion import obstacles
 from digline.core.validation import as_ratio, is_number
 from digline.host.runs.imported import import_run
+from digline.host.runs.new_details import new_run_info
 from digline.host.runs.refused import noting_refusal
-from digline.host.runs.side_records import new_run_info
 from digline.imports.inspect_logs import read_inspect
 from digline.imports.promptfoo import read_promptfoo
 from digline.imports.results import Results
 from digline.imports.scoring import Scoring
 from digline.report.wording.erasure_wording import set_aside
 from digline.report.wording.verdict_wording import tally
-from digline.store.baselines import BASELINES
-from digline.store.layout import StoredSuite
-from digline.store.runs import run_keys
+from digline.store.base.layout import StoredSuite
+from digline.store.baselines.baseline import BASELINES
+from digline.store.runs.documents import run_keys
 
 T = TypeVar("T")
 
@@ -124,25 +124,25 @@ def _import(
         )
     judgement = Judgement.of(imported.run, None)
     run, alone = judgement.run, judgement.verdict
-    terminal.line(tally(alone), bold=True, aside=True)
-    if aside := set_aside(run):
-        terminal.line(aside, colour="yellow", aside=True)
+    terminal.line(tally(alone), bold=True, stderr=True)
+    if note := set_aside(run):
+        terminal.line(note, colour="yellow", stderr=True)
     if imported.stricter:
         note = say(
             "Scores below 1 fail here, though they passed in the file: {checks}. Set a --threshold.",
             checks=imported.stricter,
         )
-        terminal.line(note, colour="yellow", aside=True)
+        terminal.line(note, colour="yellow", stderr=True)
     if imported.cached:
         note = say_n(
             "{n} answer came from promptfoo's cache, not from the application. Run it with --no-cache.",
             "{n} answers came from promptfoo's cache, not from the application. Run it with --no-cache.",
             imported.cached,
         )
-        terminal.line(note, colour="yellow", aside=True)
+        terminal.line(note, colour="yellow", stderr=True)
     if faults := obstacles(judgement):
         note = say("This run cannot become the baseline. {cause}", cause=faults[0].message)
-        terminal.line(note, colour="yellow", aside=True)
+        terminal.line(note, colour="yellow", stderr=True)
     flags = shlex.join(["--tenant", tenant, "--name", name])
     if faults:
         step = f"digline report {flags} --locale {terminal.locale} --out report.html"
@@ -150,6 +150,6 @@ def _import(
         step = f"digline compare {flags}"
     else:
         step = f"digline promote {flags} --run latest --replacing none"
-    terminal.line(say("Next: {command}", command=step), aside=True)
+    terminal.line(say("Next: {command}", command=step), stderr=True)
     terminal.line(run.key)
     return EXIT_UNJUDGED if run.nothing_judged else EXIT_OK

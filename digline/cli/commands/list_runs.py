@@ -6,6 +6,7 @@ from digline.cli import options
 from digline.cli.terminal import STATE_COLOURS, Terminal
 from digline.core.phrases import Phrase, say
 from digline.core.refusals import unless_refused
+from digline.core.run_details import RunInfo
 from digline.host.baselines.decisions import dispositions
 from digline.host.git import resolve_commit
 from digline.host.runs.latest import DOUBT_WORDS
@@ -16,9 +17,8 @@ from digline.host.runs.workspace import open_workspace
 from digline.host.suites.checkout import SuiteOptions
 from digline.report.wording.run_wording import DECISION_WORDS, short_commit, started
 from digline.report.wording.verdict_wording import STATE_WORDS, one_line
-from digline.store.index.backfill import Damaged
+from digline.store.cache.disk import Damaged
 from digline.store.index.summaries import RunSummary
-from digline.store.run_info import RunInfo
 
 
 @click.command("list")
@@ -39,7 +39,7 @@ def list_command(
     stored = open_workspace(suite_options).stored
     while (listing := list_runs(stored, timeout_s=3)).pending:
         done, total = listing.total - listing.pending, listing.total
-        terminal.line(say("Indexing the runs: {done} of {total}.", done=done, total=total), aside=True)
+        terminal.line(say("Indexing the runs: {done} of {total}.", done=done, total=total), stderr=True)
     if words["commit"]:
         words["commit"] = resolve_commit(suite_options.root, words["commit"]) or words["commit"]
     infos, wanted = run_infos(stored, listing.runs), RunFilter(verdict=verdict or "", **words)
@@ -65,10 +65,10 @@ def list_command(
             _print_run(terminal, listing, run, infos.get(run.key), decided.get(run.key))
     if not runs:
         terminal.line(
-            say("No run matches.") if listing.runs else say("This suite has no run yet."), aside=True
+            say("No run matches.") if listing.runs else say("This suite has no run yet."), stderr=True
         )
     if listing.doubt:
-        terminal.line(DOUBT_WORDS[listing.doubt], colour="magenta", aside=True)
+        terminal.line(DOUBT_WORDS[listing.doubt], colour="magenta", stderr=True)
     for damaged in (listing.baseline, *runs):
         if isinstance(damaged, Damaged):
             terminal.refusal(damaged.refusal)

@@ -32,7 +32,7 @@ _MOST_LINES = 20
 @click.option(
     "--fall", type=float, default=0.05, help="The fall in mean score that should show. Default: 0.05."
 )
-@options.false_alarms
+@options.setting_flag("false_alarms")
 @options.locale_option()
 @options.as_json
 def noise(

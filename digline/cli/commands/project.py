@@ -62,12 +62,14 @@ def project(
         terminal.document(to_json(facts_about(workspace.stored, projection.key)).decode(), facts)
     terminal.document(run_to_bytes(projection), out)
     terminal.warn(close_baselines(suite_options.store))
-    terminal.line(say("Projected {key}: it holds no name, reason or answer.", key=projection.key), aside=True)
+    terminal.line(
+        say("Projected {key}: it holds no name, reason or answer.", key=projection.key), stderr=True
+    )
     left = say(
         "It still holds scores, counts, times, the tenant, suite, environment and commit, "
         "and digests of the rules, with which a guess at the rules or the groups can be confirmed."
     )
-    terminal.line(left, aside=True)
+    terminal.line(left, stderr=True)
 
 
 @click.command()
@@ -83,4 +85,4 @@ def resolve(file: BinaryIO, suite_options: SuiteOptions, terminal: Terminal) -> 
     lines = resolution.written(lambda piece: terminal.words(unnamed(piece))).replace("\r\n", "\n").split("\n")
     terminal.document("\n".join("\t".join(map(visible, line.split("\t"))) for line in lines), None)
     for phrase in tally(resolution):
-        terminal.line(phrase, aside=True)
+        terminal.line(phrase, stderr=True)

@@ -20,7 +20,7 @@ from digline.host.runs.workspace import open_workspace
 from digline.host.suites.case_sources import CaseChoice
 from digline.host.suites.checkout import SuiteOptions, rules_in_force
 from digline.report.wording.verdict_wording import known_failures_note
-from digline.store.run_info import intact_run_info
+from digline.store.runs.details import RunDetails
 
 _reason = click.option("--reason", default="", help="Why. It is kept in the store, and never projected.")
 
@@ -52,7 +52,7 @@ def promote(
 ) -> None:
     """Make a run the baseline."""
     workspace, accepted = open_workspace(suite_options), list[Judgement]()
-    info = intact_run_info(workspace.stored, key := key_to_gate(workspace.stored, reference))
+    info = RunDetails(workspace.stored, key := key_to_gate(workspace.stored, reference)).info()
     ran = CaseChoice(cases, sheet, version=info.cases_version if info else 0)
     baseline = approval.promote(
         workspace.stored,
@@ -76,7 +76,7 @@ def promote(
         )
         terminal.line(gone, colour="yellow")
     if failing := len(failing_cases(baseline)):
-        terminal.line(known_failures_note(failing), colour="yellow", aside=True)
+        terminal.line(known_failures_note(failing), colour="yellow", stderr=True)
 
 
 @click.command()

@@ -9,7 +9,7 @@ import click
 from digline.cli import options
 from digline.cli.gate_output import GateChoices, gate_options, gate_stored_run
 from digline.cli.terminal import Terminal
-from digline.core.checks.doubts import doubts
+from digline.core.checks.warnings import doubts
 from digline.core.document.run import Run
 from digline.core.gate.judgement import headline
 from digline.core.gate.verdict import EXIT_OK, EXIT_UNJUDGED, RunVerdict
@@ -18,8 +18,8 @@ from digline.core.policy import NO_OVERRIDES
 from digline.host import git
 from digline.host.runs.commits import ON_A_CLEAN_CHECKOUT, require_commit
 from digline.host.runs.lookup import LATEST
+from digline.host.runs.new_details import new_run_info
 from digline.host.runs.runner import checkout_to_run, rejudge_run, run_suite
-from digline.host.runs.side_records import new_run_info
 from digline.host.runs.workspace import Workspace
 from digline.host.suites.case_sources import CaseChoice
 from digline.host.suites.checkout import Checkout, SuiteOptions, open_checkout
@@ -27,9 +27,9 @@ from digline.report.json_output import run_json
 from digline.report.wording.erasure_wording import set_aside
 from digline.report.wording.verdict_wording import REJUDGED, tally
 from digline.run.plan import CallPlan
-from digline.store.baselines import BASELINES
-from digline.store.policies import read_policies
-from digline.store.stored_cases.case_database import STORED_CASES
+from digline.store.baselines.baseline import BASELINES
+from digline.store.baselines.policies import read_policies
+from digline.store.cases.database import STORED_CASES
 
 _ERRORS_SHOWN = 3
 _JOBS = click.IntRange(1, 1024)
@@ -106,7 +106,7 @@ def run(
 
     def announce(plan: CallPlan) -> None:
         plans.append(plan)
-        terminal.line(_plan_in_words(plan), aside=True)
+        terminal.line(_plan_in_words(plan), stderr=True)
 
     try:
         # Whatever the target prints must not be taken for the key.
@@ -125,7 +125,7 @@ def run(
             )
     except KeyboardInterrupt:
         terminal.line(
-            say("Interrupted. Finished cases are kept: go on with: digline run --resume"), aside=True
+            say("Interrupted. Finished cases are kept: go on with: digline run --resume"), stderr=True
         )
         raise
     if not compare:
@@ -133,7 +133,7 @@ def run(
             terminal, checkout, made, _plan_in_words(plans[0]), plans[0].reused, bool(choices.detail)
         )
     _print_tally(terminal, made)
-    terminal.line(say("Run {key}", key=made.key), aside=True)
+    terminal.line(say("Run {key}", key=made.key), stderr=True)
     workspace = Workspace(checkout.stored, checkout.suite)
     return gate_stored_run(workspace, made.key, checkout.root, choices, terminal, just_made=True)
 
@@ -171,13 +171,13 @@ def rejudge(
 def _warn(terminal: Terminal, checkout: Checkout) -> None:
     """Of what does not stop a run, and makes it worth less than it seems."""
     for doubt in doubts(checkout.suite.assertions):
-        terminal.line(doubt, colour="yellow", aside=True)
+        terminal.line(doubt, colour="yellow", stderr=True)
     if not checkout.cases_version and STORED_CASES.file(checkout.stored).exists():
         unused = say("The store holds cases for this suite, which are not used without --stored-cases.")
-        terminal.line(unused, colour="yellow", aside=True)
-    if checkout.git_commit is None and (objection := git.objection(checkout.root)):
-        terminal.refusal(objection)
-        terminal.line(say("This run will record no commit."), colour="yellow", aside=True)
+        terminal.line(unused, colour="yellow", stderr=True)
+    if checkout.git_commit is None and (read_error := git.read_error(checkout.root)):
+        terminal.refusal(read_error)
+        terminal.line(say("This run will record no commit."), colour="yellow", stderr=True)
 
 
 def _finish(
@@ -190,12 +190,12 @@ def _finish(
                 "Read the reasons with: digline report --locale {locale} --out report.html",
                 locale=terminal.locale,
             ),
-            aside=True,
+            stderr=True,
         )
     elif BASELINES.file(checkout.stored).exists():
-        terminal.line(say("Compare it with the baseline with: digline compare"), aside=True)
+        terminal.line(say("Compare it with the baseline with: digline compare"), stderr=True)
     elif not made.rejudged_from:
-        terminal.line(say("Approve a run with: digline promote --run latest --replacing none"), aside=True)
+        terminal.line(say("Approve a run with: digline promote --run latest --replacing none"), stderr=True)
     if as_json:
         terminal.json(run_json(made, sentence=terminal.words(sentence), reused=reused))
     else:
@@ -205,16 +205,16 @@ def _finish(
 
 def _print_tally(terminal: Terminal, made: Run) -> RunVerdict:
     alone = headline(None, made, None)
-    terminal.line(tally(alone), bold=True, aside=True)
+    terminal.line(tally(alone), bold=True, stderr=True)
     if n := sum(response.oversize for case in made.results for response in case.responses):
         too_long = say_n("{n} answer was too long to record.", "{n} answers were too long to record.", n)
-        terminal.line(too_long, colour="yellow", aside=True)
+        terminal.line(too_long, colour="yellow", stderr=True)
     if erased := set_aside(made):
-        terminal.line(erased, colour="yellow", aside=True)
+        terminal.line(erased, colour="yellow", stderr=True)
     # A reason can quote the owner's data, so it is shown to a person and kept out of a pipeline's log.
     reasons = dict.fromkeys(verdict.reason for verdict in made.verdicts() if verdict.errored)
     for reason in list(reasons)[:_ERRORS_SHOWN] if sys.stderr.isatty() else ():
-        terminal.line(reason, indent=2, colour="magenta", aside=True)
+        terminal.line(reason, indent=2, colour="magenta", stderr=True)
     return alone
 
 

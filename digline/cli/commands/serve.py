@@ -18,7 +18,7 @@ from digline.host.runs.workspace import open_workspace
 from digline.host.suites.checkout import SuiteOptions
 from digline.server.listener import DEFAULT_PORT, LOOPBACK, Listener
 from digline.server.settings import Settings
-from digline.store.accounts import ApiTokens
+from digline.store.people.accounts import ApiTokens
 
 if TYPE_CHECKING:
     from digline.server.oidc import IdentityProvider

@@ -7,9 +7,9 @@ import click
 from digline.cli import options
 from digline.cli.entry import EXIT_REFUSED
 from digline.cli.terminal import Terminal
+from digline.clock import parse_moment
 from digline.core.phrases import Phrase, say, say_n
 from digline.core.timeline import Identity
-from digline.host.clock import parse_moment
 from digline.host.runs import retention
 from digline.host.runs.model_history import ModelHistory, history_json, read_history, window
 from digline.host.runs.workspace import making_room, open_workspace
@@ -104,7 +104,7 @@ def _print(terminal: Terminal, history: ModelHistory) -> None:
         lines = say_n(
             "{n} line of the register cannot be read.", "{n} lines of the register cannot be read.", damaged
         )
-        terminal.line(lines, colour="red", aside=True)
+        terminal.line(lines, colour="red", stderr=True)
 
 
 def _in_utc(moment: str) -> str:

@@ -7,14 +7,14 @@ import click
 
 from digline.cli import options
 from digline.cli.terminal import Terminal
+from digline.clock import timestamp
 from digline.core.phrases import say
 from digline.core.roles import Role
 from digline.host.accounts.api_tokens import MOST_DAYS, issue_token, revoke_token
 from digline.host.accounts.people import accounts_of
 from digline.host.activity import at_terminal
-from digline.host.clock import timestamp
 from digline.report.wording.activity_wording import last_use, validity
-from digline.store.accounts import ApiToken, ApiTokens
+from digline.store.people.accounts import ApiToken, ApiTokens
 
 
 @click.group()
@@ -41,7 +41,7 @@ def create(
     )
     terminal.line(secret)
     terminal.line(
-        say("This is API token {id}. Copy it now: it cannot be shown again.", id=made.id), aside=True
+        say("This is API token {id}. Copy it now: it cannot be shown again.", id=made.id), stderr=True
     )
     options.warn_if_empty(terminal, store, tenant)
 
@@ -55,7 +55,7 @@ def list_command(root: Path, store: Path, tenant: str | None) -> None:
     for each in (listed := ApiTokens(accounts_of(store)).all(tenant)):
         terminal.line(token_line(each, terminal))
     if not listed:
-        terminal.line(say("There is no API token yet."), aside=True)
+        terminal.line(say("There is no API token yet."), stderr=True)
 
 
 @token.command()

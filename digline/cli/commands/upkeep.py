@@ -12,8 +12,8 @@ from digline.host.activity import at_terminal
 from digline.host.privacy.reapplying import Reapplied, read_export
 from digline.host.upkeep import backups
 from digline.host.upkeep.doctor import CHECKS, find_problems
-from digline.store.accounts import ApiTokens
-from digline.store.files import store_root
+from digline.store.base.files import store_root
+from digline.store.people.accounts import ApiTokens
 
 EXIT_SOMETHING_WRONG = 1
 

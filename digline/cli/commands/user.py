@@ -43,7 +43,7 @@ def add(
     if people.accounts.find(name):
         people.grant(name, tenant, role, locale)
         kept = say("{name} has an account already, and its password stays as it is.", name=name)
-        terminal.line(kept, aside=True)
+        terminal.line(kept, stderr=True)
     else:
         terminal.warn(people.add(name, _password(password_stdin), tenant, role, locale))
     terminal.line(say("{name} can sign in to {tenant}, as: {role}.", name=name, tenant=tenant, role=role))
@@ -61,7 +61,7 @@ def list_command(root: Path, store: Path, tenant: str | None) -> None:
         sessions = say_n("{n} open session", "{n} open sessions", accounts.open_sessions(account.name))
         terminal.line(f"{account.name}  {roles}  {terminal.words(sessions)}")
     if not listed:
-        terminal.line(say("There is no account yet."), aside=True)
+        terminal.line(say("There is no account yet."), stderr=True)
 
 
 @user.command("role")
@@ -92,9 +92,9 @@ def remove(name: str, root: Path, store: Path, tenant: str | None, revoke_tokens
     terminal.line(say("The access of {name} was removed.", name=name))
     if tokens and not revoke_tokens:
         left = say("The API tokens that they made are not revoked. Revoke each with: digline token revoke ID")
-        terminal.line(left, aside=True)
+        terminal.line(left, stderr=True)
         for token in tokens:
-            terminal.line(token_line(token, terminal), indent=2, aside=True)
+            terminal.line(token_line(token, terminal), indent=2, stderr=True)
 
 
 @user.command()
@@ -106,7 +106,7 @@ def passwd(name: str, root: Path, store: Path, password_stdin: bool) -> None:
     people.set_password(people.find(name).name, _password(password_stdin))
     terminal = Terminal("en")
     terminal.line(say("{name} has a new password, and is signed out everywhere.", name=name))
-    terminal.line(say("At the next sign-in they must choose their own."), aside=True)
+    terminal.line(say("At the next sign-in they must choose their own."), stderr=True)
 
 
 @user.command()

@@ -1,1 +1,1 @@
-"""Holding one run against another."""
+"""PersonalData one run against another."""

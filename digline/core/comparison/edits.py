@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import NamedTuple
 
 from digline.core.document.parts import Record
 
@@ -18,14 +18,19 @@ class RuleFingerprint(Record, frozen=True):
     settings: dict[str, str]
 
 
-class Fingerprints(Record, frozen=True):
-    """What a run was made from. `cases` has a digest for each field that is not at its default."""
+class RuleFingerprints(Record, frozen=True):
+    """The rules that a run was judged by."""
 
-    fingerprints_version: Literal[1]
-    cases: dict[str, dict[str, str]]
     rules: tuple[RuleFingerprint, ...] = ()
     sampling: str = ""
     disclosure: str = ""
+
+
+class Fingerprints(NamedTuple):
+    """What a run was made from. `cases` has a digest for each field that is not at its default."""
+
+    suite: RuleFingerprints
+    cases: dict[str, dict[str, str]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,15 +61,16 @@ def edits_between(now: Fingerprints | None, before: Fingerprints | None) -> Edit
     }
     return Edits(
         cases,
-        tuple(sorted({rule.name for rule in now.rules if rule.identity in rewritten})),
-        bool(now.disclosure and before.disclosure) and now.disclosure != before.disclosure,
-        {rule.identity: rule.settings for rule in (*before.rules, *now.rules)},
+        tuple(sorted({rule.name for rule in now.suite.rules if rule.identity in rewritten})),
+        bool(now.suite.disclosure and before.suite.disclosure)
+        and now.suite.disclosure != before.suite.disclosure,
+        {rule.identity: rule.settings for rule in (*before.suite.rules, *now.suite.rules)},
     )
 
 
 def _code_by_identity(fingerprints: Fingerprints) -> dict[str, set[str]]:
     """The code digests of each identity: two checks that differ only in their judge's code share one."""
     code = defaultdict(set)
-    for rule in fingerprints.rules:
+    for rule in fingerprints.suite.rules:
         code[rule.identity].add(rule.code)
     return code

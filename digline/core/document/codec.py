@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import lru_cache
 from itertools import islice
 
@@ -10,6 +11,7 @@ import msgspec
 from msgspec import structs
 
 from digline.core.document.json_text import to_json, without_bom
+from digline.core.document.parts import RecordedResponse
 from digline.core.document.run import CaseResult, Run, case_record, run_record
 from digline.core.document.schema import RUN_FIELDS, SCHEMA_VERSION, CaseRecord, RunRecord, VerdictRecord
 from digline.core.document.upgrades import upgrade
@@ -154,4 +156,25 @@ def verdict_from_record(record: VerdictRecord) -> Verdict:
         record.judged,
         assertion_id=record.assertion_id,
         floor_standard_errors=record.floor_standard_errors,
+    )
+
+
+def shortened_to(run: Run, most: int) -> Run:
+    """The run itself if its document has at most so many bytes. Otherwise it loses its longest answers."""
+    if (excess := sum(map(len, run_to_chunks(run))) - most) <= 0:
+        return run
+    rows = [list(case.responses) for case in run.results]
+    sizes = [
+        (len(a.output or "") + len(a.input or ""), n, m)
+        for n, row in enumerate(rows)
+        for m, a in enumerate(row)
+    ]
+    for size, n, m in sorted(sizes, reverse=True):
+        if excess > 0 and (answer := rows[n][m]).output is not None:
+            rows[n][m] = RecordedResponse(
+                oversize=True, cost_usd=answer.cost_usd, latency_ms=answer.latency_ms, usage=answer.usage
+            )
+            excess -= size
+    return replace(
+        run, results=[replace(case, responses=row) for case, row in zip(run.results, rows, strict=True)]
     )

@@ -109,10 +109,10 @@ def _denominator(verdict: Verdict) -> float:
     """
     tp, fp, tn, fn = (_cells(verdict, cell) for cell in (TP, FP, TN, FN))
     ratios = [(tp + tn, tp + fp + tn + fn), (tp, tp + fp), (tp, tp + fn), (tp, tp + (fp + fn) / 2)]
-    fitting = [
+    matching = [
         below for above, below in ratios if below > 0 and at_precision(above / below) == verdict.score.score
     ]
-    return max(min(fitting, default=tp), 1)
+    return max(min(matching, default=tp), 1)
 
 
 def _cells(verdict: Verdict, *names: str) -> int:

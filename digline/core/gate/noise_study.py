@@ -14,7 +14,7 @@ from digline.core.gate.judgement import Judgement
 from digline.core.gate.verdict import EXIT_UNJUDGED, EXIT_WORSE
 from digline.core.limits import PRECISION, at_precision, meets
 from digline.core.phrases import say
-from digline.core.policy import Overrides, as_rate
+from digline.core.policy import DEFAULT_POLICY, Overrides
 from digline.core.validation import invalid, is_number
 from digline.core.verdicts import Verdict
 
@@ -68,7 +68,7 @@ _Verdicts = dict[str, list[Verdict]]
 
 
 def study(runs: Sequence[Run], *, fall: float, false_alarms: float | None = None) -> Noise:
-    rate = as_rate(false_alarms)
+    rate = Overrides(false_alarms=false_alarms).applied_to(DEFAULT_POLICY).false_alarms
     if not is_number(fall) or not 0 < fall <= 1:
         raise invalid("fall", fall, say("Use a share above 0 and up to 1, such as 0.05."))
     checks = _by_check(runs)
@@ -78,7 +78,7 @@ def study(runs: Sequence[Run], *, fall: float, false_alarms: float | None = None
     for run, baseline in permutations(runs, 2):
         judgement = Judgement.of(run, baseline)
         rules.append(judgement.verdict.exit_code)
-        evidence.append(judgement.under(Overrides("evidence", rate)).verdict.exit_code)
+        evidence.append(judgement.under(Overrides(gate="evidence", false_alarms=rate)).verdict.exit_code)
     return Noise(
         runs=tuple(run.key for run in runs),
         false_alarms=rate,

@@ -5,7 +5,8 @@ from typing import Literal
 import msgspec
 
 from digline.core.gate.verdict import Tally
-from digline.core.requests import OPEN, FailureCause, FailureDetail, HouseSees, RequestState
+from digline.core.policy import HouseSees
+from digline.core.requests import OPEN, FailureCause, FailureDetail, RequestState
 
 
 class RequestStatus(msgspec.Struct, frozen=True, kw_only=True):

@@ -20,7 +20,7 @@ _ESCAPED_TOKEN = re.compile(r"(?:[A-Za-z0-9]|\\?[_-]){22,}")
 Outcome = Literal["text", "named", "erased", "unknown"]
 
 
-class Table(Protocol):
+class TokenTable(Protocol):
     @property
     def table_id(self) -> str: ...
     def of_any_kind(self, token: str) -> tuple[TokenKind, str] | None: ...
@@ -29,7 +29,7 @@ class Table(Protocol):
 
 
 @dataclass(frozen=True, slots=True)
-class Piece:
+class ResolvedPiece:
     """`text` is the name, or what was written."""
 
     outcome: Outcome
@@ -40,7 +40,7 @@ class Piece:
 
 @dataclass(frozen=True, slots=True)
 class Resolution:
-    pieces: list[Piece]
+    pieces: list[ResolvedPiece]
     is_json: bool
     suites: Mapping[str, str] = field(default_factory=dict)  # whose each token is
 
@@ -48,17 +48,17 @@ class Resolution:
         """Of different tokens."""
         return len({piece.token for piece in self.pieces if piece.outcome == outcome})
 
-    def written(self, mark: Callable[[Piece], str]) -> str:
+    def written(self, mark: Callable[[ResolvedPiece], str]) -> str:
         """With a `mark` for each token that has no name. JSON stays JSON."""
 
-        def spelt(piece: Piece) -> str:
+        def spelt(piece: ResolvedPiece) -> str:
             text = piece.text if piece.outcome == "named" else mark(piece)
             return json.dumps(text, ensure_ascii=False)[1:-1] if self.is_json else text
 
         return "".join(piece.text if piece.outcome == "text" else spelt(piece) for piece in self.pieces)
 
 
-def resolve_text(text: str, table: Table) -> Resolution:
+def resolve_text(text: str, table: TokenTable) -> Resolution:
     def whole(found: re.Match[str]) -> str:
         return tokens[0] if len(tokens := table.starting_with(found[1] or found[2])) == 1 else found[0]
 
@@ -66,29 +66,29 @@ def resolve_text(text: str, table: Table) -> Resolution:
     return Resolution(list(_pieces(plain, table)), _is_json(plain))
 
 
-def _pieces(text: str, table: Table) -> Iterator[Piece]:
+def _pieces(text: str, table: TokenTable) -> Iterator[ResolvedPiece]:
     for position, part in enumerate(_TOKEN.split(text)):
         if position % 2 == 0:
             yield from _stuck_on(part, table)
         else:
-            yield Piece("text", part) if part == table.table_id else _looked_up(part, table)
+            yield ResolvedPiece("text", part) if part == table.table_id else _looked_up(part, table)
 
 
-def _stuck_on(text: str, table: Table) -> Iterator[Piece]:
+def _stuck_on(text: str, table: TokenTable) -> Iterator[ResolvedPiece]:
     """The end of a longer word, as in `test_TOKEN`, is a token only if the table knows it."""
     start = 0
     for found in _WORDS_END.finditer(text):
         if (piece := _looked_up(found[0], table)).outcome != "unknown":
-            yield from (Piece("text", text[start : found.start()]), piece)
+            yield from (ResolvedPiece("text", text[start : found.start()]), piece)
             start = found.end()
-    yield Piece("text", text[start:])
+    yield ResolvedPiece("text", text[start:])
 
 
-def _looked_up(token: str, table: Table) -> Piece:
+def _looked_up(token: str, table: TokenTable) -> ResolvedPiece:
     if found := table.of_any_kind(token):
         kind, name = found
-        return Piece("named", _setting(name) if kind == "value" else name, token, kind)
-    return Piece("erased" if table.was_erased(token) else "unknown", token, token)
+        return ResolvedPiece("named", _setting(name) if kind == "value" else name, token, kind)
+    return ResolvedPiece("erased" if table.was_erased(token) else "unknown", token, token)
 
 
 def _setting(stored: str) -> str:

@@ -21,9 +21,9 @@ from digline.host.access.suite_view import SuiteView, not_found
 from digline.host.access.tenant_acts import ActivityView, PeopleActs
 from digline.host.activity import Actor
 from digline.host.notifications.own_subscription import OwnSubscription
-from digline.store.accounts import Account, ApiToken
 from digline.store.areas import suites_in
-from digline.store.layout import StoredSuite
+from digline.store.base.layout import StoredSuite
+from digline.store.people.accounts import Account, ApiToken
 
 
 def every_suite(store: Path, account: Account) -> list[SuiteView]:

@@ -9,22 +9,20 @@ from typing import NamedTuple
 from digline.cases.columns import is_answer, list_named
 from digline.cases.export import write_case_file
 from digline.core.cases import Case
-from digline.host.access.memory_cache import cached_with_weight
 from digline.host.cases.drafts import question_of
-from digline.store.aside import reading_aside
+from digline.store.base.layout import StoredSuite
+from digline.store.cache.disk import CacheEntry, Parts
 from digline.store.case_versions import Counts, counts_of
+from digline.store.cases.queries import MOST_COUNTED as MOST_COUNTED
+from digline.store.cases.queries import Change as Change
+from digline.store.cases.queries import StoredCase as StoredCase
+from digline.store.cases.queries import StoredCases, reading_cases
+from digline.store.cases.queries import Version as Version
+from digline.store.cases.queries import Wanted as Wanted
 from digline.store.erasure.guards import consistent_read
 from digline.store.index.scores import CaseStatus, case_status
-from digline.store.layout import StoredSuite
-from digline.store.run_info import intact_run_info
-from digline.store.run_inputs import variables_in
-from digline.store.runs import RUNS, keys_to_list, read_run
-from digline.store.stored_cases.queries import MOST_COUNTED as MOST_COUNTED
-from digline.store.stored_cases.queries import Change as Change
-from digline.store.stored_cases.queries import StoredCase as StoredCase
-from digline.store.stored_cases.queries import StoredCases, reading_cases
-from digline.store.stored_cases.queries import Version as Version
-from digline.store.stored_cases.queries import Wanted as Wanted
+from digline.store.runs.details import RunDetails
+from digline.store.runs.documents import RUNS, keys_to_list, read_run
 
 _VERSIONS_OF_A_CASE = 10
 
@@ -78,7 +76,9 @@ class CasesView:
             inputs, mirrored = list(cases.tally("variable")), list(cases.tally("mirror"))
             if not (inputs or cases.size().cases):
                 inputs = [
-                    name for key in keys_to_list(self._stored)[:1] for name in variables_in(self._stored, key)
+                    name
+                    for key in keys_to_list(self._stored)[:1]
+                    for name in _variables_in(self._stored, key)
                 ]
                 inputs = [name for name in inputs if not (is_answer(name) or list_named(name))] or [
                     "question"
@@ -132,14 +132,11 @@ class CasesView:
         if (key := next(iter(keys_to_list(stored)), None)) is None:
             return NewestResults()
 
-        files = [RUNS.file(stored, key)]
-
-        def make() -> tuple[NewestResults, int]:
-            found = reading_aside(files, partial(_results_of, stored, key))
-            return found, 100 * len(found.by_case)
-
+        entry = CacheEntry(
+            stored, ("results", key), RUNS.file(stored, key), partial(_results_of, stored, key)
+        )
         with consistent_read(stored):
-            return cached_with_weight((stored, "newest results"), files, make)
+            return entry.required("results", NewestResults)
 
     @contextmanager
     def _reading(self) -> Iterator[StoredCases]:
@@ -147,6 +144,12 @@ class CasesView:
             yield cases
 
 
-def _results_of(stored: StoredSuite, key: str) -> NewestResults:
-    info, results = intact_run_info(stored, key), read_run(stored, key).results
-    return NewestResults(key, info.cases_version if info else 0, {c.case_id: case_status(c) for c in results})
+def _results_of(stored: StoredSuite, key: str) -> Parts:
+    info, results = RunDetails(stored, key).info(), read_run(stored, key).results
+    by_case = {case.case_id: case_status(case) for case in results}
+    yield "results", NewestResults(key, info.cases_version if info else 0, by_case)
+
+
+def _variables_in(stored: StoredSuite, key: str) -> list[str]:
+    kept = (fields.get("vars") for fields in RunDetails(stored, key).fields().values())
+    return list(dict.fromkeys(name for each in kept if isinstance(each, dict) for name in each))

@@ -11,13 +11,13 @@ from digline.host.cases.uploads import drop_uploads
 from digline.host.privacy import erasure
 from digline.host.privacy.reapplying import export_receipts
 from digline.store.areas import suites_in
+from digline.store.base.layout import StoredSuite
+from digline.store.base.locks import refuse_to_wait
 from digline.store.erasure.eraser import finish_erasure
 from digline.store.erasure.preview import Choice
 from digline.store.erasure.search import Match, Matches
-from digline.store.layout import StoredSuite
-from digline.store.locks import refuse_to_wait
 from digline.store.name_table.tokens import minting, resolving
-from digline.store.receipts import Receipt, read_receipt, receipts_of
+from digline.store.receipts.receipt import Receipt, read_receipt, receipts_of
 
 # More than this is no one person, and no list that anybody would read before confirming.
 MOST_CASES = 200

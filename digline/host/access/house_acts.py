@@ -12,7 +12,7 @@ from digline.host.requests.asking import ask_as_house
 from digline.host.runs.labels import require_label
 from digline.host.threads import questions
 from digline.host.threads.subjects import Overtaken
-from digline.store.layout import StoredSuite
+from digline.store.base.layout import StoredSuite
 
 
 class HouseActs:

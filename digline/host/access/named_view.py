@@ -2,8 +2,6 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from pathlib import Path
-from typing import TypeVar
 
 from digline.core.document.run import Run
 from digline.core.events import Disposition
@@ -13,8 +11,9 @@ from digline.core.perimeter.resolution import Resolution
 from digline.core.phrases import say
 from digline.core.refusals import Conflict, Refusal, Unreadable
 from digline.core.roles import Role
+from digline.core.run_details import RunInfo
+from digline.core.scores import Passages
 from digline.host.access.cases_view import CasesView
-from digline.host.access.memory_cache import cached_with_weight
 from digline.host.access.suite_view import ProjectedBaseline, SuiteView, pair_of
 from digline.host.access.whole_threads import WholeThreads
 from digline.host.activity import Actor
@@ -23,32 +22,29 @@ from digline.host.baselines.decisions import RecordedDecision, decisions_about, 
 from digline.host.cases.answer_reviews import counts_for, findings_in
 from digline.host.privacy.resolver import resolve
 from digline.host.requests.undecided import trials_to_decide
+from digline.host.runs.cached_reports import ApprovedCases
 from digline.host.runs.lookup import key_to_gate
 from digline.host.runs.reports import FieldEdit, field_edits
 from digline.host.runs.run_filter import run_infos
 from digline.host.runs.run_list import Listing, RunSeries, case_history, measure_history
-from digline.host.runs.shelved_reports import ApprovedCases, RetrievedPassages
 from digline.report.pages.run_pair import RunPair
 from digline.report.pages.run_report import RunReport
-from digline.store.approvals import Approval as Approval
-from digline.store.approvals import Promotion, intact_approval, promotion_of, read_approval
-from digline.store.baselines import BASELINES
+from digline.store.base.layout import StoredSuite
+from digline.store.baselines.acceptances import Acceptance
+from digline.store.baselines.approvals import Approval as Approval
+from digline.store.baselines.approvals import Promotion, intact_approval, promotion_of, read_approval
+from digline.store.baselines.baseline import BASELINES
+from digline.store.cache.disk import Damaged
+from digline.store.cases.reviews import Review, reviews_of
 from digline.store.erasure.guards import consistent_read
-from digline.store.index.backfill import Damaged
 from digline.store.index.scores import CaseInRun, RunMeasures
 from digline.store.index.summaries import RunSummary, Summaries
-from digline.store.layout import StoredSuite
 from digline.store.name_table.tokens import minting, resolving
-from digline.store.outbox import Outbox
-from digline.store.passages import PASSAGES, Passages
-from digline.store.refused_runs import RefusedRun, refused_runs
+from digline.store.people.outbox import Outbox
 from digline.store.requests.worker_state import Served, read_served
-from digline.store.reviews import Review, reviews_of
-from digline.store.run_info import RunInfo
-from digline.store.runs import RUNS, read_run, run_file
-from digline.store.trials import Acceptance
-
-Shelved = TypeVar("Shelved", ApprovedCases, RetrievedPassages)
+from digline.store.runs.details import RunDetails
+from digline.store.runs.documents import RUNS, read_run, run_file
+from digline.store.runs.refused import RefusedRun, refused_runs
 
 
 class NamedView(SuiteView):
@@ -64,9 +60,9 @@ class NamedView(SuiteView):
         return WholeThreads(self._stored, self.key_of, self._reading, counts_only=False)
 
     def listing(
-        self, start: int, count: int | None, timeout_s: float | None = None, *, of_their_day: bool = False
+        self, start: int, count: int | None, timeout_s: float | None = None, *, historical: bool = False
     ) -> Listing:
-        return self._list_runs(start, count, timeout_s, of_their_day)
+        return self._list_runs(start, count, timeout_s, historical)
 
     def measure_history(self, count: int, timeout_s: float) -> RunSeries[RunMeasures]:
         with self._reading():
@@ -97,9 +93,12 @@ class NamedView(SuiteView):
 
     def pair(self, left: str, right: str) -> RunPair | Refusal:
         stored, keys = self._stored, (self.key_of(left), self.key_of(right))
-        files = [run_file(stored, key) for key in keys]
         with self._reading(), _without_commands():
-            return self._cached(("named", keys), files, lambda: pair_of(*(read_run(stored, k) for k in keys)))
+            return self._whole(
+                ("named", keys),
+                run_file(stored, keys[0]),
+                lambda: pair_of(*(read_run(stored, k) for k in keys)),
+            )
 
     def tokens(self, kind: TokenKind, names: Iterable[str]) -> dict[str, str]:
         with minting(self._stored) as mint:
@@ -155,11 +154,13 @@ class NamedView(SuiteView):
 
     def approved_cases(self, baseline: Run) -> ApprovedCases | None:
         """None if the baseline's run is not in the store."""
-        return self._shelved(ApprovedCases, RUNS.file(self._stored, baseline.key), baseline.key)
+        with self._reading():
+            is_here = RUNS.file(self._stored, baseline.key).exists()
+            return ApprovedCases(self._stored, baseline.key) if is_here else None
 
     def passages(self, key: str, case_id: str) -> Passages:
-        found = self._shelved(RetrievedPassages, PASSAGES.file(self._stored, key), key)
-        return found.get(case_id) if found else ()
+        with self._reading():
+            return RunDetails(self._stored, key).passages([case_id]).get(case_id, ())
 
     def reviews(self, report: RunReport, case_id: str) -> list[Review]:
         with self._reading():
@@ -177,18 +178,10 @@ class NamedView(SuiteView):
                 return ProjectedBaseline(resolve_tokens(projected, names), tokens)
 
         with self._reading():
-            return self._cached(("named reference", self._table_id()), [BASELINES.file(self._stored)], make)
+            return self._whole("named reference", BASELINES.file(self._stored), make)
 
     def resolve(self, text: str) -> Resolution:
         return resolve(self._stored, text, self._actor)
-
-    def _shelved(self, kind: type[Shelved], file: Path, key: str) -> Shelved | None:
-        def make() -> tuple[Shelved, int]:
-            opened = kind(self._stored, key)
-            return opened, opened.shelf.in_memory
-
-        with self._reading():
-            return cached_with_weight(file, [file], make) if file.exists() else None
 
     def _check_names(self, names: Sequence[str]) -> Mapping[str, str]:
         return {name: name for name in names}

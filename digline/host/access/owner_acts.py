@@ -3,12 +3,13 @@
 from collections.abc import Callable, Collection
 from typing import TypeVar
 
+from digline.clock import timestamp
 from digline.core.document.run import Run
 from digline.core.events import DeliveryTested, Disposition
 from digline.core.phrases import say
-from digline.core.policy import Policy
+from digline.core.policy import Policy, RequestPolicy
 from digline.core.refusals import Conflict, Refusal
-from digline.core.requests import Decision, RequestPolicy
+from digline.core.requests import Decision
 from digline.core.threads import Subject, require_message
 from digline.host.access.erasure_acts import ErasureActs
 from digline.host.access.named_view import NamedView
@@ -18,20 +19,19 @@ from digline.host.activity import Actor
 from digline.host.baselines.acceptance import accept_trial
 from digline.host.baselines.approval import Proposal, approve, propose
 from digline.host.baselines.decisions import decide, decide_on_first_run
-from digline.host.clock import timestamp
 from digline.host.requests.asking import decide_request, run_again
 from digline.host.requests.rules import set_request_policy
 from digline.host.threads.comments import add_note, close_as_owner, discard, rewrite
 from digline.host.threads.name_releases import CheckName, check_names, release_names
 from digline.host.threads.releases import Preview, preview_release, release, withdraw
 from digline.report.pages.run_report import RunReport
-from digline.store.baselines import BASELINES
+from digline.store.base.layout import StoredSuite
+from digline.store.baselines.baseline import BASELINES
+from digline.store.baselines.policies import change_policy
 from digline.store.erasure.guards import consistent_read
-from digline.store.layout import StoredSuite
-from digline.store.outbox import Delivery, Outbox
-from digline.store.policies import change_policy
+from digline.store.people.outbox import Delivery, Outbox
+from digline.store.people.subscriptions import Subscriptions
 from digline.store.requests.logs import RUN_LOGS, SETUP_LOGS, read_log
-from digline.store.subscriptions import Subscriptions
 
 T = TypeVar("T")
 

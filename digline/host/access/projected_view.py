@@ -15,6 +15,7 @@ from digline.core.gate.run_facts import ServedFacts
 from digline.core.perimeter.projection import TokenKind, project
 from digline.core.phrases import say
 from digline.core.refusals import Forbidden, NotFound, Refusal, Unreadable
+from digline.core.run_details import RunInfo
 from digline.host.access.shared_threads import SharedThreads
 from digline.host.access.suite_view import SuiteView, not_found, pair_of
 from digline.host.runs.commits import is_commit_tied
@@ -31,17 +32,16 @@ from digline.host.runs.run_list import (
 )
 from digline.report.pages.run_pair import RunPair
 from digline.report.pages.run_report import RunReport
-from digline.store.baselines import judgement_files, read_baseline, read_judgement
+from digline.store.base.layout import StoredSuite
+from digline.store.baselines.baseline import read_baseline, read_judgement
+from digline.store.baselines.policies import read_request_policy
+from digline.store.cache.disk import Damaged
 from digline.store.erasure.guards import consistent_read
-from digline.store.index.backfill import Damaged
 from digline.store.index.scores import CaseInRun, RunMeasures
-from digline.store.index.summaries import RunSummary, Summaries
-from digline.store.layout import StoredSuite
+from digline.store.index.summaries import RunSummary
 from digline.store.name_table.tokens import minting
-from digline.store.refused_runs import RefusedRun, refused_runs
-from digline.store.requests.request_policy import read_request_policy
-from digline.store.run_info import RunInfo
-from digline.store.runs import read_run, run_file
+from digline.store.runs.documents import read_run, run_file
+from digline.store.runs.refused import RefusedRun, refused_runs
 
 Indexed = TypeVar("Indexed", RunSummary, RunMeasures, CaseInRun)
 
@@ -82,10 +82,10 @@ class ProjectedView(SuiteView):
         return self.judgement(reference).run
 
     def listing(
-        self, start: int, count: int | None, timeout_s: float | None = None, *, of_their_day: bool = False
+        self, start: int, count: int | None, timeout_s: float | None = None, *, historical: bool = False
     ) -> Listing:
         with self._reading():
-            listing = self._list_runs(start, count, timeout_s, of_their_day)
+            listing = self._list_runs(start, count, timeout_s, historical)
         return replace(
             listing,
             today={key: _nameless(run) for key, run in listing.today.items() if is_run_key(key)},
@@ -125,9 +125,7 @@ class ProjectedView(SuiteView):
                 return clear.projected(mint)
 
         with self._reading():
-            present = Summaries(stored).baseline
-            files = judgement_files(stored, key, present.key if isinstance(present, RunSummary) else None)
-            return self._cached(("projected", key, self._table_id()), files, make)
+            return self._whole(("projected", key), run_file(stored, key), make)
 
     def facts(self, reference: str) -> ServedFacts:
         judgement = self.judgement(reference)
@@ -148,8 +146,7 @@ class ProjectedView(SuiteView):
             return pair_of(*projected)
 
         with self._reading():
-            files = [run_file(stored, key) for key in keys]
-            return self._cached(("projected", keys, self._table_id()), files, make)
+            return self._whole(("projected", keys), run_file(stored, keys[0]), make)
 
     def tokens(self, kind: TokenKind, names: Iterable[str]) -> dict[str, str]:
         return {token: token for token in names}

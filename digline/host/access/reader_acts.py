@@ -5,7 +5,7 @@ from digline.core.threads import Subject, require_message
 from digline.host.access.named_view import NamedView
 from digline.host.activity import Actor
 from digline.host.threads.comments import add_note, delete_comment
-from digline.store.layout import StoredSuite
+from digline.store.base.layout import StoredSuite
 
 
 class ReaderActs:

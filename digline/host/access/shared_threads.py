@@ -13,8 +13,8 @@ from digline.core.cases import Case
 from digline.core.gate.opaque_ids import opaque_id
 from digline.core.threads import Message, SharedThread, Subject
 from digline.host.threads.subjects import later_pass, require_subject
+from digline.store.base.layout import StoredSuite
 from digline.store.index.scores import RunMeasures, measures
-from digline.store.layout import StoredSuite
 from digline.store.threads.check_names import released_names
 from digline.store.threads.messages import MESSAGES
 from digline.store.threads.table import Head

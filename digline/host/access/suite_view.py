@@ -3,13 +3,12 @@
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import ClassVar, NamedTuple, TypeVar
 
-from digline.core.ceilings import MEGABYTE
 from digline.core.document.run import Run
 from digline.core.gate.judgement import Judgement
 from digline.core.perimeter.projection import TokenKind
@@ -18,43 +17,41 @@ from digline.core.policy import Policy
 from digline.core.refusals import NotFound, Refusal, Unreadable
 from digline.core.requests import RequestState
 from digline.core.roles import Role
-from digline.host.access.memory_cache import cached_for, cached_with_weight
+from digline.core.run_details import RunInfo
 from digline.host.access.shared_threads import SharedThreads
-from digline.host.access.unchanged import WhileUnchanged
 from digline.host.baselines.acceptance import acceptance_in_force
 from digline.host.baselines.known_failures import KnownFailure as KnownFailure
 from digline.host.baselines.known_failures import known_failures
 from digline.host.privacy.projections import project_baseline
 from digline.host.requests.board import RequestList, RequestRow, full_status, list_requests, read_request
 from digline.host.requests.superseded import Superseded, run_superseded_by
+from digline.host.runs.cached_reports import AskedReport
 from digline.host.runs.run_filter import RunFilter
 from digline.host.runs.run_list import Listing, RunSeries, list_runs
-from digline.host.runs.shelved_reports import AskedReport
 from digline.report.pages.build_report import report_of
 from digline.report.pages.run_pair import RunPair
 from digline.report.pages.run_report import RunReport
 from digline.report.wording.page_wording import RESTORE_THE_BASELINE
 from digline.report.wording.verdict_wording import BASELINE_LOST
 from digline.store.areas import suites_in
-from digline.store.baselines import BASELINES, baseline_lost
-from digline.store.index.backfill import Damaged
+from digline.store.base.layout import StoredSuite
+from digline.store.base.locks import is_running
+from digline.store.baselines.baseline import BASELINES, baseline_lost
+from digline.store.baselines.policies import read_policies
+from digline.store.cache.disk import Damaged
+from digline.store.cache.memory import half_minute, remembered, turn_at
+from digline.store.cache.subprocesses import is_large
+from digline.store.cases.queries import Size, reading_cases
+from digline.store.cases.reviews import Agreement, agreement
 from digline.store.index.scores import CaseInRun, RunMeasures
 from digline.store.index.summaries import Summaries
-from digline.store.journal.area import unfinished_keys
-from digline.store.journal.entries import Progress, progress_of
-from digline.store.layout import StoredSuite
-from digline.store.locks import is_running
-from digline.store.name_table.tokens import resolving
-from digline.store.policies import read_policies
-from digline.store.refused_runs import RefusedRun as RefusedRun
-from digline.store.reviews import Agreement, agreement
-from digline.store.run_info import RunInfo
-from digline.store.runs import is_trial, keys_to_list
-from digline.store.stored_cases.queries import Size, reading_cases
+from digline.store.name_table.tokens import table_in_use
+from digline.store.runs.documents import is_trial, keys_to_list
+from digline.store.runs.journal import Progress, progress_of
+from digline.store.runs.journal_area import unfinished_keys
+from digline.store.runs.refused import RefusedRun as RefusedRun
 
 T = TypeVar("T")
-
-_listings = WhileUnchanged[Listing](8 * MEGABYTE, lambda listing: 2000 * len(listing.runs))
 
 
 @dataclass(frozen=True)
@@ -169,8 +166,8 @@ class SuiteView(ABC):
     def history(self, start: int, count: int, wanted: RunFilter, timeout_s: float) -> Listing:
         """The runs that are wanted, each with the verdict of its day. `total` counts those alone."""
         if not wanted:
-            return self.listing(start, count, timeout_s, of_their_day=True)
-        every = self.listing(0, None, timeout_s, of_their_day=True)
+            return self.listing(start, count, timeout_s, historical=True)
+        every = self.listing(0, None, timeout_s, historical=True)
         runs = wanted.applied_to(every, self._searchable(every) if wanted.text else {})
         start = min(start, max(len(runs) - 1, 0) // count * count)
         return replace(every, total=len(runs), runs=runs[start : start + count])
@@ -185,7 +182,7 @@ class SuiteView(ABC):
             return ProjectedBaseline(self._approved_projection())
 
         with self._reading_little():
-            return self._cached(("reference", self._table_id()), [BASELINES.file(self._stored)], make)
+            return self._whole("reference", BASELINES.file(self._stored), make)
 
     # With names, or with tokens in their place.
 
@@ -195,7 +192,7 @@ class SuiteView(ABC):
 
     @abstractmethod
     def listing(
-        self, start: int, count: int | None, timeout_s: float | None = None, *, of_their_day: bool = False
+        self, start: int, count: int | None, timeout_s: float | None = None, *, historical: bool = False
     ) -> Listing: ...
 
     @abstractmethod
@@ -241,35 +238,33 @@ class SuiteView(ABC):
         """In place of `_reading`, around what may be shown under `counts_only` too."""
         return self._reading()
 
-    def _list_runs(
-        self, start: int, count: int | None, timeout_s: float | None, of_their_day: bool
-    ) -> Listing:
+    def _list_runs(self, start: int, count: int | None, timeout_s: float | None, historical: bool) -> Listing:
         """With the names of stray files, and the same for everyone."""
-        make = partial(list_runs, self._stored, start, count, timeout_s=timeout_s, of_their_day=of_their_day)
-        return _listings.get((self._stored, start, count, timeout_s, of_their_day), make)
+        name = "listing", self._stored, start, count, timeout_s, historical, half_minute()
+        make = partial(list_runs, self._stored, start, count, timeout_s=timeout_s, historical=historical)
+        return remembered(name, make, lambda listing: 2000 * len(listing.runs))
 
     def _report(self, key: str, today: bool) -> RunReport:
         stored, summaries = self._stored, Summaries(self._stored)
         if isinstance(present := summaries.baseline, Damaged):
             raise present.refusal
-        standard = None if today or not present or key >= present.key else summaries.standard_of(key)
-        asked = AskedReport(
-            stored, key, standard, self.sees_names, "" if self.sees_names else self._table_id()
-        )
-        files = asked.files(present.key if present else None)
-        return cached_with_weight(asked, files, partial(asked.opened, files))
+        past = None if today or not present or key >= present.key else summaries.past_baseline_of(key)
+        table = "" if self.sees_names else table_in_use(stored)
+        return AskedReport(stored, key, past, self.sees_names, table).report()
 
     def _approved_projection(self) -> Run:
         if baseline_lost(self._stored):
             raise Unreadable(BASELINE_LOST, RESTORE_THE_BASELINE)
         return project_baseline(self._stored)
 
-    def _table_id(self) -> str:
-        with resolving(self._stored) as names:
-            return names.table_id
+    def _whole(self, name: Hashable, source: Path, make: Callable[[], T]) -> T:
+        """For a value that holds whole runs. Large ones are read one at a time."""
 
-    def _cached(self, name: Hashable, files: Sequence[Path], make: Callable[[], T]) -> T:
-        return cached_for((self._stored, name), files, make)
+        def in_turn() -> T:
+            with turn_at("large runs") if is_large(source) else nullcontext():
+                return make()
+
+        return remembered((self._stored, name, table_in_use(self._stored)), in_turn)
 
 
 def pair_of(left: Run, right: Run) -> RunPair | Refusal:

@@ -13,9 +13,9 @@ from digline.host.accounts.people import People
 from digline.host.activity import Actor, NamedEntry, with_names
 from digline.host.audit.audit_file import make_audit_file
 from digline.host.audit.log_search import LogFilter, case_with_token, sought
-from digline.store.accounts import Account, ApiToken, ApiTokens
 from digline.store.activity_log import ActivityLog, ChainCheck, Entry, Sought
 from digline.store.areas import suites_in
+from digline.store.people.accounts import Account, ApiToken, ApiTokens
 
 
 @dataclass(frozen=True, slots=True)

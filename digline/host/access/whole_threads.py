@@ -4,14 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from digline.core.perimeter.erased_cases import marker_for
-from digline.core.perimeter.resolution import Piece, resolve_text
+from digline.core.perimeter.resolution import ResolvedPiece, resolve_text
 from digline.core.phrases import Phrase
 from digline.core.threads import Message, Subject
 from digline.host.access.shared_threads import SharedThreads, Thread
 from digline.host.threads.comments import read_note, released_as
 from digline.host.threads.stand_in_cases import Original, original_of, why_untriable
-from digline.store.index import case_scores
-from digline.store.index.scores import CaseInRun
+from digline.store.index.scores import CaseInRun, case_scores
 from digline.store.name_table.tokens import resolving
 from digline.store.threads.messages import MESSAGES
 from digline.store.threads.notes import NOTES, Note, Release
@@ -24,7 +23,7 @@ class WholeThread(Thread):
 
     case_id: str
     notes: Sequence[Note]
-    readings: Mapping[str, Sequence[Piece]]
+    readings: Mapping[str, Sequence[ResolvedPiece]]
 
     @property
     def posts(self) -> Sequence[tuple[Message | None, Note | None]]:

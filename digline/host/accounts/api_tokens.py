@@ -4,6 +4,7 @@ import secrets
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
+from digline.clock import timestamp
 from digline.core.events import TokenCreated, TokenRevoked
 from digline.core.phrases import say
 from digline.core.refusals import NotFound, Refusal
@@ -11,9 +12,8 @@ from digline.core.roles import Role
 from digline.core.validation import require_segment
 from digline.host.accounts.people import accounts_of
 from digline.host.activity import Actor
-from digline.host.clock import timestamp
 from digline.host.privacy.projections import close_baselines
-from digline.store.accounts import Accounts, ApiToken, ApiTokens
+from digline.store.people.accounts import Accounts, ApiToken, ApiTokens
 
 MOST_DAYS = 3650
 _USE_NOTED_EVERY = timedelta(minutes=1)  # so that a busy pipeline does not write at each request

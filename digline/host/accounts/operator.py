@@ -11,7 +11,7 @@ from digline.core.phrases import say
 from digline.core.refusals import Forbidden
 from digline.core.roles import Role
 from digline.host.activity import system_user
-from digline.store.accounts import ACCOUNTS, Accounts
+from digline.store.people.accounts import ACCOUNTS, Accounts
 
 
 class LocalOperator:

@@ -12,7 +12,7 @@ from digline.core.validation import require_segment
 from digline.host.accounts.passwords import hash_password
 from digline.host.activity import Actor
 from digline.host.privacy.projections import close_baselines
-from digline.store.accounts import ACCOUNTS, Account, Accounts
+from digline.store.people.accounts import ACCOUNTS, Account, Accounts
 
 
 def accounts_of(store: Path) -> Accounts:

@@ -9,7 +9,7 @@ from digline.core.refusals import Forbidden, Refusal
 from digline.host.accounts.passwords import hash_password, verify_password
 from digline.host.accounts.throttle import Throttle
 from digline.host.activity import Actor
-from digline.store.accounts import Account, Accounts
+from digline.store.people.accounts import Account, Accounts
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,7 +13,7 @@ from digline.core.roles import Role
 from digline.core.validation import invalid, is_segment
 from digline.host.accounts.people import accounts_of
 from digline.host.activity import Actor
-from digline.store.accounts import Account
+from digline.store.people.accounts import Account
 
 # Of two roles in one tenant the later wins: a member of the house sees no name, whatever else they are.
 _PRECEDENCE: tuple[Role, ...] = ("reader", "editor", "owner", "house")

@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
+from digline.clock import timestamp
 from digline.core.ceilings import MEGABYTE
 from digline.core.document.json_text import to_json
 from digline.core.document.parts import Record
@@ -18,7 +19,6 @@ from digline.core.phrases import Phrase, say
 from digline.core.refusals import Refusal
 from digline.host.activity import Actor
 from digline.host.audit.contents import gather
-from digline.host.clock import timestamp
 from digline.report.html import render, render_report, stylesheet
 from digline.store.activity_log import Link, first_broken
 

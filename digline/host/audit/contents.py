@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from msgspec import structs
 
+from digline.clock import parse_moment, timestamp
 from digline.core.document.classification import is_run_key
 from digline.core.events import Failed, NameReleased, Released, RunMade
 from digline.core.gate.judgement import Judgement
@@ -17,23 +18,22 @@ from digline.core.perimeter.leak_guard import Known, guard
 from digline.core.refusals import unless_refused
 from digline.host.activity import NamedEntry, with_names
 from digline.host.audit.log_search import period_of
-from digline.host.clock import parse_moment, timestamp
 from digline.host.runs.reports import named_report
 from digline.host.threads.guard_sources import stored_case_names
 from digline.report.pages.build_report import report_of
 from digline.report.pages.run_report import RunReport
 from digline.store.activity_log import ActivityLog, ChainCheck, Entry, Link, Sought
-from digline.store.approvals import Approval, Promotion, intact_approval
 from digline.store.areas import suites_in
-from digline.store.baselines import read_baseline, read_earlier_baseline, read_judgement
+from digline.store.base.layout import StoredSuite
+from digline.store.baselines.approvals import Approval, Promotion, intact_approval
+from digline.store.baselines.baseline import read_baseline, read_earlier_baseline, read_judgement
+from digline.store.baselines.policies import read_policies
+from digline.store.cache.disk import Damaged
 from digline.store.erasure.guards import consistent_read
-from digline.store.index.backfill import Damaged
 from digline.store.index.summaries import RunSummary, Summaries
-from digline.store.layout import StoredSuite
 from digline.store.name_table.tokens import minting
-from digline.store.policies import read_policies
-from digline.store.receipts import Receipt, receipts_of
-from digline.store.runs import RUNS, is_trial, keys_with_trials
+from digline.store.receipts.receipt import Receipt, receipts_of
+from digline.store.runs.documents import RUNS, is_trial, keys_with_trials
 from digline.store.threads.notes import NOTES
 
 
@@ -127,7 +127,7 @@ def _suite(stored: StoredSuite, start: str, end: str, entries: list[Entry], *, n
         if isinstance(summaries.baseline, Damaged):
             raise summaries.baseline.refusal
         keys = [key for key in keys_with_trials(stored) if is_run_key(key)]
-        found = summaries.of(keys, of_their_day=True).found
+        found = summaries.of(keys, historical=True).found
         runs = {
             key: RunOfItsDay(key, run if isinstance(run, RunSummary) else None, is_trial(stored, key))
             for key, run in found.items()
@@ -171,9 +171,9 @@ def _as_approved(stored: StoredSuite, promotion: Promotion, replaced: Sequence[P
 
 def _report(stored: StoredSuite, judgement: Judgement, *, names: bool) -> RunReport:
     if names:
-        return named_report(stored, judgement, of_its_day=True)
+        return named_report(stored, judgement, historical=True)
     with minting(stored) as mint:
-        return report_of(judgement.projected(mint), of_its_day=True)
+        return report_of(judgement.projected(mint), historical=True)
 
 
 def _released(store: Path, tenant: str, entry: Entry, *, names: bool) -> str | None:

@@ -8,24 +8,23 @@ from pathlib import Path
 from typing import NamedTuple
 
 from digline.cases.cells import BYTE_ORDER_MARK, guarded
+from digline.clock import parse_moment, timestamp
 from digline.core.events import EVENTS, Downloaded, Read
 from digline.core.phrases import say
 from digline.core.refusals import NotFound, Refusal
 from digline.core.validation import invalid
 from digline.host.activity import NamedEntry
-from digline.host.clock import parse_moment, timestamp
 from digline.report.language import Language
 from digline.report.visible import on_a_page
 from digline.store.activity_log import ActivityLog, Entry, Sought
 from digline.store.areas import suites_in
+from digline.store.base.layout import StoredSuite
 from digline.store.erasure.search import find
-from digline.store.index import case_scores
-from digline.store.index.scores import CaseInRun
+from digline.store.index.scores import CaseInRun, case_scores
 from digline.store.index.summaries import Summaries
-from digline.store.layout import StoredSuite
 from digline.store.name_table.table import erased_cases, has_table
 from digline.store.name_table.tokens import minting, resolving
-from digline.store.runs import keys_with_trials
+from digline.store.runs.documents import keys_with_trials
 
 
 class LogFilter(NamedTuple):

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from contextlib import suppress
 
+from digline.clock import timestamp
 from digline.core.document.run import Run
 from digline.core.events import TrialAccepted
 from digline.core.gate.verdict import RunVerdict
@@ -10,15 +11,14 @@ from digline.core.phrases import say
 from digline.core.refusals import Conflict, Refusal
 from digline.core.validation import storable
 from digline.host.baselines.approval import approve, consents_needed, obstacles_to_accepting, require_consent
-from digline.host.clock import timestamp
 from digline.store.activity_log import ActivityLog
-from digline.store.approvals import promotion_of
-from digline.store.baselines import read_baseline, read_judgement
+from digline.store.base.layout import StoredSuite
+from digline.store.base.locks import suite_lock
+from digline.store.baselines.acceptances import ACCEPTANCES, Acceptance, read_acceptance, write_acceptance
+from digline.store.baselines.approvals import promotion_of
+from digline.store.baselines.baseline import read_baseline, read_judgement
 from digline.store.index.summaries import RunSummary
-from digline.store.layout import StoredSuite
-from digline.store.locks import suite_lock
-from digline.store.runs import is_trial
-from digline.store.trials import ACCEPTANCES, Acceptance, read_acceptance, write_acceptance
+from digline.store.runs.documents import is_trial
 
 
 def accept_trial(

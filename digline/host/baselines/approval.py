@@ -4,17 +4,17 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Literal
 
+from digline.clock import timestamp
 from digline.core.document.run import Run
 from digline.core.gate.judgement import Judgement
 from digline.core.gate.verdict import RunVerdict
 from digline.core.phrases import say
 from digline.core.promotion import obstacles, obstacles_from, require_promotable
 from digline.core.refusals import Refusal
-from digline.host.clock import timestamp
 from digline.report.pages.run_report import RunReport
-from digline.store.baselines import NO_BASELINE, swap_baseline
-from digline.store.layout import StoredSuite
-from digline.store.runs import is_trial, run_keys
+from digline.store.base.layout import StoredSuite
+from digline.store.baselines.baseline import NO_BASELINE, swap_baseline
+from digline.store.runs.documents import is_trial, run_keys
 
 Consent = Literal[
     "lost", "worse", "rules", "pins", "cases_lost", "cases_edited", "code_changed", "other_environment"

@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass
 
+from digline.clock import timestamp
 from digline.core.events import Decided, Disposition, TrialAccepted
 from digline.host.activity import Actor
-from digline.host.clock import timestamp
 from digline.host.runs.lookup import judge_run
 from digline.report.json_output import verdict_fields
 from digline.store.activity_log import ActivityLog
-from digline.store.layout import StoredSuite
-from digline.store.register import DecidedAgainst, DecidedRun, Decision, append_decision
-from digline.store.trials import ACCEPTANCES
+from digline.store.base.layout import StoredSuite
+from digline.store.baselines.acceptances import ACCEPTANCES
+from digline.store.baselines.register import DecidedAgainst, DecidedRun, Decision, append_decision
 from digline.version import VERSION
 
 _RECORDED_FIELDS = (

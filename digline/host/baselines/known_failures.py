@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from digline.store.approvals import Promotion
+from digline.store.base.layout import StoredSuite
+from digline.store.baselines.approvals import Promotion
 from digline.store.index.failures import failing_since
 from digline.store.index.summaries import Summaries
-from digline.store.layout import StoredSuite
 
 
 class KnownFailure(NamedTuple):

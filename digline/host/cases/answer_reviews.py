@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from digline.cases.derived_ids import derived_id
 from digline.cases.updates import edited
+from digline.clock import timestamp
 from digline.core.cases import Case
 from digline.core.document.parts import RecordedResponse
 from digline.core.document.run import CaseResult
@@ -15,20 +16,19 @@ from digline.core.outputs import same_value
 from digline.core.phrases import say
 from digline.core.refusals import Conflict, Refusal
 from digline.host.activity import Actor
-from digline.host.clock import timestamp
 from digline.report.pages.answer_pairs import answer_digest
 from digline.report.pages.run_report import RunReport
 from digline.report.wording.check_wording import attempts
 from digline.store.activity_log import ActivityLog
+from digline.store.base.layout import StoredSuite
 from digline.store.case_versions import add_version, typed_reason
+from digline.store.cases.database import STORED_CASES
+from digline.store.cases.queries import Change, StoredCases
+from digline.store.cases.reviews import CheckOnAnswer, Review, add_review, all_reviews, reviews_of
 from digline.store.erasure.guards import writing_run
-from digline.store.layout import StoredSuite
 from digline.store.name_table.erased_ids import ErasedCases
 from digline.store.name_table.tokens import minting
-from digline.store.reviews import CheckOnAnswer, Review, add_review, all_reviews, reviews_of
-from digline.store.run_info import intact_run_info
-from digline.store.stored_cases.case_database import STORED_CASES
-from digline.store.stored_cases.queries import Change, StoredCases
+from digline.store.runs.details import RunDetails
 
 ReviewFinding = Literal["right", "accept", "wrong"]
 
@@ -107,7 +107,7 @@ def is_accepted(case: Case, answer: object) -> bool:
 def _accept(stored: StoredSuite, key: str, case_id: str, answer: Any, *, by: str, reason: str) -> None:
     if not (answer.strip() if isinstance(answer, str) else answer):
         raise Refusal(say("An empty answer cannot be accepted."), say("Mark it as right, or as wrong."))
-    ran = info.cases_version if (info := intact_run_info(stored, key)) else 0
+    ran = info.cases_version if (info := RunDetails(stored, key).info()) else 0
 
     def plan(present: StoredCases, erased: ErasedCases) -> list[Change]:
         if not ((found := present.find(case_id)) and (case := found.present)):

@@ -6,15 +6,15 @@ from dataclasses import replace
 from digline.cases.derived_ids import asked_texts, derived_id, variants_of
 from digline.cases.records import NO_ID
 from digline.cases.stored_form import is_same
+from digline.clock import timestamp
 from digline.core.cases import Case
 from digline.core.phrases import say
 from digline.core.refusals import Conflict, NotFound, Refusal
-from digline.host.clock import timestamp
+from digline.store.base.layout import StoredSuite
 from digline.store.case_versions import add_version
-from digline.store.layout import StoredSuite
+from digline.store.cases.database import inputs_key
+from digline.store.cases.queries import Change, StoredCases, Version
 from digline.store.name_table.erased_ids import ErasedCases
-from digline.store.stored_cases.case_database import inputs_key
-from digline.store.stored_cases.queries import Change, StoredCases, Version
 
 
 def add_case(stored: StoredSuite, case: Case, *, by: str, reason: str) -> str:

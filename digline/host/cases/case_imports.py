@@ -9,6 +9,7 @@ from digline.cases.case_files import CaseFile, open_records
 from digline.cases.derived_ids import derived_id, variants_of
 from digline.cases.stored_form import is_same
 from digline.cases.updates import respelt, updated
+from digline.clock import timestamp
 from digline.core.cases import Case
 from digline.core.ceilings import CASES_FILE
 from digline.core.phrases import Phrase, say
@@ -16,7 +17,6 @@ from digline.core.refusals import Refusal
 from digline.host.cases.case_edits import require_unchanged, was_erased
 from digline.host.cases.column_roles import suggested_roles, with_roles
 from digline.host.cases.drafts import differences, has_right_answer
-from digline.host.clock import timestamp
 from digline.inputs.declarations import located
 from digline.inputs.text_files import read_bytes
 from digline.report.wording.stored_case_wording import (
@@ -24,12 +24,12 @@ from digline.report.wording.stored_case_wording import (
     undoing_changes,
     without_right_answer,
 )
+from digline.store.base.layout import StoredSuite
 from digline.store.case_versions import Counts, add_version, counts_of
+from digline.store.cases.queries import Change, StoredCase, StoredCases, Version, reading_cases
 from digline.store.erasure.guards import consistent_read
-from digline.store.layout import StoredSuite
 from digline.store.name_table.erased_ids import ErasedCases
 from digline.store.name_table.table import erased_cases
-from digline.store.stored_cases.queries import Change, StoredCase, StoredCases, Version, reading_cases
 
 
 @dataclass(slots=True)

@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 
 from digline.cases.case_files import CaseFile, cases_of
-from digline.cases.columns import IGNORED, ROLES, VARIABLE, understand
+from digline.cases.columns import IGNORED, ROLES, VARIABLE, assign_roles
 from digline.cases.records import Records
 from digline.core.cases import folded_name
 from digline.core.phrases import say
 from digline.report.wording.stored_case_wording import COLUMN_ROLES
-from digline.store.layout import StoredSuite
-from digline.store.stored_cases.queries import reading_cases
+from digline.store.base.layout import StoredSuite
+from digline.store.cases.queries import reading_cases
 
 # The pages' own words, and their like. A suite that reads a file directly keeps such columns as variables.
 _LABELS = {
@@ -24,7 +24,7 @@ _LABELS = {
 
 def suggested_roles(stored: StoredSuite, records: Records) -> dict[int, str]:
     """By the column's number: as in the last import, or else as the pages call a field."""
-    columns, _ = understand(records.names, {}, nested=not records.is_table)
+    columns, _ = assign_roles(records.names, {}, nested=not records.is_table)
     taken, roles = {column.role for column in columns} - {VARIABLE}, {}
     with reading_cases(stored) as present:
         variables = set(map(folded_name, present.tally("variable")))

@@ -17,7 +17,7 @@ from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.host.runs.reports import FieldEdit, readable
 from digline.report.visible import on_a_page
-from digline.store.stored_cases.queries import Change
+from digline.store.cases.queries import Change
 
 # The texts of each field: one, or for a field with a box for each item, any number.
 Draft = Mapping[str, Sequence[str]]

@@ -9,13 +9,13 @@ from itertools import islice
 from cachetools import TTLCache
 
 from digline.cases.case_files import CaseFile, is_workbook, open_records
-from digline.cases.columns import Column, understand
-from digline.cases.records import Record
+from digline.cases.columns import Column, assign_roles
+from digline.cases.records import CaseInput
 from digline.core.ceilings import MEGABYTE
 from digline.core.refusals import Refusal
 from digline.host.cases.column_roles import suggested_roles, with_roles
-from digline.store.erasure_intent import last_erasure
-from digline.store.layout import StoredSuite
+from digline.store.base.layout import StoredSuite
+from digline.store.receipts.intent import last_erasure
 
 KEPT_MINUTES = 30
 _SAMPLE_ROWS = 3
@@ -103,7 +103,7 @@ def read_upload(stored: StoredSuite, upload: Upload) -> Reading:
             reading.sheets = sheet_names(upload.data)
         records = open_records(upload.data, upload.name, choices.sheet)
         suggested = suggested_roles(stored, records)
-        reading.guessed, _ = understand(records.names, suggested, nested=not records.is_table)
+        reading.guessed, _ = assign_roles(records.names, suggested, nested=not records.is_table)
         records.each = _sampled(records.each, reading.sample)
         reading.file = with_roles(records, upload.name, suggested, choices.roles)
     except Refusal as refusal:
@@ -111,7 +111,7 @@ def read_upload(stored: StoredSuite, upload: Upload) -> Reading:
     return reading
 
 
-def _sampled(records: Iterator[Record], sample: list[Mapping[str, object]]) -> Iterator[Record]:
+def _sampled(records: Iterator[CaseInput], sample: list[Mapping[str, object]]) -> Iterator[CaseInput]:
     for record in islice(records, _SAMPLE_ROWS):
         sample.append(record.values)
         yield record

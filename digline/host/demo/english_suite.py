@@ -7,14 +7,14 @@ from importlib.resources import as_file, files
 from pathlib import Path
 
 from digline.cases.stand_in_texts import to_stand_in
+from digline.clock import timestamp
 from digline.core.cases import Case
 from digline.core.threads import Subject
 from digline.host.activity import Actor
 from digline.host.baselines.approval import promote
 from digline.host.cases.answer_reviews import review_answer
-from digline.host.clock import timestamp
-from digline.host.demo.demo_store import copy_files, store_cases
-from digline.host.demo.demo_worker import DemoWorker
+from digline.host.demo.store import copy_files, store_cases
+from digline.host.demo.worker import DemoWorker
 from digline.host.requests.asking import ask_as_house, decide_request, run_now
 from digline.host.requests.board import read_request
 from digline.host.runs.runner import run_suite
@@ -24,10 +24,10 @@ from digline.host.threads.comments import add_note
 from digline.host.threads.questions import ask
 from digline.host.threads.releases import preview_release, release
 from digline.host.threads.stand_in_cases import ask_to_try
-from digline.store.baselines import NO_BASELINE
-from digline.store.layout import StoredSuite
+from digline.store.base.layout import StoredSuite
+from digline.store.baselines.baseline import NO_BASELINE
 from digline.store.name_table.tokens import minting
-from digline.store.runs import read_run
+from digline.store.runs.documents import read_run
 
 NAME = "card-support"
 _WRONG, _REWORDED = "James Okafor", "Daniel Whitcombe"

@@ -17,8 +17,8 @@ from digline.core.refusals import Refusal
 from digline.core.validation import invalid
 from digline.host import git
 from digline.host.house.projection_files import held_baseline, require_approved
-from digline.store.layout import StoredSuite
-from digline.store.projected import (
+from digline.store.base.layout import StoredSuite
+from digline.store.baselines.projected import (
     HOUSE_KEY,
     HOUSE_POLICY,
     PROJECTED,

@@ -1,4 +1,4 @@
-"""Holding a projected run against the projected baseline."""
+"""PersonalData a projected run against the projected baseline."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -21,8 +21,8 @@ from digline.host.house.projection_files import (
 from digline.host.runs.commits import require_measured_on, untied_note
 from digline.host.suites.checkout import SuiteOptions, verify_flag
 from digline.host.suites.loader import load_suite
-from digline.store.layout import StoredSuite
-from digline.store.projected import PULLED_FACTS, held_policy
+from digline.store.base.layout import StoredSuite
+from digline.store.baselines.projected import PULLED_FACTS, held_policy
 
 OTHER_BASELINE = say(
     "The owner has another baseline than this one, so their verdict may differ. Fetch it with: digline pull"

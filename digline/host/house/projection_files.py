@@ -12,8 +12,8 @@ from digline.core.gate.run_facts import RunFacts
 from digline.core.phrases import say
 from digline.core.refusals import NotFound, Refusal, Unreadable
 from digline.inputs.text_files import as_utf8, read_bytes, text_of
-from digline.store.layout import StoredSuite
-from digline.store.projected import PROJECTED
+from digline.store.base.layout import StoredSuite
+from digline.store.baselines.projected import PROJECTED
 
 _ASK_THE_OWNER = say("Ask the owner of the data for the output of: digline project")
 

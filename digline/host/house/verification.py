@@ -13,8 +13,8 @@ from digline.host.house.past_rules import rules_at
 from digline.host.house.projection_files import held_baseline
 from digline.host.suites.checkout import SuiteOptions, suite_named
 from digline.host.suites.loader import load_suite
-from digline.store.layout import StoredSuite
-from digline.store.projected import read_key
+from digline.store.base.layout import StoredSuite
+from digline.store.baselines.projected import read_key
 
 KeyCheckResult = Literal["holds", "fails", "unchecked"]
 
@@ -39,7 +39,7 @@ def verify_key(options: SuiteOptions, branch: str | None) -> list[KeyCheck]:
         return [KeyCheck("fails", say("The key is of another run than the projected baseline."))]
     if key is None or key.commit is None:
         return [KeyCheck("unchecked", say("No key names a commit. Adopt the baseline again, with --commit."))]
-    if objection := git.objection(options.root):
+    if objection := git.read_error(options.root):
         return [KeyCheck("unchecked", say("The history cannot be read."), objection)]
     claimed = key.commit.removesuffix(git.DIRTY)
     if not (commit := git.resolve_commit(options.root, claimed)):

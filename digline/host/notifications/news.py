@@ -19,11 +19,11 @@ from digline.core.phrases import say
 from digline.core.refusals import Conflict, NotFound
 from digline.core.threads import Message
 from digline.host.requests.board import read_board, read_request
-from digline.store.index.backfill import Damaged
+from digline.store.base.layout import StoredSuite
+from digline.store.cache.disk import Damaged
 from digline.store.index.summaries import Summaries
-from digline.store.layout import StoredSuite
-from digline.store.run_info import intact_run_info
-from digline.store.runs import RUNS, run_keys
+from digline.store.runs.details import RunDetails
+from digline.store.runs.documents import RUNS, run_keys
 from digline.store.threads.messages import MESSAGES
 
 # In which the worker may answer a request from an earlier result, so that no owner is needed.
@@ -57,12 +57,12 @@ def notice_of(stored: StoredSuite, event: Event, age_s: float, *, troubled: bool
 def _of_run(stored: StoredSuite, key: str, *, troubled: bool) -> tuple[NoticeKind | None, Tally | None]:
     """An older run that was imported is no news, and nor is one that an owner has approved already."""
     _require(RUNS.file(stored, key).exists())
-    info = intact_run_info(stored, key)
+    info = RunDetails(stored, key).info()
     if (info and info.started_with == "import" and key != run_keys(stored)[0]) or key in _ever_approved(
         stored
     ):
         return None, None
-    run = Summaries(stored).of([key], of_their_day=True).found[key]
+    run = Summaries(stored).of([key], historical=True).found[key]
     tally = None if isinstance(run, Damaged) else run.verdict.tally
     if tally is None or tally.exit_code:
         return "bad_run", tally

@@ -10,21 +10,21 @@ from pathlib import Path
 
 from cachetools import TTLCache
 
+from digline.clock import parse_moment, timestamp
 from digline.core.events import Failed
 from digline.core.notices import INTEREST_IN, Notice
 from digline.core.refusals import Refusal
 from digline.core.validation import is_segment
 from digline.host.accounts.people import accounts_of
-from digline.host.clock import parse_moment, timestamp
 from digline.host.notifications.destinations import MAIL, Destinations, send
 from digline.host.notifications.news import NotYet, notice_of
 from digline.report.language import language
 from digline.report.visible import visible
 from digline.report.wording import notice_wording
 from digline.store.activity_log import ActivityLog, Entry
-from digline.store.layout import StoredSuite, tenants_in
-from digline.store.outbox import Delivery, Outbox, Recipient
-from digline.store.subscriptions import Subscriptions
+from digline.store.base.layout import StoredSuite, tenants_in
+from digline.store.people.outbox import Delivery, Outbox, Recipient
+from digline.store.people.subscriptions import Subscriptions
 
 _LOOK_EVERY_S = 0.5
 _ENTRIES_AT_ONCE = 500

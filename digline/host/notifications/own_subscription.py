@@ -11,8 +11,8 @@ from digline.core.refusals import Refusal
 from digline.core.validation import require_choice
 from digline.host.accounts.people import accounts_of
 from digline.report.language import LANGUAGES
-from digline.store.accounts import Account
-from digline.store.subscriptions import Subscription, Subscriptions
+from digline.store.people.accounts import Account
+from digline.store.people.subscriptions import Subscription, Subscriptions
 
 # Nothing that could end an address or begin another, in a URL or in a header.
 _ADDRESS = re.compile(r"[a-z0-9][\w.+'-]{0,63}@([a-z0-9][a-z0-9-]{0,62}\.){1,8}[a-z]{2,24}", re.ASCII | re.I)

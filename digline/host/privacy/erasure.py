@@ -5,6 +5,7 @@ import secrets
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+from digline.clock import timestamp
 from digline.core.events import Unblocked
 from digline.core.outputs import nfc
 from digline.core.perimeter.erased_cases import erased_token
@@ -13,17 +14,16 @@ from digline.core.phrases import say
 from digline.core.refusals import Conflict, NotFound, Refusal
 from digline.core.spelling import plain
 from digline.host.activity import Actor
-from digline.host.clock import timestamp
 from digline.store.areas import suites_in
+from digline.store.base.layout import StoredSuite
+from digline.store.base.locks import suite_lock
 from digline.store.erasure.eraser import erase
 from digline.store.erasure.guards import consistent_read
 from digline.store.erasure.preview import Choice, Outcome, mentions_them, preview
 from digline.store.erasure.search import Matches, find
-from digline.store.layout import StoredSuite
-from digline.store.locks import suite_lock
 from digline.store.name_table.table import erased_cases, keyed_table, unblock
 from digline.store.name_table.tokens import minting
-from digline.store.receipts import ErasedCase, Left, Part, Receipt, is_receipt_id, read_receipt
+from digline.store.receipts.receipt import ErasedCase, Left, Part, Receipt, is_receipt_id, read_receipt
 
 MOST_TERMS, LONGEST_TERM = 10, 200
 _PERSONAL = re.compile(r"[A-Z][a-z]+ [A-Z][a-z]+|[A-Za-z]{6}\d\d[A-Za-z]\d\d")  # a full name, or a tax code

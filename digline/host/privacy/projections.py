@@ -9,17 +9,17 @@ from digline.core.gate.judgement import Judgement
 from digline.core.gate.run_facts import RunFacts
 from digline.core.perimeter.projection import project
 from digline.core.phrases import Phrase, say
-from digline.host.git import is_tracked, objection
+from digline.host.git import is_tracked, read_error
 from digline.host.runs.commits import is_commit_tied
 from digline.host.runs.lookup import judge_run, require_baseline
-from digline.store.approvals import intact_approval, promotion_of
 from digline.store.areas import all_suites
-from digline.store.baselines import BASELINES, source_run
-from digline.store.files import make_private
-from digline.store.layout import StoredSuite
+from digline.store.base.files import make_private
+from digline.store.base.layout import StoredSuite
+from digline.store.baselines.approvals import intact_approval, promotion_of
+from digline.store.baselines.baseline import BASELINES, source_run
+from digline.store.baselines.policies import read_policies
 from digline.store.name_table import minting
-from digline.store.policies import read_policies
-from digline.store.runs import run_file
+from digline.store.runs.documents import run_file
 
 BASELINE = "baseline"
 
@@ -47,7 +47,7 @@ def facts_about(stored: StoredSuite, key: str) -> RunFacts:
 def close_baselines(store: Path) -> list[Phrase]:
     """Keep clear baselines out of git, now that the store has a perimeter. Warns of those already in it."""
     folders = sorted({make_private(BASELINES.top(suite)) for suite in all_suites(store)})
-    if folders and (refusal := objection(folders[0])):
+    if folders and (refusal := read_error(folders[0])):
         return [
             say("Git cannot say whether it tracks baselines, which name cases: {cause}", cause=refusal.cause)
         ]

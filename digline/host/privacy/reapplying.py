@@ -6,22 +6,29 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
+from digline.clock import timestamp
 from digline.core.document.json_text import to_json
 from digline.core.document.parts import Record
 from digline.core.phrases import say
 from digline.core.refusals import NotFound, Refusal
 from digline.core.validation import is_segment
-from digline.host.clock import timestamp
 from digline.inputs.text_files import read_text
 from digline.store.areas import suites_in
+from digline.store.base.layout import StoredSuite, tenants_in
+from digline.store.base.locks import refuse_to_wait
+from digline.store.base.personal_data import CaseData
 from digline.store.erasure.eraser import erase
 from digline.store.erasure.preview import Choice
-from digline.store.erasure.search import holdings
-from digline.store.holdings import HeldCase
-from digline.store.layout import StoredSuite, tenants_in
-from digline.store.locks import refuse_to_wait
+from digline.store.erasure.search import personal_data
 from digline.store.name_table.table import block, keyed_table
-from digline.store.receipts import Part, Receipt, is_receipt_id, read_receipt, receipts_of, write_receipt
+from digline.store.receipts.receipt import (
+    Part,
+    Receipt,
+    is_receipt_id,
+    read_receipt,
+    receipts_of,
+    write_receipt,
+)
 
 
 class _Export(Record, frozen=True):
@@ -84,8 +91,8 @@ def _reapply(store: Path, receipt: Receipt) -> Reapplied:
 
 def _choice(stored: StoredSuite, part: Part) -> Choice:
     ids, labels, (_, key) = set[str](), set[str](), keyed_table(stored)
-    for held in holdings(stored):
-        if isinstance(held, HeldCase):
+    for held in personal_data(stored):
+        if isinstance(held, CaseData):
             ids.add(held.case_id)
             labels.add(held.group or "")
         elif held.kind == "group":

@@ -13,8 +13,8 @@ from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.host.activity import Actor
 from digline.store.areas import suites_in
+from digline.store.base.layout import StoredSuite
 from digline.store.erasure.guards import consistent_read
-from digline.store.layout import StoredSuite
 from digline.store.name_table import resolving
 from digline.store.name_table.tokens import Names
 

@@ -6,19 +6,19 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from digline.clock import timestamp
 from digline.core.events import RequestDecided, Requested
 from digline.core.phrases import say
 from digline.core.refusals import Conflict, Forbidden, Refusal
 from digline.core.requests import Decision, Origin, Request, RequestState, full_commit
 from digline.host.activity import Actor
-from digline.host.clock import timestamp
 from digline.host.requests.given_cases import present_digest
 from digline.host.requests.superseded import superseded_by
 from digline.host.runs.labels import require_label
-from digline.store.layout import StoredSuite
+from digline.store.base.layout import StoredSuite
+from digline.store.baselines.policies import read_request_policy
 from digline.store.requests.queue import Queue, changing_queue
-from digline.store.requests.request_policy import read_request_policy
-from digline.store.runs import read_run, run_file
+from digline.store.runs.documents import read_run, run_file
 
 MOST_OPEN = 200
 

@@ -9,19 +9,20 @@ from digline.core.document.run import Run
 from digline.core.gate.opaque_ids import opaque_id
 from digline.core.gate.request_status import RequestStatus
 from digline.core.gate.verdict import EXIT_UNJUDGED, RunVerdict
-from digline.core.requests import Failure, Request, RequestPolicy, RequestState
+from digline.core.policy import RequestPolicy
+from digline.core.requests import Failure, Request, RequestState
 from digline.host.baselines.acceptance import acceptance_in_force
 from digline.host.requests.rules import permission_in_force
 from digline.host.requests.superseded import Superseded, run_superseded_by
 from digline.host.runs.lookup import judge_run
-from digline.store.index.backfill import Damaged
+from digline.store.base.layout import StoredSuite
+from digline.store.baselines.policies import read_request_policy
+from digline.store.cache.disk import Damaged
 from digline.store.index.summaries import RunSummary, Summaries
-from digline.store.layout import StoredSuite
 from digline.store.requests.logs import SETUP_LOGS, read_log
 from digline.store.requests.queue import reading_queue
-from digline.store.requests.request_policy import read_request_policy
 from digline.store.requests.worker_state import Served, is_worker_alive, read_served
-from digline.store.runs import run_file
+from digline.store.runs.documents import run_file
 
 _LONGEST_LOG = 20_000
 _STOPPED: dict[RequestState, Literal["declined", "cancelled"]] = {

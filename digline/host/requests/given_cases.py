@@ -2,7 +2,6 @@
 
 import hashlib
 from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,14 +10,13 @@ from digline.cases.stored_form import case_to_text
 from digline.core.cases import Case
 from digline.core.refusals import Refusal
 from digline.host.runs.placeholders import with_placeholders
+from digline.store.base.layout import StoredSuite
+from digline.store.base.watching import watched
+from digline.store.cache.memory import remembered
+from digline.store.cases.queries import none_stored, reading_cases
 from digline.store.erasure.guards import consistent_read
-from digline.store.index.cache import stamp
-from digline.store.layout import StoredSuite
 from digline.store.name_table.table import erased_cases
 from digline.store.requests.worker_state import Served, read_served
-from digline.store.stored_cases.case_database import STORED_CASES
-from digline.store.stored_cases.queries import none_stored, reading_cases
-from digline.store.watching import watched
 
 
 class GivenCases(NamedTuple):
@@ -31,7 +29,7 @@ class GivenCases(NamedTuple):
 def given_cases(stored: StoredSuite, served: Served) -> GivenCases:
     with consistent_read(stored):
         if served.cases_file:
-            version, cases = 0, load_cases(Path(served.cases_file), sheet=served.sheet)
+            version, cases = 0, load_cases(watched(Path(served.cases_file)), sheet=served.sheet)
         else:
             with reading_cases(stored) as present:
                 version = present.size().version
@@ -46,12 +44,7 @@ def present_digest(stored: StoredSuite) -> str:
     """Empty if the cases cannot be read."""
     if (served := read_served(stored)) is None:
         return ""
-    file = Path(served.cases_file) if served.cases_file else STORED_CASES.file(stored)
     with suppress(Refusal):
-        return _digest(stored, served, stamp(watched(file)), erased_cases(stored).blocked)
+        name = "digest", stored, served, erased_cases(stored).blocked
+        return remembered(name, lambda: given_cases(stored, served).digest, len)
     return ""
-
-
-@lru_cache(maxsize=256)
-def _digest(stored: StoredSuite, served: Served, *while_unchanged: object) -> str:
-    return given_cases(stored, served).digest

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 
+from digline.clock import timestamp
 from digline.core.phrases import say
+from digline.core.policy import Permission, RequestPolicy
 from digline.core.refusals import Refusal
-from digline.core.requests import Permission, RequestPolicy
 from digline.host.activity import Actor
-from digline.host.clock import timestamp
-from digline.store.layout import StoredSuite
-from digline.store.requests.request_policy import change_request_policy
+from digline.store.base.layout import StoredSuite
+from digline.store.baselines.policies import change_request_policy
 from digline.store.requests.worker_state import Served, read_served
 
 

@@ -4,7 +4,7 @@ from typing import Literal
 
 from digline.core.requests import Request, RequestState
 from digline.host.requests.given_cases import present_digest
-from digline.store.layout import StoredSuite
+from digline.store.base.layout import StoredSuite
 from digline.store.requests.queue import Queue, reading_queue
 
 Superseded = Literal["merged", "run_again", "cases_changed"]

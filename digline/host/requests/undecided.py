@@ -2,12 +2,12 @@
 
 from datetime import UTC, datetime, timedelta
 
+from digline.clock import timestamp
 from digline.core.requests import Request
 from digline.host.baselines.decisions import dispositions
-from digline.host.clock import timestamp
 from digline.host.requests.board import list_requests
-from digline.store.layout import StoredSuite
-from digline.store.trials import ancestors_of
+from digline.store.base.layout import StoredSuite
+from digline.store.runs.details import RunDetails
 
 _LOOKED_AT, _FORGOTTEN_AFTER = 25, timedelta(days=7)
 
@@ -28,4 +28,4 @@ def trials_to_decide(stored: StoredSuite, timeout_s: float) -> list[str]:
 
 def overtakes(stored: StoredSuite, later: Request, request: Request) -> bool:
     same_label = bool(request.label) and later.label == request.label
-    return same_label or request.commit in (ancestors_of(stored, later.run) or ())
+    return same_label or request.commit in (RunDetails(stored, later.run).ancestors() or ())

@@ -6,8 +6,8 @@ from digline.core.document.run import Run
 from digline.core.phrases import Phrase, say
 from digline.core.refusals import Refusal
 from digline.host import git
-from digline.store.layout import StoredSuite
-from digline.store.run_info import intact_run_info
+from digline.store.base.layout import StoredSuite
+from digline.store.runs.details import RunDetails
 
 _SHORTEST_HASH = 7
 ON_A_CLEAN_CHECKOUT = say("Run the suite on a clean checkout of that commit.")
@@ -34,7 +34,7 @@ def require_commit(measured: str, named: str, root: Path, fix: Phrase) -> None:
 
 
 def is_commit_tied(stored: StoredSuite, key: str) -> bool:
-    info = intact_run_info(stored, key)
+    info = RunDetails(stored, key).info()
     return info is not None and info.commit_tied
 
 

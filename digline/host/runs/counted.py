@@ -8,10 +8,10 @@ from digline.core.gate.opaque_ids import is_opaque_id, opaque_id
 from digline.core.gate.verdict import EXIT_UNJUDGED, Tally
 from digline.host.runs.lookup import LATEST, judge_run, key_to_gate
 from digline.host.runs.run_list import Listing
-from digline.store.index.backfill import Damaged
+from digline.store.base.layout import StoredSuite, no_such_run
+from digline.store.cache.disk import Damaged
 from digline.store.index.summaries import RunSummary, Summaries
-from digline.store.layout import StoredSuite, no_such_run
-from digline.store.runs import is_trial
+from digline.store.runs.documents import is_trial
 
 
 class CountedRun(NamedTuple):

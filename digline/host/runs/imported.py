@@ -8,28 +8,28 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from digline.clock import timestamp
 from digline.core.cases import Case
 from digline.core.ceilings import CASES
-from digline.core.comparison.edits import Fingerprints
+from digline.core.comparison.edits import RuleFingerprints
 from digline.core.document.parts import Artifact, CallTotals, CaseNote, RunUsage, SystemConfig
 from digline.core.document.run import CaseResult, Run
 from digline.core.limits import at_precision
-from digline.core.perimeter.erased_cases import erased_token
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
+from digline.core.run_details import RunInfo
 from digline.core.usage import Call
 from digline.core.validation import require_text
-from digline.host.clock import timestamp
-from digline.host.runs.side_records import SideRecords
-from digline.imports.results import Attempt, Results
+from digline.host.runs.new_details import details_of
+from digline.imports.results import ImportedSample, Results
 from digline.imports.scoring import Scoring, rules_hash
 from digline.inputs.declarations import located
 from digline.inputs.text_files import read_bytes
 from digline.run.responses import record
 from digline.run.totals import spent_on
-from digline.store.erasure.guards import store_imported_run
-from digline.store.layout import StoredSuite
-from digline.store.run_info import RunInfo
+from digline.store.base.layout import StoredSuite
+from digline.store.erasure.guards import writing_run
+from digline.store.runs.saving import save_run
 from digline.version import VERSION
 
 
@@ -83,20 +83,15 @@ def import_run(
         modules_unchecked=(),
     )
 
-    def write_beside(arrived: Run) -> None:
-        notes = {case.case_id: results.notes.get(case.case_id, CaseNote()) for case in arrived.results}
-        cases = [
-            Case(id, expected=note.expected or None, group=note.group or None)
-            for id, note in notes.items()
-            if not erased_token(id)
-        ]
-        finished = replace(info, finished_at=timestamp())
-        SideRecords(cases, Fingerprints(1, {}), with_answers=False).write(stored, arrived.key, finished)
-
-    return Imported(store_imported_run(stored, run, write_beside), scoring.stricter(results), results.cached)
+    notes = {case.case_id: results.notes.get(case.case_id, CaseNote()) for case in cases}
+    given = (Case(id, expected=note.expected or None, group=note.group or None) for id, note in notes.items())
+    details = details_of(given, RuleFingerprints(), with_answers=False)
+    with writing_run(stored):
+        run = save_run(stored, run, details.finished(replace(info, finished_at=timestamp()), {}))
+    return Imported(run, scoring.stricter(results), results.cached)
 
 
-def _case(case_id: str, attempts: Sequence[Attempt], scoring: Scoring) -> CaseResult:
+def _case(case_id: str, attempts: Sequence[ImportedSample], scoring: Scoring) -> CaseResult:
     require_text("id", case_id)
     if not (verdicts := scoring.verdicts(attempts)):
         # promptfoo passes such a case. But nothing was checked, so it is set aside, which reports say.

@@ -8,13 +8,13 @@ from digline.core.phrases import say
 from digline.host.runs.latest import NotTheLatest
 from digline.run.fingerprints import suite_fingerprints
 from digline.run.suite import Suite
-from digline.store.layout import StoredSuite
-from digline.store.run_inputs import read_fingerprints
+from digline.store.base.layout import StoredSuite
+from digline.store.runs.details import RunDetails
 
 
 def require_judged_by(stored: StoredSuite, run: Run, suite: Suite) -> None:
     """Not by `config_hash`, which the cases' groups and the target's prices also move."""
-    if (recorded := read_fingerprints(stored, run.key)) and recorded.rules:
+    if (recorded := RunDetails(stored, run.key).rules()) and recorded.rules:
         present = suite_fingerprints(suite)
         used = {(rule.identity, rule.limits, rule.code) for rule in recorded.rules}
         unused = [rule.name for rule in present.rules if (rule.identity, rule.limits, rule.code) not in used]

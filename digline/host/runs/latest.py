@@ -4,16 +4,15 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import Literal
 
+from digline.clock import parse_moment, timestamp
 from digline.core.identity import slug
 from digline.core.phrases import Phrase, say
 from digline.core.refusals import Conflict, Unreadable
-from digline.host.clock import parse_moment, timestamp
 from digline.report.language import SOURCE_LANGUAGE
-from digline.store.layout import StoredSuite
-from digline.store.outlasted import outlasted_by
-from digline.store.refused_runs import REFUSED_RUNS, refused_runs
-from digline.store.run_info import intact_run_info
-from digline.store.runs import read_run
+from digline.store.base.layout import StoredSuite
+from digline.store.runs.details import RunDetails
+from digline.store.runs.documents import RUNS, read_run
+from digline.store.runs.refused import REFUSED_RUNS, refused_runs
 
 Doubt = Literal["refused", "future", "outlasted"]
 
@@ -38,7 +37,7 @@ def doubt_about(stored: StoredSuite, newest: str | None) -> Doubt | None:
         return "future"
     if _refused_since(stored, newest):
         return "refused"
-    return "outlasted" if newest and outlasted_by(stored, newest) else None
+    return "outlasted" if newest and _overlapped_by(stored, newest) else None
 
 
 def require_meant(stored: StoredSuite, newest: str | None) -> None:
@@ -55,7 +54,7 @@ def require_meant(stored: StoredSuite, newest: str | None) -> None:
             key=newest,
         )
     else:
-        keys = [outlasted_by(stored, newest or ""), newest]
+        keys = [_overlapped_by(stored, newest or ""), newest]
         fix = say("They are {keys}. Name one with --run KEY, or use: digline run --compare", keys=keys)
     raise NotTheLatest(DOUBT_WORDS[doubt], fix, cause=cause)
 
@@ -63,7 +62,7 @@ def require_meant(stored: StoredSuite, newest: str | None) -> None:
 def _refused_since(stored: StoredSuite, newest: str | None) -> bool:
     if not (refused := REFUSED_RUNS.keys(stored)):
         return False
-    info = intact_run_info(stored, newest) if newest else None
+    info = RunDetails(stored, newest).info() if newest else None
     return refused[-1] > max(newest or "", slug(info.started_at) if info else "")
 
 
@@ -75,3 +74,10 @@ def _is_in_the_future(stored: StoredSuite, key: str) -> bool:
     with suppress(Unreadable):  # which is refused in its own words
         return parse_moment(read_run(stored, key).created_at) > soon
     return False
+
+
+def _overlapped_by(stored: StoredSuite, key: str) -> str | None:
+    """A run that started before this one and ended after it, unless that was deleted since."""
+    return next(
+        (each for each in RunDetails(stored, key).overlapped_by() if RUNS.file(stored, each).exists()), None
+    )

@@ -2,7 +2,7 @@
 
 from digline.host.runs.run_list import Listing
 from digline.report.json_output import OUTPUT_VERSION, Json, verdict_fields, verdict_json
-from digline.store.index.backfill import Damaged
+from digline.store.cache.disk import Damaged
 from digline.store.index.summaries import RunSummary
 
 

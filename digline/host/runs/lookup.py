@@ -10,12 +10,12 @@ from digline.core.phrases import say
 from digline.core.policy import NO_OVERRIDES, Overrides
 from digline.core.refusals import Conflict, NotFound, Refusal, Unreadable
 from digline.host.runs.latest import require_meant
-from digline.store.baselines import judge_stored, read_baseline
+from digline.store.base.layout import StoredSuite, no_such_run
+from digline.store.baselines.baseline import judge_stored, read_baseline
 from digline.store.erasure.guards import consistent_read
-from digline.store.journal import unfinished_keys
-from digline.store.layout import StoredSuite, no_such_run
-from digline.store.pruned import newest_pruned
-from digline.store.runs import keys_with_trials, read_run, run_keys
+from digline.store.runs.documents import keys_with_trials, read_run, run_keys
+from digline.store.runs.journal_area import unfinished_keys
+from digline.store.runs.pruned import newest_pruned
 
 LATEST = "latest"
 

@@ -5,6 +5,7 @@ from datetime import datetime
 
 import msgspec
 
+from digline.clock import parse_moment
 from digline.core import timeline
 from digline.core.document.classification import is_run_key
 from digline.core.document.run import Run
@@ -12,15 +13,14 @@ from digline.core.phrases import say
 from digline.core.refusals import Refusal, Unreadable
 from digline.core.timeline import identity
 from digline.core.validation import invalid
-from digline.host.clock import parse_moment
 from digline.report.json_output import OUTPUT_VERSION, Json
-from digline.store.baselines import read_baseline
-from digline.store.layout import StoredSuite
-from digline.store.register import (
+from digline.store.base.layout import StoredSuite
+from digline.store.baselines.baseline import read_baseline
+from digline.store.baselines.register import (
     Decision,
     read_register,
 )
-from digline.store.runs import read_run, run_keys
+from digline.store.runs.documents import read_run, run_keys
 
 
 @dataclass(frozen=True, slots=True)

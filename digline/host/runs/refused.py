@@ -4,20 +4,20 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
+from digline.clock import timestamp
 from digline.core.events import AttemptFailed
 from digline.core.phrases import say
 from digline.core.refusals import Refusal, describe
 from digline.core.validation import storable
 from digline.host.activity import Actor, system_user
-from digline.host.clock import timestamp
 from digline.host.suites.checkout import SuiteOptions
 from digline.report.language import LANGUAGES, SOURCE_LANGUAGE, language
 from digline.store.areas import all_suites
+from digline.store.base.layout import StoredSuite
 from digline.store.erasure.guards import writing_run
-from digline.store.layout import StoredSuite
-from digline.store.refused_runs import RefusalCause, RefusedRun, write_refused_run
-from digline.store.run_info import intact_run_info
-from digline.store.runs import run_keys
+from digline.store.runs.details import RunDetails
+from digline.store.runs.documents import run_keys
+from digline.store.runs.refused import RefusalCause, RefusedRun, write_refused_run
 
 _LONGEST_MESSAGE = 2000
 
@@ -46,12 +46,12 @@ def suite_last_run_from(options: SuiteOptions, source: str) -> StoredSuite | Non
         return StoredSuite(options.store, options.tenant, options.name)
 
     def fits(stored: StoredSuite) -> bool:
-        infos = (intact_run_info(stored, key) for key in run_keys(stored)[:1])
+        infos = (RunDetails(stored, key).info() for key in run_keys(stored)[:1])
         named = options.tenant in (None, stored.tenant) and options.name in (None, stored.name)
         return named and any(info and info.source == source for info in infos)
 
-    fitting = list(filter(fits, all_suites(options.store)))
-    return fitting[0] if len(fitting) == 1 else None
+    matching = list(filter(fits, all_suites(options.store)))
+    return matching[0] if len(matching) == 1 else None
 
 
 def _record(stored: StoredSuite, cause: RefusalCause, error: Exception) -> None:

@@ -9,7 +9,7 @@ from digline.core.refusals import Refusal, Unreadable
 from digline.host.runs.lookup import LATEST
 from digline.host.runs.workspace import Workspace
 from digline.store.erasure.guards import consistent_read
-from digline.store.runs import read_run, run_keys
+from digline.store.runs.documents import read_run, run_keys
 
 
 @dataclass(slots=True)

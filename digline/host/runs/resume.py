@@ -15,9 +15,9 @@ from digline.host.git import uncommitted_edits
 from digline.host.runs.lookup import LATEST
 from digline.host.suites.checkout import Checkout
 from digline.run.system_under_test import Files, judge_config, target_config
-from digline.store.journal import Header, Journal, read_journal, unfinished_keys
-from digline.store.journal.area import JOURNAL_VERSION
-from digline.store.layout import StoredSuite
+from digline.store.base.layout import StoredSuite
+from digline.store.runs.journal import Header, Journal, read_journal
+from digline.store.runs.journal_area import JOURNAL_VERSION, unfinished_keys
 from digline.targets.http import HttpTarget
 from digline.targets.urls import host_of
 

@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 
+from digline.clock import timestamp
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.host.activity import system_user
-from digline.host.clock import timestamp
 from digline.host.runs.lookup import LATEST, expand
 from digline.store import removal
-from digline.store.journal import unfinished_keys
-from digline.store.layout import StoredSuite
-from digline.store.runs import keys_with_trials
+from digline.store.base.layout import StoredSuite
+from digline.store.runs.documents import keys_with_trials
+from digline.store.runs.journal_area import unfinished_keys
 
 
 def delete_run(stored: StoredSuite, reference: str) -> list[str]:

@@ -4,12 +4,13 @@ from collections.abc import Iterable, Mapping
 from dataclasses import astuple, dataclass
 
 from digline.core.document.run import Run
+from digline.core.run_details import RunInfo
 from digline.core.spelling import plain
 from digline.host.runs.run_list import Listing
-from digline.store.index.backfill import Damaged
+from digline.store.base.layout import StoredSuite
+from digline.store.cache.disk import Damaged
 from digline.store.index.summaries import RunSummary
-from digline.store.layout import StoredSuite
-from digline.store.run_info import RunInfo, intact_run_info
+from digline.store.runs.details import RunDetails
 
 # A verdict as it is asked for, and the tone that it has in a list.
 VERDICTS = {
@@ -64,4 +65,4 @@ class RunFilter:
 
 
 def run_infos(stored: StoredSuite, runs: Iterable[RunSummary | Damaged | Run]) -> dict[str, RunInfo]:
-    return {run.key: info for run in runs if (info := intact_run_info(stored, run.key))}
+    return {run.key: info for run in runs if (info := RunDetails(stored, run.key).info())}

@@ -11,24 +11,16 @@ from typing import Generic, Literal, TypeVar
 from digline.core.gate.verdict import VerdictState
 from digline.core.refusals import Unreadable
 from digline.host.runs.latest import Doubt, doubt_about
+from digline.store.base.layout import StoredSuite
+from digline.store.base.locks import is_running
+from digline.store.cache.disk import Damaged
 from digline.store.erasure.guards import consistent_read
-from digline.store.index import (
-    CaseInRun,
-    CheckScore,
-    Damaged,
-    MeasureScore,
-    RunMeasures,
-    RunSummary,
-    case_scores,
-    measures,
-)
-from digline.store.index.summaries import Summaries
-from digline.store.journal import unfinished_keys
-from digline.store.layout import StoredSuite
-from digline.store.locks import is_running
+from digline.store.index.scores import CaseInRun, CheckScore, MeasureScore, RunMeasures, case_scores, measures
+from digline.store.index.summaries import RunSummary, Summaries
 from digline.store.name_table import Names, resolving
-from digline.store.pruned import newest_pruned
-from digline.store.runs import keys_to_list
+from digline.store.runs.documents import keys_to_list
+from digline.store.runs.journal_area import unfinished_keys
+from digline.store.runs.pruned import newest_pruned
 
 T = TypeVar("T")
 Scored = TypeVar("Scored", CheckScore, MeasureScore)
@@ -68,7 +60,7 @@ class Listing:
     def state_of(self, run: RunSummary | Damaged) -> VerdictState | Literal["baseline"]:
         if isinstance(run, Damaged):
             return "unjudged"
-        is_baseline = self.baseline is not None and self.baseline.key == run.key and not run.of_its_day
+        is_baseline = self.baseline is not None and self.baseline.key == run.key and not run.historical
         return "baseline" if is_baseline and run.verdict.state == "not_worse" else run.verdict.state
 
     def tone_of(self, run: RunSummary | Damaged) -> VerdictState | Literal["baseline"]:
@@ -125,25 +117,25 @@ def list_runs(
     count: int | None = None,
     *,
     timeout_s: float | None = None,
-    of_their_day: bool = False,
+    historical: bool = False,
 ) -> Listing:
-    """List runs against the present baseline, or with `of_their_day`, the one that there was when each ran.
+    """List runs against the present baseline, or with `historical`, the one that there was when each ran.
 
     The latter is for pages, so its `newest` has the evidence under either gate.
     """
     with consistent_read(stored):
         keys, summaries = keys_to_list(stored), Summaries(stored)
         rows, baseline = (
-            summaries.of(_part(keys, start, count), timeout_s, of_their_day=of_their_day),
+            summaries.of(_part(keys, start, count), timeout_s, historical=historical),
             summaries.baseline,
         )
         since = min(baseline.key, *keys[:1]) if baseline and keys else ""
         again = [
             key
             for key, row in rows.found.items()
-            if key >= since and (isinstance(row, Damaged) or row.of_its_day)
+            if key >= since and (isinstance(row, Damaged) or row.historical)
         ]
-        newest = keys[:1] if of_their_day and not start else []
+        newest = keys[:1] if historical and not start else []
         older = [key for key in again if key not in newest]
         today = summaries.of(older, timeout_s).found | summaries.of(newest, with_evidence=True).found
     newer = [key for key in unfinished_keys(stored) if not keys or key > keys[0]]

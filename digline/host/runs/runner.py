@@ -7,38 +7,39 @@ from functools import partial
 
 from msgspec import structs
 
+from digline.clock import timestamp
 from digline.core.checks.budgets import CostBudget
 from digline.core.document.run import Run
 from digline.core.identity import canonical
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
+from digline.core.run_details import Details, RunInfo
 from digline.core.scores import Scored
-from digline.host.clock import timestamp
-from digline.host.runs.fitting import store_within_limit
 from digline.host.runs.lookup import LATEST, find_run, key_to_gate
+from digline.host.runs.new_details import details_of, new_run_info
 from digline.host.runs.placeholders import with_placeholders
 from digline.host.runs.refused import noting_refusal, suite_last_run_from
 from digline.host.runs.resume import SourceWatch, header_of, pick_up, unfinished_key
 from digline.host.runs.services import Services
-from digline.host.runs.side_records import SideRecords, new_run_info
 from digline.host.suites.case_sources import OWN_CASES, CaseChoice
 from digline.host.suites.checkout import Checkout, SuiteOptions, open_checkout, source_from_root, suite_named
 from digline.host.suites.loader import no_target
 from digline.run import replay
 from digline.run.execution import assemble
+from digline.run.fingerprints import suite_fingerprints
 from digline.run.judging import judge_answers
 from digline.run.loop import measure
 from digline.run.plan import CallPlan, planned_calls
 from digline.run.suite import Suite
 from digline.run.system_under_test import read_files, target_config
-from digline.store import journal
+from digline.store.base.layout import StoredSuite
 from digline.store.erasure.guards import writing_run
-from digline.store.layout import StoredSuite
-from digline.store.passages import read_passages, write_passages
-from digline.store.run_info import RunInfo, intact_run_info, write_run_info
-from digline.store.runs import is_trial
+from digline.store.runs import journal
+from digline.store.runs.details import RunDetails, write_details
+from digline.store.runs.documents import is_trial
+from digline.store.runs.saving import save_run
 from digline.targets.http import HttpTarget
-from digline.targets.prompted import ProviderTarget
+from digline.targets.provider_target import ProviderTarget
 
 
 def checkout_to_run(
@@ -81,17 +82,15 @@ def run_suite(
             files = read_files(checkout.suite, target, folder=checkout.loaded.folder, root=checkout.root)
             header = header_of(checkout, files, created_at or timestamp(), metadata or {})
             suite = stack.enter_context(without_erased(stored, checkout.suite))
-            records, services = (
-                SideRecords.of(suite),
-                Services(suite, target, timeout=timeout, retries=retries),
-            )
+            details = _details_of(suite)
+            services = Services(suite, target, timeout=timeout, retries=retries)
             stack.enter_context(services.prepared(checkout.git_commit))
             stack.enter_context(journal.holding(stored, key or header.key))
             progress = pick_up(checkout, key, header) if key else journal.begin(stored, header)
         key, scores = progress.header.key, progress.scores
         info = _begun(checkout, key, info)
         if resume is not None:
-            scores.passages = read_passages(stored, key) | scores.passages
+            scores.passages = RunDetails(stored, key).passages() | scores.passages  # as release 0.1 kept them
             done = (scores.results[case.id] for case in suite.cases if case.id in scores.results)
             scores.keep_only([each.case_id for each in done if keep_errors or not each.errored])
             progress.add_resumption(timestamp(), total=len(suite.cases))
@@ -120,11 +119,7 @@ def run_suite(
             target_config=target_config(target),
             resumed_at=progress.resumed_at,
         )
-        write_passages(stored, key, scores.passages)
-        records.write(stored, key, _finished(info, created_at))
-        run = store_within_limit(stored, run)
-        journal.discard(stored, key)
-    return run
+        return save_run(stored, run, details.finished(_finished(info, created_at), scores.passages))
 
 
 def rejudge_run(
@@ -141,9 +136,9 @@ def rejudge_run(
         if is_trial(checkout.stored, source.key):  # the new run would be `latest`
             raise Refusal(say("A trial cannot be judged again."), say("Name a run of the branch."))
         _require_same_prices(suite, checkout.loaded.target, source)
-        records = SideRecords.of(suite)
-        passages = read_passages(
-            checkout.stored, source.key, only={c.id for c in suite.cases if not c.suspended}
+        details = _details_of(suite)
+        passages = RunDetails(checkout.stored, source.key).passages(
+            [c.id for c in suite.cases if not c.suspended]
         )
         run = replay.rejudge(
             suite,
@@ -156,29 +151,31 @@ def rejudge_run(
             judge_samples=judge_samples,
             jobs=jobs,
         )
-        write_passages(checkout.stored, run.key, passages)
         info = structs.replace(
             info,
             source=source_from_root(checkout.source, checkout.root),
             cases_version=checkout.cases_version,
         )
-        records.write(checkout.stored, run.key, _finished(info))
-        return store_within_limit(checkout.stored, run)
+        return save_run(checkout.stored, run, details.finished(_finished(info), passages))
+
+
+def _details_of(suite: Suite) -> Details:
+    return details_of(suite.cases, suite_fingerprints(suite), with_answers=suite.record_responses)
 
 
 def _begun(checkout: Checkout, key: str, info: RunInfo) -> RunInfo:
     """Written now, so that a run which is resumed keeps its label."""
-    earlier, loaded = intact_run_info(checkout.stored, key), checkout.loaded
+    earlier, loaded = RunDetails(checkout.stored, key).whole(), checkout.loaded
     info = structs.replace(
         info,
-        label=info.label or (earlier.label if earlier else ""),
+        label=info.label or (earlier.info.label if earlier.info else ""),
         source=source_from_root(checkout.source, checkout.root),
         commit_tied=loaded.target.commit_path is not None
         if isinstance(loaded.target, HttpTarget)
         else loaded.modules_unchecked == (),
         cases_version=checkout.cases_version,
     )
-    write_run_info(checkout.stored, key, info)
+    write_details(checkout.stored, key, replace(earlier, info=info))
     return info
 
 

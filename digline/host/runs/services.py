@@ -8,7 +8,7 @@ from typing import Any, Self
 from digline.core.cases import Case
 from digline.core.phrases import say
 from digline.core.refusals import Refusal, describe
-from digline.run.calls import Answers, Caller, Target, ask_target
+from digline.run.asking import Answers, Caller, Target, ask_target
 from digline.run.suite import Suite
 from digline.run.system_under_test import judge_of
 from digline.targets.chat import ChatModel

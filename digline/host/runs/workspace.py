@@ -12,12 +12,18 @@ from digline.core.policy import NO_OVERRIDES, Overrides
 from digline.core.refusals import NotFound, Refusal
 from digline.host.runs.judged_by import require_judged_by
 from digline.host.runs.lookup import LATEST, find_run, judge_run, key_to_gate
-from digline.host.suites.checkout import SuiteOptions, default_suite, place_of, settled, verify_flag
+from digline.host.suites.checkout import (
+    SuiteOptions,
+    after_pending_erasure,
+    default_suite,
+    place_of,
+    verify_flag,
+)
 from digline.host.suites.loader import load_suite
 from digline.run.suite import Suite
 from digline.store.areas import all_suites
+from digline.store.base.layout import StoredSuite
 from digline.store.erasure.eraser import finish_erasures
-from digline.store.layout import StoredSuite
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +75,7 @@ def open_workspace(options: SuiteOptions) -> Workspace:
     if spec := options.suite or (None if options.name else default_suite()):
         suite, _ = load_suite(spec, root=options.root, rules_only=True)
         return Workspace(place_of(suite, options), suite)
-    stored = settled(_only_stored_suite(options), making_room=options.making_room)
+    stored = after_pending_erasure(_only_stored_suite(options), making_room=options.making_room)
     return Workspace(stored, environment=options.environment)
 
 
@@ -83,7 +89,7 @@ def making_room(options: SuiteOptions) -> Iterator[StoredSuite]:
 def named_place(named: SuiteOptions) -> StoredSuite:
     """Find a suite's place. With both names no suite is needed, in the store or in a file."""
     if named.tenant and named.name and not named.suite:
-        return settled(StoredSuite(named.store, named.tenant, named.name))
+        return after_pending_erasure(StoredSuite(named.store, named.tenant, named.name))
     return open_workspace(named).stored
 
 
@@ -98,9 +104,9 @@ def gate_judgement(workspace: Workspace, reference: str, overrides: Overrides = 
 
 def _only_stored_suite(options: SuiteOptions) -> StoredSuite:
     stored = all_suites(options.store)
-    fitting = [s for s in stored if options.tenant in (None, s.tenant) and options.name in (None, s.name)]
-    if len(fitting) == 1:
-        return fitting[0]
+    matching = [s for s in stored if options.tenant in (None, s.tenant) and options.name in (None, s.name)]
+    if len(matching) == 1:
+        return matching[0]
     if not stored:
         raise NotFound(
             say(
@@ -109,8 +115,8 @@ def _only_stored_suite(options: SuiteOptions) -> StoredSuite:
             ),
             say("Name one with --suite or --store, or write a first suite with: digline init"),
         )
-    choices = [f"--tenant {suite.tenant} --name {suite.name}" for suite in fitting or stored]
+    choices = [f"--tenant {suite.tenant} --name {suite.name}" for suite in matching or stored]
     raise Refusal(
-        say("The store holds several suites.") if fitting else say("The store holds no such suite."),
+        say("The store holds several suites.") if matching else say("The store holds no such suite."),
         say("Choose from {choices}.", choices="; ".join(choices)),
     )

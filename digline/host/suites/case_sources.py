@@ -7,11 +7,11 @@ from digline.cases.case_files import load_cases
 from digline.core.cases import Case
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
+from digline.store.base.layout import StoredSuite
+from digline.store.cases.queries import none_stored, reading_cases
 from digline.store.erasure.guards import consistent_read
-from digline.store.journal.area import unfinished_keys
-from digline.store.layout import StoredSuite
-from digline.store.run_info import intact_run_info
-from digline.store.stored_cases.queries import none_stored, reading_cases
+from digline.store.runs.details import RunDetails
+from digline.store.runs.journal_area import unfinished_keys
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,5 +61,5 @@ class CaseSource:
         if (start := self._choice.resume) is None:
             return 0
         key = next((key for key in unfinished_keys(stored) if key.startswith(start)), None)
-        info = intact_run_info(stored, key) if key else None
+        info = RunDetails(stored, key).info() if key else None
         return info.cases_version if info else 0

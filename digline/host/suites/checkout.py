@@ -13,9 +13,9 @@ from digline.host.suites.case_sources import OWN_CASES, CaseChoice, CaseSource
 from digline.host.suites.loader import LoadedSuite, load_with_cases
 from digline.host.suites.python_source import is_path, split_spec
 from digline.run.suite import Suite
+from digline.store.base.files import Unwritable
+from digline.store.base.layout import StoredSuite
 from digline.store.erasure.eraser import finish_erasure
-from digline.store.files import Unwritable
-from digline.store.layout import StoredSuite
 
 _DEFAULT_FILES = ("suite.py", "suite.toml")
 
@@ -106,10 +106,12 @@ def place_of(suite: Suite, options: SuiteOptions) -> StoredSuite:
     verify_flag("--tenant", options.tenant, suite.tenant)
     verify_flag("--name", options.name, suite.name)
     verify_flag("--env", options.environment, suite.environment)
-    return settled(StoredSuite(options.store, suite.tenant, suite.name), making_room=options.making_room)
+    return after_pending_erasure(
+        StoredSuite(options.store, suite.tenant, suite.name), making_room=options.making_room
+    )
 
 
-def settled(stored: StoredSuite, *, making_room: bool = False) -> StoredSuite:
+def after_pending_erasure(stored: StoredSuite, *, making_room: bool = False) -> StoredSuite:
     with suppress(Unwritable) if making_room else nullcontext():
         finish_erasure(stored)
     return stored

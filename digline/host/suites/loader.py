@@ -8,7 +8,7 @@ from digline.core.refusals import Refusal
 from digline.host.suites.case_sources import CaseChoice, CaseSource
 from digline.host.suites.import_scope import ImportScope
 from digline.host.suites.python_source import import_source, is_path, require_file, split_spec
-from digline.run.calls import Target
+from digline.run.asking import Target
 from digline.run.suite import Suite
 from digline.run.system_under_test import priced
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from digline.core.phrases import say
 from digline.core.refusals import Conflict
-from digline.store.files import writing
+from digline.store.base.files import writing
 
 
 def write_starter(folder: Path) -> Path:

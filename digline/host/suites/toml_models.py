@@ -11,7 +11,7 @@ from digline.inputs.declarations import as_table, build, located, require_known
 from digline.targets.chat import ChatModel
 from digline.targets.judges import JUDGE_TOKENS, ClaimJudge, ScoreJudge
 from digline.targets.prices import ModelPrice
-from digline.targets.prompted import ProviderTarget
+from digline.targets.provider_target import ProviderTarget
 from digline.targets.registry import provider_named
 from digline.targets.urls import VARIABLE
 

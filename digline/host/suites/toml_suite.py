@@ -18,7 +18,7 @@ from digline.host.suites import toml_models
 from digline.host.suites.case_sources import CaseSource
 from digline.inputs.declarations import as_table, build, located, require_known
 from digline.inputs.toml_file import read_toml
-from digline.run.calls import Target
+from digline.run.asking import Target
 from digline.run.suite import Suite
 from digline.targets.http import HttpTarget
 

@@ -7,14 +7,14 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from digline.clock import timestamp
 from digline.core.perimeter.mentions import text_digest
 from digline.core.phrases import say
 from digline.core.refusals import Conflict, Forbidden
 from digline.core.threads import MOST_IN_A_THREAD, Message, Subject
 from digline.host.activity import Actor
-from digline.host.clock import timestamp
 from digline.host.threads.subjects import THREAD_IS_FULL, require_nothing_new, writing_about
-from digline.store.layout import StoredSuite
+from digline.store.base.layout import StoredSuite
 from digline.store.threads.messages import MESSAGES
 from digline.store.threads.notes import NOTES, Note, NoteKind
 from digline.store.threads.table import ThreadArea

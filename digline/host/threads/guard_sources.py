@@ -16,16 +16,14 @@ from digline.core.perimeter.projection import TokenKind
 from digline.core.refusals import Refusal
 from digline.core.threads import Subject
 from digline.host.requests.given_cases import given_cases
-from digline.store.baselines import read_baseline
-from digline.store.case_notes import read_case_notes
-from digline.store.holdings import HeldCase, words_in
-from digline.store.layout import StoredSuite
+from digline.store.base.layout import StoredSuite
+from digline.store.base.personal_data import CaseData, words_in
+from digline.store.baselines.baseline import read_baseline
+from digline.store.cases.queries import reading_cases
 from digline.store.name_table.table import erased_cases, stored_names
-from digline.store.passages import read_passages
 from digline.store.requests.worker_state import read_served
-from digline.store.run_inputs import read_case_fields
-from digline.store.runs import keys_with_trials, read_run, run_file
-from digline.store.stored_cases.queries import reading_cases
+from digline.store.runs.details import RunDetails
+from digline.store.runs.documents import keys_with_trials, read_run, run_file
 
 # Beyond the thread's own run and the baseline's, since an owner waits for this.
 _OTHER_RUNS_BYTES = 30 * MEGABYTE
@@ -82,23 +80,23 @@ def _erased_ids(stored: StoredSuite, written: list[str]) -> Iterator[str]:
 def _runs_to_read(stored: StoredSuite, keys: list[str], always: set[str]) -> list[str]:
     others = [key for key in keys if key not in always]
     sizes = accumulate(run_file(stored, key).stat().st_size for key in others)
-    fitting = (key for key, size in zip(others, sizes, strict=True) if size <= _OTHER_RUNS_BYTES)
-    return [*always.intersection(keys), *fitting]
+    matching = (key for key, size in zip(others, sizes, strict=True) if size <= _OTHER_RUNS_BYTES)
+    return [*always.intersection(keys), *matching]
 
 
-def _held(stored: StoredSuite, keys: list[str], baseline: Run | None) -> Iterator[HeldCase]:
+def _held(stored: StoredSuite, keys: list[str], baseline: Run | None) -> Iterator[CaseData]:
     for case in present_cases(stored):
-        yield HeldCase(case.id, _texts(case_to_json(case)), group=case.group)
-    yield from (HeldCase(case.case_id) for case in (baseline.results if baseline else ()))
+        yield CaseData(case.id, _texts(case_to_json(case)), group=case.group)
+    yield from (CaseData(case.case_id) for case in (baseline.results if baseline else ()))
     for key in keys:
-        results = read_run(stored, key).results
-        yield from (HeldCase(case.case_id, list(exchanged(case.responses))) for case in results)
-        for case_id, fields in read_case_fields(stored, key, [case.case_id for case in results]).items():
-            yield HeldCase(case_id, _texts(fields))
-        for case_id, note in read_case_notes(stored, key).items():
-            yield HeldCase(case_id, [note.expected or ""], group=note.group)
-        for case_id, passages in read_passages(stored, key).items():
-            yield HeldCase(case_id, [text for each in passages for text in each])
+        results, details = read_run(stored, key).results, RunDetails(stored, key)
+        yield from (CaseData(case.case_id, list(exchanged(case.responses))) for case in results)
+        for case_id, fields in details.fields().items():
+            yield CaseData(case_id, _texts(fields))
+        for case_id, note in details.notes().items():
+            yield CaseData(case_id, [note.expected or ""], group=note.group)
+        for case_id, passages in details.passages().items():
+            yield CaseData(case_id, [text for each in passages for text in each])
 
 
 def _texts(fields: Mapping[str, object]) -> list[str]:

@@ -4,18 +4,18 @@ from collections.abc import Collection
 from contextlib import ExitStack
 from typing import NamedTuple
 
+from digline.clock import timestamp
 from digline.core.events import NameReleased
 from digline.core.perimeter.leak_guard import Known, guard
 from digline.host.activity import Actor
-from digline.host.clock import timestamp
 from digline.host.threads.guard_sources import stored_case_names
 from digline.store.activity_log import ActivityLog
+from digline.store.base.layout import StoredSuite
+from digline.store.base.locks import suite_lock
 from digline.store.index.scores import RunMeasures, measures
 from digline.store.index.summaries import Summaries
-from digline.store.layout import StoredSuite
-from digline.store.locks import suite_lock
 from digline.store.name_table.tokens import resolving
-from digline.store.runs import TRIALS, run_keys
+from digline.store.runs.documents import TRIALS, run_keys
 from digline.store.threads.check_names import released_names, write_released_names
 
 MOST_OFFERED = 200

@@ -3,14 +3,14 @@
 import secrets
 from datetime import UTC, datetime, timedelta
 
+from digline.clock import timestamp
 from digline.core.events import Asked
 from digline.core.phrases import say
 from digline.core.refusals import Forbidden
 from digline.core.threads import MOST_IN_A_THREAD, Message, Subject
 from digline.host.activity import Actor
-from digline.host.clock import timestamp
 from digline.host.threads.subjects import THREAD_IS_FULL, event_fields, require_nothing_new, writing_about
-from digline.store.layout import StoredSuite
+from digline.store.base.layout import StoredSuite
 from digline.store.threads.messages import MESSAGES
 
 MOST_AN_HOUR = 60  # for one suite, from all of the house's accounts and tokens

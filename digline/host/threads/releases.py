@@ -7,19 +7,19 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from digline.cases.stand_in_texts import with_texts
+from digline.clock import timestamp
 from digline.core.events import Released, Withdrawn
 from digline.core.perimeter.leak_guard import Guarded, guard
 from digline.core.phrases import say
 from digline.core.refusals import Conflict, Refusal
 from digline.core.threads import Likeness, Message, MessageKind, Subject
 from digline.host.activity import Actor
-from digline.host.clock import timestamp
 from digline.host.threads.comments import read_note, require_draft
 from digline.host.threads.guard_sources import guard_sources
 from digline.host.threads.subjects import event_fields, writing_about
 from digline.store.activity_log import ActivityLog
+from digline.store.base.layout import StoredSuite
 from digline.store.erasure.guards import consistent_read
-from digline.store.layout import StoredSuite
 from digline.store.name_table.tokens import minting, resolving
 from digline.store.threads.messages import MESSAGES
 from digline.store.threads.notes import NOTES, Note, Release

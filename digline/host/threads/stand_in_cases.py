@@ -11,6 +11,7 @@ from digline.cases.cells import value_like
 from digline.cases.derived_ids import inputs_of
 from digline.cases.stand_in_texts import rows_of, to_stand_in
 from digline.cases.stored_form import case_from_text
+from digline.clock import timestamp
 from digline.core.cases import LIST_FIELDS, Case
 from digline.core.document.run import CaseResult
 from digline.core.events import StandInTried
@@ -20,15 +21,14 @@ from digline.core.threads import Likeness, Subject
 from digline.core.verdicts import Status
 from digline.host.activity import Actor
 from digline.host.cases.drafts import Draft, blank_case, shown_variables, with_draft
-from digline.host.clock import timestamp
 from digline.host.threads.comments import change_draft, read_note
 from digline.host.threads.guard_sources import present_cases
 from digline.host.threads.subjects import event_fields
-from digline.store.layout import StoredSuite
+from digline.store.base.layout import StoredSuite
 from digline.store.name_table.tokens import resolving
 from digline.store.requests.worker_state import read_served
-from digline.store.run_inputs import read_case_fields
-from digline.store.runs import read_run
+from digline.store.runs.details import RunDetails
+from digline.store.runs.documents import read_run
 from digline.store.threads.notes import Attempt, Note
 
 LONGEST_STAND_IN = 20_000
@@ -61,7 +61,7 @@ def original_of(stored: StoredSuite, subject: Subject) -> Original:
     run = read_run(stored, subject.run)
     if (result := next((each for each in run.results if each.case_id == case_id), None)) is None:
         raise Conflict(say("This case has been erased, so it can have no stand-in."))
-    fields = read_case_fields(stored, run.key, [result.case_id])[result.case_id]
+    fields = RunDetails(stored, run.key).fields([result.case_id]).get(result.case_id, {})
     present = () if "vars" in fields else present_cases(stored)  # a run without answers keeps no question
     kept = {"id": case_id, **{name: value for name, value in fields.items() if name in _SHOWN}}
     case = next((each for each in present if each.id == case_id), None) or case_from_text(json.dumps(kept))

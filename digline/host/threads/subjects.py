@@ -10,15 +10,14 @@ from digline.core.refusals import Conflict, NotFound, unless_refused
 from digline.core.requests import Request
 from digline.core.threads import MOST_IN_A_THREAD, Subject
 from digline.host.requests.undecided import overtakes
+from digline.store.base.layout import StoredSuite, no_such_run
+from digline.store.base.locks import suite_lock
+from digline.store.cache.disk import Damaged
 from digline.store.erasure.eraser import carry_out
-from digline.store.index import case_scores
-from digline.store.index.backfill import Damaged
-from digline.store.index.scores import CaseInRun
-from digline.store.layout import StoredSuite, no_such_run
-from digline.store.locks import suite_lock
+from digline.store.index.scores import CaseInRun, case_scores
 from digline.store.requests.queue import reading_queue
-from digline.store.run_info import intact_run_info
-from digline.store.runs import is_trial, keys_with_trials, run_file
+from digline.store.runs.details import RunDetails
+from digline.store.runs.documents import is_trial, keys_with_trials, run_file
 from digline.store.threads.table import Head
 
 THREAD_IS_FULL = (
@@ -74,7 +73,7 @@ def _of_the_same_change(stored: StoredSuite, trial: str, keys: Iterable[str]) ->
     with reading_queue(stored) as queue:
 
         def request_for(key: str) -> Request | None:
-            info = intact_run_info(stored, key)
+            info = RunDetails(stored, key).info()
             return unless_refused(lambda: queue.get(info.request), []) if info and info.request else None
 
         first = request_for(trial)

@@ -12,14 +12,14 @@ from typing import IO, Literal
 
 import msgspec
 
+from digline.clock import parse_moment
 from digline.core.ceilings import MEGABYTE
 from digline.core.document.json_text import to_json
 from digline.core.document.parts import Record
 from digline.core.phrases import say
 from digline.core.refusals import Refusal, Unreadable
-from digline.host.clock import parse_moment
 from digline.store.areas import area_of
-from digline.store.files import STORE_FOLDER, create_file, writing
+from digline.store.base.files import STORE_FOLDER, create_file, writing
 from digline.store.snapshot import Taken, is_backed_up
 
 _HEADER, _DIGESTS = "backup.json", "SHA256SUMS"

@@ -11,19 +11,19 @@ from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
+from digline.clock import timestamp
 from digline.core.events import BackupMade, Restored
 from digline.core.identity import slug
 from digline.core.phrases import say
 from digline.core.refusals import Conflict, NotFound, Refusal
 from digline.host.accounts.people import accounts_of
 from digline.host.activity import Actor
-from digline.host.clock import timestamp
 from digline.host.privacy.reapplying import Reapplied, reapply
 from digline.host.upkeep.archive import BackupHeader, damaged, pack, unpack
 from digline.inputs.text_files import read_text
-from digline.store.files import STORE_FOLDER, make_folder, writing
-from digline.store.layout import tenants_in
-from digline.store.receipts import Receipt
+from digline.store.base.files import STORE_FOLDER, make_folder, writing
+from digline.store.base.layout import tenants_in
+from digline.store.receipts.receipt import Receipt
 from digline.store.snapshot import snapshot
 from digline.store.upkeep import note_backup
 from digline.version import VERSION

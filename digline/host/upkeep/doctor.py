@@ -14,24 +14,24 @@ from typing import NamedTuple
 
 import msgspec
 
+from digline.clock import parse_moment
 from digline.core.ceilings import MEGABYTE
 from digline.core.phrases import Phrase, say, say_n
 from digline.core.refusals import NotFound, Refusal
-from digline.host.clock import parse_moment
 from digline.report.wording import request_wording
 from digline.report.wording.verdict_wording import BASELINE_LOST
 from digline.sandbox.bubblewrap import Confinement
 from digline.sandbox.processes import require_sandbox
 from digline.store.activity_log import ActivityLog
 from digline.store.areas import all_suites, area_of
-from digline.store.baselines import baseline_lost
-from digline.store.erasure_intent import ERASURE_INTENT
-from digline.store.files import LOCK_SECONDS, STORE_FOLDER, unreadable
-from digline.store.layout import CacheArea, StoredSuite, tenants_in
+from digline.store.base.files import LOCK_SECONDS, STORE_FOLDER, unreadable
+from digline.store.base.layout import CacheArea, StoredSuite, tenants_in
+from digline.store.baselines.baseline import baseline_lost
 from digline.store.name_table.table import erased_cases, has_table
-from digline.store.outbox import Outbox
+from digline.store.people.outbox import Outbox
+from digline.store.receipts.intent import ERASURE_INTENT
 from digline.store.requests.worker_state import is_worker_alive, read_served
-from digline.store.runs import DocumentArea, read_document
+from digline.store.runs.documents import DocumentArea, read_document
 from digline.store.snapshot import files_below
 from digline.store.upkeep import last_backup
 

@@ -8,8 +8,8 @@ from cachetools import TTLCache, cached
 from digline.core.refusals import Refusal
 from digline.host.accounts.people import accounts_of
 from digline.store.areas import suites_in
-from digline.store.files import STORE_FOLDER, NoRoom, Unwritable
-from digline.store.layout import tenants_in
+from digline.store.base.files import STORE_FOLDER, NoRoom, Unwritable
+from digline.store.base.layout import tenants_in
 from digline.store.upkeep import try_writing
 
 

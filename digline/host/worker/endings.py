@@ -1,27 +1,29 @@
 """How a request ends. Its run's key is noted before the run is stored, so a kill can be cleared up after."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from msgspec import structs
 
+from digline.clock import timestamp
 from digline.core.cases import Case
 from digline.core.document.run import Run
 from digline.core.requests import Failure, Request, RequestState
+from digline.core.run_details import Details
 from digline.core.validation import storable
 from digline.host.baselines.acceptance import promote_if_accepted
-from digline.host.clock import timestamp
 from digline.host.runs.refused import note_failed_attempt
 from digline.store.areas import all_suites
-from digline.store.layout import Area, StoredSuite
-from digline.store.locks import suite_lock
-from digline.store.refused_runs import RefusedRun
+from digline.store.base.layout import Area, StoredSuite
+from digline.store.base.locks import suite_lock
 from digline.store.removal import remove_run
 from digline.store.requests.folders import SCRATCH
 from digline.store.requests.logs import Log, write_log
 from digline.store.requests.queue import change_if_open, changing_queue, reading_queue
-from digline.store.runs import run_file, write_run
+from digline.store.runs.documents import run_file
+from digline.store.runs.refused import RefusedRun
+from digline.store.runs.saving import save_run
 
 MOST_RETAKES = 2
 
@@ -34,14 +36,11 @@ def move(stored: StoredSuite, request_id: str, to: RequestState, **changes: Any)
         return queue.put(structs.replace(request, **changes).moved(to, "worker", timestamp()))
 
 
-def store_run(
-    stored: StoredSuite, request: Request, run: Run, beside: Callable[[str], None], *, reused: str = ""
-) -> None:
-    """`beside` writes what is kept with the run. Call this inside `writing_run`."""
+def finish(stored: StoredSuite, request: Request, run: Run, details: Details, *, reused: str = "") -> None:
+    """Save the request's run. Call this inside `writing_run`."""
     trial = not request.is_head
     if noted := change_if_open(stored, request.id, run=run.key, trial=trial, reused=reused):
-        beside(run.key)
-        write_run(stored, run, trial=trial)
+        save_run(stored, run, details, trial=trial)
         _conclude(stored, noted)
 
 

@@ -10,15 +10,15 @@ import time
 from collections.abc import Callable, Sequence
 from typing import IO
 
+from digline.clock import timestamp
 from digline.core.ceilings import MEGABYTE
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.core.requests import CommitFacts
-from digline.host.clock import timestamp
 from digline.host.worker.config import Job
 from digline.sandbox.processes import Command, Ended, run_command
-from digline.store.files import make_folder, remove_file, write_file
-from digline.store.layout import StoredSuite
+from digline.store.base.files import make_folder, remove_file, write_file
+from digline.store.base.layout import StoredSuite
 from digline.store.requests.folders import MIRRORS
 
 _SECONDS = 600

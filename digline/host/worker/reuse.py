@@ -4,22 +4,18 @@ from dataclasses import replace
 
 from msgspec import structs
 
+from digline.clock import timestamp
 from digline.core.requests import Request, RequestState
-from digline.host.clock import timestamp
+from digline.core.run_details import Details, RunInfo
 from digline.host.requests.given_cases import present_digest
-from digline.host.runs.side_records import enter_run
-from digline.host.worker.endings import move, store_run
-from digline.host.worker.stages import Setting
-from digline.store.case_notes import CASE_NOTES
+from digline.host.worker.endings import finish, move
+from digline.host.worker.stages import JobContext
+from digline.store.base.layout import StoredSuite
+from digline.store.base.locks import suite_lock
 from digline.store.erasure.guards import writing_run
-from digline.store.files import read_file
-from digline.store.layout import StoredSuite
-from digline.store.passages import PASSAGES
 from digline.store.requests.queue import change_if_open, reading_queue
-from digline.store.run_info import RunInfo, intact_run_info, write_run_info
-from digline.store.run_inputs import CASE_FIELDS, FINGERPRINTS
-from digline.store.runs import is_trial, read_run, run_file
-from digline.store.trials import add_ancestors
+from digline.store.runs.details import RunDetails, write_details
+from digline.store.runs.documents import is_trial, read_run, run_file
 
 _RECENT = 200
 
@@ -32,9 +28,9 @@ def twin_of(stored: StoredSuite, tree: str) -> Request | None:
     return next((each for each in done if each.cases == cases and run_file(stored, each.run).exists()), None)
 
 
-def reuse(setting: Setting, request: Request) -> None:
+def reuse(context: JobContext, request: Request) -> None:
     """The head of the branch gets a copy, unless that result is its newest run already."""
-    stored = setting.stored
+    stored = context.stored
     with writing_run(stored):
         if (twin := twin_of(stored, request.tree)) is None:
             return
@@ -44,7 +40,7 @@ def reuse(setting: Setting, request: Request) -> None:
                 _copy(stored, request, twin.run)
             return
         if trial := is_trial(stored, twin.run):
-            add_ancestors(stored, twin.run, setting.repository.ancestors(request.commit))
+            _add_ancestors(stored, twin.run, context.repository.ancestors(request.commit))
         move(stored, request.id, RequestState.DONE, run=twin.run, reused=twin.run, trial=trial)
 
 
@@ -66,7 +62,8 @@ def _is_newest(stored: StoredSuite, twin: Request) -> bool:
 def _copy(stored: StoredSuite, request: Request, source: str) -> None:
     now = timestamp()
     run = replace(read_run(stored, source), created_at=now, git_commit=request.commit)
-    earlier = intact_run_info(stored, source) or RunInfo(1, request.by, "worker", now)
+    details = RunDetails(stored, source).whole()
+    earlier = details.info or RunInfo(request.by, "worker", now)
     info = structs.replace(
         earlier,
         started_at=now,
@@ -75,12 +72,12 @@ def _copy(stored: StoredSuite, request: Request, source: str) -> None:
         request=request.id,
         reused=source,
     )
+    finish(stored, request, run, Details(info, details.rules, details.cases), reused=source)
 
-    def beside(key: str) -> None:
-        for area in (CASE_NOTES, FINGERPRINTS, CASE_FIELDS, PASSAGES):
-            if (data := read_file(area.file(stored, source))) is not None:
-                area.write(stored, data, key)
-        write_run_info(stored, key, info)
-        enter_run(stored, key, request.by, trial=False)
 
-    store_run(stored, request, run, beside, reused=source)
+def _add_ancestors(stored: StoredSuite, key: str, commits: list[str]) -> None:
+    """A trial stands for every commit that has its tree."""
+    with suite_lock(stored):
+        details = RunDetails(stored, key).whole()
+        ancestors = tuple(dict.fromkeys([*(details.ancestors or ()), *commits]))
+        write_details(stored, key, replace(details, ancestors=ancestors))

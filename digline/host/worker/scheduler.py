@@ -4,24 +4,24 @@ import threading
 from collections.abc import Callable, Iterator, MutableMapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
-from functools import lru_cache, partial
+from functools import partial
 from typing import Literal, NamedTuple
 
 from cachetools import TTLCache
 
+from digline.clock import timestamp
 from digline.core.requests import Request, RequestState
 from digline.host.activity import Actor
-from digline.host.clock import timestamp
 from digline.host.requests.asking import run_now
 from digline.host.requests.board import read_board, read_request
 from digline.host.worker.endings import take_back
 from digline.host.worker.reuse import last_news_of_trials, reuse, twin_of
-from digline.host.worker.stages import Setting
+from digline.host.worker.stages import JobContext
 from digline.host.worker.stand_in_tries import try_stand_in
 from digline.host.worker.tasks import FETCH_HOLDS, WORKER, follow_branch, look_up, make_run
-from digline.store.index.cache import stamp
-from digline.store.layout import StoredSuite
-from digline.store.requests.queue import REQUESTS, changing_queue, reading_queue
+from digline.store.base.layout import StoredSuite
+from digline.store.cache.memory import remembered
+from digline.store.requests.queue import changing_queue, reading_queue
 from digline.store.threads.notes import stand_ins_to_try
 
 Kind = Literal["fetch", "reuse", "run", "try"]
@@ -43,13 +43,13 @@ class Scheduler:
 
     def __init__(
         self,
-        settings: Sequence[Setting],
+        contexts: Sequence[JobContext],
         parallel: int,
         stopping: threading.Event,
         on_end: Callable[[StoredSuite, Request], None],
         on_fault: Callable[[Exception], object],
     ) -> None:
-        self._settings, self._parallel, self._stopping = settings, parallel, stopping
+        self._settings, self._parallel, self._stopping = contexts, parallel, stopping
         self._on_end, self._on_fault = on_end, on_fault
         self._tasks: list[_Task] = []
         self._woken, self._telling = threading.Event(), threading.Lock()
@@ -85,38 +85,38 @@ class Scheduler:
 
     def _hand_out(self) -> None:
         """The oldest request first, whichever suite it is of."""
-        queued: list[tuple[Request, Setting, bool]] = []
+        queued: list[tuple[Request, JobContext, bool]] = []
 
-        def gather(setting: Setting) -> None:
-            board = read_board(setting.stored)
+        def gather(context: JobContext) -> None:
+            board = read_board(context.stored)
             queued.extend(
-                (each, setting, board.state_of(each) is not RequestState.WAITING) for each in board.open
+                (each, context, board.state_of(each) is not RequestState.WAITING) for each in board.open
             )
 
         self._each_suite(gather)
         busy = {task.request.id for task in self._tasks if task.request}
-        for request, setting, allowed in sorted(queued, key=lambda each: each[0].asked_at):
+        for request, context, allowed in sorted(queued, key=lambda each: each[0].asked_at):
             if request.id not in busy:
                 with self._telling_faults():
-                    self._advance(setting, request, allowed)
+                    self._advance(context, request, allowed)
 
-    def _advance(self, setting: Setting, request: Request, allowed: bool) -> None:
-        stored = setting.stored
+    def _advance(self, context: JobContext, request: Request, allowed: bool) -> None:
+        stored = context.stored
         if request.state is RequestState.RUNNING:  # its task could not even put it back
             take_back(stored, request.id, counted=True)
             return
-        kind = "fetch" if request.facts is None else self._next_for(setting, request, allowed)
+        kind = "fetch" if request.facts is None else self._next_for(context, request, allowed)
         if kind and request.id not in self._looked_up:  # the branch may have moved while it waited
             kind = "fetch"
         if kind == "fetch" and not self._running("fetch", stored):
-            self._begin(kind, stored, request, partial(look_up, setting, request, self._stopping))
+            self._begin(kind, stored, request, partial(look_up, context, request, self._stopping))
         elif kind == "reuse":
-            self._begin(kind, stored, request, partial(reuse, setting, request))
+            self._begin(kind, stored, request, partial(reuse, context, request))
         elif kind == "run":
-            self._begin(kind, stored, request, partial(make_run, setting, request, self._stopping))
+            self._begin(kind, stored, request, partial(make_run, context, request, self._stopping))
 
-    def _next_for(self, setting: Setting, request: Request, allowed: bool) -> Kind | None:
-        stored = setting.stored
+    def _next_for(self, context: JobContext, request: Request, allowed: bool) -> Kind | None:
+        stored = context.stored
         under_way = [*self._running("run", stored), *self._running("reuse", stored)]
         others = [task.request for task in under_way if task.request]
         # The first may give the second its result, and the runs of the branch have to end in their order.
@@ -128,34 +128,34 @@ class Scheduler:
             with changing_queue(stored) as queue:
                 queue.remove(request)
             return None
-        return "run" if allowed and self._has_room(setting) else None
+        return "run" if allowed and self._has_room(context) else None
 
-    def _has_room(self, setting: Setting) -> bool:
+    def _has_room(self, context: JobContext) -> bool:
         busy = [*self._running("run"), *self._running("try")]
-        deploying = setting.job.deploy and any(task.stored == setting.stored for task in busy)
+        deploying = context.job.deploy and any(task.stored == context.stored for task in busy)
         return not deploying and len(busy) < self._parallel
 
-    def _try_stand_ins(self, setting: Setting) -> None:
-        if not self._running("try", setting.stored) and self._has_room(setting):
-            for found in stand_ins_to_try(setting.stored)[:1]:
+    def _try_stand_ins(self, context: JobContext) -> None:
+        if not self._running("try", context.stored) and self._has_room(context):
+            for found in stand_ins_to_try(context.stored)[:1]:
                 self._begin(
-                    "try", setting.stored, None, partial(try_stand_in, setting, *found, self._stopping)
+                    "try", context.stored, None, partial(try_stand_in, context, *found, self._stopping)
                 )
 
-    def _follow(self, setting: Setting) -> None:
-        stored = setting.stored
-        news = _news(stored, stamp(REQUESTS.file(stored)))
+    def _follow(self, context: JobContext) -> None:
+        stored = context.stored
+        news = remembered(("news", stored), partial(last_news_of_trials, stored), len)
         if news and (stored, news) not in self._followed and not self._running("fetch", stored):
             self._followed[stored, news] = True
-            self._begin("fetch", stored, None, partial(follow_branch, setting))
+            self._begin("fetch", stored, None, partial(follow_branch, context))
 
-    def _keep_schedule(self, setting: Setting) -> None:
-        if hours := setting.job.every_hours:
-            with reading_queue(setting.stored) as queue:
+    def _keep_schedule(self, context: JobContext) -> None:
+        if hours := context.job.every_hours:
+            with reading_queue(context.stored) as queue:
                 last = next(queue.of_origin("schedule", 1), None)
             due = timestamp(datetime.now(UTC) - timedelta(hours=hours))
             if last is None or (not last.is_open and last.asked_at <= due):
-                run_now(setting.stored, Actor(setting.stored.root, WORKER), "schedule")
+                run_now(context.stored, Actor(context.stored.root, WORKER), "schedule")
 
     def _running(self, kind: Kind, stored: StoredSuite | None = None) -> list[_Task]:
         return [task for task in self._tasks if task.kind == kind and stored in (None, task.stored)]
@@ -181,10 +181,10 @@ class Scheduler:
         self._tasks.append(task)
         task.thread.start()
 
-    def _each_suite(self, step: Callable[[Setting], None]) -> None:
-        for setting in self._settings:
+    def _each_suite(self, step: Callable[[JobContext], None]) -> None:
+        for context in self._settings:
             with self._telling_faults():
-                step(setting)
+                step(context)
 
     @contextmanager
     def _telling_faults(self) -> Iterator[None]:
@@ -196,8 +196,3 @@ class Scheduler:
                 if str(error) not in self._told and not self._stopping.is_set():
                     self._told[str(error)] = True
                     self._on_fault(error)
-
-
-@lru_cache(maxsize=1024)
-def _news(stored: StoredSuite, while_unchanged: str) -> str:
-    return last_news_of_trials(stored)

@@ -12,19 +12,19 @@ from digline.host.requests.rules import require_confined
 from digline.host.worker.config import WorkerConfig
 from digline.host.worker.endings import recover
 from digline.host.worker.repository import Repository
-from digline.host.worker.stages import Setting
+from digline.host.worker.stages import JobContext
 from digline.inputs.declarations import located
 from digline.sandbox.bubblewrap import Confinement
 from digline.sandbox.cgroups import divide, own_cgroup
 from digline.sandbox.processes import require_sandbox
-from digline.store.files import STORE_FOLDER, is_anothers_store
-from digline.store.layout import StoredSuite
-from digline.store.requests.request_policy import read_request_policy
+from digline.store.base.files import STORE_FOLDER, is_anothers_store
+from digline.store.base.layout import StoredSuite
+from digline.store.baselines.policies import read_request_policy
 from digline.store.requests.worker_state import serve_only, worker_lock
 
 
 @contextmanager
-def serving(store: Path, config: WorkerConfig, stopping: threading.Event) -> Iterator[list[Setting]]:
+def serving(store: Path, config: WorkerConfig, stopping: threading.Event) -> Iterator[list[JobContext]]:
     jobs = {StoredSuite(store, job.tenant, job.name): job for job in config.jobs}
     if is_anothers_store(store):  # git makes files of its own there
         raise Refusal(
@@ -41,7 +41,7 @@ def serving(store: Path, config: WorkerConfig, stopping: threading.Event) -> Ite
         recover(store)
         serve_only(store, {stored: job.served for stored, job in jobs.items()})
         yield [
-            Setting(
+            JobContext(
                 stored,
                 job,
                 Repository(stored, job, stopping.is_set),

@@ -22,7 +22,7 @@ from digline.host.worker.inside.messages import Order
 from digline.host.worker.repository import Repository
 from digline.sandbox.bubblewrap import Confinement, python_libraries
 from digline.sandbox.processes import Command, Ended, run_command
-from digline.store.layout import StoredSuite
+from digline.store.base.layout import StoredSuite
 from digline.store.requests.folders import remove_tree
 
 _INSIDE = Path("/tmp/work")
@@ -35,7 +35,7 @@ _BY_EXIT_CODE = {
 
 
 @dataclass(frozen=True, slots=True)
-class Setting:
+class JobContext:
     """All that a suite's requests are run with. `confinement` has no services yet."""
 
     stored: StoredSuite
@@ -52,11 +52,11 @@ class Stages:
     """
 
     def __init__(
-        self, setting: Setting, commit: str, scratch: Path, watch: Callable[[int | None], bool]
+        self, context: JobContext, commit: str, scratch: Path, watch: Callable[[int | None], bool]
     ) -> None:
-        self._setting, self._job, self._commit = setting, setting.job, commit
+        self._setting, self._job, self._commit = context, context.job, commit
         self._scratch, self._watch = scratch, watch
-        self._folder = _INSIDE if setting.confinement else scratch / "work"
+        self._folder = _INSIDE if context.confinement else scratch / "work"
         self._deadline = time.monotonic() + self._job.minutes * 60
         self._printed = bytearray()
         self.setup_log = self.log = ""

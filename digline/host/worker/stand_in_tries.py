@@ -7,13 +7,13 @@ from msgspec.structs import replace
 
 from digline.cases.stand_in_texts import to_case
 from digline.cases.stored_form import case_to_text
+from digline.clock import timestamp
 from digline.core.requests import Failure
 from digline.core.threads import Subject
 from digline.core.validation import storable
-from digline.host.clock import timestamp
 from digline.host.threads.stand_in_cases import likeness_of, original_of, troubles
 from digline.host.worker.results import read_result
-from digline.host.worker.stages import Setting, Stages
+from digline.host.worker.stages import JobContext, Stages
 from digline.store.erasure.guards import writing_run
 from digline.store.requests.folders import SCRATCH
 from digline.store.threads.notes import NOTES, Attempt, Note, stand_ins_to_try
@@ -22,13 +22,13 @@ _LONGEST_KEPT = 5000
 _LOOK_EVERY = 1.0
 
 
-def try_stand_in(setting: Setting, subject: Subject, note: Note, stopping: threading.Event) -> None:
+def try_stand_in(context: JobContext, subject: Subject, note: Note, stopping: threading.Event) -> None:
     """It stays asked for until its result is stored, so after a kill it is tried again."""
-    stored, asked = setting.stored, note.attempt
+    stored, asked = context.stored, note.attempt
     assert asked is not None
     with writing_run(stored):
         try:
-            attempt = _tried(setting, subject, note, asked, stopping)
+            attempt = _tried(context, subject, note, asked, stopping)
         except Exception as error:  # or it would be tried for ever
             attempt = replace(asked, failure=Failure("run_failed"), log=str(error))
         finally:
@@ -43,9 +43,9 @@ def try_stand_in(setting: Setting, subject: Subject, note: Note, stopping: threa
 
 
 def _tried(
-    setting: Setting, subject: Subject, note: Note, asked: Attempt, stopping: threading.Event
+    context: JobContext, subject: Subject, note: Note, asked: Attempt, stopping: threading.Event
 ) -> Attempt:
-    stored, repository = setting.stored, setting.repository
+    stored, repository = context.stored, context.repository
     original, case = original_of(stored, subject), to_case(note.text, note.id, subject.case)
     if not repository.has(commit := original.commit or ""):
         return replace(asked, failure=Failure("unknown_commit"))
@@ -55,10 +55,10 @@ def _tried(
         return (subject, note) not in stand_ins_to_try(stored)
 
     scratch = SCRATCH.make(stored, note.id)
-    stages = Stages(setting, commit, scratch, lambda done: stopping.is_set() or is_unwanted())
+    stages = Stages(context, commit, scratch, lambda done: stopping.is_set() or is_unwanted())
     if isinstance(outcome := stages.run([case_to_text(case)]), Failure):
         return replace(asked, failure=outcome, log=stages.setup_log + stages.log)
-    [result] = read_result(outcome, [case], setting.job, commit=commit, created_at=asked.at).run.results
+    [result] = read_result(outcome, [case], context.job, commit=commit, created_at=asked.at).run.results
     return replace(
         asked,
         likeness=likeness_of(original.result, result),

@@ -2,38 +2,37 @@
 
 import threading
 import time
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
+from digline.clock import timestamp
 from digline.core.events import RequestStarted
 from digline.core.refusals import Refusal
 from digline.core.requests import Failure, Request, RequestState
+from digline.core.run_details import RunInfo
 from digline.host.activity import Actor
-from digline.host.clock import timestamp
 from digline.host.requests.asking import note_merge
 from digline.host.requests.board import read_request
 from digline.host.requests.given_cases import GivenCases, given_cases
-from digline.host.runs.side_records import SideRecords
-from digline.host.worker.endings import fail, keep_log, move, store_run, take_back
+from digline.host.runs.new_details import details_of
+from digline.host.worker.endings import fail, finish, keep_log, move, take_back
 from digline.host.worker.results import Result, read_result
 from digline.host.worker.reuse import twin_of
-from digline.host.worker.stages import Setting, Stages
+from digline.host.worker.stages import JobContext, Stages
+from digline.store.base.layout import StoredSuite
 from digline.store.erasure.guards import writing_run
-from digline.store.layout import StoredSuite
-from digline.store.passages import write_passages
 from digline.store.requests.folders import SCRATCH
 from digline.store.requests.logs import RUN_LOGS, SETUP_LOGS
 from digline.store.requests.queue import change_if_open
-from digline.store.run_info import RunInfo
-from digline.store.trials import add_ancestors
 
 WORKER = "worker"  # in the activity log
 FETCH_HOLDS = timedelta(seconds=10)
 _NOTE_EVERY = 0.5
 
 
-def look_up(setting: Setting, request: Request, stopping: threading.Event) -> None:
+def look_up(context: JobContext, request: Request, stopping: threading.Event) -> None:
     """It runs nothing of the commit, so it needs no permission, and the owner sees what they are allowing."""
-    stored, repository = setting.stored, setting.repository
+    stored, repository = context.stored, context.repository
     try:
         repository.fetch(max(request.asked_at, timestamp(datetime.now(UTC) - FETCH_HOLDS)))
         head = repository.head()
@@ -49,21 +48,21 @@ def look_up(setting: Setting, request: Request, stopping: threading.Event) -> No
         change_if_open(stored, request.id, commit=commit, facts=facts)
 
 
-def follow_branch(setting: Setting) -> None:
+def follow_branch(context: JobContext) -> None:
     """Nobody need request a merge: its trial becomes the ordinary run as soon as it is seen."""
-    stored, repository = setting.stored, setting.repository
+    stored, repository = context.stored, context.repository
     repository.fetch(timestamp())
     facts = repository.facts(head := repository.head(), head)
     if facts and (twin := twin_of(stored, facts.tree)) and twin.trial:
         note_merge(stored, Actor(stored.root, WORKER), head)
 
 
-def make_run(setting: Setting, request: Request, stopping: threading.Event) -> None:
+def make_run(context: JobContext, request: Request, stopping: threading.Event) -> None:
     """An erasure waits for all of it, so no log or result can bring an erased case back."""
-    stored = setting.stored
+    stored = context.stored
     with writing_run(stored):
         try:
-            given = given_cases(stored, setting.job.served)
+            given = given_cases(stored, context.job.served)
         except Refusal as refusal:
             keep_log(RUN_LOGS, stored, request, str(refusal))
             fail(stored, request, Failure("run_failed", "cases"))
@@ -72,25 +71,25 @@ def make_run(setting: Setting, request: Request, stopping: threading.Event) -> N
         if begun is None:
             return
         event = RequestStarted(
-            suite=stored.name, request=begun.id, commit=begun.commit, confined=setting.job.confined
+            suite=stored.name, request=begun.id, commit=begun.commit, confined=context.job.confined
         )
         Actor(stored.root, WORKER).record(stored.tenant, event)
         watch = _Watch(stored, begun, len(given.cases), stopping)
         try:
-            stages = Stages(setting, begun.commit, SCRATCH.make(stored, begun.id), watch)
+            stages = Stages(context, begun.commit, SCRATCH.make(stored, begun.id), watch)
             outcome = stages.run(given.texts)
         finally:
             SCRATCH.remove(stored, begun.id)
         if isinstance(outcome, Failure) and stopping.is_set():
             take_back(stored, begun.id, counted=False)
         else:
-            _record(setting, begun, given, stages, outcome)
+            _record(context, begun, given, stages, outcome)
 
 
 def _record(
-    setting: Setting, request: Request, given: GivenCases, stages: Stages, outcome: Failure | bytes
+    context: JobContext, request: Request, given: GivenCases, stages: Stages, outcome: Failure | bytes
 ) -> None:
-    stored, job, log = setting.stored, setting.job, stages.log
+    stored, job, log = context.stored, context.job, stages.log
     result: Failure | Result
     try:
         result = (
@@ -107,7 +106,6 @@ def _record(
         return
     run, report = result
     info = RunInfo(
-        1,
         request.by,
         "worker",
         request.started_at,
@@ -121,14 +119,10 @@ def _record(
         services=stages.reached,
     )
 
-    def beside(key: str) -> None:
-        write_passages(stored, key, report.passages if report.with_answers else {})
-        if not request.is_head:
-            add_ancestors(stored, key, setting.repository.ancestors(request.commit))
-        records = SideRecords(given.cases, report.rules, with_answers=report.with_answers)
-        records.write(stored, key, info, trial=not request.is_head)
-
-    store_run(stored, request, run, beside)
+    details = details_of(given.cases, report.rules, with_answers=report.with_answers)
+    ancestors = None if request.is_head else tuple(context.repository.ancestors(request.commit))
+    details = details.finished(info, report.passages if report.with_answers else {})
+    finish(stored, request, run, replace(details, ancestors=ancestors))
 
 
 class _Watch:

@@ -13,11 +13,10 @@ from digline.core.gate.counting import errors_in
 from digline.core.gate.facts import facts
 from digline.core.gate.judgement import Judgement
 from digline.core.identity import digest
-from digline.core.refusals import Refusal
 from digline.report.pages.answer_pairs import question, said_in, sole_answer
 from digline.report.pages.case_rows import CaseRow, CheckRow, alone, compared, labelled, telling_apart
 from digline.report.pages.case_status import CaseStatus
-from digline.report.pages.run_report import CaseSource, RunReport, by_section
+from digline.report.pages.run_report import RowSource, RunReport, by_section
 
 SAMPLED = 20  # passing answers among those to review
 NO_NOTE = CaseNote()
@@ -27,8 +26,7 @@ def report_of(
     judgement: Judgement,
     notes: Mapping[str, CaseNote] | None = None,
     *,
-    faults: Sequence[Refusal] = (),
-    of_its_day: bool = False,
+    historical: bool = False,
     approver: str = "",
     settings: Mapping[str, Mapping[str, str]] | None = None,
 ) -> RunReport:
@@ -69,15 +67,14 @@ def report_of(
         shared_opening=_shared_opening(run),
         to_review=_to_review(run.key, cases, [*sections["worse"], *sections["failing"]]),
         sole_answers={id: answer for id, case in cases.items() if (answer := sole_answer(case))},
-        of_its_day=of_its_day,
+        historical=historical,
         approver=approver,
         rows=_HeldRows({row.case.case_id: row for row in rows}),
         facts=facts(judgement, for_people=True),
-        faults=faults,
     )
 
 
-class _HeldRows(CaseSource):
+class _HeldRows(RowSource):
     def __init__(self, rows: Mapping[str, CaseRow]) -> None:
         self._rows = rows
 

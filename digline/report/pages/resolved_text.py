@@ -7,7 +7,7 @@ from digline.core.document.classification import RUN_KEY_PATTERN
 from digline.core.document.codec import run_from_json
 from digline.core.document.run import Run
 from digline.core.gate.opaque_ids import OPAQUE_ID_PATTERN
-from digline.core.perimeter.resolution import Piece, Resolution
+from digline.core.perimeter.resolution import Resolution, ResolvedPiece
 from digline.core.phrases import Phrase, say, say_n
 from digline.core.refusals import unless_refused
 from digline.core.verdicts import Status
@@ -15,7 +15,7 @@ from digline.core.verdicts import Status
 _RUN_KEY = re.compile(rf"{RUN_KEY_PATTERN}\b|\b{OPAQUE_ID_PATTERN}\b")
 
 
-def unnamed(piece: Piece) -> Phrase:
+def unnamed(piece: ResolvedPiece) -> Phrase:
     if piece.outcome == "erased":
         return say("[erased: {token}]", token=piece.token)
     return say("[unknown: {token}]", token=piece.token)
@@ -56,12 +56,12 @@ class ResolvedText:
         self.is_json = resolution.is_json
 
     @cached_property
-    def pieces(self) -> list[Piece]:
+    def pieces(self) -> list[ResolvedPiece]:
         shown, room = [], self.MOST_CHARACTERS
         for piece in self._all:
             if room <= 0:
                 break
-            shown.append(Piece("text", piece.text[:room]) if piece.outcome == "text" else piece)
+            shown.append(ResolvedPiece("text", piece.text[:room]) if piece.outcome == "text" else piece)
             room -= len(piece.text)
         return shown
 
@@ -70,7 +70,7 @@ class ResolvedText:
         return self.pieces != self._all
 
     @cached_property
-    def cases(self) -> list[Piece]:
+    def cases(self) -> list[ResolvedPiece]:
         """Each once, in the order in which they come. In a projection, those that pass come last."""
         cases = dict.fromkeys(piece for piece in self._all if piece.kind == "case")
         return sorted(cases, key=lambda case: self.results.get(case.token, "pass") == "pass")

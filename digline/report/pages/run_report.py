@@ -14,7 +14,6 @@ from digline.core.comparison.rules import MovedRule, moved_rules
 from digline.core.document.run import Run
 from digline.core.gate.facts import Fact
 from digline.core.gate.verdict import RunVerdict
-from digline.core.refusals import Refusal
 from digline.report.pages.case_rows import CaseRow, CheckRow
 from digline.report.pages.case_status import CaseStatus
 from digline.report.wording.case_wording import Section
@@ -22,7 +21,7 @@ from digline.report.wording.case_wording import Section
 _SHORT_OPENING = 40
 
 
-class CaseSource(ABC):
+class RowSource(ABC):
     """Where the cases of a report are read from."""
 
     @abstractmethod
@@ -38,7 +37,7 @@ class CaseList(Sequence[CaseRow]):
     """Some cases, read as they are shown. With a `check`, each row has that one alone."""
 
     ids: list[str]
-    rows: CaseSource
+    rows: RowSource
     check: str = ""
 
     def __len__(self) -> int:
@@ -74,9 +73,8 @@ class Outline:
     measures: list[CheckRow]
     lost: list[LostCase]
     statuses: list[CaseStatus]
-    status_index: dict[
-        str, int
-    ]  # every case of either run, by group and then by name, with its place in `statuses`
+    # Every case of either run, by group and then by name, with its place in `statuses`.
+    status_index: dict[str, int]
     checks: dict[str, str]  # the name of each check on cases, by its identity
     labels: dict[str, str]  # the same for those that share a name, which it tells apart
     errors: int  # verdicts of the run
@@ -84,17 +82,16 @@ class Outline:
     shared_opening: int  # the length of what every question starts with
     to_review: list[str]
     sole_answers: dict[str, str]  # a digest for each case whose answers are all the same
-    of_its_day: bool  # judged against the baseline that there was then, and not the present one
+    historical: bool  # judged against the baseline that there was then, and not the present one
     approver: str
 
 
 @dataclass(frozen=True, eq=False)
 class RunReport(Outline):
-    """An outline with its cases and facts. `faults` are side files that could not be read."""
+    """An outline with its cases and facts."""
 
-    rows: CaseSource
+    rows: RowSource
     facts: Sequence[Fact]
-    faults: Sequence[Refusal] = ()
 
     @property
     def is_the_baseline(self) -> bool:
@@ -102,7 +99,7 @@ class RunReport(Outline):
 
     @property
     def is_earlier(self) -> bool:
-        return self.of_its_day or (self.baseline is not None and self.run.key < self.baseline.key)
+        return self.historical or (self.baseline is not None and self.run.key < self.baseline.key)
 
     @property
     def rules(self) -> list[MovedRule]:

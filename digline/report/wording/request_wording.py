@@ -3,7 +3,7 @@
 from digline.core.gate.request_status import RequestStatus
 from digline.core.gate.verdict import Cause, Caution, Tally, VerdictState, tone_of
 from digline.core.phrases import Phrase, say, say_n
-from digline.core.requests import Failure, FailureDetail, Request, RequestPolicy, RequestState
+from digline.core.requests import Failure, FailureDetail, Request, RequestState
 from digline.report.wording import verdict_wording
 
 ACCEPTED = say("The owner of the data accepted this result, so it passes.")
@@ -189,22 +189,3 @@ def decided_by(request: Request) -> Phrase:
         if request.state is RequestState.CANCELLED
         else say("Allowed by {who}", who=who)
     )
-
-
-def policy_in_words(policy: RequestPolicy) -> list[Phrase]:
-    """One sentence for each of its choices."""
-    permission = {
-        "ask": say("An owner allows or declines each request of the software house."),
-        "auto": say("The software house's requests run without asking."),
-        "off": say("The software house cannot request runs."),
-    }
-    sees = {
-        "tokens": say("The software house sees each case's scores, under a token."),
-        "counts": say("The software house sees only a run's state and counts, unless it is the baseline."),
-    }
-    limit = say_n(
-        "Up to {n} of its requests is run in a day.",
-        "Up to {n} of its requests are run in a day.",
-        policy.daily_limit,
-    )
-    return [permission[policy.requests], limit, sees[policy.house_sees]]

@@ -15,25 +15,25 @@ from digline.core.perimeter.mentions import distinctive
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.store.areas import PERSONAL_AREAS, drop_caches, names_in_use
+from digline.store.base.files import (
+    LOCK_SECONDS,
+    STORE_FOLDER,
+    NoRoom,
+    remove_file,
+)
+from digline.store.base.layout import StoredSuite
+from digline.store.base.locks import exclusive_lock, suite_lock
 from digline.store.erasure.preview import Choice, Outcome, preview
-from digline.store.erasure_intent import (
+from digline.store.name_table import minting, remove_names
+from digline.store.name_table.table import stored_names
+from digline.store.receipts.intent import (
     ERASURE_INTENT,
     Intent,
     read_intent,
     suites_being_erased,
     write_intent,
 )
-from digline.store.files import (
-    LOCK_SECONDS,
-    STORE_FOLDER,
-    NoRoom,
-    remove_file,
-)
-from digline.store.layout import StoredSuite
-from digline.store.locks import exclusive_lock, suite_lock
-from digline.store.name_table import minting, remove_names
-from digline.store.name_table.table import stored_names
-from digline.store.receipts import Receipt, write_receipt
+from digline.store.receipts.receipt import Receipt, write_receipt
 
 _SPARE_ROOM = 10 * MEGABYTE
 

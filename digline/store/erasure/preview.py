@@ -13,10 +13,10 @@ from digline.core.perimeter.erased_cases import erased_token
 from digline.core.perimeter.mentions import Mentions, distinctive, names_in_text, text_digest
 from digline.core.refusals import Refusal
 from digline.store.areas import PERSONAL_AREAS, area_of
-from digline.store.erasure.search import Snippet, holdings
-from digline.store.files import read_file
-from digline.store.holdings import HeldCase, HeldText, words_in
-from digline.store.layout import StoredSuite
+from digline.store.base.files import read_file
+from digline.store.base.layout import StoredSuite
+from digline.store.base.personal_data import CaseData, TextData, words_in
+from digline.store.erasure.search import Snippet, personal_data
 
 # A shorter id would be found in the numbers of any file.
 _SHORTEST_SOUGHT_IN_FILES = 4
@@ -92,8 +92,8 @@ def preview(suite: StoredSuite, choice: Choice) -> Outcome:
     wanted, mentions = {nfc(each) for each in choice.ids}, Mentions([*choice.words, *choice.groups])
     cases, remains = defaultdict[str, Found](Found), Remains()
     labels, reasons, theirs = set[str](), set[str](), set[str]()
-    for held in holdings(suite):
-        if isinstance(held, HeldText):
+    for held in personal_data(suite):
+        if isinstance(held, TextData):
             if held.kind in ("reason", "group"):
                 (reasons if held.kind == "reason" else labels).add(held.text)
             elif mentions(held.text):
@@ -119,8 +119,8 @@ def mentions_them(suite: StoredSuite, words: Iterable[str]) -> bool:
     mentions = Mentions(words)
     try:
         return any(
-            mentions(held.text) if isinstance(held, HeldText) else _is_mentioned_in(held, mentions)
-            for held in holdings(suite)
+            mentions(held.text) if isinstance(held, TextData) else _is_mentioned_in(held, mentions)
+            for held in personal_data(suite)
         )
     except Refusal:
         return True
@@ -146,7 +146,9 @@ def _names_of_theirs(
     if not (typed := {each.name for text in reasons for each in candidates.found_in(text)}):
         return set()
     mentions = Mentions(typed)
-    others = (held for held in holdings(suite) if isinstance(held, HeldCase) and nfc(held.case_id) not in ids)
+    others = (
+        held for held in personal_data(suite) if isinstance(held, CaseData) and nfc(held.case_id) not in ids
+    )
     shared = {
         (each.name, held.case_id) for held in others for each in mentions.found_in("\n".join(held.texts))
     }
@@ -154,7 +156,7 @@ def _names_of_theirs(
     return {name for name in typed if times[name] < _ORDINARY_FROM}
 
 
-def _is_mentioned_in(case: HeldCase, mentions: Mentions) -> bool:
+def _is_mentioned_in(case: CaseData, mentions: Mentions) -> bool:
     texts, details = [case.case_id, *case.texts], json_line(case.details)
     if mentions.may_be_in(details.decode(errors="replace")):
         texts.append(words_in(msgspec.json.decode(details)))

@@ -10,8 +10,8 @@ from digline.core.outputs import nfc
 from digline.core.perimeter.erased_cases import erased_token
 from digline.core.perimeter.mentions import Mentions
 from digline.store.areas import PERSONAL_AREAS
-from digline.store.holdings import HeldCase, HeldText, Holding
-from digline.store.layout import StoredSuite
+from digline.store.base.layout import StoredSuite
+from digline.store.base.personal_data import CaseData, PersonalData, TextData
 
 _CONTEXT = 50
 
@@ -53,7 +53,7 @@ def find(suite: StoredSuite, ids: Collection[str], terms: Collection[str]) -> Ma
     within_words = re.compile("|".join(re.escape(nfc(term)) for term in terms) or "(?!)", re.IGNORECASE)
     labels, asked = set[str](), defaultdict[str, bool](bool)
 
-    def match_in(case: HeldCase) -> Match | None:
+    def match_in(case: CaseData) -> Match | None:
         if nfc(case.case_id) in wanted:
             return Match(whole=True)
         text = nfc(" · ".join((case.case_id, *case.texts))) if terms else ""
@@ -61,8 +61,8 @@ def find(suite: StoredSuite, ids: Collection[str], terms: Collection[str]) -> Ma
             return Match(True, Snippet.of(text, whole[0].start, whole[0].end))
         return Match(False, Snippet.of(text, *part.span())) if (part := within_words.search(text)) else None
 
-    for held in holdings(suite):
-        if isinstance(held, HeldText):
+    for held in personal_data(suite):
+        if isinstance(held, TextData):
             labels.add(held.text if held.kind == "group" else "")
         elif not erased_token(held.case_id):
             labels.add(held.group or "")
@@ -76,9 +76,9 @@ def find(suite: StoredSuite, ids: Collection[str], terms: Collection[str]) -> Ma
     return found
 
 
-def holdings(suite: StoredSuite) -> Iterator[Holding]:
+def personal_data(suite: StoredSuite) -> Iterator[PersonalData]:
     for area in PERSONAL_AREAS:
-        yield from area.holdings(suite)
+        yield from area.personal_data(suite)
 
 
 def _telling(match: Match) -> tuple[bool, int]:

@@ -6,28 +6,28 @@ from functools import partial
 from digline.core.comparison.coverage import failing_cases
 from digline.core.perimeter.erased_cases import erased_token
 from digline.core.refusals import NotFound, Unreadable
-from digline.store.approvals import Promotion, promotion_of
-from digline.store.aside import reading_aside
-from digline.store.baselines import BASELINES, read_baseline, read_earlier_baseline
-from digline.store.index.cache import Cache, stamp
-from digline.store.layout import StoredSuite
-from digline.store.name_table.tokens import minting, resolving
-from digline.store.standards import Promotions
-
-_NAME = ".failing"
+from digline.store.base.layout import StoredSuite
+from digline.store.baselines.approvals import Promotion, promotion_of
+from digline.store.baselines.baseline import BASELINES, read_baseline, read_earlier_baseline
+from digline.store.baselines.history import Promotions
+from digline.store.cache.disk import CacheEntry, Parts
+from digline.store.name_table.tokens import minting, table_in_use
+from digline.store.receipts.intent import undisturbed
 
 
 def failing_since(suite: StoredSuite, promotions: Promotions) -> dict[str, Promotion]:
     """By the cases' tokens, the longest failing first."""
-    with resolving(suite) as names:
-        state = f"{names.table_id} {stamp(BASELINES.file(suite))} {promotions.chain}"
-    cache = Cache(suite, "summaries")
-    if not (found := cache.get({_NAME: state}, dict[str, Promotion])):
-        since = reading_aside([BASELINES.file(suite)], partial(_by_id, suite, promotions))
+    subject = "failing", table_in_use(suite), promotions
+    entry = CacheEntry(suite, subject, BASELINES.file(suite), partial(_by_token, suite, promotions))
+    return dict(entry.required("cases", list[tuple[str, Promotion]]))
+
+
+def _by_token(suite: StoredSuite, promotions: Promotions) -> Parts:
+    with undisturbed(suite):
+        since = _by_id(suite, promotions)
         with minting(suite) as mint:
-            found[_NAME] = {erased_token(id) or mint("case", id): promotion for id, promotion in since}
-        cache.put(state, found)
-    return found[_NAME]
+            cases = [(erased_token(id) or mint("case", id), promotion) for id, promotion in since]
+    yield "cases", cases
 
 
 def _by_id(suite: StoredSuite, promotions: Promotions) -> list[tuple[str, Promotion]]:

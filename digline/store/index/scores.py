@@ -1,15 +1,12 @@
 """Each run's scores under the name table's tokens: of every case, and of the run as a whole."""
 
 import re
-import string
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from statistics import fmean
-from typing import ClassVar, Literal, TypeVar
-
-import msgspec
+from typing import ClassVar, Literal, NamedTuple
 
 from digline.core.aggregates import split_grouped_name
 from digline.core.comparison.pairs import Scope
@@ -17,22 +14,15 @@ from digline.core.document.run import CaseResult, Run
 from digline.core.limits import at_precision
 from digline.core.perimeter.erased_cases import erased_token
 from digline.core.perimeter.projection import Minter
-from digline.core.phrases import say
-from digline.core.refusals import Conflict
 from digline.core.verdicts import Status, Verdict
-from digline.store.index.backfill import Damaged, Rows, fill
-from digline.store.index.cache import Cache, stamp
-from digline.store.layout import StoredSuite
-from digline.store.name_table import minting, resolving
-from digline.store.runs import read_run, run_file
-
-T = TypeVar("T")
+from digline.store.base.layout import StoredSuite
+from digline.store.cache.disk import CacheEntry, Parts, Rows, read_rows
+from digline.store.name_table.tokens import minting, table_in_use
+from digline.store.receipts.intent import undisturbed
+from digline.store.runs.documents import read_run, run_file
 
 CaseStatus = Status | Literal["suspended", "absent"]
 
-# A run's cases are kept in buckets, by their token's first character, so that a history reads little.
-_BUCKETS = string.ascii_letters + string.digits + "-_"
-_MEASURES = "measures"
 _DIGEST = re.compile("[0-9a-f]{16}")
 
 
@@ -76,70 +66,57 @@ class RunMeasures:
 
 
 _Check = tuple[str, str]  # the token of its name, and its identity
-_Scores = tuple[CaseStatus, list[tuple[int, Status, float | None, float]]]  # each by its place in `checks`
 
 
-class _Bucket(msgspec.Struct, array_like=True):
-    created_at: str
-    checks: list[_Check]
-    cases: dict[str, bytes]  # each is decoded only when it is asked for
+class _Scores(NamedTuple):
+    status: CaseStatus
+    scores: list[tuple[int, Status, float | None, float]]  # each by its check's place in the list of checks
 
 
 def case_scores(
     suite: StoredSuite, token: str, keys: Sequence[str], timeout_s: float | None = None
 ) -> Rows[CaseInRun]:
-    def on_bucket(key: str, bucket: _Bucket) -> CaseInRun:
-        if token not in bucket.cases:
-            return CaseInRun(key, bucket.created_at, "absent", [])
-        status, scores = msgspec.msgpack.decode(bucket.cases[token], type=_Scores)
-        checks = [CheckScore(*bucket.checks[n], state, score, limit) for n, state, score, limit in scores]
-        return CaseInRun(key, bucket.created_at, status, sorted(checks, key=lambda check: check.name))
+    entry_of = _entries(suite)
 
-    part = token[0] if token and token[0] in _BUCKETS else _BUCKETS[0]
-    rows = _rows(suite, keys, part, _Bucket, timeout_s)
-    found = {key: row if isinstance(row, Damaged) else on_bucket(key, row) for key, row in rows.found.items()}
-    return Rows(found, rows.pending)
+    def row(key: str, may_make: bool) -> CaseInRun:
+        entry = entry_of(key)
+        created_at, checks = entry.required("checks", tuple[str, list[_Check]], may_make=may_make)
+        status, scores = entry.value(f"case {token}", _Scores) or _Scores("absent", [])
+        found = [CheckScore(*checks[n], state, score, limit) for n, state, score, limit in scores]
+        return CaseInRun(key, created_at, status, sorted(found, key=lambda check: check.name))
+
+    return read_rows(keys, row, timeout_s)
 
 
 def measures(suite: StoredSuite, keys: Sequence[str], timeout_s: float | None = None) -> Rows[RunMeasures]:
-    return _rows(suite, keys, _MEASURES, RunMeasures, timeout_s)
-
-
-def _rows(
-    suite: StoredSuite, keys: Sequence[str], part: str, shape: type[T], timeout_s: float | None
-) -> Rows[T]:
-    with resolving(suite) as names:
-        stamps = {key: f"{names.table_id} {stamp(run_file(suite, key))}" for key in keys}
-    cache, make = Cache(suite, "scores"), partial(_parts, suite)
-    return fill(
-        cache, shape, stamps, make, lambda key: [run_file(suite, key)], part=part, timeout_s=timeout_s
+    entry_of = _entries(suite)
+    return read_rows(
+        keys, lambda key, may: entry_of(key).required("measures", RunMeasures, may_make=may), timeout_s
     )
 
 
-def _parts(suite: StoredSuite, key: str) -> dict[str, object]:
-    before = stamp(run_file(suite, key))
-    run = read_run(suite, key)
-    with minting(suite) as mint:
-        parts: dict[str, object] = {_MEASURES: _measures(run, mint), **_buckets(run, mint)}
-        # Leaving by an error takes the new tokens back, or they could restore a name just erased.
-        if stamp(run_file(suite, key)) != before:
-            raise Conflict(
-                say("Another process is working on this suite."), say("Try again when it has finished.")
-            )
-    return parts
+def _entries(suite: StoredSuite) -> Callable[[str], CacheEntry]:
+    table = table_in_use(suite)
+    return lambda key: CacheEntry(
+        suite, ("scores", key, table), run_file(suite, key), partial(_parts, suite, key)
+    )
 
 
-def _buckets(run: Run, mint: Minter) -> dict[str, _Bucket]:
+def _parts(suite: StoredSuite, key: str) -> Parts:
     places: dict[tuple[str, str], int] = defaultdict(lambda: len(places))
-    cases: dict[str, dict[str, bytes]] = {bucket: {} for bucket in _BUCKETS}
-    for case in run.results:
-        token = erased_token(case.case_id) or mint("case", case.case_id)
-        scores = [
-            (places[v.name, v.assertion_id], v.status, v.score.score, v.threshold) for v in case.verdicts
-        ]
-        cases[token[0]][token] = msgspec.msgpack.encode((case_status(case), scores))
-    checks = [_check(name, assertion_id, mint) for name, assertion_id in places]
-    return {bucket: _Bucket(run.created_at, checks, held) for bucket, held in cases.items()}
+    with undisturbed(suite):  # or a new token could bring back a name that was just erased
+        run = read_run(suite, key)
+        with minting(suite) as mint:
+            parts: dict[str, object] = {"measures": _measures(run, mint)}
+            for case in run.results:
+                token = erased_token(case.case_id) or mint("case", case.case_id)
+                scores = [
+                    (places[v.name, v.assertion_id], v.status, v.score.score, v.threshold)
+                    for v in case.verdicts
+                ]
+                parts[f"case {token}"] = _Scores(case_status(case), scores)
+            parts["checks"] = run.created_at, [_check(*each, mint) for each in places]
+    return parts.items()
 
 
 def case_status(case: CaseResult) -> CaseStatus:

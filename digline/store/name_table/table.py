@@ -11,9 +11,9 @@ from digline.core.document.json_text import to_json
 from digline.core.document.parts import Record
 from digline.core.phrases import say
 from digline.core.refusals import Unreadable
-from digline.store.database import compact, database
-from digline.store.holdings import Erasure, HeldCase, Holding, Name
-from digline.store.layout import PersonalArea, PlainArea, StoredSuite
+from digline.store.base.database import compact, database
+from digline.store.base.layout import PersonalArea, PlainArea, StoredSuite
+from digline.store.base.personal_data import CaseData, Erasure, Name, PersonalData
 from digline.store.name_table.erased_ids import ErasedCases, erased_in, forget_cases
 
 _MIGRATIONS = [
@@ -34,8 +34,8 @@ _MIGRATIONS = [
 
 
 class _NameTable(PersonalArea):
-    def holdings(self, suite: StoredSuite) -> Iterator[Holding]:
-        return (HeldCase(text) for kind, text in stored_names(suite) if kind == "case")
+    def personal_data(self, suite: StoredSuite) -> Iterator[PersonalData]:
+        return (CaseData(text) for kind, text in stored_names(suite) if kind == "case")
 
     def erase(self, suite: StoredSuite, erasure: Erasure) -> None:
         with open_table(suite) as (db, _):
@@ -46,7 +46,8 @@ class _NameTable(PersonalArea):
             compact(db)
 
 
-NAME_TABLE = _NameTable("{tenant}/name-table/{suite}.sqlite", version=len(_MIGRATIONS))
+# A new token changes nothing that was made before it, and one goes only with the files that have its name.
+NAME_TABLE = _NameTable("{tenant}/name-table/{suite}.sqlite", version=len(_MIGRATIONS), watched=False)
 # In another folder, so that a lost table is noticed and not replaced by a new one.
 NAME_TABLE_ID = PlainArea("{tenant}/name-table-id/{suite}.json", version=1)
 

@@ -8,10 +8,10 @@ from contextlib import contextmanager
 from digline.core.perimeter.erased_cases import marker_for
 from digline.core.perimeter.projection import TokenKind
 from digline.core.validation import storable
-from digline.store.erasure_intent import require_undisturbed
-from digline.store.layout import StoredSuite
+from digline.store.base.layout import StoredSuite
 from digline.store.name_table.erased_ids import erased_in
 from digline.store.name_table.table import new_token, open_table
+from digline.store.receipts.intent import require_undisturbed
 
 
 class Mint:
@@ -92,3 +92,8 @@ def minting(suite: StoredSuite) -> Iterator[Mint]:
 def resolving(suite: StoredSuite, *, markers: bool = False) -> Iterator[Names]:
     with open_table(suite) as (db, table_id):
         yield (NamesAndMarkers if markers else Names)(db, table_id)
+
+
+def table_in_use(suite: StoredSuite) -> str:
+    with open_table(suite) as (_, found):
+        return found

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from digline.store.files import make_folder, make_private, writing
-from digline.store.holdings import Erasure, Holding
-from digline.store.layout import Area, PersonalArea, PlainArea, StoredSuite
+from digline.store.base.files import make_folder, make_private, writing
+from digline.store.base.layout import Area, PersonalArea, PlainArea, StoredSuite
+from digline.store.base.personal_data import Erasure, PersonalData
 
 
 class _Folders(Area):
@@ -36,7 +36,7 @@ class _Mirrors(_Folders, PlainArea):
 class _Scratch(_Folders, PersonalArea):
     """A request uses its folder inside `writing_run`, so what an erasure or a pruning finds is left over."""
 
-    def holdings(self, suite: StoredSuite) -> Iterator[Holding]:
+    def personal_data(self, suite: StoredSuite) -> Iterator[PersonalData]:
         return iter(())
 
     def erase(self, suite: StoredSuite, erasure: Erasure) -> None:

@@ -5,9 +5,9 @@ from typing import Literal
 
 from digline.core.document.json_text import to_json
 from digline.core.document.parts import Record
-from digline.store.files import remove_file
-from digline.store.holdings import Erasure, HeldCase, Holding
-from digline.store.layout import Area, PersonalArea, StoredSuite
+from digline.store.base.files import remove_file
+from digline.store.base.layout import Area, PersonalArea, StoredSuite
+from digline.store.base.personal_data import CaseData, Erasure, PersonalData
 from digline.store.requests.queue import reading_queue
 
 
@@ -21,9 +21,9 @@ class Log(Record, frozen=True):
 class _Logs(PersonalArea):
     """Each file is named after its request."""
 
-    def holdings(self, suite: StoredSuite) -> Iterator[Holding]:
+    def personal_data(self, suite: StoredSuite) -> Iterator[PersonalData]:
         for _, log in self.logs(suite):
-            yield from map(HeldCase, log.cases)
+            yield from map(CaseData, log.cases)
 
     def erase(self, suite: StoredSuite, erasure: Erasure) -> None:
         """The whole log goes: nobody can say in what form a program printed a case."""

@@ -12,11 +12,11 @@ from digline.core.phrases import say
 from digline.core.refusals import NotFound
 from digline.core.requests import MOVES, Origin, Request
 from digline.core.validation import storable
-from digline.store.database import compact, database, database_or_empty
-from digline.store.files import unreadable
-from digline.store.holdings import Erasure, HeldText, Holding
-from digline.store.layout import PersonalArea, StoredSuite
-from digline.store.runs import run_file
+from digline.store.base.database import compact, database, database_or_empty
+from digline.store.base.files import unreadable
+from digline.store.base.layout import PersonalArea, StoredSuite
+from digline.store.base.personal_data import Erasure, PersonalData, TextData
+from digline.store.runs.documents import run_file
 
 _MIGRATIONS = [
     [
@@ -96,12 +96,12 @@ class Queue:
 class _Requests(PersonalArea):
     """A label is typed, and a commit's subject may name a customer."""
 
-    def holdings(self, suite: StoredSuite) -> Iterator[Holding]:
+    def personal_data(self, suite: StoredSuite) -> Iterator[PersonalData]:
         with reading_queue(suite) as queue:
             for request in queue.all():
                 facts = request.facts
                 texts = (request.label, *((facts.subject, facts.author, *facts.files) if facts else ()))
-                yield from (HeldText("reason", text) for text in texts if text)
+                yield from (TextData("reason", text) for text in texts if text)
 
     def erase(self, suite: StoredSuite, erasure: Erasure) -> None:
         """Every label is hidden from the house, which would otherwise learn the name from what was struck."""

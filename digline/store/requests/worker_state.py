@@ -10,10 +10,10 @@ from digline.core.document.json_text import to_json
 from digline.core.document.parts import Record
 from digline.core.phrases import say
 from digline.core.refusals import Conflict, Refusal
-from digline.store.files import locked, remove_file
-from digline.store.layout import PlainArea, StoredSuite, tenants_in
-from digline.store.locks import is_held
-from digline.store.watching import asked
+from digline.store.base.files import locked, remove_file
+from digline.store.base.layout import PlainArea, StoredSuite, tenants_in
+from digline.store.base.locks import is_held
+from digline.store.base.watching import asked
 
 WORKER_LOCK = PlainArea(".worker/worker.lock", version=None, also=(".worker/asking",))
 SERVED = PlainArea("{tenant}/served/{suite}.json", version=1)

@@ -5,8 +5,8 @@ from typing import Literal
 
 from digline.core.document.json_text import to_json
 from digline.core.document.parts import Record
-from digline.store.holdings import Erasure, HeldText, Holding, Name
-from digline.store.layout import PersonalArea, StoredSuite
+from digline.store.base.layout import PersonalArea, StoredSuite
+from digline.store.base.personal_data import Erasure, Name, PersonalData, TextData
 
 
 class _Released(Record, frozen=True):
@@ -17,8 +17,8 @@ class _Released(Record, frozen=True):
 class _CheckNames(PersonalArea):
     """Code can make a name out of a case."""
 
-    def holdings(self, suite: StoredSuite) -> Iterator[Holding]:
-        return (HeldText("reason", name) for name in released_names(suite).values())
+    def personal_data(self, suite: StoredSuite) -> Iterator[PersonalData]:
+        return (TextData("reason", name) for name in released_names(suite).values())
 
     def erase(self, suite: StoredSuite, erasure: Erasure) -> None:
         names = released_names(suite)

@@ -9,7 +9,7 @@ from digline.core.document.parts import Record
 from digline.core.perimeter.mentions import Mentions
 from digline.core.requests import Failure
 from digline.core.threads import Likeness, Subject
-from digline.store.layout import StoredSuite
+from digline.store.base.layout import StoredSuite
 from digline.store.threads.table import MIGRATIONS, ThreadArea, strike, texts_in
 
 NoteKind = Literal["comment", "reply", "stand_in"]

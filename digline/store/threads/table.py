@@ -13,10 +13,10 @@ from digline.cases.stand_in_texts import texts_of, with_texts
 from digline.core.perimeter.mentions import ERASED, Mentions
 from digline.core.threads import Subject
 from digline.core.validation import storable
-from digline.store.database import compact, database, database_or_empty
-from digline.store.files import unreadable
-from digline.store.holdings import Erasure, HeldText, Holding
-from digline.store.layout import PersonalArea, StoredSuite
+from digline.store.base.database import compact, database, database_or_empty
+from digline.store.base.files import unreadable
+from digline.store.base.layout import PersonalArea, StoredSuite
+from digline.store.base.personal_data import Erasure, PersonalData, TextData
 
 MIGRATIONS = [
     [
@@ -127,10 +127,10 @@ class ThreadArea(PersonalArea, Generic[T]):
             db.execute("BEGIN IMMEDIATE")
             yield Table(db, self.shape, self.file(suite))
 
-    def holdings(self, suite: StoredSuite) -> Iterator[Holding]:
+    def personal_data(self, suite: StoredSuite) -> Iterator[PersonalData]:
         with self.reading(suite) as table:
             for _, entry in table.where():
-                yield from (HeldText("reason", text) for text in self.texts_in(entry) if text)
+                yield from (TextData("reason", text) for text in self.texts_in(entry) if text)
 
     def erase(self, suite: StoredSuite, erasure: Erasure) -> None:
         if self.file(suite).exists():

@@ -10,7 +10,7 @@ from digline.core.outputs import Message, parse_json
 from digline.core.usage import Usage
 from digline.targets.chat import Completion, fingerprint_of
 from digline.targets.judges import ClaimJudge, ScoreJudge
-from digline.targets.prompted import NamedTarget
+from digline.targets.provider_target import NamedTarget
 from digline.targets.providers.sdk import ApiKeyChat, name_or_none, read_usage, reading_reply, stop_fault
 
 # The version that the SDK asks for refuses these, even at their defaults.

@@ -15,7 +15,7 @@ from digline.core.usage import Usage
 from digline.core.validation import invalid
 from digline.targets.chat import Completion, fingerprint_of
 from digline.targets.judges import ClaimJudge, ScoreJudge
-from digline.targets.prompted import NamedTarget
+from digline.targets.provider_target import NamedTarget
 from digline.targets.providers.sdk import SdkChat, name_or_none, read_usage, reading_reply, stop_fault
 from digline.targets.retries import Denied, Rejected
 from digline.targets.urls import host_of, is_local_url, resolved_headers

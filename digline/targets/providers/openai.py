@@ -13,7 +13,7 @@ from digline.core.usage import Usage
 from digline.core.validation import require_choice
 from digline.targets.chat import REFUSED, Completion, fingerprint_of
 from digline.targets.judges import ClaimJudge, ScoreJudge
-from digline.targets.prompted import NamedTarget
+from digline.targets.provider_target import NamedTarget
 from digline.targets.providers.sdk import ApiKeyChat, name_or_none, read_usage, reading_reply, stop_fault
 
 _TOKEN_LIMITS = ("max_tokens", "max_completion_tokens")

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from digline.store.runs import RUNS
+from digline.store.runs.documents import RUNS
 
 
 def study(cli, *flags):

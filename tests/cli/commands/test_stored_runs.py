@@ -5,9 +5,9 @@ import subprocess
 import pytest
 
 from digline.core import run_from_json
-from digline.store.baselines import BASELINES
-from digline.store.register import REGISTER
-from digline.store.runs import RUNS
+from digline.store.baselines.baseline import BASELINES
+from digline.store.baselines.register import REGISTER
+from digline.store.runs.documents import RUNS
 from tests.support.builders import DIGLINE, run_of, snapshot
 from tests.support.old_documents import document_at
 

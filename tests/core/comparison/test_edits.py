@@ -6,7 +6,7 @@ from typing import get_args
 import pytest
 
 from digline.core.gate.verdict import Caution
-from digline.store.run_inputs import CASE_FIELDS, FINGERPRINTS
+from digline.store.runs.details import DETAILS
 from tests.support import editable as edits
 
 DISCLOSING = ("Disclosure()", "Disclosure(artifacts=True)")
@@ -51,14 +51,14 @@ def test_an_edited_case_still_gates(editable):
 
 def test_a_baseline_with_no_record_says_that_edits_are_not_known(editable, stored):
     editable.run(edits.EDITED)
-    FINGERPRINTS.file(stored, editable.first).unlink()
+    DETAILS.file(stored, editable.first).unlink()
     verdict = editable.verdict()
     assert verdict["edits_unknown"] and "since the baseline is not recorded" in verdict["sentence"]
 
 
 def test_a_damaged_record_is_not_taken_for_no_edit(cli, editable, stored):
-    FINGERPRINTS.file(stored, editable.run(edits.EDITED)).write_text("{")
-    assert "fingerprints" in cli("compare", expect=64).err
+    DETAILS.file(stored, editable.run(edits.EDITED)).write_text("{")
+    assert "details" in cli("compare", expect=64).err
 
 
 def test_inputs_are_kept_only_with_answers_and_an_edit_shows_without_them(cli, editable, stored):
@@ -66,7 +66,7 @@ def test_inputs_are_kept_only_with_answers_and_an_edit_shows_without_them(cli, e
     pruned = editable.run(edits.EDITED)
     cli("prune", "--answers-days", 0)
     for key in (unrecorded, pruned):
-        assert "a card" not in CASE_FIELDS.file(stored, key).read_text()
+        assert b"a card" not in DETAILS.file(stored, key).read_bytes()
         assert editable.verdict("--run", key)["cautions"] == ["cases_edited"]
 
 

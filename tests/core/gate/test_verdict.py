@@ -1,23 +1,23 @@
 """No change to the cases passes for a plain green."""
 
+import json
 from dataclasses import replace
 
 import msgspec
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from msgspec import structs
 
 from digline.core import Artifact, CaseResult
 from digline.core.comparison.coverage import LostCase, lost_cases
-from digline.core.comparison.edits import edits_between
+from digline.core.comparison.edits import Fingerprints, edits_between
 from digline.core.gate.judgement import Judgement
 from digline.core.gate.verdict import RunVerdict
 from digline.core.perimeter.erased_cases import marker_for
 from digline.core.perimeter.projection import project
-from digline.core.policy import GATES, Policy
+from digline.core.policy import Policy
 from digline.run import Case
-from digline.run.fingerprints import case_digests, case_fields, suite_fingerprints
+from digline.run.fingerprints import case_details, suite_fingerprints
 from tests.support.builders import Table, run_of, run_suite, suite_of, verdict
 
 CHANGES = {
@@ -41,14 +41,17 @@ LOSING = {"drop", "rename", "respell", "suspend"}
 
 def measured(cases, on):
     suite = suite_of(cases=cases, samples=2, min_agreement="2/2")
-    recorded = structs.replace(suite_fingerprints(suite), cases=case_digests(case_fields(cases)))
+    details = [case_details(case, with_inputs=False) for case in cases]
+    recorded = Fingerprints(
+        suite_fingerprints(suite), {each.id: json.loads(each.digests) for each in details if each.digests}
+    )
     return run_suite(suite, on=on), recorded
 
 
 @given(
     st.lists(st.sampled_from(list(CHANGES)), min_size=1, max_size=12),
     st.integers(0, 30),
-    st.builds(Policy, st.sampled_from(GATES), may_lose=st.sampled_from([0, 0.1, 0.5, 1])),
+    st.builds(Policy, st.sampled_from(["rules", "evidence"]), may_lose=st.sampled_from([0, 0.1, 0.5, 1])),
 )
 def test_only_the_same_cases_give_a_plain_green(changes, untouched, policy):
     changes = changes + ["keep"] * untouched

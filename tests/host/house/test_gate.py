@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given
 
 from digline.core import project, run_to_json
-from digline.store.baselines import BASELINES
+from digline.store.baselines.baseline import BASELINES
 from digline.store.name_table import minting
-from digline.store.runs import RUNS
+from digline.store.runs.documents import RUNS
 from tests.support.builders import Table, day, head
 from tests.support.marked import MARKER, marked_run
 from tests.support.parties import BY_GROUP, SUITE

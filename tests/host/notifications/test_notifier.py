@@ -22,7 +22,7 @@ from digline.report.language import language
 from digline.server.notice_links import notifying
 from digline.server.settings import Settings
 from digline.store.activity_log import ActivityLog
-from digline.store.outbox import Outbox
+from digline.store.people.outbox import Outbox
 from tests.support.builders import DIGLINE, eventually, serving
 from tests.support.marked import MARKER
 from tests.support.site import Person

@@ -1,8 +1,8 @@
 from dataclasses import replace
 
 from digline.host.privacy.projections import close_baselines, project_baseline
-from digline.store.baselines import BASELINES
-from digline.store.runs import RUNS
+from digline.store.baselines.baseline import BASELINES
+from digline.store.runs.documents import RUNS
 from tests.support.builders import approve, run_of, stored_run, verdict
 from tests.support.marked import marked_run
 

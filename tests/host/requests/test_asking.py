@@ -6,10 +6,10 @@ from functools import partial
 import pytest
 from msgspec import structs
 
+from digline.clock import timestamp
 from digline.core.events import RequestDecided
 from digline.core.refusals import Conflict
 from digline.host.activity import Actor
-from digline.host.clock import timestamp
 from digline.host.requests.asking import (
     OverTheLimit,
     ask_as_house,

@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 
 from digline.core.refusals import Refusal
 from digline.host.runs.imported import import_run
-from digline.host.runs.side_records import new_run_info
+from digline.host.runs.new_details import new_run_info
 from digline.imports.inspect_logs import read_inspect
 from digline.imports.promptfoo import read_promptfoo
 from digline.imports.scoring import Scoring
-from digline.store.layout import StoredSuite
-from digline.store.runs import read_run, run_keys
+from digline.store.base.layout import StoredSuite
+from digline.store.runs.documents import read_run, run_keys
 from tests.support.damage import damaged, misshapen
 from tests.support.result_files import (
     graded,

@@ -8,9 +8,9 @@ import pytest
 
 from digline.host.runs.runner import run_suite
 from digline.host.suites.checkout import SuiteOptions, open_checkout
-from digline.store.refused_runs import refused_runs
-from digline.store.run_inputs import FINGERPRINTS
-from digline.store.runs import read_run, write_run
+from digline.store.runs.details import DETAILS
+from digline.store.runs.documents import read_run, write_run
+from digline.store.runs.refused import refused_runs
 from tests.support import editable as edits
 
 
@@ -41,7 +41,7 @@ def refused_everywhere(cli, editable, key, cause):
 def test_a_rule_that_the_run_was_not_judged_by(cli, editable, stored, recorded, edit, rule):
     key = editable.run()
     if not recorded:
-        FINGERPRINTS.file(stored, key).unlink()
+        DETAILS.file(stored, key).unlink()
     cli("compare")
     editable.edit(edit)
     refused_everywhere(cli, editable, key, f"was not judged by: {rule}.")

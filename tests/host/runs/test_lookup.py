@@ -5,7 +5,7 @@ import pytest
 from digline.core.refusals import Conflict, Unreadable
 from digline.host.runs.lookup import find_run
 from digline.host.runs.run_list import list_runs
-from digline.store.runs import RUNS
+from digline.store.runs.documents import RUNS
 from tests.support.builders import run_of, stored_run, verdict
 
 

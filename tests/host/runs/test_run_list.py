@@ -3,13 +3,13 @@ import pytest
 from digline.core.gate.judgement import Judgement
 from digline.host.runs.lookup import judge_run
 from digline.host.runs.run_list import list_runs
-from digline.store.baselines import BASELINES, read_baseline
-from digline.store.index.cache import INDEX
-from digline.store.runs import RUNS
+from digline.store.baselines.baseline import BASELINES, read_baseline
+from digline.store.cache.disk import CACHE
+from digline.store.runs.documents import RUNS
 
 
 def newest(stored):
-    return list_runs(stored, of_their_day=True).newest
+    return list_runs(stored, historical=True).newest
 
 
 def test_a_page_gets_evidence_that_is_worked_out_once_and_kept_without_names(rerun, stored, monkeypatch):
@@ -19,8 +19,8 @@ def test_a_page_gets_evidence_that_is_worked_out_once_and_kept_without_names(rer
     assert verdict.evidence.finding == "real_fall" and not verdict.fell
     monkeypatch.delattr(Judgement, "of")
     assert newest(stored).verdict == verdict
-    kept = (INDEX.folder(stored) / "summaries.sqlite").read_bytes()
-    assert not any(name in kept for name in (b"person", b"agrees", b"cards"))
+    kept = b"".join(path.read_bytes() for path in CACHE.files(stored))
+    assert kept and not any(name in kept for name in (b"person", b"agrees", b"cards"))
 
 
 def test_only_a_page_weighs_a_run_that_passes_the_rules(rerun, stored):

@@ -12,7 +12,7 @@ from functools import partial
 import pytest
 
 from digline.core import run_from_json
-from digline.store.runs import RUNS
+from digline.store.runs.documents import RUNS
 from tests.support.builders import DIGLINE
 
 pytestmark = pytest.mark.slow

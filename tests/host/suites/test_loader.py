@@ -113,7 +113,7 @@ def test_a_module_that_someone_else_loaded_is_named_and_left_alone(tmp_path, mon
 def test_unchecked_modules_reach_the_document_and_the_headline_and_move_no_number(recorded, count, said):
     run = run_from_json(run_to_json(run_of(verdict(), modules_unchecked=recorded), redacted=True))
     found = head(run, run_of(verdict(), modules_unchecked=("of_the_baseline",)))
-    assert (run.modules_unchecked, found.modules_unchecked, found.exit_code) == (recorded, count, 0)
+    assert (run.modules_unchecked, found.run.modules_unchecked, found.exit_code) == (recorded, count, 0)
     assert [said in str(remark) for remark in remarks(found)] == [True] * bool(said)
 
 

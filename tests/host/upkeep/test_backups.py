@@ -11,9 +11,9 @@ from pathlib import Path
 import pytest
 from pyrage import x25519
 
-from digline.store.journal.area import JOURNALS
-from digline.store.reviews import REVIEWS
-from digline.store.runs import RUNS
+from digline.store.cases.reviews import REVIEWS
+from digline.store.runs.documents import RUNS
+from digline.store.runs.journal_area import JOURNALS
 from digline.store.upkeep import last_backup
 from tests.support.builders import DIGLINE, eventually
 from tests.support.pipeline import function_that
@@ -67,7 +67,7 @@ def test_a_backup_of_a_store_at_work_restores_to_a_sound_one(pipeline, cli, key,
 
     for backup in backups:
         cli("restore", backup, "--store", store := backup.with_suffix(""), "--identity", "key.txt")
-        assert not list(store.glob(".digline/*/index"))
+        assert not list(store.glob(".digline/*/cache"))
         cli("doctor", "--store", store)
         assert said(store) == said(pipeline.store)
 

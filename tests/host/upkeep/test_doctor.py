@@ -14,22 +14,18 @@ from functools import partial
 from pathlib import Path
 
 import pytest
-from msgspec import structs
 from pyrage import x25519
 
-from digline.core.document.json_text import to_json
+from digline.clock import timestamp
 from digline.core.notices import Notice
-from digline.host.clock import timestamp
-from digline.host.runs.side_records import new_run_info
-from digline.store.accounts import ACCOUNTS
 from digline.store.activity_log import ACTIVITY
-from digline.store.baselines import BASELINES
-from digline.store.case_notes import CASE_NOTES
+from digline.store.baselines.baseline import BASELINES
 from digline.store.name_table.table import NAME_TABLE, NAME_TABLE_ID
-from digline.store.outbox import Outbox, Recipient
+from digline.store.people.accounts import ACCOUNTS
+from digline.store.people.outbox import Outbox, Recipient
 from digline.store.requests.worker_state import Served, serve_only, worker_lock
-from digline.store.run_info import RUN_INFO
-from digline.store.runs import RUNS, read_run, run_keys
+from digline.store.runs.details import DETAILS
+from digline.store.runs.documents import RUNS, read_run
 from digline.store.upkeep import LAST_BACKUP, note_backup
 from tests.support.builders import DIGLINE, eventually
 from tests.support.lived_in import SUITE
@@ -76,8 +72,8 @@ def test_free_space(findings, monkeypatch, tmp_path):
 
 @pytest.mark.parametrize(
     ("area", "also"),
-    [(RUNS, ()), (CASE_NOTES, ()), (NAME_TABLE, ["name_tables"]), (ACTIVITY, ["activity"])],
-    ids=["run", "side record", "name table", "log"],
+    [(RUNS, ()), (DETAILS, ()), (NAME_TABLE, ["name_tables"]), (ACTIVITY, ["activity"])],
+    ids=["run", "details", "name table", "log"],
 )
 def test_a_damaged_file(findings, stored, area, also):
     [path] = area.files(stored)
@@ -88,15 +84,10 @@ def test_a_damaged_file(findings, stored, area, also):
     findings()
 
 
-def test_a_run_of_the_second_version_of_the_cases_is_no_newer_file(findings, stored):
-    key = run_keys(stored)[0]
-    RUN_INFO.write(stored, to_json(structs.replace(new_run_info("run", ""), cases_version=2)), key)
-    assert not findings()
-
-
 def test_a_newer_file(findings, stored):
-    [path] = CASE_NOTES.files(stored)
-    path.write_text('{"case_notes_version": 9}')
+    [path] = DETAILS.files(stored)
+    with closing(sqlite3.connect(path)) as db:
+        db.execute("PRAGMA user_version = 9")
     assert findings("files")[0]["fix"] == "Upgrade digline."
 
 

@@ -3,7 +3,7 @@ import tarfile
 
 import pytest
 
-from digline.host.clock import timestamp
+from digline.clock import timestamp
 from digline.host.worker.config import read_config
 from digline.host.worker.repository import Repository
 from digline.store.requests.folders import MIRRORS

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from msgspec import structs
 
 from digline.core.cases import Case
-from digline.core.comparison.edits import Fingerprints
+from digline.core.comparison.edits import RuleFingerprints
 from digline.core.document.codec import run_to_bytes
 from digline.core.document.run import CaseResult
 from digline.core.refusals import Refusal
@@ -15,8 +15,8 @@ from digline.core.requests import Failure
 from digline.host.worker.config import Job
 from digline.host.worker.inside.messages import Report
 from digline.host.worker.results import read_result
-from digline.store.layout import tenants_in
-from digline.store.runs import read_run
+from digline.store.base.layout import tenants_in
+from digline.store.runs.documents import read_run
 from tests.support.builders import day, run_of, verdict
 from tests.support.pipeline import FUNCTION
 
@@ -24,7 +24,7 @@ JOB = Job("acme", "support", "staging", "repository", "main", "suite.py", "store
 GIVEN = [Case("anna"), Case("zeno"), Case("parked", suspended="Moved away")]
 ANNA, ZENO = (CaseResult(name, [verdict()]) for name in ("anna", "zeno"))
 PARKED = CaseResult("parked", suspended="Moved away")
-REPORT = Report(Fingerprints(1, {}), True, True, {})
+REPORT = Report(RuleFingerprints(), True, True, {})
 
 
 def read(run, report=REPORT):

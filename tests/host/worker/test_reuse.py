@@ -3,9 +3,9 @@ import json
 from digline.host.activity import Actor
 from digline.host.baselines.acceptance import accept_trial
 from digline.host.requests.asking import run_again, run_now
-from digline.store.baselines import read_baseline
+from digline.store.baselines.baseline import read_baseline
 from digline.store.requests.logs import RUN_LOGS
-from digline.store.runs import read_run, run_keys
+from digline.store.runs.documents import read_run, run_keys
 from tools.forge import NAMES
 
 

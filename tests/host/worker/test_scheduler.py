@@ -6,8 +6,9 @@ import pytest
 from digline.core.requests import Failure
 from digline.host.worker import endings
 from digline.store.requests.folders import SCRATCH
-from digline.store.run_info import RUN_INFO
-from digline.store.runs import TRIALS, run_keys
+from digline.store.runs import saving
+from digline.store.runs.details import DETAILS
+from digline.store.runs.documents import TRIALS, run_keys
 from tests.support.builders import eventually, processes_with
 
 CALLING = "import urllib.request; urllib.request.urlopen(os.environ['MODEL'])"
@@ -94,18 +95,20 @@ def test_a_killed_workers_request_is_taken_up_at_most_twice(pipeline, sandbox_ke
     assert SCRATCH.keys(pipeline.stored) == []
 
 
-@pytest.mark.parametrize(("failing", "calls"), [("write_run", 6), ("_conclude", 3)])
-def test_a_fault_around_storing_records_the_run_once(pipeline, monkeypatch, failing, calls):
-    real = getattr(endings, failing)
+@pytest.mark.parametrize(
+    ("module", "failing", "calls"), [(saving, "write_run", 6), (endings, "_conclude", 3)]
+)
+def test_a_fault_around_storing_records_the_run_once(pipeline, monkeypatch, module, failing, calls):
+    real = getattr(module, failing)
 
     def once(*arguments, **named):
-        monkeypatch.setattr(endings, failing, real)
+        monkeypatch.setattr(module, failing, real)
         raise OSError("No space left on device")
 
-    monkeypatch.setattr(endings, failing, once)
+    monkeypatch.setattr(module, failing, once)
     request_id = pipeline.add(pipeline.first)
     assert "No space left" in pipeline.work().err
-    assert run_keys(pipeline.stored) == RUN_INFO.keys(pipeline.stored) == [pipeline.request(request_id).run]
+    assert run_keys(pipeline.stored) == DETAILS.keys(pipeline.stored) == [pipeline.request(request_id).run]
     assert len(pipeline.model.calls) == calls
 
 

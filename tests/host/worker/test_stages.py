@@ -9,11 +9,11 @@ import pytest
 from digline.core.requests import Failure
 from digline.host.runs.commits import is_commit_tied
 from digline.host.worker.stages import Stages
-from digline.store.accounts import ACCOUNTS
+from digline.store.people.accounts import ACCOUNTS
 from digline.store.requests.folders import SCRATCH
 from digline.store.requests.logs import SETUP_LOGS, read_log
-from digline.store.run_info import intact_run_info
-from digline.store.runs import run_keys
+from digline.store.runs.details import RunDetails
+from digline.store.runs.documents import run_keys
 from tests.support.builders import processes_with
 from tests.support.pipeline import function_that
 from tools.forge import SUITE
@@ -69,7 +69,7 @@ def test_it_sees_no_unlisted_variable_and_reaches_no_unlisted_listener(pipeline,
         **listed,
     )
     assert found == ["got", *["refused" if guarded else "got"] * 2] and len(other.calls) == (not guarded)
-    info = intact_run_info(pipeline.stored, run_keys(pipeline.stored)[0])
+    info = RunDetails(pipeline.stored, run_keys(pipeline.stored)[0]).info()
     assert set(info.services) == {pipeline.model.service, *(() if guarded else [other.service])}
 
 

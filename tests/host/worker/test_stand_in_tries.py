@@ -3,7 +3,7 @@ import pytest
 from digline.host.cases.drafts import variable_field
 from digline.store.name_table import minting
 from digline.store.requests.folders import SCRATCH
-from digline.store.runs import keys_with_trials
+from digline.store.runs.documents import keys_with_trials
 
 pytestmark = pytest.mark.slow
 BODY = """

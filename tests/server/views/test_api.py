@@ -7,9 +7,9 @@ from contextlib import closing
 
 import pytest
 
-from digline.store.accounts import ACCOUNTS
-from digline.store.baselines import BASELINES
-from digline.store.runs import RUNS
+from digline.store.baselines.baseline import BASELINES
+from digline.store.people.accounts import ACCOUNTS
+from digline.store.runs.documents import RUNS
 from tests.support.marked import marked_run
 
 API = "/api/v1/tenants/acme/suites/support"

@@ -5,7 +5,7 @@ import pytest
 from digline.core.gate.opaque_ids import opaque_id
 from digline.host.activity import Actor
 from digline.host.requests.rules import set_request_policy
-from digline.store.requests.request_policy import REQUEST_POLICIES
+from digline.store.baselines.policies import REQUEST_POLICIES
 from tests.support.marked import marked
 from tests.support.site import visitor
 

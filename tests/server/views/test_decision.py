@@ -6,9 +6,9 @@ import pytest
 from digline.core import run_from_json
 from digline.host.baselines.approval import promote
 from digline.host.runs.run_list import list_runs
-from digline.store.approvals import promotion_of, read_approval
-from digline.store.baselines import read_baseline
-from digline.store.runs import write_run
+from digline.store.baselines.approvals import promotion_of, read_approval
+from digline.store.baselines.baseline import read_baseline
+from digline.store.runs.documents import write_run
 from tests.support.builders import snapshot
 from tests.support.marked import MARKER, marked_run
 

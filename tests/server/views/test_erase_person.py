@@ -11,10 +11,10 @@ from bs4 import BeautifulSoup
 
 from digline.core.perimeter.mentions import text_digest
 from digline.host.baselines.decisions import decide
+from digline.store.base.layout import StoredSuite
 from digline.store.erasure.guards import writing_run
-from digline.store.layout import StoredSuite
 from digline.store.name_table import minting
-from digline.store.receipts import receipts_of
+from digline.store.receipts.receipt import receipts_of
 from tests.support.builders import snapshot
 from tests.support.marked import MARKER, marked
 from tests.support.site import Server, case_token, quick_hash

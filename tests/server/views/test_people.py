@@ -10,8 +10,8 @@ import pytest
 from digline.core.events import SessionsEnded
 from digline.host.accounts.api_tokens import issue_token
 from digline.host.activity import Actor
-from digline.store.accounts import ApiTokens
 from digline.store.activity_log import ActivityLog
+from digline.store.people.accounts import ApiTokens
 from tests.support.site import PASSWORD
 
 PEOPLE, THEIRS = "/tenants/acme/people", "/tenants/elsewhere/people"

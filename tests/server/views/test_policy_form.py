@@ -1,7 +1,7 @@
 import pytest
 
 from digline.core.policy import DEFAULT_POLICY, Policy
-from digline.store.policies import read_policies
+from digline.store.baselines.policies import read_policies
 
 CHOICES = {"gate": "evidence", "false_alarms": "2,5", "may_lose": " 20 % "}
 

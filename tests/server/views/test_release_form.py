@@ -9,7 +9,7 @@ from digline.core.events import NameReleased, Released
 from digline.host.cases.drafts import variable_field
 from digline.store.activity_log import ACTIVITY, ActivityLog
 from digline.store.name_table import minting
-from digline.store.runs import RUNS
+from digline.store.runs.documents import RUNS
 from digline.store.threads.messages import MESSAGES
 from digline.store.threads.notes import NOTES
 from tests.support.talk import PERSON, preview_of

@@ -11,12 +11,11 @@ from digline.core.document.parts import CaseNote
 from digline.host.baselines.approval import promote
 from digline.server.app import create_app
 from digline.server.settings import Settings
-from digline.store import baselines
-from digline.store.case_notes import write_case_notes
+from digline.store.baselines import baseline as baselines
 from digline.store.name_table import minting
 from digline.store.name_table.table import NAME_TABLE
-from digline.store.runs import write_run
-from tests.support.builders import run_of, verdict
+from digline.store.runs.documents import write_run
+from tests.support.builders import run_of, verdict, write_case_notes
 from tests.support.marked import MARKER, NOTE, RECEIPT, REQUEST, keep_marked, marked, marked_run
 from tools.catalogues import stored_catalogue
 

@@ -5,14 +5,13 @@ from typing import get_args
 
 import pytest
 
-from digline.core.requests import RequestPolicy
+from digline.core.policy import RequestPolicy
 from digline.host.baselines.approval import Consent
 from digline.host.requests.board import read_board
-from digline.store.accounts import ApiTokens
-from digline.store.policies import read_policies
-from digline.store.requests.request_policy import read_request_policy
+from digline.store.baselines.acceptances import read_acceptance
+from digline.store.baselines.policies import read_policies, read_request_policy
+from digline.store.people.accounts import ApiTokens
 from digline.store.requests.worker_state import Served, serve_only
-from digline.store.trials import read_acceptance
 from tests.support.marked import REQUEST, marked
 from tests.support.site import visitor
 

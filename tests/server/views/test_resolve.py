@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from digline.core import CaseResult, project, run_to_json
 from digline.core.perimeter.resolution import resolve_text
 from digline.store.name_table import minting, resolving
-from digline.store.runs import write_run
+from digline.store.runs.documents import write_run
 from tests.support.builders import Table, run_of, verdict
 from tests.support.marked import MARKER, marked, marked_run
 from tests.support.site import case_token

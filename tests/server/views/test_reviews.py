@@ -1,7 +1,7 @@
 import pytest
 
-from digline.store.reviews import agreement
-from digline.store.runs import RUNS
+from digline.store.cases.reviews import agreement
+from digline.store.runs.documents import RUNS
 
 WORSE = {"Where is my card?": "It was mailed", "Perché è così caro?": "Because"}
 

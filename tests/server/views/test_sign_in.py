@@ -10,7 +10,7 @@ import pytest
 
 from digline.host.accounts.people import accounts_of
 from digline.host.accounts.throttle import Throttle, Throttled
-from digline.store.accounts import ACCOUNTS, _hashed
+from digline.store.people.accounts import ACCOUNTS, _hashed
 from tests.support.marked import MARKER
 from tests.support.site import PASSWORD, quick_hash
 

@@ -5,9 +5,9 @@ from contextlib import ExitStack
 
 import pytest
 
-from digline.store import journal
-from digline.store.journal.area import JOURNAL_VERSION
-from digline.store.runs import RUNS
+from digline.store.runs import journal
+from digline.store.runs.documents import RUNS
+from digline.store.runs.journal_area import JOURNAL_VERSION
 from tests.support import editable as edits
 from tests.support.builders import day
 from tests.support.site import Server, quick_hash

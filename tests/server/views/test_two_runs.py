@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from digline.store.runs import read_run, write_run
+from digline.store.runs.documents import read_run, write_run
 from tests.support import editable as edits
 
 

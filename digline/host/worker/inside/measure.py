@@ -10,17 +10,17 @@ from pathlib import Path
 import msgspec
 
 from digline.cases.stored_form import case_from_text
+from digline.clock import timestamp
 from digline.core.cases import Case
-from digline.core.document.codec import run_to_bytes
+from digline.core.ceilings import DOCUMENT
+from digline.core.document.codec import run_to_bytes, shortened_to
 from digline.core.document.json_text import json_line
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.core.scores import Scored
-from digline.host.clock import timestamp
-from digline.host.runs.fitting import within_limit
 from digline.host.runs.services import Services
 from digline.host.suites.case_sources import OWN_CASES, CaseSource
-from digline.host.suites.loader import Loaded, load_with_cases, no_target
+from digline.host.suites.loader import LoadedSuite, load_with_cases, no_target
 from digline.host.suites.python_source import is_path, split_spec
 from digline.host.worker.inside import messages
 from digline.host.worker.inside.application import Application
@@ -80,7 +80,7 @@ def main() -> int:
     return 0
 
 
-def _load(order: Order) -> tuple[Suite, Loaded]:
+def _load(order: Order) -> tuple[Suite, LoadedSuite]:
     root, (source, _) = Path.cwd(), split_spec(order.file)
     if is_path(source) and not Path(source).exists():
         fix = say("Correct file in the worker's configuration.")
@@ -88,7 +88,7 @@ def _load(order: Order) -> tuple[Suite, Loaded]:
     return load_with_cases(order.file, _Given(order.cases), root=root)
 
 
-def _measure(suite: Suite, loaded: Loaded, order: Order, on_case: Callable[[], None]) -> bytes:
+def _measure(suite: Suite, loaded: LoadedSuite, order: Order, on_case: Callable[[], None]) -> bytes:
     if (target := loaded.target) is None:
         raise no_target(order.file)
     rules, files = suite_fingerprints(suite), read_files(suite, target, folder=loaded.folder, root=Path.cwd())
@@ -107,7 +107,7 @@ def _measure(suite: Suite, loaded: Loaded, order: Order, on_case: Callable[[], N
         print(_ERRORS, reasons[0], sep="\n", file=sys.stderr)
     tied = isinstance(target, HttpTarget) or loaded.modules_unchecked == ()
     report = Report(rules, suite.record_responses, tied, scores.passages)
-    return json_line(report) + b"\n" + run_to_bytes(within_limit(run))
+    return json_line(report) + b"\n" + run_to_bytes(shortened_to(run, DOCUMENT.most(os.environ)))
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ That program reads an `Order`. It prints `STARTED` once the application is ready
 and a newline, then a `Report` on one line, and then the run's document.
 """
 
-from digline.core.comparison.edits import Fingerprints
+from digline.core.comparison.edits import RuleFingerprints
 from digline.core.document.parts import Record
 from digline.core.scores import Passages
 
@@ -27,7 +27,7 @@ class Order(Record, frozen=True):
 class Report(Record, frozen=True):
     """What is kept beside a run, and only its suite knows."""
 
-    rules: Fingerprints
+    rules: RuleFingerprints
     with_answers: bool
     commit_tied: bool
     passages: dict[str, Passages]

@@ -1,0 +1,79 @@
+"""What is known of a run beyond its document: how it came about, and what its cases and rules were."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NamedTuple, Self
+
+import msgspec
+
+from digline.core.comparison.edits import RuleFingerprints
+from digline.core.document.json_text import json_line
+from digline.core.document.parts import Record
+from digline.core.scores import Passages
+
+StartedWith = Literal["run", "rejudge", "import", "mcp", "worker"]
+# A case's other fields are its inputs, which are kept only as long as the run's answers.
+ALWAYS_KEPT = frozenset({"expected", "group", "label", "canary"})
+
+
+class RunInfo(Record, frozen=True):
+    """How a run came about: its label, who started it and with what, and when it ended."""
+
+    started_by: str
+    started_with: StartedWith
+    started_at: str  # or when it was last resumed
+    label: str = ""
+    finished_at: str = ""
+    source: str = ""  # the suite's file, from the root
+    commit_tied: bool = False  # whether the application that answered was loaded from the recorded commit
+    cases_version: int = 0  # of the stored cases, if it ran those
+    # Of a run that the worker made.
+    request: str = ""
+    unconfined: bool = False
+    services: tuple[str, ...] = ()  # those that it reached
+    reused: str = ""  # the run of which it is a copy
+
+
+class CaseDetails(NamedTuple):
+    """One case as it was run. The bytes are JSON, which takes far less memory than its values would."""
+
+    id: str
+    group: str | None = None
+    expected: str | None = None
+    digests: bytes | None = None  # of each field that is not at its default, if the case was tried
+    fields: bytes | None = None
+    passages: bytes | None = None
+
+    def without_inputs(self) -> Self:
+        kept = {name: value for name, value in self._raw_fields().items() if name in ALWAYS_KEPT}
+        return self._replace(fields=self.fields and json_line(kept), passages=None)
+
+    def regrouped(self, labels: Mapping[str, str]) -> Self:
+        """With its group's new label, if that has one."""
+        if (label := labels.get(self.group or "")) is None:
+            return self
+        return self._replace(
+            group=label, fields=self.fields and json_line(self._raw_fields() | {"group": label})
+        )
+
+    def _raw_fields(self) -> dict[str, Any]:
+        return msgspec.json.decode(self.fields or b"{}", type=dict[str, msgspec.Raw])
+
+
+@dataclass(frozen=True, slots=True)
+class Details:
+    """All of a run's details. What is None was not recorded."""
+
+    info: RunInfo | None = None
+    rules: RuleFingerprints | None = None
+    cases: Sequence[CaseDetails] = ()
+    ancestors: tuple[str, ...] | None = None  # the newest commits that a trial's commit contains
+    overlapped_by: tuple[str, ...] = ()  # the runs that started before this one, and ended after it
+
+    def finished(self, info: RunInfo, passages: Mapping[str, Passages]) -> Self:
+        """With what is known only once the cases have been asked."""
+        cases = [
+            case._replace(passages=json_line(passages[case.id])) if case.id in passages else case
+            for case in self.cases
+        ]
+        return replace(self, info=info, cases=cases)

@@ -1,0 +1,1 @@
+"""What every area of the store is built on: files, SQLite, locks, and the terms of an erasure."""

@@ -1,0 +1,1 @@
+"""Baselines, and what people decided: approvals, acceptances, the register and the policy."""

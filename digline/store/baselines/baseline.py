@@ -1,0 +1,167 @@
+"""The approved run: reading another run against it, and replacing it."""
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from digline.core.comparison.edits import NO_EDITS, edits_between
+from digline.core.document.codec import run_to_bytes, verdicts_digest
+from digline.core.document.run import Run
+from digline.core.document.schema import SCHEMA_VERSION
+from digline.core.events import Promoted
+from digline.core.gate.judgement import Judgement
+from digline.core.gate.verdict import BaselineStatus
+from digline.core.phrases import say
+from digline.core.policy import NO_OVERRIDES, Overrides, Policy
+from digline.core.refusals import Conflict, Refusal, Unreadable
+from digline.store.activity_log import ActivityLog
+from digline.store.base.files import make_private, read_file
+from digline.store.base.layout import StoredSuite, no_such_run, tenants_in
+from digline.store.base.locks import suite_lock
+from digline.store.baselines.approvals import APPROVALS, Approval, Promotion, promotion_of, write_approval
+from digline.store.baselines.policies import read_policies
+from digline.store.people.accounts import ACCOUNTS
+from digline.store.runs.details import RunDetails
+from digline.store.runs.documents import RUNS, DocumentArea, is_trial, read_document, read_run
+
+NO_BASELINE = "none"
+
+# A lone developer commits these. A store that has a perimeter closes the folder.
+BASELINES = DocumentArea("{tenant}/baselines/{suite}.json", version=SCHEMA_VERSION, committed=True)
+# Earlier baselines whose run was not in the store.
+REPLACED = DocumentArea("{tenant}/replaced/{suite}/{run}.json", version=SCHEMA_VERSION)
+
+
+def read_baseline(suite: StoredSuite) -> Run | None:
+    return read_document(suite, BASELINES.file(suite))
+
+
+def read_earlier_baseline(suite: StoredSuite, promotion: Promotion) -> Run:
+    """Read an earlier baseline as it was while it was in force."""
+    key = promotion.run_key
+    run = (
+        read_run(suite, key)
+        if RUNS.file(suite, key).exists()
+        else read_document(suite, REPLACED.file(suite, key))
+    )
+    if run is None:
+        raise no_such_run(key)
+    return replace(run.without_responses(), promoted_at=promotion.promoted_at)
+
+
+def read_judgement(
+    suite: StoredSuite, key: str, baseline: Run | None, policy: Policy | None = None
+) -> Judgement:
+    return judge_stored(suite, read_run(suite, key), baseline, policy)
+
+
+def judge_stored(
+    suite: StoredSuite,
+    run: Run,
+    baseline: Run | None,
+    policy: Policy | None = None,
+    overrides: Overrides = NO_OVERRIDES,
+) -> Judgement:
+    """A stored run against a baseline, or alone, by default under the present policy.
+
+    Every verdict on a stored run starts here.
+    """
+    key, edits = run.key, NO_EDITS
+    if baseline and baseline.key != key:
+        now, before = RunDetails(suite, key), RunDetails(suite, baseline.key)
+        edits = edits_between(now.fingerprints(), before.fingerprints())
+        edits = replace(edits, behind=_lacks(now.ancestors(), baseline) and not _is_copy(before, of=key))
+    absent: BaselineStatus = "lost" if baseline is None and baseline_lost(suite) else "none"
+    return Judgement.of(
+        run, baseline, policy or read_policies(suite).present, overrides, edits, absent=absent
+    )
+
+
+def swap_baseline(
+    suite: StoredSuite,
+    key: str,
+    *,
+    replacing: str | None,
+    require: Callable[[Judgement], None],
+    promoted_at: str,
+    by: str = "",
+    reason: str = "",
+) -> Run:
+    """Make a run the baseline, if `replacing` still is it and `require` does not refuse."""
+    with suite_lock(suite):
+        if is_trial(suite, key):
+            raise trial_not_promotable()
+        judgement = read_judgement(suite, key, present := read_baseline(suite))
+        run = judgement.run
+        if (found := present.key if present else None) != replacing:
+            raise Conflict(
+                say(
+                    "The baseline is {found}, not {named}.",
+                    found=found or NO_BASELINE,
+                    named=replacing or NO_BASELINE,
+                ),
+                say(
+                    "Compare again, and if you still approve, use: --replacing {key}",
+                    key=found or NO_BASELINE,
+                ),
+            )
+        require(judgement)
+        baseline = replace(run.without_responses(), promoted_at=promoted_at)
+        if present:
+            _keep_if_only_copy(suite, present)
+        if has_perimeter(suite.root):
+            make_private(BASELINES.top(suite))
+        answers = tuple(len(case.responses) for case in run.results)
+        replaced = promotion_of(present) if present else None
+        event = Promoted(suite=suite.name, run=run.key, replacing=replacing, reason=reason)
+        with ActivityLog(suite.root, suite.tenant).recording(event, by=by, at=promoted_at):
+            write_approval(suite, Approval(1, promotion_of(baseline), replaced, by, reason, answers))
+            BASELINES.write(suite, run_to_bytes(baseline))
+        return baseline
+
+
+def trial_not_promotable() -> Refusal:
+    return Refusal(
+        say("This run is a trial, and cannot be the baseline."),
+        say("Accept it instead. It then becomes the baseline when its change is merged."),
+    )
+
+
+def baseline_lost(suite: StoredSuite) -> bool:
+    """Whether a baseline was approved in this store, and its file is gone."""
+    return not BASELINES.file(suite).exists() and bool(APPROVALS.keys(suite))
+
+
+def has_perimeter(root: Path) -> bool:
+    """Whether the store has an account, or has closed its baselines on handing over a projection."""
+    folders = (BASELINES.at(root, tenant).parent for tenant in tenants_in(root))
+    return ACCOUNTS.at(root).exists() or any(any(folder.glob(".gitignore")) for folder in folders)
+
+
+def source_run(suite: StoredSuite, baseline: Run) -> Run | None:
+    """The run that became this baseline, which still has its answers."""
+    try:
+        return read_run(suite, baseline.key) if RUNS.file(suite, baseline.key).exists() else None
+    except Unreadable:
+        return None
+
+
+def _keep_if_only_copy(suite: StoredSuite, baseline: Run) -> None:
+    files = (BASELINES.file(suite), RUNS.file(suite, baseline.key))
+    with suppress(Unreadable):  # a run with the very same text is as sound, and need not be built
+        ours, its = (verdicts_digest(read_file(file) or b"") for file in files)
+        if ours and ours == its:
+            return
+    if source_run(suite, baseline) is None:
+        REPLACED.write(suite, run_to_bytes(baseline), baseline.key)
+
+
+def _lacks(ancestors: Iterable[str] | None, baseline: Run) -> bool:
+    """Whether a trial's commit does not contain the baseline's."""
+    commit = (baseline.git_commit or "").removesuffix("-dirty")
+    return bool(commit) and ancestors is not None and not any(each.startswith(commit) for each in ancestors)
+
+
+def _is_copy(details: RunDetails, *, of: str) -> bool:
+    return (info := details.info()) is not None and info.reused == of

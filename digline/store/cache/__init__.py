@@ -1,0 +1,1 @@
+"""What is kept to save time: one cache in memory and one on disk. Either can be emptied at any moment."""

@@ -1,0 +1,1 @@
+"""Accounts, API tokens, and the notifications that people asked for."""

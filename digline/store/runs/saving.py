@@ -1,0 +1,71 @@
+"""Saving a run. Every run that reaches the store goes through `save_run`."""
+
+import os
+from contextlib import suppress
+from dataclasses import replace
+
+from digline.clock import timestamp
+from digline.core.ceilings import DOCUMENT
+from digline.core.document.classification import is_run_key
+from digline.core.document.codec import shortened_to
+from digline.core.document.run import CaseResult, Run
+from digline.core.events import RunMade
+from digline.core.perimeter.erased_cases import marker_for
+from digline.core.perimeter.mentions import ERASED
+from digline.core.refusals import Refusal, Unreadable
+from digline.core.run_details import Details
+from digline.store.activity_log import ActivityLog
+from digline.store.base.layout import StoredSuite
+from digline.store.base.locks import suite_lock
+from digline.store.name_table import ErasedCases, erased_cases
+from digline.store.runs.details import RunDetails, write_details
+from digline.store.runs.documents import require_storable, run_keys, write_run
+from digline.store.runs.journal_area import discard
+
+
+def save_run(suite: StoredSuite, run: Run, details: Details | None = None, *, trial: bool = False) -> Run:
+    """Store a run, and return it as it was stored. Call this inside `writing_run`.
+
+    Erased cases are set aside. If the document is over its limit, it loses its longest answers.
+    """
+    erased = erased_cases(suite)
+    run = _without_erased(run, erased)
+    require_storable(suite, run, trial=trial)
+    if details:  # first, so that no reader finds the run without them
+        kept = [case for case in details.cases if not erased.token_of(case.id)]
+        write_details(suite, run.key, replace(details, cases=kept))
+        if not trial:
+            _note_overlaps(suite, run.key)
+    if details and (info := details.info):
+        with suppress(Refusal):  # the run is worth keeping even if the log cannot be written
+            event = RunMade(suite=suite.name, run=run.key, trial=trial)
+            ActivityLog(suite.root, suite.tenant).record(event, by=info.started_by, at=timestamp())
+    try:
+        write_run(suite, run, trial=trial)
+    except Refusal:
+        if (shorter := shortened_to(run, DOCUMENT.most(os.environ))) is run:
+            raise
+        write_run(suite, run := shorter, trial=trial)
+    discard(suite, run.key)
+    return run
+
+
+def _without_erased(run: Run, erased: ErasedCases) -> Run:
+    """A run that was made elsewhere may still have them."""
+
+    def kept(case: CaseResult) -> CaseResult:
+        token = erased.token_of(case.case_id)
+        is_named = token and case.case_id != marker_for(token)
+        return CaseResult(marker_for(token), suspended=ERASED) if token and is_named else case
+
+    if not erased.tokens:
+        return run
+    return replace(run, results=list({case.case_id: case for case in map(kept, run.results)}.values()))
+
+
+def _note_overlaps(suite: StoredSuite, key: str) -> None:
+    """Mark each stored run that started after this one. Whoever asks for `latest` may mean either."""
+    for later in (other for other in run_keys(suite) if other > key and is_run_key(other)):
+        with suite_lock(suite), suppress(Unreadable):  # damaged details hold `latest` back by themselves
+            details = RunDetails(suite, later).whole()
+            write_details(suite, later, replace(details, overlapped_by=(*details.overlapped_by, key)))

@@ -1,1 +1,0 @@
-"""A suite's cases, kept in the store with every version."""
