@@ -21,6 +21,11 @@ def at_precision(value: float) -> float:
     return round(value, PRECISION) + 0  # adding zero turns -0.0 into 0.0
 
 
+def is_rounded(value: float) -> bool:
+    """Whether a number below a million is as a run stores it. This is quicker than rounding it."""
+    return (value * _STEPS + 0.5) // 1 / _STEPS == value
+
+
 def meets(value: float, limit: float) -> bool:
     """Whether `value` is at least `limit`, with both rounded to six places. This is how a score passes.
 

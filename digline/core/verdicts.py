@@ -9,7 +9,7 @@ from msgspec import Struct, field
 from msgspec.structs import force_setattr, replace
 
 from digline.core.ceilings import require_shallow
-from digline.core.limits import PRECISION, at_precision, meets
+from digline.core.limits import at_precision, is_rounded, meets
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.core.validation import invalid, is_number, require_amount, require_positive, require_text
@@ -22,7 +22,6 @@ UNRECONCILED = "unreconciled"
 # The metadata key for the scores of answers after the declared samples. One that was not judged is None.
 LATER_SCORES = "later_scores"
 
-_STEPS = 10.0**PRECISION
 _NESTS = frozenset({dict, list})
 
 
@@ -163,7 +162,7 @@ def _limits(
 
 def _stored(score: object) -> float:
     if type(score) is float and 0 <= score <= 1:  # most were stored before, and need no rounding
-        return score + 0 if (score * _STEPS + 0.5) // 1 / _STEPS == score else at_precision(score)
+        return score + 0 if is_rounded(score) else at_precision(score)
     score = float(score) if isinstance(score, bool) else score
     if not is_number(score) or not 0 <= (rounded := at_precision(score)) <= 1:
         raise invalid("Score.score", score, say("Use a number from 0 to 1."))

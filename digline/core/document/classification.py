@@ -21,7 +21,7 @@ from digline.core.document.parts import (
     Tokens,
 )
 from digline.core.document.schema import CaseRecord, RunRecord, VerdictRecord
-from digline.core.limits import at_precision
+from digline.core.limits import at_precision, is_rounded
 from digline.core.validation import is_number
 from digline.core.verdicts import UNRECONCILED
 
@@ -32,6 +32,7 @@ MOST_SAMPLES = 1000
 
 Test = Callable[[Any], bool]
 R = TypeVar("R", bound=Record)
+_FLOAT = frozenset({float})
 _SCALARS = frozenset({str, int, float, bool, type(None)})
 
 
@@ -47,9 +48,12 @@ def _matches(pattern: str) -> Test:
 
 
 def _up_to(most: float) -> Test:
-    return lambda value: (
-        (type(value) is float or is_number(value)) and 0 <= value <= most and value == at_precision(value)
-    )
+    def allows(value: Any) -> bool:
+        if type(value) is float:  # a run has many thousands
+            return 0 <= value <= most and is_rounded(value)
+        return is_number(value) and 0 <= value <= most and value == at_precision(value)
+
+    return allows
 
 
 def _optional(test: Test) -> Test:
@@ -83,7 +87,14 @@ _moment = _matches(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]\d\d:\d\d)
 is_run_key = _matches(RUN_KEY_PATTERN)
 is_version = _matches(r"\d{1,4}(\.\d{1,4}){1,3}((a|b|rc|\.post|\.dev)\d{1,4})?")
 _share = _up_to(1)
-_shares = _each(_share)
+
+
+def _shares(values: Any) -> bool:
+    if type(values) in (list, tuple) and values and _FLOAT.issuperset(map(type, values)):
+        return min(values) >= 0 and max(values) <= 1 and all(map(is_rounded, values))
+    return isinstance(values, list | tuple) and all(map(_share, values))
+
+
 _FLAG = Crossing("ours", lambda value: value is None or isinstance(value, bool))
 _SET = Crossing("ours", lambda value: value is True)
 _NUMBER = Crossing("ours", _optional(is_number))
