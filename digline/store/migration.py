@@ -22,6 +22,7 @@ class Migration:
     upgraded: list[tuple[Path, int]]  # each with the schema that it had
     current: int
     refused: list[Unreadable]
+    merged: int  # runs whose details were in several files
 
 
 def migrate_documents(suite: StoredSuite, *, dry_run: bool) -> Migration:
@@ -40,8 +41,8 @@ def migrate_documents(suite: StoredSuite, *, dry_run: bool) -> Migration:
             upgraded.append((path, version))
             if not dry_run:
                 write_file(path, run_to_bytes(run))
-    if not dry_run and earlier_details.keys(suite):
+    if (merged := len(earlier_details.keys(suite))) and not dry_run:
         with exclusive_lock([suite], refuse_to_wait):
             migrate_details(suite)
             drop_caches(suite)
-    return Migration(upgraded, current, refused)
+    return Migration(upgraded, current, refused, merged)

@@ -33,6 +33,13 @@ def migrate(suite_options: SuiteOptions, terminal: Terminal, dry_run: bool) -> i
     )
     for path, version in migration.upgraded:
         terminal.line(say("{path}, from schema {version}", path=path.name, version=version), indent=2)
+    if n := migration.merged:
+        terminal.line(
+            say_n("The details of {n} run would be merged.", "The details of {n} runs would be merged.", n)
+            if dry_run
+            else say_n("The details of {n} run were merged.", "The details of {n} runs were merged.", n),
+            bold=True,
+        )
     for refusal in migration.refused:
         terminal.refusal(refusal)
     return EXIT_REFUSED if migration.refused else 0

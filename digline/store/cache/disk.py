@@ -21,7 +21,6 @@ from typing import Any, ClassVar, Generic, TypeVar, cast
 import msgspec
 
 from digline.core.ceilings import MEGABYTE
-from digline.core.document.json_text import json_line
 from digline.core.phrases import say
 from digline.core.refusals import Conflict, NotFound, Refusal, Unreadable
 from digline.core.validation import storable
@@ -155,15 +154,15 @@ class CacheEntry:
         path = CACHE.file(self._suite, self._name)
         with new_database(path, _TABLES, sync=False) as db:  # the checksums tell what a power cut tore
             with watching(patiently=True) as watch:
-                _insert(db, ((storable(name), json_line(value)) for name, value in self._make()))
+                _insert(db, ((storable(name), msgspec.json.encode(value)) for name, value in self._make()))
             sources, contents = watch.to_bytes(), [name for (name,) in db.execute("SELECT name FROM parts")]
-            _insert(db, [(_SOURCES, sources), (_CONTENTS, json_line(contents))])
+            _insert(db, [(_SOURCES, sources), (_CONTENTS, msgspec.json.encode(contents))])
         if size_of(path) > MEGABYTE:
             _make_room(self._suite)
         return sources
 
     def _in_memory(self) -> dict[str, bytes]:
-        return {name: json_line(value) for name, value in self._make()}
+        return {name: msgspec.json.encode(value) for name, value in self._make()}
 
     def _has_room(self) -> bool:
         return shutil.disk_usage(self._suite.root).free > _SPARE_ROOM + 4 * size_of(self._source)

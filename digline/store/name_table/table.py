@@ -30,6 +30,7 @@ _MIGRATIONS = [
         "CREATE INDEX names_by_token ON names (token)",
         "CREATE TABLE erasure_key (key BLOB NOT NULL)",
     ],
+    [],  # release 0.1 opens this table before it erases or backs up, and would pass over a run's details
 ]
 
 

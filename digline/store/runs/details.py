@@ -27,6 +27,7 @@ from digline.store.base.layout import PersonalArea, StoredSuite
 from digline.store.base.locks import exclusive_lock, refuse_to_wait
 from digline.store.base.personal_data import CaseData, Erasure, Name, PersonalData, TextData, words_in
 from digline.store.cache.memory import remembered
+from digline.store.name_table.tokens import table_in_use
 from digline.store.runs import earlier_details
 
 T = TypeVar("T")
@@ -135,6 +136,7 @@ class RunDetails:
 
 
 def write_details(suite: StoredSuite, key: str, details: Details) -> None:
+    table_in_use(suite)  # whose version keeps an earlier release away, before there is anything it would miss
     make_private(DETAILS.top(suite))
     with new_database(DETAILS.file(suite, key), _TABLES) as db:
         _fill(db, details)

@@ -9,6 +9,7 @@ import pytest
 from digline.core import CaseResult, run_from_json, run_to_json
 from digline.core.document.parts import CaseNote
 from digline.host.baselines.approval import promote
+from digline.host.runs.cached_reports import AskedReport
 from digline.server.app import create_app
 from digline.server.settings import Settings
 from digline.store.baselines import baseline as baselines
@@ -233,3 +234,11 @@ def test_the_house_gets_a_count_of_checks_and_a_guide_of_its_own(site):
     assert "(acme)" in house.get(report).text
     for role, promised in (("house", False), ("owner", True)):
         assert ("approved answer beside the new one" in site.person(role).get("/guide").text) == promised
+
+
+def test_a_groups_cases_stay_together_whatever_their_ids(site):
+    run = run_of(*(verdict() for _ in range(6)), on=9)
+    write_run(site.stored, run)
+    write_case_notes(site.stored, run.key, {f"c{n}": CaseNote("ba"[n % 2]) for n in range(6)})
+    report = AskedReport(site.stored, run.key, None, True, "").report()
+    assert [id for id in report.status_index if id[0] == "c"] == ["c1", "c3", "c5", "c0", "c2", "c4"]

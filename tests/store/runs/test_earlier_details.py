@@ -1,14 +1,17 @@
 """The migration of the files that 04c30ea kept beside each run."""
 
+import sqlite3
 import subprocess
 import sys
 import tarfile
+from contextlib import closing
 from dataclasses import replace
 
 import pytest
 
 from digline.store.base.layout import StoredSuite
 from digline.store.erasure.guards import writing_run
+from digline.store.name_table import NAME_TABLE
 from digline.store.runs import earlier_details
 from digline.store.runs.details import DETAILS, RunDetails
 from tools.catalogues import ROOT
@@ -77,3 +80,11 @@ def test_a_person_who_is_erased_during_a_killed_migration_stays_erased(released,
         assert [
             path for path in files if b"iccol" in path.read_bytes() or b"ttavia" in path.read_bytes()
         ] == []
+
+
+def test_migrate_says_what_it_merges_and_keeps_the_earlier_release_from_erasing(released, cli):
+    command, count = ("migrate", *NAMED, "--store", released.root), len(earlier_details.keys(released))
+    assert f"{count} runs would be merged" in cli(*command, "--dry-run").out
+    assert f"{count} runs were merged" in cli(*command).out
+    with closing(sqlite3.connect(NAME_TABLE.file(released))) as db:
+        assert db.execute("PRAGMA user_version").fetchone()[0] > 2  # the newest that 04c30ea opens
