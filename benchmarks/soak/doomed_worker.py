@@ -1,14 +1,17 @@
-"""Runs digline, and kills it as it is about to put its Nth file in place. Arguments: N, and the command."""
+"""Runs digline, and kills it as it puts a file into an area. Arguments: the area, and the command."""
 
 import os
 import signal
 import sys
-from itertools import count
+from pathlib import Path
 
 from digline.cli.entry import invoke
 
-last, renames = int(sys.argv[1]), count(1)
-sys.addaudithook(
-    lambda event, _: event == "os.rename" and next(renames) == last and os.kill(os.getpid(), signal.SIGKILL)
-)
+
+def die_at_the_area(event: str, arguments: tuple) -> None:
+    if event == "os.rename" and sys.argv[1] in Path(arguments[1]).parts[-3:]:
+        os.kill(os.getpid(), signal.SIGKILL)
+
+
+sys.addaudithook(die_at_the_area)
 sys.exit(invoke(sys.argv[2:]))

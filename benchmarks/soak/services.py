@@ -28,8 +28,7 @@ WAYS = (
 )
 _DOOMED = Path(__file__).with_name("doomed_worker.py")
 _SECONDS = 2.5  # about what a request takes, with the start of its worker
-# The files that a worker puts in place on its way to a result. The first two are at its start.
-_FILES = 9
+_OF_A_RESULT, _OF_A_MERGE = ("details", "runs"), ("details", "runs", "approvals", "baselines")  # the areas
 
 
 def kill_services(work: Path, kills: int, chance: random.Random) -> dict[str, Counter[str]]:
@@ -104,12 +103,13 @@ class _Round:
 
     def _kill_worker(self, stack: ExitStack) -> None:
         if "stores" in self._way or "merge" in self._way:
-            program = (sys.executable, _DOOMED, self._chance.randint(3, _FILES))
+            area = self._chance.choice(_OF_A_MERGE if "merge" in self._way else _OF_A_RESULT)
+            program = (sys.executable, _DOOMED, area)
             worker = stack.enter_context(stopping(self._site.start_worker(program=program)))
-            assert worker.wait(60) == -signal.SIGKILL
+            assert worker.wait(300) == -signal.SIGKILL
         else:
             self._kill_soon(stack.enter_context(stopping(self._site.start_worker())))
-        wait_until(lambda: not self._left_behind(), "a process stayed behind", seconds=5)
+        wait_until(lambda: not self._left_behind(), "a process stayed behind")
 
     def _kill_soon(self, process: subprocess.Popen) -> None:
         """Mostly once the request is there, since a busy machine takes most of the time to get so far."""

@@ -3,7 +3,7 @@ from contextlib import ExitStack
 
 import pytest
 from argon2 import PasswordHasher
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from digline.host.accounts.people import accounts_of
 from digline.host.demo.store import stage_demo
@@ -19,6 +19,7 @@ _QUIET = [
     f"--disable-features={_OFF},OptimizationHints,NetworkTimeServiceQuerying,PreconnectToSearch,AimEnabled",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
 ]
+expect.set_options(timeout=30_000)  # the machine may be busy
 
 
 @pytest.fixture(scope="module")

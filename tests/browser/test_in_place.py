@@ -7,12 +7,12 @@ from playwright.sync_api import expect
 
 from digline.clock import timestamp
 from digline.core import CaseResult
-from digline.core.document.parts import CallTotals
+from digline.core.scores import Scored
 from digline.server.views import suite_history
 from digline.store.areas import drop_caches
 from digline.store.runs import journal
 from digline.store.runs.documents import read_run, write_run
-from digline.store.runs.journal_area import JOURNAL_VERSION
+from digline.store.runs.journal_area import JOURNAL_VERSION, discard
 from tests.support.builders import HASH, run_of, verdict
 
 LONG = "tenants/banca-girasole/suites/long/runs/latest"
@@ -66,11 +66,13 @@ def test_a_run_in_progress_is_followed_until_its_report_can_be_opened(demo):
     header = journal.Header(JOURNAL_VERSION, newest.created_at, HASH, "", "", None, {}, total=20)
     page = demo.open("house", demo.suite)
     with journal.holding(demo.stored, header.key):
-        journal.begin(demo.stored, header).add_case(CaseResult("Sara"), CallTotals(0, 0, 0), {})
+        begun, scored = journal.begin(demo.stored, header), Scored(CaseResult("Sara"))
+        begun.scores.add(scored)
+        begun.add_case(scored)
         expect(page.locator("#live")).to_contain_text("1 of 20 cases done", timeout=20_000)
         expect(page.get_by_role("progressbar")).to_have_attribute("value", "1")
         write_run(demo.stored, newest)
-        journal.discard(demo.stored, header.key)
+        discard(demo.stored, header.key)
     page.locator("#live").get_by_role("link", name="Open the report").click()
     expect(page.locator("h1")).to_have_text("No case got worse.")
 

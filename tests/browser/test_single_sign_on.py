@@ -4,7 +4,6 @@ import os
 import socket
 from urllib.parse import parse_qs, urlsplit
 
-import httpx2
 import pytest
 from joserfc.jwk import ECKey
 from playwright.sync_api import expect
@@ -17,6 +16,7 @@ from digline.store.runs.documents import write_run
 from tests.browser.identity_provider import CLIENT_ID, SECRET, identity_provider
 from tests.support.builders import DIGLINE, serving
 from tests.support.marked import MARKER, marked_run
+from tests.support.site import Person
 
 REPORT = "tenants/acme/suites/support/runs/latest"
 
@@ -73,7 +73,7 @@ def test_the_provider_says_who_comes_in_and_as_what(browser, cli, provider, url,
 
 def test_an_answer_is_taken_once_and_only_by_the_browser_that_asked(provider, url):
     provider.people["3"] = {"groups": "suppliers"}
-    with httpx2.Client(trust_env=False) as asking, httpx2.Client(trust_env=False) as other:
+    with Person() as asking, Person() as other:
         authorize = asking.get(f"{url}sso").headers["location"]
         assert "code_challenge_method=S256" in authorize
         callback, cookies = (
@@ -84,7 +84,7 @@ def test_an_answer_is_taken_once_and_only_by_the_browser_that_asked(provider, ur
         other.get(f"{url}sso")
         assert other.get(callback).status_code == 403
         assert asking.get(callback).status_code == 303 and asking.get(url).status_code == 200
-    with httpx2.Client(trust_env=False, cookies=cookies) as again:
+    with Person(cookies=cookies) as again:
         page = again.get(callback).text
         assert "did not work" in page and "invalid_grant" in page
 
@@ -92,7 +92,7 @@ def test_an_answer_is_taken_once_and_only_by_the_browser_that_asked(provider, ur
 def test_groups_that_are_left_out_are_asked_for_and_never_cost_the_account(provider, url, stored):
     def sign_in(claims, userinfo=None):
         provider.people["3"], provider.userinfo = claims, userinfo
-        with httpx2.Client(trust_env=False, follow_redirects=True) as client:
+        with Person(follow_redirects=True) as client:
             return client.post(client.get(f"{url}sso").url, data={"sub": "3"})
 
     def roles():
@@ -117,7 +117,7 @@ def test_groups_that_are_left_out_are_asked_for_and_never_cost_the_account(provi
 
 
 def test_the_providers_error_is_shown_to_the_browser_that_asked(url):
-    with httpx2.Client(trust_env=False) as client:
+    with Person() as client:
         (state,) = parse_qs(urlsplit(client.get(f"{url}sso").headers["location"]).query)["state"]
         error = {"error": "access_denied", "error_description": "<b>Not assigned"}
         ours, other = (client.get(f"{url}sso/callback", params=error | {"state": s}) for s in (state, "x"))
@@ -127,7 +127,7 @@ def test_the_providers_error_is_shown_to_the_browser_that_asked(url):
 
 def test_an_id_token_that_is_not_for_us_now_and_from_them_is_refused(provider, url):
     def admitted():
-        with httpx2.Client(trust_env=False, follow_redirects=True) as client:
+        with Person(follow_redirects=True) as client:
             return client.post(client.get(f"{url}sso").url, data={"sub": "3"}).status_code == 200
 
     provider.people["3"] = {"groups": "suppliers"}

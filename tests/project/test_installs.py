@@ -4,11 +4,11 @@ import re
 import subprocess
 import sys
 
-import httpx2
 import pytest
 
 from tests.support.builders import passwords_in, serving
 from tests.support.manual import follow
+from tests.support.site import Person
 from tools.catalogues import ROOT
 
 pytestmark = pytest.mark.installs
@@ -41,7 +41,7 @@ def test_the_demo_and_the_tutorial_work_once_installed(source, scripts, tmp_path
 
     with (
         serving(scripts / "digline", "demo", "--port", 0, cwd=tmp_path) as (url, printed),
-        httpx2.Client(base_url=url, follow_redirects=True, trust_env=False) as client,
+        Person(base_url=url, follow_redirects=True) as client,
     ):
         csrf = re.search(r'name="csrf" value="(\w+)"', client.get("/").text)[1]
         form = {"csrf": csrf, "username": "reader", "password": passwords_in(printed)["reader"]}

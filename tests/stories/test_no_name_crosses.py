@@ -132,7 +132,7 @@ def test_no_marker_reaches_the_house(cli, tmp_path, monkeypatch):
 
     with (
         serving(DIGLINE, "serve", "--port", 0, log=(log := []), stderr=subprocess.STDOUT) as (url, _),
-        Person(base_url=url, trust_env=False) as house,
+        Person(base_url=url) as house,
     ):
         house.submit("/login", username="house", password=PASSWORD)
         holds()

@@ -19,7 +19,7 @@ def test_the_whole_story(parties, monkeypatch):
     monkeypatch.setenv("DIGLINE_TOKEN", owner("token", "create", "--role", "house", "--tenant", "acme").out)
     with (
         serving(DIGLINE, "serve", "--store", parties.store, "--port", 0) as (url, _),
-        Person(base_url=url, trust_env=False) as dpo,
+        Person(base_url=url) as dpo,
     ):
         pull = ("pull", "--from", url, "--tenant", "acme", "--name", "support")
         assert "approved a baseline" in house(*pull, expect=64).err

@@ -56,6 +56,9 @@ def serve(settings, stack):
 
 
 class Person(httpx2.Client):
+    def __init__(self, **settings):
+        super().__init__(timeout=300, trust_env=False, **settings)  # the machine may be busy
+
     def hidden_fields(self, page):
         found = re.findall(r'type="hidden" name="(\w+)" value="([^"]*)"', self.get(page).text)
         return {name: html.unescape(value) for name, value in found}
@@ -79,7 +82,7 @@ class Server:
         self.url = f"http://127.0.0.1:{serve(Settings(self.root, self.accounts, **settings), self._stack)}"
 
     def stranger(self, **options):
-        return self._stack.enter_context(Person(base_url=self.url, trust_env=False, **options))
+        return self._stack.enter_context(Person(base_url=self.url, **options))
 
     def person(self, name, **options):
         person = self.stranger(**options)

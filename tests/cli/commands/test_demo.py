@@ -28,8 +28,8 @@ def demo(folder, programs=None):
             url,
             printed,
         ),
-        Person(base_url=url, trust_env=False) as owner,
-        Person(base_url=url, trust_env=False) as house,
+        Person(base_url=url) as owner,
+        Person(base_url=url) as house,
     ):
         for name, person in {"owner": owner, "house": house}.items():
             person.submit("/login", username=name, password=passwords_in(printed)[name])

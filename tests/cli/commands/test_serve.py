@@ -9,6 +9,7 @@ import httpx2
 import pytest
 
 from tests.support.builders import DIGLINE, serving
+from tests.support.site import Person
 
 pytestmark = pytest.mark.slow
 
@@ -49,7 +50,7 @@ def test_over_tls_cookies_are_secure_and_the_suite_is_never_imported(account, tm
     (tmp_path / "suite.py").write_text("open('imported', 'w')")
     with serving(DIGLINE, "serve", "--port", 0, "--tls-cert", "cert.pem", "--tls-key", "key.pem") as (url, _):
         reply = httpx2.get(
-            f"{url}login", verify=ssl.create_default_context(cafile="cert.pem"), trust_env=False
+            f"{url}login", verify=ssl.create_default_context(cafile="cert.pem"), trust_env=False, timeout=300
         )
     assert url.startswith("https://") and "Secure" in reply.headers["set-cookie"]
     assert not (tmp_path / "imported").exists()
@@ -59,11 +60,11 @@ def test_over_tls_cookies_are_secure_and_the_suite_is_never_imported(account, tm
 def test_view_lets_one_person_in_once_and_adds_no_account(approved, tmp_path, flags, status):
     with (
         serving(DIGLINE, "view", "--port", 0, *flags) as (link, _),
-        httpx2.Client(base_url=link.partition("/login")[0], follow_redirects=True, trust_env=False) as client,
+        Person(base_url=link.partition("/login")[0], follow_redirects=True) as client,
     ):
         assert client.get("/").url.path == "/login"
         assert client.get("/login/guess").status_code == 403
         assert "support" in client.get(link).text
         assert client.get(f"/tenants/acme/suites/support/runs/{approved}/promote").status_code == status
-        assert httpx2.get(link, trust_env=False).status_code == 403
+        assert httpx2.get(link, trust_env=False, timeout=300).status_code == 403
     assert not (tmp_path / ".digline/.accounts").exists()

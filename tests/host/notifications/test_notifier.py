@@ -260,7 +260,7 @@ def test_the_command_takes_its_addresses_from_the_environment(talk, monkeypatch)
         monkeypatch.setenv("NO_PROXY", "127.0.0.1")
         flags = ("--port", 0, "--public-url", PUBLIC, "--root-path", "/tools", "--locale", "it")
         url, _ = stack.enter_context(serving(DIGLINE, "serve", *flags))
-        stack.enter_context(Person(base_url=url, trust_env=False)).get("/healthz")
+        stack.enter_context(Person(base_url=url)).get("/healthz")
         key = talk.run("N")
         eventually(lambda: len(hook.got) == 2)
     assert hook.titles() == ["Un'esecuzione è peggiorata"] * 2
