@@ -65,6 +65,11 @@ def cli(tmp_path, monkeypatch, capsys):
     ImportScope.fresh()
 
 
+@pytest.fixture(autouse=True)
+def no_pauses(monkeypatch):
+    monkeypatch.setattr("digline.run.patience.FIRST_PAUSE", 0)
+
+
 @pytest.fixture
 def stored(tmp_path):
     return StoredSuite(tmp_path, "acme", "support")

@@ -1,178 +1,131 @@
-"""Prints the tables of docs/reference/evidence.md.
+"""Prints the rates of docs/reference/evidence.md, and exits 1 if one misses its figure."""
 
-python -m benchmarks.evidence real FOLDER | alarms | falls | fallbacks | speed
-"""
-
-import time
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import astuple
-from itertools import permutations, product
+import gc
+import os
+import sys
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from random import Random
+from statistics import fmean
+from typing import NamedTuple
 
 import click
-import numpy as np
 
-from benchmarks.evidence.real import draws
-from benchmarks.evidence.simulated import Change, Design, System
-from digline.core import Run
-from digline.core.gate.judgement import Judgement
-from digline.core.policy import Overrides, Policy
+from benchmarks.evidence import applications
+from benchmarks.evidence.pairs import Outcome, Variant, plain_pair, whole_pair
 
-SEED = 7
-
-# Each design, and how many pairs of runs are drawn from it.
-UNCHANGED = [
-    (Design(10, 2), 2000),
-    (Design(10, 2, graded=True), 2000),
-    (Design(10, 2, 8), 1000),
-    (Design(10, 2, 8, correlation=0.8), 1000),
-    (Design(10, 2, 8, graded=True), 1000),
-    (Design(10, 2, 8, skill=2.5), 400),
-    (Design(10, 3, 8), 1000),
-    (Design(10, 3, 8, skill=2.5), 400),
-    (Design(10, 5), 2000),
-    (Design(10, 5, 8), 1000),
-    (Design(10, 20, 3, graded=True, correlation=0.8), 400),
-    (Design(40, 3, skill=4), 1000),
-    (Design(40, 5, 3, skill=4), 1000),
-    (Design(100, 2, 8), 400),
-    (Design(100, 5), 1000),
-    (Design(100, 5, graded=True), 400),
-    (Design(100, 5, 8, correlation=0.8), 400),
-    (Design(100, 5, 8, graded=True), 200),
-    (Design(100, 20), 400),
-    (Design(1000, 2, 3, graded=True, correlation=0.8), 200),
-    (Design(1000, 5, 3), 200),
-    (Design(5000, 2), 200),
-    (Design(5000, 5, graded=True), 100),
-    (Design(5000, 20, 8, correlation=0.8), 40),
-]
-CHANGED = [
-    (Design(10, 5), 200),
-    (Design(40, 5), 200),
-    (Design(40, 5, skill=4), 200),
-    (Design(40, 20), 200),
-    (Design(40, 5, graded=True), 200),
-    (Design(200, 2), 100),
-    (Design(200, 5), 100),
-    (Design(200, 10, 8, correlation=0.8), 50),
-    (Design(200, 5, 3, graded=True), 50),
-    (Design(1000, 5), 50),
-    (Design(5000, 10), 20),
-]
-TOO_FEW = [Design(2, 2), Design(2, 2, 3), Design(3, 2, 8)]
-BESIDE_NOISE = [Design(10, 2, 3), Design(40, 5, 3), Design(200, 5, 8, graded=True)]
-TIMED = [Design(10_000, 5, checks, graded) for checks in (1, 3, 8) for graded in (False, True)]
-
-_DESIGN = ("Cases", "Samples", "Checks", "Scores")
+SIZES = (40, 200, 1000)
+UNCHANGED, MOST_NOT_GREEN, MOST_CALLS = "Unchanged", 0.02, {40: 1.4, 200: 1.4, 1000: 1.3}
+CHANGES = {
+    UNCHANGED: applications.unchanged,
+    "One steady case collapses": applications.one_collapses,
+    "A group of 20 halves": applications.a_group_halves,
+    "All fall by 10%": applications.all_fall(0.1),
+    "All fall by 3%": applications.all_fall(0.03),
+}
+# The least share of red runs at each size, by change and model.
+LEAST_RED = {
+    ("One steady case collapses", "steady"): (0.95, 0.95, 0.95),
+    ("One steady case collapses", "real"): (0.95, 0.95, 0.95),
+    ("A group of 20 halves", "steady"): (0.95, 0.95, 0.95),
+    ("A group of 20 halves", "real"): (0.8, 0.7, 0.65),
+    ("All fall by 10%", "steady"): (None, 0.95, 0.95),
+    ("All fall by 10%", "real"): (None, 0.7, 0.95),
+    ("All fall by 3%", "steady"): (None, None, 0.9),
+}
+VARIANTS = {
+    "eight checks": (40, Variant(checks=8)),
+    "graded scores": (40, Variant(graded=True)),
+    "three declared samples": (40, Variant(samples=3)),
+    "ten cases": (10, Variant()),
+    "1% of calls failing": (40, Variant(failing=0.01)),
+}
+_FOLDER = click.Path(exists=True, path_type=Path)
 
 
-@click.group(help=__doc__)
-def main() -> None: ...
+class Row(NamedTuple):
+    """`source` is where a real model's rates are. With `system`, the change is to that system of that file."""
+
+    model: str
+    size: int
+    change: str
+    least_red: float | None = None
+    source: Path | None = None
+    variant: Variant | None = None
+    system: str = ""
 
 
-@main.command()
-@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
-def real(folder: Path) -> None:
-    """FOLDER holds cases.json and answers.json."""
-    runs = draws(folder)
-    approved = runs.pop("approved")
-    _head("Against the approved system", "Pairs", "Rules red", "Evidence red")
-    for name, pairs in {
-        "unchanged": permutations(approved, 2),
-        **{s: product(r, approved) for s, r in runs.items()},
-    }.items():
-        found = tally(pairs)
-        _row(name, found["pairs"], found["rules"], found["evidence"])
-
-
-@main.command()
-def alarms() -> None:
-    """How often each gate goes red on an unchanged system."""
-    _head(*_DESIGN, "Pairs", "Rules red", "Evidence red", "Limit", "Says too few")
-    for design, count in UNCHANGED:
-        found = tally(simulate(design, "none", count))
-        limit = 0.05 + 2 * (0.05 * 0.95 / count) ** 0.5
-        shares = [f"{found[key] / count:.1%}" for key in ("rules", "evidence", "too_few")]
-        _row(*_spelled(design), count, *shares[:2], f"{limit:.1%}", shares[2])
-
-
-@main.command()
-def falls() -> None:
-    """How often each gate goes red on three kinds of fall: the rules, and then the evidence."""
-    _head(*_DESIGN, "Pairs", "Broad", "One group", "One case")
-    for design, count in CHANGED:
-        found = [tally(simulate(design, change, count)) for change in ("broad", "group", "collapse")]
-        _row(
-            *_spelled(design),
-            count,
-            *(f"{f['rules'] / count:.0%} / {f['evidence'] / count:.0%}" for f in found),
+def rows(real: Path | None, routing: Path | None) -> Iterator[Row]:
+    for model, source in {"steady": None, **({"real": real} if real else {})}.items():
+        for place, size in enumerate(SIZES):
+            yield Row(model, size, UNCHANGED, source=source)
+            for (change, of), least in LEAST_RED.items():
+                if of == model and least[place]:
+                    yield Row(model, size, change, least[place], source)
+    yield from (Row(f"steady, {name}", size, UNCHANGED, variant=v) for name, (size, v) in VARIANTS.items())
+    for system in applications.routing(routing) if routing else ():
+        is_same = system == "approved"
+        yield Row(
+            "routing",
+            1000,
+            UNCHANGED if is_same else system,
+            None if is_same else 0.99,
+            routing,
+            None,
+            system,
         )
 
 
-@main.command()
-def fallbacks() -> None:
-    """One case collapses: where samples are too few, and on a deterministic check beside noisy ones."""
-    _head(*_DESIGN, "The check", "Pairs", "Rules red", "Evidence red", "Says too few")
-    for design in (*TOO_FEW, *BESIDE_NOISE):
-        deterministic = design in BESIDE_NOISE
-        found = tally(simulate(design, "collapse", 100, deterministic=deterministic))
-        kind = "deterministic" if deterministic else "noisy"
-        _row(*_spelled(design), kind, *(found[key] for key in ("pairs", "rules", "evidence", "too_few")))
-
-
-@main.command()
-def speed() -> None:
-    """The processor time that the evidence adds to a comparison, without importing numpy."""
-    _head(*_DESIGN, "Seconds")
-    for design in TIMED:
-        system = System(design, np.random.default_rng(SEED))
-        judgement = Judgement.of(system.run("broad"), system.run())
-        started = time.process_time()
-        judgement.under(Overrides(gate="evidence"))
-        _row(*_spelled(design), f"{time.process_time() - started:.2f}")
-
-
-def simulate(
-    design: Design, change: Change, count: int, *, deterministic: bool = False
-) -> Iterator[tuple[Run, Run]]:
-    """Each pair is of a system of its own. An unchanged one is also taken the other way round."""
-    random = np.random.default_rng([SEED, *(int(part * 10) for part in astuple(design))])
-    for _ in range(count // 2 if change == "none" else count):
-        system = System(design, random, deterministic=deterministic)
-        run, baseline = system.run(change), system.run()
-        yield run, baseline
-        if change == "none":
-            yield baseline, run
-
-
-def tally(pairs: Iterable[tuple[Run, Run]]) -> Counter[str]:
-    found: Counter[str] = Counter()
-    for run, baseline in pairs:
-        decision = Judgement.of(run, baseline, Policy("evidence"))
-        found.update(
-            pairs=1,
-            rules=int(decision.verdict.rules_exit_code != 0),
-            evidence=int(decision.verdict.exit_code != 0),
-            too_few=int(decision.evidence.summary.too_few_checks > 0),
+def play(row: Row, seeds: range) -> list[Outcome]:
+    gc.disable()  # runs have no cycles
+    systems = applications.routing(row.source) if row.system else {}
+    model = applications.recorded(row.source) if row.model == "real" else applications.steady
+    outcomes = []
+    for seed in seeds:
+        dice = Random(f"{row.model} {row.size} {row.change} {seed}")
+        before = systems["approved"] if systems else model(dice, row.size)
+        after = systems[row.system] if systems else CHANGES[row.change](dice, before)
+        outcomes.append(
+            whole_pair(dice, before, after, row.variant) if row.variant else plain_pair(dice, before, after)
         )
-    return found
+        gc.collect(0)
+    return outcomes
 
 
-def _spelled(design: Design) -> tuple[object, ...]:
-    scores = "graded" if design.graded else "binary, reliable" if design.skill > 2 else "binary"
-    checks = f"{design.checks}, correlated" if design.correlation else design.checks
-    return f"{design.cases:,}", design.samples, checks, scores
-
-
-def _head(*titles: str) -> None:
-    _row(*titles)
-    click.echo("|---" * len(titles) + "|")
-
-
-def _row(*cells: object) -> None:
-    click.echo(f"| {' | '.join(map(str, cells))} |")
+@click.command()
+@click.argument("words", nargs=-1)
+@click.option("--real", type=_FOLDER, help="A folder with a real model's answers.json and cases.json.")
+@click.option("--routing", type=_FOLDER, help="A real model's chances for each system, as routing.jsonl.")
+@click.option("--pairs", default=1000, help="For each rate of false alarms.")
+@click.option("--falls", default=200, help="Pairs for each kind of fall.")
+def main(words: tuple[str, ...], real: Path | None, routing: Path | None, pairs: int, falls: int) -> None:
+    """Measure the rows that have all of these words, or every row."""
+    click.echo("| Model | Cases | Change | Pairs | Red | Undecided | Calls a case | |\n" + "|---" * 8 + "|")
+    missed, workers = 0, os.cpu_count() or 1
+    with ProcessPoolExecutor(workers) as pool:
+        for row in rows(real, routing):
+            if not set(words) <= set(f"{row.model} {row.size} {row.change}".split()):
+                continue
+            count = pairs if row.change == UNCHANGED else falls
+            parts = pool.map(play, [row] * workers, [range(n, count, workers) for n in range(workers)])
+            outcomes = [each for part in parts for each in part]
+            red, undecided = (fmean(each.exit_code == code for each in outcomes) for code in (1, 2))
+            calls = fmean(each.calls for each in outcomes)
+            is_cheap = row.variant or row.system or calls <= MOST_CALLS[row.size]
+            is_met = red >= row.least_red if row.least_red else red + undecided <= MOST_NOT_GREEN and is_cheap
+            missed += not is_met
+            cells = (
+                row.model,
+                f"{row.size:,}",
+                row.change,
+                f"{count:,}",
+                f"{red:.1%}",
+                f"{undecided:.1%}",
+                f"{calls:.2f}",
+            )
+            click.echo(f"| {' | '.join(cells)} | {'' if is_met else 'missed'} |")
+    sys.exit(bool(missed))
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ TABLES = {
         "run": commands.run,
         "gate": commands.gate,
     },
+    ("Work, 5,000 cases", "Evidence", "Rules", "More by"): {"deciding": commands.deciding},
     ("Page", "This product", RELEASE, "Faster by"): {
         "case": pages.case_page,
         "meanwhile": pages.meanwhile,

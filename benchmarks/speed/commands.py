@@ -12,6 +12,7 @@ from benchmarks.speed.bench import (
     beside_both,
     middle,
     seconds,
+    spent,
     times,
     typical,
 )
@@ -44,6 +45,20 @@ def gate(bench: Bench) -> Iterator[Line]:
         yield beside_both(work, *_in_turns(measure, projects))
     for project in projects:
         project.remove()
+
+
+def deciding(bench: Bench) -> Iterator[Line]:
+    """The same store under each gate. The run is of the approved application, with other answers."""
+    project = bench.project(CASES).with_baseline_and_worse_run("evidence")
+    (by_rules := project.copy()).digline("policy", "--gate", "rules")
+    for work, measure in {
+        "`compare`, 2% worse": _compare,
+        "`run`, unchanged": lambda each: each.digline("run", draw=2),
+    }.items():
+        ours, rules = _in_turns(measure, (project, by_rules))
+        yield work, spent(ours), spent(rules), f"{ours.cpu / rules.cpu - 1:.0%}"
+    project.remove()
+    by_rules.remove()
 
 
 def waiting(bench: Bench) -> Iterator[Line]:

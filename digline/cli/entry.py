@@ -26,6 +26,7 @@ COMMANDS = {
     "diff": "compare",
     "noise": "noise",
     "promote": "promote",
+    "measure": "promote",
     "register": "promote",
     "policy": "policy",
     "project": "project",

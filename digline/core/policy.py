@@ -21,6 +21,16 @@ def _false_alarms(policy: "Policy") -> Phrase:
     return say("The rate of false alarms, {rate}%, stops no run under the rules.", rate=rate)
 
 
+def _most_calls(policy: "Policy") -> Phrase:
+    if policy.gate == "rules":
+        return say("No case is asked again.")
+    return say_n(
+        "A run makes at most {n} call for each case on average, or 400 in all.",
+        "A run makes at most {n} calls for each case on average, or 400 in all.",
+        policy.most_calls,
+    )
+
+
 def _may_lose(policy: "Policy") -> Phrase:
     if (share := as_percent(policy.may_lose)) == 0:
         return say("A run must try every case of the baseline.")
@@ -32,10 +42,10 @@ class Policy(Settings):
     """How a suite is judged. It may be committed, the house is told it, and one call may override it."""
 
     gate: Gate = setting(
-        "rules",
+        "evidence",
         OneOf(
             called=say("the gate"),
-            help="Check by check, or by a test of the whole run.",
+            help="Ask again when in doubt, or go check by check.",
             label=say("What makes a run count as worse?"),
             options={
                 "rules": Option(
@@ -50,8 +60,8 @@ class Policy(Settings):
                 "evidence": Option(
                     say("The evidence gate"),
                     say(
-                        "Only a fall that chance cannot explain stops the run. Choose this if answers vary "
-                        "and each case is asked several times. A small fall can go unnoticed."
+                        "Cases that fail are asked again, and only a fall that chance cannot explain stops "
+                        "the run. This is the usual choice. A small fall can go unnoticed."
                     ),
                     say("The evidence gate decides: only a fall that chance cannot explain stops the run."),
                     say("the evidence gate"),
@@ -60,14 +70,14 @@ class Policy(Settings):
         ),
     )
     false_alarms: float = setting(
-        0.05,
+        0.02,
         Number(
             called=say("the rate of false alarms"),
-            help="The evidence gate's rate of false alarms, such as 0.05.",
+            help="The evidence gate's rate of false alarms, such as 0.02.",
             label=say("False alarms, in percent"),
             hint=say(
                 "Only for the evidence gate: how often it may stop an application that did not "
-                "change. A lower figure also misses more small falls. The usual one is 5."
+                "change. A lower figure also misses more small falls. The usual one is 2."
             ),
             sentence=_false_alarms,
             least=0.000001,
@@ -90,6 +100,21 @@ class Policy(Settings):
             least=0,
             most=1,
             share=True,
+        ),
+    )
+    most_calls: int = setting(
+        4,
+        Number(
+            called=say("the most calls for each case"),
+            help="The most calls for each case, on average, when the evidence gate asks again.",
+            label=say("Calls for each case, at most"),
+            hint=say(
+                "Only for the evidence gate, which asks again when it is in doubt. A run usually takes little more "
+                "than one call for each case, and may always take 400 in all. The usual figure is 4."
+            ),
+            sentence=_most_calls,
+            least=1,
+            most=100,
         ),
     )
 

@@ -109,6 +109,7 @@ class Request(Record, frozen=True):
     reused: str = ""  # the run whose result it took
     failure: Failure | None = None
     finished_at: str = ""
+    settled: str = ""  # the last doubt about its run that the worker tried to settle
 
     @property
     def is_open(self) -> bool:

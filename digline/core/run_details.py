@@ -27,6 +27,9 @@ class RunInfo(Record, frozen=True):
     source: str = ""  # the suite's file, from the root
     commit_tied: bool = False  # whether the application that answered was loaded from the recorded commit
     cases_version: int = 0  # of the stored cases, if it ran those
+    # Digests of what must still be the same for more answers to be of this run's system.
+    system: dict[str, str | None] = {}  # noqa: RUF012 - msgspec copies it
+    sources: dict[str, str] = {}  # noqa: RUF012
     # Of a run that the worker made.
     request: str = ""
     unconfined: bool = False
@@ -43,6 +46,9 @@ class CaseDetails(NamedTuple):
     digests: bytes | None = None  # of each field that is not at its default, if the case was tried
     fields: bytes | None = None
     passages: bytes | None = None
+
+    def digested(self) -> dict[str, str] | None:
+        return msgspec.json.decode(self.digests or b"null", type=dict[str, str] | None)
 
     def without_inputs(self) -> Self:
         kept = {name: value for name, value in self._raw_fields().items() if name in ALWAYS_KEPT}

@@ -69,3 +69,12 @@ def _shared_metadata(verdicts: Sequence[Verdict]) -> dict[str, Any]:
 
 def _mean(values: Sequence[float]) -> float:
     return fsum(values) / len(values)
+
+
+def despite_split_vote(verdict: Verdict) -> Verdict:
+    """The mean of the votes, where too few agreed. To the evidence gate that is noise, and no error."""
+    metadata = verdict.score.metadata
+    if not (verdict.errored and "agreement" in metadata and (votes := metadata.get("scores"))):
+        return verdict
+    score = Score(verdict.name, _mean(votes), metadata, tuple(votes))
+    return replace(verdict, score=score, status=status_of(score.score, verdict.threshold))

@@ -4,9 +4,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from msgspec import structs
+
 from digline.core.document.parts import CallTotals
 from digline.core.document.run import CaseResult
-from digline.core.verdicts import LATER_SCORES, Verdict
+from digline.core.verdicts import JUDGEMENTS, LATER_SCORES, Verdict
 
 Passages = Sequence[Sequence[str]]  # what the application retrieved, for each recorded answer of a case
 
@@ -63,11 +65,14 @@ def _extended(first: CaseResult, later: CaseResult) -> CaseResult:
     places = sorted(range(len(first.verdicts)), key=lambda place: first.verdicts[place].assertion_id)
     verdicts = list(first.verdicts)
     for place, verdict in zip(places, waiting, strict=True):
-        verdicts[place] = _with_later_score(verdicts[place], verdict.score.score)
+        verdicts[place] = _with_later_score(verdicts[place], verdict)
     return replace(first, verdicts=verdicts, responses=(*first.responses, *later.responses))
 
 
-def _with_later_score(verdict: Verdict, score: float | None) -> Verdict:
-    metadata = verdict.score.metadata
-    metadata = {**metadata, LATER_SCORES: [*metadata.get(LATER_SCORES, ()), score]}
-    return replace(verdict, score=replace(verdict.score, metadata=metadata))
+def _with_later_score(verdict: Verdict, later: Verdict) -> Verdict:
+    metadata = dict(verdict.score.metadata)
+    metadata[LATER_SCORES] = [*metadata.get(LATER_SCORES, ()), later.score.score]
+    # The rules do not say that a repeated judge's samples are of one answer.
+    if JUDGEMENTS in later.score.metadata and verdict.score.samples and not verdict.score.sample_means:
+        metadata[JUDGEMENTS] = True
+    return structs.replace(verdict, score=structs.replace(verdict.score, metadata=metadata))

@@ -21,6 +21,10 @@ MISNAMED = "misnamed"
 UNRECONCILED = "unreconciled"
 # The metadata key for the scores of answers after the declared samples. One that was not judged is None.
 LATER_SCORES = "later_scores"
+# On a case's first verdict: the numbers of its group and label, and how many of its calls had to be repeated.
+GROUPS, RETRIED = "in_groups", "retried"
+# On a verdict whose samples are a judge's opinions of one answer, and not several answers.
+JUDGEMENTS = "judgements"
 
 _NESTS = frozenset({dict, list})
 

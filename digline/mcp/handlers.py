@@ -8,7 +8,8 @@ from digline.core.document.run import Run
 from digline.core.gate.judgement import headline
 from digline.core.perimeter.redaction import run_to_json
 from digline.core.phrases import say
-from digline.core.policy import Overrides
+from digline.core.policy import NO_OVERRIDES, Overrides
+from digline.host.runs.asking_again import bound_in_words, run_in_doubt, settle
 from digline.host.runs.lookup import LATEST
 from digline.host.runs.model_history import window
 from digline.host.runs.new_details import new_run_info
@@ -90,14 +91,17 @@ class Handlers:
         plans: list[CallPlan] = [planned_calls(checkout.suite)]
         if acknowledge_calls != (calls := plans[0].target_calls + plans[0].judge_calls):
             unspent = say(
-                "Nothing was spent. Calls that this run can make: {calls}. "
+                "Nothing was spent. Calls that this run makes: {calls}. "
                 "To go ahead, call run with acknowledge_calls={calls}.",
                 calls=str(calls),
             )
-            return self._words(unspent)
-        made = run_suite(
-            checkout, info=new_run_info("mcp"), resume=LATEST if resume else None, on_plan=plans.append
-        )
+            return " ".join(map(self._words, (unspent, *bound_in_words(checkout))))
+        if resume and (doubt := run_in_doubt(checkout.stored, LATEST, NO_OVERRIDES)):
+            made = settle(checkout, doubt.run.key, doubt.verdict.policy)
+        else:
+            made = run_suite(
+                checkout, info=new_run_info("mcp"), resume=LATEST if resume else None, on_plan=plans.append
+            )
         alone, erased = headline(None, made, None), set_aside(made)
         return run_json(made, sentence=self._words(tally(alone)), reused=plans[-1].reused) | {
             "nothing_judged": alone.run.nothing_judged,

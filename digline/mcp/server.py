@@ -73,7 +73,7 @@ class _Tools:
         """Compare a run with the baseline: the verdict, every check, and the rules that moved.
 
         It goes by the owner's policy. `gate` and `may_lose` override that for this call alone.
-        The evidence gate asks whether a fall is larger than the noise of a sampled suite.
+        Under the evidence gate a case is worse only if it kept failing when `run` asked it again.
         """
         return await self._ask("compare", run=run, gate=gate, may_lose=may_lose)
 
@@ -88,7 +88,7 @@ class _Tools:
     async def run(
         self,
         acknowledge_calls: Annotated[int | None, Field(description="The calls that you agree to.")] = None,
-        resume: Annotated[bool, Field(description="Finish the run that was interrupted.")] = False,
+        resume: Annotated[bool, Field(description="Finish an interrupted or undecided run.")] = False,
     ) -> Json:
         """Run the suite on the application as it is on disk now, and store the run.
 

@@ -59,6 +59,7 @@ def gate_json(summary: GateSummary, words: Language, *, full: bool) -> Json:
     if judgement.evidence:
         document |= {
             "gate": "evidence",
+            "better": verdict.better,
             "rules_exit_code": verdict.rules_exit_code,
             "evidence": _evidence(judgement.evidence, with_cases=full),
         }
@@ -161,20 +162,10 @@ def run_json(run: Run, *, sentence: str, reused: int) -> Json:
 
 
 def _evidence(evidence: Evidence, *, with_cases: bool) -> Json:
-    """An aggregate's identity is left out: that of a group is a digest of its label."""
-    cases = ("carriers", "collapsed")
-    return {
-        **asdict(evidence.summary),
-        "finding": evidence.summary.finding,
-        "checks": [
-            {key: value for key, value in asdict(check).items() if with_cases or key not in cases}
-            for check in evidence.checks
-        ],
-        "measures": [
-            {key: value for key, value in asdict(measure).items() if key != "assertion_id"}
-            for measure in evidence.measures
-        ],
-    }
+    summary = evidence.summary
+    hidden = () if with_cases else ("member", "group")
+    falls = [{k: v for k, v in structs.asdict(each).items() if k not in hidden} for each in evidence.falls]
+    return {**structs.asdict(summary), "fell": summary.fell, "rate_holds": summary.rate_holds, "falls": falls}
 
 
 def _delta(delta: AssertionDelta) -> Json:
@@ -198,7 +189,7 @@ def _fact(fact: Fact) -> Json:
             field = fields.pop("field")
             return {"about": "setting", **fields, "name": f"{fact.name}.{field}" if field else fact.name}
         case CheckFact():
-            fields = structs.asdict(fact)
+            fields = structs.asdict(fact) | {"answers": fact.answers and structs.asdict(fact.answers)}
             del fields["floor"], fields["before_samples"]
             source = "" if fact.floor is None else "run" if fact.before is None else "reference"
             interval = _interval(fact.before_samples)

@@ -14,6 +14,7 @@ from digline.core.refusals import describe
 from digline.core.usage import Call, Usage, metering
 from digline.core.validation import is_number, require_positive
 from digline.run.concurrency import with_timeout
+from digline.run.patience import Patience
 from digline.run.totals import spent_on
 
 if TYPE_CHECKING:
@@ -34,24 +35,41 @@ class Answers(NamedTuple):
 
     responses: Sequence[Response] = ()
     spent: CallTotals | None = None
-    fault: Fault | None = None
+    fault: Fault | None = None  # why there are no responses, or why some are `missing`
+    missing: int = 0
+    retried: int = 0  # the answers whose first call failed
 
 
 Ask = Callable[[Case, int], Answers]  # for that many answers
 
 
-def ask_target(call: Callable[[Case], object], case: Case, count: int) -> Answers:
-    """Call the target `count` times, or until a call fails."""
+def ask_target(
+    call: Callable[[Case], object], case: Case, count: int, patience: Patience | None = None
+) -> Answers:
+    """Call the target for `count` answers. Without `patience`, one failed call ends the case."""
     responses: list[Response] = []
     calls: list[Call] = []
-    for _ in range(count):
+    fault, retried = None, 0
+
+    def once() -> Response | Fault:
         with metering() as noted:
             answer = _answer(call, case)
         if isinstance(answer, Fault):  # a call that failed may have been billed all the same
-            return Answers((), spent_on([*calls, *(noted or [Call(seen=False)])]), answer)
-        responses.append(answer)
-        calls += [Call(answer.usage, answer.cost_usd), *(each for each in noted if not each.seen)]
-    return Answers(responses, spent_on(calls))
+            calls.extend(noted or [Call(seen=False)])
+        else:
+            calls.extend([Call(answer.usage, answer.cost_usd), *(each for each in noted if not each.seen)])
+        return answer
+
+    for _ in range(count):
+        answer, again = patience(once, lambda each: isinstance(each, Fault)) if patience else (once(), False)
+        retried += again
+        if isinstance(answer, Response):
+            responses.append(answer)
+        elif patience is None:
+            return Answers((), spent_on(calls), answer)
+        else:
+            fault = answer
+    return Answers(responses, spent_on(calls), fault, count - len(responses), retried)
 
 
 class Caller(ExitStack):

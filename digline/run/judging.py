@@ -2,8 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
+from operator import attrgetter
 from typing import Any
 
+from digline.core.answers import as_one_answer
 from digline.core.cases import Case, Response
 from digline.core.checks.base import AssertionBase, ask, error_verdict, is_judged
 from digline.core.document.parts import CalibrationBand
@@ -11,11 +14,12 @@ from digline.core.document.run import CaseResult
 from digline.core.limits import at_precision
 from digline.core.outputs import EvaluatorInputs
 from digline.core.refusals import describe
-from digline.core.samples import fold
+from digline.core.samples import despite_split_vote, fold
 from digline.core.scores import Scored
 from digline.core.usage import metering
 from digline.core.verdicts import Verdict
 from digline.run.asking import Answers, Fault
+from digline.run.patience import Patience
 from digline.run.responses import record
 from digline.run.suite import Suite
 from digline.run.totals import spent_on
@@ -50,38 +54,62 @@ def default_mapper(response: Response, case: Case) -> EvaluatorInputs:
 
 
 def judge_answers(
-    suite: Suite, case: Case, answers: Answers, mapper: Mapper = default_mapper, judge_samples: int = 0
+    suite: Suite,
+    case: Case,
+    answers: Answers,
+    mapper: Mapper = default_mapper,
+    judge_samples: int = 0,
+    patience: Patience | None = None,
 ) -> Scored:
-    """Run the suite's checks. With `judge_samples`, each judge is asked that often about each answer."""
+    """Run the suite's checks. With `judge_samples`, each judge is asked that often about each answer.
+
+    With `patience`, as under the evidence gate, a judge that fails is asked again, and a split vote is no error.
+    """
     if case.suspended:
         return Scored(_result(suite, case))
-    if answers.fault:
+    if answers.fault and not answers.responses:
         return Scored(_failed(suite, case, answers.fault), answers.spent)
     with metering() as calls:
-        result = _judged(
-            suite, case, answers.responses, default_mapper if case.calibration else mapper, judge_samples
-        )
+        try:
+            inputs = [
+                (default_mapper if case.calibration else mapper)(each, case) for each in answers.responses
+            ]
+        except Exception as error:
+            result = _failed(suite, case, Fault("raised", f"the mapper raised {describe(error)}"))
+        else:
+            verdicts = [
+                _patiently(check, inputs, answers, patience, suite.agreement if not case.ordinary else 0)
+                if patience
+                else _conclude(
+                    [_judgements(check, each, judge_samples) for each in inputs], suite.agreement or 1.0
+                )
+                for check in suite.checks_of(case)
+            ]
+            recorded = (
+                map(record, answers.responses) if suite.record_responses and not case.calibration else ()
+            )
+            result = _result(suite, case, verdicts=verdicts, responses=tuple(recorded))
     passages = [each.context for each in answers.responses] if result.responses else ()
     return Scored(result, answers.spent, spent_on(calls) if calls else None, passages)
 
 
-def _judged(
-    suite: Suite, case: Case, responses: Sequence[Response], mapper: Mapper, judge_samples: int
-) -> CaseResult:
-    try:
-        answers = [mapper(response, case) for response in responses]
-    except Exception as error:
-        return _failed(suite, case, Fault("raised", f"the mapper raised {describe(error)}"))
-    checks, agreement = suite.checks_of(case), suite.agreement or 1.0
-    if judge_samples:
-        verdicts = [
-            _conclude([_judgements(check, answer, judge_samples) for answer in answers], agreement)
-            for check in checks
-        ]
-    else:
-        verdicts = [fold([ask(check, answer) for answer in answers], agreement) for check in checks]
-    recorded = map(record, responses) if suite.record_responses and not case.calibration else ()
-    return _result(suite, case, verdicts=verdicts, responses=tuple(recorded))
+def _patiently(
+    check: AssertionBase,
+    inputs: Sequence[EvaluatorInputs],
+    answers: Answers,
+    patience: Patience,
+    agreement: float | None,
+) -> Verdict:
+    def once(answer: EvaluatorInputs) -> Verdict:
+        return ask(check, answer) if agreement else despite_split_vote(ask(check, answer))
+
+    if is_judged(check):
+        verdicts = [patience(partial(once, each), attrgetter("errored"))[0] for each in inputs]
+    else:  # it would fail in the same way again
+        verdicts = list(map(once, inputs))
+    if answers.fault:
+        verdicts += [error_verdict(check, answers.fault.reason)] * answers.missing
+    return as_one_answer(verdicts[0]) if len(verdicts) == 1 else fold(verdicts, agreement or 0)
 
 
 def _failed(suite: Suite, case: Case, fault: Fault) -> CaseResult:
@@ -98,7 +126,7 @@ def _result(suite: Suite, case: Case, **measured: Any) -> CaseResult:
 
 
 def _judgements(check: AssertionBase, answer: EvaluatorInputs, judge_samples: int) -> list[Verdict]:
-    return [ask(check, answer) for _ in range(judge_samples if is_judged(check) else 1)]
+    return [ask(check, answer) for _ in range(judge_samples if judge_samples and is_judged(check) else 1)]
 
 
 def _conclude(per_answer: Sequence[Sequence[Verdict]], agreement: float) -> Verdict:

@@ -66,3 +66,16 @@ def _added_tokens(parts: Sequence[Tokens]) -> Tokens | None:
         sum(part.cache_write_tokens for part in parts),
         sum(thinking) if len(thinking) == len(parts) else None,
     )
+
+
+def more_usage(usage: RunUsage, target: Sequence[CallTotals], judges: Sequence[CallTotals]) -> RunUsage:
+    """What was not known of the earlier calls stays unknown."""
+
+    def plus(earlier: CallTotals, more: Sequence[CallTotals]) -> CallTotals:
+        total = _added([earlier, *more])
+        unknown = {
+            name: None for name in ("every_call_seen", "every_cost_known") if getattr(earlier, name) is None
+        }
+        return replace(total, spent_usd=at_precision(total.spent_usd), **unknown)
+
+    return RunUsage(plus(usage.target, target), plus(usage.judge, judges))

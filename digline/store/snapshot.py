@@ -31,7 +31,7 @@ from digline.store.requests.folders import MIRRORS, SCRATCH
 from digline.store.requests.queue import REQUESTS
 from digline.store.requests.worker_state import SERVED, WORKER_LOCK
 from digline.store.runs.documents import RUNS, TRIALS
-from digline.store.runs.journal_area import JOURNALS, PEER_JOURNALS
+from digline.store.runs.journal_area import JOURNALS, LATER_JOURNALS, PEER_JOURNALS
 from digline.store.upkeep import LAST_BACKUP, PROBE
 
 # Made again by whoever needs them. An old outbox would send its notifications twice.
@@ -114,7 +114,7 @@ def _listed(root: Path, tenant: str, stack: ExitStack) -> dict[Path, Taken | Non
             with suppress(FileNotFoundError):
                 if path.suffix == ".sqlite":
                     found[path] = _taken(root, path, stack.enter_context(_copy(path)))
-                elif area in (JOURNALS, PEER_JOURNALS) or not area.keyed:
+                elif area in (JOURNALS, LATER_JOURNALS, PEER_JOURNALS) or not area.keyed:
                     found[path] = _taken(root, path, stack.enter_context(path.open("rb")))
                 else:
                     found[path] = None

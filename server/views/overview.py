@@ -46,9 +46,7 @@ class Card(NamedTuple):
 
     @property
     def needs_attention(self) -> bool:
-        latest = self.listing.latest if self.listing else None
-        evidence = latest.verdict.evidence if latest else None
-        return self.state in _MOST_URGENT_FIRST or bool(evidence and evidence.fell)
+        return self.state in _MOST_URGENT_FIRST
 
 
 def page(context: RequestContext, suites: list[SuiteView]) -> Response:

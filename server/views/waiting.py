@@ -75,6 +75,8 @@ def _decisions(
         )
     run = listing.latest if listing else None
     why = _ABOUT_THE_NEWEST.get(listing.tone_of(run)) if listing and run else None
+    if run and not why and run.verdict.better:
+        why = say("A run to approve: it is better")
     if run and why and run.key not in (unless_refused(suite.dispositions, []) or {}):
         yield task("report", why, "run", key=run.key)
     if keys := unless_refused(lambda: suite.trials_to_decide(timeout_s), []):

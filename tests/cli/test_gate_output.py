@@ -41,10 +41,12 @@ def markdown():
 
 def test_a_rerun_fails_the_rules_and_passes_the_evidence(cli, rerun):
     rerun(1)
-    assert "chance" not in cli("compare", expect=1).out
-    assert not {"gate", "evidence"} & json.loads(cli("compare", "--json", expect=1).out).keys()
-    out = cli("compare", "--gate", "evidence", *FILES).out
-    assert out.startswith("Not worse. Results vary") and "smallest fall" in out and "got worse" not in out
+    assert (
+        not {"gate", "evidence"}
+        & json.loads(cli("compare", "--gate", "rules", "--json", expect=1).out).keys()
+    )
+    out = cli("compare", *FILES).out
+    assert out.startswith("Not worse.") and "would have caught" in out and "person-" not in out
     assert not {"failure", "error"} & set(junit().values()) and markdown().startswith("## Not worse.")
     told = json.loads(cli("compare", "--gate", "evidence", "--json").out)
     assert (told["exit_code"], told["rules_exit_code"], told["worse"], told["state"]) == (
@@ -58,12 +60,12 @@ def test_a_rerun_fails_the_rules_and_passes_the_evidence(cli, rerun):
 def test_a_real_fall_is_told_with_its_size_and_its_cases(cli, rerun):
     rerun(1, SKILL=0.3)
     out = cli("compare", "--gate", "evidence", *FILES, expect=1).out
-    assert out.startswith("Worse. The fall is larger") and "likely range" in out and "person-" in out
+    assert "as a whole fell" in out and "of the time when approved" in out and "person-" in out
     assert junit()["evidence", "agrees"] == junit()["gate", "verdict"] == "failure"
     brief, full = (
         cli("compare", "--gate", "evidence", "--json", d, expect=1).out for d in ("headline", "full")
     )
-    assert "person-" not in brief and json.loads(full)["evidence"]["checks"][0]["carriers"]
+    assert "person-" not in brief and json.loads(full)["evidence"]["falls"][0]["cases"] == 16
 
 
 @pytest.mark.parametrize("gate", ["rules", "evidence"])
@@ -97,7 +99,7 @@ def test_a_name_stays_text(cli, rerun):
     "flags",
     [
         ("--run", "nope"),
-        ("--false-alarms", "0.01"),
+        ("--gate", "rules", "--false-alarms", "0.01"),
         ("--gate", "evidence", "--false-alarms", "5"),
         ("--gate", "evidence", "--false-alarms", "nan"),
         ("--store", "elsewhere"),
@@ -118,7 +120,7 @@ def test_a_file_that_cannot_be_written_is_refused(cli, rerun, flags):
     assert not Path(".digline/new").exists()
 
 
-def test_the_default_gate_does_not_import_numpy(rerun):
+def test_a_run_with_no_fall_in_sight_does_not_import_numpy(rerun):
     script = "import sys, digline.cli.entry as e; sys.exit(e.invoke(['compare']) or 'numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True).returncode == 0
 
@@ -129,7 +131,7 @@ def test_a_projection_takes_labels_and_a_note():
         judgement.under(Overrides(gate="evidence")), {digest("check"): "politeness"}, [say("The end.")]
     )
     text = render_markdown(language("en"), outline.opening, outline.sections, outline.closing)
-    assert text.count("politeness") == 3 and text.endswith("The end.\n") and "`c0" not in text
+    assert text.count("politeness") == 2 and text.endswith("The end.\n") and "`c0" not in text
     assert all("politeness" in row.name for row in rows(outline) if row.part != "gate")
 
 

@@ -23,7 +23,7 @@ READING = {
     "get_run": {"run": "latest"},
     "get_baseline": {},
     "log": {"since": None, "until": None},
-    "compare": {"run": "latest", "gate": "rules"},
+    "compare": {"run": "latest", "gate": None},
     "diff": {"a": "2026-03-01", "b": "latest"},
     "explain": {"run": "latest"},
 }

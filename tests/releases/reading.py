@@ -12,6 +12,9 @@ def as_far_as(earlier, now):
         kept = {key: as_far_as(earlier[key], now[key]) for key in earlier.keys() & now.keys()}
         if "sentence" in kept and all(each in kept["sentence"] for each in earlier["sentence"].split(". ")):
             kept["sentence"] = earlier["sentence"]
+        if (earlier.get("gate"), earlier.get("false_alarms")) == ("rules", 0.05):  # the defaults of that time
+            assert (kept["gate"], kept["false_alarms"]) == ("evidence", 0.02)
+            kept |= {"gate": "rules", "false_alarms": 0.05}
         return kept
     if isinstance(earlier, list) and isinstance(now, list) and len(earlier) == len(now):
         return list(map(as_far_as, earlier, now))

@@ -69,18 +69,30 @@ def run(cli, tmp_path, monkeypatch, person):
     return call
 
 
+def killed_at_zeno(command):
+    killed = subprocess.run([DIGLINE, command], env=os.environ | {"DIE_AT": "zeno"}, capture_output=True)
+    assert killed.returncode < 0
+
+
 @pytest.fixture
 def lived_in(cli, run, stored, person):
     """A store in which Ottavia is everywhere that a case can be. Returns the keys of its finished runs."""
     first = run()
-    cli("promote", "--run", first, "--replacing", "none", "--reason", "ottavia-17 is served well")
+    cli(
+        "promote",
+        "--run",
+        first,
+        "--replacing",
+        "none",
+        "--reason",
+        "ottavia-17 is served well",
+        "--no-measure",
+    )
+    killed_at_zeno("measure")
     RUNS.file(stored, first).unlink()  # so that the next promotion keeps this baseline as the only copy
     second = run(rude="zeno")
     cli("promote", "--run", second, "--replacing", first, "--reason", "Zeno can wait")
-    assert (
-        subprocess.run([DIGLINE, "run"], env=os.environ | {"DIE_AT": "zeno"}, capture_output=True).returncode
-        < 0
-    )
+    killed_at_zeno("run")
     with next(JOURNALS.folder(stored).iterdir()).open("a") as journal:
         journal.write('{"case":{"case_id":"ottavia-17","resp')
     Path("down.py").write_text(f"raise OSError({f'no answer for {person}'!a})")

@@ -79,7 +79,7 @@ def report(
     from digline.report.pages.build_report import report_of
 
     workspace = open_workspace(suite_options)
-    judgement = workspace.judge_for_a_page(reference, overrides)
+    judgement = workspace.judge(reference, overrides)
     if redacted:
         shown = report_of(judgement.redacted(workspace.disclosure))
         terminal.line(

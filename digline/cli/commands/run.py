@@ -1,14 +1,16 @@
 """Commands that make runs."""
 
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import redirect_stdout
+from functools import partial
 
 import click
 
 from digline.cli import options
 from digline.cli.gate_output import GateChoices, gate_options, gate_stored_run
+from digline.cli.progress import progress_bar
 from digline.cli.terminal import Terminal
+from digline.core.answers import later_answers
 from digline.core.checks.warnings import doubts
 from digline.core.document.run import Run
 from digline.core.gate.judgement import headline
@@ -16,6 +18,7 @@ from digline.core.gate.verdict import EXIT_OK, EXIT_UNJUDGED, RunVerdict
 from digline.core.phrases import Phrase, say, say_n
 from digline.core.policy import NO_OVERRIDES
 from digline.host import git
+from digline.host.runs.asking_again import bound_in_words, run_in_doubt, settle
 from digline.host.runs.commits import ON_A_CLEAN_CHECKOUT, require_commit
 from digline.host.runs.lookup import LATEST
 from digline.host.runs.new_details import new_run_info
@@ -70,7 +73,11 @@ _measuring = options.stacked(
     help="Repeat a call that timed out, or met a busy service.",
 )
 @click.option(
-    "--resume", metavar="[KEY]", is_flag=False, flag_value=LATEST, help="Finish an interrupted run."
+    "--resume",
+    metavar="[KEY]",
+    is_flag=False,
+    flag_value=LATEST,
+    help="Finish an interrupted or undecided run.",
 )
 @click.option(
     "--keep-errors", is_flag=True, help="With --resume, do not repeat the cases that ended in errors."
@@ -106,23 +113,30 @@ def run(
 
     def announce(plan: CallPlan) -> None:
         plans.append(plan)
-        terminal.line(_plan_in_words(plan), stderr=True)
+        for line in (_plan_in_words(plan), *bound_in_words(checkout, choices.overrides)):
+            terminal.line(line, stderr=True)
 
     try:
         # Whatever the target prints must not be taken for the key.
-        with redirect_stdout(sys.stderr), _progress(len(checkout.suite.cases)) as advance:
-            made = run_suite(
-                checkout,
-                info=info,
-                metadata=meta,
-                jobs=jobs,
-                timeout=timeout,
-                retries=retries,
-                resume=resume,
-                keep_errors=keep_errors,
-                on_plan=announce,
-                on_progress=advance,
-            )
+        with redirect_stdout(sys.stderr), progress_bar(terminal, len(checkout.suite.cases)) as advance:
+            if resume and (doubt := run_in_doubt(checkout.stored, resume, choices.overrides)):
+                announce(CallPlan(0, 0, len(doubt.run.results), 0))
+                again = partial(advance, len(checkout.suite.cases))
+                made = settle(checkout, doubt.run.key, doubt.verdict.policy, jobs=jobs, on_progress=again)
+            else:
+                made = run_suite(
+                    checkout,
+                    info=info,
+                    metadata=meta,
+                    jobs=jobs,
+                    timeout=timeout,
+                    retries=retries,
+                    resume=resume,
+                    keep_errors=keep_errors,
+                    overrides=choices.overrides,
+                    on_plan=announce,
+                    on_progress=advance,
+                )
     except KeyboardInterrupt:
         terminal.line(
             say("Interrupted. Finished cases are kept: go on with: digline run --resume"), stderr=True
@@ -209,6 +223,10 @@ def _print_tally(terminal: Terminal, made: Run) -> RunVerdict:
     if n := sum(response.oversize for case in made.results for response in case.responses):
         too_long = say_n("{n} answer was too long to record.", "{n} answers were too long to record.", n)
         terminal.line(too_long, colour="yellow", stderr=True)
+    if n := sum(map(later_answers, made.results)):
+        terminal.line(
+            say_n("{n} more answer was asked for.", "{n} more answers were asked for.", n), stderr=True
+        )
     if erased := set_aside(made):
         terminal.line(erased, colour="yellow", stderr=True)
     # A reason can quote the owner's data, so it is shown to a person and kept out of a pipeline's log.
@@ -219,30 +237,9 @@ def _print_tally(terminal: Terminal, made: Run) -> RunVerdict:
 
 
 def _plan_in_words(plan: CallPlan) -> Phrase:
+    if not plan.samples:
+        return say("The cases that are in doubt are asked again.")
     calls = [say_n("{n} call to the target", "{n} calls to the target", plan.target_calls)]
     if plan.judge_calls:
         calls.append(say_n("{n} call to a judge", "{n} calls to a judge", plan.judge_calls))
     return say("This run makes {calls}.", calls=calls)
-
-
-@contextmanager
-def _progress(total: int) -> Iterator[Callable[[int], None]]:
-    if not sys.stderr.isatty():
-        yield lambda finished: None
-        return
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
-
-    bar = Progress(
-        BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), console=Console(stderr=True), transient=True
-    )
-    task = bar.add_task("", total=total)
-
-    def advance(finished: int) -> None:
-        bar.start()  # only now, so that it is drawn below the plan
-        bar.update(task, completed=finished)
-
-    try:
-        yield advance
-    finally:
-        bar.stop()

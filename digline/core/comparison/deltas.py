@@ -8,6 +8,7 @@ from typing import Literal, get_args
 from msgspec import Struct
 
 from digline.core.aggregates import coverage
+from digline.core.answers import AnswerCounts
 from digline.core.comparison.noise_floor import Floor, noise_floor
 from digline.core.comparison.pairs import Pair, Scope, paired, pairs
 from digline.core.comparison.rules import SuiteDelta, suite_deltas
@@ -40,12 +41,15 @@ class AssertionDelta(Struct, frozen=True, gc=False):
     delta: float | None = None
     within_noise: bool = False
     denominator_moved: bool = False
+    # Under the evidence gate.
+    unsteady: bool = False  # its first answers moved, and the others do not bear that out
+    answers: AnswerCounts | None = None  # if it got worse
 
     @property
     def floor(self) -> Floor | None:
         """How far it moves by itself. None where that had no say, as when it went from pass to fail."""
         now, before = self.current, self.baseline
-        if now is None or before is None or now.status != before.status:
+        if now is None or before is None or now.status != before.status or self.unsteady or self.answers:
             return None
         return noise_floor(before, self.scope, now.floor_standard_errors)
 
@@ -81,7 +85,12 @@ class AssertionDelta(Struct, frozen=True, gc=False):
         now, before = self.current, self.baseline
         if now is None or now.status != "fail" or before is None or before.status != "fail":
             return False
-        return self.scope == "case" and not (self.canary or self.calibration)
+        return self.scope == "case" and not (self.canary or self.calibration or self.answers)
+
+    @property
+    def fall(self) -> float:
+        """How far it fell, over all its answers where the evidence gate found that."""
+        return self.answers.fall if self.answers else -(self.delta or 0.0)
 
     @property
     def stops_the_gate(self) -> bool:
@@ -105,7 +114,9 @@ class Comparison:
     @property
     def moved(self) -> list[AssertionDelta]:
         """All but those whose score and status are exactly the baseline's."""
-        return [delta for delta in self.deltas if delta.delta or delta.outcome != "unchanged"]
+        return [
+            delta for delta in self.deltas if delta.delta or delta.outcome != "unchanged" or delta.unsteady
+        ]
 
     def of(self, outcome: DeltaOutcome) -> tuple[AssertionDelta, ...]:
         return tuple(delta for delta in self.deltas if delta.outcome == outcome and delta.counted)

@@ -8,6 +8,7 @@ from operator import attrgetter
 from typing import Any, Literal, TypeVar
 
 from digline.core.aggregates import COUNT_KEYS, split_grouped_name
+from digline.core.ceilings import CASES
 from digline.core.document.parts import (
     REDACTED,
     Artifact,
@@ -23,7 +24,7 @@ from digline.core.document.parts import (
 from digline.core.document.schema import CaseRecord, RunRecord, VerdictRecord
 from digline.core.limits import at_precision, is_rounded
 from digline.core.validation import is_number
-from digline.core.verdicts import UNRECONCILED
+from digline.core.verdicts import GROUPS, JUDGEMENTS, LATER_SCORES, RETRIED, UNRECONCILED
 
 # 128 bits fill 21 characters, and two bits of the last.
 TOKEN_PATTERN = r"[A-Za-z0-9_-]{21}[AQgw]"
@@ -54,6 +55,14 @@ def _up_to(most: float) -> Test:
         return is_number(value) and 0 <= value <= most and value == at_precision(value)
 
     return allows
+
+
+def _counts(length: int, most: int) -> Test:
+    return lambda values: (
+        type(values) is list
+        and len(values) <= length
+        and all(type(v) is int and 0 <= v <= most for v in values)
+    )
 
 
 def _optional(test: Test) -> Test:
@@ -205,6 +214,12 @@ _METADATA: Mapping[str, Test] = {
     "agreement": _share,
     "spread": _share,
     "scores": lambda scores: _shares(scores) and len(scores) <= MOST_SAMPLES,
+    LATER_SCORES: lambda scores: (
+        type(scores) is list and len(scores) <= MOST_SAMPLES and _shares([s for s in scores if s is not None])
+    ),
+    GROUPS: _counts(2, CASES.default),
+    RETRIED: _counts(1, MOST_SAMPLES),
+    JUDGEMENTS: lambda value: value is True,
     UNRECONCILED: lambda value: value is True,
 }
 

@@ -1,115 +1,115 @@
-"""What weighing the samples of two runs finds."""
+"""What weighing a run against the baseline's record finds."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import replace
+from typing import NamedTuple
 
-from digline.core.comparison.deltas import AssertionDelta
-from digline.core.comparison.pairs import Scope
+from msgspec import Struct, structs
 
-# Only the first is decided by the test. The others say why the ordinary rules decide.
-Testability = Literal["tested", "steady", "too_few", "other_cases"]
-EvidenceFinding = Literal["real_fall", "certain_fall", "too_few", "chance", "no_noise"]
-
-
-@dataclass(frozen=True, slots=True)
-class Fall:
-    """How far a check's mean score fell, over the cases that both runs scored. A rise is negative."""
-
-    size: float
-    low: float
-    high: float
-    detectable: float  # the smallest that would be caught four times in five
+from digline.core.answers import AnswerCounts
+from digline.core.comparison.deltas import AssertionDelta, Comparison
+from digline.core.perimeter.projection import Minter
+from digline.core.verdicts import Verdict
 
 
-@dataclass(frozen=True, slots=True)
-class CheckEvidence:
-    """The result of testing one check.
+class Fall(Struct, frozen=True):
+    """A fall of one check over many cases, beyond chance. `then` and `now` are pass rates, or mean scores."""
 
-    `p_value` allows for every other test of the run, so it is held against the rate itself.
-    """
-
+    check: str  # its identity
     name: str
-    assertion_id: str
-    standing: Testability
+    graded: bool
     cases: int
-    fall: Fall | None = None
-    p_value: float = 1.0
-    fell: bool = False
-    collapse: bool = False  # it fell on its worst cases, and not in sum
-    carriers: tuple[str, ...] = ()  # the cases that carry a real fall, the hardest hit first
-    collapsed: tuple[str, ...] = ()  # those that passed every attempt, and now pass none
+    then: float
+    now: float
+    member: str = ""  # the id of one case, if these are a group or share a label
+    by_label: bool = False
+    group: str = ""  # its name, where that is known
 
 
-@dataclass(frozen=True, slots=True)
-class MeasureEvidence:
-    name: str
-    assertion_id: str
-    standing: Testability
-    fall: float
-    p_value: float = 1.0
-    fell: bool = False
+class EvidenceSummary(Struct, frozen=True):
+    """Numbers and flags only, so it is safe to cache, and to show to anyone."""
 
-
-@dataclass(frozen=True, slots=True)
-class EvidenceSummary:
-    """The evidence in numbers and flags only, so it is safe to cache, and to show to anyone."""
-
-    false_alarms: float
-    tested_checks: int
-    fallen_checks: int
-    fallen_measures: int
-    too_few_checks: int
-    too_few_measures: int
-    other_cases_measures: int
-    ruled_falls: int  # verdicts that stop the gate by the ordinary rules,
-    certain_falls: int  # and those of them whose check never varies
-    fall: Fall | None  # of the tested check that speaks most for one
-    only_some_cases: bool  # what fell did so on its worst cases, and not in sum
-    carriers: int
-    collapsed: int
-    unstable_cases: int  # in either run
-    judge_only: bool
-    unjudged: bool
+    calls: int  # answers from the application
+    whole_fell: bool = False
+    fallen_groups: int = 0
+    calls_fail: bool = False  # more often than in the record
+    undecided: int = 0  # cases that would have to be asked again
+    recovered: int = 0  # cases that did worse at first, and not when they were asked again
+    unsteady: int = 0
+    better: bool = False
+    thin_cases: int = 0  # those with fewer than five answers in the record
+    asked_again: bool = True  # or this gate did not make the run
+    detectable: float | None = None  # a fall of the pass rate that would be caught four times in five
 
     @property
     def fell(self) -> bool:
-        return bool(self.fallen_checks or self.fallen_measures)
+        return self.whole_fell or bool(self.fallen_groups) or self.calls_fail
 
     @property
-    def finding(self) -> EvidenceFinding:
-        if self.fell:
-            return "real_fall"
-        if self.tested_checks and self.certain_falls:
-            return "certain_fall"
-        if self.too_few_checks:
-            return "too_few"
-        return "chance" if self.tested_checks else "no_noise"
+    def rate_holds(self) -> bool:
+        return self.asked_again and not self.thin_cases
 
 
-@dataclass(frozen=True, slots=True)
-class Evidence:
-    checks: tuple[CheckEvidence, ...]
-    measures: tuple[MeasureEvidence, ...]
+class Evidence(Struct, frozen=True):
+    """`worse` has the identities of the checks on which each case got worse."""
+
     summary: EvidenceSummary
-    tested: frozenset[tuple[Scope, str]]  # by identity
-    fallen: frozenset[tuple[Scope, str]]  # those of them that fell
+    worse: dict[str, tuple[str, ...]]
+    falls: tuple[Fall, ...]
+    noisy: frozenset[str]  # the checks whose answers vary
 
-    def stops(self, delta: AssertionDelta) -> bool:
-        return stops_by_rule(delta, self.tested)
+    def decided(self, delta: AssertionDelta) -> AssertionDelta:
+        """A delta goes by the first answers. This is the same one as all the answers show it."""
+        now, before = delta.current, delta.baseline
+        if delta.outcome == "unchanged" and delta.case_id not in self.worse:
+            return delta
+        if now is None or before is None or delta.canary or delta.outcome == "errored" or not delta.counted:
+            return delta
+        if delta.scope == "case" and now.assertion_id in self.worse.get(delta.case_id, ()):
+            return structs.replace(
+                delta, outcome="regressed", within_noise=False, answers=AnswerCounts.of(now, before)
+            )
+        if delta.outcome == "unchanged" or self._stands(delta, now, before):
+            return delta
+        return structs.replace(delta, outcome="unchanged", within_noise=True, unsteady=True)
 
-    def within_chance(self, delta: AssertionDelta) -> bool:
-        """Whether it moved, and its check's test found no fall. A rise is real if a check clearly rose."""
-        if delta.outcome not in ("regressed", "improved") or delta.canary or not delta.counted:
-            return False
-        if delta.outcome == "improved" and any(check.fall and check.fall.high < 0 for check in self.checks):
-            return False
-        assert delta.current is not None
-        rule = delta.scope, delta.current.assertion_id
-        return rule in self.tested and rule not in self.fallen
+    def projected(self, mint: Minter) -> "Evidence":
+        """With tokens in the place of names."""
+        falls = (
+            structs.replace(
+                each,
+                name=mint("check", each.name),
+                member=each.member and mint("case", each.member),
+                group=each.group and mint("group", each.group),
+            )
+            for each in self.falls
+        )
+        worse = dict(sorted((mint("case", id), checks) for id, checks in self.worse.items()))
+        return structs.replace(self, worse=worse, falls=tuple(falls))
+
+    def _stands(self, delta: AssertionDelta, now: Verdict, before: Verdict) -> bool:
+        if delta.scope == "case":
+            is_certain = self.summary.better or now.assertion_id not in self.noisy
+            return delta.outcome == "improved" and is_certain and AnswerCounts.of(now, before).fall < 0
+        if delta.outcome == "improved":
+            return self.summary.better or not self.noisy
+        # No test speaks for a measure that fell below its mark over other cases than the baseline's.
+        recounted = now.score.metadata.get("considered") != before.score.metadata.get("considered")
+        return bool(self.worse or self.falls) or (
+            now.status != before.status and (recounted or not self.noisy)
+        )
 
 
-def stops_by_rule(delta: AssertionDelta, tested: frozenset[tuple[Scope, str]]) -> bool:
-    """Whether a verdict stops the gate by itself. A canary does, whichever way its check is decided."""
-    if not delta.stops_the_gate or delta.current is None:
-        return False
-    return delta.canary or (delta.scope, delta.current.assertion_id) not in tested
+class Doubt(NamedTuple):
+    """How many more answers to ask a case for now, and how many it may take in all."""
+
+    now: int
+    at_most: int
+
+
+def decided(comparison: Comparison, evidence: Evidence | None) -> Comparison:
+    """The comparison as the evidence shows it, if that decides. Every surface then words it as any other."""
+    return (
+        replace(comparison, deltas=tuple(map(evidence.decided, comparison.deltas)))
+        if evidence
+        else comparison
+    )

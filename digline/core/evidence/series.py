@@ -1,87 +1,109 @@
-"""The samples of two runs, side by side, check by check."""
+"""One check's answers to one case, in the record and in a run, and the ways in which they can have fallen."""
 
-from dataclasses import dataclass, field
-from functools import cached_property
-from itertools import accumulate, chain
-from math import fsum
+from collections.abc import Iterator
+from typing import NamedTuple
 
-from digline.core.comparison.deltas import AssertionDelta, Comparison
+from digline.core.answers import RECORD, as_one_answer, declared_scores, missing_samples, scores_of
+from digline.core.comparison.pairs import paired
+from digline.core.document.run import CaseResult
+from digline.core.evidence.exact_tests import Table, failures_needed, low_scores_needed
 from digline.core.limits import at_precision
+from digline.core.verdicts import JUDGEMENTS, Verdict
 
-Samples = tuple[float, ...]
+THIN_FAILURES = 8  # in a row, which make a case worse when its record is too thin for a test
+_PASS_OR_FAIL = frozenset({0.0, 1.0})
 
 
-@dataclass
-class Series:
-    """One check on the ordinary cases that both runs scored. A lone score is one sample."""
+class Question(NamedTuple):
+    """What is tested: whether a check fails more often or, if `graded`, whether its scores are lower."""
 
-    name: str
-    assertion_id: str
-    deltas: list[AssertionDelta] = field(default_factory=list)
-    before: list[Samples] = field(default_factory=list)
-    after: list[Samples] = field(default_factory=list)
-    unpaired: list[AssertionDelta] = field(default_factory=list)
+    check: str  # its identity
+    listing: int  # a suite may list one check twice
+    graded: bool
 
-    @property
-    def noisy(self) -> bool:
-        return any(min(samples) != max(samples) for samples in chain(self.before, self.after))
 
-    @property
-    def fewest_samples(self) -> int:
-        return min(map(len, chain(self.before, self.after)))
+class Series(NamedTuple):
+    """The scores of one check on one case. Each side passes by the mark of its own run."""
 
-    @cached_property
-    def counted(self) -> list[tuple[int, int]]:
-        """The cases scored and passed in the baseline and in the run: what an aggregate over it counts."""
-        deltas = self.deltas + self.unpaired
-        sides = (
-            [d.baseline.status for d in deltas if d.baseline],
-            [d.current.status for d in deltas if d.current],
-        )
-        return [(len(side) - side.count("error"), side.count("pass")) for side in sides]
+    graded: bool
+    then: tuple[float, ...]
+    now: tuple[float, ...]
+    approved: Verdict
+    current: Verdict
+    missing: int  # of the run's declared samples
 
     @property
-    def same_cases(self) -> bool:
-        return all(scored == len(self.deltas) for scored, _ in self.counted)
+    def answers(self) -> int:
+        return len(self.now) + self.missing
 
-    def collapsed(self) -> tuple[str, ...]:
-        """The cases that passed every attempt and now pass none, by the approved pass mark."""
-        return tuple(
-            delta.case_id
-            for delta, before, after in zip(self.deltas, self.before, self.after, strict=True)
-            if delta.baseline and max(after) < delta.baseline.threshold <= min(before)
-        )
+    def first(self, answers: int) -> tuple[float, ...]:
+        return self.now[: max(answers - self.missing, 0)]
 
-    def carriers(self, *, worst_only: bool) -> tuple[str, ...]:
-        """The hardest hit cases, as many as make up more than half of the fall, and any that tie."""
-        moves = sorted((delta.delta or 0.0, delta.case_id) for delta in self.deltas)
-        half = 0.0 if worst_only else fsum(move for move, _ in moves) / 2
-        sums = accumulate(move for move, _ in moves)
-        last = next(
-            (move for (move, _), total in zip(moves, sums, strict=True) if at_precision(total - half) < 0),
-            0.0,
-        )
-        return tuple(case_id for move, case_id in moves if move <= last and move < 0)
+    def table(self, answers: int) -> Table:
+        """Of the first answers. A graded one is good if, given the tolerance, it is in the upper half of all."""
+        then, now = self.then, self.first(answers)
+        marks = self.approved.threshold, self.current.threshold
+        if self.graded:
+            now = self._raised(now)
+            pooled = sorted((*then, *now))
+            steps = [n for n in range(1, len(pooled)) if pooled[n] > pooled[n - 1]] or [0]
+            marks = (pooled[min(steps, key=lambda n: abs(2 * n - len(pooled)))],) * 2
+        good_then, good_now = sum([s >= marks[0] for s in then]), sum([s >= marks[1] for s in now])
+        return Table(good_then, len(then), good_now, len(now))
+
+    def excess(self, answers: int) -> float:
+        """By how much the first answers fell beyond the tolerance. Summed over cases, it has to be above 0."""
+        now, tolerance = self.first(answers), self.current.tolerance
+        if self.graded:
+            return sum(self.then) / len(self.then) - sum(now) / len(now) - tolerance
+        passed = [score for score in self.then if score >= self.approved.threshold]
+        failed = [score for score in now if score < self.current.threshold] if passed else ()
+        return sum(sum(passed) / len(passed) - score - tolerance for score in failed)
+
+    def is_all_bad(self, answers: int) -> bool:
+        """Whether each of the first answers fails, or is below the whole record by more than the tolerance."""
+        best = max(self.first(answers))
+        return self._raised((best,))[0] < min(self.then) if self.graded else best < self.current.threshold
+
+    def needed(self, level: float) -> int | None:
+        """How many such answers in a row show that the case has stopped working, if any number does."""
+        if len(self.then) < RECORD:
+            return THIN_FAILURES if self.graded or self.approved.passed else None
+        if self.graded:
+            return low_scores_needed(len(self.then), level)
+        return failures_needed(self.table(0).good_then, len(self.then), level)
+
+    @property
+    def varies(self) -> bool:
+        """Whether it differs from answer to answer within one of the runs."""
+        if self.graded:
+            return any(at_precision(max(s) - min(s)) > self.current.tolerance for s in (self.then, self.now))
+        table = self.table(self.answers)
+        return 0 < table.good_then < table.then or 0 < table.good_now < table.now
+
+    def _raised(self, scores: tuple[float, ...]) -> tuple[float, ...]:
+        return tuple([at_precision(score + self.current.tolerance) for score in scores])
 
 
-def series_of(comparison: Comparison) -> list[Series]:
-    """One series for each check, in the order of their identities, which a projection keeps."""
-    found: dict[tuple[str, int], Series] = {}
-    last_case, last_identity, occurrence = "", "", 0
-    for delta in comparison.deltas:
-        before, after = delta.baseline, delta.current
-        if (verdict := after or before) is None or delta.scope != "case" or delta.canary or delta.calibration:
+def series_of(now: CaseResult, before: CaseResult, *, measured: bool) -> Iterator[tuple[Question, Series]]:
+    """For each check that both runs scored.
+
+    Until the baseline is `measured`, its later answers are there only because the first ones were in doubt,
+    and are left out.
+    """
+    last, listing = "", 0
+    for current, approved in paired(now.verdicts, before.verdicts):
+        if current is None or approved is None:
             continue
-        # Two listings of one check come one after the other.
-        identity = verdict.assertion_id
-        occurrence = occurrence + 1 if identity == last_identity and delta.case_id == last_case else 0
-        last_case, last_identity = delta.case_id, identity
-        if (series := found.get((identity, occurrence))) is None:
-            series = found[identity, occurrence] = Series(verdict.name, identity)
-        if before and after and before.score.score is not None and after.score.score is not None:
-            series.deltas.append(delta)
-            series.before.append(before.score.samples or (before.score.score,))
-            series.after.append(after.score.samples or (after.score.score,))
-        else:
-            series.unpaired.append(delta)
-    return [found[key] for key in sorted(found) if found[key].deltas]
+        last, listing = current.assertion_id, listing + 1 if current.assertion_id == last else 0
+        then, scores = declared_scores(approved), scores_of(current)
+        missing = missing_samples(current)
+        if JUDGEMENTS in current.score.metadata:  # also in a baseline that does not say so
+            approved = as_one_answer(approved)
+            then = declared_scores(approved)
+        if measured and len(then) < RECORD:
+            then = scores_of(approved)[:RECORD]
+        if then and scores:
+            yield Question(last, listing, False), Series(False, then, scores, approved, current, missing)
+            if not (_PASS_OR_FAIL.issuperset(then) and _PASS_OR_FAIL.issuperset(declared_scores(current))):
+                yield Question(last, listing, True), Series(True, then, scores, approved, current, missing)

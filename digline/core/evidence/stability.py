@@ -1,17 +1,16 @@
 """What varies from one attempt to the next."""
 
+from digline.core.answers import scores_of
 from digline.core.document.run import Run
 from digline.core.verdicts import Verdict
 
 
 def wavers(verdict: Verdict) -> bool:
     """Whether some attempts passed and some did not."""
-    low, high = verdict.score.sample_min, verdict.score.sample_max
-    return low is not None and high is not None and low < verdict.threshold <= high  # all are rounded already
-
-
-def unstable_cases(run: Run) -> set[str]:
-    return {case.case_id for case in run.results if not case.calibration and any(map(wavers, case.verdicts))}
+    if not verdict.score.samples and not verdict.score.metadata:
+        return False
+    scores = (*verdict.score.samples, *scores_of(verdict))
+    return bool(scores) and min(scores) < verdict.threshold <= max(scores)  # all are rounded already
 
 
 def samples_the_judge(run: Run) -> bool:

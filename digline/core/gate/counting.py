@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-from msgspec.structs import replace
-
 from digline.core.comparison.coverage import lost_cases, scored_cases
 from digline.core.comparison.deltas import AssertionDelta, Comparison, DeltaOutcome
 from digline.core.comparison.edits import Edits
@@ -11,7 +9,6 @@ from digline.core.comparison.noise_floor import on_the_line
 from digline.core.comparison.setup_changes import any_change
 from digline.core.document.parts import SystemConfig
 from digline.core.document.run import Run
-from digline.core.evidence.findings import Evidence
 from digline.core.gate.verdict import (
     Coverage,
     EditCounts,
@@ -92,22 +89,6 @@ def count_comparison(run: Run, baseline: Run, comparison: Comparison, edits: Edi
         ),
         PinCounts(*(len(getattr(comparison.pins, name)) for name in PinCounts.__struct_fields__)),
         EditCounts(len(edits.cases), len(edits.code), edits.disclosure, edits.unknown, edits.behind),
-    )
-
-
-def moves_by_evidence(by_rules: Moves, comparison: Comparison, evidence: Evidence) -> Moves:
-    """Count again what got worse and better, leaving out what chance explains."""
-    if not evidence.tested:
-        return by_rules
-    fallen = [delta for delta in comparison.regressed if not evidence.within_chance(delta)]
-    risen = [delta for delta in comparison.moved if delta.outcome == "improved"]
-    ruled = list(filter(evidence.stops, fallen))
-    return replace(
-        by_rules,
-        worse_cases=len({delta.case_id for delta in ruled if delta.scope == "case"}),
-        worse_measures=sum(delta.scope == "run" for delta in ruled),
-        fallen_cases=len({delta.case_id for delta in fallen if delta.scope == "case"}),
-        better_cases=0 if any(map(evidence.within_chance, risen)) else by_rules.better_cases,
     )
 
 

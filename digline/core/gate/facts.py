@@ -7,6 +7,7 @@ from typing import Literal, get_args
 
 from msgspec import Struct
 
+from digline.core.answers import AnswerCounts
 from digline.core.comparison.deltas import AssertionDelta, Comparison
 from digline.core.comparison.noise_floor import Floor
 from digline.core.comparison.pairs import Scope, verdict_lists
@@ -88,6 +89,7 @@ class CheckFact(Struct, frozen=True, gc=False):
     floor: Floor | None = None
     before_samples: tuple[float, ...] = ()
     denominator_moved: bool = False
+    answers: AnswerCounts | None = None
 
 
 Fact = TallyFact | SettingFact | CheckFact | Redefinition
@@ -103,15 +105,18 @@ def facts(judgement: Judgement, *, for_people: bool = False) -> list[Fact]:
         found += [TallyFact("shape", shape=shape) for shape in shapes(run, judgement.baseline)]
         found += changed_settings(comparison)
         found += map(_rule, judgement.moved_rules if for_people else comparison.suite_deltas)
-        checks += [moved_check(judgement, delta) for delta in comparison.moved if not delta.calibration]
+        checks += [moved_check(delta) for delta in comparison.moved if not delta.calibration]
     else:
         found += _settings_in_place(run)
         checks += _checks_not_passing(run)
     return found + sorted(checks, key=_section)
 
 
-def _section(fact: CheckFact) -> int:
-    return _PLACES["unchanged" if fact.kind == "within_noise" else fact.kind]
+def _section(fact: CheckFact) -> tuple[int, float]:
+    """Where the evidence gate found falls, the largest comes first."""
+    return _PLACES["unchanged" if fact.kind == "within_noise" else fact.kind], -(
+        fact.answers.fall if fact.answers else 0
+    )
 
 
 def _tallies(verdict: RunVerdict) -> Iterator[TallyFact]:
@@ -186,13 +191,12 @@ def _settings_in_place(run: Run) -> Iterator[SettingFact]:
     yield from of_config("judge", run.judge_config)
 
 
-def moved_check(judgement: Judgement, delta: AssertionDelta) -> CheckFact:
+def moved_check(delta: AssertionDelta) -> CheckFact:
     now, before = delta.current, delta.baseline
     verdict = now or before
     assert verdict is not None
-    by_chance = judgement.within_chance(delta)
     return CheckFact(
-        "within_noise" if delta.within_noise or by_chance else delta.outcome,
+        "within_noise" if delta.within_noise else delta.outcome,
         delta.scope,
         delta.case_id,
         verdict.name,
@@ -201,9 +205,10 @@ def moved_check(judgement: Judgement, delta: AssertionDelta) -> CheckFact:
         now.score.score if now else None,
         delta.delta,
         now.threshold if now else None,
-        None if by_chance else delta.floor,  # the test does not go by it
+        delta.floor,
         before.score.samples if before else (),
         delta.denominator_moved,
+        delta.answers,
     )
 
 

@@ -6,13 +6,15 @@ from typing import Self
 
 from msgspec import structs
 
-from digline.core.comparison.deltas import AssertionDelta, Comparison, compare
+from digline.core.answers import scores_of, was_asked_again
+from digline.core.comparison.deltas import Comparison, compare
 from digline.core.comparison.edits import NO_EDITS, Edits
 from digline.core.comparison.rules import MovedRule, moved_rules
 from digline.core.comparison.setup_changes import artifact_deltas, config_deltas
 from digline.core.document.run import Run
-from digline.core.evidence.findings import Evidence
-from digline.core.gate.counting import count_comparison, count_run, moves_by_evidence
+from digline.core.evidence.findings import Evidence, decided
+from digline.core.evidence.weighing import Scales
+from digline.core.gate.counting import count_comparison, count_run
 from digline.core.gate.run_facts import OwnersCounts, RunFacts
 from digline.core.gate.verdict import BaselineStatus, RunVerdict
 from digline.core.perimeter.projection import Minter, project
@@ -32,7 +34,7 @@ class Judgement:
     comparison: Comparison | None
     verdict: RunVerdict
     edits: Edits = NO_EDITS
-    evidence: Evidence | None = None  # for each check, when the evidence gate decides
+    evidence: Evidence | None = None  # where that gate decides, and then the comparison is as it shows it
 
     @classmethod
     def of(
@@ -52,27 +54,39 @@ class Judgement:
         `comparison` saves comparing again, `owners_counts` complete two projections, and `absent` says why
         there is no baseline.
         """
+        owners = policy or (baseline or run).policy
+        policy, evidence = overrides.for_one_call(owners), None
         if baseline is None:
             verdict = RunVerdict(absent, count_run(run))
         else:
             comparison = comparison or compare(run, baseline)
+            by_rules = any(delta.stops_the_gate for delta in comparison.moved)
+            if policy.gate == "evidence" and _has_evidence(run) and run.key != baseline.key:
+                evidence = Scales(baseline, policy.false_alarms).evidence(run)
+            comparison = decided(comparison, evidence)
             verdict = count_comparison(run, baseline, comparison, edits)
+            verdict = structs.replace(
+                verdict, evidence=evidence and evidence.summary, stopped_by_rules=by_rules
+            )
         if owners_counts:
             verdict = owners_counts.applied_to(verdict)
-        judgement = cls(run, baseline, comparison, verdict, edits)
-        return judgement._decided(policy or (baseline or run).policy, overrides)
+        verdict = structs.replace(verdict, policy=policy, overridden=policy.differences(owners))
+        return cls(run, baseline, comparison, verdict, edits, evidence)
 
     def under(self, overrides: Overrides) -> Self:
-        policy = self.verdict.policy
-        return self if overrides.for_one_call(policy) == policy else self._decided(policy, overrides)
-
-    def verdict_with_evidence(self) -> RunVerdict:
-        """The verdict as a page shows it: with the summary of the evidence, even where the rules decide."""
-        if self.verdict.evidence or self.baseline is None or self.baseline.key == self.run.key:
-            return self.verdict
-        if not any(each.score.samples for side in (self.run, self.baseline) for each in side.verdicts()):
-            return self.verdict
-        return structs.replace(self.verdict, evidence=self._weighed().summary)
+        """The verdict on the same two runs under other settings."""
+        if overrides.for_one_call(policy := self.verdict.policy) == policy:
+            return self
+        counts = OwnersCounts.of(self.verdict) if self.baseline else None
+        return self.of(
+            self.run,
+            self.baseline,
+            policy,
+            overrides,
+            self.edits,
+            owners_counts=counts,
+            absent=self.verdict.baseline,
+        )
 
     def run_facts(self, *, commit_tied: bool) -> RunFacts:
         verdict, baseline_key = self.verdict, self.baseline.key if self.baseline else None
@@ -83,15 +97,10 @@ class Judgement:
     def moved_rules(self) -> list[MovedRule]:
         return moved_rules(self.comparison.suite_deltas, self.edits.settings) if self.comparison else []
 
-    def stops(self, delta: AssertionDelta) -> bool:
-        """Whether this one verdict stops the gate by itself."""
-        return self.evidence.stops(delta) if self.evidence else delta.stops_the_gate
-
-    def within_chance(self, delta: AssertionDelta) -> bool:
-        return self.evidence is not None and self.evidence.within_chance(delta)
-
     def redacted(self, disclosure: Disclosure) -> Self:
-        return self._showing(lambda run: redact(run, disclosure), replace(self.edits, settings={}))
+        return self._showing(
+            lambda run: redact(run, disclosure), replace(self.edits, settings={}), self.evidence
+        )
 
     def projected(self, mint: Minter) -> Self:
         edits = Edits(
@@ -101,10 +110,10 @@ class Judgement:
             unknown=self.edits.unknown,
             behind=self.edits.behind,
         )
-        shown = self._showing(
-            lambda run: project(run, mint), replace(edits, cases=dict(sorted(edits.cases.items())))
+        edits = replace(edits, cases=dict(sorted(edits.cases.items())))
+        return self._showing(
+            lambda run: project(run, mint), edits, self.evidence and self.evidence.projected(mint)
         )
-        return replace(shown, evidence=self.evidence and shown._weighed())  # it names checks and cases
 
     def with_setup_withheld(self, disclosure: Disclosure) -> Self:
         run = withhold_setup(self.run, disclosure)
@@ -119,34 +128,17 @@ class Judgement:
         )
         return replace(self, run=run, baseline=baseline, comparison=comparison)
 
-    def _decided(self, owners: Policy, overrides: Overrides) -> Self:
-        policy = overrides.for_one_call(owners)
-        verdict = structs.replace(
-            self.verdict,
-            policy=policy,
-            overridden=policy.differences(owners),
-            by_evidence=None,
-            evidence=None,
-        )
-        by_rules = replace(self, verdict=verdict, evidence=None)
-        if policy.gate == "rules" or self.comparison is None:
-            return by_rules
-        evidence = by_rules._weighed()
-        moves = moves_by_evidence(verdict.by_rules, self.comparison, evidence)
-        verdict = structs.replace(verdict, by_evidence=moves, evidence=evidence.summary)
-        return replace(self, verdict=verdict, evidence=evidence)
-
-    def _weighed(self) -> Evidence:
-        from digline.core.evidence.significance import weigh_samples
-
-        assert self.comparison is not None and self.baseline is not None
-        rate, unjudged = self.verdict.policy.false_alarms, bool(self.verdict.unjudged_causes)
-        return weigh_samples(self.comparison, (self.run, self.baseline), rate, unjudged=unjudged)
-
-    def _showing(self, shown: Callable[[Run], Run], edits: Edits) -> Self:
+    def _showing(self, shown: Callable[[Run], Run], edits: Edits, evidence: Evidence | None) -> Self:
         run, baseline = shown(self.run), self.baseline and shown(self.baseline)
-        comparison = compare(run, baseline) if baseline else None
-        return replace(self, run=run, baseline=baseline, comparison=comparison, edits=edits)
+        comparison = decided(compare(run, baseline), evidence) if baseline else None
+        return replace(
+            self, run=run, baseline=baseline, comparison=comparison, edits=edits, evidence=evidence
+        )
+
+
+def _has_evidence(run: Run) -> bool:
+    """One answer a case, with no chance to ask again, can only be judged by the rules."""
+    return was_asked_again(run) or any(len(scores_of(v)) > 1 for case in run.results for v in case.verdicts)
 
 
 def headline(comparison: Comparison | None, run: Run, baseline: Run | None) -> RunVerdict:

@@ -4,17 +4,17 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import permutations
-from math import fsum, gcd, sqrt
+from math import fsum
 
 from digline.core.document.classification import MOST_SAMPLES
 from digline.core.document.run import Run
-from digline.core.evidence.power import Shares, detectable
 from digline.core.evidence.stability import samples_the_judge
+from digline.core.evidence.weighing import smallest_fall
 from digline.core.gate.judgement import Judgement
 from digline.core.gate.verdict import EXIT_UNJUDGED, EXIT_WORSE
-from digline.core.limits import PRECISION, at_precision, meets
+from digline.core.limits import meets
 from digline.core.phrases import say
-from digline.core.policy import DEFAULT_POLICY, Overrides
+from digline.core.policy import DEFAULT_POLICY, Overrides, Policy
 from digline.core.validation import invalid, is_number
 from digline.core.verdicts import Verdict
 
@@ -40,7 +40,7 @@ class Alarms:
 class Sensitivity:
     """The smallest fall that would show on a check that varies.
 
-    Of a check that varies. `samples_needed` is None if no number that a suite can take would do.
+    `samples_needed` is None if no number that a suite can take would do.
     """
 
     check: str
@@ -73,12 +73,11 @@ def study(runs: Sequence[Run], *, fall: float, false_alarms: float | None = None
         raise invalid("fall", fall, say("Use a share above 0 and up to 1, such as 0.05."))
     checks = _by_check(runs)
     varying = [check for check in checks if any(len(set(_attempts(each))) > 1 for each in check.values())]
-    level = rate * Shares.among(len(varying), len(runs[0].aggregate)).of_sum
     rules, evidence = [], []
     for run, baseline in permutations(runs, 2):
-        judgement = Judgement.of(run, baseline)
-        rules.append(judgement.verdict.exit_code)
-        evidence.append(judgement.under(Overrides(gate="evidence", false_alarms=rate)).verdict.exit_code)
+        verdict = Judgement.of(run, baseline, Policy("evidence", rate)).verdict
+        rules.append(verdict.rules_exit_code)
+        evidence.append(verdict.exit_code)
     return Noise(
         runs=tuple(run.key for run in runs),
         false_alarms=rate,
@@ -88,7 +87,7 @@ def study(runs: Sequence[Run], *, fall: float, false_alarms: float | None = None
         unstable=tuple(sorted(_unstable(checks), key=_most_evenly_split)),
         rules=_alarms(rules),
         evidence=_alarms(evidence),
-        checks=tuple(_sensitivity(check, fall, level) for check in varying),
+        checks=tuple(_sensitivity(check, fall, rate / len(varying)) for check in varying),
         judge_only=samples_the_judge(runs[0]),
     )
 
@@ -133,18 +132,16 @@ def _alarms(exit_codes: Sequence[int]) -> Alarms:
     return Alarms(len(exit_codes), exit_codes.count(EXIT_WORSE), exit_codes.count(EXIT_UNJUDGED))
 
 
-def _sensitivity(check: _Verdicts, fall: float, level: float) -> Sensitivity:
+def _sensitivity(check: _Verdicts, fall: float, rate: float) -> Sensitivity:
     attempts = [_attempts(verdicts) for verdicts in check.values()]
-    variance = fsum(map(_variance, attempts))
-    steps = (round((attempt - each[0]) * 10**PRECISION) for each in attempts for attempt in each)
-    step, cases = gcd(*steps) / 10**PRECISION, len(attempts)
+    variance = fsum(map(_variance, attempts)) / len(attempts)
 
     def seen_with(samples: int) -> float:
-        return at_precision(detectable(sqrt(variance * 2 / samples) / cases, step / (cases * samples), level))
+        return smallest_fall(variance, len(attempts), samples, rate)
 
     latest = [verdicts[0] for verdicts in check.values()]
     samples = max(len(_attempts([verdict])) for verdict in latest)
-    needed = next((n for n in range(2, MOST_SAMPLES + 1) if seen_with(n) <= fall), None)
+    needed = next((n for n in range(1, MOST_SAMPLES + 1) if seen_with(n) <= fall), None)
     return Sensitivity(latest[0].name, samples, seen_with(samples), needed)
 
 

@@ -6,7 +6,6 @@ It holds numbers and flags only. That makes it safe to cache, and to show to any
 from typing import Literal
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from digline.core.comparison.deltas import DeltaOutcome
 from digline.core.evidence.findings import EvidenceSummary
@@ -29,6 +28,7 @@ Cause = Literal[
     "aggregate_unjudged",
     "nothing_paired",
     "coverage_lost",
+    "undecided",
 ]
 Caution = Literal[
     "rules_loosened",
@@ -66,12 +66,11 @@ class RunCounts(Struct, frozen=True):
 
 
 class Moves(Struct, frozen=True):
-    """What got worse or better than in the baseline, as one gate counts it."""
+    """What got worse or better than in the baseline."""
 
-    worse_cases: int = 0  # under the evidence gate, only those that it leaves to the ordinary rules
+    worse_cases: int = 0
     worse_measures: int = 0
     better_cases: int = 0
-    fallen_cases: int = 0  # under the evidence gate, all that got worse by more than chance
     moved_canaries: int = 0
     within_noise: int = 0
     denominator_moved: int = 0
@@ -154,7 +153,7 @@ class RunVerdict(Struct, frozen=True):
     baseline: BaselineStatus
     run: RunCounts
     counts: dict[DeltaOutcome, int] = {}  # of the checks' verdicts
-    by_rules: Moves = Moves()
+    moves: Moves = Moves()
     coverage: Coverage = Coverage()
     rules: RuleChanges = RuleChanges()
     setup: SetupChanges = SetupChanges()
@@ -162,8 +161,8 @@ class RunVerdict(Struct, frozen=True):
     edits: EditCounts = EditCounts()
     policy: Policy = DEFAULT_POLICY  # the one in force for this call
     overridden: tuple[str, ...] = ()  # the choices that this call took out of the owner's hands
-    by_evidence: Moves | None = None  # only where the evidence gate decides
-    evidence: EvidenceSummary | None = None  # under the rules, only for a page, and it decides nothing
+    evidence: EvidenceSummary | None = None  # where the evidence gate decides
+    stopped_by_rules: bool = False  # check by check, whichever gate decides
 
     @property
     def exit_code(self) -> int:
@@ -193,6 +192,7 @@ class RunVerdict(Struct, frozen=True):
             "aggregate_unjudged": run.unjudged_measures and not (run.unjudged or run.nothing_judged),
             "nothing_paired": self.coverage.nothing_paired,
             "coverage_lost": self.coverage_lost,
+            "undecided": bool(self.evidence and self.evidence.undecided and not self.worse),
         }
         return [cause for cause, present in found.items() if present]
 
@@ -215,34 +215,27 @@ class RunVerdict(Struct, frozen=True):
         return tone_of(self)
 
     @property
-    def moves(self) -> Moves:
-        """What moved, by the gate that decides."""
-        return self.by_evidence or self.by_rules
-
-    @property
     def worse(self) -> bool:
         return bool(self.moves.worse_cases or self.moves.worse_measures or self.fell)
 
     @property
-    def deciding_evidence(self) -> EvidenceSummary | None:
-        return self.evidence if self.by_evidence else None
-
-    @property
     def fell(self) -> bool:
-        """Whether the evidence gate decides, and its test found a fall."""
-        return self.deciding_evidence is not None and self.deciding_evidence.fell
+        """Whether the evidence gate found a fall beyond single cases."""
+        return self.evidence is not None and self.evidence.fell
 
     @property
-    def only_chance(self) -> bool:
-        """Whether the rules stop a run that the evidence gate would pass."""
-        if self.state != "worse" or self.by_evidence or self.unjudged_causes or self.evidence is None:
-            return False
-        return self.evidence.finding == "chance" and not self.evidence.ruled_falls
+    def better(self) -> bool:
+        """Whether it passes, and is better than chance explains."""
+        return not self.exit_code and bool(
+            self.evidence and (self.evidence.better or self.moves.better_cases)
+        )
 
     @property
     def rules_exit_code(self) -> int:
         """The exit code check by check, whichever gate decides."""
-        return replace(self, by_evidence=None).exit_code
+        if self.stopped_by_rules:
+            return EXIT_WORSE
+        return EXIT_UNJUDGED if set(self.unjudged_causes) - {"undecided"} else EXIT_OK
 
     @property
     def baseline_unreadable(self) -> bool:
@@ -276,7 +269,7 @@ class RunVerdict(Struct, frozen=True):
             self.run.passing_cases,
             self.run.failing_cases,
             self.run.unjudged,
-            max(self.moves.worse_cases, self.moves.fallen_cases),
+            self.moves.worse_cases,
             self.moves.better_cases,
         )
 

@@ -4,12 +4,13 @@ from collections.abc import Set
 from dataclasses import dataclass, replace
 
 from digline.core.document.claims import TOPOLOGY
+from digline.core.document.classification import crossing_metadata
 from digline.core.document.codec import run_to_bytes
 from digline.core.document.parts import REDACTED, WITHHELD_ARTIFACT, WITHHELD_RESPONSE, SystemConfig
 from digline.core.document.run import CaseResult, Run
 from digline.core.phrases import say
 from digline.core.validation import invalid
-from digline.core.verdicts import Verdict, restated
+from digline.core.verdicts import GROUPS, LATER_SCORES, RETRIED, Verdict, restated
 
 # Behind a custom endpoint these describe the owner's deployment and contract.
 _PRIVATE_AT_ENDPOINT = frozenset(
@@ -108,6 +109,10 @@ def _redact_verdict(verdict: Verdict, disclosure: Disclosure) -> Verdict:
         for key, value in verdict.score.metadata.items()
         if isinstance(value, int | float) or key in disclosure.score_metadata
     }
+    # The gate's own numbers stay, so that a redacted run has the same verdict.
+    metadata |= crossing_metadata(
+        {k: v for k, v in verdict.score.metadata.items() if k in (LATER_SCORES, GROUPS, RETRIED)}
+    )
     return restated(verdict, name=verdict.name, reason=REDACTED, metadata=metadata)
 
 

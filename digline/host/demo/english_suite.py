@@ -17,9 +17,10 @@ from digline.host.demo.store import copy_files, store_cases
 from digline.host.demo.worker import DemoWorker
 from digline.host.requests.asking import ask_as_house, decide_request, run_now
 from digline.host.requests.board import read_request
+from digline.host.runs.asking_again import make_record
 from digline.host.runs.runner import run_suite
 from digline.host.suites.case_sources import CaseChoice
-from digline.host.suites.checkout import SuiteOptions, open_checkout
+from digline.host.suites.checkout import Checkout, SuiteOptions, open_checkout
 from digline.host.threads.comments import add_note
 from digline.host.threads.questions import ask
 from digline.host.threads.releases import preview_release, release
@@ -91,13 +92,14 @@ def _make_repository(bundled: Path, folder: Path) -> dict[str, str]:
 
 
 def _by_hand(stored: StoredSuite, bundled: Path) -> str:
-    def run(branch: str) -> str:
+    def checkout(branch: str) -> Checkout:
         copy_files(bundled / branch, folder := stored.root / "house")
         options = SuiteOptions(root=folder, store=stored.root, suite=str(folder / "suite.py"))
-        return run_suite(open_checkout(options, cases=CaseChoice(stored=True)), created_at=timestamp()).key
+        return open_checkout(options, cases=CaseChoice(stored=True))
 
-    _approve(stored, run("main"))
-    return run("shorter-answers")
+    _approve(stored, run_suite(main := checkout("main"), created_at=timestamp()).key)
+    make_record(main)
+    return run_suite(checkout("shorter-answers"), created_at=timestamp()).key
 
 
 def _approve(stored: StoredSuite, key: str) -> None:

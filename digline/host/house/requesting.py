@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from digline.core.comparison.deltas import compare
+from digline.core.evidence.findings import decided
 from digline.core.gate.judgement import Judgement
 from digline.core.gate.request_status import RequestStatus
 from digline.core.phrases import Phrase, say
@@ -75,6 +76,12 @@ def _answer(owner: OwnersServer, status: RequestStatus) -> RequestOutcome | None
         return RequestOutcome(status)
     run, baseline, facts = owner.run(status.run), owner.baseline(), owner.facts(status.run)
     if facts.baseline_key == baseline.key == status.baseline_key and facts.verdict.tally == status.result:
-        judgement = Judgement(run, baseline, compare(run, baseline), facts.verdict, evidence=facts.evidence)
+        judgement = Judgement(
+            run,
+            baseline,
+            decided(compare(run, baseline), facts.evidence),
+            facts.verdict,
+            evidence=facts.evidence,
+        )
         return RequestOutcome(status, judgement, untied_note(run, tied=facts.commit_tied))
     return RequestOutcome(status) if owner.request(status.id) == status else None

@@ -12,6 +12,7 @@ from digline.core.gate.verdict import EXIT_UNJUDGED, RunVerdict
 from digline.core.policy import RequestPolicy
 from digline.core.requests import Failure, Request, RequestState
 from digline.host.baselines.acceptance import acceptance_in_force
+from digline.host.requests.doubts import open_doubt
 from digline.host.requests.rules import permission_in_force
 from digline.host.requests.superseded import Superseded, run_superseded_by
 from digline.host.runs.lookup import judge_run
@@ -151,6 +152,12 @@ def full_status(stored: StoredSuite, request: Request) -> RequestStatus:
     if request.is_open:
         return status
     judgement = judge_run(stored, request.run)
+    if (
+        status.worker_alive
+        and judgement.baseline
+        and open_doubt(stored, request, judgement.baseline, judgement.verdict)
+    ):
+        return replace(status, state=RequestState.RUNNING, run=None)  # the worker is about to settle it
     return _with_verdict(status, stored, request.run, judgement.baseline, judgement.verdict)
 
 

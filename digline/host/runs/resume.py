@@ -8,14 +8,16 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from digline.core.document.run import Run
 from digline.core.identity import canonical, digest
 from digline.core.phrases import say
 from digline.core.refusals import NotFound, Refusal
 from digline.host.git import uncommitted_edits
 from digline.host.runs.lookup import LATEST
 from digline.host.suites.checkout import Checkout
-from digline.run.system_under_test import Files, judge_config, target_config
+from digline.run.system_under_test import Files, judge_config, read_files, target_config
 from digline.store.base.layout import StoredSuite
+from digline.store.runs.details import RunDetails
 from digline.store.runs.journal import Header, Journal, read_journal
 from digline.store.runs.journal_area import JOURNAL_VERSION, unfinished_keys
 from digline.targets.http import HttpTarget
@@ -40,7 +42,7 @@ def header_of(checkout: Checkout, files: Files, created_at: str, metadata: Mappi
         journal_version=JOURNAL_VERSION,
         created_at=created_at,
         config_hash=suite.config_hash(),
-        cases=digest(canonical([suite.cases, suite.environment, suite.record_responses])),
+        cases=digest(canonical([suite.cases, suite.environment, bool(suite.record_responses)])),
         setup=digest([checkout.target_source, _which(target), target_config(target).values, digests]),
         git_commit=checkout.git_commit,
         metadata=canonical(metadata),
@@ -121,3 +123,27 @@ def _digest(path: Path) -> str:
         return hashlib.sha256(path.read_bytes()).hexdigest()[:16]
     except OSError:
         return ""
+
+
+def system_of(header: Header) -> dict[str, str | None]:
+    return {name: getattr(header, name) for name in _MUST_HOLD}
+
+
+def require_same_system(checkout: Checkout, run: Run) -> None:
+    """By the rules of resuming. Of a run that has no details, only what its document says can be held to."""
+    files = read_files(
+        checkout.suite, checkout.loaded.target, folder=checkout.loaded.folder, root=checkout.root
+    )
+    now = system_of(header_of(checkout, files, run.created_at, {}))
+    info = RunDetails(checkout.stored, run.key).info()
+    then = (info.system if info else None) or {"config_hash": run.config_hash, "git_commit": run.git_commit}
+    changed: list[object] = [
+        _MUST_HOLD[name] for name in _MUST_HOLD if name in then and then[name] != now[name]
+    ]
+    changed += changed_sources(info.sources if info else {}, checkout.root)
+    changed += [path for path, file in files.artifacts.items() if file != run.artifacts.get(path)]
+    if changed:
+        raise Refusal(
+            say("This is not the system of the run {key}. Changed since: {what}.", key=run.key, what=changed),
+            say("Undo the change, or run the suite again."),
+        )

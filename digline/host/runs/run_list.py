@@ -119,10 +119,7 @@ def list_runs(
     timeout_s: float | None = None,
     historical: bool = False,
 ) -> Listing:
-    """List runs against the present baseline, or with `historical`, the one that there was when each ran.
-
-    The latter is for pages, so its `newest` has the evidence under either gate.
-    """
+    """List runs against the present baseline, or with `historical`, the one that there was when each ran."""
     with consistent_read(stored):
         keys, summaries = keys_to_list(stored), Summaries(stored)
         rows, baseline = (
@@ -135,9 +132,7 @@ def list_runs(
             for key, row in rows.found.items()
             if key >= since and (isinstance(row, Damaged) or row.historical)
         ]
-        newest = keys[:1] if historical and not start else []
-        older = [key for key in again if key not in newest]
-        today = summaries.of(older, timeout_s).found | summaries.of(newest, with_evidence=True).found
+        today = summaries.of(again, timeout_s).found
     newer = [key for key in unfinished_keys(stored) if not keys or key > keys[0]]
     return Listing(
         len(keys),

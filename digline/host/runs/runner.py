@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, replace
-from functools import partial
+from itertools import count
 
 from msgspec import structs
 
@@ -12,14 +12,15 @@ from digline.core.checks.budgets import CostBudget
 from digline.core.document.run import Run
 from digline.core.identity import canonical
 from digline.core.phrases import say
-from digline.core.refusals import Refusal
+from digline.core.policy import NO_OVERRIDES, Overrides
+from digline.core.refusals import Refusal, unless_refused
 from digline.core.run_details import Details, RunInfo
 from digline.core.scores import Scored
 from digline.host.runs.lookup import LATEST, find_run, key_to_gate
 from digline.host.runs.new_details import details_of, new_run_info
 from digline.host.runs.placeholders import with_placeholders
 from digline.host.runs.refused import noting_refusal, suite_last_run_from
-from digline.host.runs.resume import SourceWatch, header_of, pick_up, unfinished_key
+from digline.host.runs.resume import SourceWatch, header_of, pick_up, system_of, unfinished_key
 from digline.host.runs.services import Services
 from digline.host.suites.case_sources import OWN_CASES, CaseChoice
 from digline.host.suites.checkout import Checkout, SuiteOptions, open_checkout, source_from_root, suite_named
@@ -27,12 +28,13 @@ from digline.host.suites.loader import no_target
 from digline.run import replay
 from digline.run.execution import assemble
 from digline.run.fingerprints import suite_fingerprints
-from digline.run.judging import judge_answers
 from digline.run.loop import measure
 from digline.run.plan import CallPlan, planned_calls
 from digline.run.suite import Suite
 from digline.run.system_under_test import read_files, target_config
 from digline.store.base.layout import StoredSuite
+from digline.store.baselines.baseline import read_baseline
+from digline.store.baselines.policies import read_policies
 from digline.store.erasure.guards import writing_run
 from digline.store.runs import journal
 from digline.store.runs.details import RunDetails, write_details
@@ -68,10 +70,14 @@ def run_suite(
     resume: str | None = None,
     keep_errors: bool = False,
     created_at: str | None = None,
+    overrides: Overrides = NO_OVERRIDES,
     on_plan: Callable[[CallPlan], None] = lambda plan: None,
-    on_progress: Callable[[int], None] = lambda finished: None,
+    on_progress: Callable[[int, int], None] = lambda finished, again: None,
 ) -> Run:
-    """`resume` is the key of an interrupted run, or `latest`. `on_plan` is called before any spending."""
+    """`resume` is the key of an interrupted run, or `latest`. `on_plan` is called before any spending.
+
+    `on_progress` is told how many cases are done, and how many answers were asked for again.
+    """
     stored, target, info = checkout.stored, checkout.loaded.target, info or new_run_info("run")
     key = None if resume is None else unfinished_key(stored, resume)
     with ExitStack() as stack:
@@ -81,7 +87,12 @@ def run_suite(
                 raise no_target(checkout.source)
             files = read_files(checkout.suite, target, folder=checkout.loaded.folder, root=checkout.root)
             header = header_of(checkout, files, created_at or timestamp(), metadata or {})
-            suite = stack.enter_context(without_erased(stored, checkout.suite))
+            suite = stack.enter_context(without_erased(stored, recording(checkout)))
+            policy = overrides.for_one_call(read_policies(stored).present)
+            # A damaged baseline is for the gate to report. The run is worth making all the same.
+            baseline = (
+                unless_refused(lambda: read_baseline(stored), []) if policy.gate == "evidence" else None
+            )
             details = _details_of(suite)
             services = Services(suite, target, timeout=timeout, retries=retries)
             stack.enter_context(services.prepared(checkout.git_commit))
@@ -99,15 +110,19 @@ def run_suite(
         progress.add_setup(services.reported(), sources.newly_imported())
         on_plan(planned_calls(suite, done=scores.results))
 
+        again = count()
+
         def note(scored: Scored) -> None:
+            services.require_sound(scored)
             progress.add_setup(services.reported(), sources.newly_imported())
             progress.add_case(scored)
-            on_progress(progress.done)
+            on_progress(progress.done, next(again) + 1 if scored.later else 0)
             if scored.result.errored and not keep_errors:
                 services.require_access()
 
-        judge, jobs = partial(judge_answers, suite), jobs or services.default_jobs
-        measure(suite, services.ask, judge, scores=scores, jobs=jobs, on_scored=note)
+        jobs = jobs or services.default_jobs
+        measure(suite, *services.steps(policy, baseline), scores=scores, jobs=jobs, on_scored=note)
+        info = structs.replace(info, system=system_of(header), sources=progress.sources)
         run = assemble(
             suite,
             scores,
@@ -131,7 +146,7 @@ def rejudge_run(
     judge_samples: int,
     jobs: int = 1,
 ) -> Run:
-    with without_erased(checkout.stored, checkout.suite) as suite, Services(suite).prepared():
+    with without_erased(checkout.stored, recording(checkout)) as suite, Services(suite).prepared():
         source = find_run(checkout.stored, key_to_gate(checkout.stored, reference))
         if is_trial(checkout.stored, source.key):  # the new run would be `latest`
             raise Refusal(say("A trial cannot be judged again."), say("Name a run of the branch."))
@@ -159,8 +174,18 @@ def rejudge_run(
         return save_run(checkout.stored, run, details.finished(_finished(info), passages))
 
 
+def recording(checkout: Checkout) -> Suite:
+    """Answers to stored cases are kept unless the suite says otherwise: nobody can decide without reading them."""
+    suite = checkout.suite
+    return (
+        replace(suite, record_responses=True)
+        if suite.record_responses is None and checkout.cases_version
+        else suite
+    )
+
+
 def _details_of(suite: Suite) -> Details:
-    return details_of(suite.cases, suite_fingerprints(suite), with_answers=suite.record_responses)
+    return details_of(suite.cases, suite_fingerprints(suite), with_answers=bool(suite.record_responses))
 
 
 def _begun(checkout: Checkout, key: str, info: RunInfo) -> RunInfo:

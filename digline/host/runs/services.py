@@ -1,14 +1,19 @@
 """The services and the models that a run calls: getting them ready, and what they say of themselves."""
 
 import logging
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import Any, Self
 
 from digline.core.cases import Case
+from digline.core.document.run import CaseResult, Run
 from digline.core.phrases import say
+from digline.core.policy import Policy
 from digline.core.refusals import Refusal, describe
-from digline.run.asking import Answers, Caller, Target, ask_target
+from digline.core.scores import Scored
+from digline.run.asking import Caller, Target
+from digline.run.gates import Steps, steps_for
+from digline.run.patience import Patience
 from digline.run.suite import Suite
 from digline.run.system_under_test import judge_of
 from digline.targets.chat import ChatModel
@@ -62,11 +67,26 @@ class Services:
     def default_jobs(self) -> int:
         return getattr(self._target, "DEFAULT_JOBS", 1)
 
-    def ask(self, case: Case, count: int) -> Answers:
-        answers = ask_target(self._counted_call, case, count)
+    def steps(self, policy: Policy, baseline: Run | None, settled: Iterable[CaseResult] = ()) -> Steps:
+        patience = Patience(
+            lambda: self._is_other_commit() or any(each.in_a_row for each in self._all_denials())
+        )
+        return steps_for(
+            self._suite, self._counted_call, policy, baseline, settled=settled, patience=patience
+        )
+
+    def require_sound(self, scored: Scored) -> None:
+        """Call this before a case is written down."""
         if self._service and self._service.other_commit:
             raise self._service.other_commit
-        return answers
+        if scored.later and scored.result.errored:  # it could not be asked for again
+            self.require_access()
+
+    def _is_other_commit(self) -> bool:
+        return bool(self._service and self._service.other_commit)
+
+    def _all_denials(self) -> list[Denials]:
+        return [self._denials, *(chat.denials for place, chat in self._models.items() if place != "target")]
 
     def _call(self, case: Case) -> object:
         if not self._retries:
@@ -75,8 +95,7 @@ class Services:
 
     def require_access(self) -> None:
         """Going on would make errors of all the other cases, in a run that could no longer be resumed."""
-        of_judges = [chat.denials for place, chat in self._models.items() if place != "target"]
-        for denials in (self._denials, *of_judges):
+        for denials in self._all_denials():
             if denials.in_a_row >= _MOST_DENIALS:
                 raise Refusal(
                     say("The run was stopped, because the target keeps denying access.")

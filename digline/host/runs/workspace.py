@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 from digline.core.document.run import Run
 from digline.core.gate.judgement import Judgement
-from digline.core.gate.verdict import RunVerdict
 from digline.core.perimeter.redaction import NOTHING_EXTRA, Disclosure
 from digline.core.phrases import say
 from digline.core.policy import NO_OVERRIDES, Overrides
@@ -24,10 +23,7 @@ from digline.host.suites.loader import load_suite
 from digline.run.suite import Suite
 from digline.store.areas import all_suites
 from digline.store.base.layout import StoredSuite
-from digline.store.base.watching import adopt, watching
-from digline.store.cache.disk import CacheEntry, Parts
 from digline.store.erasure.eraser import finish_erasures
-from digline.store.runs.documents import run_file
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,19 +60,6 @@ class Workspace:
         judgement = judge_run(self.stored, reference, overrides, needs_baseline=needs_baseline)
         self.verify(reference, judgement.run)
         return judgement
-
-    def judge_for_a_page(self, reference: str, overrides: Overrides) -> Judgement:
-        """With the evidence that a page shows under either gate, which is weighed only once."""
-        with watching() as read:
-            judgement = self.judge(reference, overrides)
-
-        def weigh() -> Parts:
-            adopt(read)
-            yield "verdict", judgement.verdict_with_evidence()
-
-        key = judgement.run.key
-        entry = CacheEntry(self.stored, ("weighed", key, overrides), run_file(self.stored, key), weigh)
-        return replace(judgement, verdict=entry.required("verdict", RunVerdict))
 
     def verify(self, reference: str, run: Run) -> None:
         verify_flag("--env", self.environment, run.environment)

@@ -11,6 +11,7 @@ from digline.store.base.layout import StoredSuite
 from digline.store.cases.queries import none_stored, reading_cases
 from digline.store.erasure.guards import consistent_read
 from digline.store.runs.details import RunDetails
+from digline.store.runs.documents import run_keys
 from digline.store.runs.journal_area import unfinished_keys
 
 
@@ -18,7 +19,7 @@ from digline.store.runs.journal_area import unfinished_keys
 class CaseChoice:
     """Which cases the user chose. `version` is of the stored cases, in place of the present one.
 
-    `resume` is the start of an unfinished run's key, which may be empty. That run keeps its version.
+    `resume` is the start of a run's key, which may be empty. That run keeps its version.
     """
 
     file: Path | None = None
@@ -60,6 +61,8 @@ class CaseSource:
     def _version_to_resume(self, stored: StoredSuite) -> int:
         if (start := self._choice.resume) is None:
             return 0
-        key = next((key for key in unfinished_keys(stored) if key.startswith(start)), None)
+        key = next(
+            (key for key in (*unfinished_keys(stored), *run_keys(stored)) if key.startswith(start)), None
+        )
         info = RunDetails(stored, key).info() if key else None
         return info.cases_version if info else 0

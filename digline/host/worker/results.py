@@ -8,13 +8,15 @@ from typing import NamedTuple
 import msgspec
 
 from digline.core.cases import Case
-from digline.core.document.codec import run_from_json
+from digline.core.document.codec import case_from_record, run_from_json
 from digline.core.document.run import CaseResult, Run
 from digline.core.perimeter.projection import TokenKind, project
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
+from digline.core.scores import Scored, Scores
 from digline.host.worker.config import Job
 from digline.host.worker.inside.messages import Report
+from digline.run.extending import scores_of
 from digline.version import VERSION
 
 
@@ -25,11 +27,7 @@ class Result(NamedTuple):
 
 def read_result(printed: bytes, given: Sequence[Case], job: Job, *, commit: str, created_at: str) -> Result:
     """Refused unless it is about the given cases, each as it was given. The rest is set here."""
-    line, _, document = printed.partition(b"\n")
-    try:
-        report = msgspec.json.decode(line, type=Report)
-    except (ValueError, RecursionError) as error:
-        raise Refusal(say("The suite gave no result that can be read."), cause=str(error)) from None
+    report, document = _report(printed)
     stated = run_from_json(document)
     if stated.redacted or stated.rejudged_from or stated.judge_samples:
         raise Refusal(say("The result is not that of a new run."))
@@ -50,6 +48,25 @@ def read_result(printed: bytes, given: Sequence[Case], job: Job, *, commit: str,
         raise _other_cases()
     project(run, _AnyToken())  # which checks every field that can reach the house
     return Result(run, report)
+
+
+def read_later_answers(printed: bytes, given: Sequence[Case], earlier: Run) -> Scores:
+    """The earlier run's scores with what was added, which can change nothing that it had."""
+    answers, ids = _report(printed)[0].later, {case.id for case in given}
+    if not ids.issuperset(each.case.case_id for each in answers):
+        raise _other_cases()
+    later = (
+        Scored(case_from_record(each.case), each.on_target, each.on_judges, each.passages) for each in answers
+    )
+    return scores_of(earlier, later)
+
+
+def _report(printed: bytes) -> tuple[Report, bytes]:
+    line, _, document = printed.partition(b"\n")
+    try:
+        return msgspec.json.decode(line, type=Report), document
+    except (ValueError, RecursionError) as error:
+        raise Refusal(say("The suite gave no result that can be read."), cause=str(error)) from None
 
 
 def _in_order(run: Run, given: Sequence[Case]) -> list[CaseResult]:

@@ -14,6 +14,8 @@ from digline.core.requests import Request, RequestState
 from digline.host.activity import Actor
 from digline.host.requests.asking import run_now
 from digline.host.requests.board import read_board, read_request
+from digline.host.requests.doubts import record_to_make, requests_in_doubt
+from digline.host.worker.asking_again import make_record, settle
 from digline.host.worker.endings import take_back
 from digline.host.worker.reuse import last_news_of_trials, reuse, twin_of
 from digline.host.worker.stages import JobContext
@@ -24,10 +26,10 @@ from digline.store.cache.memory import remembered
 from digline.store.requests.queue import changing_queue, reading_queue
 from digline.store.threads.notes import stand_ins_to_try
 
-Kind = Literal["fetch", "reuse", "run", "try"]
+Kind = Literal["fetch", "reuse", "run", "try", "again"]
 
 _LOOK_EVERY = 0.2
-_FOLLOW_EVERY = 60
+_FOLLOW_EVERY, _MEASURE_EVERY = 60, 3600
 
 
 class _Task(NamedTuple):
@@ -55,6 +57,7 @@ class Scheduler:
         self._woken, self._telling = threading.Event(), threading.Lock()
         self._looked_up: MutableMapping[str, bool] = TTLCache(10_000, FETCH_HOLDS.total_seconds())
         self._followed: MutableMapping[tuple[StoredSuite, str], bool] = TTLCache(10_000, _FOLLOW_EVERY)
+        self._measured: MutableMapping[tuple[StoredSuite, str], bool] = TTLCache(10_000, _MEASURE_EVERY)
         self._told: MutableMapping[str, bool] = TTLCache(100, 600)
 
     def work(self, *, once: bool) -> None:
@@ -65,6 +68,7 @@ class Scheduler:
                 self._woken.clear()
                 self._clear_away()
                 self._each_suite(self._try_stand_ins)  # first, since someone is waiting at the page
+                self._each_suite(self._ask_again)
                 self._hand_out()
                 self._each_suite(self._follow)
                 if once and not self._tasks:
@@ -128,10 +132,11 @@ class Scheduler:
             with changing_queue(stored) as queue:
                 queue.remove(request)
             return None
-        return "run" if allowed and self._has_room(context) else None
+        # A run waits for the baseline's record, or its verdict would have no rate.
+        return "run" if allowed and not self._running("again", stored) and self._has_room(context) else None
 
     def _has_room(self, context: JobContext) -> bool:
-        busy = [*self._running("run"), *self._running("try")]
+        busy = [*self._running("run"), *self._running("try"), *self._running("again")]
         deploying = context.job.deploy and any(task.stored == context.stored for task in busy)
         return not deploying and len(busy) < self._parallel
 
@@ -141,6 +146,19 @@ class Scheduler:
                 self._begin(
                     "try", context.stored, None, partial(try_stand_in, context, *found, self._stopping)
                 )
+
+    def _ask_again(self, context: JobContext) -> None:
+        """First the baseline's record, which is tried again only after a while, and then the doubts."""
+        stored = context.stored
+        if self._running("again", stored) or not self._has_room(context):
+            return
+        approved = remembered(("record", stored), partial(record_to_make, stored), len)
+        if approved and (stored, approved) not in self._measured:
+            self._measured[stored, approved] = True
+            self._begin("again", stored, None, partial(make_record, context, self._stopping))
+            return
+        for found in remembered(("doubts", stored), partial(requests_in_doubt, stored), lambda found: 0)[:1]:
+            self._begin("again", stored, None, partial(settle, context, *found, self._stopping))
 
     def _follow(self, context: JobContext) -> None:
         stored = context.stored

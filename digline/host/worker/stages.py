@@ -18,7 +18,7 @@ from digline.core.ceilings import DOCUMENT, MEGABYTE
 from digline.core.requests import Failure, FailureCause, FailureDetail
 from digline.host.worker.config import Job
 from digline.host.worker.inside import messages, unpack
-from digline.host.worker.inside.messages import Order
+from digline.host.worker.inside.messages import Goal, Order
 from digline.host.worker.repository import Repository
 from digline.sandbox.bubblewrap import Confinement, python_libraries
 from digline.sandbox.processes import Command, Ended, run_command
@@ -62,14 +62,14 @@ class Stages:
         self.setup_log = self.log = ""
         self.reached: tuple[str, ...] = ()
 
-    def run(self, cases: list[str]) -> Failure | bytes:
+    def run(self, cases: list[str], goal: Goal) -> Failure | bytes:
         """What the suite's program printed after its progress, unless a stage failed."""
         with (
             tempfile.TemporaryFile(dir=self._scratch) as source,
             tempfile.TemporaryFile(dir=self._scratch) as built,
         ):
             failure = self._write_out(source) or self._set_up(source, built) or self._deploy()
-            failure = failure or self._measure(built if self._job.setup else source, cases)
+            failure = failure or self._measure(built if self._job.setup else source, cases, goal)
         return failure or bytes(self._printed.partition(b"\n")[2])
 
     def _write_out(self, source: IO[bytes]) -> Failure | None:
@@ -105,11 +105,11 @@ class Stages:
             ended = replace(ended, log=f"{ended.log}deploy ended with exit code {ended.code}\n")
         return self._outcome(ended, "start_failed", "deploy")
 
-    def _measure(self, archive: IO[bytes], cases: list[str]) -> Failure | None:
+    def _measure(self, archive: IO[bytes], cases: list[str], goal: Goal) -> Failure | None:
         job = self._job
         services = list(map(str, job.reachable(in_setup=False)))
         order = Order(
-            self._commit, job.file, job.start, job.ready, job.ready_seconds, services, job.jobs, cases
+            self._commit, job.file, job.start, job.ready, job.ready_seconds, services, job.jobs, cases, goal
         )
         command = self._inside(archive, msgspec.json.encode(order), setup=None)
         self._watch(0)

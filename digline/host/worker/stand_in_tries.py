@@ -8,10 +8,12 @@ from msgspec.structs import replace
 from digline.cases.stand_in_texts import to_case
 from digline.cases.stored_form import case_to_text
 from digline.clock import timestamp
+from digline.core.policy import Policy
 from digline.core.requests import Failure
 from digline.core.threads import Subject
 from digline.core.validation import storable
 from digline.host.threads.stand_in_cases import likeness_of, original_of, troubles
+from digline.host.worker.inside.messages import Goal
 from digline.host.worker.results import read_result
 from digline.host.worker.stages import JobContext, Stages
 from digline.store.erasure.guards import writing_run
@@ -56,7 +58,7 @@ def _tried(
 
     scratch = SCRATCH.make(stored, note.id)
     stages = Stages(context, commit, scratch, lambda done: stopping.is_set() or is_unwanted())
-    if isinstance(outcome := stages.run([case_to_text(case)]), Failure):
+    if isinstance(outcome := stages.run([case_to_text(case)], Goal(Policy("rules"))), Failure):
         return replace(asked, failure=outcome, log=stages.setup_log + stages.log)
     [result] = read_result(outcome, [case], context.job, commit=commit, created_at=asked.at).run.results
     return replace(

@@ -7,7 +7,8 @@ from datetime import UTC, datetime, timedelta
 
 from digline.clock import timestamp
 from digline.core.events import RequestStarted
-from digline.core.refusals import Refusal
+from digline.core.policy import DEFAULT_POLICY
+from digline.core.refusals import Refusal, unless_refused
 from digline.core.requests import Failure, Request, RequestState
 from digline.core.run_details import RunInfo
 from digline.host.activity import Actor
@@ -16,10 +17,13 @@ from digline.host.requests.board import read_request
 from digline.host.requests.given_cases import GivenCases, given_cases
 from digline.host.runs.new_details import details_of
 from digline.host.worker.endings import fail, finish, keep_log, move, take_back
+from digline.host.worker.inside.messages import goal_of
 from digline.host.worker.results import Result, read_result
 from digline.host.worker.reuse import twin_of
 from digline.host.worker.stages import JobContext, Stages
 from digline.store.base.layout import StoredSuite
+from digline.store.baselines.baseline import read_baseline
+from digline.store.baselines.policies import read_policies
 from digline.store.erasure.guards import writing_run
 from digline.store.requests.folders import SCRATCH
 from digline.store.requests.logs import RUN_LOGS, SETUP_LOGS
@@ -63,6 +67,9 @@ def make_run(context: JobContext, request: Request, stopping: threading.Event) -
     with writing_run(stored):
         try:
             given = given_cases(stored, context.job.served)
+            # What cannot be read is for the verdict to report. The run is worth making all the same.
+            policy = unless_refused(lambda: read_policies(stored).present, []) or DEFAULT_POLICY
+            goal = goal_of(policy, given.cases, unless_refused(lambda: read_baseline(stored), []))
         except Refusal as refusal:
             keep_log(RUN_LOGS, stored, request, str(refusal))
             fail(stored, request, Failure("run_failed", "cases"))
@@ -77,7 +84,7 @@ def make_run(context: JobContext, request: Request, stopping: threading.Event) -
         watch = _Watch(stored, begun, len(given.cases), stopping)
         try:
             stages = Stages(context, begun.commit, SCRATCH.make(stored, begun.id), watch)
-            outcome = stages.run(given.texts)
+            outcome = stages.run(given.texts, goal)
         finally:
             SCRATCH.remove(stored, begun.id)
         if isinstance(outcome, Failure) and stopping.is_set():

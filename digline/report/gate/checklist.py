@@ -26,7 +26,7 @@ class ChecklistRow(NamedTuple):
 
 
 def rows(summary: GateSummary) -> Iterator[ChecklistRow]:
-    """The verdict, the cautions, the loosened rules, the evidence's tests, and then each case's checks."""
+    """The verdict, the cautions, the loosened rules, the falls over many cases, and then each case's checks."""
     seen: Counter[tuple[str, str]] = Counter()
     for row in _rows(summary):
         if summary.accepted and row.status in ("failed", "error"):
@@ -52,13 +52,7 @@ def _rows(summary: GateSummary) -> Iterator[ChecklistRow]:
         if rule.direction == "loosened":
             name = f"{summary.label(rule.rule, rule.assertion_id)} {rule.field}".strip()
             yield ChecklistRow("rules", name, "skipped", [summary.rule(rule)])
-    for name, test, lines in summary.tests():
-        if test.standing != "steady":
-            status: RowStatus = (
-                "failed" if test.fell else "passed" if test.standing == "tested" else "skipped"
-            )
-            yield ChecklistRow("evidence", name, status, lines)
-
+    yield from (ChecklistRow("evidence", check, "failed", [line]) for check, line in summary.falls())
     missed = {case.case_id for case in summary.judgement.run.results if case.out_of_band}
     for delta in summary.comparison.deltas:
         verdict = delta.current or delta.baseline
@@ -74,7 +68,7 @@ def _rows(summary: GateSummary) -> Iterator[ChecklistRow]:
 
 
 def _result(summary: GateSummary, delta: AssertionDelta) -> tuple[RowStatus, Sequence[Phrase]]:
-    if summary.judgement.stops(delta):
+    if delta.stops_the_gate:
         return "failed", [summary.check(delta)]
     if (delta.current and delta.current.errored) or (delta.outcome == "errored" and delta.counted):
         return "error", [say("could not be judged")]

@@ -15,7 +15,6 @@ from digline.core.comparison.coverage import lost_cases
 from digline.core.comparison.deltas import AssertionDelta, Comparison
 from digline.core.comparison.rule_wording import rule_sentence
 from digline.core.comparison.rules import MovedRule
-from digline.core.evidence.findings import CheckEvidence, MeasureEvidence
 from digline.core.gate.facts import SettingFact, changed_settings, moved_check
 from digline.core.gate.judgement import Judgement
 from digline.core.phrases import Phrase, say, say_n
@@ -64,9 +63,11 @@ class GateSummary:
     @cached_property
     def sections(self) -> list[GateSection]:
         deltas = [delta for delta in self.comparison.deltas if delta.outcome != "unchanged" and delta.counted]
-        worse = sorted(filter(self.judgement.stops, deltas), key=lambda delta: delta.outcome != "regressed")
+        worse = sorted(
+            (delta for delta in deltas if delta.stops_the_gate),
+            key=lambda delta: (delta.outcome != "regressed", -delta.fall if delta.answers else 0),
+        )
         errored = [delta for delta in deltas if delta.outcome == "errored"]
-        by_chance = list(filter(self.judgement.within_chance, deltas))
         found = [
             GateSection(
                 say("Rules that moved"), [self.rule(rule) for rule in self.judgement.moved_rules], "loosened"
@@ -74,35 +75,20 @@ class GateSummary:
             GateSection(say("Cases that were not tried"), list(self._lost()), "loosened"),
             GateSection(say("Changed since the baseline"), list(self._edits()), "loosened"),
             GateSection(say("What changed"), [explain(fact) for fact in self._settings()], "neutral"),
-            GateSection(say("What got worse"), [self.check(delta) for delta in worse], "worse"),
+            GateSection(
+                say("What got worse"), [*(line for _, line in self.falls()), *map(self.check, worse)], "worse"
+            ),
             GateSection(say("Could not be judged"), [self.check(delta) for delta in errored], "unjudged"),
             GateSection(
                 say("Failing, with no result in the baseline"), list(self._newly_failing()), "neutral"
             ),
-            GateSection(say("Within chance"), [self.check(delta) for delta in by_chance], "neutral"),
         ]
-        shown = [section._replace(lines=self._first(section.lines)) for section in found if section.lines]
-        if weighed := [
-            line for _, _, lines in sorted(self.tests(), key=lambda t: not t[1].fell) for line in lines
-        ]:
-            shown.append(
-                GateSection(
-                    say("The evidence"), weighed, "worse" if self.judgement.verdict.fell else "neutral"
-                )
-            )
-        return shown
+        return [section._replace(lines=self._first(section.lines)) for section in found if section.lines]
 
-    def tests(self) -> Iterator[tuple[str, CheckEvidence | MeasureEvidence, list[Phrase]]]:
-        """Each check and each tested aggregate, with its label and what there is to say of it."""
-        if (evidence := self.judgement.evidence) is None:
-            return
-        for check in sorted(evidence.checks, key=lambda check: (not check.fell, check.name)):
-            name = self.label(check.name, check.assertion_id)
-            yield name, check, evidence_wording.of_check(check, name)
-        for measure in sorted(evidence.measures, key=lambda measure: measure.name):
-            if measure.standing == "tested":
-                name = self.label(measure.name, measure.assertion_id)
-                yield name, measure, [evidence_wording.of_measure(measure, name)] if measure.fell else []
+    def falls(self) -> Iterator[tuple[str, Phrase]]:
+        """Each fall over many cases, with its check's label."""
+        for fall in self.judgement.evidence.falls if self.judgement.evidence else ():
+            yield (check := self.label(fall.name, fall.check)), evidence_wording.fall(fall, check)
 
     @property
     def closing(self) -> list[Phrase]:
@@ -120,7 +106,7 @@ class GateSummary:
         return name if group is None else grouped_name(self.label(family), self.label(group))
 
     def check(self, delta: AssertionDelta) -> Phrase:
-        fact = moved_check(self.judgement, delta)
+        fact = moved_check(delta)
         return explain(structs.replace(fact, assertion=self.label(fact.assertion, fact.assertion_id)))
 
     def rule(self, rule: MovedRule) -> Phrase:

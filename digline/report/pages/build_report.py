@@ -19,6 +19,7 @@ from digline.report.pages.case_status import CaseStatus
 from digline.report.pages.run_report import RowSource, RunReport, by_section
 
 SAMPLED = 20  # passing answers among those to review
+_MOST_FALLS = 10
 NO_NOTE = CaseNote()
 
 
@@ -43,7 +44,7 @@ def report_of(
         CaseRow.of(cases.get(id) or CaseResult(id), labelled(checks[id], labels), notes.get(id, NO_NOTE))
         for id in {*cases, *checks}
     ]
-    rows.sort(key=lambda row: (row.note.group is None, row.note.group, row.case.case_id))
+    rows.sort(key=lambda row: (-_fall(row), row.note.group is None, row.note.group, row.case.case_id))
     places: dict[CaseStatus, int] = defaultdict(lambda: len(places))
     status_index = {row.case.case_id: places[row.status] for row in rows}
     sections = by_section(status_index, status_index, [status.sections for status in places])
@@ -54,7 +55,8 @@ def report_of(
         run=_head(run),
         baseline=baseline and _head(baseline),
         comparison=comparison and replace(comparison, deltas=()),
-        verdict=judgement.verdict_with_evidence(),
+        verdict=judgement.verdict,
+        falls=judgement.evidence.falls[:_MOST_FALLS] if judgement.evidence else (),
         edits=judgement.edits,
         measures=sorted(measures, key=lambda row: (row.family_and_group[0], row.family_and_group[1] or "")),
         lost=lost_cases(run, baseline) if baseline and judgement.verdict.coverage.lost_cases else [],
@@ -93,7 +95,7 @@ def _checks(judgement: Judgement) -> tuple[dict[str, list[CheckRow]], list[Check
         return of_case, list(map(alone, judgement.run.aggregate))
     measures: list[CheckRow] = []
     for delta in judgement.comparison.deltas:
-        row = compared(delta, within_chance=judgement.within_chance(delta))
+        row = compared(delta)
         (of_case[delta.case_id] if delta.scope == "case" else measures).append(row)
     return of_case, measures
 
@@ -117,3 +119,8 @@ def _to_review(key: str, cases: Mapping[str, CaseResult], troubled: Iterable[str
     first = dict.fromkeys(id for id in troubled if id in answered)
     passing = (id for id, case in answered.items() if id not in first and case.passes)
     return [*first, *heapq.nsmallest(SAMPLED, passing, key=lambda case_id: digest([key, case_id]))]
+
+
+def _fall(row: CaseRow) -> float:
+    """The size of a fall that the evidence gate found, so that the largest comes first."""
+    return max([each.delta.fall for each in row.checks if each.delta and each.delta.answers], default=0.0)

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, Self
 
+from msgspec import structs
+
 from digline.core.aggregates import split_grouped_name
 from digline.core.comparison.deltas import AssertionDelta
 from digline.core.document.parts import REDACTED, CaseNote
@@ -31,6 +33,10 @@ class CheckRow(NamedTuple):
 
     @classmethod
     def of(cls, delta: AssertionDelta, outcome: str) -> Self:
+        if (
+            outcome == "regressed" and delta.outcome != outcome
+        ):  # as the evidence showed, and not the first answers
+            delta = structs.replace(delta, outcome="regressed")
         moved = outcome != "unchanged" or bool(delta.delta)
         return cls(delta.assertion, delta.baseline, delta.current, outcome, moved, delta)
 
@@ -129,16 +135,16 @@ class CaseRow(NamedTuple):
         )
 
 
-def compared(delta: AssertionDelta, *, within_chance: bool) -> CheckRow:
-    return CheckRow.of(delta, _outcome(delta, within_chance))
+def compared(delta: AssertionDelta) -> CheckRow:
+    return CheckRow.of(delta, _outcome(delta))
 
 
-def _outcome(delta: AssertionDelta, within_chance: bool) -> str:
+def _outcome(delta: AssertionDelta) -> str:
     if delta.newly_failing:
         return "fail"
-    if delta.excused and (within_chance or not delta.stops_the_gate):
+    if delta.excused and not delta.stops_the_gate:
         return "excused"
-    if within_chance:
+    if delta.unsteady:
         return "chance"
     return delta.outcome if delta.counted or delta.outcome == "errored" else "not_counted"
 

@@ -12,6 +12,7 @@ from digline.core.comparison.deltas import Comparison
 from digline.core.comparison.edits import Edits
 from digline.core.comparison.rules import MovedRule, moved_rules
 from digline.core.document.run import Run
+from digline.core.evidence.findings import Fall
 from digline.core.gate.facts import Fact
 from digline.core.gate.verdict import RunVerdict
 from digline.report.pages.case_rows import CaseRow, CheckRow
@@ -69,11 +70,12 @@ class Outline:
     baseline: Run | None
     comparison: Comparison | None
     verdict: RunVerdict
+    falls: tuple[Fall, ...]
     edits: Edits
     measures: list[CheckRow]
     lost: list[LostCase]
     statuses: list[CaseStatus]
-    # Every case of either run, by group and then by name, with its place in `statuses`.
+    # Every case of either run, by its fall, its group and its name, with its place in `statuses`.
     status_index: dict[str, int]
     checks: dict[str, str]  # the name of each check on cases, by its identity
     labels: dict[str, str]  # the same for those that share a name, which it tells apart

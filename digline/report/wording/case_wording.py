@@ -64,9 +64,9 @@ SECTIONS: dict[Section, SectionWording] = {
     "chance": SectionWording(
         "neutral",
         "unstable",
-        say("Cases that moved within chance"),
-        say("Within chance"),
-        say("This case moved, by no more than chance explains."),
+        say("Unsteady cases"),
+        say("Unsteady"),
+        say("This case is unsteady: its answers vary, and nothing shows that it changed."),
     ),
     "suspended": SectionWording(
         "neutral",

@@ -4,13 +4,14 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from digline.core.aggregates import split_grouped_name
+from digline.core.answers import scores_of
 from digline.core.comparison.deltas import AssertionDelta
 from digline.core.document.parts import ConfigValue
 from digline.core.evidence.stability import wavers
 from digline.core.identity import as_text
 from digline.core.limits import meets, spell_score
 from digline.core.phrases import Phrase, say, say_n
-from digline.core.verdicts import Verdict
+from digline.core.verdicts import LATER_SCORES, Verdict
 
 
 class OutcomeWording(NamedTuple):
@@ -22,7 +23,7 @@ OUTCOMES = {
     "regressed": OutcomeWording(say("worse"), "worse"),
     "improved": OutcomeWording(say("better"), "better"),
     "unchanged": OutcomeWording(say("steady"), "steady"),
-    "chance": OutcomeWording(say("within chance"), "unstable"),
+    "chance": OutcomeWording(say("unsteady"), "unstable"),
     "not_counted": OutcomeWording(say("not compared"), "neutral"),
     "excused": OutcomeWording(say("loosened"), "loosened"),
     "new": OutcomeWording(say("new"), "plus"),
@@ -40,8 +41,9 @@ def check_name(name: str) -> str:
 
 
 def attempts(verdict: Verdict) -> list[bool]:
-    """Whether each sample passed."""
-    return [meets(sample, verdict.threshold) for sample in verdict.score.samples]
+    """Whether each answer passed, if there were several."""
+    scores = verdict.score.samples if LATER_SCORES not in verdict.score.metadata else scores_of(verdict)
+    return [meets(score, verdict.threshold) for score in scores]
 
 
 def is_unstable(verdict: Verdict | None) -> bool:

@@ -1,172 +1,117 @@
-"""The evidence in plain words. Sizes are in points out of 100, and `lead` and `details` name nothing."""
+"""The evidence gate's findings in plain words. Only `fall` and `answers` can name anything."""
 
 from decimal import Decimal
+from math import ceil
 
-from digline.core.evidence.findings import CheckEvidence, EvidenceSummary, Fall, MeasureEvidence
+from digline.core.answers import AnswerCounts
+from digline.core.evidence.findings import EvidenceSummary, Fall
+from digline.core.limits import as_percent
 from digline.core.phrases import Phrase, say, say_n
-
-_MOST_NAMED = 20
 
 JUDGE_ONLY = say(
     "The attempts repeat the judge and not the application, whose own variation is not allowed for."
 )
-_LOOKS_STEADY = say(
-    "That rate does not cover a check that did not vary: with few attempts, a noisy one can look steady."
+BETTER = say("This run is better than the baseline. Approve it, so that the gain is protected.")
+_NOT_ASKED_AGAIN = say(
+    "This run was made without asking again, so a case that never passed counts as worse, "
+    "and the rate of false alarms does not hold."
 )
 
 
-def lead(summary: EvidenceSummary) -> Phrase:
-    """The one sentence that goes beside the verdict."""
-    match summary.finding:
-        case "real_fall" if summary.only_some_cases:
-            return say("Some cases fell by more than chance explains.")
-        case "real_fall":
-            return say("The fall is larger than chance explains.")
-        case "certain_fall":
-            return say("A check that did not vary between attempts got worse.")
-        case "too_few" if summary.tested_checks:
-            return say("For some checks there are too few attempts to tell a fall from chance.")
-        case "too_few":
-            return say("There are too few attempts to tell a fall from chance.")
-        case "chance" if summary.ruled_falls:
-            return say("The test finds no fall beyond chance, but it does not cover all that got worse.")
-        case "chance" if summary.unjudged:
-            return say("In what could be judged, no fall is larger than chance explains.")
-        case "chance":
-            return say("Results vary between attempts, and no fall is larger than chance explains.")
-        case "no_noise":
-            return say("No variation between attempts was recorded, so the ordinary rules decide.")
-
-
-def details(summary: EvidenceSummary) -> list[Phrase]:
-    """How large, for how many, how sure, and what it cannot tell."""
-    s = summary
-    found: list[Phrase] = []
-    if s.fall:
-        several = s.tested_checks > 1
-        found.append(
-            say("On the check that fared worst, {what}.", what=_size(s.fall))
-            if several
-            else say("Over all cases, {what}.", what=_size(s.fall))
-        )
-    counted = [
-        say_n("{n} case carries most of the fall.", "{n} cases carry most of the fall.", s.carriers),
-        say_n(
-            "{n} overall measure fell by more than chance explains.",
-            "{n} overall measures fell by more than chance explains.",
-            s.fallen_measures,
-        ),
-        say_n(
-            "{n} case is unstable: it passes on some attempts and fails on others.",
-            "{n} cases are unstable: they pass on some attempts and fail on others.",
-            s.unstable_cases,
-        ),
-    ]
-    found += [phrase for phrase in counted if phrase.values["n"]]
-    if s.fall and not s.fell:
-        found.append(_detectable(s.fall))
-    return found + caveats(s)
-
-
-def caveats(summary: EvidenceSummary) -> list[Phrase]:
-    """The rate of false alarms, and where it does not hold."""
-    s = summary
-    rate = say(
-        "If nothing had changed, this test would raise the alarm at most {rate} times in 100.",
-        rate=(Decimal(str(s.false_alarms)) * 100).quantize(Decimal("0.0001")).normalize() + 0,
-    )
-    counted = [
-        say_n(
-            "{n} check has too few attempts for the test. The ordinary rules decide it, "
-            "and the rate of false alarms does not hold for it.",
-            "{n} checks have too few attempts for the test. The ordinary rules decide them, "
-            "and the rate of false alarms does not hold for them.",
-            s.too_few_checks,
-        ),
-        say_n(
-            "{n} overall measure has too few attempts for the test. The ordinary rules decide it, "
-            "and the rate of false alarms does not hold for it.",
-            "{n} overall measures have too few attempts for the test. The ordinary rules decide them, "
-            "and the rate of false alarms does not hold for them.",
-            s.too_few_measures,
-        ),
-        say_n(
-            "{n} overall measure counts other cases than the test compared. The ordinary rules decide it, "
-            "and the rate of false alarms does not hold for it.",
-            "{n} overall measures count other cases than the test compared. The ordinary rules decide them, "
-            "and the rate of false alarms does not hold for them.",
-            s.other_cases_measures,
-        ),
-        say_n(
-            "{n} case passed every attempt and now passes none. Chance can do that here, but look at it.",
-            "{n} cases passed every attempt and now pass none. Chance can do that here, but look at them.",
-            s.collapsed,
-        ),
-    ]
-    flagged = [
-        (s.tested_checks, rate),
-        (s.tested_checks and s.certain_falls, _LOOKS_STEADY),
-        (s.judge_only, JUDGE_ONLY),
-    ]
-    return [phrase for holds, phrase in flagged if holds] + [p for p in counted if p.values["n"]]
-
-
-def of_check(check: CheckEvidence, name: str) -> list[Phrase]:
-    """For a developer, so with the names of the cases."""
-    if check.fall is None:
-        return [say("{check}: it did not vary, so the ordinary rules decide.", check=name)]
-    if check.standing == "too_few":
-        return [say("{check}: too few attempts, so the ordinary rules decide.", check=name)]
+def falls(summary: EvidenceSummary) -> list[Phrase]:
+    """What fell beyond single cases."""
     found = [
-        say("{check}: {what}; {finding}.", check=name, what=_size(check.fall), finding=_finding(check)),
-        _detectable(check.fall),
+        (summary.whole_fell, say("The cases as a whole fell by more than chance explains.")),
+        (
+            summary.fallen_groups and not summary.whole_fell,
+            say_n(
+                "{n} group of cases fell by more than chance explains.",
+                "{n} groups of cases fell by more than chance explains.",
+                summary.fallen_groups,
+            ),
+        ),
+        (summary.calls_fail, say("Calls to the application fail more often than when it was approved.")),
     ]
-    if check.carriers:
-        found.append(say("The cases that carry most of it: {cases}.", cases=_some(check.carriers)))
-    elif check.collapsed:
-        found.append(say("Passed every attempt, and now none: {cases}.", cases=_some(check.collapsed)))
-    return found
+    return [phrase for holds, phrase in found if holds]
 
 
-def of_measure(measure: MeasureEvidence, name: str) -> Phrase:
-    what = say("it fell by {size} points out of 100", size=points(measure.fall))
-    return say("{check}: {what}; {finding}.", check=name, what=what, finding=_finding(measure))
+def undecided(summary: EvidenceSummary) -> Phrase:
+    return say_n(
+        "{n} case is still in doubt, and has to be asked again. A worker does that by itself. "
+        "Without one, use: digline run --resume",
+        "{n} cases are still in doubt, and have to be asked again. A worker does that by itself. "
+        "Without one, use: digline run --resume",
+        summary.undecided,
+    )
+
+
+def warnings(summary: EvidenceSummary) -> list[Phrase]:
+    """Why the rate of false alarms does not hold, if it does not."""
+    if not summary.asked_again:
+        return [_NOT_ASKED_AGAIN]
+    thin = say_n(
+        "The baseline has fewer than five answers for {n} case, so the rate of false alarms does not hold yet. "
+        "The worker completes it by itself. Without one, use: digline measure",
+        "The baseline has fewer than five answers for {n} cases, so the rate of false alarms does not hold yet. "
+        "The worker completes it by itself. Without one, use: digline measure",
+        summary.thin_cases,
+    )
+    return [thin] if summary.thin_cases else []
+
+
+def details(summary: EvidenceSummary, false_alarms: float, *, is_green: bool) -> list[Phrase]:
+    """What was asked again, how sure the verdict is, and what it would have caught."""
+    recovered = say_n(
+        "{n} unsteady case did worse at first, and not when it was asked again.",
+        "{n} unsteady cases did worse at first, and not when they were asked again.",
+        summary.recovered,
+    )
+    found = [recovered] if summary.recovered else []
+    if not summary.rate_holds:
+        return found
+    calls = say_n("{n} call.", "{n} calls.", summary.calls)
+    rate = say("With no real change, at most {rate} runs in 100 are red.", rate=as_percent(false_alarms))
+    return [*found, say("{first} {rest}", first=calls, rest=rate), *([_caught(summary)] if is_green else ())]
+
+
+def fall(found: Fall, check: str) -> Phrase:
+    if found.group:
+        where = say("the group {group}", group=found.group)
+    elif found.member:
+        kind = say("the cases with the label of {case}", case=found.member)
+        where = kind if found.by_label else say("the group of {case}", case=found.member)
+    else:
+        where = say("all cases")
+    if found.graded:
+        what = say("the mean score fell from {before} to {after}", before=found.then, after=found.now)
+    else:
+        shares = {"before": round(found.then * 100), "after": round(found.now * 100)}
+        what = say("right {before}% of the time when approved, and {after}% now", **shares)
+    return say("{subject}: {what}.", subject=say("{case}, {check}", case=where, check=check), what=what)
+
+
+def answers(counts: AnswerCounts) -> Phrase:
+    """How one case that got worse did then and now."""
+    if counts.passed_now == counts.now:
+        return say("got worse, from {before} to {after}", before=counts.mean_then, after=counts.mean_now)
+    return say(
+        "got worse: right {right} of {then} times when approved, and wrong {wrong} of {now} times now",
+        right=counts.passed_then,
+        then=counts.then,
+        wrong=counts.now - counts.passed_now,
+        now=counts.now,
+    )
 
 
 def points(score: float) -> Decimal:
-    """To two figures, so that a small fall does not read as none."""
+    """Out of 100 and to two figures, so that a small fall does not read as none."""
     return Decimal(f"{score * 100:#.2g}") + 0 if score else Decimal(0)
 
 
-def _size(fall: Fall) -> Phrase:
-    if fall.size > 0:
-        move = say("the score fell by {size} points out of 100", size=points(fall.size))
-    elif fall.size < 0:
-        move = say("the score rose by {size} points out of 100", size=points(-fall.size))
-    else:
-        move = say("the score did not move")
-    low, high = points(abs(fall.low)), points(abs(fall.high))
-    if fall.low < 0 < fall.high:
-        return say("{move} (likely range: {low} better to {high} worse)", move=move, low=low, high=high)
-    return say("{move} (likely range: {low} to {high})", move=move, low=min(low, high), high=max(low, high))
-
-
-def _detectable(fall: Fall) -> Phrase:
-    if fall.detectable >= 1:
-        return say("Only a nearly complete failure would have shown.")
+def _caught(summary: EvidenceSummary) -> Phrase:
+    if summary.detectable is None or summary.detectable > 0.5:
+        return say("It would have caught one steady case that stopped working.")
     return say(
-        "The smallest fall that would reliably have shown is {size} points.", size=points(fall.detectable)
+        "It would have caught one steady case that stopped working, or about {share}% more wrong answers in all.",
+        share=ceil(summary.detectable * 100),
     )
-
-
-def _finding(test: CheckEvidence | MeasureEvidence) -> Phrase:
-    if not test.fell:
-        return say("no fall beyond chance")
-    if isinstance(test, CheckEvidence) and test.collapse:
-        return say("some cases fell by more than chance explains")
-    return say("more than chance explains")
-
-
-def _some(cases: tuple[str, ...]) -> list[Phrase | str]:
-    more = len(cases) - _MOST_NAMED
-    return [*cases[:_MOST_NAMED], *([say_n("{n} other", "{n} others", more)] if more > 0 else [])]

@@ -8,6 +8,7 @@ from digline.core.comparison.rules import Redefinition, SuiteDelta
 from digline.core.comparison.shape import Shape
 from digline.core.gate.facts import CheckFact, Fact, SettingFact, TallyFact
 from digline.core.phrases import Phrase, say, say_n
+from digline.report.wording import evidence_wording
 from digline.report.wording.case_wording import case_name
 from digline.report.wording.check_wording import check_name, setting_value
 from digline.report.wording.verdict_wording import (
@@ -175,6 +176,8 @@ def _check(fact: CheckFact, check: str) -> Phrase:
 def _what_of_check(fact: CheckFact) -> Phrase:
     scores = {"before": fact.before, "after": fact.after}
     match fact.kind:
+        case "regressed" if fact.answers:
+            return evidence_wording.answers(fact.answers)
         case "regressed":
             return say("got worse, from {before} to {after}", **scores)
         case "improved":

@@ -1,7 +1,7 @@
 """The words with which a page gives a verdict: a title, one sentence, and what to do next."""
 
 from digline.core.gate.verdict import RunVerdict, VerdictState
-from digline.core.phrases import Phrase, say, say_n
+from digline.core.phrases import Phrase, say
 from digline.report.wording import verdict_wording
 
 RESTORE_THE_BASELINE = say("Restore it from a backup, or approve a run again.")
@@ -22,25 +22,10 @@ _NEXT_STEPS: dict[VerdictState, Phrase] = {
 }
 
 
-def title(verdict: RunVerdict) -> Phrase:
-    if verdict.only_chance:
-        return say("Stopped by the rules, but within chance")
-    return verdict_wording.title(verdict)
-
-
 def sentence(verdict: RunVerdict) -> Phrase:
     if points(verdict):
         return say("Nothing counts as worse, but the test itself changed.")
-    if not verdict.only_chance:
-        return verdict_wording.summary(verdict)
-    if not verdict.moves.worse_cases:
-        return say("An overall measure got worse, by no more than chance explains.")
-    return say_n(
-        "{n} of {cases} cases got worse, which is no more than chance explains.",
-        "{n} of {cases} cases got worse, which is no more than chance explains.",
-        verdict.moves.worse_cases,
-        cases=verdict.run.cases,
-    )
+    return verdict_wording.summary(verdict)
 
 
 def points(verdict: RunVerdict) -> list[Phrase]:
@@ -49,19 +34,17 @@ def points(verdict: RunVerdict) -> list[Phrase]:
     return verdict_wording.cautions(verdict) if is_listed else []
 
 
-def tells_of_chance(verdict: RunVerdict) -> bool:
-    """Whether these words have the test's finding in them, so that a page need not repeat it."""
-    return verdict.only_chance or verdict.deciding_evidence is not None
-
-
 def next_step(verdict: RunVerdict) -> Phrase:
     if verdict.baseline_unreadable:
         return RESTORE_THE_BASELINE
-    if verdict.only_chance:
+    if verdict.better and verdict.tone == "not_worse":
         return say(
-            "Nothing needs fixing, but the run stays stopped, because this suite is judged check by check. "
-            "To stop only falls that chance cannot explain, "
-            "the owner of the data can choose the evidence gate."
+            "The owner of the data can approve this run. Until then, losing the gain would stop nothing."
+        )
+    if verdict.state == "worse" and verdict.fell and not verdict.moves.worse_cases:
+        return say(
+            "The fall is spread over many cases, and its cause needs finding. "
+            "If the change is wanted, the owner of the data can approve this run instead."
         )
     if verdict.tone == "unjudged" and verdict.unjudged_causes == ["coverage_lost"]:
         return say(

@@ -40,8 +40,16 @@ def one_line(verdict: RunVerdict) -> Phrase:
 def verdict_lines(verdict: RunVerdict) -> list[Phrase]:
     """The title with its summary, and then all else that weighs on it."""
     opening = say("{state}. {summary}", state=title(verdict), summary=summary(verdict))
-    caveats = evidence_wording.caveats(evidence) if (evidence := verdict.deciding_evidence) else []
-    return [opening, *warnings(verdict), *caveats, *remarks(verdict)]
+    return [opening, *warnings(verdict), *certainty(verdict), *remarks(verdict)]
+
+
+def certainty(verdict: RunVerdict) -> list[Phrase]:
+    """How sure the evidence gate is, if it decides."""
+    if verdict.evidence is None:
+        return []
+    return evidence_wording.details(
+        verdict.evidence, verdict.policy.false_alarms, is_green=not verdict.exit_code
+    )
 
 
 def cautions(verdict: RunVerdict) -> list[Phrase]:
@@ -148,6 +156,9 @@ def warnings(verdict: RunVerdict) -> list[Phrase]:
         ),
         set_aside(verdict.run.suspended),
     ]
+    found += [
+        (True, each) for each in (evidence_wording.warnings(verdict.evidence) if verdict.evidence else ())
+    ]
     return [phrase for holds, phrase in found if holds] + [p for p in not_compared if p.values["n"]]
 
 
@@ -187,6 +198,7 @@ def remarks(verdict: RunVerdict) -> list[Phrase]:
         ),
     ]
     flagged = [
+        (verdict.better, evidence_wording.BETTER),
         (
             verdict.run.modules_unchecked is None,
             say("Whether the application was read from its source is not recorded."),
@@ -234,25 +246,20 @@ FIXED_CAUSES: dict[Cause, Phrase] = {
     "baseline_damaged": BASELINE_DAMAGED,
     "scale_lost": say("The judge missed a calibration, so its scores are in doubt."),
     "pinned_lost": say("A pinned file is gone, and a new file has appeared."),
+    "undecided": say("Some cases are still in doubt, and have to be asked again."),
     "nothing_judged": say("No case was judged."),
 }
 
 
 def _findings(verdict: RunVerdict) -> list[Phrase]:
     """What the gate found, the most telling first."""
-    evidence = verdict.deciding_evidence
-    if evidence is None:
-        return [_by_the_rules(verdict)]
-    lead = evidence_wording.lead(evidence)
-    if verdict.fell:
+    falls = evidence_wording.falls(verdict.evidence) if verdict.evidence else []
+    if falls and not verdict.moves.worse_cases:
         return [
-            lead,
-            *([_cases_worse(verdict, verdict.moves.fallen_cases)] if verdict.moves.fallen_cases else []),
+            *falls,
+            *([_worse_measures(verdict.moves.worse_measures)] if verdict.moves.worse_measures else ()),
         ]
-    # "No case got worse" is the claim of the rules, and the test makes another.
-    return (
-        [lead] if verdict.tone == "not_worse" and evidence.tested_checks else [_by_the_rules(verdict), lead]
-    )
+    return [_by_the_rules(verdict), *falls]
 
 
 def _by_the_rules(verdict: RunVerdict) -> Phrase:
@@ -320,6 +327,8 @@ def _cause(verdict: RunVerdict, cause: Cause) -> Phrase:
             )
         case "coverage_lost":
             return say("{untried} That is more than may be lost.", untried=untried(verdict))
+        case "undecided" if verdict.evidence:
+            return evidence_wording.undecided(verdict.evidence)
         case "nothing_paired":
             return say("No case could be compared: the baseline has other cases, or other checks.")
         case _:

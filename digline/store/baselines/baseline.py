@@ -5,6 +5,8 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from msgspec import structs
+
 from digline.core.comparison.edits import NO_EDITS, edits_between
 from digline.core.document.codec import run_to_bytes, verdicts_digest
 from digline.core.document.run import Run
@@ -29,7 +31,7 @@ NO_BASELINE = "none"
 
 # A lone developer commits these. A store that has a perimeter closes the folder.
 BASELINES = DocumentArea("{tenant}/baselines/{suite}.json", version=SCHEMA_VERSION, committed=True)
-# Earlier baselines whose run was not in the store.
+# Earlier baselines that had a record, or whose run was not in the store.
 REPLACED = DocumentArea("{tenant}/replaced/{suite}/{run}.json", version=SCHEMA_VERSION)
 
 
@@ -40,11 +42,7 @@ def read_baseline(suite: StoredSuite) -> Run | None:
 def read_earlier_baseline(suite: StoredSuite, promotion: Promotion) -> Run:
     """Read an earlier baseline as it was while it was in force."""
     key = promotion.run_key
-    run = (
-        read_run(suite, key)
-        if RUNS.file(suite, key).exists()
-        else read_document(suite, REPLACED.file(suite, key))
-    )
+    run = read_document(suite, REPLACED.file(suite, key)) or read_document(suite, RUNS.file(suite, key))
     if run is None:
         raise no_such_run(key)
     return replace(run.without_responses(), promoted_at=promotion.promoted_at)
@@ -73,9 +71,26 @@ def judge_stored(
         edits = edits_between(now.fingerprints(), before.fingerprints())
         edits = replace(edits, behind=_lacks(now.ancestors(), baseline) and not _is_copy(before, of=key))
     absent: BaselineStatus = "lost" if baseline is None and baseline_lost(suite) else "none"
-    return Judgement.of(
-        run, baseline, policy or read_policies(suite).present, overrides, edits, absent=absent
-    )
+    policy = policy or read_policies(suite).present
+    judgement = Judgement.of(run, baseline, policy, overrides, edits, absent=absent)
+    if (evidence := judgement.evidence) and any(fall.member for fall in evidence.falls):
+        groups = {id: note.group or "" for id, note in RunDetails(suite, key).notes().items()}
+        falls = (
+            f if f.by_label else structs.replace(f, group=groups.get(f.member, "")) for f in evidence.falls
+        )
+        return replace(judgement, evidence=structs.replace(evidence, falls=tuple(falls)))
+    return judgement
+
+
+def complete_baseline(suite: StoredSuite, baseline: Run, measured: Run) -> Run:
+    """Give the baseline its record, unless it was replaced or changed meanwhile."""
+    with suite_lock(suite):
+        if read_baseline(suite) != baseline:
+            raise Conflict(
+                say("The baseline changed while it was measured, so these answers were discarded.")
+            )
+        BASELINES.write(suite, run_to_bytes(measured))
+    return measured
 
 
 def swap_baseline(
@@ -153,7 +168,8 @@ def _keep_if_only_copy(suite: StoredSuite, baseline: Run) -> None:
         ours, its = (verdicts_digest(read_file(file) or b"") for file in files)
         if ours and ours == its:
             return
-    if source_run(suite, baseline) is None:
+    run = source_run(suite, baseline)
+    if run is None or [c.verdicts for c in run.results] != [c.verdicts for c in baseline.results]:
         REPLACED.write(suite, run_to_bytes(baseline), baseline.key)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import Literal
 
 from digline.core.document.json_text import to_json
@@ -13,7 +14,7 @@ from digline.store.base.files import read_record
 from digline.store.base.layout import PlainArea, StoredSuite
 from digline.store.base.locks import suite_lock
 
-POLICIES = PlainArea("{tenant}/policy/{suite}.json", version=1, committed=True)
+POLICIES = PlainArea("{tenant}/policy/{suite}.json", version=2, committed=True)
 REQUEST_POLICIES = PlainArea("{tenant}/request-policy/{suite}.json", version=1)
 
 
@@ -28,7 +29,7 @@ class _Period(Record, frozen=True):
 
 
 class PolicyHistory(Record, frozen=True):
-    policy_version: Literal[1]
+    policy_version: Literal[1, 2]
     periods: tuple[_Period, ...]  # oldest first
 
     @property
@@ -41,7 +42,8 @@ class PolicyHistory(Record, frozen=True):
 
 def read_policies(suite: StoredSuite) -> PolicyHistory:
     """A damaged file is refused: the default may be laxer than what the owner chose."""
-    return read_record(POLICIES.file(suite), PolicyHistory) or PolicyHistory(1, ())
+    history = read_record(POLICIES.file(suite), PolicyHistory) or PolicyHistory(2, ())
+    return _with_new_defaults(history) if history.policy_version == 1 else history
 
 
 def read_request_policy(suite: StoredSuite) -> RequestPolicy:
@@ -55,7 +57,7 @@ def change_policy(suite: StoredSuite, change: Callable[[Policy], Policy], *, by:
     with suite_lock(suite):
         history = read_policies(suite)
         after = change(history.present)
-        stored = PolicyHistory(1, (*history.periods, _Period(at, after)))
+        stored = PolicyHistory(2, (*history.periods, _Period(at, after)))
         _save(suite, history.present, after, POLICIES, stored, by=by, at=at)
     return after
 
@@ -79,3 +81,15 @@ def _save(
             log.enter_context(ActivityLog(suite.root, suite.tenant).recording(event, by=by, at=at))
         if after != before:
             area.write(suite, to_json(stored))
+
+
+def _with_new_defaults(history: PolicyHistory) -> PolicyHistory:
+    """Version 1 also wrote the settings that nobody had chosen. One that never left its default was not."""
+    unchosen = {
+        name: getattr(DEFAULT_POLICY, name)
+        for name, default in (("gate", "rules"), ("false_alarms", 0.05))
+        if all(getattr(each.policy, name) == default for each in history.periods)
+    }
+    return PolicyHistory(
+        2, tuple(_Period(each.since, replace(each.policy, **unchosen)) for each in history.periods)
+    )

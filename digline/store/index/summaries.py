@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import ClassVar
 
+from digline.core.answers import short_of_record
 from digline.core.document.run import Run
 from digline.core.gate.judgement import Judgement
 from digline.core.gate.verdict import RunVerdict
@@ -31,6 +32,7 @@ class RunSummary:
     git_commit: str | None
     config_hash: str
     verdict: RunVerdict
+    lacks_record: bool = False  # said only of the baseline
     historical: bool = False  # the verdict is by an earlier past than the present one
 
 
@@ -67,14 +69,11 @@ class Summaries:
         timeout_s: float | None = None,
         *,
         historical: bool = False,
-        with_evidence: bool = False,
     ) -> Rows[RunSummary]:
-        """Summarise these runs. Under the rules, only a worse one has evidence unless that is asked for."""
         suite, alone = self._suite, isinstance(self.baseline, Damaged)
-        with_evidence &= self._policies.present.gate == "rules"
 
         def row(key: str, may_make: bool) -> RunSummary:
-            asked = key, self.past_baseline_of(key) if historical else None, with_evidence, alone
+            asked = key, self.past_baseline_of(key) if historical else None, alone
             entry = CacheEntry(
                 suite, ("summary", *asked), run_file(suite, key), partial(_of_run, suite, *asked)
             )
@@ -83,19 +82,18 @@ class Summaries:
         return read_rows(keys, row, timeout_s)
 
 
-def _of_run(
-    suite: StoredSuite, key: str, past: PastBaseline | None, with_evidence: bool, alone: bool
-) -> Parts:
+def _of_run(suite: StoredSuite, key: str, past: PastBaseline | None, alone: bool) -> Parts:
     if alone:
         judgement = Judgement.of(read_run(suite, key), None, absent="damaged")
     else:
         judgement = read_judgement(suite, key, _baseline(suite, past), past.policy if past else None)
-    yield "row", _summary(judgement, historical=past is not None, with_evidence=with_evidence)
+    yield "row", _summary(judgement, historical=past is not None)
 
 
 def _of_baseline(suite: StoredSuite) -> Parts:
     if baseline := _baseline(suite, None):
-        yield "row", _summary(Judgement.of(baseline, None))
+        summary = _summary(Judgement.of(baseline, None))
+        yield "row", replace(summary, lacks_record=bool(short_of_record(baseline.results)))
 
 
 def _baseline(suite: StoredSuite, past: PastBaseline | None) -> Run | None:
@@ -103,9 +101,8 @@ def _baseline(suite: StoredSuite, past: PastBaseline | None) -> Run | None:
     return remembered(("baseline", suite, past), partial(past.baseline if past else read_baseline, suite))
 
 
-def _summary(judgement: Judgement, *, historical: bool = False, with_evidence: bool = False) -> RunSummary:
+def _summary(judgement: Judgement, *, historical: bool = False) -> RunSummary:
     run = judgement.run
-    by_chance = judgement.verdict.state == "worse" and any(each.score.samples for each in run.verdicts())
     return RunSummary(
         run.key,
         run.created_at,
@@ -113,6 +110,6 @@ def _summary(judgement: Judgement, *, historical: bool = False, with_evidence: b
         run.environment,
         run.git_commit,
         run.config_hash,
-        judgement.verdict_with_evidence() if with_evidence or by_chance else judgement.verdict,
-        historical,
+        judgement.verdict,
+        historical=historical,
     )

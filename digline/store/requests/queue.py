@@ -29,7 +29,8 @@ _MIGRATIONS = [
         "CREATE INDEX requests_by_commit ON requests (commit_id)",
         "CREATE INDEX requests_by_tree ON requests (tree)",
         "CREATE INDEX requests_by_run ON requests (run)",
-    ]
+    ],
+    [],  # a record may say what was settled
 ]
 _OPEN = f"state IN {tuple(map(str, MOVES))}"
 

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from digline.core.document.codec import case_from_record
 from digline.core.document.json_text import json_line
 from digline.core.document.parts import CallTotals, Record
-from digline.core.document.run import case_record
+from digline.core.document.run import Run, case_record
 from digline.core.document.schema import CaseRecord
 from digline.core.identity import key_of
 from digline.core.phrases import say
@@ -21,7 +21,7 @@ from digline.core.scores import Passages, Scored, Scores
 from digline.store.base.files import append_to, locked, read_file, unreadable, write_file
 from digline.store.base.layout import StoredSuite
 from digline.store.base.locks import remove_lock_file, run_lock_file
-from digline.store.runs.journal_area import JOURNAL_VERSION, JOURNALS
+from digline.store.runs.journal_area import JOURNAL_VERSION, JOURNALS, LATER_JOURNALS
 
 
 class Header(Record, frozen=True):
@@ -71,10 +71,10 @@ class Progress(NamedTuple):
 class Journal:
     """What a run has done so far, also before it was interrupted."""
 
-    def __init__(self, path: Path, header: Header) -> None:
+    def __init__(self, path: Path, header: Header, scores: Scores | None = None) -> None:
         self._path = path
         self.header = header
-        self.scores = Scores()
+        self.scores = scores or Scores()
         self.resumed_at: tuple[str, ...] = ()
         self.reported: dict[str, Mapping[str, Any]] = {}
         self.sources: dict[str, str] = {}
@@ -100,7 +100,7 @@ class Journal:
         """Which models answered and which modules ran, if there is news of either."""
         if sources or reported != self.reported:
             self._append(_Entry(done=self.done, reported=reported, sources=sources))
-            self.reported = reported
+            self.reported, self.sources = reported, self.sources | sources
 
     def add_resumption(self, moment: str, *, total: int) -> None:
         """The file is written anew: in today's version, and without the line that the kill cut short."""
@@ -158,9 +158,24 @@ def read_journal(suite: StoredSuite, key: str) -> Journal:
             say("The run {key} was begun by another program, and cannot be resumed.", key=key),
             say("Run the suite again."),
         )
+    return _replayed(path, data)
+
+
+def of_later_answers(suite: StoredSuite, run: Run, had: int, scores: Scores) -> Journal:
+    """For adding to a run's `scores`. It goes on from an earlier journal, if that began when the run `had` as many."""
+    header = (
+        json_line(Header(JOURNAL_VERSION, run.created_at, run.config_hash, "", "", None, {}, had)) + b"\n"
+    )
+    data = read_file(path := LATER_JOURNALS.file(suite, run.key)) or b""
+    data = data[: data.rfind(b"\n") + 1] if data.startswith(header) else header
+    LATER_JOURNALS.write(suite, data, run.key)
+    return _replayed(path, data, scores)
+
+
+def _replayed(path: Path, data: bytes, scores: Scores | None = None) -> Journal:
     try:
         first, *rest = data.split(b"\n")[:-1]  # what follows the last newline was cut by the kill
-        journal = Journal(path, msgspec.json.decode(first, type=Header))
+        journal = Journal(path, msgspec.json.decode(first, type=Header), scores)
         for line in rest:
             journal.replay(msgspec.json.decode(line, type=_Entry))
     except (ValueError, KeyError) as error:

@@ -1,25 +1,28 @@
 """Saving a run. Every run that reaches the store goes through `save_run`."""
 
 import os
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 
 from digline.clock import timestamp
 from digline.core.ceilings import DOCUMENT
 from digline.core.document.classification import is_run_key
-from digline.core.document.codec import shortened_to
+from digline.core.document.codec import run_to_chunks, shortened_to
 from digline.core.document.run import CaseResult, Run
 from digline.core.events import RunMade
 from digline.core.perimeter.erased_cases import marker_for
 from digline.core.perimeter.mentions import ERASED
 from digline.core.refusals import Refusal, Unreadable
 from digline.core.run_details import Details
+from digline.core.scores import Passages
 from digline.store.activity_log import ActivityLog
+from digline.store.base.files import write_file
 from digline.store.base.layout import StoredSuite
 from digline.store.base.locks import suite_lock
 from digline.store.name_table import ErasedCases, erased_cases
 from digline.store.runs.details import RunDetails, write_details
-from digline.store.runs.documents import require_storable, run_keys, write_run
+from digline.store.runs.documents import require_storable, run_file, run_keys, write_run
 from digline.store.runs.journal_area import discard
 
 
@@ -69,3 +72,18 @@ def _note_overlaps(suite: StoredSuite, key: str) -> None:
         with suite_lock(suite), suppress(Unreadable):  # damaged details hold `latest` back by themselves
             details = RunDetails(suite, later).whole()
             write_details(suite, later, replace(details, overlapped_by=(*details.overlapped_by, key)))
+
+
+def save_later_answers(suite: StoredSuite, run: Run, passages: Mapping[str, Passages]) -> Run:
+    """Store a run again, with the answers that were added to it. `passages` are empty for its earlier ones."""
+    with suite_lock(suite):
+        stored = RunDetails(suite, run.key)
+        if passages and (details := stored.whole()).info:
+            earlier = stored.passages(passages)
+            merged = {
+                id: [*earlier.get(id, ()), *each[len(earlier.get(id, ())) :]] for id, each in passages.items()
+            }
+            write_details(suite, run.key, details.finished(details.info, merged))
+        run = shortened_to(run, DOCUMENT.most(os.environ))
+        write_file(run_file(suite, run.key), run_to_chunks(run))
+    return run

@@ -4,6 +4,7 @@ import pytest
 
 from digline.store.baselines.policies import POLICIES
 from tests.support import editable as edits
+from tests.support.builders import day
 
 
 def policy(cli, *flags):
@@ -12,9 +13,9 @@ def policy(cli, *flags):
 
 
 def test_each_change_is_kept_and_logged_with_both_values(cli, editable):
-    assert policy(cli) == ("rules", 0.05, 0.1)
-    cli("policy", "--gate", "evidence", "--false-alarms", 0.01)
-    assert policy(cli, "--may-lose", 0, "--gate", "evidence") == policy(cli) == ("evidence", 0.01, 0)
+    assert policy(cli) == ("evidence", 0.02, 0.1)
+    cli("policy", "--gate", "rules", "--false-alarms", 0.01)
+    assert policy(cli, "--may-lose", 0, "--gate", "rules") == policy(cli) == ("rules", 0.01, 0)
     log = cli("activity").out
     assert log.count("Changed the") == 3 and "that may be lost from 10% to 0%" in log
     cli("activity", "--verify")
@@ -28,11 +29,29 @@ def test_each_change_is_kept_and_logged_with_both_values(cli, editable):
         ("--may-lose", "10%"),
         ("--false-alarms", "0"),
         ("--gate", "x"),
+        ("--most-calls", "0"),
     ],
 )
 def test_a_bad_value_changes_nothing(cli, editable, slip):
-    assert slip[1] in cli("policy", "--gate", "evidence", *slip, expect=64).err
-    assert policy(cli) == ("rules", 0.05, 0.1)
+    assert slip[1] in cli("policy", "--gate", "rules", *slip, expect=64).err
+    assert policy(cli) == ("evidence", 0.02, 0.1)
+
+
+@pytest.mark.parametrize(
+    ("past", "now"),
+    [
+        ([("rules", 0.05)], ("evidence", 0.02)),
+        ([("evidence", 0.05)], ("evidence", 0.02)),
+        ([("evidence", 0.01), ("rules", 0.05)], ("rules", 0.05)),
+    ],
+)
+def test_what_nobody_chose_in_version_1_gets_the_new_default(cli, editable, stored, past, now):
+    periods = [
+        {"since": day(n), "policy": {"gate": gate, "false_alarms": rate, "may_lose": 0.25}}
+        for n, (gate, rate) in enumerate(past, 1)
+    ]
+    POLICIES.write(stored, json.dumps({"policy_version": 1, "periods": periods}).encode())
+    assert policy(cli) == (*now, 0.25)
 
 
 @pytest.mark.parametrize(
@@ -54,10 +73,9 @@ def test_a_damaged_policy_is_not_taken_for_the_default(cli, editable, stored):
 
 def test_under_the_evidence_gate_an_unchanged_system_is_green_and_a_fall_is_not(cli, rerun):
     rerun(1)
-    cli("compare", expect=1)
-    cli("policy", "--gate", "evidence")
+    cli("compare", "--gate", "rules", expect=1)
     assert cli("compare").out.startswith("Not worse.") and "Not worse." in cli("list").out
-    assert "Cases that moved within chance" in cli("report", "--locale", "en").out
+    assert "Unsteady cases" in cli("report", "--locale", "en").out
     rerun(2, SKILL=0.3)
     cli("compare", expect=1)
 
@@ -94,4 +112,4 @@ def test_an_older_baseline_at_the_house_does_not_pass_what_the_owners_stops(cli,
 def test_a_clear_rise_is_not_put_down_to_chance(cli, rerun):
     rerun(1, SKILL=1)
     out = cli("compare", "--gate", "evidence").out
-    assert "got better" in out and "Within chance" not in out
+    assert "This run is better than the baseline" in out

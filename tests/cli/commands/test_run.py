@@ -106,7 +106,8 @@ def test_a_run_is_not_resumed_under_other_rules_and_can_be_dropped(cli, approved
 
 def test_rejudge_calls_no_target_and_cannot_be_promoted(cli, approved, tmp_path, monkeypatch):
     monkeypatch.setenv("THRESHOLD", "0.5")
+    calls = (tmp_path / "calls.log").read_text()
     again = stored(tmp_path, cli("rejudge", "--run", approved).out.strip())
-    assert (tmp_path / "calls.log").read_text() == "abc"
+    assert (tmp_path / "calls.log").read_text() == calls
     assert (again.rejudged_from, again.results[0].verdicts[0].threshold) == (approved, 0.5)
     assert "old answers" in cli("promote", "--run", again.key, "--replacing", approved, expect=64).err

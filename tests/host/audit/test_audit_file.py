@@ -34,7 +34,7 @@ def test_it_accounts_for_baselines_runs_decisions_erasures_and_releases(talk, cl
     talk.release(talk.draft("Write to a@example.com"), tick="1")
     cli("register", "--run", talk.worse, "--disposition", "rejected", "--reason", "Rude")
     cli("promote", "--run", talk.worse, "--replacing", talk.first)
-    cli("policy", "--gate", "evidence")
+    cli("policy", "--gate", "rules")
     cli("erase", "--case", "refund", "--reference", "DSR-14", "--yes")
     reply = talk.owner.get("/tenants/acme/audit.zip", params={"since": date.today(), "until": date.today()})  # noqa: DTZ011
     files = files_in(io.BytesIO(reply.content))

@@ -15,26 +15,18 @@ def newest(stored):
 def test_a_page_gets_evidence_that_is_worked_out_once_and_kept_without_names(rerun, stored, monkeypatch):
     key = rerun(1, SKILL=0.3)
     verdict = newest(stored).verdict
-    assert verdict == judge_run(stored, key).verdict_with_evidence()
-    assert verdict.evidence.finding == "real_fall" and not verdict.fell
+    assert verdict == judge_run(stored, key).verdict and verdict.fell
     monkeypatch.delattr(Judgement, "of")
     assert newest(stored).verdict == verdict
     kept = b"".join(path.read_bytes() for path in CACHE.files(stored))
     assert kept and not any(name in kept for name in (b"person", b"agrees", b"cards"))
 
 
-def test_only_a_page_weighs_a_run_that_passes_the_rules(rerun, stored):
-    key = rerun(0)
-    assert newest(stored).verdict.evidence.finding == "chance"
-    assert list_runs(stored).newest.verdict.evidence is None
-    assert judge_run(stored, key).verdict.evidence is None
-
-
 def test_a_promotion_changes_the_evidence(cli, rerun, stored):
     poor, key = rerun(1, SKILL=0.3), rerun(2, SKILL=0.3)
-    assert newest(stored).verdict.evidence.finding == "real_fall"
+    assert newest(stored).verdict.fell
     cli("promote", "--run", poor, "--replacing", read_baseline(stored).key)
-    assert newest(stored).verdict.evidence.finding == "chance"
+    assert not newest(stored).verdict.fell
     RUNS.file(stored, key).write_text("{")
     assert newest(stored).damaged
 

@@ -170,7 +170,7 @@ def test_another_package_adds_a_provider(cli, write, tmp_path, monkeypatch):
 
 
 def test_a_resumed_run_keeps_its_models_and_what_its_judges_spent(cli, write, server, tmp_path):
-    def interrupt(finished):
+    def interrupt(finished, again):
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
@@ -178,10 +178,10 @@ def test_a_resumed_run_keeps_its_models_and_what_its_judges_spent(cli, write, se
     write('judge = "openai/gpt-4o"', 'judge = "openai/cheaper"')
     assert "the judges" in cli("run", "--resume", expect=64).err
     write()
-    server.script = [Says(), Says(VERDICT, model="m-2027"), Says(VERDICT)]
+    server.script = [Says(), *[Says(VERDICT, model="m-2027")] * 4, Says(VERDICT)]
     run = stored(tmp_path, cli("run", "--resume"))
     assert [verdict.errored for verdict in run.verdicts()] == [False, False, True, False]
-    assert (run.usage.judge.calls, run.judge_config.values["resolved_model"]) == (4, "m-2026")
+    assert (run.usage.judge.calls, run.judge_config.values["resolved_model"]) == (7, "m-2026")
 
 
 def test_the_local_model_example_runs(cli, server, tmp_path, monkeypatch):

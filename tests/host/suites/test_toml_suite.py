@@ -134,7 +134,7 @@ def test_a_bad_reply_is_an_error_and_a_redirect_is_not_followed(cli, service, tm
     service.reply = reply
     cli("run", expect=2)
     assert reason in run_from_json(stored_text(tmp_path)).results[0].verdicts[0].reason
-    assert len(service.seen) == 1
+    assert [path for path, *_ in service.seen] == ["/ask"] * 4
 
 
 def test_another_system_than_the_expected_one_is_an_error(cli, service, tmp_path):
@@ -185,7 +185,7 @@ def test_a_slip_is_refused_with_its_place_and_its_fix(cli, service, tmp_path, fi
 def test_a_resumed_run_does_not_join_the_answers_of_two_models(cli, service, tmp_path):
     (tmp_path / "cases.json").write_text(json.dumps([*CASES, CASES[0] | {"id": "b"}]))
 
-    def interrupt(finished):
+    def interrupt(finished, again):
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):

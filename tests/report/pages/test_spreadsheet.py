@@ -8,6 +8,7 @@ from openpyxl import load_workbook
 from digline.core import CaseResult
 from digline.core.document.parts import CaseNote
 from digline.core.gate.judgement import Judgement
+from digline.core.policy import Policy
 from digline.report.pages.build_report import report_of
 from digline.report.pages.spreadsheet import cases_csv, cases_workbook
 from digline.report.visible import visible
@@ -15,7 +16,7 @@ from tests.support.builders import run_of, verdict
 
 
 def lines_of(run, baseline=None, notes=None, locale="en"):
-    text = cases_csv(report_of(Judgement.of(run, baseline), notes), locale)
+    text = cases_csv(report_of(Judgement.of(run, baseline, Policy("rules")), notes), locale)
     assert text.startswith("\ufeff")
     return list(csv.DictReader(io.StringIO(text[1:], newline="")))
 

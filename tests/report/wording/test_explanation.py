@@ -158,7 +158,11 @@ def test_visibility(judgement, locale):
         if isinstance(fact, CheckFact):
             scores = [spell_score(score) for score in (fact.before, fact.after) if score is not None]
             anchors = [fact.case_id, *re.split(r"\[group=|\]", fact.assertion), *scores]
-            assert all(score in language(locale)(explain(fact)) for score in scores) or not fact.delta
+            assert (
+                all(score in language(locale)(explain(fact)) for score in scores)
+                or not fact.delta
+                or fact.answers
+            )
         elif isinstance(fact, SettingFact):
             anchors = [fact.name]
         else:

@@ -3,15 +3,15 @@ import pytest
 from digline.core.policy import DEFAULT_POLICY, Policy
 from digline.store.baselines.policies import read_policies
 
-CHOICES = {"gate": "evidence", "false_alarms": "2,5", "may_lose": " 20 % "}
+CHOICES = {"gate": "evidence", "false_alarms": "2,5", "may_lose": " 20 % ", "most_calls": "6"}
 
 
 def test_an_owner_saves_percentages_as_people_type_them(site):
     owner = site.person("owner")
     reply = owner.submit(f"{site.suite}/settings", **CHOICES)
-    assert read_policies(site.stored).present == Policy("evidence", 0.025, 0.2)
+    assert read_policies(site.stored).present == Policy("evidence", 0.025, 0.2, 6)
     assert "Saved." in owner.get(reply.headers["location"]).text
-    assert "Changed the gate from" in owner.get("/tenants/acme/activity").text
+    assert "Changed the most calls for each case from" in owner.get("/tenants/acme/activity").text
     assert "up to 2.5% of runs" in site.person("house").get(site.suite).text
 
 
@@ -37,7 +37,7 @@ def test_a_form_from_before_someone_elses_change_does_not_undo_it_unseen(site):
     hidden = owner.hidden_fields(page)
     site.person("deputy").submit(page, **CHOICES)
     assert owner.post(page, data=hidden | CHOICES).status_code == 303  # a double click
-    reply = owner.post(page, data=hidden | {"gate": "rules", "false_alarms": "5", "may_lose": "33"})
+    reply = owner.post(page, data=hidden | {"gate": "evidence", "false_alarms": "2", "may_lose": "33"})
     assert reply.status_code == 409 and "Someone changed these settings" in reply.text
     assert all(each in reply.text for each in ('"evidence" required checked', 'value="2.5"', 'value="33"'))
     assert read_policies(site.stored).present.gate == "evidence"

@@ -175,7 +175,7 @@ def test_a_rejection_needs_a_reason_is_recorded_once_and_is_kept_from_the_house(
 
 
 @pytest.mark.parametrize("who", ["owner", "house"])
-def test_a_verdict_that_chance_explains_has_one_headline(site, who):
+def test_a_move_that_chance_explains_is_not_worse_on_any_page(site, who):
     def noisy(on, first):
         return run_of(verdict(first), *[verdict([1.0, 0.0, 1.0, 1.0, 0.0])] * 12, on=on)
 
@@ -192,10 +192,7 @@ def test_a_verdict_that_chance_explains_has_one_headline(site, who):
         *([f"{report}/promote"] if who == "owner" else []),
     ):
         page = person.get(path).text
-        assert "1 of 13 cases got worse, which is no more than chance explains." in page
-        assert "Stopped by the rules, but within chance" in page and '<p class="state">Worse' not in page
-        offered = who == "owner" and not path.endswith(("report.html", "promote"))
-        assert ("Choose the gate" in page) == offered
+        assert "No case got worse." in page and '<p class="state">Worse' not in page
 
 
 def test_the_trend_draws_each_threshold_and_marks_the_promotion(site):

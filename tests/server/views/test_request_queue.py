@@ -80,7 +80,7 @@ def test_the_api_lists_suites_and_requests(site):
 def test_the_settings_save_both_policies_or_neither(site):
     owner, page = site.person("owner"), f"{site.suite}/settings"
     chosen = {
-        "gate": "evidence",
+        "gate": "rules",
         "false_alarms": "5",
         "may_lose": "10",
         "requests": "auto",
@@ -93,12 +93,12 @@ def test_the_settings_save_both_policies_or_neither(site):
         and 'value="auto" required checked' in refused.text
     )
     assert (read_policies(site.stored).present.gate, read_request_policy(site.stored)) == (
-        "rules",
+        "evidence",
         RequestPolicy(),
     )
     owner.submit(page, **chosen, daily_limit=" 7 ")
     assert (read_policies(site.stored).present.gate, read_request_policy(site.stored)) == (
-        "evidence",
+        "rules",
         RequestPolicy("auto", 7, "counts"),
     )
 

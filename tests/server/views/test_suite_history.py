@@ -98,7 +98,7 @@ def test_the_list_words_a_fall_within_chance_as_its_report_does(rerun, tmp_path)
     with ExitStack() as stack:
         (server := Server(tmp_path, stack)).accounts.create("house", quick_hash(), None, {"acme": "house"})
         listed = rows(server.person("house").get("/tenants/acme/suites/support").text)
-    assert (listed[by_chance], listed[real]) == (["Stopped by the rules, but within chance"], ["Worse"])
+    assert (listed[by_chance], listed[real]) == (["Not worse"], ["Worse"])
 
 
 def test_two_runs_that_overlap_both_show(site):

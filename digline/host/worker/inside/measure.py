@@ -4,7 +4,7 @@ import os
 import sys
 import traceback
 from collections.abc import Callable
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
@@ -13,8 +13,9 @@ from digline.cases.stored_form import case_from_text
 from digline.clock import timestamp
 from digline.core.cases import Case
 from digline.core.ceilings import DOCUMENT
-from digline.core.document.codec import run_to_bytes, shortened_to
+from digline.core.document.codec import run_from_json, run_to_bytes, shortened_to
 from digline.core.document.json_text import json_line
+from digline.core.document.run import case_record
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.core.scores import Scored
@@ -24,10 +25,10 @@ from digline.host.suites.loader import LoadedSuite, load_with_cases, no_target
 from digline.host.suites.python_source import is_path, split_spec
 from digline.host.worker.inside import messages
 from digline.host.worker.inside.application import Application
-from digline.host.worker.inside.messages import Order, Report
+from digline.host.worker.inside.messages import LaterAnswer, Order, Report
 from digline.run.execution import assemble
+from digline.run.extending import going_on, scores_of
 from digline.run.fingerprints import suite_fingerprints
-from digline.run.judging import judge_answers
 from digline.run.loop import measure
 from digline.run.suite import Suite
 from digline.run.system_under_test import read_files, target_config
@@ -92,21 +93,36 @@ def _measure(suite: Suite, loaded: LoadedSuite, order: Order, on_case: Callable[
     if (target := loaded.target) is None:
         raise no_target(order.file)
     rules, files = suite_fingerprints(suite), read_files(suite, target, folder=loaded.folder, root=Path.cwd())
+    baseline, earlier = (
+        run_from_json(each) if each else None for each in (order.goal.baseline, order.goal.earlier)
+    )
+    with_answers, later = suite.record_responses is not False, list[LaterAnswer]()
+    suite = replace(suite, record_responses=with_answers)
     with Services(suite, target).prepared(order.commit) as services:
 
         def note(scored: Scored) -> None:
-            on_case()
+            services.require_sound(scored)
+            if not scored.later:
+                on_case()
+            elif earlier:
+                later.append(LaterAnswer(case_record(scored.result), *scored[1:4]))
             if scored.result.errored:
                 services.require_access()
 
-        judge, jobs = partial(judge_answers, suite), order.jobs or services.default_jobs
-        scores = measure(suite, services.ask, judge, jobs=jobs, on_scored=note)
+        steps = services.steps(order.goal.policy, baseline, earlier.results if earlier else ())
+        scores = scores_of(earlier) if earlier else None
+        steps = going_on(steps, suite, earlier, to_record=baseline is None) if earlier else steps
+        scores = measure(
+            suite, *steps, scores=scores, jobs=order.jobs or services.default_jobs, on_scored=note
+        )
+        if earlier:
+            return json_line(Report(rules, with_answers, True, {}, tuple(later))) + b"\n"
         known = {"modules_unchecked": loaded.modules_unchecked, "target_config": target_config(target)}
     run = assemble(suite, scores, files, created_at=timestamp(), **known)
     if reasons := [verdict.reason for verdict in run.verdicts() if verdict.errored]:
         print(_ERRORS, reasons[0], sep="\n", file=sys.stderr)
     tied = isinstance(target, HttpTarget) or loaded.modules_unchecked == ()
-    report = Report(rules, suite.record_responses, tied, scores.passages)
+    report = Report(rules, with_answers, tied, scores.passages)
     return json_line(report) + b"\n" + run_to_bytes(shortened_to(run, DOCUMENT.most(os.environ)))
 
 

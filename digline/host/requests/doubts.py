@@ -1,0 +1,55 @@
+"""What the worker still has to ask: a baseline's record, and the runs whose verdict is undecided."""
+
+import re
+from datetime import UTC, datetime, timedelta
+
+from digline.clock import timestamp
+from digline.core.document.run import Run
+from digline.core.gate.verdict import RunVerdict
+from digline.core.requests import Request, RequestState
+from digline.store.base.layout import StoredSuite
+from digline.store.baselines.policies import read_policies
+from digline.store.index.summaries import RunSummary, Summaries
+from digline.store.requests.queue import reading_queue
+from digline.store.runs.documents import keys_to_list
+
+_LOOKED_AT, _WANTED_FOR = 25, timedelta(hours=1)
+
+
+def record_to_make(stored: StoredSuite) -> str:
+    """When the baseline was approved, if it lacks its record and is of a commit. Otherwise nothing."""
+    if read_policies(stored).present.gate == "rules":
+        return ""
+    baseline = Summaries(stored).baseline
+    if isinstance(baseline, RunSummary) and baseline.lacks_record:
+        return baseline.promoted_at if re.fullmatch("[0-9a-f]{40,64}", baseline.git_commit or "") else ""
+    return ""
+
+
+def open_doubt(stored: StoredSuite, request: Request, baseline: Run | RunSummary, verdict: RunVerdict) -> str:
+    """A name for the doubt in a request's verdict, if the worker is to settle it and has not tried yet.
+
+    Every approval could put many old trials in doubt. So a trial is settled only when it was just asked about.
+    """
+    if "undecided" not in verdict.unjudged_causes or verdict.evidence is None:
+        return ""
+    doubt = f"{baseline.promoted_at} {verdict.evidence.rate_holds} {verdict.policy.false_alarms}"
+    is_wanted = max(request.finished_at, request.asked_again_at) > timestamp(datetime.now(UTC) - _WANTED_FOR)
+    return (
+        doubt if doubt != request.settled and (is_wanted or request.run in keys_to_list(stored)[:1]) else ""
+    )
+
+
+def requests_in_doubt(stored: StoredSuite) -> list[tuple[Request, str]]:
+    with reading_queue(stored) as queue:
+        done = [each for each in queue.ended(most=_LOOKED_AT) if each.state is RequestState.DONE]
+    if not done or read_policies(stored).present.gate == "rules":
+        return []
+    summaries = Summaries(stored)
+    if not isinstance(baseline := summaries.baseline, RunSummary):
+        return []
+    runs = summaries.of(list({each.run for each in done})).found
+    found = ((each, run) for each in done if isinstance(run := runs.get(each.run), RunSummary))
+    return [
+        (each, doubt) for each, run in found if (doubt := open_doubt(stored, each, baseline, run.verdict))
+    ]
