@@ -45,7 +45,7 @@ _FOLDER = click.Path(exists=True, path_type=Path)
 
 
 class Row(NamedTuple):
-    """`source` is where a real model's rates are. With `system`, the change is to that system of that file."""
+    """`source` has a real model's rates. With `system`, the change is to that system of that file."""
 
     model: str
     size: int

@@ -1,4 +1,4 @@
-"""Simulated applications, as each case's chance of a right answer, and the ways in which one can get worse."""
+"""Simulated applications, as each case's chance of a right answer, and the ways to make one worse."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -19,7 +19,7 @@ def steady(dice: Random, size: int) -> Rates:
 
 
 def recorded(folder: Path) -> Model:
-    """The pass rates of a real model, from its `answers.json` and `cases.json`, repeated to fill the suite."""
+    """A real model's pass rates, from its `answers.json` and `cases.json`, repeated to fill the suite."""
     answers = json.loads((folder / "answers.json").read_text("utf-8"))["approved"]
     rates = []
     for case in json.loads((folder / "cases.json").read_text("utf-8")):

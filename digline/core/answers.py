@@ -1,7 +1,7 @@
 """What the gate that asks again keeps in a run's document, and how it is read back.
 
-It is all in the metadata of the verdicts, as numbers. So it goes wherever the document goes: into git, a backup
-and a projection.
+It is all in the metadata of the verdicts, as numbers. So it goes wherever the document goes: into git, a
+backup and a projection.
 """
 
 from collections.abc import Iterable, Sequence

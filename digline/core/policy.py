@@ -109,8 +109,9 @@ class Policy(Settings):
             help="The most calls for each case, on average, when the evidence gate asks again.",
             label=say("Calls for each case, at most"),
             hint=say(
-                "Only for the evidence gate, which asks again when it is in doubt. A run usually takes little more "
-                "than one call for each case, and may always take 400 in all. The usual figure is 4."
+                "Only for the evidence gate, which asks again when it is in doubt. A run usually takes "
+                "little more than one call for each case, and may always take 400 in all. "
+                "The usual figure is 4."
             ),
             sentence=_most_calls,
             least=1,

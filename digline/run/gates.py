@@ -33,7 +33,7 @@ def steps_for(
     settled: Iterable[CaseResult] = (),
     patience: Patience | None = None,
 ) -> Steps:
-    """The rules make no extra call. The evidence gate repeats one that failed, and asks again when in doubt."""
+    """The rules make no extra call. The evidence gate repeats one that failed, and asks again in doubt."""
     if policy.gate == "rules":
         return Steps(partial(ask_target, call), partial(judge_answers, suite), None)
     patience, groups = patience or Patience(), _numbered_groups(suite)

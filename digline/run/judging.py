@@ -63,7 +63,7 @@ def judge_answers(
 ) -> Scored:
     """Run the suite's checks. With `judge_samples`, each judge is asked that often about each answer.
 
-    With `patience`, as under the evidence gate, a judge that fails is asked again, and a split vote is no error.
+    With `patience`, as under the evidence gate, a failed judge is asked again, and a split vote is no error.
     """
     if case.suspended:
         return Scored(_result(suite, case))

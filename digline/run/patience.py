@@ -11,8 +11,9 @@ _REPEATS, _IN_VAIN = 3, 3
 
 
 class Patience:
-    """Repeats the calls of one run. While that does not help, it stops pausing, or a dead service would take hours.
+    """Repeats the failed calls of one run.
 
+    While that does not help, it stops pausing, or a dead service would take hours.
     `is_futile` says that the last failure is one that no repeat can mend, such as a denial of access.
     """
 

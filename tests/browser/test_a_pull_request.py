@@ -16,7 +16,7 @@ from tests.support.site import PASSWORD
 
 
 def test_two_pull_requests_an_acceptance_and_a_merge(pipeline, browser):
-    stored, model = pipeline.stored, pipeline.model
+    stored = pipeline.stored
     pipeline.start_worker()
     eventually(lambda: read_served(stored))
     with ExitStack() as stack:
@@ -58,13 +58,12 @@ def test_two_pull_requests_an_acceptance_and_a_merge(pipeline, browser):
         assert read_baseline(stored).key == first
         assert "Not worse." in pipeline.ask(green, expect=0).out
 
-        assert len(model.calls) == 9
         merge = pipeline.merge(red)
-        pipeline.ask(merge, "--wait", 60, expect=0)
+        merged = json.loads(pipeline.ask(merge, "--wait", 60, "--json", expect=0).out)
         baseline = read_baseline(stored)
         assert (baseline.git_commit, run_keys(stored)) == (merge, [baseline.key, first])
         approval = read_approval(stored, Promotion(baseline.key, baseline.promoted_at))
         assert (approval.by, approval.reason) == ("owner", "Brevity is wanted")
-        assert len(model.calls) == 9
+        assert merged["request"]["reused"]
         assert json.loads(pipeline.ask(green, "--json", expect=0).out)["cautions"] == ["behind_baseline"]
     assert dashboard.faults == []

@@ -22,10 +22,10 @@ def pytest_with(*flags):
 def test_each_check_is_a_row_and_either_gate_decides(rerun, monkeypatch):
     monkeypatch.setenv("THRESHOLD", "0.45")
     rerun(1)
-    code, out = pytest_with(*SUITE)
+    code, out = pytest_with(*SUITE, "--digline-gate", "rules")
     assert code == 1 and "gate[verdict] FAILED" in out and "cases[person-14: agrees]" in out
-    code, out = pytest_with(*SUITE, "--digline-gate", "evidence")
-    assert code == 0 and "evidence[agrees] PASSED" in out and "rules[agrees threshold] SKIPPED" in out
+    code, out = pytest_with(*SUITE)
+    assert code == 0 and "gate[verdict] PASSED" in out and "rules[agrees threshold] SKIPPED" in out
     assert "Not worse, but the rules were loosened" in out
 
 

@@ -62,7 +62,7 @@ def test_nothing_of_the_case_is_left_and_everything_else_is(cli, lived_in, store
     assert len(traces(tmp_path)) > 10
     receipt = cli(*BY_NAME).out
     assert traces(tmp_path) == []
-    assert re.search(r"ottavia-17: \d runs or baselines, \d+ answers", receipt) and "Backups" in receipt
+    assert re.search(r"ottavia-17: \d+ runs or baselines, \d+ answers", receipt) and "Backups" in receipt
     assert re.search(r"\n1\d reasons, labels or messages", receipt) and "still mention" not in receipt
     for key, old in before.items():
         new = read_run(stored, key)

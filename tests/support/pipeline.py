@@ -138,6 +138,12 @@ class Pipeline(Forge):
         self.policy("--requests", "auto", "--house-sees", sees)
         return key
 
+    def calls_since(self):
+        """How many the model has had since this was last asked."""
+        count = len(self.model.calls)
+        self.model.calls.clear()
+        return count
+
     def start_worker(self, *flags):
         command = [DIGLINE, "worker", "--config", self.config, "--store", self.store, *flags]
         worker = self._stack.enter_context(

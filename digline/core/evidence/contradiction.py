@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 
 from digline.core.answers import RECORD, declared_scores, scores_of
 from digline.core.document.run import Run
-from digline.core.evidence.exact_tests import Table, chance_of_so_few
+from digline.core.evidence.exact_tests import Table, chance_of_such_losses
 
 _PLAINLY = 1e-4
 
@@ -20,4 +20,4 @@ def contradicts(measured: Run) -> bool:
     both_ways = (
         way for each in tables.values() for way in (each, {t.reversed(): n for t, n in each.items()})
     )
-    return any(chance_of_so_few(way) <= _PLAINLY / (2 * len(tables)) for way in both_ways)
+    return any(chance_of_such_losses(way) <= _PLAINLY / (2 * len(tables)) for way in both_ways)

@@ -41,7 +41,7 @@ class AskAgain:
         if self._asked is None:
             self._asked = sum(map(later_answers, results.values()))
         doubts = self._scales.askable(self._scales.weigh(results.values()).doubts)
-        # The case that is nearest to an end keeps what it needs for that, so that the bound cuts off the others.
+        # The case that is nearest to an end keeps what it needs, so that the bound cuts off the others.
         wanted, left = dict[str, int](), self._most - self._asked
         for id, doubt in sorted(doubts.items(), key=lambda item: (item[1].at_most, item[0])):
             if (count := min(doubt.now, left)) > 0:

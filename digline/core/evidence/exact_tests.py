@@ -1,5 +1,6 @@
 """The chance of what was seen, if nothing had changed. Each figure is exact or a bound, never an estimate."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cache
 from math import comb, sqrt
@@ -18,9 +19,10 @@ class Table(NamedTuple):
     now: int
 
     @property
-    def expected(self) -> float:
-        """The good answers now, if all the answers were dealt out at random."""
-        return (self.good_then + self.good_now) * self.now / (self.then + self.now)
+    def shortfall(self) -> int:
+        """By how much the good answers now fall short of their share of all, in sixths of an answer."""
+        share = (self.good_then + self.good_now) * self.now / (self.then + self.now)
+        return max(round(6 * (share - self.good_now)), 0)
 
     @property
     def variance(self) -> float:
@@ -31,30 +33,37 @@ class Table(NamedTuple):
         return Table(self.then - self.good_then, self.then, self.now - self.good_now, self.now)
 
 
-def chance_of_so_few(tables: Mapping[Table, int]) -> float:
-    """Of so few good answers now, over cases that are counted by their table. Near the mean it is given as 1."""
-    varying = {table: cases for table, cases in tables.items() if table.variance}
-    seen = sum(table.good_now * cases for table, cases in varying.items())
-    spread = sqrt(sum(table.variance * cases for table, cases in varying.items()))
-    if seen >= sum(table.expected * cases for table, cases in varying.items()) - spread / 4:
+def chance_of_such_losses(tables: Mapping[Table, int]) -> float:
+    """Of so large a sum of shortfalls, over cases that are counted by their table. Near the mean it is 1.
+
+    A case that did better has no shortfall, and so makes up for no other's.
+    """
+    varying = [(_shortfalls(table), cases) for table, cases in sorted(tables.items()) if table.variance]
+    seen = sum(table.shortfall * cases for table, cases in tables.items())
+    mean = variance = 0.0
+    for each, cases in varying:
+        own = sum(size * chance for size, chance in enumerate(each))
+        mean += cases * own
+        variance += cases * sum((size - own) ** 2 * chance for size, chance in enumerate(each))
+    if seen <= mean + sqrt(variance) / 4:
         return 1.0
     import numpy
 
-    # No larger sum is ever needed, so each product is cut there.
+    # Only the smaller sums are needed, so each product is cut there.
     chances = numpy.ones(1)
-    for table, cases in sorted(varying.items()):
-        power = numpy.array(_dealt(table.good_then + table.good_now, table.then, table.now))
+    for each, cases in varying:
+        power = numpy.array(each)
         while cases:
             if cases % 2:
-                chances = numpy.convolve(chances, power)[: seen + 1]
+                chances = numpy.convolve(chances, power)[:seen]
             if cases := cases // 2:
-                power = numpy.convolve(power, power)[: seen + 1]
-    return float(chances.sum())
+                power = numpy.convolve(power, power)[:seen]
+    return 1 - float(chances.sum())
 
 
 @cache
 def chance_for_one(table: Table) -> float:
-    """The same for one case: Fisher's test."""
+    """Of so few good answers now, for one case: Fisher's test."""
     return sum(_dealt(table.good_then + table.good_now, table.then, table.now)[: table.good_now + 1])
 
 
@@ -80,10 +89,19 @@ def low_scores_needed(answers: int, level: float) -> int | None:
     return next((n for n in range(1, _MOST_IF_GOOD + 1) if comb(answers + n, n) * level >= 1), None)
 
 
-def cut_off(chances: Sequence[float], among: int, wrong: float) -> float:
-    """The largest chance to call real, so that about that share of those are wrong: Benjamini and Hochberg."""
+def cut_off(chances: Sequence[float], wrong: float) -> float:
+    """The largest chance to call real, so that about that share are wrong: Benjamini and Hochberg."""
     ranked = enumerate(sorted(chances), 1)
-    return max((chance for rank, chance in ranked if chance <= wrong * rank / among), default=0.0)
+    return max((chance for rank, chance in ranked if chance <= wrong * rank / len(chances)), default=0.0)
+
+
+@cache
+def _shortfalls(table: Table) -> tuple[float, ...]:
+    """The chance of each shortfall, if the case's answers were dealt out at random."""
+    good, chances = table.good_then + table.good_now, defaultdict[int, float](float)
+    for good_now, chance in enumerate(_dealt(good, table.then, table.now)):
+        chances[Table(good - good_now, table.then, good_now, table.now).shortfall] += chance
+    return tuple(chances[size] for size in range(max(chances) + 1))
 
 
 @cache

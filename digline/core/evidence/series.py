@@ -40,7 +40,7 @@ class Series(NamedTuple):
         return self.now[: max(answers - self.missing, 0)]
 
     def table(self, answers: int) -> Table:
-        """Of the first answers. A graded one is good if, given the tolerance, it is in the upper half of all."""
+        """Of the first answers. A graded one is good if the tolerance lifts it to the upper half."""
         then, now = self.then, self.first(answers)
         marks = self.approved.threshold, self.current.threshold
         if self.graded:
@@ -52,7 +52,7 @@ class Series(NamedTuple):
         return Table(good_then, len(then), good_now, len(now))
 
     def excess(self, answers: int) -> float:
-        """By how much the first answers fell beyond the tolerance. Summed over cases, it has to be above 0."""
+        """By how much the first answers fell beyond the tolerance. Its sum over cases must be above 0."""
         now, tolerance = self.first(answers), self.current.tolerance
         if self.graded:
             return sum(self.then) / len(self.then) - sum(now) / len(now) - tolerance
@@ -61,7 +61,7 @@ class Series(NamedTuple):
         return sum(sum(passed) / len(passed) - score - tolerance for score in failed)
 
     def is_all_bad(self, answers: int) -> bool:
-        """Whether each of the first answers fails, or is below the whole record by more than the tolerance."""
+        """Whether each first answer fails, or is below the whole record by more than the tolerance."""
         best = max(self.first(answers))
         return self._raised((best,))[0] < min(self.then) if self.graded else best < self.current.threshold
 

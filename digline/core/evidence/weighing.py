@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from digline.core import answers
 from digline.core.document.run import CaseResult, Run
-from digline.core.evidence.exact_tests import Table, chance_for_one, chance_of_so_few, cut_off
+from digline.core.evidence.exact_tests import Table, chance_for_one, chance_of_such_losses, cut_off
 from digline.core.evidence.findings import Doubt, Evidence, EvidenceSummary, Fall
 from digline.core.evidence.power import detectable
 from digline.core.evidence.series import Question, Series, series_of
@@ -31,7 +31,7 @@ class _Look(NamedTuple):
     doubt: float  # a chance up to this is reason to take the next look
 
 
-_WHOLE_LOOKS = (_Look(0.08, 0.16), _Look(0.1, 0.08), _Look(0.82, 0))
+_WHOLE_LOOKS = (_Look(0.08, 0.14), _Look(0.1, 0.08), _Look(0.82, 0))
 # A large suite sees more at its first look, and pays more for a second.
 _LARGE, _LARGE_WHOLE_LOOKS = 500, (_Look(0.08, 0.08), _Look(0.1, 0.06), _Look(0.82, 0))
 _GROUP_LOOKS = (_Look(0.1, 0.04), _Look(0.15, 0.03), _Look(0.25, 0.02), _Look(0.5, 0))
@@ -180,7 +180,7 @@ class Scales:
             series = self._series(question, ids)
             is_beyond = at_precision(sum(each.excess(count) for each in series)) > 0
             tables = Counter(each.table(count) for each in series) if is_beyond else {}
-            self._chances[question, key, count] = chance_of_so_few(tables)
+            self._chances[question, key, count] = chance_of_such_losses(tables)
         return self._chances[question, key, count]
 
     def _series(self, question: Question, ids: Iterable[str]) -> list[Series]:
@@ -199,9 +199,9 @@ class Scales:
                     count += 1
                 if count > series.answers:
                     doubts[id] = Doubt(1, most - series.answers)
-                if series.excess(count) > 0:
-                    chances[id] = chance_for_one(series.table(count))
-            highest = cut_off(list(chances.values()), len(ids), _WRONGLY_SORTED)
+                if (table := series.table(count)).variance:  # no other could be chosen by chance
+                    chances[id] = chance_for_one(table) if series.excess(count) > 0 else 1.0
+            highest = cut_off(list(chances.values()), _WRONGLY_SORTED)
             for id in (id for id, chance in chances.items() if chance <= highest):
                 found.worse[id].add(question.check)
         found.end_step(doubts)
@@ -237,14 +237,14 @@ class Scales:
             tables[Table(max(then - failed_then, 0), then, max(now - failed_now, 0), now)] += 1
         rise = sum(cases * (t.good_then / t.then - t.good_now / t.now) for t, cases in tables.items())
         is_large = rise > _FAILED_CALLS_MARGIN * len(self._cases)
-        return is_large and chance_of_so_few(tables) <= self._rate * _FOR_FAILED_CALLS
+        return is_large and chance_of_such_losses(tables) <= self._rate * _FOR_FAILED_CALLS
 
     def _is_better(self) -> bool:
         for question in (each for each in self._questions if not each.graded):
             tables = Counter(
                 each.table(self._samples).reversed() for each in self._series(question, self._everyone)
             )
-            if chance_of_so_few(tables) <= self._rate / len(self._questions):
+            if chance_of_such_losses(tables) <= self._rate / len(self._questions):
                 return True
         return False
 

@@ -29,7 +29,7 @@ def record_to_make(stored: StoredSuite) -> str:
 def open_doubt(stored: StoredSuite, request: Request, baseline: Run | RunSummary, verdict: RunVerdict) -> str:
     """A name for the doubt in a request's verdict, if the worker is to settle it and has not tried yet.
 
-    Every approval could put many old trials in doubt. So a trial is settled only when it was just asked about.
+    Every approval could put many old trials in doubt. So a trial is settled only if it was just asked for.
     """
     if "undecided" not in verdict.unjudged_causes or verdict.evidence is None:
         return ""

@@ -13,7 +13,8 @@ def keep_record(stored: StoredSuite, baseline: Run, measured: Run) -> Run:
     if contradicts(measured):
         raise Refusal(
             say(
-                "These answers plainly contradict the approved run, so they are of another system. They were discarded."
+                "These answers plainly contradict the approved run, so they are of another system. "
+                "They were discarded."
             ),
             say("Measure with the application as it was approved, or run the suite and approve that run."),
         )

@@ -175,7 +175,7 @@ def rejudge_run(
 
 
 def recording(checkout: Checkout) -> Suite:
-    """Answers to stored cases are kept unless the suite says otherwise: nobody can decide without reading them."""
+    """Answers to stored cases are kept by default: nobody can decide without reading them."""
     suite = checkout.suite
     return (
         replace(suite, record_responses=True)

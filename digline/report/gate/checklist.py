@@ -26,7 +26,7 @@ class ChecklistRow(NamedTuple):
 
 
 def rows(summary: GateSummary) -> Iterator[ChecklistRow]:
-    """The verdict, the cautions, the loosened rules, the falls over many cases, and then each case's checks."""
+    """The verdict, the cautions, the loosened rules, the falls over many cases, and each case's checks."""
     seen: Counter[tuple[str, str]] = Counter()
     for row in _rows(summary):
         if summary.accepted and row.status in ("failed", "error"):

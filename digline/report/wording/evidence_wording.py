@@ -21,7 +21,7 @@ _NOT_ASKED_AGAIN = say(
 def falls(summary: EvidenceSummary) -> list[Phrase]:
     """What fell beyond single cases."""
     found = [
-        (summary.whole_fell, say("The cases as a whole fell by more than chance explains.")),
+        (summary.whole_fell, say("More cases did worse than chance explains.")),
         (
             summary.fallen_groups and not summary.whole_fell,
             say_n(
@@ -50,10 +50,10 @@ def warnings(summary: EvidenceSummary) -> list[Phrase]:
     if not summary.asked_again:
         return [_NOT_ASKED_AGAIN]
     thin = say_n(
-        "The baseline has fewer than five answers for {n} case, so the rate of false alarms does not hold yet. "
-        "The worker completes it by itself. Without one, use: digline measure",
-        "The baseline has fewer than five answers for {n} cases, so the rate of false alarms does not hold yet. "
-        "The worker completes it by itself. Without one, use: digline measure",
+        "The baseline has fewer than five answers for {n} case, so the rate of false alarms does not hold "
+        "yet. The worker completes it by itself. Without one, use: digline measure",
+        "The baseline has fewer than five answers for {n} cases, so the rate of false alarms does not hold "
+        "yet. The worker completes it by itself. Without one, use: digline measure",
         summary.thin_cases,
     )
     return [thin] if summary.thin_cases else []
@@ -82,7 +82,9 @@ def fall(found: Fall, check: str) -> Phrase:
         where = kind if found.by_label else say("the group of {case}", case=found.member)
     else:
         where = say("all cases")
-    if found.graded:
+    if round(found.now, 2) >= round(found.then, 2) and not found.graded:
+        what = say("more cases did worse than chance explains, though others did better")
+    elif found.graded:
         what = say("the mean score fell from {before} to {after}", before=found.then, after=found.now)
     else:
         shares = {"before": round(found.then * 100), "after": round(found.now * 100)}
@@ -112,6 +114,7 @@ def _caught(summary: EvidenceSummary) -> Phrase:
     if summary.detectable is None or summary.detectable > 0.5:
         return say("It would have caught one steady case that stopped working.")
     return say(
-        "It would have caught one steady case that stopped working, or about {share}% more wrong answers in all.",
+        "It would have caught one steady case that stopped working, "
+        "or about {share}% more wrong answers in all.",
         share=ceil(summary.detectable * 100),
     )

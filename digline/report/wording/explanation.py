@@ -176,10 +176,9 @@ def _check(fact: CheckFact, check: str) -> Phrase:
 def _what_of_check(fact: CheckFact) -> Phrase:
     scores = {"before": fact.before, "after": fact.after}
     match fact.kind:
-        case "regressed" if fact.answers:
-            return evidence_wording.answers(fact.answers)
         case "regressed":
-            return say("got worse, from {before} to {after}", **scores)
+            plainly = say("got worse, from {before} to {after}", **scores)
+            return evidence_wording.answers(fact.answers) if fact.answers else plainly
         case "improved":
             return say("got better, from {before} to {after}", **scores)
         case "within_noise":

@@ -162,7 +162,7 @@ def read_journal(suite: StoredSuite, key: str) -> Journal:
 
 
 def of_later_answers(suite: StoredSuite, run: Run, had: int, scores: Scores) -> Journal:
-    """For adding to a run's `scores`. It goes on from an earlier journal, if that began when the run `had` as many."""
+    """For adding to a run's `scores`. An earlier journal goes on, if it began when the run `had` as many."""
     header = (
         json_line(Header(JOURNAL_VERSION, run.created_at, run.config_hash, "", "", None, {}, had)) + b"\n"
     )

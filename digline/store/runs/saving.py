@@ -75,7 +75,7 @@ def _note_overlaps(suite: StoredSuite, key: str) -> None:
 
 
 def save_later_answers(suite: StoredSuite, run: Run, passages: Mapping[str, Passages]) -> Run:
-    """Store a run again, with the answers that were added to it. `passages` are empty for its earlier ones."""
+    """Store a run again, with the answers that were added. `passages` are empty for its earlier ones."""
     with suite_lock(suite):
         stored = RunDetails(suite, run.key)
         if passages and (details := stored.whole()).info:

@@ -1,4 +1,3 @@
-import dataclasses
 import json
 from pathlib import Path
 from xml.etree import ElementTree
@@ -6,6 +5,7 @@ from xml.etree import ElementTree
 import pytest
 from msgspec.structs import replace
 
+from digline.core.evidence.findings import Fall
 from digline.host.baselines.acceptance import accept_trial
 from digline.host.house.client import OwnersServer
 from digline.store.runs.documents import TRIALS
@@ -64,13 +64,14 @@ def test_it_words_the_owners_verdict_and_works_none_out(pipeline, monkeypatch, g
     def with_what_no_projection_shows(owner, key):
         facts = fetch(owner, key)
         coverage = replace(facts.verdict.coverage, new_cases=7)
-        evidence = facts.evidence and dataclasses.replace(facts.evidence, checks=())
+        fall = Fall("0" * 16, "A" * 22, False, 77, 1.0, 0.5)
+        evidence = facts.evidence and replace(facts.evidence, falls=(fall,))
         return replace(facts, verdict=replace(facts.verdict, coverage=coverage), evidence=evidence)
 
     monkeypatch.setattr(OwnersServer, "facts", with_what_no_projection_shows)
     told = json.loads(pipeline.verdict(red, "--json", expect=1).out)
     assert told["sentence"].startswith("Worse.") and "7 cases are new." in told["sentence"]
-    assert gate == "rules" or told["evidence"]["checks"] == []
+    assert gate == "rules" or told["evidence"]["falls"][0]["cases"] == 77
 
 
 def test_a_failure_stands_until_again_and_a_refusal_for_good(pipeline):

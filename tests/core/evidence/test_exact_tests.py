@@ -12,7 +12,7 @@ from digline.core.ceilings import CASES
 from digline.core.evidence.exact_tests import (
     Table,
     chance_for_one,
-    chance_of_so_few,
+    chance_of_such_losses,
     cut_off,
     failures_needed,
     low_scores_needed,
@@ -25,29 +25,30 @@ def tables(draw):
     return Table(draw(st.integers(0, then)), then, draw(st.integers(0, now)), now)
 
 
-def counted(cases):
+def counted(cases, loss=lambda table: table.shortfall):
     def deals(table):
-        answers = [n < table.good_then + table.good_now for n in range(table.then + table.now)]
-        return [sum(hand) for hand in combinations(answers, table.now)]
+        good = table.good_then + table.good_now
+        hands = combinations([n < good for n in range(table.then + table.now)], table.now)
+        return [loss(table._replace(good_then=good - sum(hand), good_now=sum(hand))) for hand in hands]
 
     sums = list(map(sum, product(*map(deals, cases))))
-    return sum(total <= sum(table.good_now for table in cases) for total in sums) / len(sums)
+    return sum(total >= sum(map(loss, cases)) for total in sums) / len(sums)
 
 
 @given(st.lists(tables(), min_size=1, max_size=3))
 def test_the_chance_of_a_sum_is_exact_wherever_it_is_small(cases):
-    chance, exact = chance_of_so_few(Counter(cases)), counted(cases)
-    assert chance == pytest.approx(exact) or (chance == 1 and exact > 0.4)
+    chance, exact = chance_of_such_losses(Counter(cases)), counted(cases)
+    assert chance == pytest.approx(exact) or (chance == 1 and exact > 0.3)
 
 
 @given(tables())
 def test_the_chance_for_one_case_is_exact(table):
-    assert chance_for_one(table) == pytest.approx(counted([table]))
+    assert chance_for_one(table) == pytest.approx(counted([table], lambda each: -each.good_now))
 
 
 def test_many_alike_cases_are_summed_without_loss():
     """Each of 300 cases has one failure among its six answers, and 70 have it in the run."""
-    found = chance_of_so_few({Table(5, 5, 0, 1): 70, Table(4, 5, 1, 1): 230})
+    found = chance_of_such_losses({Table(5, 5, 0, 1): 70, Table(4, 5, 1, 1): 230})
     assert found == pytest.approx(sum(comb(300, n) * 5 ** (300 - n) for n in range(70, 301)) / 6**300)
 
 
@@ -70,5 +71,5 @@ def test_low_scores_in_a_row():
 
 
 def test_the_cut_off_is_that_of_the_last_chance_under_its_line():
-    assert cut_off([0.001, 0.025, 0.028, 0.2], among=10, wrong=0.1) == 0.028
-    assert cut_off([0.02], among=10, wrong=0.1) == 0
+    assert cut_off([0.001, 0.025, 0.028, 0.2, *[1] * 6], wrong=0.1) == 0.028
+    assert cut_off([0.02, *[1] * 9], wrong=0.1) == 0

@@ -50,6 +50,13 @@ def test_gains_do_not_hide_losses():
     assert found.verdict.exit_code == 1 and len(found.evidence.worse) == 10 and not found.verdict.better
 
 
+def test_gains_do_not_hide_cases_that_only_became_unsteady():
+    trial = Trial(cases_of(100, group_size=100), by_chance(lambda n: n >= 20, "then"))
+    found = trial.run(by_chance(lambda n: 0.6 if n >= 50 else 1, "now"))
+    assert found.verdict.exit_code == 1 and found.verdict.evidence.whole_fell
+    assert "more cases did worse than chance explains, though others did better" in said(found)
+
+
 def test_the_largest_fall_comes_first_and_four_of_five_to_none_is_one():
     found = Trial(cases_of(30), scripted(c1="yyyyn")).run(scripted(c1="n", c2="n"))
     assert said(found).index("c2,") < said(found).index("c1, right: got worse: right 4 of 5")
@@ -58,9 +65,17 @@ def test_the_largest_fall_comes_first_and_four_of_five_to_none_is_one():
 def test_a_group_that_halves_is_red_though_another_rises_as_much():
     trial = Trial(cases_of(100), by_chance(lambda n: 0.5 if 20 <= n < 40 else 1, "then"))
     found = trial.run(by_chance(lambda n: 0.5 if n < 20 else 1, "now"))
-    assert found.verdict.exit_code == 1 and not found.verdict.evidence.whole_fell
-    assert [(fall.member, fall.cases) for fall in found.evidence.falls] == [("c0", 20)]
-    assert {int(id[1:]) for id in found.evidence.worse} <= set(range(20))
+    assert found.verdict.exit_code == 1 and found.verdict.evidence.fallen_groups == 1
+    assert [(fall.member, fall.cases) for fall in found.evidence.falls if fall.member] == [("c0", 20)]
+
+
+def test_at_most_one_in_ten_of_the_cases_that_carry_a_fall_is_there_by_chance():
+    named = []
+    for seed in range(12):
+        trial = Trial(cases_of(100), by_chance(lambda n: 1 if n < 40 else 0.75, f"then {seed}"))
+        named += trial.run(by_chance(lambda n: 0.2 if n < 15 else 1 if n < 40 else 0.75, seed)).evidence.worse
+    by_luck = [id for id in named if int(id[1:]) >= 15]
+    assert len(named) > 12 * 7 and len(by_luck) <= len(named) / 10
 
 
 def test_a_label_that_falls_is_red_where_an_aggregate_counts_it():

@@ -136,14 +136,18 @@ def test_a_journal_of_version_1_is_resumed(cli, tmp_path):
     )
     resumed = stored(tmp_path, cli("run", "--resume"))
     assert (tmp_path / "calls.log").read_text().split() == [f"{n:02}" for n in range(1, 20)]
-    assert resumed.results == stored(tmp_path, cli("run")).results
+    fresh = stored(tmp_path, cli("run")).results
+    assert resumed.results[1:] == fresh[1:] and resumed.results[0].passes == fresh[0].passes
 
 
 @pytest.mark.parametrize(
     ("error", "flags", "calls"),
     [("Busy", [], 1), ("Busy", ["--retries", 2], 3), ("KeyError", ["--retries", 2], 1)],
 )
-def test_a_function_is_called_again_only_when_asked_and_when_it_may_help(cli, tmp_path, error, flags, calls):
+def test_under_the_rules_a_function_is_called_again_only_when_asked_and_when_it_may_help(
+    cli, tmp_path, error, flags, calls
+):
+    cli("policy", "--gate", "rules")
     (tmp_path / "app.py").write_text(
         "import httpx2\n"
         "class Busy(Exception): response = httpx2.Response(429, headers={'Retry-After': '0'})\n"

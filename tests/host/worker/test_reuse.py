@@ -20,12 +20,11 @@ def test_an_amended_commit_gets_the_same_red_without_a_call_or_a_permission(pipe
     pipeline.with_baseline()
     red = pipeline.pull_request({"rude.txt": "Zeno"})
     first = json.loads(pipeline.verdict(red, "--json", expect=1).out)
+    assert pipeline.calls_since()
     pipeline.policy("--requests", "ask")
     amended = pipeline.pull_request({"rude.txt": "Zeno"}, "In other words")
     again = json.loads(pipeline.verdict(amended, "--again", "--json", expect=1).out)
-    assert (
-        again["run_key"] == first["run_key"] and again["request"]["reused"] and len(pipeline.model.calls) == 6
-    )
+    assert again["run_key"] == first["run_key"] and again["request"]["reused"] and not pipeline.calls_since()
 
     pipeline.set_cases("Anna", "Ottavia", "Zeno", "Ugo")
     assert "waiting for the owner" in pipeline.verdict(red, expect=75).out
@@ -34,11 +33,12 @@ def test_an_amended_commit_gets_the_same_red_without_a_call_or_a_permission(pipe
 def test_a_merge_that_nobody_requests_becomes_the_run_once(pipeline):
     first = pipeline.with_baseline()
     trial = pipeline.run(commit := pipeline.pull_request({"rude.txt": "Zeno"}))
+    assert pipeline.calls_since()
     pipeline.git("merge", "--ff-only", commit)
     pipeline.work(), pipeline.work()
     pipeline.run(pipeline.commit({}, "The same files"))
     copy, earlier = run_keys(pipeline.stored)
-    assert earlier == first == read_baseline(pipeline.stored).key and len(pipeline.model.calls) == 6
+    assert earlier == first == read_baseline(pipeline.stored).key and not pipeline.calls_since()
     assert read_run(pipeline.stored, copy).results == read_run(pipeline.stored, trial.run).results
     verdict = json.loads(pipeline.owner("compare", "--name", "support", "--json", expect=1).out)
     assert verdict["run_key"] == copy and not verdict["edits_unknown"]
@@ -47,9 +47,10 @@ def test_a_merge_that_nobody_requests_becomes_the_run_once(pipeline):
 def test_a_revert_is_the_newest_run_again(pipeline):
     pipeline.with_baseline()
     pipeline.run(pipeline.commit({"rude.txt": "Zeno"}))
+    assert pipeline.calls_since()
     pipeline.run(revert := pipeline.commit({"rude.txt": ""}))
     pipeline.owner("compare", "--name", "support", "--commit", revert)
-    assert len(pipeline.model.calls) == 6
+    assert not pipeline.calls_since()
 
 
 def test_an_acceptance_lapses_with_its_baseline(pipeline):
@@ -60,9 +61,11 @@ def test_an_acceptance_lapses_with_its_baseline(pipeline):
     pipeline.work()
     pipeline.owner("promote", "--name", "support", "--run", "latest", "--replacing", first)
     second = read_baseline(pipeline.stored).key
+    pipeline.work()
+    assert pipeline.calls_since()
     pipeline.ask(red, expect=1)
     pipeline.verdict(pipeline.merge(red), expect=1)
-    assert read_baseline(pipeline.stored).key == second != first and len(pipeline.model.calls) == 9
+    assert read_baseline(pipeline.stored).key == second != first and not pipeline.calls_since()
 
 
 def test_a_trial_is_not_promoted_listed_or_kept_past_its_time(pipeline):
@@ -106,10 +109,10 @@ def test_an_erased_person_leaves_the_logs_and_is_never_given_again(pipeline):
     )
     assert len(RUN_LOGS.keys(pipeline.stored)) == 2
     pipeline.owner("erase", "--name", "support", "--case", "ottavia-17", "--yes")
-    assert RUN_LOGS.keys(pipeline.stored) == []
+    assert RUN_LOGS.keys(pipeline.stored) == [] and pipeline.calls_since()
     pipeline.verdict(commit, expect=1)
     files = [path for path in pipeline.store.rglob("*") if path.is_file()]
-    assert [path for path in files if b"ttavia" in path.read_bytes()] == [] and len(pipeline.model.calls) == 8
+    assert [path for path in files if b"ttavia" in path.read_bytes()] == [] and pipeline.calls_since()
 
 
 def test_a_trials_page_says_what_has_become_of_it(pipeline):

@@ -23,7 +23,7 @@ NOT_STARTED, UNPROVEN, OTHER_COMMIT = 81, 82, 83
 
 
 class Goal(Record, frozen=True):
-    """What to ask for: a new run, or more answers for an `earlier` one. Without a baseline, those are its record."""
+    """A new run, or more answers for an `earlier` one. Without a baseline, those are its record."""
 
     policy: Policy
     baseline: str = ""
