@@ -32,7 +32,7 @@ from digline.store.runs.details import RunDetails
 
 _jobs = click.option("--jobs", type=click.IntRange(1, 1024), help="Calls at a time, as for run.")
 _reason = click.option("--reason", default="", help="Why. It is kept in the store, and never projected.")
-_WHOLE = say("The baseline has its record: five answers for each case.")
+_WHOLE = say("The baseline has its record: five answers for each case. Only a new approval replaces it.")
 _THIN = say(
     "The baseline's record is not whole, so the rate of false alarms does not hold yet. "
     "A worker completes it by itself. Without one, use: digline measure"

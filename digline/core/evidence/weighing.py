@@ -77,8 +77,8 @@ class Scales:
         level = self._rate / max(len(self._questions), 1)
         looks = _WHOLE_LOOKS if len(everyone) < _LARGE else _LARGE_WHOLE_LOOKS
         self._test_sets(found, {None: everyone}, level * _FOR_THE_WHOLE, looks)
-        looks = _GROUP_LOOKS[:1] if found.falls else _GROUP_LOOKS  # it is red already
-        self._test_sets(found, self._groups, level * _FOR_GROUPS / max(len(self._groups), 1), looks)
+        of_groups = _GROUP_LOOKS[:1] if found.falls else _GROUP_LOOKS  # it is red already
+        self._test_sets(found, self._groups, level * _FOR_GROUPS / max(len(self._groups), 1), of_groups)
         self._sort(found)
         self._test_cases(found, can_ask)
         return found

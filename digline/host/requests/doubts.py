@@ -31,7 +31,10 @@ def open_doubt(stored: StoredSuite, request: Request, baseline: Run | RunSummary
 
     Every approval could put many old trials in doubt. So a trial is settled only if it was just asked for.
     """
-    if "undecided" not in verdict.unjudged_causes or verdict.evidence is None:
+    if verdict.evidence is None:
+        return ""
+    awaits_record = verdict.evidence.thin_cases and record_to_make(stored)
+    if not (awaits_record or "undecided" in verdict.unjudged_causes):
         return ""
     doubt = f"{baseline.promoted_at} {verdict.evidence.rate_holds} {verdict.policy.false_alarms}"
     is_wanted = max(request.finished_at, request.asked_again_at) > timestamp(datetime.now(UTC) - _WANTED_FOR)

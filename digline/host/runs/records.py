@@ -10,7 +10,7 @@ from digline.store.baselines.baseline import complete_baseline
 
 def keep_record(stored: StoredSuite, baseline: Run, measured: Run) -> Run:
     """`measured` is the baseline with its later answers."""
-    if contradicts(measured):
+    if contradicts(baseline, measured):
         raise Refusal(
             say(
                 "These answers plainly contradict the approved run, so they are of another system. "

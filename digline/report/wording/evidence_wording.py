@@ -12,6 +12,10 @@ JUDGE_ONLY = say(
     "The attempts repeat the judge and not the application, whose own variation is not allowed for."
 )
 BETTER = say("This run is better than the baseline. Approve it, so that the gain is protected.")
+ASKED_ONCE = say(
+    "This run was made without asking again, so a case that failed by chance counts as worse too. "
+    "A new run would tell them apart."
+)
 _NOT_ASKED_AGAIN = say(
     "This run was made without asking again, so a case that never passed counts as worse, "
     "and the rate of false alarms does not hold."
@@ -50,10 +54,12 @@ def warnings(summary: EvidenceSummary) -> list[Phrase]:
     if not summary.asked_again:
         return [_NOT_ASKED_AGAIN]
     thin = say_n(
-        "The baseline has fewer than five answers for {n} case, so the rate of false alarms does not hold "
-        "yet. The worker completes it by itself. Without one, use: digline measure",
-        "The baseline has fewer than five answers for {n} cases, so the rate of false alarms does not hold "
-        "yet. The worker completes it by itself. Without one, use: digline measure",
+        "The baseline has fewer than five answers for {n} case, so a red verdict may be mere chance: "
+        "the rate of false alarms does not hold yet. "
+        "The worker completes it by itself. Without one, use: digline measure",
+        "The baseline has fewer than five answers for {n} cases, so a red verdict may be mere chance: "
+        "the rate of false alarms does not hold yet. "
+        "The worker completes it by itself. Without one, use: digline measure",
         summary.thin_cases,
     )
     return [thin] if summary.thin_cases else []
@@ -89,7 +95,11 @@ def fall(found: Fall, check: str) -> Phrase:
     else:
         shares = {"before": round(found.then * 100), "after": round(found.now * 100)}
         what = say("right {before}% of the time when approved, and {after}% now", **shares)
-    return say("{subject}: {what}.", subject=say("{case}, {check}", case=where, check=check), what=what)
+    return say(
+        "{subject}: {what}.",
+        subject=say("The check “{check}”, on {cases}", cases=where, check=check),
+        what=what,
+    )
 
 
 def answers(counts: AnswerCounts) -> Phrase:

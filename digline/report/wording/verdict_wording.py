@@ -96,9 +96,9 @@ def known_failures(verdict: RunVerdict) -> list[Phrase]:
 
 def known_failures_note(n: int) -> Phrase:
     return say_n(
-        "{n} case fails in this run. In a baseline it is a known failure, "
+        "{n} case fails in this run. If it usually does, approving makes it a known failure, "
         "and no later run is stopped for it.",
-        "{n} cases fail in this run. In a baseline they are known failures, "
+        "{n} cases fail in this run. Approving makes known failures of those that usually do, "
         "and no later run is stopped for them.",
         n,
     )
@@ -156,9 +156,10 @@ def warnings(verdict: RunVerdict) -> list[Phrase]:
         ),
         set_aside(verdict.run.suspended),
     ]
-    found += [
-        (True, each) for each in (evidence_wording.warnings(verdict.evidence) if verdict.evidence else ())
-    ]
+    if verdict.evidence:
+        found += [(True, each) for each in evidence_wording.warnings(verdict.evidence)]
+    else:
+        found.append((verdict.worse and verdict.policy.gate == "evidence", evidence_wording.ASKED_ONCE))
     return [phrase for holds, phrase in found if holds] + [p for p in not_compared if p.values["n"]]
 
 
@@ -237,7 +238,7 @@ CODE_CHANGED = say("The code of a check or a judge changed.")
 DISCLOSURE_CHANGED = say("The list of what the suite may disclose changed.")
 OTHER_ENVIRONMENT = say("This run was made in another environment than the baseline.")
 BEHIND_BASELINE = say(
-    "This commit does not contain the baseline's. Merge the branch into it, and request it again."
+    "This change was made on an older version than the approved one, and needs the branch merged into it."
 )
 _CANARY = say("A sentinel case moved: the model itself may have changed.")
 # The causes whose sentence has no number in it.

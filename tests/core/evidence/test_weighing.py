@@ -8,6 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from digline.core import Accuracy, CaseResult, JudgeReply, LatencyBudget, LlmRubric
+from digline.core.answers import answers_in, short_of_record
+from digline.core.evidence.contradiction import contradicts
 from digline.core.gate.judgement import Judgement
 from digline.core.perimeter.projection import project
 from digline.core.policy import Policy
@@ -17,6 +19,7 @@ from digline.report.gate.junit import render_junit
 from digline.report.gate.summary import GateSummary
 from digline.report.language import language
 from digline.run import Case, Response
+from digline.run.extending import extended, scores_of
 from digline.run.loop import measure
 from tests.support.builders import Table, run_of, verdict
 from tests.support.scripted import Trial, by_chance, cases_of, scripted
@@ -88,7 +91,7 @@ def test_a_label_that_falls_is_red_where_an_aggregate_counts_it():
 
 def test_a_broad_fall_is_red_though_no_case_stopped_working():
     found = Trial(cases_of(200)).run(by_chance(lambda n: 0.9, "now"))
-    assert found.verdict.exit_code == 1 and "all cases, right: right 100% of the time" in said(found)
+    assert found.verdict.exit_code == 1 and "“right”, on all cases: right 100%" in said(found)
 
 
 def test_a_gain_beyond_chance_is_better_and_luck_is_not():
@@ -252,3 +255,22 @@ def test_a_run_that_could_not_ask_again_is_red_for_a_case_that_never_passed():
     before, after = (run_of(verdict([s] * 3), verdict([1, 0, 1]), on=on) for on, s in ((1, 1), (2, 0)))
     found = Judgement.of(after, before)
     assert list(found.evidence.worse) == ["c0"] and "without asking again" in said(found)
+
+
+def test_a_run_of_one_answer_that_could_not_ask_again_says_that_it_may_be_chance():
+    found = Trial(cases_of(5)).run(scripted(c1="ny"), Policy("rules"))
+    assert "failed by chance" not in said(found)
+    assert "failed by chance" in said(Judgement.of(found.run, found.baseline, Policy()))
+
+
+@pytest.mark.parametrize(("rate", "discarded"), [(0.95, False), (0.7, True)])
+def test_a_record_is_held_to_all_the_answers_that_every_case_had(rate, discarded):
+    trial = Trial(cases_of(60), by_chance(lambda n: 0.95, "first"), thin=True)
+
+    def with_more(run, rate, decide):
+        ask, judge, _ = trial.steps(by_chance(lambda n: rate, "more"), None)
+        return extended(run, measure(trial.suite, ask, judge, decide, scores=scores_of(run)))
+
+    approved = with_more(trial.baseline, 0.95, lambda now: {id: 1 for id in now if answers_in(now[id]) < 3})
+    measured = with_more(approved, rate, lambda now: short_of_record(now.values()))
+    assert contradicts(approved, measured) == discarded
