@@ -36,6 +36,14 @@ class Series(NamedTuple):
     def answers(self) -> int:
         return len(self.now) + self.missing
 
+    @property
+    def is_calm(self) -> bool:
+        """Whether every answer passes or, if graded, is within the tolerance of every other. Most are."""
+        if self.graded:
+            pooled = self.then + self.now
+            return max(pooled) - min(pooled) <= self.current.tolerance
+        return min(self.then) >= self.approved.threshold and min(self.now) >= self.current.threshold
+
     def first(self, answers: int) -> tuple[float, ...]:
         return self.now[: max(answers - self.missing, 0)]
 

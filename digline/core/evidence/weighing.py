@@ -40,6 +40,7 @@ _GROUP_LOOKS = (_Look(0.1, 0.04), _Look(0.15, 0.03), _Look(0.25, 0.02), _Look(0.
 class _Case(NamedTuple):
     result: CaseResult
     series: dict[Question, Series]
+    telling: dict[Question, Series]  # those that are not calm
     answers: int
     can_be_asked: bool
 
@@ -86,9 +87,8 @@ class Scales:
     def evidence(self, run: Run) -> Evidence:
         asked_again = answers.was_asked_again(run)
         found, cases = self.weigh(run.results, can_ask=asked_again), self._cases
-        all_series = [(id, *each) for id, case in cases.items() for each in case.series.items()]
-        varying = [(id, question) for id, question, series in all_series if series.varies]
-        thin = {id for id, _, series in all_series if len(series.then) < answers.RECORD}
+        varying = [(id, question) for id, question, series in self._telling() if series.varies]
+        thin = [c for c in cases.values() if min([len(s.then) for s in c.series.values()]) < answers.RECORD]
         summary = EvidenceSummary(
             calls=sum(
                 self._samples + answers.later_answers(c)
@@ -117,18 +117,17 @@ class Scales:
                 series = dict(series_of(result, self._before[id], measured=self._is_measured))
                 if series:
                     fewest = min([each.answers for each in series.values()])
-                    self._cases[id] = _Case(result, series, fewest, answers.can_be_asked(result))
+                    telling = {question: each for question, each in series.items() if not each.is_calm}
+                    self._cases[id] = _Case(result, series, telling, fewest, answers.can_be_asked(result))
         if not self._samples:
             self._survey()
 
     def _survey(self) -> None:
         """What the declared samples settle for good: the questions, the groups and the suspects."""
-        every = [(id, *each) for id, case in self._cases.items() for each in case.series.items()]
-        self._samples = max(
-            (len(answers.declared_scores(series.current)) + series.missing for *_, series in every), default=1
-        )
+        every, firsts = self._telling(), (next(iter(case.series.values())) for case in self._cases.values())
+        self._samples = max((len(answers.declared_scores(s.current)) + s.missing for s in firsts), default=1)
         self._everyone = sorted(self._cases)
-        self._case_level = self._rate * _FOR_CASES / max(len(every), 1)
+        self._case_level = self._rate * _FOR_CASES / max(sum(len(c.series) for c in self._cases.values()), 1)
         # A question on which all the answers are alike cannot raise an alarm, and takes no share.
         self._questions = sorted({question for _, question, series in every if self._differs(series)})
         self._suspects = {
@@ -144,6 +143,9 @@ class Scales:
         self._groups: dict[tuple[int, int] | None, list[str]] = {
             key: ids for key, ids in sorted(groups.items()) if 1 < len(ids) < len(self._everyone)
         }
+
+    def _telling(self) -> list[tuple[str, Question, Series]]:
+        return [(id, *each) for id, case in self._cases.items() for each in case.telling.items()]
 
     def _differs(self, series: Series) -> bool:
         if not series.graded:
@@ -177,14 +179,16 @@ class Scales:
 
     def _chance(self, question: Question, key: object, ids: Sequence[str], count: int) -> float:
         if (question, key, count) not in self._chances:
-            series = self._series(question, ids)
+            series = self._series(question, ids, with_calm=question.graded)
             is_beyond = at_precision(sum(each.excess(count) for each in series)) > 0
             tables = Counter(each.table(count) for each in series) if is_beyond else {}
             self._chances[question, key, count] = chance_of_such_losses(tables)
         return self._chances[question, key, count]
 
-    def _series(self, question: Question, ids: Iterable[str]) -> list[Series]:
-        return [series for id in ids if (series := self._cases[id].series.get(question))]
+    def _series(self, question: Question, ids: Iterable[str], *, with_calm: bool) -> list[Series]:
+        """A calm series adds nothing to a test of passing."""
+        each = (self._cases[id].series if with_calm else self._cases[id].telling for id in ids)
+        return [of_case[question] for of_case in each if question in of_case]
 
     def _sort(self, found: Weighed) -> None:
         """Find the cases that carry each fall. Each is asked again for as long as it mostly does badly."""
@@ -192,7 +196,7 @@ class Scales:
         most = max(_SORTING_ANSWERS, self._samples)
         for question, _, ids in found.falls:
             chances = {}
-            for id in (id for id in ids if question in self._cases[id].series):
+            for id in (id for id in ids if question in self._cases[id].telling):
                 series = self._cases[id].series[question]
                 count = self._samples
                 while count < most and count <= series.answers and _mostly_bad(series, count):
@@ -241,9 +245,8 @@ class Scales:
 
     def _is_better(self) -> bool:
         for question in (each for each in self._questions if not each.graded):
-            tables = Counter(
-                each.table(self._samples).reversed() for each in self._series(question, self._everyone)
-            )
+            series = self._series(question, self._everyone, with_calm=False)
+            tables = Counter(each.table(self._samples).reversed() for each in series)
             if chance_of_such_losses(tables) <= self._rate / len(self._questions):
                 return True
         return False
@@ -253,7 +256,11 @@ class Scales:
         if not self._cases:
             return None
         variances = [
-            fmean(_variance(each.table(self._samples)) for each in self._series(question, self._everyone))
+            sum(
+                _variance(s.table(self._samples))
+                for s in self._series(question, self._everyone, with_calm=False)
+            )
+            / len(self._cases)
             for question in self._questions
             if not question.graded
         ]
@@ -262,7 +269,7 @@ class Scales:
 
     def _fall(self, question: Question, key: tuple[int, int] | None, ids: Sequence[str]) -> Fall:
         """Its size is of the declared samples, which were asked for whatever they would show."""
-        series = self._series(question, ids)
+        series = self._series(question, ids, with_calm=True)
         sides = [self._rates(each) for each in series]
         then, now = (at_precision(fmean(side)) for side in zip(*sides, strict=True))
         name, member = series[0].current.name, ids[0] if key else ""
