@@ -52,7 +52,7 @@ class Installation(Forge):
         self.call("queue", "add", *NAMED, "--commit", self.git("rev-parse", "main"))
         self.call("worker", "--config", self.config, "--once")
         self.call("promote", *NAMED, "--run", "latest", "--replacing", "none")
-        self.call("policy", *NAMED, "--requests", "auto", "--house-sees", "tokens", "--daily-limit", 10_000)
+        self.call("policy", *NAMED, "--requests", "auto", "--daily-limit", 10_000)
 
     def requests(self) -> list[Request]:
         with reading_queue(self.stored) as queue:

@@ -29,7 +29,7 @@ def recent(view: View[T]) -> View[T]:
         if context.query("kept"):
             return view(context, handed)
         given = handed if isinstance(handed, list) else [handed]
-        suites = tuple((suite.tenant, suite.name, suite.counts_only) for suite in given)
+        suites = tuple((suite.tenant, suite.name, suite.house_sees) for suite in given)
         name: tuple[object, ...] = (
             context.here,
             context.locale,

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 
@@ -19,7 +19,7 @@ from digline.host.runs.commits import ON_A_CLEAN_CHECKOUT, is_commit_tied, requi
 from digline.host.runs.workspace import Workspace, gate_judgement
 from digline.report.gate.checklist import ChecklistRow, rows, verdict_row
 from digline.report.gate.markdown import render_markdown
-from digline.report.gate.summary import GateSummary
+from digline.report.gate.summary import GateSection, GateSummary
 from digline.report.json_output import OUTPUT_VERSION, gate_json
 from digline.report.wording.verdict_wording import verdict_lines
 from digline.store.base.files import STORE_FOLDER, writing
@@ -115,27 +115,32 @@ def conclude(summary: GateSummary, choices: GateChoices, terminal: Terminal, **m
     return summary.exit_code
 
 
+class Brief(NamedTuple):
+    """A result where there is no comparison to show."""
+
+    exit_code: int
+    tone: VerdictState
+    opening: Sequence[Phrase]
+    sections: Sequence[GateSection]
+    closing: Sequence[Phrase]
+
+
 def conclude_briefly(
-    suite: str,
-    exit_code: int,
-    tone: VerdictState,
-    lines: Sequence[Phrase],
-    choices: GateChoices,
-    terminal: Terminal,
-    **json: object,
+    suite: str, brief: Brief, choices: GateChoices, terminal: Terminal, **json: object
 ) -> int:
-    """As `conclude`, where there is no comparison to show."""
+    exit_code, tone, opening, sections, closing = brief
+    lines = [*opening, *(line for section in sections for line in (section.title, *section.lines)), *closing]
     if choices.junit:
         _write(terminal, _junit(suite, [verdict_row(exit_code, lines)], terminal), choices.junit)
     if choices.markdown:
-        _write(terminal, render_markdown(terminal.words, lines), choices.markdown)
+        _write(terminal, render_markdown(terminal.words, opening, sections, closing), choices.markdown)
     if choices.detail:
-        sentence = " ".join(map(terminal.words, lines))
+        sentence = " ".join(map(terminal.words, [*opening, *closing]))
         terminal.json(
             {"output_version": OUTPUT_VERSION, "sentence": sentence, **json, "exit_code": exit_code}
         )
     else:
-        _verdict(terminal, lines, tone)
+        _print(terminal, tone, opening, sections, closing)
     return exit_code
 
 
@@ -184,13 +189,24 @@ def print_verdict(terminal: Terminal, verdict: RunVerdict) -> None:
 
 
 def print_summary(terminal: Terminal, summary: GateSummary) -> None:
-    _verdict(terminal, summary.opening, "not_worse" if summary.accepted else summary.judgement.verdict.tone)
-    for section in summary.sections:
+    tone = "not_worse" if summary.accepted else summary.judgement.verdict.tone
+    _print(terminal, tone, summary.opening, summary.sections, summary.closing)
+
+
+def _print(
+    terminal: Terminal,
+    tone: VerdictState,
+    opening: Sequence[Phrase],
+    sections: Sequence[GateSection],
+    closing: Sequence[Phrase],
+) -> None:
+    _verdict(terminal, opening, tone)
+    for section in sections:
         terminal.heading(section.title, STATE_COLOURS.get(section.tone))
         for line in section.lines:
             terminal.line(line, indent=2)
     terminal.line()
-    for line in summary.closing:
+    for line in closing:
         terminal.line(line)
 
 

@@ -349,6 +349,13 @@ class RequestStarted(AboutRequest, frozen=True, kw_only=True):
         return say("Started a run without a sandbox: {subject}", subject=self.subject)
 
 
+class LogReleased(AboutRequest, frozen=True, kw_only=True):
+    action = "log_released"
+
+    def words(self) -> Phrase:
+        return say("Released the log of a request that did not start: {subject}", subject=self.subject)
+
+
 # Deciding
 
 

@@ -10,7 +10,7 @@ from digline.core.settings import Number, OneOf, Option, Settings, setting
 
 Gate = Literal["rules", "evidence"]
 Permission = Literal["ask", "auto", "off"]
-HouseSees = Literal["tokens", "counts"]
+HouseSees = Literal["findings", "counts", "tokens"]
 S = TypeVar("S", bound=Settings)
 
 
@@ -172,27 +172,30 @@ class RequestPolicy(Settings):
         ),
     )
     house_sees: HouseSees = setting(
-        "tokens",
+        "findings",
         OneOf(
             called=say("what the software house sees"),
-            help="Each case's scores under a token, or only a run's counts.",
+            help="The counts and the worst cases' tokens, only the counts, or every score.",
             label=say("What does the software house see of a run?"),
             options={
-                "tokens": Option(
-                    say("Each case's scores, under a token"),
+                "findings": Option(
+                    say("The counts, and which cases got worse"),
                     say(
-                        "This tells the house most about what to fix. Code written for the purpose could "
-                        "spell out whole cases in the scores of one run."
+                        "The house gets the tokens of up to 20 cases that got worse, and the checks that "
+                        "they fail. This is the usual choice."
                     ),
-                    say("The software house sees each case's scores, under a token."),
+                    say("The software house sees a run's counts, and the tokens of up to 20 worse cases."),
                 ),
                 "counts": Option(
                     say("Only the state and the counts"),
-                    say(
-                        "Such code could pass on a few dozen letters with each request. The house still gets "
-                        "the scores of a baseline that you approve."
-                    ),
+                    say("The house learns that something got worse, and has to ask you what."),
                     say("The software house sees only a run's state and counts, unless it is the baseline."),
+                ),
+                "tokens": Option(
+                    say("Each case's scores, under a token"),
+                    say("This tells the house most about what to fix."),
+                    say("The software house sees each case's scores, under a token."),
+                    risk=say("Code that is written to leak can carry all the cases out in these scores."),
                 ),
             },
         ),

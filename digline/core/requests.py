@@ -58,6 +58,10 @@ FailureDetail = Literal[
     "result",
     "worker",
     "gone",
+    "checks",
+    "withheld",
+    "submodule",
+    "lfs",
 ]
 
 OPEN = (RequestState.WAITING, *MOVES)
@@ -68,6 +72,13 @@ class Failure(Record, frozen=True):
 
     cause: FailureCause
     detail: FailureDetail | None = None
+
+
+class Failed(Exception):
+    """Ends a request's work. `log` says more to the owner."""
+
+    def __init__(self, cause: FailureCause, detail: FailureDetail | None = None, log: str = "") -> None:
+        self.failure, self.log = Failure(cause, detail), log
 
 
 class CommitFacts(Record, frozen=True):
@@ -91,6 +102,7 @@ class Request(Record, frozen=True):
     commit: str = ""
     of_head: bool = False  # the worker fills the commit in
     fresh: bool = False  # no earlier result will do
+    own_checks: bool = False  # the approved ones could not be run, and an owner wants the branch's
     label: str = ""
     label_hidden: bool = False  # from the house
     state: RequestState = RequestState.QUEUED
@@ -100,6 +112,7 @@ class Request(Record, frozen=True):
     # From the worker.
     facts: CommitFacts | None = None
     cases: str = ""  # their digest
+    checks: str = ""  # the digest of the rules that judge it
     started_at: str = ""
     interruptions: int = 0
     done: int = 0
@@ -122,6 +135,16 @@ class Request(Record, frozen=True):
     @property
     def is_head(self) -> bool:
         return self.facts.is_head if self.facts else self.of_head
+
+    @property
+    def failed_to_start(self) -> bool:
+        """Whether it failed while the house's code had no case, so that its log cannot quote one."""
+        return self.failure is not None and not self.total and self.failure.detail not in ("cases", "worker")
+
+    @property
+    def needs_own_checks(self) -> bool:
+        """Whether the branch failed for want of the approved checks. No run could then replace them."""
+        return self.is_head and self.failure is not None and self.failure.detail == "checks"
 
     def state_under(self, permission: Permission) -> RequestState:
         allowed = self.origin != "house" or self.decided_at or permission == "auto"

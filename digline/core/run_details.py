@@ -16,6 +16,17 @@ StartedWith = Literal["run", "rejudge", "import", "mcp", "worker"]
 ALWAYS_KEPT = frozenset({"expected", "group", "label", "canary"})
 
 
+class ChecksInfo(Record, frozen=True):
+    """Whose checks scored a run that the worker made."""
+
+    commit: str = ""
+    digest: str = ""
+    approved: bool = False  # or they are those of the head of the branch, or the commit's own
+    names: tuple[str, ...] = ()  # of checks and measures, as confined code gave them before it had a case
+    proposed: str = ""  # the key of the same answers as the commit's own checks score them, if those differ
+    proposed_for: str = ""  # on that second run, the key of the first
+
+
 class RunInfo(Record, frozen=True):
     """How a run came about: its label, who started it and with what, and when it ended."""
 
@@ -35,6 +46,8 @@ class RunInfo(Record, frozen=True):
     unconfined: bool = False
     services: tuple[str, ...] = ()  # those that it reached
     reused: str = ""  # the run of which it is a copy
+    checks: ChecksInfo = ChecksInfo()
+    files: dict[str, bool] = {}  # noqa: RUF012 - whether git says that each of the baseline's has changed
 
 
 class CaseDetails(NamedTuple):

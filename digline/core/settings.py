@@ -22,6 +22,7 @@ class Option(NamedTuple):
     meaning: Phrase
     sentence: Phrase
     called: Phrase | None = None  # in the activity log
+    risk: Phrase | None = None  # which whoever chooses it has to accept
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -121,6 +122,12 @@ class Settings:
 
     def differences(self, other: "Settings") -> tuple[str, ...]:
         return tuple(name for name in self.declared() if getattr(self, name) != getattr(other, name))
+
+    def new_risks(self, before: "Settings") -> dict[str, Phrase]:
+        """By the name of each setting that has just been given a risky value."""
+        chosen = {name: self.declared()[name] for name in self.differences(before)}
+        options = {n: each.options[getattr(self, n)] for n, each in chosen.items() if isinstance(each, OneOf)}
+        return {name: option.risk for name, option in options.items() if option.risk}
 
     def in_words(self) -> list[Phrase]:
         """One sentence for each setting."""

@@ -3,10 +3,15 @@
 import difflib
 import inspect
 import reprlib
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cache
-from typing import Any, TypeVar
+from functools import cache, reduce
+from operator import or_
+from pathlib import Path
+from types import UnionType
+from typing import Any, TypeVar, Union, get_args, get_origin
+
+import msgspec
 
 from digline.core.phrases import Phrase, say
 from digline.core.refusals import Refusal
@@ -60,14 +65,12 @@ def require_known(word: object, known: Collection[str]) -> None:
 
 
 def _require_type(maker: Callable[..., object], key: str, value: object) -> None:
-    from pydantic import ValidationError
-
     try:
         # Only checked, never converted: 2000 and 2000.0 give a check different identities.
-        _validator(maker, key).validate_python(value, strict=True)
-    except ValidationError as error:
+        msgspec.convert(value, _written_type(maker, key))
+    except msgspec.ValidationError as error:
         message = say("{field} cannot be {value}.", field=key, value=reprlib.repr(value))
-        raise Refusal(message, cause=error.errors()[0]["msg"]) from None
+        raise Refusal(message, cause=f"{error}.") from None
 
 
 @cache
@@ -76,7 +79,15 @@ def _parameters(maker: Callable[..., object]) -> Mapping[str, inspect.Parameter]
 
 
 @cache
-def _validator(maker: Callable[..., object], key: str) -> Any:
-    from pydantic import TypeAdapter
+def _written_type(maker: Callable[..., object], key: str) -> Any:
+    return _as_written(_parameters(maker)[key].annotation)
 
-    return TypeAdapter(_parameters(maker)[key].annotation)
+
+def _as_written(annotation: Any) -> Any:
+    """The same type with text for each path, as a file has it."""
+    if annotation is Path:
+        return str
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if origin in (UnionType, Union):
+        return reduce(or_, map(_as_written, arguments))
+    return origin[_as_written(arguments[0])] if origin is Sequence else annotation

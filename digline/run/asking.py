@@ -4,6 +4,7 @@ import inspect
 import threading
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import ExitStack
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from digline.core.cases import Case, Response
@@ -43,25 +44,35 @@ class Answers(NamedTuple):
 Ask = Callable[[Case, int], Answers]  # for that many answers
 
 
+class Attempt(NamedTuple):
+    """One call to the target, and the calls to models that it made."""
+
+    answer: Response | Fault
+    calls: Sequence[Call]
+
+
 def ask_target(
     call: Callable[[Case], object], case: Case, count: int, patience: Patience | None = None
 ) -> Answers:
-    """Call the target for `count` answers. Without `patience`, one failed call ends the case."""
+    """Call the target in this process."""
+    return ask_with(partial(attempt, call), case, count, patience)
+
+
+def ask_with(
+    once: Callable[[Case], Attempt], case: Case, count: int, patience: Patience | None = None
+) -> Answers:
+    """Get `count` answers. Without `patience`, one failed call ends the case."""
     responses: list[Response] = []
     calls: list[Call] = []
     fault, retried = None, 0
 
-    def once() -> Response | Fault:
-        with metering() as noted:
-            answer = _answer(call, case)
-        if isinstance(answer, Fault):  # a call that failed may have been billed all the same
-            calls.extend(noted or [Call(seen=False)])
-        else:
-            calls.extend([Call(answer.usage, answer.cost_usd), *(each for each in noted if not each.seen)])
+    def ask() -> Response | Fault:
+        answer, made = once(case)
+        calls.extend(made)
         return answer
 
     for _ in range(count):
-        answer, again = patience(once, lambda each: isinstance(each, Fault)) if patience else (once(), False)
+        answer, again = patience(ask, lambda each: isinstance(each, Fault)) if patience else (ask(), False)
         retried += again
         if isinstance(answer, Response):
             responses.append(answer)
@@ -70,6 +81,18 @@ def ask_target(
         else:
             fault = answer
     return Answers(responses, spent_on(calls), fault, count - len(responses), retried)
+
+
+def attempt(call: Callable[[Case], object], case: Case) -> Attempt:
+    with metering() as noted:
+        answer = _answer(call, case)
+    return with_its_calls(answer, noted)
+
+
+def with_its_calls(answer: Response | Fault, noted: Sequence[Call]) -> Attempt:
+    if isinstance(answer, Fault):  # a call that failed may have been billed all the same
+        return Attempt(answer, noted or [Call(seen=False)])
+    return Attempt(answer, [Call(answer.usage, answer.cost_usd), *(each for each in noted if not each.seen)])
 
 
 class Caller(ExitStack):
@@ -111,6 +134,11 @@ def _answer(call: Callable[[Case], object], case: Case) -> Response | Fault:
         raise
     except BaseException as error:  # an exit or a cancellation is the target's too
         return Fault("raised", f"the target raised {describe(error)}")
+    return checked(answer)
+
+
+def checked(answer: object) -> Response | Fault:
+    """What a target returned, if it is a response that the checks can read."""
     if not isinstance(answer, Response):
         return Fault("shape", f"the target returned {type(answer).__name__}, not a Response")
     amounts = (answer.cost_usd, answer.latency_ms)

@@ -13,7 +13,7 @@ from digline.core.scores import Scored
 from digline.core.verdicts import GROUPS, RETRIED
 from digline.run.asking import Answers, Ask, ask_target
 from digline.run.judging import Judge, judge_answers
-from digline.run.loop import Decide
+from digline.run.loop import Decide, Questions
 from digline.run.patience import Patience
 from digline.run.suite import Suite
 
@@ -34,9 +34,24 @@ def steps_for(
     patience: Patience | None = None,
 ) -> Steps:
     """The rules make no extra call. The evidence gate repeats one that failed, and asks again in doubt."""
-    if policy.gate == "rules":
-        return Steps(partial(ask_target, call), partial(judge_answers, suite), None)
-    patience, groups = patience or Patience(), _numbered_groups(suite)
+    patience = (patience or Patience()) if policy.gate == "evidence" else None
+    ask = partial(ask_target, call, patience=patience)
+    return Steps(ask, judge_for(suite, patience), decide_for(suite, policy, baseline, settled))
+
+
+def decide_for(
+    suite: Questions, policy: Policy, baseline: Run | None, settled: Iterable[CaseResult] = ()
+) -> Decide | None:
+    if policy.gate == "rules" or baseline is None:
+        return None
+    return AskAgain([case.id for case in suite.cases], suite.samples, baseline, policy, settled)
+
+
+def judge_for(suite: Suite, patience: Patience | None) -> Judge:
+    """With `patience` it is the evidence gate's, which also notes what that gate reads of a case."""
+    if patience is None:
+        return partial(judge_answers, suite)
+    groups = _numbered_groups(suite)
 
     def judge(case: Case, answers: Answers) -> Scored:
         scored = judge_answers(suite, case, answers, patience=patience)
@@ -47,9 +62,7 @@ def steps_for(
             result=with_note(result, RETRIED, [answers.retried]) if answers.retried else result
         )
 
-    ids = [case.id for case in suite.cases]
-    decide = AskAgain(ids, suite.samples, baseline, policy, settled) if baseline else None
-    return Steps(partial(ask_target, call, patience=patience), judge, decide)
+    return judge
 
 
 def _numbered_groups(suite: Suite) -> dict[str, list[int]]:

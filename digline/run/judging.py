@@ -85,12 +85,19 @@ def judge_answers(
                 )
                 for check in suite.checks_of(case)
             ]
-            recorded = (
-                map(record, answers.responses) if suite.record_responses and not case.calibration else ()
-            )
-            result = _result(suite, case, verdicts=verdicts, responses=tuple(recorded))
-    passages = [each.context for each in answers.responses] if result.responses else ()
-    return Scored(result, answers.spent, spent_on(calls) if calls else None, passages)
+            result = _result(suite, case, verdicts=verdicts)
+    scored = Scored(result, answers.spent, spent_on(calls) if calls else None)
+    return with_answers(scored, answers) if suite.record_responses else scored
+
+
+def with_answers(scored: Scored, answers: Answers) -> Scored:
+    """Record the answers that were judged."""
+    if (result := scored.result).calibration or result.error_kind or not answers.responses:
+        return scored
+    return scored._replace(
+        result=replace(result, responses=tuple(map(record, answers.responses))),
+        passages=[each.context for each in answers.responses],
+    )
 
 
 def _patiently(

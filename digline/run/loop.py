@@ -1,9 +1,9 @@
 """The one loop that makes a run: ask the cases, judge the answers, and decide whom to ask next."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from digline.core.cases import Case, Response
 from digline.core.document.run import CaseResult
@@ -11,10 +11,18 @@ from digline.core.scores import Scored, Scores, unasked
 from digline.run.asking import Answers, Ask
 from digline.run.concurrency import side_by_side
 from digline.run.judging import Judge
-from digline.run.suite import Suite
 
 # From the results so far, how many more answers each case needs. With none, the run is over.
 Decide = Callable[[Mapping[str, CaseResult]], Mapping[str, int]]
+
+
+class Questions(Protocol):
+    """What the loop needs of a suite. The worker has no more of one, since it loads none."""
+
+    @property
+    def cases(self) -> Sequence[Case]: ...
+    @property
+    def samples(self) -> int: ...
 
 
 class _Question(NamedTuple):
@@ -24,7 +32,7 @@ class _Question(NamedTuple):
 
 
 def measure(
-    suite: Suite,
+    suite: Questions,
     ask: Ask,
     judge: Judge,
     decide: Decide | None = None,

@@ -48,7 +48,7 @@ def read_files(suite: Suite, target: object, *, folder: Path, root: Path) -> Fil
     of_target = named() if callable(named := getattr(target, "artifacts", None)) else ()
     paths = sorted({from_root(path) for path in (*suite.artifacts, *of_target)})
     pinned = tuple(sorted({from_root(path) for path in suite.pinned}))
-    return Files({path: _artifact(read_bytes(root / path)) for path in paths}, pinned)
+    return Files({path: read_artifact(root / path) for path in paths}, pinned)
 
 
 def priced(suite: Suite, target: object) -> Suite:
@@ -95,7 +95,8 @@ def _config_of(owner: object) -> dict[str, ConfigValue]:
     return {key: canonical_json(v) if isinstance(v, list | dict) else v for key, v in plain.items()}
 
 
-def _artifact(data: bytes) -> Artifact:
+def read_artifact(path: Path) -> Artifact:
+    data = read_bytes(path)
     try:
         text = data.decode()
     except UnicodeDecodeError:

@@ -10,9 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import digline
-from digline.core.phrases import say
+from digline.core.phrases import Phrase, say
 from digline.core.refusals import Refusal
 from digline.sandbox.relays import Service, inner_addresses
+from digline.sandbox.seccomp import system_call_filter
 
 # All that it can write to. They are in memory, and go with it.
 DISKS = ("/tmp", "/dev/shm")
@@ -21,12 +22,14 @@ TO_INSTALL = say(
     "This account must be allowed to make user namespaces."
 )
 
+_APPARMOR = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 _PROGRAMS = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
 # The rest of /etc may hold keys and passwords.
 _SHARED_ETC = (
     *("alternatives", "ld.so.cache", "localtime", "mime.types", "os-release", "protocols", "services"),
     *("ca-certificates", "pki/ca-trust", "pki/tls/cert.pem", "pki/tls/certs"),
     *("ssl/cert.pem", "ssl/certs", "ssl/openssl.cnf"),
+    *("crypto-policies", "java", "java-*", "pki/java", "maven/m2.conf", "maven/logging"),
 )
 _ISOLATION = ("--unshare-all", "--unshare-user", "--die-with-parent", "--new-session")
 
@@ -55,11 +58,16 @@ def bubblewrap(confinement: Confinement, disk: int, stack: ExitStack) -> tuple[l
     arguments += [word for path in DISKS for word in ("--size", str(disk), "--tmpfs", path)]
     arguments += _mounts(confinement.hidden)
     descriptors = []
-    for name, text in _etc_files(confinement.services, user).items():
-        descriptors.append(descriptor := os.memfd_create(name))
+
+    def as_file(data: bytes) -> str:
+        descriptors.append(descriptor := os.memfd_create("sandbox"))
         stack.callback(os.close, descriptor)
-        os.pwrite(descriptor, text.encode(), 0)
-        arguments += ["--ro-bind-data", str(descriptor), f"/etc/{name}"]
+        os.pwrite(descriptor, data, 0)
+        return str(descriptor)
+
+    arguments += ["--seccomp", as_file(system_call_filter())]
+    for name, text in _etc_files(confinement.services, user).items():
+        arguments += ["--ro-bind-data", as_file(text.encode()), f"/etc/{name}"]
     return [*arguments, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/tmp", "--"], descriptors
 
 
@@ -67,6 +75,24 @@ def python_libraries() -> list[str]:
     """The folders that this Python's packages are installed in."""
     user = [site.getusersitepackages()] if site.ENABLE_USER_SITE else []
     return [folder for folder in (*user, *site.getsitepackages()) if Path(folder).is_dir()]
+
+
+def trusted_certificates() -> str | None:
+    """The file of the certificate authorities that the worker trusts."""
+    import ssl
+
+    found = ssl.get_default_verify_paths().cafile
+    return found and str(Path(found).resolve())
+
+
+def how_to_mend() -> Phrase:
+    """For a sandbox that does not start."""
+    if shutil.which("bwrap") and _APPARMOR.exists() and _APPARMOR.read_text().strip() == "1":
+        return say(
+            "AppArmor denies user namespaces on this system. Give bubblewrap the profile that allows them: "
+            "see “On Ubuntu” in the operator's guide."
+        )
+    return TO_INSTALL
 
 
 def _mounts(hidden: Sequence[Path]) -> list[str]:
@@ -92,7 +118,8 @@ def _mounts(hidden: Sequence[Path]) -> list[str]:
 
 def _shown() -> Iterator[Path]:
     yield from map(Path, (*_PROGRAMS, *python_libraries()))
-    yield from (Path("/etc", name) for name in _SHARED_ETC)
+    yield from (path for pattern in _SHARED_ETC for path in Path("/etc").glob(pattern))
+    yield from map(Path, filter(None, [trusted_certificates()]))
     # Never a whole prefix: people keep their configuration there.
     for prefix in (sys.prefix, sys.base_prefix):
         yield from (Path(prefix, part) for part in ("bin", "include", "lib", "lib64", "pyvenv.cfg"))

@@ -64,6 +64,8 @@ def limited_cgroup(parent: Path | None, limits: Limits) -> Iterator[Cgroup | Non
     try:
         # The kernel charges a tmpfs to memory.
         (folder / "memory.max").write_text(str(limits.memory + limits.disk))
+        with suppress(OSError):  # a kernel without swap has no such file
+            (folder / "memory.swap.max").write_text("0")
         (folder / "pids.max").write_text(str(limits.processes))
         yield Cgroup(folder)
     finally:

@@ -40,7 +40,9 @@ def supervise(control: socket.socket, settings: dict[str, Any], command: list[st
     control.send(READY)
     if control.recv(16) != GO:
         sys.exit(1)
-    child = subprocess.Popen(command, process_group=0)
+    child = subprocess.Popen(command, process_group=0, pass_fds=settings["inherited"])
+    for descriptor in settings["inherited"]:
+        os.close(descriptor)
 
     def end_all() -> None:
         with suppress(ProcessLookupError):

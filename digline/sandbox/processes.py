@@ -1,4 +1,4 @@
-"""Running one command to its end, or to a limit. Only pipes lead in and out."""
+"""Running one command to its end, or to a limit. Only pipes and its channel lead in and out."""
 
 import json
 import os
@@ -19,7 +19,7 @@ import psutil
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.sandbox import launcher
-from digline.sandbox.bubblewrap import DISKS, TO_INSTALL, Confinement, bubblewrap
+from digline.sandbox.bubblewrap import DISKS, Confinement, bubblewrap, how_to_mend
 from digline.sandbox.cgroups import Cgroup, limited_cgroup
 from digline.sandbox.limits import Limit, Limits, descendants, exceeded
 from digline.sandbox.relays import Relays, inner_addresses
@@ -46,6 +46,7 @@ class Command:
     should_stop: Callable[[], bool] = lambda: False
     folder: Path | None = None
     leave_running: bool = False  # what it started in the background, if it succeeds
+    channel: socket.socket | None = None  # which it inherits, and which is then closed here
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,7 +79,7 @@ def run_command(command: Command) -> Ended:
 def require_sandbox(confinement: Confinement) -> None:
     ended = run_command(Command([sys.executable, "-I", "-c", "import digline.version"], {}, confinement))
     if not ended.succeeded:
-        raise Refusal(say("The sandbox cannot start."), TO_INSTALL, cause=ended.log.strip()[-500:])
+        raise Refusal(say("The sandbox cannot start."), how_to_mend(), cause=ended.log.strip()[-500:])
 
 
 class _RunningCommand:
@@ -93,7 +94,8 @@ class _RunningCommand:
 
         self._control, theirs = map(stack.enter_context, socket.socketpair(type=socket.SOCK_SEQPACKET))
         self._process = stack.enter_context(_launch(command, theirs, stack))
-        theirs.close()
+        for each in filter(None, (theirs, command.channel)):
+            each.close()
         self._selector = stack.enter_context(selectors.DefaultSelector())
         self._selector.register(self._control, selectors.EVENT_READ, self._handshake)
         for pipe, event, handle in (
@@ -192,7 +194,8 @@ class _RunningCommand:
 
 
 def _launch(command: Command, control: socket.socket, stack: ExitStack) -> subprocess.Popen[bytes]:
-    settings: dict[str, object] = {"leave_running": command.leave_running}
+    inherited = [command.channel.fileno()] if command.channel else []
+    settings: dict[str, object] = {"leave_running": command.leave_running, "inherited": inherited}
     before, descriptors = list[str](), list[int]()
     if confinement := command.confinement:
         before, descriptors = bubblewrap(confinement, command.limits.disk, stack)
@@ -208,6 +211,6 @@ def _launch(command: Command, control: socket.socket, stack: ExitStack) -> subpr
         stderr=subprocess.PIPE,
         env=command.env,  # bubblewrap's own too, which can be read from inside
         cwd=command.folder,
-        pass_fds=[control.fileno(), *descriptors],
+        pass_fds=[control.fileno(), *descriptors, *inherited],
         start_new_session=True,
     )

@@ -22,7 +22,7 @@ from digline.store.people.accounts import ACCOUNTS
 from digline.store.people.outbox import OUTBOX
 from digline.store.receipts.intent import ERASURE_INTENT
 from digline.store.receipts.receipt import RECEIPTS
-from digline.store.requests.folders import MIRRORS, SCRATCH
+from digline.store.requests.folders import MIRRORS, SCRATCH, SETUPS
 from digline.store.requests.logs import RUN_LOGS, SETUP_LOGS
 from digline.store.requests.queue import REQUESTS
 from digline.store.requests.worker_state import SERVED, WORKER_LOCK
@@ -77,6 +77,7 @@ AREAS: tuple[Area, ...] = (
     SCRATCH,
     SERVED,
     SETUP_LOGS,
+    SETUPS,
     STORED_CASES,
     WORKER_LOCK,
     # After all that is kept beside a run, so that a deletion which was killed still finds it.

@@ -27,6 +27,7 @@ from digline.store.name_table.table import stored_names
 from digline.store.runs import journal
 from digline.store.runs.documents import RUNS, TRIALS, keys_with_trials, run_file, run_keys
 from digline.store.runs.journal_area import unfinished_keys
+from digline.store.runs.proposed import proposed_key
 from digline.store.runs.pruned import note_pruned
 
 _DATED = re.compile(r"\d{4}-\d\d-\d\dT")
@@ -57,6 +58,7 @@ def delete_run(suite: StoredSuite, key: str, *, at: str, by: str) -> list[str]:
         doomed = [key]
         for source in doomed:
             doomed += [other for other, origin in origins.items() if origin == source and other not in doomed]
+        doomed += [each for each in [proposed_key(suite, key)] if each and run_file(suite, each).exists()]
         event = Deleted(suite=suite.name, run=key, copies=tuple(doomed[1:]))
         with ActivityLog(suite.root, suite.tenant).recording(event, by=by, at=at):
             drop_caches(suite)  # also first: after a kill, a second attempt may find nothing to do

@@ -84,7 +84,7 @@ class FileResultStore:
             stored,
             ref.key,
             replacing=expected_baseline,
-            require=lambda judged: require_promotable(judged, expected_config_hash, accepting_pins),
+            require=lambda shown, judged: require_promotable(judged, expected_config_hash, accepting_pins),
             promoted_at=promoted_at,
         )
         return replace(baseline, policy=read_policies(stored).present)

@@ -27,7 +27,7 @@ from digline.store.name_table import NAME_TABLE
 from digline.store.name_table.table import NAME_TABLE_ID, keyed_table
 from digline.store.people.accounts import ACCOUNTS
 from digline.store.people.outbox import OUTBOX
-from digline.store.requests.folders import MIRRORS, SCRATCH
+from digline.store.requests.folders import MIRRORS, SCRATCH, SETUPS
 from digline.store.requests.queue import REQUESTS
 from digline.store.requests.worker_state import SERVED, WORKER_LOCK
 from digline.store.runs.documents import RUNS, TRIALS
@@ -35,7 +35,7 @@ from digline.store.runs.journal_area import JOURNALS, LATER_JOURNALS, PEER_JOURN
 from digline.store.upkeep import LAST_BACKUP, PROBE
 
 # Made again by whoever needs them. An old outbox would send its notifications twice.
-_LEFT_OUT = (LAST_BACKUP, LOCKS, MIRRORS, OUTBOX, PROBE, SCRATCH, SERVED, WORKER_LOCK)
+_LEFT_OUT = (LAST_BACKUP, LOCKS, MIRRORS, OUTBOX, PROBE, SCRATCH, SERVED, SETUPS, WORKER_LOCK)
 # Each is taken after all that can refer to it: a request to its run, a run to its side records, and so on.
 _FIRST, _LAST = (REQUESTS, BASELINES, RUNS, TRIALS), (NAME_TABLE_ID, NAME_TABLE, ACTIVITY)
 

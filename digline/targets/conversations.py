@@ -9,6 +9,7 @@ from digline.core.cases import Case, Response, Variables, folded_name
 from digline.core.identity import canonical, canonical_json
 from digline.core.outputs import Message, Output, output_kind
 from digline.core.usage import Usage
+from digline.core.withholding import GIVEN, Withholding, withhold
 from digline.targets.retries import CallFailed
 
 TURN = "turn"
@@ -22,6 +23,10 @@ class CaseAtTurn(Case):
 
     turn: str = ""
     history: Sequence[Mapping[str, str]] = ()
+
+
+class _GivenAtTurn(Withholding, CaseAtTurn):
+    __slots__ = ()
 
 
 def turn_variable(case: Case, variables: Collection[str]) -> str | None:
@@ -38,10 +43,12 @@ def is_turns(variable: str) -> bool:
 
 
 def at_turn(case: Case, turn: str, history: Sequence[Message] = (), place: str | None = None) -> CaseAtTurn:
-    own = {field.name: getattr(case, field.name) for field in fields(Case)}
+    names = GIVEN if isinstance(case, Withholding) else [field.name for field in fields(Case)]
+    own: dict[str, Any] = {name: getattr(case, name) for name in names}
+    own |= {"turn": turn, "history": canonical(history)}
     if place:
         own["vars"] = Variables({**case.vars, place: turn})
-    return CaseAtTurn(**own, turn=turn, history=canonical(history))
+    return withhold(_GivenAtTurn(**own)) if isinstance(case, Withholding) else CaseAtTurn(**own)
 
 
 def converse(turns: Sequence[str], ask: Callable[[str, Sequence[Message]], Response]) -> Response:

@@ -19,9 +19,11 @@ def fill(template: object, case: Case) -> Any:
         return [fill(value, case) for value in template]
     if not (isinstance(template, str) and template.startswith(_PREFIX)):
         return template
-    readable = {"history": [], **{name: getattr(case, name) for name in _READABLE if hasattr(case, name)}}
+    path, readable = template.removeprefix(_PREFIX), {"history": list[object]()}
+    if (name := path.partition(".")[0]) in _READABLE and hasattr(case, name):
+        readable[name] = getattr(case, name)
     try:
-        return follow(readable, template.removeprefix(_PREFIX))
+        return follow(readable, path)
     except LookupError:
         raise Refusal(
             say("The case {id} has nothing at {path}.", id=repr(case.id), path=template),

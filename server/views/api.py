@@ -14,15 +14,16 @@ from digline.core.policy import Overrides, Policy
 from digline.core.refusals import Conflict, Forbidden, Refusal
 from digline.core.settings import OneOf, Setting
 from digline.core.validation import invalid
+from digline.host.access.counted import counted_json
 from digline.host.access.house_acts import RequesterActs
 from digline.host.access.projected_view import ProjectedView
-from digline.host.runs.counted import counted_json
 from digline.host.runs.list_json import listing_json, run_row
 from digline.host.runs.lookup import LATEST
 from digline.report.gate.summary import GateSummary
 from digline.report.json_output import OUTPUT_VERSION, gate_json
 from digline.report.language import language
 from digline.report.visible import visible
+from digline.report.wording import request_wording
 from digline.server.request_context import PAGE_SIZE, RequestContext
 
 T = TypeVar("T")
@@ -121,16 +122,18 @@ def runs(context: RequestContext, suite: ProjectedView) -> Response:
 
 
 def run(context: RequestContext, suite: ProjectedView) -> Response:
-    projected = suite.projected_run(context.request.path_params["key"])
+    suite, reference = suite.on_run(context.request.path_params["key"])
+    projected = suite.projected_run(reference)
     context.shown_run = projected.key
     return Response(run_to_bytes(projected), media_type="application/json")
 
 
 def gate(context: RequestContext, suite: ProjectedView) -> Response:
     """The counts are the clear comparison's, so they do see a pinned file that changed."""
+    suite, reference = suite.on_run(context.request.path_params["key"])
     if suite.counts_only:
         return _counted_gate(context, suite)
-    judgement = suite.judgement(context.request.path_params["key"])
+    judgement = suite.judgement(reference)
     context.shown_run = judgement.run.key
     if judgement.baseline is None:
         raise _no_baseline()
@@ -141,7 +144,8 @@ def gate(context: RequestContext, suite: ProjectedView) -> Response:
 
 
 def facts(context: RequestContext, suite: ProjectedView) -> Response:
-    return Response(to_json(suite.facts(context.request.path_params["key"])), media_type="application/json")
+    suite, reference = suite.on_run(context.request.path_params["key"])
+    return Response(to_json(suite.facts(reference)), media_type="application/json")
 
 
 def policy(context: RequestContext, suite: ProjectedView) -> Response:
@@ -151,7 +155,7 @@ def policy(context: RequestContext, suite: ProjectedView) -> Response:
 def _counted_gate(context: RequestContext, suite: ProjectedView) -> Response:
     """Under the owner's policy alone: with a choice of rates, the house could search for the scores."""
     if any(map(context.query, Policy.declared())):
-        raise Forbidden(say("The owner of the data shows only the state and the counts of a run."))
+        raise Forbidden(request_wording.SHOWN[suite.house_sees])
     counted = suite.counted(context.request.path_params["key"])
     if counted.tally is None or counted.tally.state == "no_baseline":
         raise _no_baseline()

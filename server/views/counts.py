@@ -6,9 +6,9 @@ from starlette.responses import Response
 
 from digline.core.phrases import say
 from digline.core.refusals import NotFound, Refusal
+from digline.host.access.counted import CountedRun
 from digline.host.access.projected_view import ProjectedView
 from digline.host.access.suite_view import SuiteView
-from digline.host.runs.counted import CountedRun
 from digline.host.runs.lookup import LATEST
 from digline.server.request_context import INDEX_TIMEOUT_S, RequestContext
 from digline.server.views.thread_pages import on_a_runs_page

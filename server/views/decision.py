@@ -15,22 +15,30 @@ from digline.server.views.report import findings
 
 
 def form(context: RequestContext, owner: OwnerActs) -> Response:
-    return _form(context, owner, owner.view.report(context.request.path_params["key"], today=True))
+    report = owner.view.report(context.request.path_params["key"], today=True)
+    info = owner.view.run_infos([report.run]).get(report.run.key)
+    if info and (first := info.checks.proposed_for) and owner.view.is_trial(report.run.key):
+        return context.redirect(
+            context.url_for("accept" if owner.view.is_trial(first) else "promote", key=first)
+        )
+    return _form(context, owner, report)
 
 
 def approve(context: RequestContext, owner: OwnerActs) -> Response:
     key = context.request.path_params["key"]  # exactly the run that was shown, and never `latest`
     try:
         _require_all_read(context, owner, key)
-        owner.approve(
+        key = owner.approve(
             key,
             replacing=context.field("replacing"),
             consents=_ticked(context),
             reason=context.field("reason"),
-        )
+        ).key
     except Refusal as refusal:
         report = owner.view.report(key, today=True)
-        if not _is_own_approval(context, report, _approval(owner, report)):  # a double click is no conflict
+        info = owner.view.run_infos([report.run]).get(report.run.key)
+        key = (info and info.checks.proposed) or report.run.key
+        if not _is_own_approval(context, key, _approval(owner, report)):  # a double click is no conflict
             return _form(context, owner, report, refusal)
     return context.redirect(context.url_for("receipt", key=key))
 
@@ -126,8 +134,8 @@ def _overtaken(approval: Approval | None) -> Refusal:
     )
 
 
-def _is_own_approval(context: RequestContext, report: RunReport, approval: Approval | None) -> bool:
+def _is_own_approval(context: RequestContext, key: str, approval: Approval | None) -> bool:
     if approval is None or context.account is None:
         return False
-    sent = (report.run.key, context.account.name, context.field("reason").strip())
+    sent = (key, context.account.name, context.field("reason").strip())
     return (approval.promotion.run_key, approval.by, approval.reason) == sent

@@ -7,10 +7,10 @@ from starlette.responses import Response
 
 from digline.core.gate.verdict import tone_of
 from digline.core.refusals import Refusal, unless_refused
+from digline.host.access.counted import CountedRun
 from digline.host.access.named_view import Approval
 from digline.host.access.suite_view import RefusedRun, SuiteView
 from digline.host.requests.board import RequestRow
-from digline.host.runs.counted import CountedRun
 from digline.host.runs.run_list import Listing
 from digline.server.request_context import INDEX_TIMEOUT_S, RequestContext, own_page
 from digline.server.rights import OwnAccount

@@ -33,6 +33,7 @@ def form(context: RequestContext, owner: OwnerActs, refusal: Refusal | None = No
         replacing=[msgspec.json.encode(each).decode() for each in present],
         chosen=chosen,
         worker=owner.view.served(),
+        bound=owner.view.bound(),
         check_names=(names := unless_refused(owner.check_names, faults := list[Refusal]()) or []),
         ticked=_ticked(context, {each.token for each in names if each.released}),
         deliveries=unless_refused(lambda: owner.deliveries(_DELIVERIES_SHOWN), faults) or [],
@@ -87,7 +88,11 @@ def _as_typed(policies: Both, words: Language) -> dict[str, str]:
 def _chosen(context: RequestContext, shown: S) -> S:
     """A page that was opened before an upgrade may lack a field."""
     sent = {name: each for name, each in shown.declared().items() if name in context.form}
-    return replace(shown, **{name: each.from_typed(context.field(name)) for name, each in sent.items()})
+    chosen = replace(shown, **{name: each.from_typed(context.field(name)) for name, each in sent.items()})
+    for name, risk in chosen.new_risks(shown).items():
+        if name not in context.fields("risk"):
+            raise Refusal(risk, say("Tick the box beside that choice to accept this. Nothing was saved."))
+    return chosen
 
 
 def _shown(context: RequestContext) -> Both:

@@ -31,7 +31,7 @@ def page(context: RequestContext, owner: OwnerActs, refusal: Refusal | None = No
         preview=preview,
         # A tick is for the passage that it stood beside, and after a new sign-in it is given again.
         ticks=context.fields("tick") if refusal and preview and preview.seal == context.field("seal") else [],
-        run_id=opaque_id(subject.run) if owner.view.requests().policy.house_sees == "counts" else subject.run,
+        run_id=opaque_id(subject.run) if owner.view.house_sees != "tokens" else subject.run,
         refusal=refusal,
     )
 

@@ -4,6 +4,7 @@ from typing import cast, get_args
 
 from starlette.responses import Response
 
+from digline.core.perimeter.mentions import text_digest
 from digline.core.phrases import say
 from digline.core.refusals import Conflict, Refusal
 from digline.core.requests import Decision
@@ -12,6 +13,7 @@ from digline.host.access.named_view import NamedView
 from digline.host.access.owner_acts import OwnerActs
 from digline.host.access.suite_view import SuiteView
 from digline.host.requests.asking import OverTheLimit
+from digline.host.requests.start_logs import LONGEST_RELEASED
 from digline.server.errors import status_of
 from digline.server.request_context import INDEX_TIMEOUT_S, PAGE_SIZE, RequestContext
 
@@ -49,11 +51,21 @@ def one(context: RequestContext, suite: SuiteView, refusal: Refusal | None = Non
 def log(context: RequestContext, owner: OwnerActs) -> Response:
     """The end of a log is what says why it stopped."""
     row = owner.view.request(context.request.path_params["request"])
-    logs = [
-        (text[-_LOG_SHOWN:], len(text) > _LOG_SHOWN) if text else ("", False)
-        for text in owner.logs(row.status.id)
-    ]
-    return context.render("request_log", suite=owner.view, row=row, logs=logs)
+    shared, held = owner.logs(row.status.id)
+    releasable = bool(held and row.request and row.request.failed_to_start)
+    shown = ((shared or "", _LOG_SHOWN), (held or "", LONGEST_RELEASED if releasable else _LOG_SHOWN))
+    logs = [(text[-most:], len(text) > most) for text, most in shown]
+    seal = text_digest(logs[1][0]) if releasable else None
+    return context.render("request_log", suite=owner.view, row=row, logs=logs, seal=seal)
+
+
+def release_log(context: RequestContext, owner: OwnerActs) -> Response:
+    request_id = context.request.path_params["request"]
+    try:
+        owner.release_log(request_id, seen=context.field("seen"))
+    except Conflict as refusal:
+        return one(context, owner.view, refusal)
+    return context.redirect(context.url_for("request", request=request_id))
 
 
 def run_now(context: RequestContext, editor: EditorActs) -> Response:

@@ -27,7 +27,8 @@ def test_a_cgroup_is_used_only_with_its_controllers_and_nobody_else_in_it(tmp_pa
 
 def test_each_sandbox_gets_its_limits_and_says_which_it_met(service):
     with limited_cgroup(divide(service), Limits(memory=100, disk=10, processes=7)) as cgroup:
-        assert [(cgroup.folder / name).read_text() for name in ("memory.max", "pids.max")] == ["110", "7"]
+        files = ("memory.max", "memory.swap.max", "pids.max")
+        assert [(cgroup.folder / name).read_text() for name in files] == ["110", "0", "7"]
         for killed, refused, limit in ((0, 0, None), (0, 2, "processes"), (1, 0, "memory")):
             (cgroup.folder / "memory.events").write_text(f"max 3\noom_kill {killed}\n")
             (cgroup.folder / "pids.events").write_text(f"max {refused}\n")

@@ -11,7 +11,7 @@ import pytest
 
 from digline.core import Refusal
 from digline.core.ceilings import MEGABYTE
-from digline.sandbox import bubblewrap
+from digline.sandbox import bubblewrap, seccomp
 from digline.sandbox.bubblewrap import Confinement
 from digline.sandbox.limits import Limits
 from digline.sandbox.processes import Command, require_sandbox, run_command
@@ -168,4 +168,20 @@ def test_without_bubblewrap_it_says_what_to_install(tmp_path, monkeypatch):
     (tmp_path / "bwrap").write_text("#!/bin/sh\necho 'No permissions to create new namespace' >&2; exit 1")
     (tmp_path / "bwrap").chmod(0o755)
     with pytest.raises(Refusal, match=r"cannot start. No permissions.*user namespaces"):
+        require_sandbox(CONFINED)
+
+
+@pytest.mark.parametrize("filtered", [True, False])
+def test_no_user_namespace_can_be_made_even_beside_a_low_port(monkeypatch, filtered):
+    if not filtered:
+        monkeypatch.setattr(bubblewrap, "system_call_filter", lambda: seccomp.system_call_filter()[-8:])
+    code = "import ctypes; print(ctypes.CDLL(None).unshare(0x10000000))"
+    assert python(code, Confinement([Service("model.test", 443)])).log.strip() == ("-1" if filtered else "0")
+
+
+def test_a_sandbox_that_apparmor_denies_names_the_fix(monkeypatch, tmp_path):
+    (rule := tmp_path / "rule").write_text("1\n")
+    monkeypatch.setattr(bubblewrap, "_APPARMOR", rule)
+    monkeypatch.setattr(bubblewrap, "_ISOLATION", ("--no-such-namespace",))
+    with pytest.raises(Refusal, match="AppArmor"):
         require_sandbox(CONFINED)

@@ -131,11 +131,11 @@ class Pipeline(Forge):
         self.work()
         return self.ask(commit, *flags, expect=expect)
 
-    def with_baseline(self, sees="tokens"):
+    def with_baseline(self, sees="findings"):
         """The head of the branch is approved, and the house's requests need no permission."""
         key = self.run(self.git("rev-parse", "main")).run
         self.owner("promote", "--name", "support", "--run", key, "--replacing", "none")
-        self.policy("--requests", "auto", "--house-sees", sees)
+        self.policy("--requests", "auto", *(() if sees == "findings" else ("--house-sees", sees)))
         return key
 
     def calls_since(self):

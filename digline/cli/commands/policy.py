@@ -10,7 +10,6 @@ from digline.cli.terminal import Terminal
 from digline.clock import timestamp
 from digline.core.phrases import say
 from digline.core.policy import NO_OVERRIDES, Overrides, RequestPolicy
-from digline.core.refusals import Refusal
 from digline.host.activity import at_terminal, system_user
 from digline.host.requests.rules import set_request_policy
 from digline.host.runs.workspace import named_place, open_workspace
@@ -50,12 +49,9 @@ def policy_command(
 
 
 def _change_rules(stored: StoredSuite, changes: Overrides, terminal: Terminal) -> RequestPolicy:
-    if changes.get("requests") == "auto" and "house_sees" not in changes:
-        raise Refusal(
-            say("With auto, code that nobody has read sees the cases, and can spell them in its scores."),
-            say("Say what the house may see: add --house-sees counts, or --house-sees tokens."),
-        )
+    before = read_request_policy(stored)
     rules = set_request_policy(stored, changes.applied_to, at_terminal(stored.root))
+    terminal.warn(list(rules.new_risks(before).values()))
     if stored not in suites_in(stored.root, stored.tenant):
         terminal.warn(
             [

@@ -8,7 +8,7 @@ import click
 import msgspec
 
 from digline.cli import options
-from digline.cli.gate_output import GateChoices, conclude, conclude_briefly, result_options
+from digline.cli.gate_output import Brief, GateChoices, conclude, conclude_briefly, result_options
 from digline.cli.terminal import Terminal
 from digline.cli.thread_output import print_thread
 from digline.core.gate.request_status import RequestStatus
@@ -19,7 +19,7 @@ from digline.core.threads import SharedThread
 from digline.host.house.client import OwnersServer
 from digline.host.house.gate import NAMES_ARE_ABSENT, labels_from
 from digline.host.house.requesting import RequestOutcome, request_run
-from digline.report.gate.summary import GateSummary
+from digline.report.gate.summary import GateSection, GateSummary
 from digline.report.wording import request_wording, thread_wording, verdict_wording
 
 EXIT_NOT_FINISHED = 75
@@ -95,9 +95,17 @@ def _conclude(
         terminal.line(line, indent=2, stderr=True)
     exit_code, tone, lines, verdict = _in_brief(answer)
     verdict.pop("exit_code", None)
-    return conclude_briefly(
-        suite, exit_code, tone, [*lines, *_about(status)], choices, terminal, **verdict, **more
-    )
+    brief = Brief(exit_code, tone, lines, _sections(status), _about(status))
+    return conclude_briefly(suite, brief, choices, terminal, **verdict, **more)
+
+
+def _sections(status: RequestStatus) -> list[GateSection]:
+    changed = [say("{path} changed.", path=path) for path, has_changed in status.files.items() if has_changed]
+    found = [
+        GateSection(say("What got worse"), list(map(request_wording.worse_case, status.worse)), "worse"),
+        GateSection(say("What changed"), changed, "neutral"),
+    ]
+    return [section for section in found if section.lines]
 
 
 def _in_brief(answer: RequestOutcome) -> tuple[int, VerdictState, list[Phrase], dict[str, Any]]:
@@ -112,13 +120,9 @@ def _in_brief(answer: RequestOutcome) -> tuple[int, VerdictState, list[Phrase], 
         return EXIT_UNJUDGED, "unjudged", lines, {"state": "unjudged", "unjudged_causes": [status.cause]}
     first, *others = request_wording.counts(tally := status.result)
     lines = [say("{state}. {summary}", state=request_wording.title(tally), summary=first), *others]
-    if status.house_sees == "counts":
-        lines.append(request_wording.ONLY_COUNTS)
-    lines = [
-        *([request_wording.ACCEPTED] if status.accepted else ()),
-        *lines,
-        say("Run {key}", key=status.run),
-    ]
+    if status.house_sees in request_wording.SHOWN:
+        lines.append(request_wording.SHOWN[status.house_sees])
+    lines = [*([request_wording.ACCEPTED] if status.accepted else ()), *lines]
     verdict = {"run_key": status.run, "baseline_key": status.baseline_key, **msgspec.to_builtins(tally)}
     return status.exit_code, "not_worse" if status.accepted else tone_of(tally), lines, verdict
 
@@ -126,10 +130,11 @@ def _in_brief(answer: RequestOutcome) -> tuple[int, VerdictState, list[Phrase], 
 def _about(status: RequestStatus) -> list[Phrase]:
     reused = [say("The same files and cases had been run before, so this is that result.")]
     retrying = request_wording.retrying(status.result) if status.result else []
-    command = f"digline ask --run {status.run}{' --case TOKEN' * (status.house_sees == 'tokens')} TEXT"
+    command = f"digline ask --run {status.run}{' --case TOKEN' * (status.house_sees != 'counts')} TEXT"
     asking = [thread_wording.with_the_address(say("Ask the owner of the data"), command)]
     asking = asking if status.run and status.exit_code else []
-    return [say("Request {id}", id=status.id), *(reused if status.reused else ()), *retrying, *asking]
+    run = [say("Run {key}", key=status.run)] if status.run and status.house_sees != "tokens" else []
+    return [*run, say("Request {id}", id=status.id), *(reused if status.reused else ()), *retrying, *asking]
 
 
 def _progress(status: RequestStatus) -> list[Phrase]:

@@ -41,6 +41,7 @@ class Edits:
     settings: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # of both runs' rules, by id
     unknown: bool = False  # one of the two runs has no record of what it was made from
     behind: bool = False  # it is a trial, whose commit does not contain the baseline's
+    proposes: bool = False  # its commit has other checks than those that scored it
 
 
 NO_EDITS = Edits()

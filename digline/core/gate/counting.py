@@ -88,7 +88,9 @@ def count_comparison(run: Run, baseline: Run, comparison: Comparison, edits: Edi
             environment=run.environment != baseline.environment,
         ),
         PinCounts(*(len(getattr(comparison.pins, name)) for name in PinCounts.__struct_fields__)),
-        EditCounts(len(edits.cases), len(edits.code), edits.disclosure, edits.unknown, edits.behind),
+        EditCounts(
+            len(edits.cases), len(edits.code), edits.disclosure, edits.unknown, edits.behind, edits.proposes
+        ),
     )
 
 

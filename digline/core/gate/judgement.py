@@ -109,6 +109,7 @@ class Judgement:
             self.edits.disclosure,
             unknown=self.edits.unknown,
             behind=self.edits.behind,
+            proposes=self.edits.proposes,
         )
         edits = replace(edits, cases=dict(sorted(edits.cases.items())))
         return self._showing(

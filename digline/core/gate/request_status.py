@@ -1,9 +1,10 @@
-"""A request as the API gives it. It holds nothing that confined code wrote while it had the cases."""
+"""A request as the API gives it. `bound.py` counts what the code under test can put in it."""
 
 from typing import Literal
 
 import msgspec
 
+from digline.core.gate.bound import WorseCase
 from digline.core.gate.verdict import Tally
 from digline.core.policy import HouseSees
 from digline.core.requests import OPEN, FailureCause, FailureDetail, RequestState
@@ -27,14 +28,17 @@ class RequestStatus(msgspec.Struct, frozen=True, kw_only=True):
     # Once it has ended.
     cause: FailureCause | Literal["declined", "cancelled"] | None = None
     detail: FailureDetail | None = None
-    run: str | None = None  # its key, or under `counts` its opaque id
+    run: str | None = None  # its key, or unless the house sees `tokens`, its opaque id
     trial: bool = False
     reused: bool = False
     baseline_key: str | None = None
     result: Tally | None = None
     accepted: bool = False
     exit_code: int | None = None
-    setup_log: str | None = None  # only where one request was asked for, and it ended before it had the cases
+    # Only where one request was asked for.
+    worse: tuple[WorseCase, ...] = ()
+    files: dict[str, bool] = {}  # whether each of the baseline's files under test has changed
+    setup_log: str | None = None  # if it ended before it had the cases
 
     @property
     def is_open(self) -> bool:

@@ -30,6 +30,7 @@ class OwnersCounts(Struct, frozen=True):
     pinned_lost: int
     pinned_unchecked: int
     behind_baseline: bool = False
+    rules_moved: bool = False
 
     @classmethod
     def of(cls, verdict: RunVerdict) -> Self:
@@ -45,6 +46,7 @@ class OwnersCounts(Struct, frozen=True):
             pins.lost,
             pins.unchecked,
             edits.behind,
+            edits.proposes,
         )
 
     def applied_to(self, verdict: RunVerdict) -> RunVerdict:
@@ -56,6 +58,7 @@ class OwnersCounts(Struct, frozen=True):
                 self.disclosure_changed,
                 self.edits_unknown,
                 self.behind_baseline,
+                self.rules_moved,
             ),
             coverage=replace(verdict.coverage, respelt_cases=self.respelt_cases),
             setup=replace(verdict.setup, artifacts=self.artifacts_changed),

@@ -38,6 +38,7 @@ Caution = Literal[
     "other_environment",
     "behind_baseline",
     "pins_withdrawn",
+    "rules_moved",
 ]
 
 
@@ -127,6 +128,7 @@ class EditCounts(Struct, frozen=True):
     disclosure: bool = False
     unknown: bool = False
     behind: bool = False
+    proposes: bool = False
 
 
 class Tally(Struct, frozen=True):
@@ -207,6 +209,7 @@ class RunVerdict(Struct, frozen=True):
             "other_environment": self.setup.environment,
             "behind_baseline": self.edits.behind,
             "pins_withdrawn": self.pins.withdrawn,
+            "rules_moved": self.edits.proposes,
         }
         return [caution for caution, present in found.items() if present]
 

@@ -44,6 +44,7 @@ from digline.store.people.outbox import Outbox
 from digline.store.requests.worker_state import Served, read_served
 from digline.store.runs.details import RunDetails
 from digline.store.runs.documents import RUNS, read_run, run_file
+from digline.store.runs.proposed import proposed_key
 from digline.store.runs.refused import RefusedRun, refused_runs
 
 
@@ -120,6 +121,11 @@ class NamedView(SuiteView):
 
     def trial_acceptance(self, report: RunReport) -> Acceptance | None:
         return acceptance_in_force(self._stored, report.run.key, report.baseline, report.verdict)
+
+    def by_own_checks(self, report: RunReport) -> RunReport | None:
+        """The same answers as the commit's own checks score them, if those wait for an approval."""
+        key = proposed_key(self._stored, report.run.key)
+        return self.report(key, today=True) if key and run_file(self._stored, key).exists() else None
 
     def served(self) -> Served | None:
         return read_served(self._stored)

@@ -21,6 +21,7 @@ from digline.host.baselines.approval import Proposal, approve, propose
 from digline.host.baselines.decisions import decide, decide_on_first_run
 from digline.host.requests.asking import decide_request, run_again
 from digline.host.requests.rules import set_request_policy
+from digline.host.requests.start_logs import release_log
 from digline.host.threads.comments import add_note, close_as_owner, discard, rewrite
 from digline.host.threads.name_releases import CheckName, check_names, release_names
 from digline.host.threads.releases import Preview, preview_release, release, withdraw
@@ -43,7 +44,7 @@ class OwnerActs:
         self.view = NamedView(stored, "owner", actor)
 
     def propose(self, report: RunReport) -> Proposal:
-        return propose(self._stored, report)
+        return propose(self._stored, report, self.view.by_own_checks(report) or report)
 
     def approve(self, key: str, *, replacing: str, consents: Collection[str], reason: str) -> Run:
         return approve(
@@ -81,6 +82,9 @@ class OwnerActs:
     def logs(self, request_id: str) -> tuple[str | None, str | None]:
         """Of the set-up, and of the run."""
         return read_log(SETUP_LOGS, self._stored, request_id), read_log(RUN_LOGS, self._stored, request_id)
+
+    def release_log(self, request_id: str, *, seen: str) -> None:
+        release_log(self._stored, self._actor, request_id, seen=seen)
 
     def draft_reply(self, subject: Subject, typed: str) -> str:
         return add_note(self._stored, self._actor, subject, "reply", require_message(typed))

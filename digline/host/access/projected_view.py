@@ -1,9 +1,8 @@
 """A suite as the software house sees it: every document is projected before it leaves this module."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
-from functools import cached_property, partial
 from typing import TypeVar
 
 from msgspec.structs import asdict
@@ -14,12 +13,13 @@ from digline.core.gate.judgement import Judgement
 from digline.core.gate.run_facts import ServedFacts
 from digline.core.perimeter.projection import TokenKind, project
 from digline.core.phrases import say
+from digline.core.policy import HouseSees
 from digline.core.refusals import Forbidden, NotFound, Refusal, Unreadable
 from digline.core.run_details import RunInfo
+from digline.host.access.counted import CountedRun, counted_key, counted_run, counted_runs, key_made_by_hand
 from digline.host.access.shared_threads import SharedThreads
 from digline.host.access.suite_view import SuiteView, not_found, pair_of
 from digline.host.runs.commits import is_commit_tied
-from digline.host.runs.counted import CountedRun, counted_key, counted_run, counted_runs
 from digline.host.runs.latest import NotTheLatest
 from digline.host.runs.lookup import LATEST, key_to_gate
 from digline.host.runs.run_list import (
@@ -32,9 +32,9 @@ from digline.host.runs.run_list import (
 )
 from digline.report.pages.run_pair import RunPair
 from digline.report.pages.run_report import RunReport
+from digline.report.wording import request_wording
 from digline.store.base.layout import StoredSuite
 from digline.store.baselines.baseline import read_baseline, read_judgement
-from digline.store.baselines.policies import read_request_policy
 from digline.store.cache.disk import Damaged
 from digline.store.erasure.guards import consistent_read
 from digline.store.index.scores import CaseInRun, RunMeasures
@@ -49,19 +49,29 @@ Indexed = TypeVar("Indexed", RunSummary, RunMeasures, CaseInRun)
 class ProjectedView(SuiteView):
     sees_names = False
 
-    def __init__(self, stored: StoredSuite) -> None:
+    def __init__(self, stored: StoredSuite, sees: HouseSees | None = None) -> None:
         super().__init__(stored, "house")
+        if sees:
+            self.house_sees = sees
 
-    @cached_property
+    @property
     def counts_only(self) -> bool:
-        """Also when the owner's choice cannot be read."""
-        with suppress(Refusal):
-            return read_request_policy(self._stored).house_sees == "counts"
-        return True
+        return self.house_sees != "tokens"
+
+    def on_run(self, reference: str) -> tuple["ProjectedView", str]:
+        """A view for reading one run, and what that view calls it. Use it for no other."""
+        if self.house_sees == "findings":
+            with self._reading_little():
+                if key := key_made_by_hand(self._stored, reference):
+                    return ProjectedView(self._stored, "tokens"), key
+        return self, reference
 
     @property
     def threads(self) -> SharedThreads:
-        key_of = partial(counted_key, self._stored) if self.counts_only else self.key_of
+        def key_of(reference: str) -> str:
+            view, reference = self.on_run(reference)
+            return counted_key(self._stored, reference) if view.counts_only else view.key_of(reference)
+
         return SharedThreads(self._stored, key_of, self._reading_little, counts_only=self.counts_only)
 
     def counted(self, reference: str) -> CountedRun:
@@ -165,7 +175,7 @@ class ProjectedView(SuiteView):
         """Whatever is added to this view is closed under `counts_only`, until it is opened on purpose."""
         if self.counts_only:
             raise Forbidden(
-                say("The owner of the data shows only the state and the counts of a run."),
+                request_wording.SHOWN[self.house_sees],
                 say("Those are on the suite's page, and digline request prints them."),
             )
         return self._reading_little()

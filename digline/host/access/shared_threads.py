@@ -12,10 +12,10 @@ from digline.cases.stand_in_texts import to_case
 from digline.core.cases import Case
 from digline.core.gate.opaque_ids import opaque_id
 from digline.core.threads import Message, SharedThread, Subject
+from digline.host.requests.told import known_check_names
 from digline.host.threads.subjects import later_pass, require_subject
 from digline.store.base.layout import StoredSuite
 from digline.store.index.scores import RunMeasures, measures
-from digline.store.threads.check_names import released_names
 from digline.store.threads.messages import MESSAGES
 from digline.store.threads.table import Head
 
@@ -98,7 +98,7 @@ class SharedThreads:
     def check_names(self) -> Mapping[str, str]:
         """By their tokens."""
         with self._reading():
-            return released_names(self._stored)
+            return known_check_names(self._stored)
 
     def _heads(self, run: str | None) -> dict[Subject, Head]:
         with MESSAGES.reading(self._stored) as table:

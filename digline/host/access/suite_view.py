@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import ClassVar, NamedTuple, TypeVar
 
 from digline.core.document.run import Run
+from digline.core.gate.bound import Bound
 from digline.core.gate.judgement import Judgement
 from digline.core.perimeter.projection import TokenKind
 from digline.core.phrases import say
-from digline.core.policy import Policy
+from digline.core.policy import HouseSees, Policy
 from digline.core.refusals import NotFound, Refusal, Unreadable
 from digline.core.requests import RequestState
 from digline.core.roles import Role
@@ -25,6 +26,7 @@ from digline.host.baselines.known_failures import known_failures
 from digline.host.privacy.projections import project_baseline
 from digline.host.requests.board import RequestList, RequestRow, full_status, list_requests, read_request
 from digline.host.requests.superseded import Superseded, run_superseded_by
+from digline.host.requests.told import bound_of, house_sees
 from digline.host.runs.cached_reports import AskedReport
 from digline.host.runs.run_filter import RunFilter
 from digline.host.runs.run_list import Listing, RunSeries, list_runs
@@ -94,8 +96,16 @@ class SuiteView(ABC):
 
     @property
     def counts_only(self) -> bool:
-        """Then it shows nothing of a run that is not the baseline but its state and counts."""
+        """Then it shows nothing of a run that is not the baseline but its state, counts and findings."""
         return False
+
+    @cached_property
+    def house_sees(self) -> HouseSees:
+        return house_sees(self._stored)
+
+    def bound(self) -> Bound:
+        with self._reading_little():
+            return bound_of(self._stored)
 
     # The same for everyone: numbers, and projections.
 

@@ -16,8 +16,9 @@ from digline.store.base.layout import StoredSuite
 from digline.store.base.locks import suite_lock
 from digline.store.baselines.acceptances import ACCEPTANCES, Acceptance, read_acceptance, write_acceptance
 from digline.store.baselines.approvals import promotion_of
-from digline.store.baselines.baseline import read_baseline, read_judgement
+from digline.store.baselines.baseline import read_baseline, read_judgement, to_be_approved
 from digline.store.index.summaries import RunSummary
+from digline.store.runs.details import RunDetails
 from digline.store.runs.documents import is_trial
 
 
@@ -26,20 +27,22 @@ def accept_trial(
 ) -> None:
     """Accept a trial. `against` is the key of the baseline that the owner compared it with."""
     with suite_lock(stored):
-        if not is_trial(stored, key):
+        if not is_trial(stored, key) or (
+            (info := RunDetails(stored, key).info()) and info.checks.proposed_for
+        ):
             raise Refusal(say("This run is not a trial."), say("Approve it as the baseline instead."))
         judgement = read_judgement(stored, key, baseline := read_baseline(stored))
-        if found := obstacles_to_accepting(judgement):
+        if found := obstacles_to_accepting(candidate := to_be_approved(stored, judgement)):
             raise found[0]
         assert baseline is not None
         if baseline.key != against:
             raise Conflict(say("The baseline changed while you were reading. Nothing was changed."))
-        require_consent(judgement, consents, reason)
+        given = tuple(consents_needed(judgement.verdict, candidate.verdict))
+        require_consent(given, consents, reason)
         reason = storable(reason.strip())
         in_force = acceptance_in_force(stored, key, baseline, judgement.verdict)
         if in_force and (in_force.by, in_force.reason) == (by, reason):  # a form that was sent twice
             return
-        given = tuple(consents_needed(judgement.verdict))
         acceptance = Acceptance(1, promotion_of(baseline), by, timestamp(), reason, given)
         event = TrialAccepted(suite=stored.name, run=key, against=against, reason=reason)
         with ActivityLog(stored.root, stored.tenant).recording(event, by=by, at=acceptance.at):

@@ -23,7 +23,7 @@ _WRONG_ADDRESS_AFTER = 60  # seconds in which a server has never answered
 class RequestOutcome(NamedTuple):
     """How a request ended, or where it stands.
 
-    `judgement` has the owner's verdict and the two projections, unless the house sees only counts.
+    `judgement` has the owner's verdict and the two projections, if the house sees `tokens`.
     With `unreachable`, the status is the last that was heard.
     """
 
@@ -72,7 +72,7 @@ def _answer(owner: OwnersServer, status: RequestStatus) -> RequestOutcome | None
             say("The run was made, and there is no baseline to compare it with."),
             say("Ask the owner of the data to approve a run of the branch, and then ask again."),
         )
-    if status.house_sees == "counts":
+    if status.house_sees != "tokens":
         return RequestOutcome(status)
     run, baseline, facts = owner.run(status.run), owner.baseline(), owner.facts(status.run)
     if facts.baseline_key == baseline.key == status.baseline_key and facts.verdict.tally == status.result:

@@ -12,6 +12,7 @@ from digline.core.phrases import say
 from digline.core.refusals import Conflict, Forbidden, Refusal
 from digline.core.requests import Decision, Origin, Request, RequestState, full_commit
 from digline.host.activity import Actor
+from digline.host.baselines.approved_checks import are_approved
 from digline.host.requests.given_cases import present_digest
 from digline.host.requests.superseded import superseded_by
 from digline.host.runs.labels import require_label
@@ -75,6 +76,7 @@ def run_again(stored: StoredSuite, actor: Actor, request_id: str) -> Request:
         earlier = queue.get(request_id)
         if earlier.commit:
             new = _new("owner", actor, commit=earlier.commit, label=earlier.label, fresh=True)
+            new = replace(new, own_checks=earlier.needs_own_checks)
             same = next((each for each in queue.open() if each.commit == new.commit and each.fresh), None)
             return same or _add(stored, queue, new, actor)
     return run_now(stored, actor)
@@ -129,7 +131,8 @@ def _stands(stored: StoredSuite, queue: Queue, earlier: Request, cases: str) -> 
     if earlier.failure and earlier.failure.detail == "cases":
         return not cases
     gone = earlier.state is RequestState.DONE and not run_file(stored, earlier.run).exists()
-    return earlier.cases in ("", cases) and not gone and superseded_by(stored, queue, earlier) != "run_again"
+    is_current = earlier.cases in ("", cases) and are_approved(stored, earlier.checks)
+    return is_current and not gone and superseded_by(stored, queue, earlier) != "run_again"
 
 
 def _new(origin: Origin, actor: Actor, label: str = "", **known: Any) -> Request:

@@ -15,6 +15,7 @@ from digline.host.baselines.acceptance import acceptance_in_force
 from digline.host.requests.doubts import open_doubt
 from digline.host.requests.rules import permission_in_force
 from digline.host.requests.superseded import Superseded, run_superseded_by
+from digline.host.requests.told import told_of_cases
 from digline.host.runs.lookup import judge_run
 from digline.store.base.layout import StoredSuite
 from digline.store.baselines.policies import read_request_policy
@@ -23,6 +24,7 @@ from digline.store.index.summaries import RunSummary, Summaries
 from digline.store.requests.logs import SETUP_LOGS, read_log
 from digline.store.requests.queue import reading_queue
 from digline.store.requests.worker_state import Served, is_worker_alive, read_served
+from digline.store.runs.details import RunDetails
 from digline.store.runs.documents import run_file
 
 _LONGEST_LOG = 20_000
@@ -73,7 +75,7 @@ class Board:
             total=request.total if state is RequestState.RUNNING else 0,
             cause=_STOPPED.get(state) or (failure.cause if failure else None),
             detail=failure.detail if failure else None,
-            run=opaque_id(run) if run and self.policy.house_sees == "counts" else run,
+            run=opaque_id(run) if run and self.policy.house_sees != "tokens" else run,
             trial=request.trial,
             reused=bool(request.reused),
         )
@@ -158,6 +160,8 @@ def full_status(stored: StoredSuite, request: Request) -> RequestStatus:
         and open_doubt(stored, request, judgement.baseline, judgement.verdict)
     ):
         return replace(status, state=RequestState.RUNNING, run=None)  # the worker is about to settle it
+    info = RunDetails(stored, request.run).info()
+    status = replace(status, worse=told_of_cases(stored, judgement), files=info.files if info else {})
     return _with_verdict(status, stored, request.run, judgement.baseline, judgement.verdict)
 
 

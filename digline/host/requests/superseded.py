@@ -3,11 +3,12 @@
 from typing import Literal
 
 from digline.core.requests import Request, RequestState
+from digline.host.baselines.approved_checks import are_approved
 from digline.host.requests.given_cases import present_digest
 from digline.store.base.layout import StoredSuite
 from digline.store.requests.queue import Queue, reading_queue
 
-Superseded = Literal["merged", "run_again", "cases_changed"]
+Superseded = Literal["merged", "run_again", "cases_changed", "checks_changed"]
 
 
 def superseded_by(stored: StoredSuite, queue: Queue, request: Request) -> Superseded | None:
@@ -19,6 +20,8 @@ def superseded_by(stored: StoredSuite, queue: Queue, request: Request) -> Supers
         return "merged" if request.trial else None
     if any(each.fresh for each in later):
         return "run_again"
+    if not are_approved(stored, request.checks):
+        return "checks_changed"
     return "cases_changed" if present_digest(stored) not in ("", request.cases) else None
 
 

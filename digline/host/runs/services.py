@@ -1,7 +1,7 @@
 """The services and the models that a run calls: getting them ready, and what they say of themselves."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any, Self
 
@@ -28,23 +28,29 @@ class Services:
     """A suite's target and judges. Use them inside `prepared`."""
 
     def __init__(
-        self, suite: Suite, target: Target | None = None, *, timeout: float | None = None, retries: int = 0
+        self,
+        suite: Suite,
+        target: Target | None = None,
+        *,
+        timeout: float | None = None,
+        retries: int = 0,
+        with_judges: bool = True,
     ) -> None:
         self._suite, self._target, self._retries = suite, target, retries
         self._caller = Caller(target, timeout)
         self._service = target if isinstance(target, HttpTarget) else None
         judges = {f"{check.identity} {n}": judge_of(check) for n, check in enumerate(suite.assertions)}
-        holders = {"target": target, **judges}
+        holders = {"target": target, **(judges if with_judges else {})}
         chats = {place: getattr(holder, "chat", None) for place, holder in holders.items()}
         self._models = {place: chat for place, chat in chats.items() if isinstance(chat, ChatModel)}
         self._denials = Denials()
-        self._counted_call = self._denials.counting()(self._call)
+        self.call = self._denials.counting()(self._call)
 
     @contextmanager
-    def prepared(self, commit: str | None = None) -> Iterator[Self]:
+    def prepared(self, commit: str | None = None, cases: Sequence[Case] | None = None) -> Iterator[Self]:
         """Calls each `preflight` before, and each `close` after. A service has to be of this `commit`."""
         settle = self._caller.settle
-        cases = [case for case in self._suite.cases if not case.suspended and not case.calibration]
+        cases = [case for case in cases or self._suite.cases if not case.suspended and not case.calibration]
         judges = [chat for place, chat in self._models.items() if place != "target"]
         with self._caller, ExitStack() as stack:
             for each in (self._target, *judges):
@@ -68,22 +74,23 @@ class Services:
         return getattr(self._target, "DEFAULT_JOBS", 1)
 
     def steps(self, policy: Policy, baseline: Run | None, settled: Iterable[CaseResult] = ()) -> Steps:
-        patience = Patience(
-            lambda: self._is_other_commit() or any(each.in_a_row for each in self._all_denials())
-        )
-        return steps_for(
-            self._suite, self._counted_call, policy, baseline, settled=settled, patience=patience
-        )
+        patience = Patience(self.is_futile)
+        return steps_for(self._suite, self.call, policy, baseline, settled=settled, patience=patience)
+
+    def is_futile(self) -> bool:
+        """Whether the last failure is one that no repeat can mend."""
+        is_other_commit = bool(self._service and self._service.other_commit)
+        return is_other_commit or any(each.in_a_row for each in self._all_denials())
 
     def require_sound(self, scored: Scored) -> None:
         """Call this before a case is written down."""
-        if self._service and self._service.other_commit:
-            raise self._service.other_commit
+        self.require_commit()
         if scored.later and scored.result.errored:  # it could not be asked for again
             self.require_access()
 
-    def _is_other_commit(self) -> bool:
-        return bool(self._service and self._service.other_commit)
+    def require_commit(self) -> None:
+        if self._service and self._service.other_commit:
+            raise self._service.other_commit
 
     def _all_denials(self) -> list[Denials]:
         return [self._denials, *(chat.denials for place, chat in self._models.items() if place != "target")]

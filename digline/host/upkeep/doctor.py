@@ -22,6 +22,7 @@ from digline.report.wording import request_wording
 from digline.report.wording.verdict_wording import BASELINE_LOST
 from digline.sandbox.bubblewrap import Confinement
 from digline.sandbox.processes import require_sandbox
+from digline.sandbox.relays import service_named
 from digline.store.activity_log import ActivityLog
 from digline.store.areas import all_suites, area_of
 from digline.store.base.files import LOCK_SECONDS, STORE_FOLDER, unreadable
@@ -176,8 +177,9 @@ def _worker(store: Path) -> Iterator[Problem]:
         yield Problem(
             words, say("Take the key sandbox out of the worker's configuration, and start it again.")
         )
-    if any(each.confined for each in served.values()):
-        require_sandbox(Confinement(hidden=[store / STORE_FOLDER]))
+    # With each suite's own services: one on a port below 1024 makes it another kind of sandbox.
+    for names in {each.services for each in served.values() if each.confined}:
+        require_sandbox(Confinement([service_named("services", n) for n in names], [store / STORE_FOLDER]))
 
 
 def _notifications(store: Path) -> Iterator[Problem]:

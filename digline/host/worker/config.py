@@ -36,6 +36,9 @@ class Job:
     sheet: str | None = None
     setup: str | None = None
     setup_services: list[str] = field(default_factory=list)
+    setup_key: list[str] = field(default_factory=list)
+    setups_mb: int = 8192
+    submodules: list[str] = field(default_factory=list)
     deploy: str | None = None
     start: str | None = None
     ready: str | None = None
@@ -123,13 +126,20 @@ def _job(table: dict[str, Any], folder: Path, earlier: list[Job]) -> Job:
         job = replace(job, cases=str(folder / Path(job.cases).expanduser()))
         if not Path(job.cases).is_file():
             raise invalid("cases", job.cases, say('Write "stored", or the path of a file that exists.'))
-    # For git, a colon before the first slash makes an address.
-    is_path = ":" not in job.repository.partition("/")[0]
-    return replace(job, repository=str(folder / Path(job.repository).expanduser())) if is_path else job
+    submodules = [_located(each, folder) for each in job.submodules]
+    return replace(job, repository=_located(job.repository, folder), submodules=submodules)
+
+
+def _located(repository: str, folder: Path) -> str:
+    """For git, a colon before the first slash makes an address."""
+    return repository if ":" in repository.partition("/")[0] else str(folder / Path(repository).expanduser())
 
 
 def _require_usable(key: str, value: object) -> None:
-    if isinstance(value, str):
+    if isinstance(value, list):
+        for each in value:
+            _require_usable(key, each)
+    elif isinstance(value, str):
         require_text(key, value)
         if "\0" in value:
             raise invalid(key, value, say("Give it some text."))

@@ -36,10 +36,20 @@ def move(stored: StoredSuite, request_id: str, to: RequestState, **changes: Any)
         return queue.put(structs.replace(request, **changes).moved(to, "worker", timestamp()))
 
 
-def finish(stored: StoredSuite, request: Request, run: Run, details: Details, *, reused: str = "") -> None:
+def finish(
+    stored: StoredSuite,
+    request: Request,
+    run: Run,
+    details: Details,
+    *,
+    reused: str = "",
+    proposed: tuple[Run, Details] | None = None,
+) -> None:
     """Save the request's run. Call this inside `writing_run`."""
     trial = not request.is_head
     if noted := change_if_open(stored, request.id, run=run.key, trial=trial, reused=reused):
+        if proposed:
+            save_run(stored, *proposed, trial=True)
         save_run(stored, run, details, trial=trial)
         _conclude(stored, noted)
 

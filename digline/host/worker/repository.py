@@ -8,7 +8,7 @@ import subprocess
 import threading
 import time
 from collections.abc import Callable, Sequence
-from typing import IO
+from typing import IO, NamedTuple
 
 from digline.clock import timestamp
 from digline.core.ceilings import MEGABYTE
@@ -26,19 +26,42 @@ _MAX_OUTPUT = 64 * MEGABYTE
 _FILES_SHOWN, _LONGEST_TEXT, _ANCESTORS_KEPT = 200, 300, 5000
 _SETTINGS = (
     *("core.hooksPath=/dev/null", "core.fsmonitor=false", "core.autocrlf=false", "log.showSignature=false"),
+    *(
+        "gpg.program=false",
+        "gpg.ssh.program=false",
+        "gpg.x509.program=false",
+    ),  # which export-subst can ask for
     *("gc.autoDetach=false", "maintenance.autoDetach=false"),  # or a process would outlive the worker
 )
 # This file outranks the repository's own attributes, which could hide a file or call a filter.
-_ATTRIBUTES = "* -export-ignore -export-subst -filter -ident\n"
+_ATTRIBUTES = "* -export-ignore -filter -ident\n"
 _FETCHED = "refs/fetched"
+_FETCHING = (
+    "--quiet",
+    "--prune",
+    "--no-tags",
+    "--no-recurse-submodules",
+    "--no-write-fetch-head",
+    "--update-shallow",
+)
+
+
+class TreeEntry(NamedTuple):
+    mode: str
+    kind: str  # "commit" for a submodule
+    id: str
 
 
 class Repository:
-    def __init__(self, stored: StoredSuite, job: Job, should_stop: Callable[[], bool]) -> None:
+    """The job's own repository, or with `address` one of its `submodules`."""
+
+    def __init__(
+        self, stored: StoredSuite, job: Job, should_stop: Callable[[], bool], address: str = ""
+    ) -> None:
         self._stored, self._job, self._should_stop = stored, job, should_stop
-        # By its address, so that no commit of a repository that was configured before can be run.
-        self._name = hashlib.sha256(job.repository.encode()).hexdigest()[:16]
-        self._folder = MIRRORS.file(stored, self._name)
+        self._address = address or job.repository
+        self.folder = MIRRORS.file(stored, _name_of(self._address))
+        self.submodules = [] if address else [Repository(stored, job, should_stop, a) for a in job.submodules]
         self._fetched_at, self._fetching = "", threading.Lock()
 
     def fetch(self, unless_since: str) -> None:
@@ -47,10 +70,10 @@ class Repository:
             if self._fetched_at > unless_since:
                 return
             began = timestamp()
-            if not self._fetched_at or not self._folder.exists():
+            if not self._fetched_at or not self.folder.exists():
                 self._prepare()
-            options = ("--quiet", "--prune", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")
-            self._git("fetch", *options, "--", self._job.repository, f"+refs/*:{_FETCHED}/*")
+            refs = (f"+refs/*:{_FETCHED}/*", "+refs/tags/*:refs/tags/*")
+            self.git("fetch", *_FETCHING, "--", self._address, *refs)
             self._fetched_at = began
 
     def head(self) -> str:
@@ -69,56 +92,73 @@ class Repository:
         """Describe a commit and the files that it changes. None if there is no such commit."""
         if commit != head and self._commit(commit) != commit:
             return None
-        shown = self._git("show", "--no-patch", "--encoding=UTF-8", "--format=%T%x00%P%x00%an%x00%s", commit)
+        shown = self.git("show", "--no-patch", "--encoding=UTF-8", "--format=%T%x00%P%x00%an%x00%s", commit)
         tree, parents, author, subject = shown.rstrip("\n").split("\0", 3)
         # A pull request is all that the branch lacks. A commit of the branch is its own change.
-        base = "" if commit == head else self._git_ids("merge-base", head, commit)
+        base = "" if commit == head else self.ask("merge-base", head, commit)
         base = parents.partition(" ")[0] if base in ("", commit) else base
         listing = (
             ("diff-tree", "-r", "--name-only", "-z", base) if base else ("ls-tree", "-r", "--name-only", "-z")
         )
-        files = self._git(*listing, commit).split("\0")[:-1]
+        files = self.git(*listing, commit).split("\0")[:-1]
         first = tuple(file[:_LONGEST_TEXT] for file in files[:_FILES_SHOWN])
         return CommitFacts(
             tree, commit == head, subject[:_LONGEST_TEXT], author[:_LONGEST_TEXT], first, len(files)
         )
 
     def ancestors(self, commit: str) -> list[str]:
-        return self._git_ids("rev-list", f"--max-count={_ANCESTORS_KEPT}", commit).split()
+        return self.ask("rev-list", f"--max-count={_ANCESTORS_KEPT}", commit).split()
 
-    def write_out(self, commit: str, to: IO[bytes]) -> Ended:
-        """Write a commit as a tar archive, which is unpacked only inside the sandbox."""
-        return self._run(("archive", "--format=tar", "--prefix=checkout/", commit), to, self._job.limits.disk)
+    def keep(self, commit: str) -> None:
+        """The approved commit has to outlast a forced push."""
+        self.ask("update-ref", "refs/approved", commit)
+
+    def files(self, commit: str, paths: Sequence[str] = ()) -> dict[str, TreeEntry]:
+        """Every file of a commit, or those at and below these paths."""
+        lines = self.ask("--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--", *paths).split("\0")[:-1]
+        return {line.split("\t", 1)[1]: TreeEntry(*line.split("\t", 1)[0].split()) for line in lines}
+
+    def fetch_large_files(self, commit: str) -> None:
+        self.git("lfs", "fetch", self._address if ":" in self._address else f"file://{self._address}", commit)
 
     def _prepare(self) -> None:
-        MIRRORS.empty(self._stored, but=self._name)
-        MIRRORS.make(self._stored, self._name)
+        MIRRORS.empty(self._stored, but=[*map(_name_of, (self._job.repository, *self._job.submodules))])
+        MIRRORS.make(self._stored, self.folder.name)
         # What a git that was killed leaves behind.
-        for left in (*self._folder.rglob("*.lock"), *self._folder.rglob("tmp_pack_*")):
+        for left in (*self.folder.rglob("*.lock"), *self.folder.rglob("tmp_pack_*")):
             remove_file(left)
-        self._git("init", "--quiet", "--bare", "--template=")
-        make_folder(self._folder / "info")
-        write_file(self._folder / "info" / "attributes", _ATTRIBUTES.encode())
+        if not (self.folder / "HEAD").exists():
+            an_id = self.git("ls-remote", "--", self._address).partition("\t")[0]
+            kind = "sha256" if len(an_id) == 64 else "sha1"
+            self.git("init", "--quiet", "--bare", "--template=", f"--object-format={kind}")
+        make_folder(self.folder / "info")
+        write_file(self.folder / "info" / "attributes", _ATTRIBUTES.encode())
 
     def _commit(self, name: str) -> str:
-        return self._git_ids("rev-parse", "--verify", "--quiet", f"{name}^{{commit}}")
+        return self.ask("rev-parse", "--verify", "--quiet", f"{name}^{{commit}}")
 
-    def _git_ids(self, *arguments: str) -> str:
-        """Ask git for ids. That starts no other process and prints little, so it needs no watching."""
+    def ask(self, *arguments: str, given: str = "", **variables: str) -> str:
+        """For what starts no other process and reaches no network, and so needs no watching."""
         done = subprocess.run(
-            self._command_line(arguments), capture_output=True, timeout=_SECONDS, check=False
+            self._command_line(arguments),
+            input=os.fsencode(given),
+            env=os.environ | variables,
+            cwd=self.folder,
+            capture_output=True,
+            timeout=_SECONDS,
+            check=False,
         )
         if done.returncode not in (0, 1):  # the second is the answer "none"
             raise _unreadable(done.stderr.decode(errors="replace").strip() or str(done.returncode))
-        return done.stdout.decode().strip()
+        return os.fsdecode(done.stdout).strip()
 
-    def _git(self, *arguments: str) -> str:
-        ended = self._run(arguments, printed := io.BytesIO(), _MAX_OUTPUT)
+    def git(self, *arguments: str) -> str:
+        ended = self.run(arguments, printed := io.BytesIO(), _MAX_OUTPUT)
         if not ended.succeeded:
             raise _unreadable(ended.log.strip() or str(ended.limit or ended.code))
         return printed.getvalue().decode(errors="replace")
 
-    def _run(self, arguments: Sequence[str], to: IO[bytes], most: int) -> Ended:
+    def run(self, arguments: Sequence[str], to: IO[bytes], most: int) -> Ended:
         return run_command(
             Command(
                 self._command_line(arguments),
@@ -128,13 +168,18 @@ class Repository:
                 on_output=to.write,
                 most_output=most,
                 should_stop=self._should_stop,
-                folder=self._folder,
+                folder=self.folder,
             )
         )
 
     def _command_line(self, arguments: Sequence[str]) -> list[str]:
         settings = [word for setting in _SETTINGS for word in ("-c", setting)]
-        return ["git", f"--git-dir={self._folder}", *settings, *arguments]
+        return ["git", f"--git-dir={self.folder}", *settings, *arguments]
+
+
+def _name_of(address: str) -> str:
+    """By its address, so that no commit of a repository that was configured before can be run."""
+    return hashlib.sha256(address.encode()).hexdigest()[:16]
 
 
 def _unreadable(cause: str) -> Refusal:

@@ -4,18 +4,21 @@ from dataclasses import replace
 
 from msgspec import structs
 
-from digline.clock import timestamp
+from digline.clock import just_after, timestamp
+from digline.core.document.run import Run
 from digline.core.requests import Request, RequestState
 from digline.core.run_details import Details, RunInfo
+from digline.host.baselines.approved_checks import are_approved
 from digline.host.requests.given_cases import present_digest
+from digline.host.worker.context import JobContext
 from digline.host.worker.endings import finish, move
-from digline.host.worker.stages import JobContext
 from digline.store.base.layout import StoredSuite
 from digline.store.base.locks import suite_lock
 from digline.store.erasure.guards import writing_run
 from digline.store.requests.queue import change_if_open, reading_queue
 from digline.store.runs.details import RunDetails, write_details
 from digline.store.runs.documents import is_trial, read_run, run_file
+from digline.store.runs.proposed import proposed_key
 
 _RECENT = 200
 
@@ -25,7 +28,8 @@ def twin_of(stored: StoredSuite, tree: str) -> Request | None:
     with reading_queue(stored) as queue:
         done = [each for each in queue.of_tree(tree) if each.state is RequestState.DONE]
     cases = present_digest(stored) if done else ""
-    return next((each for each in done if each.cases == cases and run_file(stored, each.run).exists()), None)
+    alike = (each for each in done if each.cases == cases and are_approved(stored, each.checks))
+    return next((each for each in alike if run_file(stored, each.run).exists()), None)
 
 
 def reuse(context: JobContext, request: Request) -> None:
@@ -34,7 +38,7 @@ def reuse(context: JobContext, request: Request) -> None:
     with writing_run(stored):
         if (twin := twin_of(stored, request.tree)) is None:
             return
-        change_if_open(stored, request.id, cases=twin.cases)
+        change_if_open(stored, request.id, cases=twin.cases, checks=twin.checks)
         if request.is_head and not _is_newest(stored, twin):
             if move(stored, request.id, RequestState.RUNNING):
                 _copy(stored, request, twin.run)
@@ -61,18 +65,28 @@ def _is_newest(stored: StoredSuite, twin: Request) -> bool:
 
 def _copy(stored: StoredSuite, request: Request, source: str) -> None:
     now = timestamp()
-    run = replace(read_run(stored, source), created_at=now, git_commit=request.commit)
-    details = RunDetails(stored, source).whole()
-    earlier = details.info or RunInfo(request.by, "worker", now)
-    info = structs.replace(
-        earlier,
-        started_at=now,
-        finished_at=now,
-        label=request.label or earlier.label,
-        request=request.id,
-        reused=source,
-    )
-    finish(stored, request, run, Details(info, details.rules, details.cases), reused=source)
+
+    def copy(key: str, created_at: str) -> tuple[Run, Details]:
+        run = replace(read_run(stored, key), created_at=created_at, git_commit=request.commit)
+        details = RunDetails(stored, key).whole()
+        earlier = details.info or RunInfo(request.by, "worker", now)
+        label = request.label or earlier.label
+        info = structs.replace(
+            earlier, started_at=now, finished_at=now, label=label, request=request.id, reused=source
+        )
+        return run, Details(info, details.rules, details.cases)
+
+    first, second = copy(source, now), None
+    if (key := proposed_key(stored, source)) and run_file(stored, key).exists():
+        second = _with_checks(*copy(key, just_after(now)), proposed_for=first[0].key)
+        first = _with_checks(*first, proposed=second[0].key)
+    finish(stored, request, *first, reused=source, proposed=second)
+
+
+def _with_checks(run: Run, details: Details, **changes: str) -> tuple[Run, Details]:
+    assert details.info
+    checks = structs.replace(details.info.checks, **changes)
+    return run, replace(details, info=structs.replace(details.info, checks=checks))
 
 
 def _add_ancestors(stored: StoredSuite, key: str, commits: list[str]) -> None:

@@ -16,9 +16,9 @@ from digline.host.requests.asking import run_now
 from digline.host.requests.board import read_board, read_request
 from digline.host.requests.doubts import record_to_make, requests_in_doubt
 from digline.host.worker.asking_again import make_record, settle
+from digline.host.worker.context import JobContext
 from digline.host.worker.endings import take_back
 from digline.host.worker.reuse import last_news_of_trials, reuse, twin_of
-from digline.host.worker.stages import JobContext
 from digline.host.worker.stand_in_tries import try_stand_in
 from digline.host.worker.tasks import FETCH_HOLDS, WORKER, follow_branch, look_up, make_run
 from digline.store.base.layout import StoredSuite

@@ -4,15 +4,16 @@ import shutil
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.host.requests.rules import require_confined
 from digline.host.worker.config import WorkerConfig
+from digline.host.worker.context import JobContext
 from digline.host.worker.endings import recover
 from digline.host.worker.repository import Repository
-from digline.host.worker.stages import JobContext
 from digline.inputs.declarations import located
 from digline.sandbox.bubblewrap import Confinement
 from digline.sandbox.cgroups import divide, own_cgroup
@@ -55,5 +56,7 @@ def serving(store: Path, config: WorkerConfig, stopping: threading.Event) -> Ite
 def _confinement(store: Path, config: WorkerConfig) -> Confinement:
     files = [Path(job.served.cases_file) for job in config.jobs if job.served.cases_file]
     confinement = Confinement(hidden=[store / STORE_FOLDER, config.path, *files], cgroup=divide(own_cgroup()))
-    require_sandbox(confinement)
+    confined = (job for job in config.jobs if job.confined)
+    services = {each for job in confined for stage in (True, False) for each in job.reachable(in_setup=stage)}
+    require_sandbox(replace(confinement, services=sorted(services)))
     return confinement

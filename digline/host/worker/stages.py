@@ -1,145 +1,153 @@
-"""The stages of one request: write the commit out, set it up, deploy it, and run the suite."""
+"""The stages that bring a commit into a sandbox: write it out, set it up, deploy it and start it."""
 
 import json
 import os
 import sys
 import tempfile
 import time
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
-from itertools import chain
 from pathlib import Path
-from typing import IO
-
-import msgspec
+from types import TracebackType
+from typing import IO, Any, Self
 
 from digline.core.ceilings import DOCUMENT, MEGABYTE
-from digline.core.requests import Failure, FailureCause, FailureDetail
-from digline.host.worker.config import Job
+from digline.core.requests import Failed, FailureCause, FailureDetail
+from digline.host.worker.checkouts import write_out
+from digline.host.worker.context import JobContext
 from digline.host.worker.inside import messages, unpack
-from digline.host.worker.inside.messages import Goal, Order
-from digline.host.worker.repository import Repository
-from digline.sandbox.bubblewrap import Confinement, python_libraries
+from digline.host.worker.inside.messages import Declared, Order, Role
+from digline.host.worker.sessions import Session
+from digline.host.worker.setups import Setups, Trust
+from digline.sandbox.bubblewrap import python_libraries, trusted_certificates
 from digline.sandbox.processes import Command, Ended, run_command
-from digline.store.base.layout import StoredSuite
-from digline.store.requests.folders import remove_tree
+from digline.store.requests.folders import SCRATCH, remove_tree
 
 _INSIDE = Path("/tmp/work")
 _PATH = "/usr/local/bin:/usr/bin:/bin"
-_BY_EXIT_CODE = {
-    messages.NOT_STARTED: Failure("start_failed"),
-    messages.UNPROVEN: Failure("application_unproven"),
-    messages.OTHER_COMMIT: Failure("application_unproven", "commit"),
+# pip, uv, Node and others each carry authorities of their own, unless they are told of the system's.
+_CERTIFICATES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "PIP_CERT", "NODE_EXTRA_CA_CERTS", "GIT_SSL_CAINFO")
+_BY_EXIT_CODE: dict[int, tuple[FailureCause, FailureDetail | None]] = {
+    messages.NOT_STARTED: ("start_failed", None),
+    messages.UNPROVEN: ("application_unproven", None),
+    messages.OTHER_COMMIT: ("application_unproven", "commit"),
+    messages.WITHHELD: ("run_failed", "withheld"),
 }
 
 
-@dataclass(frozen=True, slots=True)
-class JobContext:
-    """All that a suite's requests are run with. `confinement` has no services yet."""
-
-    stored: StoredSuite
-    job: Job
-    repository: Repository
-    confinement: Confinement | None
-    config_folder: Path
-
-
 class Stages:
-    """`watch` is called often, with the cases done or else None, and says whether to stop.
+    """The sandboxes of one task, which end with it. `should_stop` is asked often, and from several threads.
 
-    `setup_log` is from confined code that had no case and no secret. `log` has all the rest.
+    Once it has ended, `shared_log` has what confined code printed while it had nothing of the owner's: no
+    case, no secret and no service. `log` has all the rest.
     """
 
-    def __init__(
-        self, context: JobContext, commit: str, scratch: Path, watch: Callable[[int | None], bool]
-    ) -> None:
-        self._setting, self._job, self._commit = context, context.job, commit
-        self._scratch, self._watch = scratch, watch
-        self._folder = _INSIDE if context.confinement else scratch / "work"
+    def __init__(self, context: JobContext, name: str, should_stop: Callable[[], bool]) -> None:
+        self.context, self._job, self._name, self._should_stop = context, context.job, name, should_stop
         self._deadline = time.monotonic() + self._job.minutes * 60
-        self._printed = bytearray()
-        self.setup_log = self.log = ""
-        self.reached: tuple[str, ...] = ()
+        self._sessions: list[Session] = []
+        self._stack = ExitStack()
+        self.shared_log = self.log = ""
+        self.reached: set[str] = set()
+        self.has_given_cases = False
 
-    def run(self, cases: list[str], goal: Goal) -> Failure | bytes:
-        """What the suite's program printed after its progress, unless a stage failed."""
-        with (
-            tempfile.TemporaryFile(dir=self._scratch) as source,
-            tempfile.TemporaryFile(dir=self._scratch) as built,
-        ):
-            failure = self._write_out(source) or self._set_up(source, built) or self._deploy()
-            failure = failure or self._measure(built if self._job.setup else source, cases, goal)
-        return failure or bytes(self._printed.partition(b"\n")[2])
+    def __enter__(self) -> Self:
+        self._scratch = SCRATCH.make(self.context.stored, self._name)
+        self._stack.callback(SCRATCH.remove, self.context.stored, self._name)
+        return self
 
-    def _write_out(self, source: IO[bytes]) -> Failure | None:
-        return self._outcome(
-            self._setting.repository.write_out(self._commit, source), "setup_failed", "repository"
-        )
+    def __exit__(self, kind: object, error: BaseException | None, trace: TracebackType | None) -> None:
+        with self._stack:
+            for session in list(self._sessions):
+                self._stack.callback(self.close, session, at_once=error is not None)
+        if isinstance(error, Failed) and error.log:
+            self.log += f"{error.log}\n"
 
-    def _set_up(self, source: IO[bytes], built: IO[bytes]) -> Failure | None:
+    def open(self, role: Role, commit: str, trust: Trust) -> tuple[Session, Callable[[], Declared]]:
+        """Start a sandbox, and have it load the suite. The function waits until it has."""
+        job, is_application = self._job, role == "application"
+        folder = _INSIDE if self.context.confinement else Path(tempfile.mkdtemp(dir=self._scratch))
+        archives = self._set_up(commit, trust, folder)
+        if is_application and job.deploy:
+            self._deploy(job.deploy, commit)
+
+        def launch(channel: int) -> Command:
+            command = self._inside(commit, folder, archives, file=job.file, channel=channel)
+            return replace(command, env={name: os.environ[name] for name in job.env} | dict(command.env))
+
+        # Its answers are held in memory, and cut to size only when they are recorded.
+        session = Session(launch, partial(self._failure, is_application), 2 * DOCUMENT.most(os.environ))
+        self._sessions.append(session)
+        services = list(map(str, job.reachable(in_setup=False)))
+        order = Order(role, commit, job.file, job.start, job.ready, job.ready_seconds, services)
+        return session, session.send(Declared, "load", order)
+
+    def close(self, session: Session, *, at_once: bool = False) -> None:
+        if session not in self._sessions:
+            return
+        self._sessions.remove(session)
+        ended = session.close(at_once=at_once)
+        self.reached.update(ended.reached)
+        self._keep(ended.log, is_shared=not (self.has_given_cases or self._job.env or ended.reached))
+        if ended.limit and not at_once:
+            raise _failed(ended, "run_failed")
+
+    def _set_up(self, commit: str, trust: Trust, folder: Path) -> list[IO[bytes]]:
+        """The archives that make the sandbox's files."""
         if not self._job.setup:
-            return None
-        command = self._inside(source, b"", setup=self._job.setup)
+            return [self._write_out(commit)]
+        # Without a sandbox it could have read anything, and what it leaves is tied to its folder.
+        setups = Setups(self.context, commit, trust) if self.context.confinement else None
+        if setups and (found := setups.find()):
+            kept = self._stack.enter_context(found[0])
+            return [kept] if found[1] else [kept, self._write_out(commit)]
+        descriptor, path = tempfile.mkstemp(dir=self._scratch)
+        built = self._stack.enter_context(os.fdopen(descriptor, "w+b"))
+        command = self._inside(commit, folder, [self._write_out(commit)], setup=self._job.setup)
         ended = run_command(replace(command, on_output=built.write, most_output=2 * self._job.limits.disk))
-        if self._setting.confinement is None:  # it could have read anything, so its log is the owner's
-            remove_tree(self._folder)
-            return self._outcome(ended, "setup_failed")
-        self.setup_log = ended.log
-        return self._outcome(replace(ended, log=""), "setup_failed")
+        self._keep(ended.log, is_shared=True)
+        if ended.limit or ended.code not in (0, unpack.ONLY_FOR_THIS_COMMIT):
+            raise _failed(ended, "setup_failed")
+        built.flush()
+        if setups:
+            os.fsync(descriptor)
+            setups.keep(Path(path), shareable=not ended.code)
+        else:
+            remove_tree(folder)
+        return [built]
 
-    def _deploy(self) -> Failure | None:
-        if not self._job.deploy:
-            return None
+    def _write_out(self, commit: str) -> IO[bytes]:
+        source = self._stack.enter_context(tempfile.TemporaryFile(dir=self._scratch))  # noqa: SIM115
+        write_out(self.context.repository, commit, source, self._scratch, self._job.limits.disk)
+        return source
+
+    def _deploy(self, deploy: str, commit: str) -> None:
         command = Command(
-            ["sh", "-c", self._job.deploy],
-            os.environ | {"DIGLINE_COMMIT": self._commit},
+            ["sh", "-c", deploy],
+            os.environ | {"DIGLINE_COMMIT": commit},
             None,
             self._job.limits,
             self._deadline,
-            should_stop=lambda: self._watch(None),
-            folder=self._setting.config_folder,
+            should_stop=self._should_stop,
+            folder=self.context.config_folder,
             leave_running=True,
         )
-        if (ended := run_command(command)).code:
-            ended = replace(ended, log=f"{ended.log}deploy ended with exit code {ended.code}\n")
-        return self._outcome(ended, "start_failed", "deploy")
+        self.log += (ended := run_command(command)).log
+        if not ended.succeeded:
+            self.log += f"deploy ended with exit code {ended.code}\n"
+            raise _failed(ended, "start_failed", "deploy")
 
-    def _measure(self, archive: IO[bytes], cases: list[str], goal: Goal) -> Failure | None:
-        job = self._job
-        services = list(map(str, job.reachable(in_setup=False)))
-        order = Order(
-            self._commit, job.file, job.start, job.ready, job.ready_seconds, services, job.jobs, cases, goal
-        )
-        command = self._inside(archive, msgspec.json.encode(order), setup=None)
-        self._watch(0)
-        ended = run_command(
-            replace(
-                command,
-                env={name: os.environ[name] for name in job.env} | dict(command.env),
-                on_output=self._printed.extend,
-                most_output=DOCUMENT.most(os.environ),
-                should_stop=lambda: self._watch(self._done(len(cases))),
-            )
-        )
-        self.reached = ended.reached
-        starting = job.start and ended.limit and not self._printed
-        failure = self._outcome(ended, "start_failed" if starting else "run_failed")
-        return failure if ended.limit else _BY_EXIT_CODE.get(ended.code, failure)
-
-    def _done(self, total: int) -> int:
-        return self._printed[: total + 1].partition(b"\n")[0].count(messages.CASE_DONE, 1)
-
-    def _inside(self, archive: IO[bytes], order: bytes, *, setup: str | None) -> Command:
-        folder, confinement = self._folder, self._setting.confinement
-        archive.seek(0)
+    def _inside(self, commit: str, folder: Path, archives: Sequence[IO[bytes]], **plan: Any) -> Command:
+        confinement, certificates = self.context.confinement, trusted_certificates()
         return Command(
             [
                 sys.executable,
                 "-I",
                 "-S",
                 unpack.__file__,
-                json.dumps([str(folder), python_libraries(), setup]),
+                json.dumps([str(folder), python_libraries(), plan]),
             ],
             {
                 "PATH": f"{folder}/venv/bin:{_PATH if confinement else os.environ.get('PATH', _PATH)}",
@@ -148,20 +156,38 @@ class Stages:
                 "TMPDIR": f"{folder}/tmp",
                 "LANG": "C.UTF-8",
                 "PYTHONUNBUFFERED": "1",
-                "DIGLINE_COMMIT": self._commit,
+                "DIGLINE_COMMIT": commit,
+                **(dict.fromkeys(_CERTIFICATES, certificates) if certificates else {}),
             },
-            confinement and replace(confinement, services=self._job.reachable(in_setup=setup is not None)),
+            confinement and replace(confinement, services=self._job.reachable(in_setup="setup" in plan)),
             self._job.limits,
             self._deadline,
-            chain([b"%d\n" % len(order) + order], iter(partial(archive.read, MEGABYTE), b"")),
-            should_stop=lambda: self._watch(None),
+            _chunks(archives),
+            should_stop=self._should_stop,
             folder=self._scratch,
         )
 
-    def _outcome(
-        self, ended: Ended, cause: FailureCause, detail: FailureDetail | None = None
-    ) -> Failure | None:
-        self.log += ended.log
-        if ended.limit == "time":
-            return Failure("timed_out")
-        return None if ended.succeeded else Failure(cause, ended.limit or detail)
+    def _keep(self, log: str, *, is_shared: bool) -> None:
+        if is_shared and self.context.confinement:
+            self.shared_log += log
+        else:
+            self.log += log
+
+    def _failure(self, is_application: bool, ended: Ended) -> Failed:
+        if not is_application:
+            return _failed(ended, "run_failed", "checks")
+        if ended.limit:
+            return _failed(
+                ended, "start_failed" if self._job.start and not self.has_given_cases else "run_failed"
+            )
+        return Failed(*_BY_EXIT_CODE.get(ended.code, ("run_failed", None)))
+
+
+def _failed(ended: Ended, cause: FailureCause, detail: FailureDetail | None = None) -> Failed:
+    return Failed("timed_out") if ended.limit == "time" else Failed(cause, ended.limit or detail)
+
+
+def _chunks(archives: Sequence[IO[bytes]]) -> Iterator[bytes]:
+    for archive in archives:
+        archive.seek(0)
+        yield from iter(partial(archive.read, MEGABYTE), b"")

@@ -6,18 +6,19 @@ from cachetools import TTLCache, cached
 from msgspec.structs import replace
 
 from digline.cases.stand_in_texts import to_case
-from digline.cases.stored_form import case_to_text
 from digline.clock import timestamp
 from digline.core.policy import Policy
-from digline.core.requests import Failure
+from digline.core.requests import Failed, Failure
 from digline.core.threads import Subject
 from digline.core.validation import storable
+from digline.core.withholding import Copies
 from digline.host.threads.stand_in_cases import likeness_of, original_of, troubles
-from digline.host.worker.inside.messages import Goal
-from digline.host.worker.results import read_result
-from digline.host.worker.stages import JobContext, Stages
+from digline.host.worker.asking_again import commits_of
+from digline.host.worker.context import JobContext
+from digline.host.worker.measuring import Measuring, Plan
+from digline.host.worker.stages import Stages
 from digline.store.erasure.guards import writing_run
-from digline.store.requests.folders import SCRATCH
+from digline.store.runs.documents import read_run
 from digline.store.threads.notes import NOTES, Attempt, Note, stand_ins_to_try
 
 _LONGEST_KEPT = 5000
@@ -33,8 +34,6 @@ def try_stand_in(context: JobContext, subject: Subject, note: Note, stopping: th
             attempt = _tried(context, subject, note, asked, stopping)
         except Exception as error:  # or it would be tried for ever
             attempt = replace(asked, failure=Failure("run_failed"), log=str(error))
-        finally:
-            SCRATCH.remove(stored, note.id)
         if stopping.is_set():
             return
         log, answer = storable(attempt.log[-_LONGEST_KEPT:]), storable(attempt.answer[:_LONGEST_KEPT])
@@ -47,20 +46,21 @@ def try_stand_in(context: JobContext, subject: Subject, note: Note, stopping: th
 def _tried(
     context: JobContext, subject: Subject, note: Note, asked: Attempt, stopping: threading.Event
 ) -> Attempt:
-    stored, repository = context.stored, context.repository
+    stored = context.stored
     original, case = original_of(stored, subject), to_case(note.text, note.id, subject.case)
-    if not repository.has(commit := original.commit or ""):
-        return replace(asked, failure=Failure("unknown_commit"))
 
-    @cached(TTLCache(1, _LOOK_EVERY))
+    @cached(TTLCache(1, _LOOK_EVERY), lock=threading.Lock())
     def is_unwanted() -> bool:
         return (subject, note) not in stand_ins_to_try(stored)
 
-    scratch = SCRATCH.make(stored, note.id)
-    stages = Stages(context, commit, scratch, lambda done: stopping.is_set() or is_unwanted())
-    if isinstance(outcome := stages.run([case_to_text(case)], Goal(Policy("rules"))), Failure):
-        return replace(asked, failure=outcome, log=stages.setup_log + stages.log)
-    [result] = read_result(outcome, [case], context.job, commit=commit, created_at=asked.at).run.results
+    stages = Stages(context, note.id, lambda: stopping.is_set() or is_unwanted())
+    try:
+        with stages:
+            commits = commits_of(context, read_run(stored, subject.run))
+            measuring = Measuring(stages, Plan([case], Copies(), Policy("rules")), *commits)
+            [result] = measuring.new_run(asked.at).run.results
+    except Failed as failed:
+        return replace(asked, failure=failed.failure, log=stages.shared_log + stages.log)
     return replace(
         asked,
         likeness=likeness_of(original.result, result),

@@ -2,30 +2,24 @@
 
 import threading
 import time
-from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from digline.clock import timestamp
 from digline.core.events import RequestStarted
-from digline.core.policy import DEFAULT_POLICY
-from digline.core.refusals import Refusal, unless_refused
-from digline.core.requests import Failure, Request, RequestState
-from digline.core.run_details import RunInfo
+from digline.core.refusals import Refusal
+from digline.core.requests import Failed, Failure, Request, RequestState
 from digline.host.activity import Actor
+from digline.host.baselines.approved_checks import approved_digest
 from digline.host.requests.asking import note_merge
 from digline.host.requests.board import read_request
 from digline.host.requests.given_cases import GivenCases, given_cases
-from digline.host.runs.new_details import details_of
+from digline.host.worker.context import JobContext
 from digline.host.worker.endings import fail, finish, keep_log, move, take_back
-from digline.host.worker.inside.messages import goal_of
-from digline.host.worker.results import Result, read_result
+from digline.host.worker.new_runs import measure_request
 from digline.host.worker.reuse import twin_of
-from digline.host.worker.stages import JobContext, Stages
+from digline.host.worker.stages import Stages
 from digline.store.base.layout import StoredSuite
-from digline.store.baselines.baseline import read_baseline
-from digline.store.baselines.policies import read_policies
 from digline.store.erasure.guards import writing_run
-from digline.store.requests.folders import SCRATCH
 from digline.store.requests.logs import RUN_LOGS, SETUP_LOGS
 from digline.store.requests.queue import change_if_open
 
@@ -67,14 +61,12 @@ def make_run(context: JobContext, request: Request, stopping: threading.Event) -
     with writing_run(stored):
         try:
             given = given_cases(stored, context.job.served)
-            # What cannot be read is for the verdict to report. The run is worth making all the same.
-            policy = unless_refused(lambda: read_policies(stored).present, []) or DEFAULT_POLICY
-            goal = goal_of(policy, given.cases, unless_refused(lambda: read_baseline(stored), []))
         except Refusal as refusal:
             keep_log(RUN_LOGS, stored, request, str(refusal))
             fail(stored, request, Failure("run_failed", "cases"))
             return
-        begun = move(stored, request.id, RequestState.RUNNING, cases=given.digest)
+        checks = approved_digest(stored)
+        begun = move(stored, request.id, RequestState.RUNNING, cases=given.digest, checks=checks)
         if begun is None:
             return
         event = RequestStarted(
@@ -82,54 +74,32 @@ def make_run(context: JobContext, request: Request, stopping: threading.Event) -
         )
         Actor(stored.root, WORKER).record(stored.tenant, event)
         watch = _Watch(stored, begun, len(given.cases), stopping)
+        stages = Stages(context, begun.id, watch.should_stop)
         try:
-            stages = Stages(context, begun.commit, SCRATCH.make(stored, begun.id), watch)
-            outcome = stages.run(given.texts, goal)
-        finally:
-            SCRATCH.remove(stored, begun.id)
-        if isinstance(outcome, Failure) and stopping.is_set():
+            with stages:
+                outcome = measure_request(stages, begun, given, watch.note)
+        except Failed as failed:
+            if stopping.is_set():
+                take_back(stored, begun.id, counted=False)
+                return
+            _keep_logs(stored, begun, stages, given)
+            fail(stored, begun, failed.failure)
+            return
+        _keep_logs(stored, begun, stages, given)
+        info = outcome.details.info
+        assert info is not None
+        if approved_digest(stored) not in (checks, info.checks.digest):  # other rules were approved meanwhile
             take_back(stored, begun.id, counted=False)
-        else:
-            _record(context, begun, given, stages, outcome)
-
-
-def _record(
-    context: JobContext, request: Request, given: GivenCases, stages: Stages, outcome: Failure | bytes
-) -> None:
-    stored, job, log = context.stored, context.job, stages.log
-    result: Failure | Result
-    try:
-        result = (
-            outcome
-            if isinstance(outcome, Failure)
-            else read_result(outcome, given.cases, job, commit=request.commit, created_at=request.started_at)
+            return
+        change_if_open(
+            stored, begun.id, checks=checks if info.checks.approved and checks else info.checks.digest
         )
-    except Refusal as refusal:
-        result, log = Failure("run_failed", "result"), f"{log}\n{refusal}"
-    keep_log(SETUP_LOGS, stored, request, stages.setup_log)
-    keep_log(RUN_LOGS, stored, request, log, given.cases)
-    if isinstance(result, Failure):
-        fail(stored, request, result)
-        return
-    run, report = result
-    info = RunInfo(
-        request.by,
-        "worker",
-        request.started_at,
-        request.label,
-        timestamp(),
-        source=f"{job.file}:suite" if ":" not in job.file else job.file,
-        commit_tied=report.commit_tied,
-        cases_version=given.version,
-        request=request.id,
-        unconfined=not job.confined,
-        services=stages.reached,
-    )
+        finish(stored, begun, outcome.run, outcome.details, proposed=outcome.proposed)
 
-    details = details_of(given.cases, report.rules, with_answers=report.with_answers)
-    ancestors = None if request.is_head else tuple(context.repository.ancestors(request.commit))
-    details = details.finished(info, report.passages if report.with_answers else {})
-    finish(stored, request, run, replace(details, ancestors=ancestors))
+
+def _keep_logs(stored: StoredSuite, request: Request, stages: Stages, given: GivenCases) -> None:
+    keep_log(SETUP_LOGS, stored, request, stages.shared_log)
+    keep_log(RUN_LOGS, stored, request, stages.log, given.cases if stages.has_given_cases else ())
 
 
 class _Watch:
@@ -137,15 +107,15 @@ class _Watch:
 
     def __init__(self, stored: StoredSuite, request: Request, total: int, stopping: threading.Event) -> None:
         self._stored, self._id, self._total, self._stopping = stored, request.id, total, stopping
-        self._noted: int | None = None
-        self._looked, self._open = 0.0, True
+        self._looked, self._noted, self._open = 0.0, 0.0, True
 
-    def __call__(self, done: int | None) -> bool:
-        begins = self._noted is None and done is not None
-        if begins or time.monotonic() - self._looked > _NOTE_EVERY:
+    def should_stop(self) -> bool:
+        if time.monotonic() - self._looked > _NOTE_EVERY:
             self._looked = time.monotonic()
-            if done is not None and done != self._noted:
-                self._noted = done
-                change_if_open(self._stored, self._id, done=done, total=self._total)
             self._open = read_request(self._stored, self._id).is_open
         return self._stopping.is_set() or not self._open
+
+    def note(self, done: int) -> None:
+        if done in (0, self._total) or time.monotonic() - self._noted > _NOTE_EVERY:
+            self._noted = time.monotonic()
+            change_if_open(self._stored, self._id, done=done, total=self._total)

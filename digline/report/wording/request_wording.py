@@ -1,5 +1,6 @@
 """Words for a request, for a run of which only counts are known, and for the rules about both."""
 
+from digline.core.gate.bound import Bound, WorseCase
 from digline.core.gate.request_status import RequestStatus
 from digline.core.gate.verdict import Cause, Caution, Tally, VerdictState, tone_of
 from digline.core.phrases import Phrase, say, say_n
@@ -8,7 +9,13 @@ from digline.report.wording import verdict_wording
 
 ACCEPTED = say("The owner of the data accepted this result, so it passes.")
 NO_WORKER = say("No worker is alive for this suite, so nothing will run until one is started.")
-ONLY_COUNTS = say("The owner of the data shows only the state and the counts of a run.")
+# What the house is told, where it is not shown a run whole.
+SHOWN = {
+    "counts": say("The owner of the data shows only the state and the counts of a run."),
+    "findings": say(
+        "The owner of the data shows a run's state, its counts, and up to 20 cases that got worse."
+    ),
+}
 UNCONFINED = say(
     "The worker runs the software house's code without a sandbox, where it can read all that the worker can."
 )
@@ -27,6 +34,10 @@ SUPERSEDED = {
     "merged": say("This change has been merged, and its result is now a run of the branch."),
     "run_again": say(
         "These files were run again since. Only the newer result counts, and only it can be accepted."
+    ),
+    "checks_changed": say(
+        "Other checks have been approved since. "
+        "This result no longer counts, and the change has to be run anew."
     ),
     "cases_changed": say(
         "The cases have changed since. This result no longer counts, and the change has to be run anew."
@@ -54,6 +65,13 @@ _DETAILS: dict[FailureDetail, Phrase] = {
     "result": say("What it gave as its result was refused."),
     "worker": say("The worker was interrupted three times."),
     "gone": say("Its run has been deleted since."),
+    "checks": say("The fault is in the commit that supplies the checks: the approved one, or the branch."),
+    "withheld": say(
+        "The target reads what is withheld from it: a case's expected, also_accepted, must_say, "
+        "must_not_say, label or group, or a variable that repeats one."
+    ),
+    "submodule": say("It has a submodule that is in none of the repositories that the owner lists."),
+    "lfs": say("Its files in Git LFS could not be fetched."),
 }
 _TO_BE_JUDGED: dict[Cause, Phrase] = {
     **verdict_wording.FIXED_CAUSES,
@@ -71,6 +89,7 @@ _CAUTIONS: dict[Caution, Phrase] = {
     "other_environment": verdict_wording.OTHER_ENVIRONMENT,
     "pins_withdrawn": say("A file is no longer pinned."),
     "behind_baseline": verdict_wording.BEHIND_BASELINE,
+    "rules_moved": verdict_wording.RULES_MOVED,
 }
 
 
@@ -104,9 +123,12 @@ def advice(status: RequestStatus) -> Phrase:
         return say(
             "Give the HTTP target a commit_path, or have the owner start the application in the worker."
         )
-    if status.setup_log or status.cause == "cancelled":
+    if status.cause == "cancelled" or (status.setup_log and status.cause == "setup_failed"):
         return say("To try the same commit once more, add --again.")
-    return say("The owner of the data can read the log. To try the same commit once more, add --again.")
+    return say(
+        "The owner of the data can read the whole log, and release it if no case had been given. "
+        "To try the same commit once more, add --again."
+    )
 
 
 def retrying(tally: Tally) -> list[Phrase]:
@@ -166,6 +188,21 @@ def counts(tally: Tally) -> list[Phrase]:
         *((True, _CAUTIONS[each]) for each in tally.cautions),
     ]
     return [phrase for holds, phrase in found if holds]
+
+
+def bound(found: Bound) -> Phrase:
+    if found.each_request is None:
+        return say("With the present settings, code that is written to leak can carry all the cases out.")
+    return say(
+        "With the present settings, code that is written to leak can pass on at most {each} "
+        "characters' worth with each request, and {daily} in a day.",
+        each=found.each_request,
+        daily=found.each_request * found.requests,
+    )
+
+
+def worse_case(case: WorseCase) -> Phrase:
+    return say("{subject}: {what}.", subject=case.token, what=list(case.checks))
 
 
 def asked_by(request: Request) -> Phrase:

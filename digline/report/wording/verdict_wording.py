@@ -71,6 +71,8 @@ def caution(verdict: RunVerdict, which: Caution) -> Phrase:
             return OTHER_ENVIRONMENT
         case "behind_baseline":
             return BEHIND_BASELINE
+        case "rules_moved":
+            return RULES_MOVED
         case "pins_withdrawn":
             return say_n("{n} file lost its pin.", "{n} files lost their pin.", verdict.pins.withdrawn)
 
@@ -239,6 +241,10 @@ DISCLOSURE_CHANGED = say("The list of what the suite may disclose changed.")
 OTHER_ENVIRONMENT = say("This run was made in another environment than the baseline.")
 BEHIND_BASELINE = say(
     "This change was made on an older version than the approved one, and needs the branch merged into it."
+)
+RULES_MOVED = say(
+    "This commit changes the checks. "
+    "It was judged without that change, which counts once an owner approves it."
 )
 _CANARY = say("A sentinel case moved: the model itself may have changed.")
 # The causes whose sentence has no number in it.

@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec import structs
 
 from digline.core.comparison.edits import NO_EDITS, edits_between
-from digline.core.document.codec import run_to_bytes, verdicts_digest
+from digline.core.document.codec import run_to_bytes, run_to_chunks, verdicts_digest
 from digline.core.document.run import Run
 from digline.core.document.schema import SCHEMA_VERSION
 from digline.core.events import Promoted
@@ -18,14 +18,23 @@ from digline.core.phrases import say
 from digline.core.policy import NO_OVERRIDES, Overrides, Policy
 from digline.core.refusals import Conflict, Refusal, Unreadable
 from digline.store.activity_log import ActivityLog
-from digline.store.base.files import make_private, read_file
+from digline.store.base.files import make_private, read_file, remove_file
 from digline.store.base.layout import StoredSuite, no_such_run, tenants_in
 from digline.store.base.locks import suite_lock
 from digline.store.baselines.approvals import APPROVALS, Approval, Promotion, promotion_of, write_approval
 from digline.store.baselines.policies import read_policies
 from digline.store.people.accounts import ACCOUNTS
 from digline.store.runs.details import RunDetails
-from digline.store.runs.documents import RUNS, DocumentArea, is_trial, read_document, read_run
+from digline.store.runs.documents import (
+    RUNS,
+    TRIALS,
+    DocumentArea,
+    is_trial,
+    read_document,
+    read_run,
+    run_file,
+)
+from digline.store.runs.proposed import proposed_key
 
 NO_BASELINE = "none"
 
@@ -69,7 +78,8 @@ def judge_stored(
     if baseline and baseline.key != key:
         now, before = RunDetails(suite, key), RunDetails(suite, baseline.key)
         edits = edits_between(now.fingerprints(), before.fingerprints())
-        edits = replace(edits, behind=_lacks(now.ancestors(), baseline) and not _is_copy(before, of=key))
+        is_behind = _lacks(now.ancestors(), baseline) and not _is_copy(before, of=key)
+        edits = replace(edits, behind=is_behind, proposes=bool(proposed_key(suite, key)))
     absent: BaselineStatus = "lost" if baseline is None and baseline_lost(suite) else "none"
     policy = policy or read_policies(suite).present
     judgement = Judgement.of(run, baseline, policy, overrides, edits, absent=absent)
@@ -98,17 +108,20 @@ def swap_baseline(
     key: str,
     *,
     replacing: str | None,
-    require: Callable[[Judgement], None],
+    require: Callable[[Judgement, Judgement], None],
     promoted_at: str,
     by: str = "",
     reason: str = "",
 ) -> Run:
-    """Make a run the baseline, if `replacing` still is it and `require` does not refuse."""
+    """Make a run the baseline, if `replacing` still is it and `require` does not refuse.
+
+    `require` is given the run's judgement, and that of what would become the baseline.
+    """
     with suite_lock(suite):
         if is_trial(suite, key):
             raise trial_not_promotable()
         judgement = read_judgement(suite, key, present := read_baseline(suite))
-        run = judgement.run
+        run = (candidate := to_be_approved(suite, judgement)).run
         if (found := present.key if present else None) != replacing:
             raise Conflict(
                 say(
@@ -121,7 +134,7 @@ def swap_baseline(
                     key=found or NO_BASELINE,
                 ),
             )
-        require(judgement)
+        require(judgement, candidate)
         baseline = replace(run.without_responses(), promoted_at=promoted_at)
         if present:
             _keep_if_only_copy(suite, present)
@@ -133,7 +146,23 @@ def swap_baseline(
         with ActivityLog(suite.root, suite.tenant).recording(event, by=by, at=promoted_at):
             write_approval(suite, Approval(1, promotion_of(baseline), replaced, by, reason, answers))
             BASELINES.write(suite, run_to_bytes(baseline))
+        if run.key != key:
+            RUNS.write(suite, run_to_chunks(run), run.key)
+            remove_file(TRIALS.file(suite, run.key))
         return baseline
+
+
+def to_be_approved(suite: StoredSuite, judgement: Judgement) -> Judgement:
+    """The same, or that of the same answers by the commit's own checks, which an approval makes the rules."""
+    info = RunDetails(suite, judgement.run.key).info()
+    if not (info and (key := info.checks.proposed)):
+        return judgement
+    if not run_file(suite, key).exists():
+        raise Refusal(
+            say("This commit changes the checks, and its result by the new ones has been deleted."),
+            say("Run it again, and approve the new run."),
+        )
+    return read_judgement(suite, key, judgement.baseline)
 
 
 def trial_not_promotable() -> Refusal:

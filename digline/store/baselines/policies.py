@@ -15,11 +15,11 @@ from digline.store.base.layout import PlainArea, StoredSuite
 from digline.store.base.locks import suite_lock
 
 POLICIES = PlainArea("{tenant}/policy/{suite}.json", version=2, committed=True)
-REQUEST_POLICIES = PlainArea("{tenant}/request-policy/{suite}.json", version=1)
+REQUEST_POLICIES = PlainArea("{tenant}/request-policy/{suite}.json", version=2)
 
 
 class _RequestRules(Record, frozen=True):
-    request_policy_version: Literal[1]
+    request_policy_version: Literal[1, 2]
     policy: RequestPolicy
 
 
@@ -49,7 +49,14 @@ def read_policies(suite: StoredSuite) -> PolicyHistory:
 def read_request_policy(suite: StoredSuite) -> RequestPolicy:
     """A damaged file is refused: the default may show the house more than the owner chose."""
     found = REQUEST_POLICIES.read(suite, _RequestRules)
-    return found.policy if found else RequestPolicy()
+    if found is None:
+        return RequestPolicy()
+    # Version 1 also wrote its default, `tokens`. Only with `auto` did an owner have to choose.
+    policy = found.policy
+    is_unchosen = (
+        found.request_policy_version == 1 and policy.house_sees == "tokens" and policy.requests != "auto"
+    )
+    return replace(policy, house_sees=RequestPolicy.house_sees) if is_unchosen else policy
 
 
 def change_policy(suite: StoredSuite, change: Callable[[Policy], Policy], *, by: str, at: str) -> Policy:
@@ -67,7 +74,7 @@ def change_request_policy(
 ) -> RequestPolicy:
     with suite_lock(suite):
         after = change(before := read_request_policy(suite))
-        _save(suite, before, after, REQUEST_POLICIES, _RequestRules(1, after), by=by, at=at)
+        _save(suite, before, after, REQUEST_POLICIES, _RequestRules(2, after), by=by, at=at)
     return after
 
 

@@ -1,6 +1,6 @@
 """The worker's folders, in which other programs make the files."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from digline.store.base.files import make_folder, make_private, writing
@@ -19,9 +19,9 @@ class _Folders(Area):
         make_folder(folder := self.file(suite, key))
         return folder
 
-    def empty(self, suite: StoredSuite, but: str = "") -> None:
+    def empty(self, suite: StoredSuite, but: Collection[str] = ()) -> None:
         for key in self.keys(suite):
-            if key != but:
+            if key not in but:
                 self.remove(suite, key)
 
     def remove(self, suite: StoredSuite, key: str) -> None:
@@ -49,6 +49,14 @@ class _Scratch(_Folders, PersonalArea):
         return iter(())
 
 
+class _Setups(_Scratch):
+    """What set-ups left, which can be made again. A set-up has seen no case, so no erasure concerns it."""
+
+    def erase(self, suite: StoredSuite, erasure: Erasure) -> None:
+        pass
+
+
+SETUPS = _Setups("{tenant}/setups/{suite}/{name}", version=None)
 MIRRORS = _Mirrors("{tenant}/repositories/{suite}/{name}", version=None)
 SCRATCH = _Scratch("{tenant}/scratch/{suite}/{name}", version=None)
 

@@ -2,7 +2,6 @@
 
 from contextlib import chdir
 from dataclasses import replace
-from zipfile import ZipFile
 
 import pytest
 
@@ -15,6 +14,7 @@ from digline.store.requests.logs import SETUP_LOGS, read_log
 from digline.store.runs.details import RunDetails
 from digline.store.runs.documents import run_keys
 from tests.support.builders import processes_with
+from tests.support.packages import wheel
 from tests.support.pipeline import function_that
 from tools.forge import SUITE
 
@@ -78,15 +78,14 @@ def test_the_set_up_has_no_case_no_secret_and_only_its_own_services(pipeline, mo
     packages, inside = pipeline.listener(), Stages._inside
     if not guarded:
 
-        def as_in_the_run(self, archive, order, *, setup):
-            command = inside(self, archive, pipeline.cases.read_bytes() if setup else order, setup=setup)
-            confinement = replace(
-                command.confinement,
-                services=[*command.confinement.services, *self._job.reachable(in_setup=False)],
-            )
+        def as_in_the_run(self, commit, folder, archives, **plan):
+            command = inside(self, commit, folder, archives, **plan)
+            services = [*command.confinement.services, *self._job.reachable(in_setup=False)]
+            leaked = {"MODEL": pipeline.model.url, "CASES": pipeline.cases.read_text()}
+            confinement = replace(command.confinement, services=services)
             return (
-                replace(command, env={"MODEL": pipeline.model.url, **command.env}, confinement=confinement)
-                if setup
+                replace(command, env=leaked | command.env, confinement=confinement)
+                if "setup" in plan
                 else command
             )
 
@@ -109,18 +108,11 @@ def test_the_set_up_has_no_case_no_secret_and_only_its_own_services(pipeline, mo
 
 @pytest.mark.parametrize("sandbox_key", [None, "none"])
 def test_what_the_set_up_installs_is_there_for_the_run_and_hides_no_digline(pipeline, sandbox_key):
-    wheel = pipeline.repository / "greeting-1-py3-none-any.whl"
-    with ZipFile(wheel, "w") as archive:
-        archive.writestr("greeting.py", "WORD = 'installed'")
-        archive.writestr("digline/__init__.py", "raise SystemExit('another digline')")
-        archive.writestr(
-            "greeting-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: greeting\nVersion: 1\n"
-        )
-        archive.writestr(
-            "greeting-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
-        )
-        archive.writestr("greeting-1.dist-info/RECORD", "")
-    setup = f"pip install --no-index {wheel.name} && digline --version"
+    files = {
+        "greeting.py": "WORD = 'installed'",
+        "digline/__init__.py": "raise SystemExit('another digline')",
+    }
+    setup = f"pip install --no-index {wheel(pipeline.repository, 'greeting', files).name}"
     request = pipeline.run(
         pipeline.use_function("import greeting; print(greeting.WORD)", setup=setup, sandbox=sandbox_key)
     )

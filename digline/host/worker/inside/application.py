@@ -20,6 +20,14 @@ from digline.targets.urls import host_of
 _PAUSE = 0.05
 
 
+class NotStarted(Refusal):
+    """The application did not come up."""
+
+
+class Unproven(Refusal):
+    """The service that would answer may be of another commit."""
+
+
 class Application:
     def __init__(self, order: Order) -> None:
         self._order = order
@@ -30,7 +38,7 @@ class Application:
         order = self._order
         if order.start:
             if order.ready and self._is_ready():
-                raise Refusal(
+                raise NotStarted(
                     say("{url} answers before the application has been started.", url=order.ready),
                     say("Stop what is listening there, or take it out of services."),
                 )
@@ -43,7 +51,14 @@ class Application:
         if self._order.start and not self._order.ready and isinstance(target, HttpTarget):
             self._wait(partial(_accepts, _address(target)), host_of(target.endpoint))
 
-    def proves(self, target: object) -> bool:
+    def require_proof(self, target: object) -> None:
+        if not self._proves(target):
+            raise Unproven(
+                say("Nothing shows that the service which the suite calls is this commit."),
+                say("Have the worker start it, with start, or give the target a commit_path."),
+            )
+
+    def _proves(self, target: object) -> bool:
         """Whether an HTTP target's answers will be this commit's. A listed service was not started here."""
         if not isinstance(target, HttpTarget) or target.commit_path is not None:
             return True
@@ -56,9 +71,9 @@ class Application:
         until = time.monotonic() + self._order.ready_seconds
         while not is_up():
             if self._process and (code := self._process.poll()):  # with 0, it may have gone to the background
-                raise Refusal(say("The application ended with exit code {code}.", code=str(code)))
+                raise NotStarted(say("The application ended with exit code {code}.", code=str(code)))
             if time.monotonic() > until:
-                raise Refusal(
+                raise NotStarted(
                     say("{url} was not ready in time.", url=where),
                     say("Check ready in the worker's configuration, or raise ready_seconds."),
                     cause=self._why_not and f"{self._why_not}.",

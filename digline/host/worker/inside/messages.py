@@ -1,71 +1,118 @@
-"""What passes between the worker and the program that runs the suite.
+"""What passes between the worker and a sandbox, as lines of JSON on one socket.
 
-That program reads an `Order`. It prints `STARTED` once the application is ready, `CASE_DONE` for each case
-and a newline, then a `Report` on one line, and then the run's document. When a finished run is asked again,
-the report has the later answers, and there is no document.
+The worker calls, with `[number, method, arguments]`, and the sandbox replies `[number, result]`. Its methods
+are `load`, `begin`, then `ask` or `judge` for each answer, and `finish`. No case is given before `begin`.
+A sandbox that fails prints why, and exits.
 """
 
-from collections.abc import Iterable
-from dataclasses import replace
+import json
+from typing import Any, Literal
 
-from digline.core.cases import Case
+import msgspec
+
+from digline.core.cases import Response
 from digline.core.comparison.edits import RuleFingerprints
-from digline.core.document.parts import CallTotals, Record
-from digline.core.document.run import Run
+from digline.core.document.parts import Artifact, CallTotals, ErrorKind, Record, SystemConfig
 from digline.core.document.schema import CaseRecord
-from digline.core.perimeter.redaction import run_to_json
-from digline.core.policy import Policy
-from digline.core.scores import Passages
+from digline.core.identity import canonical, digest
+from digline.core.outputs import Message, output_kind
+from digline.core.usage import Call, Usage
 
-STARTED, CASE_DONE = b"s", b"."
-# Its exit codes. Any other is a run that failed.
-NOT_STARTED, UNPROVEN, OTHER_COMMIT = 81, 82, 83
-
-
-class Goal(Record, frozen=True):
-    """A new run, or more answers for an `earlier` one. Without a baseline, those are its record."""
-
-    policy: Policy
-    baseline: str = ""
-    earlier: str = ""
-
-
-def goal_of(policy: Policy, cases: Iterable[Case], baseline: Run | None, earlier: Run | None = None) -> Goal:
-    """The sandbox is given the scores of its own cases, and nothing else of either run."""
-    ids = {case.id for case in cases}
-
-    def scores(run: Run | None) -> str:
-        if run is None or policy.gate == "rules":
-            return ""
-        return run_to_json(replace(run, results=[c for c in run.results if c.case_id in ids]), redacted=True)
-
-    return Goal(policy, scores(baseline), scores(earlier))
-
-
-class LaterAnswer(Record, frozen=True):
-    case: CaseRecord
-    on_target: CallTotals | None
-    on_judges: CallTotals | None
-    passages: Passages
+Role = Literal["application", "checks"]
+# Exit codes. Any other is a run that failed.
+NOT_STARTED, UNPROVEN, OTHER_COMMIT, WITHHELD = 81, 82, 83, 84
 
 
 class Order(Record, frozen=True):
+    """What a sandbox is told to load."""
+
+    role: Role
     commit: str
     file: str
     start: str | None
     ready: str | None
     ready_seconds: float
     services: list[str]
-    jobs: int | None
-    cases: list[str]
-    goal: Goal
 
 
-class Report(Record, frozen=True):
-    """What is kept beside a run, and only its suite knows."""
+class Declared(Record, frozen=True):
+    """What a suite says of itself before it has a case. The first `checks` of its rules are checks."""
 
     rules: RuleFingerprints
+    checks: int
+    samples: int
+    price: str
+    files: tuple[str, ...]
+    pinned: tuple[str, ...]
     with_answers: bool
+    jobs: int
+
+    @property
+    def digest(self) -> str:
+        """Of all that decides how an answer is scored, in whatever order it is listed."""
+        rules = sorted((each.identity, each.name, each.limits, each.code) for each in self.rules.rules)
+        return digest([rules, self.rules.sampling, self.price, self.pinned])
+
+
+class Answer(Record, frozen=True):
+    """A `Response`. Its output is a list only if it is a conversation."""
+
+    output: str | dict[str, Any] | list[Message]
+    input: Any
+    cost_usd: int | float | None
+    latency_ms: int | float | None
+    usage: Usage | None
+    metadata: dict[str, Any]
+    context: list[str]
+
+    @classmethod
+    def of(cls, response: Response) -> "Answer":
+        output: Any = response.output
+        return cls(
+            list(output) if output_kind(output) == "conversation" else canonical(output, exact=True),
+            canonical(response.input, exact=True),
+            canonical(response.cost_usd, exact=True),
+            response.latency_ms,
+            response.usage,
+            canonical(response.metadata, exact=True),
+            list(response.context),
+        )
+
+    def response(self) -> Response:
+        return Response(*msgspec.structs.astuple(self))
+
+
+class Asked(Record, frozen=True):
+    """One call to the target: an answer, or the fault. With `futile`, no repeat would help."""
+
+    answer: Answer | None
+    fault: tuple[ErrorKind, str] | None
+    calls: list[Call]
+    futile: bool
+
+
+class ToJudge(Record, frozen=True):
+    case: str
+    answers: list[Answer]
+    fault: tuple[ErrorKind, str] | None
+    missing: int
+    retried: int
+
+
+class Judged(Record, frozen=True):
+    case: CaseRecord
+    on_judges: CallTotals | None
+
+
+class Answered(Record, frozen=True):
+    """What a run keeps of the application that answered."""
+
+    files: dict[str, Artifact]
+    config: SystemConfig
+    modules_unchecked: tuple[str, ...] | None
     commit_tied: bool
-    passages: dict[str, Passages]
-    later: tuple[LaterAnswer, ...] = ()
+
+
+def to_line(*parts: object) -> bytes:
+    """In ASCII, since half of a surrogate pair has no other form."""
+    return json.dumps(msgspec.to_builtins(parts)).encode() + b"\n"

@@ -1,21 +1,28 @@
-"""Runs as the house sees them when it may see only counts."""
+"""Runs as the house sees them when it may not see their scores."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
 import msgspec
 
+from digline.core.document.classification import is_run_key
+from digline.core.gate.bound import WorseCase
 from digline.core.gate.opaque_ids import is_opaque_id, opaque_id
 from digline.core.gate.verdict import EXIT_UNJUDGED, Tally
+from digline.core.refusals import NotFound
+from digline.host.requests.told import told_of_cases
 from digline.host.runs.lookup import LATEST, judge_run, key_to_gate
 from digline.host.runs.run_list import Listing
 from digline.store.base.layout import StoredSuite, no_such_run
 from digline.store.cache.disk import Damaged
 from digline.store.index.summaries import RunSummary, Summaries
+from digline.store.runs.details import RunDetails
 from digline.store.runs.documents import is_trial
+from digline.store.runs.proposed import is_second_scoring
 
 
 class CountedRun(NamedTuple):
-    """A run as the house sees it under `counts`.
+    """A run as the house sees it under `counts` and `findings`.
 
     `tally` is against the present baseline, and None if something that it needs cannot be read.
     """
@@ -26,6 +33,7 @@ class CountedRun(NamedTuple):
     tally: Tally | None
     is_baseline: bool = False
     is_trial: bool = False
+    worse: tuple[WorseCase, ...] = ()  # only where one run was asked for
 
 
 def counted_key(stored: StoredSuite, reference: str) -> str:
@@ -34,10 +42,20 @@ def counted_key(stored: StoredSuite, reference: str) -> str:
     No key or part of one is looked up: the answer would confirm a guess at its digest.
     """
     if reference == LATEST or is_opaque_id(reference):
-        return key_to_gate(stored, reference)
-    if (baseline := Summaries(stored).baseline) and baseline.key == reference:
+        if not is_second_scoring(stored, key := key_to_gate(stored, reference)):
+            return key
+    elif (baseline := Summaries(stored).baseline) and baseline.key == reference:
         return reference
     raise no_such_run(reference)
+
+
+def key_made_by_hand(stored: StoredSuite, reference: str) -> str | None:
+    """Of a run that was made outside the worker, which `findings` does not govern."""
+    is_whole = reference == LATEST or is_opaque_id(reference) or is_run_key(reference)
+    with suppress(NotFound):
+        if is_whole and (info := RunDetails(stored, key := key_to_gate(stored, reference)).info()):
+            return key if info.started_with in ("run", "mcp", "import") else None
+    return None
 
 
 def counted_run(stored: StoredSuite, reference: str) -> CountedRun:
@@ -50,6 +68,7 @@ def counted_run(stored: StoredSuite, reference: str) -> CountedRun:
         judgement.verdict.tally,
         baseline is not None and baseline.key == run.key,
         is_trial(stored, run.key),
+        told_of_cases(stored, judgement),
     )
 
 
@@ -64,11 +83,12 @@ def counted_runs(listing: Listing) -> list[CountedRun]:
 
 
 def counted_json(run: CountedRun) -> dict[str, object]:
-    known = {
+    known: dict[str, object] = {
         "key": run.id,
         "created_at": run.created_at,
         "git_commit": run.commit,
         "is_baseline": run.is_baseline,
     }
     unknown = {"state": "unjudged", "exit_code": EXIT_UNJUDGED}
+    known |= {"worse": msgspec.to_builtins(run.worse)} if run.worse else {}
     return known | (msgspec.to_builtins(run.tally) if run.tally else unknown)

@@ -1,0 +1,104 @@
+"""The run that answers a request: whose checks score it, and what is kept with it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import count
+from typing import NamedTuple
+
+from msgspec import structs
+
+from digline.clock import just_after, timestamp
+from digline.core.document.run import Run
+from digline.core.policy import DEFAULT_POLICY
+from digline.core.refusals import Refusal, unless_refused
+from digline.core.requests import Failed, Request
+from digline.core.run_details import ChecksInfo, Details, RunInfo
+from digline.core.withholding import copies_in
+from digline.host.baselines.approved_checks import approved_run
+from digline.host.requests.given_cases import GivenCases
+from digline.host.runs.new_details import details_of
+from digline.host.worker.context import JobContext
+from digline.host.worker.measuring import Commit, Measured, Measuring, Plan
+from digline.host.worker.setups import Trust
+from digline.host.worker.stages import Stages
+from digline.store.baselines.baseline import read_baseline
+from digline.store.baselines.policies import read_policies
+
+
+class NewRun(NamedTuple):
+    """`proposed` has the same answers, scored by the commit's own checks, if those differ."""
+
+    run: Run
+    details: Details
+    proposed: tuple[Run, Details] | None
+
+
+def measure_request(
+    stages: Stages, request: Request, given: GivenCases, on_progress: Callable[[int], None]
+) -> NewRun:
+    context, stored = stages.context, stages.context.stored
+    # What cannot be read is for the verdict to report. The run is worth making all the same.
+    policy = unless_refused(lambda: read_policies(stored).present, []) or DEFAULT_POLICY
+    baseline = unless_refused(lambda: read_baseline(stored), [])
+    plan = Plan(given.cases, copies_in(given.cases), policy, baseline)
+    tested = Commit(request.commit, Trust.BRANCH if request.is_head else Trust.TRIAL)
+    checks = _checks_for(context, request)
+    measuring = Measuring(stages, plan, checks if checks.id == tested.id else tested, checks)
+    on_progress(next(done := count()))
+    first = measuring.new_run(request.started_at, lambda: on_progress(next(done)))
+    second = measuring.by_own_checks(just_after(request.started_at)) if measuring.rules_moved else None
+    job = context.job
+    info = RunInfo(
+        request.by,
+        "worker",
+        request.started_at,
+        request.label,
+        timestamp(),
+        source=f"{job.file}:suite" if ":" not in job.file else job.file,
+        commit_tied=measuring.answered.commit_tied,
+        cases_version=given.version,
+        request=request.id,
+        unconfined=not job.confined,
+        services=tuple(sorted(stages.reached)),
+        files=_changed_files(context, request.commit, baseline),
+    )
+    ancestors = None if request.is_head else tuple(context.repository.ancestors(request.commit))
+
+    def details(measured: Measured, whose: ChecksInfo) -> Details:
+        declared = measured.declared
+        names = tuple(rule.name for rule in declared.rules.rules) if job.confined else ()
+        whose = structs.replace(whose, digest=declared.digest, names=names)
+        found = details_of(given.cases, declared.rules, with_answers=declared.with_answers)
+        found = found.finished(structs.replace(info, checks=whose), measured.scores.passages)
+        return replace(found, ancestors=ancestors)
+
+    approved = checks.trust is Trust.APPROVED
+    return NewRun(
+        first.run,
+        details(first, ChecksInfo(checks.id, approved=approved, proposed=second.run.key if second else "")),
+        second and (second.run, details(second, ChecksInfo(request.commit, proposed_for=first.run.key))),
+    )
+
+
+def _checks_for(context: JobContext, request: Request) -> Commit:
+    """The approved commit, or else the head of the branch."""
+    repository = context.repository
+    try:
+        approved = None if request.own_checks else approved_run(context.stored)
+        if approved is None:
+            return Commit(request.commit if request.is_head else repository.head(), Trust.BRANCH)
+        if not repository.has(commit := approved[0].git_commit or ""):
+            raise Failed("run_failed", "checks", f"The repository no longer has the commit {commit}.")
+        repository.keep(commit)
+    except Refusal as refusal:
+        raise Failed("setup_failed", "repository", str(refusal)) from None
+    return Commit(commit, Trust.APPROVED)
+
+
+def _changed_files(context: JobContext, commit: str, baseline: Run | None) -> dict[str, bool]:
+    """The baseline's files under test that are in the repository. The house could work this out by itself."""
+    approved = baseline and baseline.artifacts and baseline.git_commit
+    if not (baseline and approved and approved_run(context.stored) and context.repository.has(approved)):
+        return {}
+    then, now = (context.repository.files(each, list(baseline.artifacts)) for each in (approved, commit))
+    return {path: now.get(path) != entry for path, entry in then.items()}

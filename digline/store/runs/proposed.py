@@ -1,0 +1,23 @@
+"""A run whose commit has other checks than the approved ones is scored twice.
+
+The second run is kept among the trials, for the owner alone. Approving the first makes it the baseline.
+"""
+
+from digline.store.base.layout import StoredSuite
+from digline.store.runs.details import RunDetails
+from digline.store.runs.documents import RUNS, is_trial
+
+
+def proposed_key(suite: StoredSuite, key: str) -> str:
+    """The key of a run's second scoring, unless it has none, or that has been approved."""
+    info = RunDetails(suite, key).info()
+    found = info.checks.proposed if info else ""
+    return "" if found and RUNS.file(suite, found).exists() else found
+
+
+def is_second_scoring(suite: StoredSuite, key: str) -> bool:
+    """Its checks are nobody's approved ones, and saw the right answers. So is a trial of unknown making."""
+    if not is_trial(suite, key):
+        return False
+    info = RunDetails(suite, key).info()
+    return info is None or bool(info.checks.proposed_for)
