@@ -41,7 +41,7 @@ def test_two_pull_requests_an_acceptance_and_a_merge(pipeline, browser):
             row = page.get_by_role("listitem").filter(has_text=label)
             expect(row).to_contain_text(shown)
             row.get_by_role("button", name="Allow").click()
-        assert "2 of 3 cases got worse" in pipeline.ask(red, "--wait", 60, expect=1).out
+        assert "2 cases got worse" in pipeline.ask(red, "--wait", 60, expect=1).out
         pipeline.ask(green, "--wait", 60, expect=0)
         assert run_keys(stored) == [first] and find_key(stored, "latest") == first
 
@@ -65,5 +65,7 @@ def test_two_pull_requests_an_acceptance_and_a_merge(pipeline, browser):
         approval = read_approval(stored, Promotion(baseline.key, baseline.promoted_at))
         assert (approval.by, approval.reason) == ("owner", "Brevity is wanted")
         assert merged["request"]["reused"]
-        assert json.loads(pipeline.ask(green, "--json", expect=0).out)["cautions"] == ["behind_baseline"]
+        assert json.loads(pipeline.ask(green, "--json", "--wait", 60, expect=0).out)["cautions"] == [
+            "behind_baseline"
+        ]
     assert dashboard.faults == []

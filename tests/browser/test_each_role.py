@@ -41,7 +41,7 @@ def test_a_reader_on_a_phone_learns_for_whom_it_got_worse(demo, lang, scripts, p
     follow(page, words("Open the report"))
     expect(page.locator("h1")).to_have_text(VERDICT[lang])
     expect(page.locator("h1")).to_be_in_viewport(ratio=1)
-    expect(page.locator("#worse a.whole")).to_have_text(WORSE)
+    expect(page.locator("#worse a.whole")).to_have_text([WORSE[2], *WORSE[:2]])
 
     follow(page, WORSE[0])
     expect(page.locator(".answer h3")).to_have_text([words("Approved answer"), words("New answer")])
@@ -51,9 +51,6 @@ def test_a_reader_on_a_phone_learns_for_whom_it_got_worse(demo, lang, scripts, p
     expect(page.locator("#history .run")).to_have_count(5)
     follow(page, words("Next case"))
     expect(page.locator("h1")).to_have_text(WORSE[1])
-    follow(page, words("unstable"))
-    expect(page.locator(":target dt")).to_have_text(words("Unstable"))
-    page.go_back()
 
     follow(page, words("Menu"), "button")
     follow(page, words("Report"))

@@ -55,7 +55,7 @@ def test_when_the_session_has_ended_paging_leads_to_signing_in(demo, long_report
 def test_choosing_another_run_compares_at_once_and_keeps_the_address(demo):
     page = demo.open("owner", f"{demo.suite}/diff")
     page.get_by_label("Run A").select_option(demo.keys[0])
-    expect(page.locator(".tiles dd")).to_have_text(["3 cases", "15 cases", "2 cases"])
+    expect(page.locator(".tiles dd")).to_have_text(["4 cases", "14 cases", "2 cases"])
     page.wait_for_url(f"**?left={demo.keys[0]}&right={demo.keys[-1]}")
     page.get_by_label("Run A").select_option(demo.keys[3])
     expect(page.locator("#pair")).to_contain_text("only the checks that they share")

@@ -240,7 +240,7 @@ CODE_CHANGED = say("The code of a check or a judge changed.")
 DISCLOSURE_CHANGED = say("The list of what the suite may disclose changed.")
 OTHER_ENVIRONMENT = say("This run was made in another environment than the baseline.")
 BEHIND_BASELINE = say(
-    "This change was made on an older version than the approved one, and needs the branch merged into it."
+    "This commit does not contain the baseline's. Merge the branch into it, and request it again."
 )
 RULES_MOVED = say(
     "This commit changes the checks. "

@@ -99,7 +99,7 @@ def test_new_checks_are_approved_though_the_old_ones_cannot_read_the_answers(pip
     code = DROPPED.replace('Contains("Hello", name="greets")', 'JsonSchema({"required": ["to"]})')
     code = code.replace("Accuracy,", "JsonSchema,").replace("f\"Hello {case.vars['name']}\"", '{"to": "you"}')
     request = pipeline.run(head := pipeline.commit({"suite.py": code}))
-    pipeline.ask(head, expect=2)
+    assert "3 of 3 cases could not be judged" in pipeline.ask(head, expect=1).out
     approving = ("promote", "--name", "support", "--run", request.run, "--replacing", approved)
     rules = pipeline.owner(*approving, expect=64).err.split("--accepting-rules ")[1].split()[0]
     pipeline.owner(*approving, "--accepting-rules", rules)
@@ -121,7 +121,7 @@ def test_approved_checks_that_no_longer_run_are_replaced_only_at_an_owners_word(
     pipeline.configure(setup="test -e new")
     failed = pipeline.run(head := pipeline.commit({"new": ""}))
     assert failed.failure == Failure("setup_failed", "checks")
-    pipeline.verdict(head, "--again", expect=2)
+    pipeline.ask(head, "--again", expect=75), pipeline.work(), pipeline.ask(head, expect=2)
     again = run_again(pipeline.stored, Actor(pipeline.store, "anna"), failed.id)
     pipeline.work()
     assert not RunDetails(pipeline.stored, pipeline.request(again.id).run).info().checks.approved

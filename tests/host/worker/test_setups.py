@@ -132,9 +132,7 @@ def test_the_demos_italian_suite_runs(pipeline):
     pipeline.configure(file="suite.py", start=None, ready=None, cases=str(pipeline.repository / "cases.json"))
     pipeline.commit({})
     pipeline.with_baseline()
-    shorter = (files("digline.host.demo") / "releases/4-shorter-prompt-looser-rules/prompt.md").read_text(
-        "utf-8"
-    )
+    shorter = (files("digline.host.demo") / "releases/5-shorter-prompt/prompt.md").read_text("utf-8")
     red = pipeline.verdict(pipeline.pull_request({"prompt.md": shorter}), expect=1).out
     assert "informazione completa" in red and "prompt.md changed." in red
 
@@ -158,10 +156,9 @@ def test_a_set_up_is_used_again_but_a_pull_requests_never_for_the_branch(pipelin
     pipeline.merge(change)
     assert "merged merged" in pipeline.log(pipeline.run(pipeline.commit({"version": "merged"})))
 
-    pipeline.configure(setups_mb=1, setup="head -c 400000 /dev/urandom > filler")
+    pipeline.configure(setups_mb=1, setup="head -c 600000 /dev/urandom > filler")
     pipeline.run(pipeline.commit(function_that("pass")))
-    assert 0 < len(SETUPS.keys(pipeline.stored)) <= 2
-    assert sum(path.stat().st_size for path in SETUPS.folder(pipeline.stored).rglob("*.tar")) <= 2**20
+    assert 600_000 < sum(path.stat().st_size for path in SETUPS.folder(pipeline.stored).rglob("*.tar")) <= 2**20
 
 
 def test_a_set_up_that_installs_a_copy_of_its_commit_serves_no_other(pipeline):

@@ -22,7 +22,7 @@ _CACHES = (".cache/pip", ".cache/uv", ".cache/pypoetry/artifacts", ".cache/pypoe
 def main(folder: Path, libraries: list[str], plan: dict[str, Any]) -> NoReturn:
     for name in ("home", "tmp"):
         (folder / name).mkdir(parents=True, exist_ok=True)
-    subprocess.run(["tar", "-x", "-o", "--ignore-zeros", "-f", "-"], cwd=folder, check=True)
+    subprocess.run(["tar", "-x", "-o", "--ignore-zeros", "--delay-directory-restore", "-f", "-"], cwd=folder, check=True)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     if (folder / "source").exists():
         _check_out(folder / "source", folder / "checkout")
