@@ -168,9 +168,6 @@ ROUTES = [
     Route("request", "GET", REQUEST, request_queue.one, ANY_ROLE, "nothing"),
     Route("decide_request", "POST", REQUEST, request_queue.decide, OWNER_WITH_ACCOUNT, "own event"),
     Route("request_log", "GET", REQUEST + "/log", request_queue.log, OWNER, Shows(Read, Page.REQUEST_LOG)),
-    Route(
-        "release_log", "POST", REQUEST + "/log", request_queue.release_log, OWNER_WITH_ACCOUNT, "own event"
-    ),
     # Asking, and releasing. A thread about a case has its token in the query.
     Route("threads", "GET", SUITE + "/threads", thread_pages.listing, ANY_ROLE, Shows(Read, Page.THREADS)),
     Route("thread", "GET", RUN + "/thread", thread_pages.page, ANY_ROLE, Shows(Read, Page.THREAD)),

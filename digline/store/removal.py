@@ -98,7 +98,7 @@ def prune(
                 _carry_out(suite, plan)
                 remove_names(suite, unused)
                 drop_caches(suite)
-        for area in PERSONAL_AREAS:  # last, since a request goes only once its run has
+        for area in AREAS:  # last, since a request goes only once its run has
             area.prune(suite, max(runs_before, answers_before))
     return plan
 

@@ -23,6 +23,7 @@ _DONE = {
     "allowed": say("The request is allowed."),
     "declined": say("The request is declined."),
     "cancelled": say("The request is cancelled."),
+    "released": say("The software house can now read the log."),
 }
 
 
@@ -59,15 +60,6 @@ def log(context: RequestContext, owner: OwnerActs) -> Response:
     return context.render("request_log", suite=owner.view, row=row, logs=logs, seal=seal)
 
 
-def release_log(context: RequestContext, owner: OwnerActs) -> Response:
-    request_id = context.request.path_params["request"]
-    try:
-        owner.release_log(request_id, seen=context.field("seen"))
-    except Conflict as refusal:
-        return one(context, owner.view, refusal)
-    return context.redirect(context.url_for("request", request=request_id))
-
-
 def run_now(context: RequestContext, editor: EditorActs) -> Response:
     try:
         editor.run_now()
@@ -81,6 +73,8 @@ def decide(context: RequestContext, owner: OwnerActs) -> Response:
     try:
         if decision == "again":
             owner.run_again(request_id)
+        elif decision == "released":
+            owner.release_log(request_id, seen=context.field("seen"))
         elif decision in get_args(Decision):
             owner.decide_request(request_id, cast(Decision, decision))
         else:

@@ -19,7 +19,7 @@ FAULT = 'if not case.vars["name"].isascii():\n    return Response("Go away")'
 def test_a_question_a_stand_in_and_a_mended_application(pipeline, browser, cli, tmp_path):
     pipeline.set_cases("Anna", "Niccolò")
     pipeline.use_function()
-    pipeline.with_baseline()
+    pipeline.with_baseline("tokens")
     pipeline.start_worker()
     named = ("--from", pipeline.server.url, "--tenant", "acme", "--name", "support")
 

@@ -34,6 +34,7 @@ STORED = {
     "requested": "request commit",
     "request_decided": "request commit decision",
     "request_started": "request commit confined",
+    "log_released": "request commit",
     "trial_accepted": "against",
     "run_made": "trial",
     "attempt_failed": "",

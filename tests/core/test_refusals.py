@@ -7,7 +7,7 @@ from digline.core import Refusal
 BECOME_ERROR_VERDICTS = {"CallFailed", "Denied", "Rejected", "OverLimit", "JudgeAbstained"}
 
 
-def test_every_error_that_digline_defines_is_a_refusal_or_becomes_a_verdict():
+def test_every_error_that_digline_defines_is_a_refusal_or_becomes_a_verdict_or_a_requests_failure():
     """Each front end maps that one class. Any other would reach a person as a bug."""
     names = [module.name for module in pkgutil.walk_packages(digline.__path__, "digline.")]
     modules = [importlib.import_module(name) for name in names if name != "digline.__main__"]
@@ -20,4 +20,7 @@ def test_every_error_that_digline_defines_is_a_refusal_or_becomes_a_verdict():
         and value.__module__ == module.__name__
     }
     assert len(errors) > 5
-    assert {error.__name__ for error in errors if not issubclass(error, Refusal)} == BECOME_ERROR_VERDICTS
+    assert {error.__name__ for error in errors if not issubclass(error, Refusal)} == {
+        *BECOME_ERROR_VERDICTS,
+        "Failed",
+    }

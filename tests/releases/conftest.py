@@ -30,6 +30,9 @@ def said(archive, cli, tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def server(said):
+def server(said, cli):
+    """The house sees what it saw by the release's default."""
+    for policy in Path.cwd().glob(".digline/*/requests/*.sqlite"):
+        cli("policy", "--tenant", policy.parents[1].name, "--name", policy.stem, "--house-sees", "tokens")
     with ExitStack() as stack:
         yield Server(Path.cwd(), stack)

@@ -19,6 +19,7 @@ from digline.core.document.parts import (
     Tokens,
 )
 from digline.core.identity import digest
+from digline.core.policy import RequestPolicy
 from digline.core.requests import CommitFacts, Request
 from digline.core.run_details import Details, RunInfo
 from digline.core.threads import Message, Subject
@@ -27,6 +28,7 @@ from digline.host.runs.new_details import details_of
 from digline.store.baselines.acceptances import Acceptance, write_acceptance
 from digline.store.baselines.approvals import Promotion
 from digline.store.baselines.baseline import read_baseline
+from digline.store.baselines.policies import change_request_policy
 from digline.store.case_versions import add_version
 from digline.store.cases.queries import Change
 from digline.store.cases.reviews import CheckOnAnswer, Review, add_review
@@ -128,6 +130,10 @@ def request_marked(stored, trial, marker=MARKER):
         queue.put(structs.replace(done, state="done", run=trial.key, trial=True, total=3, **decided))
         queue.put(Request("b" * 12, "house", "token:1", day(4), "d" * 40, facts=facts))
         queue.put(Request("c" * 12, "owner", marked("asker"), day(4), of_head=True, fresh=True))
+    shown_most = RequestPolicy(
+        house_sees="tokens"
+    )  # so that every page of the house's is searched for markers
+    change_request_policy(stored, lambda before: shown_most, by="owner", at=day(4))
     for area in (SETUP_LOGS, RUN_LOGS):
         write_log(area, stored, REQUEST, Log(1, day(4), f"{marker}-printed", (trial.results[0].case_id,)))
     serve_only(stored.root, {stored: Served(1, f"{marker}-branch", True, marker, marker, (f"{marker}:443",))})

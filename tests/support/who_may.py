@@ -30,7 +30,7 @@ WHO_MAY = [
     ({"owner"}, [f"GET POST {S}/settings"]),
     (ROLES, [f"GET {S}/requests", f"GET {REQUEST}"]),
     (EDITORS, [f"POST {S}/requests"]),
-    ({"owner"}, [f"POST {REQUEST}", f"GET POST {REQUEST}/log", f"GET POST {RUN}/accept"]),
+    ({"owner"}, [f"POST {REQUEST}", f"GET {REQUEST}/log", f"GET POST {RUN}/accept"]),
     (EVERYONE, ["GET /readyz"]),
     ({"owner"}, [f"GET {T}/{each}" for each in ("activity.csv", "activity.json", "audit.zip")]),
     ({"owner"}, [f"GET {T}/erasures{each}" for each in ("", ".json", "/{receipt}")]),

@@ -46,11 +46,11 @@ def worse_cases(
 
 def bits_by_field(cases: int, checks: int) -> Mapping[str, float]:
     """For each field of a request's reply that the code under test can move."""
-    of_cases = log2(cases + 1)
+    of_cases, flags = log2(cases + 1), len((*get_args(Cause), *get_args(Caution), "fell"))
     return {
         "done": _TIMING,
         # The number of cases is the owner's, and the exit code follows from the state.
-        "result": 5 * of_cases + log2(len(get_args(VerdictState))) + len(get_args(Cause) + get_args(Caution)),
+        "result": 5 * of_cases + log2(len(get_args(VerdictState))) + flags,
         "worse": min(cases, MOST_WORSE) * (of_cases + checks),
     }
 

@@ -147,6 +147,8 @@ class Tally(Struct, frozen=True):
     unjudged: int
     worse_cases: int
     better_cases: int
+    fell: bool = False  # beyond single cases
+    thin_record: bool = False
 
 
 class RunVerdict(Struct, frozen=True):
@@ -274,6 +276,8 @@ class RunVerdict(Struct, frozen=True):
             self.run.unjudged,
             self.moves.worse_cases,
             self.moves.better_cases,
+            self.fell,
+            bool(self.evidence and self.evidence.thin_cases),
         )
 
 

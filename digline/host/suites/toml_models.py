@@ -22,7 +22,7 @@ def provider_target(table: dict[str, Any], folder: Path) -> ProviderTarget:
     prompts = {key: table.pop(key) for key in PROMPT_KEYS if key in table}
     for key, value in prompts.items():
         require_text(key, value)
-        prompts[key] = value if key == "system" else folder / value
+        prompts[key] = value if key == "system" else str(folder / value)
     return build(ProviderTarget, prompts, chat=_chat(table, *PROMPT_KEYS))
 
 

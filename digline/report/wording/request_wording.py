@@ -173,6 +173,7 @@ def counts(tally: Tally) -> list[Phrase]:
     causes = [each for each in tally.unjudged_causes if not (each == "unjudged" and tally.unjudged)]
     found = [
         (tally.worse_cases, worse),
+        (tally.fell, say("More cases did worse than chance explains.")),
         (tally.unjudged, unjudged),
         *((True, _TO_BE_JUDGED[each]) for each in causes),
         (
@@ -186,6 +187,7 @@ def counts(tally: Tally) -> list[Phrase]:
         ),
         (tally.better_cases, better),
         *((True, _CAUTIONS[each]) for each in tally.cautions),
+        (tally.thin_record, say("The baseline's record is not whole, so a red verdict may be mere chance.")),
     ]
     return [phrase for holds, phrase in found if holds]
 

@@ -125,6 +125,9 @@ class Area:
         """Whether each suite has a folder of files here."""
         return "{run}" in self.path or "{name}" in self.path
 
+    def prune(self, suite: StoredSuite, before: str) -> None:
+        """Let go of what is older than this time, and belongs to no run."""
+
     @cached_property
     def _top(self) -> str:
         return self.path.partition("/{suite}")[0] if "{suite}" in self.path else self.path.rpartition("/")[0]
@@ -176,9 +179,6 @@ class PersonalArea(Area, ABC):
 
     def remove_answers(self, suite: StoredSuite, key: str) -> None:
         """When a run is kept and its answers are pruned."""
-
-    def prune(self, suite: StoredSuite, before: str) -> None:
-        """Let go of what is older than this time, and belongs to no run."""
 
     def prune_versions(self, suite: StoredSuite, before: str, *, dry_run: bool) -> int:
         """Let go of the versions of the cases that had been replaced by this time. Returns how many."""

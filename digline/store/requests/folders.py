@@ -49,11 +49,11 @@ class _Scratch(_Folders, PersonalArea):
         return iter(())
 
 
-class _Setups(_Scratch):
-    """What set-ups left, which can be made again. A set-up has seen no case, so no erasure concerns it."""
+class _Setups(_Folders, PlainArea):
+    """What set-ups left, which can be made again. A set-up has seen no case."""
 
-    def erase(self, suite: StoredSuite, erasure: Erasure) -> None:
-        pass
+    def prune(self, suite: StoredSuite, before: str) -> None:
+        self.empty(suite)
 
 
 SETUPS = _Setups("{tenant}/setups/{suite}/{name}", version=None)

@@ -57,7 +57,7 @@ def test_a_red_and_its_acceptance_in_every_form(pipeline, sees):
 
 @pytest.mark.parametrize("gate", ["rules", "evidence"])
 def test_it_words_the_owners_verdict_and_works_none_out(pipeline, monkeypatch, gate):
-    pipeline.with_baseline()
+    pipeline.with_baseline("tokens")
     pipeline.policy("--gate", gate)
     red, fetch = pipeline.pull_request({"rude.txt": "Zeno"}), OwnersServer.facts
 
@@ -95,7 +95,7 @@ def test_what_is_refused(pipeline, monkeypatch):
     pipeline.work()
     assert "full id" in pipeline.ask(pipeline.first[:12], expect=64).err
     assert "one line" in pipeline.ask(pipeline.first, "--label", "a\nb", expect=64).err
-    assert "--house-sees" in pipeline.policy("--requests", "auto", expect=64).err
+    assert "carry all the cases out" in pipeline.policy("--house-sees", "tokens").err
     pipeline.policy("--daily-limit", 1)
     for _ in range(2):
         pipeline.ask(pipeline.first, expect=75)

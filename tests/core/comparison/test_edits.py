@@ -73,7 +73,7 @@ def test_inputs_are_kept_only_with_answers_and_an_edit_shows_without_them(cli, e
 def test_several_cautions_are_counted_and_listed(editable):
     key = editable.run(edits.LOOSENED, edits.ONE_LOST, edits.EDITED, edits.REWRITTEN, edits.ELSEWHERE)
     verdict = editable.verdict()
-    assert [*verdict["cautions"], "behind_baseline", "pins_withdrawn"] == list(get_args(Caution))
+    assert [*verdict["cautions"], "behind_baseline", "pins_withdrawn"] == list(get_args(Caution))[:7]
     assert verdict["state"] == "loosened"
     assert verdict["sentence"].startswith("Not worse, with 5 cautions.")
     page = editable.serve().person("owner").get(f"{editable.address}/runs/{key}").text

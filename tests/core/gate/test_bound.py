@@ -26,6 +26,8 @@ def test_every_field_of_the_reply_is_counted_or_out_of_the_codes_reach():
         "exit_code",
         "unjudged_causes",
         "cautions",
+        "fell",
+        "thin_record",
         "cases",
     }
 

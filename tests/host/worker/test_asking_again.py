@@ -17,7 +17,7 @@ if case.vars["name"] == "Zeno" and sys.calls.count(case.id) <= int(open("failure
 def approved(pipeline):
     pipeline.commit({"failures": "0"})
     pipeline.use_function(COUNTING)
-    return pipeline.with_baseline()
+    return pipeline.with_baseline("tokens")
 
 
 def test_the_record_is_made_first_and_a_request_then_tells_unsteady_from_worse(pipeline, approved):

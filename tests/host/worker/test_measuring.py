@@ -1,6 +1,7 @@
 """The commit under test only answers: the approved checks score it, and it sees no right answer."""
 
 import json
+from functools import partial
 
 import pytest
 
@@ -223,8 +224,8 @@ def test_what_fails_before_any_case_is_told_unless_a_secret_was_at_hand(pipeline
         pipeline.server.person("owner"),
         f"{pipeline.suite}/requests/{json.loads(held.out)['request']['id']}/log",
     )
-    assert owner.submit(page, seen="another text").status_code == 409
-    owner.submit(page)
+    release = partial(owner.submit, page, page.removesuffix("/log"), decision="released")
+    assert release(seen="another text").status_code == 409 and release().status_code == 303
     assert "No module named 'forgotten'" in pipeline.ask(broken, expect=2).err
 
     pipeline.configure(env=None)

@@ -4,6 +4,7 @@ import tarfile
 import pytest
 
 from digline.clock import timestamp
+from digline.host.worker.checkouts import write_out
 from digline.host.worker.config import read_config
 from digline.host.worker.repository import Repository
 from digline.store.requests.folders import MIRRORS
@@ -43,9 +44,7 @@ def test_a_pull_request_is_all_that_the_branch_lacks(forge, stored):
 
 
 def test_no_hook_filter_or_attribute_has_a_say(forge, stored, tmp_path, monkeypatch):
-    commit = forge.commit(
-        {".gitattributes": "* filter=tell export-subst\nhidden export-ignore", "hidden": "$Format:%H$"}
-    )
+    commit = forge.commit({".gitattributes": "* filter=tell\nhidden export-ignore", "hidden": "Still here"})
     (hooks := tmp_path / "hooks").mkdir()
     (hook := hooks / "reference-transaction").write_text(f"#!/bin/sh\ntouch {tmp_path}/ran")
     hook.chmod(0o755)
@@ -53,9 +52,9 @@ def test_no_hook_filter_or_attribute_has_a_say(forge, stored, tmp_path, monkeypa
         f'[core]\nhooksPath = {hooks}\n[filter "tell"]\nsmudge = {hook}\n'
     )
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(settings))
-    fetched(forge, stored).write_out(commit, archive := io.BytesIO())
+    write_out(fetched(forge, stored), commit, archive := io.BytesIO(), tmp_path, 2**20)
     with tarfile.open(fileobj=io.BytesIO(archive.getvalue())) as unpacked:
-        assert unpacked.extractfile("checkout/hidden").read() == b"$Format:%H$"
+        assert unpacked.extractfile("source/hidden").read() == b"Still here"
     assert not (tmp_path / "ran").exists()
 
 

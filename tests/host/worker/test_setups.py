@@ -158,7 +158,9 @@ def test_a_set_up_is_used_again_but_a_pull_requests_never_for_the_branch(pipelin
 
     pipeline.configure(setups_mb=1, setup="head -c 600000 /dev/urandom > filler")
     pipeline.run(pipeline.commit(function_that("pass")))
-    assert 600_000 < sum(path.stat().st_size for path in SETUPS.folder(pipeline.stored).rglob("*.tar")) <= 2**20
+    assert (
+        600_000 < sum(path.stat().st_size for path in SETUPS.folder(pipeline.stored).rglob("*.tar")) <= 2**20
+    )
 
 
 def test_a_set_up_that_installs_a_copy_of_its_commit_serves_no_other(pipeline):

@@ -3,9 +3,11 @@ from dataclasses import replace
 import pytest
 
 from digline.core.gate.opaque_ids import opaque_id
+from digline.core.policy import RequestPolicy
 from digline.host.activity import Actor
 from digline.host.requests.rules import set_request_policy
-from digline.store.baselines.policies import REQUEST_POLICIES
+from digline.store.baselines.policies import REQUEST_POLICIES, change_request_policy
+from tests.support.builders import day
 from tests.support.marked import marked
 from tests.support.site import visitor
 
@@ -48,3 +50,11 @@ def test_the_owner_gets_from_the_houses_log_to_the_run(counted):
         f"{counted.suite}/resolve", text=f"Worse.\nRun {opaque_id(counted.worse)}"
     )
     assert f'/runs/{counted.worse}"' in reply.text
+
+
+def test_findings_holds_back_only_what_the_worker_made(site):
+    change_request_policy(site.stored, lambda before: RequestPolicy(), by="owner", at=day(5))
+    house, runs = visitor(site, "house's token"), f"/api/v1{site.suite}/runs"
+    assert house.get(f"{runs}/{site.worse}").json()["projected"]
+    assert house.get(f"{runs}/{opaque_id(site.trial)}").status_code in (403, 404)
+    assert house.get(f"{runs}/{site.trial}/gate").status_code == 404

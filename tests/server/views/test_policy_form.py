@@ -1,7 +1,10 @@
+import html
+import json
+
 import pytest
 
 from digline.core.policy import DEFAULT_POLICY, Policy
-from digline.store.baselines.policies import read_policies
+from digline.store.baselines.policies import REQUEST_POLICIES, read_policies, read_request_policy
 
 CHOICES = {"gate": "evidence", "false_alarms": "2,5", "may_lose": " 20 % ", "most_calls": "6"}
 
@@ -41,3 +44,19 @@ def test_a_form_from_before_someone_elses_change_does_not_undo_it_unseen(site):
     assert reply.status_code == 409 and "Someone changed these settings" in reply.text
     assert all(each in reply.text for each in ('"evidence" required checked', 'value="2.5"', 'value="33"'))
     assert read_policies(site.stored).present.gate == "evidence"
+
+
+def test_showing_the_house_every_score_takes_a_tick(site):
+    owner, page = site.person("owner"), f"{site.suite}/settings"
+    assert owner.submit(page, house_sees="findings").status_code == 303
+    assert "characters' worth with each request" in html.unescape(owner.get(page).text)
+    refused = owner.submit(page, house_sees="tokens")
+    assert refused.status_code == 400 and read_request_policy(site.stored).house_sees == "findings"
+    assert owner.submit(page, house_sees="tokens", risk="house_sees").status_code == 303
+
+
+@pytest.mark.parametrize(("requests", "sees"), [("ask", "findings"), ("auto", "tokens")])
+def test_a_default_that_nobody_chose_is_the_new_one(stored, requests, sees):
+    written = {"request_policy_version": 1, "policy": {"requests": requests, "house_sees": "tokens"}}
+    REQUEST_POLICIES.write(stored, json.dumps(written).encode())
+    assert read_request_policy(stored).house_sees == sees

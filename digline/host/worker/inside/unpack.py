@@ -22,7 +22,7 @@ _CACHES = (".cache/pip", ".cache/uv", ".cache/pypoetry/artifacts", ".cache/pypoe
 def main(folder: Path, libraries: list[str], plan: dict[str, Any]) -> NoReturn:
     for name in ("home", "tmp"):
         (folder / name).mkdir(parents=True, exist_ok=True)
-    subprocess.run(["tar", "-x", "-o", "--ignore-zeros", "--delay-directory-restore", "-f", "-"], cwd=folder, check=True)
+    subprocess.run(["tar", "-x", "-o", "--ignore-zeros", "-f", "-"], cwd=folder, check=True)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     if (folder / "source").exists():
         _check_out(folder / "source", folder / "checkout")
@@ -68,12 +68,17 @@ def _make_environment(home: Path, libraries: list[str], *, with_pip: bool) -> No
 
 
 def _set_up(folder: Path, command: str) -> NoReturn:
-    """Standard output carries what it made, so the command's own goes to the log."""
+    """Standard output carries what it made, so the command's own goes to the log.
+
+    It is made writable, since nothing could be unpacked into a read-only folder, such as Go's cache.
+    """
     if code := subprocess.run(["sh", "-c", command], stdout=2, check=False).returncode:
         sys.exit(f"setup ended with exit code {code}")
     left_out = [f"--exclude=./home/{cache}" for cache in _CACHES]
     subprocess.run(
-        ["tar", "-c", "-f", "-", *left_out, "./checkout", "./venv", "./home"], cwd=folder, check=True
+        ["tar", "-c", "--mode=u+w", "-f", "-", *left_out, "./checkout", "./venv", "./home"],
+        cwd=folder,
+        check=True,
     )
     sys.exit(ONLY_FOR_THIS_COMMIT if _has_a_copy_of_the_checkout(folder) else 0)
 
