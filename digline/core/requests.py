@@ -59,6 +59,7 @@ FailureDetail = Literal[
     "worker",
     "gone",
     "checks",
+    "suite",
     "withheld",
     "submodule",
     "lfs",

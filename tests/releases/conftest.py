@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.releases.reading import ARCHIVES
+from tests.releases.reading import ARCHIVES, show_tokens
 from tests.support.site import Server
 
 
@@ -31,8 +31,6 @@ def said(archive, cli, tmp_path, monkeypatch):
 
 @pytest.fixture
 def server(said, cli):
-    """The house sees what it saw by the release's default."""
-    for policy in Path.cwd().glob(".digline/*/requests/*.sqlite"):
-        cli("policy", "--tenant", policy.parents[1].name, "--name", policy.stem, "--house-sees", "tokens")
+    show_tokens(cli, Path.cwd())
     with ExitStack() as stack:
         yield Server(Path.cwd(), stack)

@@ -15,6 +15,8 @@ def as_far_as(earlier, now):
         if (earlier.get("gate"), earlier.get("false_alarms")) == ("rules", 0.05):  # the defaults of that time
             assert (kept["gate"], kept["false_alarms"]) == ("evidence", 0.02)
             kept |= {"gate": "rules", "false_alarms": 0.05}
+        if (earlier.get("house_sees"), kept.get("house_sees")) == ("tokens", "findings"):  # likewise
+            kept["house_sees"] = "tokens"
         return kept
     if isinstance(earlier, list) and isinstance(now, list) and len(earlier) == len(now):
         return list(map(as_far_as, earlier, now))
@@ -34,3 +36,10 @@ def files_with(text, root="."):
     """Give a name without its first letter, to find it with or without a capital."""
     files = (path for path in Path(root, ".digline").rglob("*") if path.is_file())
     return [path for path in files if text.encode() in path.read_bytes()]
+
+
+def show_tokens(cli, store):
+    """Have the house see what it saw by the release's default."""
+    for queue in store.glob(".digline/*/requests/*.sqlite"):
+        named = ("--tenant", queue.parents[1].name, "--name", queue.stem)
+        cli("policy", "--store", store, *named, "--house-sees", "tokens")

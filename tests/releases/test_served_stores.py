@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from bs4 import BeautifulSoup
 
-from tests.releases.reading import ARCHIVES, SUITES, as_far_as, files_with, lacking, words
+from tests.releases.reading import ARCHIVES, SUITES, as_far_as, files_with, lacking, show_tokens, words
 from tests.support.site import Server
 
 SEARCH, LOANS = f"{SUITES}/search", f"{SUITES}/loans"
@@ -241,6 +241,7 @@ def test_erasing_a_second_person_leaves_what_is_not_theirs(cli, owner, said):
 def test_a_restored_backup_says_all_that_the_release_said(cli, said, tmp_path):
     cli("backup", "--out", backup := tmp_path / "backup", "--unencrypted")
     cli("restore", backup, "--store", new := tmp_path / "new")
+    show_tokens(cli, new)
     with ExitStack() as stack:
         server = Server(new, stack)
         require_the_same_replies(server.stranger(headers={"Authorization": f"Bearer {said['token']}"}), said)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from digline.core import run_to_json
 from digline.store import FileResultStore, RunRef
-from tests.releases.reading import SUITES, as_far_as, files_with, lacking, words
+from tests.releases.reading import SUITES, as_far_as, files_with, lacking, show_tokens, words
 
 SUPPORT = f"{SUITES}/support"
 
@@ -21,6 +21,7 @@ def without_retired(log):
 
 def test_the_commands_say_what_the_release_said(cli, said):
     assert len(said["readings"]) >= 14
+    show_tokens(cli, Path.cwd())
     for reading in said["readings"]:
         now = cli(*reading["command"], expect=reading["exit_code"])
         if "output" in reading:

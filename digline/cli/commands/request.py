@@ -120,7 +120,9 @@ def _in_brief(answer: RequestOutcome) -> tuple[int, VerdictState, list[Phrase], 
         return EXIT_UNJUDGED, "unjudged", lines, {"state": "unjudged", "unjudged_causes": [status.cause]}
     first, *others = request_wording.counts(tally := status.result)
     lines = [say("{state}. {summary}", state=request_wording.title(tally), summary=first), *others]
-    if status.house_sees in request_wording.SHOWN:
+    if status.house_sees != "tokens" and (
+        status.house_sees == "counts" or tally.worse_cases > len(status.worse)
+    ):
         lines.append(request_wording.SHOWN[status.house_sees])
     lines = [*([request_wording.ACCEPTED] if status.accepted else ()), *lines]
     verdict = {"run_key": status.run, "baseline_key": status.baseline_key, **msgspec.to_builtins(tally)}
@@ -130,7 +132,7 @@ def _in_brief(answer: RequestOutcome) -> tuple[int, VerdictState, list[Phrase], 
 def _about(status: RequestStatus) -> list[Phrase]:
     reused = [say("The same files and cases had been run before, so this is that result.")]
     retrying = request_wording.retrying(status.result) if status.result else []
-    command = f"digline ask --run {status.run}{' --case TOKEN' * (status.house_sees != 'counts')} TEXT"
+    command = f"digline ask --run {status.run}{' --case TOKEN' * (status.house_sees == 'tokens' or bool(status.worse))} TEXT"
     asking = [thread_wording.with_the_address(say("Ask the owner of the data"), command)]
     asking = asking if status.run and status.exit_code else []
     run = [say("Run {key}", key=status.run)] if status.run and status.house_sees != "tokens" else []

@@ -39,6 +39,7 @@ class RequestStatus(msgspec.Struct, frozen=True, kw_only=True):
     worse: tuple[WorseCase, ...] = ()
     files: dict[str, bool] = {}  # whether each of the baseline's files under test has changed
     setup_log: str | None = None  # if it ended before it had the cases
+    log_held: bool = False  # more of that log waits for an owner to release it
 
     @property
     def is_open(self) -> bool:

@@ -124,7 +124,8 @@ class NamedView(SuiteView):
 
     def by_own_checks(self, report: RunReport) -> RunReport | None:
         """The same answers as the commit's own checks score them, if those wait for an approval."""
-        key = proposed_key(self._stored, report.run.key)
+        waits = report.verdict.edits.proposes or not report.baseline
+        key = proposed_key(self._stored, report.run.key) if waits else ""
         return self.report(key, today=True) if key and run_file(self._stored, key).exists() else None
 
     def served(self) -> Served | None:

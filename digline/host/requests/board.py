@@ -21,7 +21,7 @@ from digline.store.base.layout import StoredSuite
 from digline.store.baselines.policies import read_request_policy
 from digline.store.cache.disk import Damaged
 from digline.store.index.summaries import RunSummary, Summaries
-from digline.store.requests.logs import SETUP_LOGS, read_log
+from digline.store.requests.logs import RUN_LOGS, SETUP_LOGS, read_log
 from digline.store.requests.queue import reading_queue
 from digline.store.requests.worker_state import Served, is_worker_alive, read_served
 from digline.store.runs.details import RunDetails
@@ -150,7 +150,10 @@ def full_status(stored: StoredSuite, request: Request) -> RequestStatus:
     status = read_board(stored).status(request)
     if status.cause:
         log = read_log(SETUP_LOGS, stored, request.id) if not request.total else None
-        return replace(status, exit_code=EXIT_UNJUDGED, setup_log=log and log[-_LONGEST_LOG:])
+        is_held = request.failed_to_start and RUN_LOGS.file(stored, request.id).exists()
+        return replace(
+            status, exit_code=EXIT_UNJUDGED, setup_log=log and log[-_LONGEST_LOG:], log_held=is_held
+        )
     if request.is_open:
         return status
     judgement = judge_run(stored, request.run)

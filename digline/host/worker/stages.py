@@ -180,7 +180,9 @@ class Stages:
             return _failed(
                 ended, "start_failed" if self._job.start and not self.has_given_cases else "run_failed"
             )
-        return Failed(*_BY_EXIT_CODE.get(ended.code, ("run_failed", None)))
+        return Failed(
+            *_BY_EXIT_CODE.get(ended.code, ("run_failed", None if self.has_given_cases else "suite"))
+        )
 
 
 def _failed(ended: Ended, cause: FailureCause, detail: FailureDetail | None = None) -> Failed:

@@ -72,7 +72,7 @@ def details(summary: EvidenceSummary, false_alarms: float, *, is_green: bool) ->
         "{n} unsteady cases did worse at first, and not when they were asked again.",
         summary.recovered,
     )
-    found = [recovered] if summary.recovered else []
+    found = [recovered] if summary.recovered and not summary.fell else []
     if not summary.rate_holds:
         return found
     calls = say_n("{n} call.", "{n} calls.", summary.calls)

@@ -8,12 +8,13 @@ from digline.core.requests import Failure, FailureDetail, Request, RequestState
 from digline.report.wording import verdict_wording
 
 ACCEPTED = say("The owner of the data accepted this result, so it passes.")
+LOG_HELD = say("Its log may hold a secret, so it waits for the owner of the data to release it.")
 NO_WORKER = say("No worker is alive for this suite, so nothing will run until one is started.")
 # What the house is told, where it is not shown a run whole.
 SHOWN = {
     "counts": say("The owner of the data shows only the state and the counts of a run."),
     "findings": say(
-        "The owner of the data shows a run's state, its counts, and up to 20 cases that got worse."
+        "The owner of the data shares only a run's counts, and the tokens of up to 20 worse cases."
     ),
 }
 UNCONFINED = say(
@@ -66,6 +67,7 @@ _DETAILS: dict[FailureDetail, Phrase] = {
     "worker": say("The worker was interrupted three times."),
     "gone": say("Its run has been deleted since."),
     "checks": say("The fault is in the commit that supplies the checks: the approved one, or the branch."),
+    "suite": say("The suite did not load."),
     "withheld": say(
         "The target reads what is withheld from it: a case's expected, also_accepted, must_say, "
         "must_not_say, label or group, or a variable that repeats one."
@@ -105,7 +107,7 @@ def progress(status: RequestStatus) -> Phrase:
 
 
 def why_not_run(status: RequestStatus | Failure) -> list[Phrase]:
-    if status.detail in ("repository", "gone"):  # which the cause would contradict
+    if status.detail in ("repository", "gone", "suite", "withheld"):  # which the cause would contradict
         return [_DETAILS[status.detail]]
     return [
         *([_CAUSES[status.cause]] if status.cause else ()),
@@ -123,12 +125,13 @@ def advice(status: RequestStatus) -> Phrase:
         return say(
             "Give the HTTP target a commit_path, or have the owner start the application in the worker."
         )
-    if status.cause == "cancelled" or (status.setup_log and status.cause == "setup_failed"):
+    if status.log_held:
+        return LOG_HELD
+    if status.detail in ("suite", "withheld"):
+        return say("Mend that, and request the new commit.")
+    if status.setup_log or status.cause == "cancelled":
         return say("To try the same commit once more, add --again.")
-    return say(
-        "The owner of the data can read the whole log, and release it if no case had been given. "
-        "To try the same commit once more, add --again."
-    )
+    return say("The owner of the data can read the log. To try the same commit once more, add --again.")
 
 
 def retrying(tally: Tally) -> list[Phrase]:

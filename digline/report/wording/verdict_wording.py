@@ -140,7 +140,15 @@ def warnings(verdict: RunVerdict) -> list[Phrase]:
             ),
         ),
     ]
-    not_compared = [
+    if verdict.evidence:
+        found += [(True, each) for each in evidence_wording.warnings(verdict.evidence)]
+    else:
+        found.append((verdict.worse and verdict.policy.gate == "evidence", evidence_wording.ASKED_ONCE))
+    return [phrase for holds, phrase in found if holds] + not_compared(verdict)
+
+
+def not_compared(verdict: RunVerdict) -> list[Phrase]:
+    counted = [
         say_n(
             "{n} case fails a check for which the baseline has no result.",
             "{n} cases fail a check for which the baseline has no result.",
@@ -158,11 +166,7 @@ def warnings(verdict: RunVerdict) -> list[Phrase]:
         ),
         set_aside(verdict.run.suspended),
     ]
-    if verdict.evidence:
-        found += [(True, each) for each in evidence_wording.warnings(verdict.evidence)]
-    else:
-        found.append((verdict.worse and verdict.policy.gate == "evidence", evidence_wording.ASKED_ONCE))
-    return [phrase for holds, phrase in found if holds] + [p for p in not_compared if p.values["n"]]
+    return [phrase for phrase in counted if phrase.values["n"]]
 
 
 def changes(verdict: RunVerdict) -> list[Phrase]:
@@ -243,8 +247,7 @@ BEHIND_BASELINE = say(
     "This commit does not contain the baseline's. Merge the branch into it, and request it again."
 )
 RULES_MOVED = say(
-    "This commit changes the checks. "
-    "It was judged without that change, which counts once an owner approves it."
+    "This commit has other checks than those that judged it. They count only once an owner approves them."
 )
 _CANARY = say("A sentinel case moved: the model itself may have changed.")
 # The causes whose sentence has no number in it.

@@ -79,7 +79,7 @@ def judge_stored(
         now, before = RunDetails(suite, key), RunDetails(suite, baseline.key)
         edits = edits_between(now.fingerprints(), before.fingerprints())
         is_behind = _lacks(now.ancestors(), baseline) and not _is_copy(before, of=key)
-        edits = replace(edits, behind=is_behind, proposes=bool(proposed_key(suite, key)))
+        edits = replace(edits, behind=is_behind, proposes=_proposes(suite, key, before))
     absent: BaselineStatus = "lost" if baseline is None and baseline_lost(suite) else "none"
     policy = policy or read_policies(suite).present
     judgement = Judgement.of(run, baseline, policy, overrides, edits, absent=absent)
@@ -146,9 +146,10 @@ def swap_baseline(
         with ActivityLog(suite.root, suite.tenant).recording(event, by=by, at=promoted_at):
             write_approval(suite, Approval(1, promotion_of(baseline), replaced, by, reason, answers))
             BASELINES.write(suite, run_to_bytes(baseline))
-        if run.key != key:
-            RUNS.write(suite, run_to_chunks(run), run.key)
-            remove_file(TRIALS.file(suite, run.key))
+        if run.key != key:  # the two scorings change places
+            for moved, to, away in ((run, RUNS, TRIALS), (judgement.run, TRIALS, RUNS)):
+                to.write(suite, run_to_chunks(moved), moved.key)
+                remove_file(away.file(suite, moved.key))
         return baseline
 
 
@@ -206,6 +207,14 @@ def _lacks(ancestors: Iterable[str] | None, baseline: Run) -> bool:
     """Whether a trial's commit does not contain the baseline's."""
     commit = (baseline.git_commit or "").removesuffix("-dirty")
     return bool(commit) and ancestors is not None and not any(each.startswith(commit) for each in ancestors)
+
+
+def _proposes(suite: StoredSuite, key: str, baseline: RunDetails) -> bool:
+    """Whether a run's commit has checks of its own, which are not the baseline's."""
+    if not (second := proposed_key(suite, key)):
+        return False
+    own, approved = RunDetails(suite, second).info(), baseline.info()
+    return not (own and approved and own.checks.digest == approved.checks.digest)
 
 
 def _is_copy(details: RunDetails, *, of: str) -> bool:

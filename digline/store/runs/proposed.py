@@ -9,7 +9,7 @@ from digline.store.runs.documents import RUNS, is_trial
 
 
 def proposed_key(suite: StoredSuite, key: str) -> str:
-    """The key of a run's second scoring, unless it has none, or that has been approved."""
+    """The key of a run's second scoring, unless it has none, or that is a run of the branch by now."""
     info = RunDetails(suite, key).info()
     found = info.checks.proposed if info else ""
     return "" if found and RUNS.file(suite, found).exists() else found

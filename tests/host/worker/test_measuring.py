@@ -81,7 +81,7 @@ def test_once_an_owner_has_accepted_them_the_new_checks_are_the_rules(pipeline, 
         RunDetails(pipeline.stored, request.run).info().checks.proposed,
     )
     form = owner.get(f"{pipeline.suite}/runs/{second}/accept", follow_redirects=True)
-    assert request.run in str(form.url) and "This commit changes the checks" in form.text
+    assert request.run in str(form.url) and "This commit has other checks" in form.text
     assert "3 of 3 cases pass every check" in form.text and "greets" in form.text
     sent = {"replacing": approved, "reason": "No more signature"}
     assert owner.submit(form.url.path, accept=["worse"], **sent).status_code == 400
@@ -105,7 +105,7 @@ def test_new_checks_are_approved_though_the_old_ones_cannot_read_the_answers(pip
     rules = pipeline.owner(*approving, expect=64).err.split("--accepting-rules ")[1].split()[0]
     pipeline.owner(*approving, "--accepting-rules", rules)
     pipeline.ask(head, expect=0)
-    assert TRIALS.keys(pipeline.stored) == []
+    assert TRIALS.keys(pipeline.stored) == [request.run] and len(run_keys(pipeline.stored)) == 2
 
 
 def test_without_a_baseline_of_the_workers_the_branch_supplies_the_checks(pipeline):
@@ -219,7 +219,7 @@ def test_what_the_checks_say_is_untrusted_too(pipeline, name, change, is_refused
 def test_what_fails_before_any_case_is_told_unless_a_secret_was_at_hand(pipeline, approved):
     broken = pipeline.pull_request({"suite.py": "import forgotten"})
     held = pipeline.verdict(broken, "--json", expect=2)
-    assert "forgotten" not in str(held)
+    assert "forgotten" not in str(held) and "did not load" in held.out and "waits for the owner" in held.out
     owner, page = (
         pipeline.server.person("owner"),
         f"{pipeline.suite}/requests/{json.loads(held.out)['request']['id']}/log",

@@ -154,7 +154,7 @@ def test_an_application_that_hangs_is_timed_out(pipeline):
             Failure("start_failed"),
             "not ready in time. <urlopen error",
         ),
-        ({"file": "absent.toml"}, Failure("run_failed"), "absent.toml"),
+        ({"file": "absent.toml"}, Failure("run_failed", "suite"), "absent.toml"),
         ({"start": None, "ready": None}, Failure("application_unproven"), "commit_path"),
         ({"start": None, "deploy": "echo No room; false"}, Failure("start_failed", "deploy"), "No room"),
         ({"branch": "master"}, Failure("unknown_commit", "repository"), "no branch master"),
