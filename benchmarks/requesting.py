@@ -44,9 +44,11 @@ class Installation(Forge):
     def start_worker(self, **options) -> subprocess.Popen:
         return self.start("worker", "--config", self.config, **options)
 
-    def start_request(self, commit: str) -> subprocess.Popen:
+    def start_request(self, commit: str, *flags: str, **options) -> subprocess.Popen:
         url = f"http://127.0.0.1:{self._port}"
-        return self.start("request", "--from", url, *NAMED, "--commit", commit, "--wait", 120)
+        return self.start(
+            "request", "--from", url, *NAMED, "--commit", commit, "--wait", 120, *flags, **options
+        )
 
     def approve_the_branch(self) -> None:
         self.call("queue", "add", *NAMED, "--commit", self.git("rev-parse", "main"))

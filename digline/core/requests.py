@@ -40,11 +40,17 @@ MOVES: Mapping[RequestState, Mapping[RequestState, Mover]] = {
         RequestState.CANCELLED: "owner",
     },
 }
-# Who wanted it: an API token, someone at the owner's, `every_hours`, or a merge that the worker noticed.
+# Who wanted it: an API token, someone at the owner's, `every_hours`, or a new head that the worker noticed.
 Origin = Literal["house", "owner", "schedule", "merge"]
 Decision = Literal["allowed", "declined", "cancelled"]
 FailureCause = Literal[
-    "unknown_commit", "setup_failed", "start_failed", "run_failed", "timed_out", "application_unproven"
+    "unknown_commit",
+    "setup_failed",
+    "start_failed",
+    "run_failed",
+    "timed_out",
+    "application_unproven",
+    "replaced",
 ]
 FailureDetail = Literal[
     "memory",
@@ -65,6 +71,8 @@ FailureDetail = Literal[
     "lfs",
 ]
 
+LONGEST_DIFFERENCE = 20_000
+UNTRUSTED: tuple[Origin, ...] = ("house", "merge")  # these go by the owner's rules
 OPEN = (RequestState.WAITING, *MOVES)
 
 
@@ -91,6 +99,14 @@ class CommitFacts(Record, frozen=True):
     author: str
     files: tuple[str, ...]
     changed: int
+    ref: str = ""  # that has it, if it is no commit of the branch
+    base: str = ""  # the newest commit of the branch that it contains
+    subjects: tuple[str, ...] = ()  # of the commits since then
+    difference: str = ""  # its start, with the files under test first
+
+    @property
+    def is_cut(self) -> bool:
+        return len(self.difference) >= LONGEST_DIFFERENCE
 
 
 class Request(Record, frozen=True):
@@ -106,6 +122,9 @@ class Request(Record, frozen=True):
     own_checks: bool = False  # the approved ones could not be run, and an owner wants the branch's
     label: str = ""
     label_hidden: bool = False  # from the house
+    change: str = ""  # the pull request that it belongs to
+    allows_later: bool = False  # an owner allowed the later commits of its change too
+    is_merged: bool = False  # its change has reached the branch
     state: RequestState = RequestState.QUEUED
     decided_by: str = ""
     decided_at: str = ""
@@ -138,6 +157,12 @@ class Request(Record, frozen=True):
         return self.facts.is_head if self.facts else self.of_head
 
     @property
+    def was_allowed(self) -> bool:
+        """By an owner, who allowed it or asked for it."""
+        is_stopped = self.state in (RequestState.DECLINED, RequestState.CANCELLED)
+        return not is_stopped and (self.origin == "owner" or bool(self.decided_at))
+
+    @property
     def failed_to_start(self) -> bool:
         """Whether it failed while the house's code had no case, so that its log cannot quote one."""
         return self.failure is not None and not self.total and self.failure.detail not in ("cases", "worker")
@@ -148,7 +173,7 @@ class Request(Record, frozen=True):
         return self.is_head and self.failure is not None and self.failure.detail == "checks"
 
     def state_under(self, permission: Permission) -> RequestState:
-        allowed = self.origin != "house" or self.decided_at or permission == "auto"
+        allowed = self.origin not in UNTRUSTED or self.decided_at or permission == "auto"
         return RequestState.WAITING if self.state is RequestState.QUEUED and not allowed else self.state
 
     def may_move(self, to: RequestState, by: Mover) -> bool:
@@ -160,6 +185,12 @@ class Request(Record, frozen=True):
         if to is RequestState.RUNNING:
             return replace(self, state=to, started_at=at)
         return replace(self, state=to, finished_at="" if to in OPEN else at)
+
+
+def change_name(text: str) -> str:
+    if not re.fullmatch(r"[^\s\x00-\x1f]{0,100}", text := text.strip()) or not text.isprintable():
+        raise invalid("--change", text, say("Use up to 100 characters with no space, such as its number."))
+    return text
 
 
 def full_commit(text: str) -> str:

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple, Self
 
 import msgspec
 
-from digline.core.comparison.edits import RuleFingerprints
+from digline.core.comparison.edits import RuleFingerprints, Source
 from digline.core.document.json_text import json_line
 from digline.core.document.parts import Record
 from digline.core.scores import Passages
@@ -25,6 +25,15 @@ class ChecksInfo(Record, frozen=True):
     names: tuple[str, ...] = ()  # of checks and measures, as confined code gave them before it had a case
     proposed: str = ""  # the key of the same answers as the commit's own checks score them, if those differ
     proposed_for: str = ""  # on that second run, the key of the first
+
+
+class ControlInfo(Record, frozen=True):
+    """What other commits showed of a run. It holds against one baseline."""
+
+    against: str = ""  # that baseline's key
+    run: str = ""  # the key of the answers that take the record's place
+    sources: tuple[Source, ...] = ()
+    suspects: tuple[str, ...] = ()  # the branch's commits between its last good run and its first bad one
 
 
 class RunInfo(Record, frozen=True):
@@ -47,6 +56,11 @@ class RunInfo(Record, frozen=True):
     services: tuple[str, ...] = ()  # those that it reached
     reused: str = ""  # the run of which it is a copy
     checks: ChecksInfo = ChecksInfo()
+    control: ControlInfo = ControlInfo()
+    change: str = ""  # a digest of its name, for a trial
+    merged: tuple[str, ...] = ()  # the accepted trials whose changes it holds, for a run of the branch
+    added: str = ""  # of a baseline: the key of its commit's answers to cases that are new or edited since
+    is_side_run: bool = False  # it is such answers, or a control's
     files: dict[str, bool] = {}  # noqa: RUF012 - whether git says that each of the baseline's has changed
 
 

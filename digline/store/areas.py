@@ -29,7 +29,7 @@ from digline.store.requests.worker_state import SERVED, WORKER_LOCK
 from digline.store.runs.details import DETAILS
 from digline.store.runs.documents import RUNS, TRIALS
 from digline.store.runs.earlier_details import EARLIER_DETAILS
-from digline.store.runs.journal_area import JOURNALS, LATER_JOURNALS, PEER_JOURNALS
+from digline.store.runs.journal_area import JOURNALS, LATER_JOURNALS, PEER_JOURNALS, REQUEST_JOURNALS
 from digline.store.runs.pruned import PRUNED
 from digline.store.runs.refused import REFUSED_RUNS
 from digline.store.threads.check_names import CHECK_NAMES
@@ -71,6 +71,7 @@ AREAS: tuple[Area, ...] = (
     REGISTER,
     REPLACED,
     REQUESTS,
+    REQUEST_JOURNALS,
     REQUEST_POLICIES,
     REVIEWS,
     RUN_LOGS,

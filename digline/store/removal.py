@@ -25,9 +25,9 @@ from digline.store.erasure.eraser import finish_erasure
 from digline.store.name_table import remove_names
 from digline.store.name_table.table import stored_names
 from digline.store.runs import journal
-from digline.store.runs.documents import RUNS, TRIALS, keys_with_trials, run_file, run_keys
+from digline.store.runs.details import RunDetails
+from digline.store.runs.documents import RUNS, TRIALS, is_trial, keys_with_trials, run_file, run_keys
 from digline.store.runs.journal_area import unfinished_keys
-from digline.store.runs.proposed import proposed_key
 from digline.store.runs.pruned import note_pruned
 
 _DATED = re.compile(r"\d{4}-\d\d-\d\dT")
@@ -58,7 +58,9 @@ def delete_run(suite: StoredSuite, key: str, *, at: str, by: str) -> list[str]:
         doomed = [key]
         for source in doomed:
             doomed += [other for other, origin in origins.items() if origin == source and other not in doomed]
-        doomed += [each for each in [proposed_key(suite, key)] if each and run_file(suite, each).exists()]
+        if info := RunDetails(suite, key).info():
+            beside = (info.checks.proposed, info.control.run, info.added)
+            doomed += [each for each in beside if each and is_trial(suite, each)]
         event = Deleted(suite=suite.name, run=key, copies=tuple(doomed[1:]))
         with ActivityLog(suite.root, suite.tenant).recording(event, by=by, at=at):
             drop_caches(suite)  # also first: after a kill, a second attempt may find nothing to do
@@ -98,8 +100,8 @@ def prune(
                 _carry_out(suite, plan)
                 remove_names(suite, unused)
                 drop_caches(suite)
-        for area in AREAS:  # last, since a request goes only once its run has
-            area.prune(suite, max(runs_before, answers_before))
+        for each in AREAS:  # last, since a request goes only once its run has
+            each.prune(suite, max(runs_before, answers_before))
     return plan
 
 

@@ -34,6 +34,7 @@ class _Asked(msgspec.Struct, forbid_unknown_fields=True):
     commit: str
     label: str | None = None
     again: bool = False
+    change: str | None = None
 
 
 class _Written(msgspec.Struct, forbid_unknown_fields=True):
@@ -48,8 +49,10 @@ def suites(context: RequestContext, every: list[ProjectedView]) -> Response:
 
 
 def ask(context: RequestContext, requester: RequesterActs) -> Response:
-    asked = _body(context, _Asked, say("Send a JSON object with commit, and if you like, label and again."))
-    request_id = requester.ask(asked.commit, asked.label or "", again=asked.again)
+    asked = _body(
+        context, _Asked, say("Send a JSON object with commit, and if you like, change, label and again.")
+    )
+    request_id = requester.ask(asked.commit, asked.label or "", again=asked.again, change=asked.change or "")
     return _status(context, requester.view, request_id)
 
 

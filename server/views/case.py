@@ -92,7 +92,7 @@ def _named(
 
 def _approved(suite: SuiteView, report: RunReport, row: CaseRow) -> CaseResult | None:
     if isinstance(suite, NamedView) and report.baseline and (cases := suite.approved_cases(report.baseline)):
-        return cases.get(row.case.case_id)
+        return suite.added_answers(row.case.case_id, key=report.run.key) or cases.get(row.case.case_id)
     return None
 
 

@@ -57,6 +57,7 @@ def page(context: RequestContext, suite: NamedView, refusal: Refusal | None = No
         refusal,
         stored=stored,
         theirs=theirs,
+        added=unless_refused(lambda: suite.added_answers(stored.case.id, version=stored.version), []),
         versions=suite.cases.versions_of(stored.case.id),
         newest=unless_refused(suite.cases.newest_results, []),
     )

@@ -55,11 +55,7 @@ def page(context: RequestContext, suites: list[SuiteView]) -> Response:
         key=lambda card: (not card.needs_attention, (*_MOST_URGENT_FIRST, card.state).index(card.state))
     )
     share = INDEX_TIMEOUT_S / max(len(suites), 1)
-    tasks = [
-        task
-        for card in cards
-        for task in tasks_in(context, card.suite, card.listing, card.open_requests, share)
-    ]
+    tasks = [task for card in cards for task in tasks_in(context, card.suite, card.listing, share)]
     return context.render(
         "overview",
         suites=suites,

@@ -84,13 +84,14 @@ def findings(
     shown = [row.case.case_id for part in pages.values() for row in part.items]
     shown += [*(case.case_id for case in lost.items), *edited.items]
     trial = suite.is_trial(report.run.key)
-    acceptance = approval = decisions = fields = info = reviewed = questions = own = None
+    acceptance = approval = decisions = fields = info = reviewed = questions = own = asked = None
     if isinstance(suite, NamedView):
         approval = unless_refused(lambda: suite.approval(report.baseline), faults)
         acceptance = unless_refused(lambda: suite.trial_acceptance(report), faults)
         decisions = unless_refused(lambda: suite.decisions(report.run.key), faults)
         fields = unless_refused(lambda: suite.edited_fields(report, edited.items), faults)
         info = suite.run_infos([report.run]).get(report.run.key)
+        asked = unless_refused(lambda: suite.request_of(info), []) if info and info.request else None
         own = unless_refused(lambda: suite.by_own_checks(report), faults)
         reviewed = unless_refused(lambda: tally_of(report, suite.findings(report)), faults)
         questions = unless_refused(lambda: questions_beside(suite, report, shown), faults)
@@ -104,6 +105,7 @@ def findings(
         "acceptance": acceptance,
         "info": info,
         "by_own_checks": own,
+        "asked": asked,
         "reviewed": reviewed,
         "questions": questions or {},
         "edited_fields": fields or {},

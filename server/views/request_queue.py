@@ -13,6 +13,7 @@ from digline.host.access.named_view import NamedView
 from digline.host.access.owner_acts import OwnerActs
 from digline.host.access.suite_view import SuiteView
 from digline.host.requests.asking import OverTheLimit
+from digline.host.requests.board import by_change
 from digline.host.requests.start_logs import LONGEST_RELEASED
 from digline.server.errors import status_of
 from digline.server.request_context import INDEX_TIMEOUT_S, PAGE_SIZE, RequestContext
@@ -36,6 +37,7 @@ def page(context: RequestContext, suite: SuiteView, refusal: Refusal | None = No
         suite=suite,
         found=found,
         ended=context.page_of("page", found.ended, found.total_ended),
+        changes=by_change([*reversed(found.open), *found.ended] if not start else found.ended),
         worker=suite.served() if isinstance(suite, NamedView) else None,
         refusal=refusal,
         done=_DONE.get(context.query("done")),
@@ -73,6 +75,10 @@ def decide(context: RequestContext, owner: OwnerActs) -> Response:
     try:
         if decision == "again":
             owner.run_again(request_id)
+        elif decision == "allowed":
+            if context.field("scope") == "always":
+                owner.allow_from_now_on()
+            owner.decide_request(request_id, "allowed", later=context.field("scope") == "change")
         elif decision == "released":
             owner.release_log(request_id, seen=context.field("seen"))
         elif decision in get_args(Decision):

@@ -23,10 +23,11 @@ def page(context: RequestContext, suite: SuiteView) -> Response:
         queue, found = report.to_review, suite.findings(report)
         rows = context.paged("page", CaseList(queue, report.rows))
         shown = [row.case.case_id for row in rows.items]
+        waiting = unless_refused(lambda: suite.changes_that_wait(INDEX_TIMEOUT_S), []) or []
         values = {
             "report": report,
             "page": rows,
-            "trials": unless_refused(lambda: suite.trials_to_decide(INDEX_TIMEOUT_S), []) or [],
+            "trials": [each.request.run for each in waiting if each.need == "worse"],
             "found": found,
             "left": sum(case_id not in found for case_id in queue),
             "reviewed": tally_of(report, found),

@@ -5,18 +5,27 @@ from typing import NamedTuple
 
 from digline.core.phrases import Phrase, say, say_n
 from digline.core.refusals import unless_refused
-from digline.core.requests import RequestState
 from digline.core.threads import Subject
 from digline.host.access.named_view import NamedView
 from digline.host.access.suite_view import SuiteView
-from digline.host.requests.board import RequestRow
+from digline.host.requests.undecided import Need
 from digline.host.runs.run_list import Listing
+from digline.report.wording import request_wording
 from digline.server.request_context import RequestContext
 
 _ABOUT_THE_NEWEST: dict[str, Phrase] = {
     "worse": say("A run to decide: it is worse"),
     "loosened": say("A run to decide: it has cautions"),
     "no_baseline": say("A run to decide: there is no baseline yet"),
+}
+
+
+_NEEDS: dict[Need, Phrase] = {
+    "allow": say("it waits for your permission to run"),
+    "worse": say("this change makes answers worse"),
+    "unjudged": say("it could not be judged"),
+    "failed": say("it could not be run"),
+    "rules": say("it has other checks"),
 }
 
 
@@ -31,7 +40,6 @@ def tasks_in(
     context: RequestContext,
     suite: SuiteView,
     listing: Listing | None,
-    open_requests: Sequence[RequestRow],
     timeout_s: float,
 ) -> Iterator[Task]:
     """Only what this person can act on. What cannot be read is left to the suite's own pages to explain."""
@@ -47,8 +55,6 @@ def tasks_in(
         return task("chat", words, "thread", key=subjects[0].run, case=subjects[0].case or None)
 
     decides = isinstance(suite, NamedView) and suite.role == "owner"
-    if decides and (n := sum(row.status.state is RequestState.WAITING for row in open_requests)):
-        yield task("pause", say_n("{n} request to allow", "{n} requests to allow", n), "requests")
     if suite.role != "reader" and (found := unless_refused(suite.threads.waiting, [])):
         words = {
             "owner": say_n("{n} question to answer", "{n} questions to answer", len(found)),
@@ -77,11 +83,16 @@ def _decisions(
     why = _ABOUT_THE_NEWEST.get(listing.tone_of(run)) if listing and run else None
     if run and not why and run.verdict.better:
         why = say("A run to approve: it is better")
+    if run and why and "drift" in run.verdict.cautions:
+        why = say("The model or a service has changed, and answers are worse. The code is not at fault")
     if run and why and run.key not in (unless_refused(suite.dispositions, []) or {}):
         yield task("report", why, "run", key=run.key)
-    if keys := unless_refused(lambda: suite.trials_to_decide(timeout_s), []):
-        words = say_n("{n} trial to decide", "{n} trials to decide", len(keys))
-        yield task("pair", words, "requests") if keys[1:] else task("pair", words, "run", key=keys[0])
+    for request, need in unless_refused(lambda: suite.changes_that_wait(timeout_s), []) or []:
+        words = say("{where}: {message}", where=request_wording.name_of(request), message=_NEEDS[need])
+        if need in ("allow", "failed"):
+            yield task("pause" if need == "allow" else "unjudged", words, "request", request=request.id)
+        else:
+            yield task("pair", words, "run", key=request.run)
 
 
 def failing_deliveries(context: RequestContext, suites: Sequence[SuiteView]) -> Iterator[Task]:

@@ -7,7 +7,7 @@ from digline.core.gate.bound import MOST_WORSE
 from digline.core.gate.opaque_ids import opaque_id
 from digline.store.name_table.tokens import minting
 from digline.store.runs.documents import keys_with_trials, read_run
-from digline.store.runs.proposed import is_second_scoring
+from digline.store.runs.proposed import is_side_run
 from tests.support.site import text_of
 from tests.support.who_may import RULES
 
@@ -88,7 +88,7 @@ def test_nothing_of_it_reaches_the_house(pipeline):
     assert "zanzibar" not in (by_default + worker.out + worker.err).lower()
     assert [each for each in telling if each in by_default] == []
     assert sum(each in by_default for each in tokens) == MOST_WORSE and "telling" in by_default
-    second = [key for key in keys if is_second_scoring(pipeline.stored, key)]
+    second = [key for key in keys if is_side_run(pipeline.stored, key)]
     asked = (pipeline.api.get(f"/api/v1{pipeline.suite}/runs/{opaque_id(key)}/gate") for key in second)
     assert {reply.status_code for reply in asked} == {404}
 

@@ -63,14 +63,18 @@ def add(suite_options: SuiteOptions, terminal: Terminal, commit: str, label: str
     terminal.warn([] if read_board(stored).worker_alive else [request_wording.NO_WORKER])
 
 
+_later = click.option("--later", is_flag=True, help="Allow the later commits of its change too.")
+
+
 def _deciding(name: str, decision: Decision, about: str) -> None:
     @queue.command(name, help=about)
     @_request_id
     @options.on_suite
     @options.locale_option()
-    def decide(request_id: str, suite_options: SuiteOptions, terminal: Terminal) -> None:
+    @options.stacked(*([_later] if decision == "allowed" else ()))
+    def decide(request_id: str, suite_options: SuiteOptions, terminal: Terminal, later: bool = False) -> None:
         stored = _holder_of(request_id, suite_options)
-        request = decide_request(stored, at_terminal(stored.root), request_id, decision)
+        request = decide_request(stored, at_terminal(stored.root), request_id, decision, later=later)
         terminal.line(_line(stored, RequestRow(read_board(stored).status(request), request), terminal))
 
 

@@ -29,6 +29,9 @@ _LONGEST_WAIT = 7 * 24 * 3600
 @click.command()
 @options.at_the_owners
 @click.option("--commit", metavar="SHA", required=True, help="The commit's full id.")
+@click.option(
+    "--change", default="", metavar="NAME", help="The pull request that it belongs to, such as its number."
+)
 @options.label
 @click.option(
     "--wait",
@@ -45,6 +48,7 @@ def request(
     server: str,
     tenant: str,
     name: str,
+    change: str,
     label: str,
     wait: int,
     again: bool,
@@ -55,7 +59,9 @@ def request(
 ) -> int:
     """Have the owner's worker run a commit, and give its verdict. The API token is in DIGLINE_TOKEN."""
     owner, tell = OwnersServer(server, tenant, name, terminal.locale), _telling(terminal)
-    answer = request_run(owner, choices.commit or "", label, again=again, wait=wait, on_status=tell)
+    answer = request_run(
+        owner, choices.commit or "", label, again=again, change=change, wait=wait, on_status=tell
+    )
     replies = _replies(owner, answer.status)
     labels = unless_refused(owner.check_names, []) or {} if answer.judgement else {}
     if suite and answer.judgement:
@@ -124,19 +130,29 @@ def _in_brief(answer: RequestOutcome) -> tuple[int, VerdictState, list[Phrase], 
         status.house_sees == "counts" or tally.worse_cases > len(status.worse)
     ):
         lines.append(request_wording.SHOWN[status.house_sees])
-    lines = [*([request_wording.ACCEPTED] if status.accepted else ()), *lines]
+    lines = [*request_wording.standing(status), *lines]
     verdict = {"run_key": status.run, "baseline_key": status.baseline_key, **msgspec.to_builtins(tally)}
-    return status.exit_code, "not_worse" if status.accepted else tone_of(tally), lines, verdict
+    tone = "worse" if status.rejected else "unjudged" if status.lapsed else tone_of(tally)
+    return status.exit_code, "not_worse" if status.accepted else tone, lines, verdict
 
 
 def _about(status: RequestStatus) -> list[Phrase]:
     reused = [say("The same files and cases had been run before, so this is that result.")]
     retrying = request_wording.retrying(status.result) if status.result else []
-    command = f"digline ask --run {status.run}{' --case TOKEN' * (status.house_sees == 'tokens' or bool(status.worse))} TEXT"
+    about_a_case = " --case TOKEN" if status.house_sees == "tokens" or status.worse else ""
+    command = f"digline ask --run {status.run}{about_a_case} TEXT"
     asking = [thread_wording.with_the_address(say("Ask the owner of the data"), command)]
     asking = asking if status.run and status.exit_code else []
     run = [say("Run {key}", key=status.run)] if status.run and status.house_sees != "tokens" else []
-    return [*run, say("Request {id}", id=status.id), *(reused if status.reused else ()), *retrying, *asking]
+    suspects = [request_wording.suspects(status.suspects)] if status.suspects else []
+    return [
+        *suspects,
+        *run,
+        say("Request {id}", id=status.id),
+        *(reused if status.reused else ()),
+        *retrying,
+        *asking,
+    ]
 
 
 def _progress(status: RequestStatus) -> list[Phrase]:

@@ -3,9 +3,12 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from digline.core.document.parts import Record
+
+# Where a fall comes from, when it is not the commit's own.
+Source = Literal["drift", "inherited", "gain_lost", "accepted"]
 
 
 class RuleFingerprint(Record, frozen=True):
@@ -42,6 +45,7 @@ class Edits:
     unknown: bool = False  # one of the two runs has no record of what it was made from
     behind: bool = False  # it is a trial, whose commit does not contain the baseline's
     proposes: bool = False  # its commit has other checks than those that scored it
+    sources: tuple[Source, ...] = ()
 
 
 NO_EDITS = Edits()

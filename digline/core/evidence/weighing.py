@@ -110,6 +110,16 @@ class Scales:
         noisy = frozenset(question.check for _, question in varying)
         return Evidence(summary, worse, tuple(self._fall(*each) for each in found.falls), noisy)
 
+    def fallen(self, results: Iterable[CaseResult]) -> set[str]:
+        """The cases that got worse, and all those of a group or a whole that fell."""
+        found = self.weigh(results)
+        in_falls = [ids for *_, ids in found.falls] + ([self._everyone] if self._calls_fail() else [])
+        return set(found.worse).union(*in_falls)
+
+    def shows_a_gain(self, results: Iterable[CaseResult]) -> bool:
+        self._take(results)
+        return self._is_better()
+
     def _take(self, results: Iterable[CaseResult]) -> None:
         for result in results:
             id, known = result.case_id, self._cases.get(result.case_id)

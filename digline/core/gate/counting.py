@@ -89,7 +89,13 @@ def count_comparison(run: Run, baseline: Run, comparison: Comparison, edits: Edi
         ),
         PinCounts(*(len(getattr(comparison.pins, name)) for name in PinCounts.__struct_fields__)),
         EditCounts(
-            len(edits.cases), len(edits.code), edits.disclosure, edits.unknown, edits.behind, edits.proposes
+            len(edits.cases),
+            len(edits.code),
+            edits.disclosure,
+            edits.unknown,
+            edits.behind,
+            edits.proposes,
+            edits.sources,
         ),
     )
 
@@ -107,13 +113,15 @@ def errors_in(run: Run) -> list[Verdict]:
 def _coverage(run: Run, baseline: Run, comparison: Comparison, counted: Sequence[AssertionDelta]) -> Coverage:
     now, before = ({case.case_id for case in side.results} for side in (run, baseline))
     lost = lost_cases(run, baseline)
+    failing = {delta.case_id for delta in counted if delta.scope == "case" and delta.newly_failing}
     return Coverage(
         scored_in_baseline=len(scored_cases(baseline)),
         lost_cases=len(lost),
         respelt_cases=sum(case.respelt is not None for case in lost),
         dropped_cases=len(before - now),
         new_cases=len(now - before),
-        newly_failing_cases=len({d.case_id for d in counted if d.scope == "case" and d.newly_failing}),
+        newly_failing_cases=len(failing),
+        new_failures=len(failing - before),
         nothing_paired=not run.nothing_judged and not any(map(_pairs_an_ordinary_case, comparison.deltas)),
         reference_unjudged=sum(bool(d.current and d.baseline and d.baseline.errored) for d in counted),
         reference_unreconciled=sum(verdict.marked(UNRECONCILED) for verdict in errors_in(baseline)),

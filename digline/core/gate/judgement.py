@@ -110,6 +110,7 @@ class Judgement:
             unknown=self.edits.unknown,
             behind=self.edits.behind,
             proposes=self.edits.proposes,
+            sources=self.edits.sources,
         )
         edits = replace(edits, cases=dict(sorted(edits.cases.items())))
         return self._showing(

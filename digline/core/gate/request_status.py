@@ -9,6 +9,8 @@ from digline.core.gate.verdict import Tally
 from digline.core.policy import HouseSees
 from digline.core.requests import OPEN, FailureCause, FailureDetail, RequestState
 
+Lapse = Literal["run_again", "cases_changed", "checks_changed"]
+
 
 class RequestStatus(msgspec.Struct, frozen=True, kw_only=True):
     """Where a request stands, and its result. A later release may add to it."""
@@ -34,8 +36,11 @@ class RequestStatus(msgspec.Struct, frozen=True, kw_only=True):
     baseline_key: str | None = None
     result: Tally | None = None
     accepted: bool = False
+    rejected: bool = False
+    lapsed: Lapse | None = None  # why the result no longer counts
     exit_code: int | None = None
     # Only where one request was asked for.
+    suspects: tuple[str, ...] = ()  # the commits of the branch among which a fall began
     worse: tuple[WorseCase, ...] = ()
     files: dict[str, bool] = {}  # whether each of the baseline's files under test has changed
     setup_log: str | None = None  # if it ended before it had the cases

@@ -5,6 +5,7 @@ from typing import Literal, Self
 from msgspec import Struct
 from msgspec.structs import replace
 
+from digline.core.comparison.edits import Source
 from digline.core.evidence.findings import Evidence
 from digline.core.gate.verdict import EditCounts, RunVerdict
 from digline.core.policy import Policy
@@ -31,6 +32,7 @@ class OwnersCounts(Struct, frozen=True):
     pinned_unchecked: int
     behind_baseline: bool = False
     rules_moved: bool = False
+    sources: tuple[Source, ...] = ()
 
     @classmethod
     def of(cls, verdict: RunVerdict) -> Self:
@@ -47,6 +49,7 @@ class OwnersCounts(Struct, frozen=True):
             pins.unchecked,
             edits.behind,
             edits.proposes,
+            edits.sources,
         )
 
     def applied_to(self, verdict: RunVerdict) -> RunVerdict:
@@ -59,6 +62,7 @@ class OwnersCounts(Struct, frozen=True):
                 self.edits_unknown,
                 self.behind_baseline,
                 self.rules_moved,
+                self.sources,
             ),
             coverage=replace(verdict.coverage, respelt_cases=self.respelt_cases),
             setup=replace(verdict.setup, artifacts=self.artifacts_changed),

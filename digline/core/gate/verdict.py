@@ -8,6 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from digline.core.comparison.deltas import DeltaOutcome
+from digline.core.comparison.edits import Source
 from digline.core.evidence.findings import EvidenceSummary
 from digline.core.limits import within
 from digline.core.policy import DEFAULT_POLICY, Policy
@@ -39,6 +40,11 @@ Caution = Literal[
     "behind_baseline",
     "pins_withdrawn",
     "rules_moved",
+    "new_failures",
+    "drift",
+    "inherited",
+    "gain_lost",
+    "accepted",
 ]
 
 
@@ -90,6 +96,7 @@ class Coverage(Struct, frozen=True):
     nothing_paired: bool = False
     reference_unjudged: int = 0
     reference_unreconciled: int = 0
+    new_failures: int = 0  # new cases that fail
 
 
 class RuleChanges(Struct, frozen=True):
@@ -129,6 +136,7 @@ class EditCounts(Struct, frozen=True):
     unknown: bool = False
     behind: bool = False
     proposes: bool = False
+    sources: tuple[Source, ...] = ()
 
 
 class Tally(Struct, frozen=True):
@@ -212,8 +220,9 @@ class RunVerdict(Struct, frozen=True):
             "behind_baseline": self.edits.behind,
             "pins_withdrawn": self.pins.withdrawn,
             "rules_moved": self.edits.proposes,
+            "new_failures": self.coverage.new_failures,
         }
-        return [caution for caution, present in found.items() if present]
+        return [*(caution for caution, present in found.items() if present), *self.edits.sources]
 
     @property
     def tone(self) -> VerdictState:

@@ -18,7 +18,7 @@ from digline.store.cache.disk import Damaged
 from digline.store.index.summaries import RunSummary, Summaries
 from digline.store.runs.details import RunDetails
 from digline.store.runs.documents import is_trial
-from digline.store.runs.proposed import is_second_scoring
+from digline.store.runs.proposed import is_side_run
 
 
 class CountedRun(NamedTuple):
@@ -42,7 +42,7 @@ def counted_key(stored: StoredSuite, reference: str) -> str:
     No key or part of one is looked up: the answer would confirm a guess at its digest.
     """
     if reference == LATEST or is_opaque_id(reference):
-        if not is_second_scoring(stored, key := key_to_gate(stored, reference)):
+        if not is_side_run(stored, key := key_to_gate(stored, reference)):
             return key
     elif (baseline := Summaries(stored).baseline) and baseline.key == reference:
         return reference

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from digline.core.refusals import Forbidden, Refusal
-from digline.core.requests import full_commit
+from digline.core.requests import change_name, full_commit
 from digline.core.threads import Subject, require_message
 from digline.host.access.projected_view import ProjectedView, withheld
 from digline.host.activity import Actor
@@ -34,11 +34,11 @@ class HouseActs:
 
 
 class RequesterActs(HouseActs):
-    def ask(self, commit: str, label: str, *, again: bool) -> str:
+    def ask(self, commit: str, label: str, *, again: bool, change: str) -> str:
         """Returns the request's id."""
-        commit, label = full_commit(commit), require_label(label)
+        commit, label, change = full_commit(commit), require_label(label), change_name(change)
         with _telling_little():
-            return ask_as_house(self._stored, self._actor, commit, label, again=again).id
+            return ask_as_house(self._stored, self._actor, commit, label, again=again, change=change).id
 
 
 @contextmanager

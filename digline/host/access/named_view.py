@@ -3,13 +3,14 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 
-from digline.core.document.run import Run
+from digline.core.document.run import CaseResult, Run
 from digline.core.events import Disposition
 from digline.core.perimeter.erased_cases import erased_token, marker_for
 from digline.core.perimeter.projection import TokenKind, resolve_tokens
 from digline.core.perimeter.resolution import Resolution
 from digline.core.phrases import say
 from digline.core.refusals import Conflict, Refusal, Unreadable
+from digline.core.requests import Request
 from digline.core.roles import Role
 from digline.core.run_details import RunInfo
 from digline.core.scores import Passages
@@ -18,10 +19,12 @@ from digline.host.access.suite_view import ProjectedBaseline, SuiteView, pair_of
 from digline.host.access.whole_threads import WholeThreads
 from digline.host.activity import Actor
 from digline.host.baselines.acceptance import acceptance_in_force
+from digline.host.baselines.approved_checks import approved_run
 from digline.host.baselines.decisions import RecordedDecision, decisions_about, dispositions
 from digline.host.cases.answer_reviews import counts_for, findings_in
 from digline.host.privacy.resolver import resolve
-from digline.host.requests.undecided import trials_to_decide
+from digline.host.requests.board import read_request
+from digline.host.requests.undecided import Waiting, changes_that_wait
 from digline.host.runs.cached_reports import ApprovedCases
 from digline.host.runs.lookup import key_to_gate
 from digline.host.runs.reports import FieldEdit, field_edits
@@ -128,6 +131,9 @@ class NamedView(SuiteView):
         key = proposed_key(self._stored, report.run.key) if waits else ""
         return self.report(key, today=True) if key and run_file(self._stored, key).exists() else None
 
+    def request_of(self, info: RunInfo) -> Request:
+        return read_request(self._stored, info.request)
+
     def served(self) -> Served | None:
         return read_served(self._stored)
 
@@ -137,9 +143,22 @@ class NamedView(SuiteView):
                 (each for each in Summaries(self._stored).promotions.chain if each.run_key == key), None
             )
 
-    def trials_to_decide(self, timeout_s: float) -> list[str]:
+    def changes_that_wait(self, timeout_s: float) -> list[Waiting]:
         with self._reading():
-            return trials_to_decide(self._stored, timeout_s)
+            return changes_that_wait(self._stored, timeout_s)
+
+    def added_answers(self, case_id: str, *, key: str = "", version: int = 0) -> CaseResult | None:
+        """The approved commit's, to a new or edited case: as the run `key` had it, or since `version`."""
+        approved = approved_run(self._stored)
+        if not (approved and (added := approved[1].added) and run_file(self._stored, added).exists()):
+            return None
+        details = RunDetails(self._stored, added)
+        if key:
+            is_alike = details.digests([case_id]) == RunDetails(self._stored, key).digests([case_id])
+        else:
+            is_alike = (info := details.info()) is not None and info.cases_version >= version
+        with self._reading():
+            return ApprovedCases(self._stored, added).get(case_id) if is_alike else None
 
     def failing_deliveries(self) -> int:
         return Outbox(self._stored.root).count_failing(self.tenant)

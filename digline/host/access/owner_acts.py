@@ -1,6 +1,7 @@
 """What only an owner may do to a suite: decide about a run, release a text, and erase a person."""
 
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from typing import TypeVar
 
 from digline.clock import timestamp
@@ -73,8 +74,11 @@ class OwnerActs:
         set_request_policy(self._stored, _if_still(replacing[1], wanted[1]), self._actor)
         change_policy(self._stored, _if_still(replacing[0], wanted[0]), by=self._actor.name, at=timestamp())
 
-    def decide_request(self, request_id: str, decision: Decision) -> None:
-        decide_request(self._stored, self._actor, request_id, decision)
+    def decide_request(self, request_id: str, decision: Decision, *, later: bool = False) -> None:
+        decide_request(self._stored, self._actor, request_id, decision, later=later)
+
+    def allow_from_now_on(self) -> None:
+        set_request_policy(self._stored, lambda present: replace(present, requests="auto"), self._actor)
 
     def run_again(self, request_id: str) -> None:
         run_again(self._stored, self._actor, request_id)

@@ -25,7 +25,7 @@ from digline.host.baselines.known_failures import KnownFailure as KnownFailure
 from digline.host.baselines.known_failures import known_failures
 from digline.host.privacy.projections import project_baseline
 from digline.host.requests.board import RequestList, RequestRow, full_status, list_requests, read_request
-from digline.host.requests.superseded import Superseded, run_superseded_by
+from digline.host.requests.superseded import Superseded, run_superseded_by, superseded_now
 from digline.host.requests.told import bound_of, house_sees
 from digline.host.runs.cached_reports import AskedReport
 from digline.host.runs.run_filter import RunFilter
@@ -48,6 +48,7 @@ from digline.store.cases.reviews import Agreement, agreement
 from digline.store.index.scores import CaseInRun, RunMeasures
 from digline.store.index.summaries import Summaries
 from digline.store.name_table.tokens import table_in_use
+from digline.store.requests.queue import reading_queue
 from digline.store.runs.documents import is_trial, keys_to_list
 from digline.store.runs.journal import Progress, progress_of
 from digline.store.runs.journal_area import unfinished_keys
@@ -148,13 +149,22 @@ class SuiteView(ABC):
     def request(self, request_id: str) -> RequestRow:
         with self._reading_little():
             found = read_request(self._stored, request_id)
-            superseded = (
-                run_superseded_by(self._stored, found.run)
-                if found.trial and found.state is RequestState.DONE
-                else None
-            )
+            superseded = superseded_now(self._stored, found)
             return RequestRow(
                 full_status(self._stored, found), found if self.sees_names else None, superseded
+            )
+
+    def head_is_unrun(self) -> bool:
+        """Whether the branch has a commit that the worker knows of, and has not run."""
+        with self._reading_little(), reading_queue(self._stored) as queue:
+            heads = (each for each in queue.recent() if each.is_head and not each.fresh)
+            return (
+                (newest := next(heads, None)) is not None
+                and newest.state is not RequestState.DONE
+                and not any(
+                    each.state is RequestState.DONE and each.is_head
+                    for each in queue.of_commit(newest.commit)
+                )
             )
 
     def cases_size(self) -> Size:

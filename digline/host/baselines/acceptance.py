@@ -2,19 +2,23 @@
 
 from collections.abc import Collection
 from contextlib import suppress
+from operator import attrgetter
 
 from digline.clock import timestamp
 from digline.core.document.run import Run
 from digline.core.events import TrialAccepted
+from digline.core.evidence.controls import fallen
+from digline.core.gate.judgement import Judgement
 from digline.core.gate.verdict import RunVerdict
 from digline.core.phrases import say
 from digline.core.refusals import Conflict, Refusal
+from digline.core.run_details import RunInfo
 from digline.core.validation import storable
 from digline.host.baselines.approval import approve, consents_needed, obstacles_to_accepting, require_consent
 from digline.store.activity_log import ActivityLog
 from digline.store.base.layout import StoredSuite
 from digline.store.base.locks import suite_lock
-from digline.store.baselines.acceptances import ACCEPTANCES, Acceptance, read_acceptance, write_acceptance
+from digline.store.baselines.acceptances import Acceptance, read_acceptance, write_acceptance
 from digline.store.baselines.approvals import promotion_of
 from digline.store.baselines.baseline import read_baseline, read_judgement, to_be_approved
 from digline.store.index.summaries import RunSummary
@@ -28,7 +32,7 @@ def accept_trial(
     """Accept a trial. `against` is the key of the baseline that the owner compared it with."""
     with suite_lock(stored):
         if not is_trial(stored, key) or (
-            (info := RunDetails(stored, key).info()) and info.checks.proposed_for
+            (info := RunDetails(stored, key).info()) and (info.checks.proposed_for or info.is_side_run)
         ):
             raise Refusal(say("This run is not a trial."), say("Approve it as the baseline instead."))
         judgement = read_judgement(stored, key, baseline := read_baseline(stored))
@@ -43,7 +47,9 @@ def accept_trial(
         in_force = acceptance_in_force(stored, key, baseline, judgement.verdict)
         if in_force and (in_force.by, in_force.reason) == (by, reason):  # a form that was sent twice
             return
-        acceptance = Acceptance(1, promotion_of(baseline), by, timestamp(), reason, given)
+        acceptance = Acceptance(
+            2, promotion_of(baseline), by, timestamp(), reason, given, _worse_in(judgement)
+        )
         event = TrialAccepted(suite=stored.name, run=key, against=against, reason=reason)
         with ActivityLog(stored.root, stored.tenant).recording(event, by=by, at=acceptance.at):
             write_acceptance(stored, key, acceptance)
@@ -54,7 +60,8 @@ def acceptance_in_force(
 ) -> Acceptance | None:
     """The trial's acceptance, unless it has lapsed.
 
-    It lapses with its baseline, or if a new policy asks for a tick that was not given.
+    It lapses with its baseline, or if a new policy asks for a tick that was not given. What it says of the
+    cases that got worse outlasts that: see `store/baselines/reference.py`.
     """
     found = read_acceptance(stored, key)
     if found is None or baseline is None or found.against != promotion_of(baseline):
@@ -62,17 +69,44 @@ def acceptance_in_force(
     return found if set(consents_needed(verdict)) <= set(found.consents) else None
 
 
-def promote_if_accepted(stored: StoredSuite, key: str, trial: str) -> None:
-    """Make a merged trial the baseline, if it was accepted.
+def promote_if_accepted(stored: StoredSuite, key: str) -> None:
+    """Make a run of the branch the baseline, if it holds an accepted change and nothing else is worse in it.
 
-    `key` is the trial's ordinary copy. If this fails, an owner can still approve it.
+    If this fails, an owner can still approve it.
     """
-    if not ACCEPTANCES.file(stored, trial).exists():
+    info = RunDetails(stored, key).info()
+    if not info or is_trial(stored, key) or not (info.merged or info.reused):
         return
     with suppress(Refusal):
         verdict = read_judgement(stored, key, baseline := read_baseline(stored)).verdict
-        if found := acceptance_in_force(stored, trial, baseline, verdict):
-            replacing = found.against.run_key
-            approve(
-                stored, key, replacing=replacing, consents=found.consents, by=found.by, reason=found.reason
+        if baseline is None or key < baseline.key or {"drift", "gain_lost"} & set(verdict.cautions):
+            return
+        same = acceptance_in_force(stored, info.reused, baseline, verdict) if info.reused else None
+        found = [same] if same else [] if verdict.exit_code else _that_cover(stored, info, verdict)
+        if found:
+            consents, last = (
+                {each for one in found for each in one.consents},
+                max(found, key=attrgetter("at")),
             )
+            approve(stored, key, replacing=baseline.key, consents=consents, by=last.by, reason=last.reason)
+
+
+def _that_cover(stored: StoredSuite, info: RunInfo, verdict: RunVerdict) -> list[Acceptance]:
+    """The acceptances of the changes that a run holds. None, if it has other new checks than they had."""
+
+    def proposed(of: RunInfo | None) -> str:
+        second = RunDetails(stored, of.checks.proposed).info() if of and of.checks.proposed else None
+        return second.checks.digest if second else ""
+
+    found = {key: each for key in info.merged if (each := read_acceptance(stored, key))}
+    accepted = {proposed(RunDetails(stored, key).info()) for key in found} - {""}
+    return list(found.values()) if not verdict.edits.proposes or proposed(info) in accepted else []
+
+
+def _worse_in(judgement: Judgement) -> tuple[int, ...]:
+    assert judgement.baseline and judgement.comparison
+    results = {case.case_id: case for case in judgement.run.results}
+    worse = {delta.case_id for delta in judgement.comparison.deltas if delta.stops_the_gate}
+    if judgement.evidence:
+        worse |= fallen(judgement.baseline, results, judgement.verdict.policy.false_alarms)
+    return tuple(place for place, id in enumerate(results) if id in worse)

@@ -81,8 +81,8 @@ class OwnersServer:
             raise Refusal(say("The server's reply cannot be read."))
         return facts
 
-    def ask(self, commit: str, label: str, *, again: bool) -> RequestStatus:
-        asked = {"commit": commit, "label": label, "again": again}
+    def ask(self, commit: str, label: str, *, again: bool, change: str) -> RequestStatus:
+        asked = {"commit": commit, "label": label, "again": again, "change": change}
         absent = Refusal(
             say("The server knows no such suite."),
             say("Check --from, --tenant and --name, and that the owner has started a worker for it."),

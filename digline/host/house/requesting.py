@@ -10,7 +10,7 @@ from digline.core.gate.judgement import Judgement
 from digline.core.gate.request_status import RequestStatus
 from digline.core.phrases import Phrase, say
 from digline.core.refusals import Refusal
-from digline.core.requests import full_commit
+from digline.core.requests import change_name, full_commit
 from digline.host.house.client import OwnersServer, Unreachable
 from digline.host.runs.commits import untied_note
 from digline.host.runs.labels import require_label
@@ -39,16 +39,20 @@ def request_run(
     label: str,
     *,
     again: bool,
+    change: str,
     wait: float,
     on_status: Callable[[RequestStatus], None],
 ) -> RequestOutcome:
     """Ask for a run, and wait for it. It is still open on return only if `wait` seconds have passed."""
     commit, label, began = full_commit(commit), require_label(label), time.monotonic()
+    change = change_name(change)
     status: RequestStatus | None = None
     while True:
         unreachable = None
         try:
-            status = owner.request(status.id) if status else owner.ask(commit, label, again=again)
+            status = owner.request(status.id) if status else None
+            if status is None or status.lapsed:  # the worker then asks about the difference alone
+                status = owner.ask(commit, label, again=again and not status, change=change)
             if not status.is_open and (answer := _answer(owner, status)):
                 return answer
         except Unreachable as refusal:
@@ -72,7 +76,7 @@ def _answer(owner: OwnersServer, status: RequestStatus) -> RequestOutcome | None
             say("The run was made, and there is no baseline to compare it with."),
             say("Ask the owner of the data to approve a run of the branch, and then ask again."),
         )
-    if status.house_sees != "tokens":
+    if status.house_sees != "tokens" or status.rejected or status.lapsed:
         return RequestOutcome(status)
     run, baseline, facts = owner.run(status.run), owner.baseline(), owner.facts(status.run)
     if facts.baseline_key == baseline.key == status.baseline_key and facts.verdict.tally == status.result:

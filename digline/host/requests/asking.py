@@ -10,7 +10,7 @@ from digline.clock import timestamp
 from digline.core.events import RequestDecided, Requested
 from digline.core.phrases import say
 from digline.core.refusals import Conflict, Forbidden, Refusal
-from digline.core.requests import Decision, Origin, Request, RequestState, full_commit
+from digline.core.requests import UNTRUSTED, Decision, Origin, Request, RequestState, change_name, full_commit
 from digline.host.activity import Actor
 from digline.host.baselines.approved_checks import are_approved
 from digline.host.requests.given_cases import present_digest
@@ -28,21 +28,23 @@ class OverTheLimit(Forbidden):
     """Too many requests were made."""
 
 
-def ask_as_house(stored: StoredSuite, actor: Actor, commit: str, label: str, *, again: bool) -> Request:
+def ask_as_house(
+    stored: StoredSuite, actor: Actor, commit: str, label: str, *, again: bool, change: str = ""
+) -> Request:
     """For the same commit and cases it is the same request. The worker knows a tree under another commit."""
-    new = _new("house", actor, commit=full_commit(commit), label=label)
+    new = _new("house", actor, commit=full_commit(commit), label=label, change=change_name(change))
     policy, cases = read_request_policy(stored), present_digest(stored)
     if policy.requests == "off":
         raise Forbidden(
             say("This suite takes no requests."), say("Ask the owner of the data to turn them on.")
         )
     with changing_queue(stored) as queue:
-        earlier = next(queue.of_commit(new.commit), None)
+        earlier = _answer_about(queue, new.commit)
         retry = bool(again and earlier and _failed_to_run(stored, earlier))
         if earlier and not retry and _stands(stored, queue, earlier, cases):
             return queue.put(replace(earlier, asked_again_at=new.asked_at)) if earlier.trial else earlier
         if earlier and earlier.origin == "house" and not earlier.label_hidden:
-            new = replace(new, label=new.label or earlier.label)
+            new = replace(new, label=new.label or earlier.label, change=new.change or earlier.change)
         if earlier and retry and earlier.state is RequestState.DONE:
             new = replace(new, fresh=True)
         if used_today(queue) >= policy.daily_limit:
@@ -75,22 +77,37 @@ def run_again(stored: StoredSuite, actor: Actor, request_id: str) -> Request:
     with changing_queue(stored) as queue:
         earlier = queue.get(request_id)
         if earlier.commit:
-            new = _new("owner", actor, commit=earlier.commit, label=earlier.label, fresh=True)
+            new = _new(
+                "owner", actor, commit=earlier.commit, label=earlier.label, change=earlier.change, fresh=True
+            )
             new = replace(new, own_checks=earlier.needs_own_checks)
             same = next((each for each in queue.open() if each.commit == new.commit and each.fresh), None)
             return same or _add(stored, queue, new, actor)
     return run_now(stored, actor)
 
 
-def note_merge(stored: StoredSuite, actor: Actor, commit: str) -> None:
-    """The head of the branch has a trial's tree."""
+def note_head(stored: StoredSuite, actor: Actor, commit: str) -> None:
+    """Request the head of the branch, unless it has an answer. The owner's rules hold as for the house."""
+    policy, cases = read_request_policy(stored), present_digest(stored)
     with changing_queue(stored) as queue:
-        if not any(each.commit == commit for each in queue.open()):
+        for each in queue.open():
+            if each.origin == "merge" and each.commit != commit and each.state is RequestState.QUEUED:
+                queue.remove(each)
+        earlier = _answer_about(queue, commit)
+        is_answered = earlier and (
+            earlier.is_open or (earlier.is_head and _stands(stored, queue, earlier, cases))
+        )
+        is_free = (
+            any(each.trial for each in queue.of_commit(commit)) or used_today(queue) < policy.daily_limit
+        )
+        if cases and is_free and not is_answered and not any(each.of_head for each in queue.open()):
             queue.put(_new("merge", actor, commit=commit))
 
 
-def decide_request(stored: StoredSuite, actor: Actor, request_id: str, decision: Decision) -> Request:
-    """Deciding the same twice changes nothing."""
+def decide_request(
+    stored: StoredSuite, actor: Actor, request_id: str, decision: Decision, *, later: bool = False
+) -> Request:
+    """Deciding the same twice changes nothing. With `later`, its change's later commits are allowed too."""
     with changing_queue(stored) as queue:
         request, now = queue.get(request_id), timestamp()
         to = None if decision == "allowed" else RequestState(decision)
@@ -104,7 +121,7 @@ def decide_request(stored: StoredSuite, actor: Actor, request_id: str, decision:
             suite=stored.name, request=request.id, commit=request.commit, decision=decision
         )
         actor.record(stored.tenant, event)
-        request = replace(request, decided_by=actor.name, decided_at=now)
+        request = replace(request, decided_by=actor.name, decided_at=now, allows_later=later and to is None)
         return queue.put(request.moved(to, "owner", now) if to else request)
 
 
@@ -113,8 +130,17 @@ def used_today(queue: Queue) -> int:
     since = timestamp(datetime.now(UTC) - timedelta(days=1))
     return sum(
         each.started_at > since or (each.is_open and each.asked_at > since)
-        for each in queue.of_origin("house")
+        for origin in UNTRUSTED
+        for each in queue.of_origin(origin)
+        if not each.reused
     )
+
+
+def _answer_about(queue: Queue, commit: str) -> Request | None:
+    """Its newest request. Running it again and cancelling that leaves the earlier result standing."""
+    found = list(queue.of_commit(commit))
+    standing = (each for each in found if not (each.fresh and each.state is RequestState.CANCELLED))
+    return next(standing, found[0] if found else None)
 
 
 def _failed_to_run(stored: StoredSuite, earlier: Request) -> bool:
@@ -127,6 +153,8 @@ def _failed_to_run(stored: StoredSuite, earlier: Request) -> bool:
 def _stands(stored: StoredSuite, queue: Queue, earlier: Request, cases: str) -> bool:
     """Whether it is still the answer about its commit."""
     if earlier.is_open:
+        return True
+    if earlier.failure and earlier.failure.cause == "replaced":
         return True
     if earlier.failure and earlier.failure.detail == "cases":
         return not cases

@@ -1,23 +1,28 @@
 """A suite's requests at one moment, and what the house may be told of each."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
 from digline.core.document.run import Run
+from digline.core.events import Disposition
 from digline.core.gate.opaque_ids import opaque_id
 from digline.core.gate.request_status import RequestStatus
-from digline.core.gate.verdict import EXIT_UNJUDGED, RunVerdict
+from digline.core.gate.verdict import EXIT_UNJUDGED, EXIT_WORSE, RunVerdict
+from digline.core.identity import digest
 from digline.core.policy import RequestPolicy
 from digline.core.requests import Failure, Request, RequestState
 from digline.host.baselines.acceptance import acceptance_in_force
+from digline.host.baselines.decisions import dispositions
 from digline.host.requests.doubts import open_doubt
 from digline.host.requests.rules import permission_in_force
-from digline.host.requests.superseded import Superseded, run_superseded_by
+from digline.host.requests.superseded import Superseded, superseded_now
 from digline.host.requests.told import told_of_cases
 from digline.host.runs.lookup import judge_run
 from digline.store.base.layout import StoredSuite
+from digline.store.baselines.acceptances import ACCEPTANCES
 from digline.store.baselines.policies import read_request_policy
 from digline.store.cache.disk import Damaged
 from digline.store.index.summaries import RunSummary, Summaries
@@ -89,7 +94,8 @@ class RequestRow(NamedTuple):
 
     status: RequestStatus
     request: Request | None
-    superseded: Superseded | None = None  # only for a trial
+    superseded: Superseded | None = None
+    change: str = ""  # the same for all the rows of one
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,26 +108,40 @@ class RequestList:
 
 
 def list_requests(
-    stored: StoredSuite, start: int, count: int, timeout_s: float | None, *, whole: bool
+    stored: StoredSuite, start: int, count: int, timeout_s: float | None, *, whole: bool, today: bool = False
 ) -> RequestList:
-    """List the requests, with verdicts from the index. One that takes over `timeout_s` is left out."""
+    """Each has the verdict of its day, or of `today`. One that takes too long has none."""
     board = read_board(stored, start, count)
     keys = list(dict.fromkeys(each.run for each in board.ended if each.state is RequestState.DONE))
     summaries = Summaries(stored) if keys else None
-    runs, baseline = (summaries.of(keys, timeout_s).found, summaries.baseline) if summaries else ({}, None)
+    runs = summaries.of(keys, timeout_s, historical=not today).found if summaries else {}
+    baseline, decided = (summaries.baseline, dispositions(stored)) if summaries else (None, {})
 
     def row(request: Request) -> RequestRow:
         status, run = (
             board.status(request),
             runs.get(request.run) if request.state is RequestState.DONE else None,
         )
+        superseded = superseded_now(stored, request)
         if isinstance(run, RunSummary) and not isinstance(baseline, Damaged):
-            status = _with_verdict(status, stored, run.key, baseline, run.verdict)
-        superseded = run_superseded_by(stored, request.run) if request.trial and status.run else None
-        return RequestRow(status, request if whole else None, superseded)
+            status = _with_verdict(status, stored, run.key, baseline, run.verdict, decided)
+            if run.historical and ACCEPTANCES.file(stored, run.key).exists():
+                status = replace(status, accepted=True, rejected=False, exit_code=0)
+        return RequestRow(
+            _with_lapse(status, superseded), request if whole else None, superseded, _change_of(request)
+        )
 
     rows = ([*map(row, board.open)], [*map(row, board.ended)])
     return RequestList(board.policy, board.worker_alive, *rows, board.total_ended)
+
+
+def by_change(rows: Iterable[RequestRow]) -> list[list[RequestRow]]:
+    """Each change's rows together, in the order in which the first of each comes."""
+    found: dict[str, list[RequestRow]] = {}
+    for row in rows:
+        is_hidden = row.status.is_open and row.change in found  # it still needs a row of its own
+        found.setdefault(row.status.id if is_hidden else row.change, []).append(row)
+    return list(found.values())
 
 
 def read_board(stored: StoredSuite, start: int = 0, count: int = 0) -> Board:
@@ -163,9 +183,14 @@ def full_status(stored: StoredSuite, request: Request) -> RequestStatus:
         and open_doubt(stored, request, judgement.baseline, judgement.verdict)
     ):
         return replace(status, state=RequestState.RUNNING, run=None)  # the worker is about to settle it
-    info = RunDetails(stored, request.run).info()
-    status = replace(status, worse=told_of_cases(stored, judgement), files=info.files if info else {})
-    return _with_verdict(status, stored, request.run, judgement.baseline, judgement.verdict)
+    status = replace(status, worse=told_of_cases(stored, judgement))
+    if info := RunDetails(stored, request.run).info():
+        is_suspect = judgement.verdict.state == "worse" and not request.trial
+        status = replace(status, files=info.files, suspects=info.control.suspects if is_suspect else ())
+    status = _with_verdict(
+        status, stored, request.run, judgement.baseline, judgement.verdict, dispositions(stored)
+    )
+    return _with_lapse(status, superseded_now(stored, request))
 
 
 def _with_verdict(
@@ -174,18 +199,33 @@ def _with_verdict(
     key: str,
     baseline: Run | RunSummary | None,
     verdict: RunVerdict,
+    decided: Mapping[str, Disposition],
 ) -> RequestStatus:
     """Add the verdict to a status. Without a baseline there is no exit code."""
     if baseline is None:
         return replace(status, result=verdict.tally)
-    accepted = acceptance_in_force(stored, key, baseline, verdict) is not None
+    is_own = acceptance_in_force(stored, key, baseline, verdict) is not None
+    rejected = status.trial and decided.get(key) == "rejected" and not ACCEPTANCES.file(stored, key).exists()
     return replace(
         status,
         baseline_key=baseline.key,
         result=verdict.tally,
-        accepted=accepted,
-        exit_code=0 if accepted else verdict.exit_code,
+        accepted=is_own or ("accepted" in verdict.cautions and not (verdict.exit_code or rejected)),
+        rejected=rejected,
+        exit_code=0 if is_own else EXIT_WORSE if rejected else verdict.exit_code,
     )
+
+
+def _with_lapse(status: RequestStatus, superseded: Superseded | None) -> RequestStatus:
+    """A result never passes for cases or checks that it was not run on."""
+    if superseded is None or superseded == "merged":
+        return status
+    return replace(status, lapsed=superseded, accepted=False, exit_code=status.exit_code or EXIT_UNJUDGED)
+
+
+def _change_of(request: Request) -> str:
+    """Not its name, which may be the repository's word. All the branch's requests are one change."""
+    return "branch" if request.is_head else digest(request.change or request.commit)
 
 
 def _by_the_tenth(done: int, total: int) -> int:

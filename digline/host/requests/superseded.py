@@ -22,7 +22,16 @@ def superseded_by(stored: StoredSuite, queue: Queue, request: Request) -> Supers
         return "run_again"
     if not are_approved(stored, request.checks):
         return "checks_changed"
-    return "cases_changed" if present_digest(stored) not in ("", request.cases) else None
+    if present_digest(stored) not in ("", request.cases):
+        return "cases_changed"
+    return "merged" if request.is_merged else None
+
+
+def superseded_now(stored: StoredSuite, request: Request) -> Superseded | None:
+    if request.state is not RequestState.DONE:
+        return None
+    with reading_queue(stored) as queue:
+        return superseded_by(stored, queue, request)
 
 
 def run_superseded_by(stored: StoredSuite, key: str) -> Superseded | None:

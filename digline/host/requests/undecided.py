@@ -1,31 +1,63 @@
-"""The trials that hold a pull request back until an owner decides, or the house mends it."""
+"""The changes that wait for an owner, each at its newest commit."""
 
 from datetime import UTC, datetime, timedelta
+from typing import Literal, NamedTuple
 
 from digline.clock import timestamp
-from digline.core.requests import Request
+from digline.core.requests import Request, RequestState
 from digline.host.baselines.decisions import dispositions
-from digline.host.requests.board import list_requests
+from digline.host.requests.board import RequestRow, by_change, list_requests
 from digline.store.base.layout import StoredSuite
 from digline.store.runs.details import RunDetails
 
-_LOOKED_AT, _FORGOTTEN_AFTER = 25, timedelta(days=7)
+Need = Literal["allow", "worse", "unjudged", "failed", "rules"]
+
+_LOOKED_AT, _FORGOTTEN_AFTER = 50, timedelta(days=7)
 
 
-def trials_to_decide(stored: StoredSuite, timeout_s: float) -> list[str]:
-    """The keys of the red trials, newest first, but for those that a later one of their change overtook."""
-    since = timestamp(datetime.now(UTC) - _FORGOTTEN_AFTER)
-    found, later = list[str](), list[Request]()
-    for status, request, superseded in list_requests(stored, 0, _LOOKED_AT, timeout_s, whole=True).ended:
-        if request and request.trial and request.finished_at > since and status.result:
-            is_red = status.result.state == "worse" and not (status.accepted or superseded)
-            if is_red and not any(overtakes(stored, each, request) for each in later):
-                found.append(request.run)
-            later.append(request)
-    decided = dispositions(stored) if found else {}
-    return [key for key in dict.fromkeys(found) if key not in decided]
+class Waiting(NamedTuple):
+    request: Request
+    need: Need
+
+
+def changes_that_wait(stored: StoredSuite, timeout_s: float) -> list[Waiting]:
+    """Newest first. A run of the branch is not among them, but a head that could not be run is."""
+    found = list_requests(stored, 0, _LOOKED_AT, timeout_s, whole=True, today=True)
+    since, decided = (
+        timestamp(datetime.now(UTC) - _FORGOTTEN_AFTER),
+        dispositions(stored) if found.ended else {},
+    )
+    rows = [row for row in (*reversed(found.open), *found.ended) if row.status.cause != "replaced"]
+    newest = ((row.request, _need(row)) for row, *_ in by_change(rows))
+    return [
+        Waiting(request, need)
+        for request, need in newest
+        if request
+        and need
+        and (request.is_open or request.finished_at > since)
+        and request.run not in decided
+    ]
+
+
+def _need(row: RequestRow) -> Need | None:
+    status, result = row.status, row.status.result
+    if status.state is RequestState.WAITING:
+        return "allow"
+    if row.request and row.request.is_merged:
+        return None
+    if status.state is RequestState.FAILED:
+        return (
+            None
+            if status.detail == "gone" or (status.cause == "unknown_commit" and not status.detail)
+            else "failed"
+        )
+    if result is None or not status.trial or status.accepted or row.superseded:
+        return None
+    if result.state in ("worse", "unjudged"):
+        return "worse" if result.state == "worse" else "unjudged"
+    return "rules" if "rules_moved" in result.cautions and "behind_baseline" not in result.cautions else None
 
 
 def overtakes(stored: StoredSuite, later: Request, request: Request) -> bool:
-    same_label = bool(request.label) and later.label == request.label
-    return same_label or request.commit in (RunDetails(stored, later.run).ancestors() or ())
+    is_same = (later.change or later.label) == (request.change or request.label) != ""
+    return is_same or request.commit in (RunDetails(stored, later.run).ancestors() or ())

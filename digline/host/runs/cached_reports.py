@@ -26,7 +26,7 @@ from digline.store.cache.disk import CacheEntry, Parts
 from digline.store.cache.memory import remembered
 from digline.store.erasure.guards import consistent_read
 from digline.store.name_table.tokens import minting
-from digline.store.runs.documents import RUNS, read_run, run_file
+from digline.store.runs.documents import read_run, run_file
 
 _FACTS_TOGETHER = 50
 _A_PAGE = 50
@@ -109,7 +109,7 @@ class ApprovedCases:
 
     def __init__(self, stored: StoredSuite, key: str) -> None:
         self._entry = CacheEntry(
-            stored, ("cases", key), RUNS.file(stored, key), partial(_cases_of, stored, key)
+            stored, ("cases", key), run_file(stored, key), partial(_cases_of, stored, key)
         ).open()
 
     def get(self, case_id: str) -> CaseResult | None:

@@ -18,7 +18,7 @@ from digline.store.index.scores import CaseInRun, case_scores
 from digline.store.requests.queue import reading_queue
 from digline.store.runs.details import RunDetails
 from digline.store.runs.documents import is_trial, keys_with_trials, run_file
-from digline.store.runs.proposed import is_second_scoring
+from digline.store.runs.proposed import is_side_run
 from digline.store.threads.table import Head
 
 THREAD_IS_FULL = (
@@ -57,7 +57,7 @@ def writing_about(stored: StoredSuite, subject: Subject) -> Iterator[None]:
 def later_pass(stored: StoredSuite, subject: Subject, timeout_s: float) -> str | None:
     """The newest run or trial that passes a case which failed, unless the branch has failed it since."""
     later = sorted((key for key in keys_with_trials(stored) if key > subject.run), reverse=True)
-    later = [key for key in later[: 5 * _LATER_RUNS] if not is_second_scoring(stored, key)]
+    later = [key for key in later[: 5 * _LATER_RUNS] if not is_side_run(stored, key)]
     if subject.case and later and is_trial(stored, subject.run):  # any other change never had its fault
         later = _of_the_same_change(stored, subject.run, later)
     if not (subject.case and later):

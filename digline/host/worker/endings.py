@@ -22,9 +22,11 @@ from digline.store.requests.folders import SCRATCH
 from digline.store.requests.logs import Log, write_log
 from digline.store.requests.queue import change_if_open, changing_queue, reading_queue
 from digline.store.runs.documents import run_file
+from digline.store.runs.journal_area import REQUEST_JOURNALS
 from digline.store.runs.refused import RefusedRun
 from digline.store.runs.saving import save_run
 
+WORKER = "worker"  # in the activity log
 MOST_RETAKES = 2
 
 
@@ -95,6 +97,15 @@ def recover(store: Path) -> None:
             running = [each for each in queue.open() if each.state is RequestState.RUNNING]
         for request in running:
             take_back(stored, request.id, counted=True)
+        discard_journals(stored)
+
+
+def discard_journals(stored: StoredSuite) -> None:
+    """Those of the requests that have ended."""
+    if names := REQUEST_JOURNALS.keys(stored):
+        with reading_queue(stored) as queue:
+            for name in set(names) - {each.id for each in queue.open()}:
+                REQUEST_JOURNALS.remove_run(stored, name)
 
 
 def keep_log(
@@ -107,6 +118,6 @@ def keep_log(
 
 
 def _conclude(stored: StoredSuite, request: Request) -> None:
-    if request.reused:
-        promote_if_accepted(stored, request.run, request.reused)
+    if not request.trial:
+        promote_if_accepted(stored, request.run)
     move(stored, request.id, RequestState.DONE)

@@ -1,11 +1,12 @@
 """Making a run in the sandboxes: the requested commit answers, and the approved commit's checks score."""
 
+import threading
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from digline.core.cases import Case
-from digline.core.document.run import Run
+from digline.core.document.run import CaseResult, Run
 from digline.core.phrases import say
 from digline.core.policy import Policy
 from digline.core.requests import Failed
@@ -17,9 +18,8 @@ from digline.host.worker.setups import Trust
 from digline.host.worker.stages import Stages
 from digline.run.asking import Answers
 from digline.run.concurrency import side_by_side
-from digline.run.extending import decide_on, scores_of
 from digline.run.gates import decide_for
-from digline.run.loop import measure
+from digline.run.loop import Decide, measure
 
 _ERRORS = say(
     "Some checks could not be judged. Mind that the sandbox has only the services and the env "
@@ -33,12 +33,11 @@ class Commit(NamedTuple):
 
 
 class Plan(NamedTuple):
-    """What is to be asked, and how it is decided whom to ask again."""
+    """What is to be asked, and by which gate."""
 
     cases: Sequence[Case]
     copies: Copies
     policy: Policy
-    baseline: Run | None = None
 
 
 class Measured(NamedTuple):
@@ -53,71 +52,113 @@ class _Questions(NamedTuple):
 
 
 class Measuring:
-    """Both sandboxes load and start at once, and neither has a case until both are ready."""
+    """Asks commits, one at a time, and has one commit's checks score them all.
+
+    The tested commit and the checks load and start at once, and neither has a case until both are ready.
+    `on_scored` is told of each of the tested commit's answers.
+    """
 
     def __init__(self, stages: Stages, plan: Plan, tested: Commit, checks: Commit) -> None:
-        self._stages, self._plan, self._tested = stages, plan, tested
+        self.stages, self.plan, self.tested = stages, plan, tested
         try:
-            self._checks = Checks(stages, *checks)
+            self.checks = Checks(stages, *checks)
         except Failed as failed:
             is_own = checks.id == tested.id and checks.trust is not Trust.APPROVED
             raise failed if is_own else Failed(failed.failure.cause, "checks", failed.log) from None
-        self._application = Application(stages, *tested)
-        self.rules_moved = self._application.declared.digest != self._checks.declared.digest
-        self._questions = _Questions(plan.cases, self._checks.declared.samples)
+        self._application: Application | None = Application(stages, *tested)
+        self.rules_moved = self._application.declared.digest != self.checks.declared.digest
+        self.on_scored: Callable[[Scored], None] = lambda scored: None
+        self._patient, self._jobs = plan.policy.gate == "evidence", self._application.jobs
         self._answers: defaultdict[str, list[Answers]] = defaultdict(list)
+        self._answered: Answered | None = None
+        self._switching, self._has_begun = threading.Lock(), False
 
-    def new_run(self, created_at: str, on_case: Callable[[], None] = lambda: None) -> Measured:
-        def judge(case: Case, answers: Answers) -> Scored:
-            if self.rules_moved:
-                self._answers[case.id].append(answers)
-            return self._checks.judge(case, answers)
-
+    def ask(
+        self, decide: Decide | None, scores: Scores | None = None, control: Commit | None = None
+    ) -> Scores:
+        """Drive the loop for the tested commit or a control. One that is asked nothing is not started."""
         self._begin()
-        scores = measure(
-            self._questions,
-            self._application.ask,
+
+        def judge(case: Case, answers: Answers) -> Scored:
+            if self.rules_moved and not control:
+                self._answers[case.id].append(answers)
+            return self.checks.judge(case, answers)
+
+        return measure(
+            _Questions(self.plan.cases, self.checks.declared.samples),
+            lambda case, count: self._running(control or self.tested).ask(case, count),
             judge,
-            decide_for(self._questions, self._plan.policy, self._plan.baseline),
-            jobs=self._application.jobs,
-            on_scored=lambda scored: None if scored.later else on_case(),
+            decide,
+            scores=scores,
+            jobs=self._jobs,
+            on_scored=(lambda scored: None) if control else self.on_scored,
         )
-        self.answered: Answered = self._application.finish()
-        measured = self._finish(self._checks, scores, created_at)
-        self._application.close()
+
+    def gate(
+        self, reference: Run | None, settled: Iterable[CaseResult] = (), among: Collection[str] | None = None
+    ) -> Decide | None:
+        """The policy's `decide`, for all the cases or some."""
+        cases = [case for case in self.plan.cases if among is None or case.id in among]
+        return decide_for(
+            _Questions(cases, self.checks.declared.samples), self.plan.policy, reference, settled
+        )
+
+    @property
+    def answered(self) -> Answered:
+        """It is known once the tested commit's application has been closed."""
+        assert self._answered
+        return self._answered
+
+    def finish(self, scores: Scores, created_at: str) -> Measured:
+        self._begin()
+        self.close_application()
+        measured = self._run_of(self.checks, scores, created_at)
         if reasons := [verdict.reason for verdict in measured.run.verdicts() if verdict.errored]:
-            self._stages.log += f"{_ERRORS}\n{reasons[0]}\n"
+            self.stages.log += f"{_ERRORS}\n{reasons[0]}\n"
         return measured
 
     def by_own_checks(self, created_at: str) -> Measured:
         """The same answers, as the tested commit's checks score them. Its application has ended by now."""
-        checks, scores = Checks(self._stages, *self._tested), Scores()
-        checks.begin(self._plan.cases, patient=self._plan.policy.gate == "evidence")
+        checks, scores = Checks(self.stages, *self.tested), Scores()
+        checks.begin(self.plan.cases, patient=self._patient)
 
         def judge(case: Case) -> list[Scored]:
             each = enumerate(self._answers[case.id])
             return [checks.judge(case, answers)._replace(later=n > 0) for n, answers in each]
 
-        for of_case in side_by_side(judge, self._plan.cases, checks.jobs):
+        for of_case in side_by_side(judge, self.plan.cases, checks.jobs):
             for scored in of_case:
                 scores.add(scored)
-        return self._finish(checks, scores, created_at)
+        return self._run_of(checks, scores, created_at)
 
-    def later_answers(self, run: Run) -> Scores:
-        """For a finished run: those that settle its doubts or, without a baseline, those of its record."""
-        cases, _, policy, baseline = self._plan
-        decide = decide_for(self._questions, policy, baseline, run.results)
-        decide = decide_on(decide, cases, self._checks.identities, run, to_record=baseline is None)
-        self._begin()
-        steps = self._application.ask, self._checks.judge, decide
-        return measure(self._questions, *steps, scores=scores_of(run), jobs=self._application.jobs)
+    def close_application(self) -> None:
+        application, self._application = self._application, None
+        if application and application.commit == self.tested.id:
+            self._answered = self._answered or application.finish()
+        if application:
+            application.close(at_once=application.commit != self.tested.id)
 
     def _begin(self) -> None:
-        cases, copies, policy, _ = self._plan
-        self._checks.begin(cases, patient=policy.gate == "evidence")
-        self._application.begin(cases, copies, self._checks.declared.files, patient=policy.gate == "evidence")
+        if not self._has_begun and self._application:
+            self._has_begun = True
+            self.checks.begin(self.plan.cases, patient=self._patient)
+            self._give_cases(self._application)
 
-    def _finish(self, checks: Checks, scores: Scores, created_at: str) -> Measured:
-        run = checks.finish(scores, self.answered, commit=self._tested.id, created_at=created_at)
+    def _running(self, commit: Commit) -> Application:
+        """One at a time, since with `deploy` each takes the other's place."""
+        with self._switching:
+            if self._application is None or self._application.commit != commit.id:
+                self.close_application()
+                self._application = Application(self.stages, *commit)
+                self._give_cases(self._application)
+            return self._application
+
+    def _give_cases(self, application: Application) -> None:
+        application.begin(
+            self.plan.cases, self.plan.copies, self.checks.declared.files, patient=self._patient
+        )
+
+    def _run_of(self, checks: Checks, scores: Scores, created_at: str) -> Measured:
+        run = checks.finish(scores, self.answered, commit=self.tested.id, created_at=created_at)
         checks.close()
         return Measured(run, scores, checks.declared)

@@ -2,27 +2,39 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import count
 from typing import NamedTuple
 
 from msgspec import structs
 
 from digline.clock import just_after, timestamp
+from digline.core.comparison.pairs import identities
 from digline.core.document.run import Run
 from digline.core.policy import DEFAULT_POLICY
 from digline.core.refusals import Refusal, unless_refused
 from digline.core.requests import Failed, Request
-from digline.core.run_details import ChecksInfo, Details, RunInfo
+from digline.core.run_details import ChecksInfo, ControlInfo, Details, RunInfo
+from digline.core.scores import Scored, Scores
 from digline.core.withholding import copies_in
 from digline.host.baselines.approved_checks import approved_run
 from digline.host.requests.given_cases import GivenCases
 from digline.host.runs.new_details import details_of
 from digline.host.worker.context import JobContext
 from digline.host.worker.measuring import Commit, Measured, Measuring, Plan
+from digline.host.worker.references import (
+    ask_controls,
+    change_digest,
+    digests_of,
+    merged_acceptances,
+    reference_for,
+)
+from digline.host.worker.reuse import twin_of
 from digline.host.worker.setups import Trust
 from digline.host.worker.stages import Stages
 from digline.store.baselines.baseline import read_baseline
 from digline.store.baselines.policies import read_policies
+from digline.store.baselines.reference import Digests, alike_results
+from digline.store.runs import journal
+from digline.store.runs.details import RunDetails
 
 
 class NewRun(NamedTuple):
@@ -36,31 +48,40 @@ class NewRun(NamedTuple):
 def measure_request(
     stages: Stages, request: Request, given: GivenCases, on_progress: Callable[[int], None]
 ) -> NewRun:
-    context, stored = stages.context, stages.context.stored
+    context, stored, job = stages.context, stages.context.stored, stages.context.job
     # What cannot be read is for the verdict to report. The run is worth making all the same.
     policy = unless_refused(lambda: read_policies(stored).present, []) or DEFAULT_POLICY
     baseline = unless_refused(lambda: read_baseline(stored), [])
-    plan = Plan(given.cases, copies_in(given.cases), policy, baseline)
-    tested = Commit(request.commit, Trust.BRANCH if request.is_head else Trust.TRIAL)
-    checks = _checks_for(context, request)
-    measuring = Measuring(stages, plan, checks if checks.id == tested.id else tested, checks)
-    on_progress(next(done := count()))
-    first = measuring.new_run(request.started_at, lambda: on_progress(next(done)))
-    second = measuring.by_own_checks(just_after(request.started_at)) if measuring.rules_moved else None
-    job = context.job
     info = RunInfo(
         request.by,
         "worker",
         request.started_at,
         request.label,
-        timestamp(),
         source=f"{job.file}:suite" if ":" not in job.file else job.file,
-        commit_tied=measuring.answered.commit_tied,
         cases_version=given.version,
         request=request.id,
         unconfined=not job.confined,
-        services=tuple(sorted(stages.reached)),
+        change=change_digest(request),
+        merged=merged_acceptances(context, request.commit) if request.is_head else (),
         files=_changed_files(context, request.commit, baseline),
+    )
+    digests = digests_of(given.cases)
+    reference = baseline and reference_for(stored, baseline, info, "", digests)
+    tested = Commit(request.commit, Trust.BRANCH if request.is_head else Trust.TRIAL)
+    checks = _checks_for(context, request)
+    plan = Plan(given.cases, copies_in(given.cases), policy)
+    measuring = Measuring(stages, plan, checks if checks.id == tested.id else tested, checks)
+    scores = _so_far(measuring, request, digests, on_progress)
+    measuring.ask(measuring.gate(reference and reference.run), scores)
+    control = ask_controls(measuring, request, reference, scores) if reference else ControlInfo()
+    first = measuring.finish(scores, request.started_at)
+    second = measuring.by_own_checks(just_after(request.started_at)) if measuring.rules_moved else None
+    info = structs.replace(
+        info,
+        finished_at=timestamp(),
+        commit_tied=measuring.answered.commit_tied,
+        services=tuple(sorted(stages.reached)),
+        control=control,
     )
     ancestors = None if request.is_head else tuple(context.repository.ancestors(request.commit))
 
@@ -69,7 +90,8 @@ def measure_request(
         names = tuple(rule.name for rule in declared.rules.rules) if job.confined else ()
         whose = structs.replace(whose, digest=declared.digest, names=names)
         found = details_of(given.cases, declared.rules, with_answers=declared.with_answers)
-        found = found.finished(structs.replace(info, checks=whose), measured.scores.passages)
+        own = structs.replace(info, control=ControlInfo()) if whose.proposed_for else info
+        found = found.finished(structs.replace(own, checks=whose), measured.scores.passages)
         return replace(found, ancestors=ancestors)
 
     approved = checks.trust is Trust.APPROVED
@@ -78,6 +100,33 @@ def measure_request(
         details(first, ChecksInfo(checks.id, approved=approved, proposed=second.run.key if second else "")),
         second and (second.run, details(second, ChecksInfo(request.commit, proposed_for=first.run.key))),
     )
+
+
+def _so_far(
+    measuring: Measuring, request: Request, digests: Digests, on_progress: Callable[[int], None]
+) -> Scores:
+    """The answers that are paid for already: an earlier run's of the same files, and this request's own.
+
+    A commit with other checks starts afresh, since those need each answer whole.
+    """
+    stored, scores = measuring.stages.context.stored, Scores()
+    noted = None
+    if not measuring.rules_moved:
+        if not request.fresh and (earlier := twin_of(stored, request.tree, any_cases=True)):
+            passages = RunDetails(stored, earlier.run).passages()
+            alike = alike_results(stored, earlier.run, digests)
+            ours = (case for case in alike if list(identities(case.verdicts)) == measuring.checks.identities)
+            scores = Scores(Scored(case, passages=passages.get(case.case_id, ())) for case in ours)
+        noted = journal.of_request(stored, request, measuring.checks.declared.digest, scores)
+
+    def note(scored: Scored) -> None:
+        if noted:
+            noted.add_case(scored)
+        on_progress(len(scores.results))
+
+    measuring.on_scored = note
+    on_progress(len(scores.results))
+    return scores
 
 
 def _checks_for(context: JobContext, request: Request) -> Commit:

@@ -47,8 +47,8 @@ class _Party:
     def jobs(self) -> int:
         return self._stages.context.job.jobs or min(max(self.declared.jobs, 1), _MOST_JOBS)
 
-    def close(self) -> None:
-        self._stages.close(self._session)
+    def close(self, *, at_once: bool = False) -> None:
+        self._stages.close(self._session, at_once=at_once)
 
     def _begin(self, *arguments: object) -> None:
         self._stages.has_given_cases = True

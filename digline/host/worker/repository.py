@@ -13,8 +13,9 @@ from typing import IO, NamedTuple
 from digline.clock import timestamp
 from digline.core.ceilings import MEGABYTE
 from digline.core.phrases import say
-from digline.core.refusals import Refusal
-from digline.core.requests import CommitFacts
+from digline.core.refusals import Refusal, unless_refused
+from digline.core.requests import LONGEST_DIFFERENCE, CommitFacts
+from digline.core.validation import storable
 from digline.host.worker.config import Job
 from digline.sandbox.processes import Command, Ended, run_command
 from digline.store.base.files import make_folder, remove_file, write_file
@@ -24,6 +25,7 @@ from digline.store.requests.folders import MIRRORS
 _SECONDS = 600
 _MAX_OUTPUT = 64 * MEGABYTE
 _FILES_SHOWN, _LONGEST_TEXT, _ANCESTORS_KEPT = 200, 300, 5000
+_SUBJECTS_SHOWN = 20
 _SETTINGS = (
     *("core.hooksPath=/dev/null", "core.fsmonitor=false", "core.autocrlf=false", "log.showSignature=false"),
     *(
@@ -34,7 +36,7 @@ _SETTINGS = (
     *("gc.autoDetach=false", "maintenance.autoDetach=false"),  # or a process would outlive the worker
 )
 # This file outranks the repository's own attributes, which could hide a file or call a filter.
-_ATTRIBUTES = "* -export-ignore -filter -ident\n"
+_ATTRIBUTES = "* -export-ignore -filter -ident !diff !merge\n"
 _FETCHED = "refs/fetched"
 _FETCHING = (
     "--quiet",
@@ -88,23 +90,90 @@ class Repository:
             self.fetch(timestamp())
         return self._commit(commit) == commit
 
-    def facts(self, commit: str, head: str) -> CommitFacts | None:
-        """Describe a commit and the files that it changes. None if there is no such commit."""
+    def facts(self, commit: str, head: str, under_test: Sequence[str] = ()) -> CommitFacts | None:
+        """Describe a commit and what it changes. None if there is no such commit."""
         if commit != head and self._commit(commit) != commit:
             return None
         shown = self.git("show", "--no-patch", "--encoding=UTF-8", "--format=%T%x00%P%x00%an%x00%s", commit)
         tree, parents, author, subject = shown.rstrip("\n").split("\0", 3)
         # A pull request is all that the branch lacks. A commit of the branch is its own change.
         base = "" if commit == head else self.ask("merge-base", head, commit)
+        ref = "" if commit in (head, base) else self._ref_with(commit)
         base = parents.partition(" ")[0] if base in ("", commit) else base
         listing = (
             ("diff-tree", "-r", "--name-only", "-z", base) if base else ("ls-tree", "-r", "--name-only", "-z")
         )
         files = self.git(*listing, commit).split("\0")[:-1]
-        first = tuple(file[:_LONGEST_TEXT] for file in files[:_FILES_SHOWN])
-        return CommitFacts(
-            tree, commit == head, subject[:_LONGEST_TEXT], author[:_LONGEST_TEXT], first, len(files)
+        files.sort(key=lambda file: file not in under_test)
+        log = (
+            "log",
+            "--no-merges",
+            "--encoding=UTF-8",
+            "--format=%<(300,trunc)%s",
+            f"--max-count={_SUBJECTS_SHOWN}",
         )
+        subjects = self.git(*log, f"{base}..{commit}").splitlines() if base else []
+        return CommitFacts(
+            tree,
+            commit == head,
+            subject[:_LONGEST_TEXT],
+            author[:_LONGEST_TEXT],
+            tuple(file[:_LONGEST_TEXT] for file in files[:_FILES_SHOWN]),
+            len(files),
+            ref,
+            base,
+            tuple(each.strip() for each in subjects),
+            self._difference(base, commit, files[:_FILES_SHOWN], under_test) if base else "",
+        )
+
+    def is_ancestor(self, commit: str, of: str) -> bool:
+        return self._commit(commit) == commit == self.ask("merge-base", commit, of)
+
+    def between(self, earlier: str, later: str, most: int) -> list[str]:
+        return self.ask("rev-list", "--first-parent", f"--max-count={most}", f"{earlier}..{later}").split()
+
+    def holds(self, head: str, commit: str) -> bool:
+        """Whether a commit's change is in another, by a merge, a squash or a rebase."""
+        if self._commit(commit) != commit:
+            return False
+        return self.is_ancestor(commit, head) or self._merged_tree(head, commit) == self.tree(head)
+
+    def merged(self, one: str, other: str) -> str | None:
+        """A new commit that is their merge, unless they conflict."""
+        if not (tree := self._merged_tree(one, other)):
+            return None
+        who = ("-c", "user.name=digline", "-c", "user.email=digline@localhost", "-c", "commit.gpgSign=false")
+        return self.ask(*who, "commit-tree", "-p", one, "-p", other, "-m", "Merge", tree)
+
+    def tree(self, commit: str) -> str:
+        return self.ask("rev-parse", f"{commit}^{{tree}}")
+
+    def _merged_tree(self, one: str, other: str) -> str | None:
+        """None on a conflict, with no history in common, and before git 2.38."""
+        tree, *conflicts = unless_refused(
+            lambda: self.ask("merge-tree", "--write-tree", one, other).split("\n"), []
+        ) or [""]
+        return None if conflicts else tree or None
+
+    def _ref_with(self, commit: str) -> str:
+        """A branch before a pull request's ref, and one that ends at the commit before one that goes on."""
+        for how in ("--points-at", "--contains"):
+            refs = self.ask(
+                "for-each-ref", how, commit, "--format=%(refname:lstrip=2)", _FETCHED
+            ).splitlines()
+            if refs := sorted(
+                (each for each in refs if not each.endswith("/merge")), key=lambda r: r[:6] != "heads/"
+            ):
+                return storable(refs[0].removeprefix("heads/").removesuffix("/head"))[:100]
+        return ""
+
+    def _difference(self, base: str, commit: str, files: Sequence[str], under_test: Sequence[str]) -> str:
+        printed = io.BytesIO()
+        for first in (True, False):
+            if some := [file for file in files if (file in under_test) == first]:
+                words = ("--literal-pathspecs", "diff-tree", "-r", "-p", "--no-ext-diff", "--no-textconv")
+                self.run((*words, base, commit, "--", *some), printed, LONGEST_DIFFERENCE)
+        return printed.getvalue().decode(errors="replace")[:LONGEST_DIFFERENCE]
 
     def ancestors(self, commit: str) -> list[str]:
         return self.ask("rev-list", f"--max-count={_ANCESTORS_KEPT}", commit).split()

@@ -12,6 +12,7 @@ from digline.host.baselines.approved_checks import are_approved
 from digline.host.requests.given_cases import present_digest
 from digline.host.worker.context import JobContext
 from digline.host.worker.endings import finish, move
+from digline.host.worker.references import merged_acceptances, suspects_of
 from digline.store.base.layout import StoredSuite
 from digline.store.base.locks import suite_lock
 from digline.store.erasure.guards import writing_run
@@ -23,12 +24,14 @@ from digline.store.runs.proposed import proposed_key
 _RECENT = 200
 
 
-def twin_of(stored: StoredSuite, tree: str) -> Request | None:
+def twin_of(stored: StoredSuite, tree: str, *, any_cases: bool = False) -> Request | None:
     """The newest such request, if its run is still there."""
     with reading_queue(stored) as queue:
         done = [each for each in queue.of_tree(tree) if each.state is RequestState.DONE]
     cases = present_digest(stored) if done else ""
-    alike = (each for each in done if each.cases == cases and are_approved(stored, each.checks))
+    alike = (
+        each for each in done if (any_cases or each.cases == cases) and are_approved(stored, each.checks)
+    )
     return next((each for each in alike if run_file(stored, each.run).exists()), None)
 
 
@@ -41,18 +44,19 @@ def reuse(context: JobContext, request: Request) -> None:
         change_if_open(stored, request.id, cases=twin.cases, checks=twin.checks)
         if request.is_head and not _is_newest(stored, twin):
             if move(stored, request.id, RequestState.RUNNING):
-                _copy(stored, request, twin.run)
+                _copy(context, request, twin.run)
             return
         if trial := is_trial(stored, twin.run):
             _add_ancestors(stored, twin.run, context.repository.ancestors(request.commit))
         move(stored, request.id, RequestState.DONE, run=twin.run, reused=twin.run, trial=trial)
 
 
-def last_news_of_trials(stored: StoredSuite) -> str:
-    """When one last ended or was asked about, which is a reason to look for its merge. Empty without any."""
+def last_news(stored: StoredSuite) -> tuple[str, ...]:
+    """What, when it changes, is a reason to look at the branch at once."""
     with reading_queue(stored) as queue:
         trials = [each for each in queue.ended(most=_RECENT) if each.trial]
-    return max((max(each.finished_at, each.asked_again_at) for each in trials), default="")
+    asked = max((max(each.finished_at, each.asked_again_at) for each in trials), default="")
+    return asked, present_digest(stored)
 
 
 def _is_newest(stored: StoredSuite, twin: Request) -> bool:
@@ -63,8 +67,9 @@ def _is_newest(stored: StoredSuite, twin: Request) -> bool:
     return last is not None and last.run == twin.run and not is_trial(stored, twin.run)
 
 
-def _copy(stored: StoredSuite, request: Request, source: str) -> None:
-    now = timestamp()
+def _copy(context: JobContext, request: Request, source: str) -> None:
+    stored, now = context.stored, timestamp()
+    merged, suspects = merged_acceptances(context, request.commit), suspects_of(context, request.commit)
 
     def copy(key: str, created_at: str) -> tuple[Run, Details]:
         run = replace(read_run(stored, key), created_at=created_at, git_commit=request.commit)
@@ -74,6 +79,10 @@ def _copy(stored: StoredSuite, request: Request, source: str) -> None:
         info = structs.replace(
             earlier, started_at=now, finished_at=now, label=label, request=request.id, reused=source
         )
+        control = structs.replace(
+            info.control, run="", suspects=() if "drift" in info.control.sources else suspects
+        )
+        info = structs.replace(info, change="", merged=merged, control=control, added="")
         return run, Details(info, details.rules, details.cases)
 
     first, second = copy(source, now), None

@@ -14,16 +14,22 @@ from digline.core.requests import Request, RequestState
 from digline.host.activity import Actor
 from digline.host.requests.asking import run_now
 from digline.host.requests.board import read_board, read_request
-from digline.host.requests.doubts import record_to_make, requests_in_doubt
-from digline.host.worker.asking_again import make_record, settle
+from digline.host.requests.doubts import (
+    acceptances_to_measure,
+    cases_to_cover,
+    record_to_make,
+    requests_in_doubt,
+)
+from digline.host.worker.asking_again import cover_new_cases, make_record, measure_accepted, settle
+from digline.host.worker.changes import FETCH_HOLDS, follow_branch, look_up
 from digline.host.worker.context import JobContext
-from digline.host.worker.endings import take_back
-from digline.host.worker.reuse import last_news_of_trials, reuse, twin_of
+from digline.host.worker.endings import WORKER, take_back
+from digline.host.worker.reuse import last_news, reuse, twin_of
 from digline.host.worker.stand_in_tries import try_stand_in
-from digline.host.worker.tasks import FETCH_HOLDS, WORKER, follow_branch, look_up, make_run
+from digline.host.worker.tasks import make_run
 from digline.store.base.layout import StoredSuite
 from digline.store.cache.memory import remembered
-from digline.store.requests.queue import changing_queue, reading_queue
+from digline.store.requests.queue import reading_queue
 from digline.store.threads.notes import stand_ins_to_try
 
 Kind = Literal["fetch", "reuse", "run", "try", "again"]
@@ -128,10 +134,6 @@ class Scheduler:
             return None
         if not request.fresh and twin_of(stored, request.tree):
             return "reuse"
-        if request.origin == "merge":  # the cases have changed since, and nobody asked for a run
-            with changing_queue(stored) as queue:
-                queue.remove(request)
-            return None
         # A run waits for the baseline's record, or its verdict would have no rate.
         return "run" if allowed and not self._running("again", stored) and self._has_room(context) else None
 
@@ -148,22 +150,32 @@ class Scheduler:
                 )
 
     def _ask_again(self, context: JobContext) -> None:
-        """First the baseline's record, which is tried again only after a while, and then the doubts."""
-        stored = context.stored
+        """First what the records lack, which is tried again only after a while, and then the doubts."""
+        stored, stopping = context.stored, self._stopping
         if self._running("again", stored) or not self._has_room(context):
             return
-        approved = remembered(("record", stored), partial(record_to_make, stored), len)
-        if approved and (stored, approved) not in self._measured:
-            self._measured[stored, approved] = True
-            self._begin("again", stored, None, partial(make_record, context, self._stopping))
-            return
+        accepted = remembered(("accepted", stored), partial(acceptances_to_measure, stored), len)
+        wanted: dict[str, Callable[[], None]] = {
+            remembered(("record", stored), partial(record_to_make, stored), len): partial(
+                make_record, context, stopping
+            ),
+            remembered(("cover", stored), partial(cases_to_cover, stored), len): partial(
+                cover_new_cases, context, stopping
+            ),
+            **{key: partial(measure_accepted, context, key, stopping) for key in accepted},
+        }
+        for name, work in wanted.items():
+            if name and (stored, name) not in self._measured:
+                self._measured[stored, name] = True
+                self._begin("again", stored, None, work)
+                return
         for found in remembered(("doubts", stored), partial(requests_in_doubt, stored), lambda found: 0)[:1]:
             self._begin("again", stored, None, partial(settle, context, *found, self._stopping))
 
     def _follow(self, context: JobContext) -> None:
         stored = context.stored
-        news = remembered(("news", stored), partial(last_news_of_trials, stored), len)
-        if news and (stored, news) not in self._followed and not self._running("fetch", stored):
+        news = str(remembered(("news", stored), partial(last_news, stored), len))
+        if (stored, news) not in self._followed and not self._running("fetch", stored):
             self._followed[stored, news] = True
             self._begin("fetch", stored, None, partial(follow_branch, context))
 

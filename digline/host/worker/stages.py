@@ -45,7 +45,7 @@ class Stages:
     """
 
     def __init__(self, context: JobContext, name: str, should_stop: Callable[[], bool]) -> None:
-        self.context, self._job, self._name, self._should_stop = context, context.job, name, should_stop
+        self.context, self._job, self._name, self.should_stop = context, context.job, name, should_stop
         self._deadline = time.monotonic() + self._job.minutes * 60
         self._sessions: list[Session] = []
         self._stack = ExitStack()
@@ -130,7 +130,7 @@ class Stages:
             None,
             self._job.limits,
             self._deadline,
-            should_stop=self._should_stop,
+            should_stop=self.should_stop,
             folder=self.context.config_folder,
             leave_running=True,
         )
@@ -163,7 +163,7 @@ class Stages:
             self._job.limits,
             self._deadline,
             _chunks(archives),
-            should_stop=self._should_stop,
+            should_stop=self.should_stop,
             folder=self._scratch,
         )
 

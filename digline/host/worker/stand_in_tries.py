@@ -58,7 +58,7 @@ def _tried(
         with stages:
             commits = commits_of(context, read_run(stored, subject.run))
             measuring = Measuring(stages, Plan([case], Copies(), Policy("rules")), *commits)
-            [result] = measuring.new_run(asked.at).run.results
+            [result] = measuring.finish(measuring.ask(None), asked.at).run.results
     except Failed as failed:
         return replace(asked, failure=failed.failure, log=stages.shared_log + stages.log)
     return replace(

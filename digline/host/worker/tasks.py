@@ -1,58 +1,26 @@
-"""What the worker does for a request: look its commit up, and make its run."""
+"""Carrying a request out, from its cases to its end."""
 
 import threading
 import time
-from datetime import UTC, datetime, timedelta
 
-from digline.clock import timestamp
 from digline.core.events import RequestStarted
-from digline.core.refusals import Refusal
+from digline.core.refusals import Refusal, unless_refused
 from digline.core.requests import Failed, Failure, Request, RequestState
 from digline.host.activity import Actor
 from digline.host.baselines.approved_checks import approved_digest
-from digline.host.requests.asking import note_merge
 from digline.host.requests.board import read_request
 from digline.host.requests.given_cases import GivenCases, given_cases
+from digline.host.worker.asking_again import add_to_record
 from digline.host.worker.context import JobContext
-from digline.host.worker.endings import fail, finish, keep_log, move, take_back
+from digline.host.worker.endings import WORKER, discard_journals, fail, finish, keep_log, move, take_back
 from digline.host.worker.new_runs import measure_request
-from digline.host.worker.reuse import twin_of
 from digline.host.worker.stages import Stages
 from digline.store.base.layout import StoredSuite
 from digline.store.erasure.guards import writing_run
 from digline.store.requests.logs import RUN_LOGS, SETUP_LOGS
 from digline.store.requests.queue import change_if_open
 
-WORKER = "worker"  # in the activity log
-FETCH_HOLDS = timedelta(seconds=10)
 _NOTE_EVERY = 0.5
-
-
-def look_up(context: JobContext, request: Request, stopping: threading.Event) -> None:
-    """It runs nothing of the commit, so it needs no permission, and the owner sees what they are allowing."""
-    stored, repository = context.stored, context.repository
-    try:
-        repository.fetch(max(request.asked_at, timestamp(datetime.now(UTC) - FETCH_HOLDS)))
-        head = repository.head()
-        facts = repository.facts(commit := head if request.of_head else request.commit, head)
-    except Refusal as refusal:
-        if not stopping.is_set():
-            keep_log(RUN_LOGS, stored, request, str(refusal))
-            fail(stored, request, Failure("unknown_commit", "repository"))
-        return
-    if facts is None:
-        fail(stored, request, Failure("unknown_commit"))
-    else:
-        change_if_open(stored, request.id, commit=commit, facts=facts)
-
-
-def follow_branch(context: JobContext) -> None:
-    """Nobody need request a merge: its trial becomes the ordinary run as soon as it is seen."""
-    stored, repository = context.stored, context.repository
-    repository.fetch(timestamp())
-    facts = repository.facts(head := repository.head(), head)
-    if facts and (twin := twin_of(stored, facts.tree)) and twin.trial:
-        note_merge(stored, Actor(stored.root, WORKER), head)
 
 
 def make_run(context: JobContext, request: Request, stopping: threading.Event) -> None:
@@ -76,6 +44,9 @@ def make_run(context: JobContext, request: Request, stopping: threading.Event) -
         watch = _Watch(stored, begun, len(given.cases), stopping)
         stages = Stages(context, begun.id, watch.should_stop)
         try:
+            unless_refused(
+                lambda: add_to_record(context, given, stopping), []
+            )  # a new failure is then a caution
             with stages:
                 outcome = measure_request(stages, begun, given, watch.note)
         except Failed as failed:
@@ -84,6 +55,7 @@ def make_run(context: JobContext, request: Request, stopping: threading.Event) -
                 return
             _keep_logs(stored, begun, stages, given)
             fail(stored, begun, failed.failure)
+            discard_journals(stored)
             return
         _keep_logs(stored, begun, stages, given)
         info = outcome.details.info
@@ -95,6 +67,7 @@ def make_run(context: JobContext, request: Request, stopping: threading.Event) -
             stored, begun.id, checks=checks if info.checks.approved and checks else info.checks.digest
         )
         finish(stored, begun, outcome.run, outcome.details, proposed=outcome.proposed)
+        discard_journals(stored)
 
 
 def _keep_logs(stored: StoredSuite, request: Request, stages: Stages, given: GivenCases) -> None:
@@ -116,6 +89,6 @@ class _Watch:
         return self._stopping.is_set() or not self._open
 
     def note(self, done: int) -> None:
-        if done in (0, self._total) or time.monotonic() - self._noted > _NOTE_EVERY:
+        if not self._noted or done == self._total or time.monotonic() - self._noted > _NOTE_EVERY:
             self._noted = time.monotonic()
             change_if_open(self._stored, self._id, done=done, total=self._total)

@@ -4,6 +4,7 @@ from digline.core.gate.verdict import RunVerdict, VerdictState
 from digline.core.phrases import Phrase, say
 from digline.report.wording import verdict_wording
 
+HEAD_UNRUN = say("The branch has a newer commit, which has not been run. See the requests.")
 RESTORE_THE_BASELINE = say("Restore it from a backup, or approve a run again.")
 _NEXT_STEPS: dict[VerdictState, Phrase] = {
     "worse": say(
@@ -24,7 +25,7 @@ _NEXT_STEPS: dict[VerdictState, Phrase] = {
 
 def sentence(verdict: RunVerdict) -> Phrase:
     if points(verdict):
-        return say("Nothing counts as worse, but the test itself changed.")
+        return say("Nothing counts as worse, but there is more to know.")
     return verdict_wording.summary(verdict)
 
 
@@ -37,6 +38,11 @@ def points(verdict: RunVerdict) -> list[Phrase]:
 def next_step(verdict: RunVerdict) -> Phrase:
     if verdict.baseline_unreadable:
         return RESTORE_THE_BASELINE
+    if "drift" in verdict.cautions and verdict.state == "worse":
+        return say(
+            "Have the software house adapt the application to the model. "
+            "If the answers are good enough as they are, the owner of the data can approve this run."
+        )
     if verdict.better and verdict.tone == "not_worse":
         return say(
             "The owner of the data can approve this run. Until then, losing the gain would stop nothing."
@@ -51,7 +57,11 @@ def next_step(verdict: RunVerdict) -> Phrase:
             "The missing cases need putting back. "
             "If a smaller suite is wanted, the owner of the data can approve this run."
         )
-    if verdict.tone == "not_worse" and verdict.coverage.newly_failing_cases:
+    if (
+        not verdict.exit_code
+        and set(verdict.cautions) <= {"new_failures"}
+        and verdict.coverage.newly_failing_cases
+    ):
         return say(
             "Read the cases that fail. They stop no run, because there is nothing to compare them with."
         )

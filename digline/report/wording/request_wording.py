@@ -1,5 +1,7 @@
 """Words for a request, for a run of which only counts are known, and for the rules about both."""
 
+from collections.abc import Sequence
+
 from digline.core.gate.bound import Bound, WorseCase
 from digline.core.gate.request_status import RequestStatus
 from digline.core.gate.verdict import Cause, Caution, Tally, VerdictState, tone_of
@@ -8,6 +10,7 @@ from digline.core.requests import Failure, FailureDetail, Request, RequestState
 from digline.report.wording import verdict_wording
 
 ACCEPTED = say("The owner of the data accepted this result, so it passes.")
+REJECTED = say("The owner of the data rejected this change, so it does not pass.")
 LOG_HELD = say("Its log may hold a secret, so it waits for the owner of the data to release it.")
 NO_WORKER = say("No worker is alive for this suite, so nothing will run until one is started.")
 # What the house is told, where it is not shown a run whole.
@@ -32,7 +35,7 @@ STATES: dict[RequestState, tuple[str, str, Phrase]] = {
     RequestState.CANCELLED: ("neutral", "failed", say("Cancelled")),
 }
 SUPERSEDED = {
-    "merged": say("This change has been merged, and its result is now a run of the branch."),
+    "merged": say("This change has been merged."),
     "run_again": say(
         "These files were run again since. Only the newer result counts, and only it can be accepted."
     ),
@@ -51,6 +54,7 @@ _CAUSES: dict[str, Phrase] = {
     "setup_failed": say("The set-up failed."),
     "start_failed": say("The application did not start."),
     "run_failed": say("The run gave no result."),
+    "replaced": say("A newer commit of the same change has taken its place."),
     "timed_out": say("It took longer than is allowed."),
     "application_unproven": say("Nothing shows that the application which would answer is this commit."),
 }
@@ -88,10 +92,9 @@ _CAUTIONS: dict[Caution, Phrase] = {
     "cases_lost": say("Some of the baseline's cases were not tried."),
     "cases_edited": say("Some cases were edited."),
     "code_changed": verdict_wording.CODE_CHANGED,
-    "other_environment": verdict_wording.OTHER_ENVIRONMENT,
+    "new_failures": say("Some new cases fail."),
     "pins_withdrawn": say("A file is no longer pinned."),
-    "behind_baseline": verdict_wording.BEHIND_BASELINE,
-    "rules_moved": verdict_wording.RULES_MOVED,
+    **verdict_wording.FIXED_CAUTIONS,
 }
 
 
@@ -117,6 +120,8 @@ def why_not_run(status: RequestStatus | Failure) -> list[Phrase]:
 
 def advice(status: RequestStatus) -> Phrase:
     """For whoever asked, at a terminal."""
+    if status.cause == "replaced":
+        return say("The verdict is that of the newer commit.")
     if status.cause == "declined":
         return say("Only the owner of the data can have it run after all.")
     if status.cause == "unknown_commit" and not status.detail:
@@ -210,6 +215,26 @@ def worse_case(case: WorseCase) -> Phrase:
     return say("{subject}: {what}.", subject=case.token, what=list(case.checks))
 
 
+def standing(status: RequestStatus) -> list[Phrase]:
+    """What outweighs a request's verdict."""
+    if status.lapsed:
+        return [SUPERSEDED[status.lapsed]]
+    return [ACCEPTED] if status.accepted else [REJECTED] if status.rejected else []
+
+
+def suspects(commits: Sequence[str]) -> Phrase:
+    return say("It got worse with one of these commits: {commits}.", commits=[each[:12] for each in commits])
+
+
+def name_of(request: Request) -> Phrase | str:
+    facts = request.facts
+    if request.is_head:
+        return say("The head of the branch")
+    return (
+        request.label or (facts.subject if facts else "") or say("Commit {commit}", commit=request.commit[:8])
+    )
+
+
 def asked_by(request: Request) -> Phrase:
     if request.origin == "house":
         return say(
@@ -218,7 +243,9 @@ def asked_by(request: Request) -> Phrase:
     if request.origin == "owner":
         return say("Requested by {who}", who=request.by or say("A program"))
     return (
-        say("Scheduled") if request.origin == "schedule" else say("Taken over from a trial, after its merge")
+        say("Scheduled")
+        if request.origin == "schedule"
+        else say("The branch has a new commit, or the cases changed")
     )
 
 

@@ -1,5 +1,7 @@
 """The stored cases, their versions and their columns, in words."""
 
+from digline.core.document.run import CaseResult
+from digline.core.evidence.controls import is_steady
 from digline.core.phrases import Phrase, say, say_n
 
 KINDS = {
@@ -85,3 +87,12 @@ def reviewed_as_right(total: int, right: int) -> Phrase:
         right,
         total=total,
     )
+
+
+def added(case: CaseResult) -> Phrase:
+    """How the approved application did on a case that is new or edited."""
+    if case.errored:
+        return say("Its answer could not be judged. See that the case has all that the checks need.")
+    if all(is_steady(verdict) for verdict in case.verdicts):
+        return say("That passes. From now on, a change that breaks this case is stopped.")
+    return say("That does not always pass, so this is a known failure. It stops no change.")

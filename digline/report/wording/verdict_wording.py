@@ -67,14 +67,12 @@ def caution(verdict: RunVerdict, which: Caution) -> Phrase:
         case "code_changed":
             found = [(verdict.edits.code, CODE_CHANGED), (verdict.edits.disclosure, DISCLOSURE_CHANGED)]
             return _joined([phrase for holds, phrase in found if holds])
-        case "other_environment":
-            return OTHER_ENVIRONMENT
-        case "behind_baseline":
-            return BEHIND_BASELINE
-        case "rules_moved":
-            return RULES_MOVED
+        case "new_failures":
+            return say_n("{n} new case fails.", "{n} new cases fail.", verdict.coverage.new_failures)
         case "pins_withdrawn":
             return say_n("{n} file lost its pin.", "{n} files lost their pin.", verdict.pins.withdrawn)
+        case _:
+            return FIXED_CAUTIONS[which]
 
 
 def untried(verdict: RunVerdict) -> Phrase:
@@ -152,7 +150,7 @@ def not_compared(verdict: RunVerdict) -> list[Phrase]:
         say_n(
             "{n} case fails a check for which the baseline has no result.",
             "{n} cases fail a check for which the baseline has no result.",
-            verdict.coverage.newly_failing_cases,
+            verdict.coverage.newly_failing_cases - verdict.coverage.new_failures,
         ),
         say_n(
             "{n} case of the baseline is gone.",
@@ -249,6 +247,15 @@ BEHIND_BASELINE = say(
 RULES_MOVED = say(
     "This commit has other checks than those that judged it. They count only once an owner approves them."
 )
+FIXED_CAUTIONS: dict[Caution, Phrase] = {
+    "other_environment": OTHER_ENVIRONMENT,
+    "behind_baseline": BEHIND_BASELINE,
+    "rules_moved": RULES_MOVED,
+    "drift": say("The model or a service has changed: the approved version now does worse too."),
+    "inherited": say("Some cases were worse on the branch already, and are not held against this change."),
+    "gain_lost": say("The branch had got better than the baseline, and has lost that gain."),
+    "accepted": say("What an owner accepted as worse is not held against it."),
+}
 _CANARY = say("A sentinel case moved: the model itself may have changed.")
 # The causes whose sentence has no number in it.
 FIXED_CAUSES: dict[Cause, Phrase] = {

@@ -13,14 +13,15 @@ from digline.store.baselines.approvals import Promotion
 
 
 class Acceptance(Record, frozen=True):
-    """It holds while `against` is the promotion in force."""
+    """It holds while `against` is the promotion in force, and `worse` for as long as its change does."""
 
-    acceptance_version: Literal[1]
+    acceptance_version: Literal[1, 2]
     against: Promotion
     by: str
     at: str
     reason: str
     consents: tuple[str, ...]
+    worse: tuple[int, ...] = ()  # the places of the cases that were accepted, among the trial's results
 
 
 class _Acceptances(PersonalArea):
@@ -36,7 +37,7 @@ class _Acceptances(PersonalArea):
                 write_acceptance(suite, key, replace(found, reason=erasure.mentions.strike(found.reason)))
 
 
-ACCEPTANCES = _Acceptances("{tenant}/acceptances/{suite}/{run}.json", version=1)
+ACCEPTANCES = _Acceptances("{tenant}/acceptances/{suite}/{run}.json", version=2)
 
 
 def write_acceptance(suite: StoredSuite, key: str, acceptance: Acceptance) -> None:

@@ -7,11 +7,12 @@ from pathlib import Path
 
 from msgspec import structs
 
-from digline.core.comparison.edits import NO_EDITS, edits_between
+from digline.core.comparison.edits import edits_between
 from digline.core.document.codec import run_to_bytes, run_to_chunks, verdicts_digest
 from digline.core.document.run import Run
 from digline.core.document.schema import SCHEMA_VERSION
 from digline.core.events import Promoted
+from digline.core.evidence.controls import with_results
 from digline.core.gate.judgement import Judgement
 from digline.core.gate.verdict import BaselineStatus
 from digline.core.phrases import say
@@ -23,6 +24,13 @@ from digline.store.base.layout import StoredSuite, no_such_run, tenants_in
 from digline.store.base.locks import suite_lock
 from digline.store.baselines.approvals import APPROVALS, Approval, Promotion, promotion_of, write_approval
 from digline.store.baselines.policies import read_policies
+from digline.store.baselines.reference import (
+    acceptances_for,
+    accepted_results,
+    added_results,
+    excusing,
+    with_control,
+)
 from digline.store.people.accounts import ACCOUNTS
 from digline.store.runs.details import RunDetails
 from digline.store.runs.documents import (
@@ -74,15 +82,12 @@ def judge_stored(
 
     Every verdict on a stored run starts here.
     """
-    key, edits = run.key, NO_EDITS
+    key, policy = run.key, policy or read_policies(suite).present
     if baseline and baseline.key != key:
-        now, before = RunDetails(suite, key), RunDetails(suite, baseline.key)
-        edits = edits_between(now.fingerprints(), before.fingerprints())
-        is_behind = _lacks(now.ancestors(), baseline) and not _is_copy(before, of=key)
-        edits = replace(edits, behind=is_behind, proposes=_proposes(suite, key, before))
-    absent: BaselineStatus = "lost" if baseline is None and baseline_lost(suite) else "none"
-    policy = policy or read_policies(suite).present
-    judgement = Judgement.of(run, baseline, policy, overrides, edits, absent=absent)
+        judgement = _against(suite, run, baseline, policy, overrides)
+    else:
+        absent: BaselineStatus = "lost" if baseline is None and baseline_lost(suite) else "none"
+        judgement = Judgement.of(run, baseline, policy, overrides, absent=absent)
     if (evidence := judgement.evidence) and any(fall.member for fall in evidence.falls):
         groups = {id: note.group or "" for id, note in RunDetails(suite, key).notes().items()}
         falls = (
@@ -90,6 +95,33 @@ def judge_stored(
         )
         return replace(judgement, evidence=structs.replace(evidence, falls=tuple(falls)))
     return judgement
+
+
+def _against(suite: StoredSuite, run: Run, baseline: Run, policy: Policy, overrides: Overrides) -> Judgement:
+    now, before = RunDetails(suite, run.key), RunDetails(suite, baseline.key)
+    edits = edits_between(fingerprints := now.fingerprints(), before.fingerprints())
+    is_behind = _lacks(now.ancestors(), baseline) and not _is_copy(before, of=run.key)
+    edits = replace(edits, behind=is_behind, proposes=_proposes(suite, run.key, before))
+    if not (fingerprints and (info := now.info())):
+        return Judgement.of(run, baseline, policy, overrides, edits)
+    added = added_results(suite, baseline, digests := fingerprints.cases)
+    covered, reference = {case.case_id for case in added}, with_results(baseline, added)
+    told = ("drift", "inherited") if is_trial(suite, run.key) else ("drift", "gain_lost")
+    edits = replace(
+        edits,
+        cases={id: fields for id, fields in edits.cases.items() if id not in covered},
+        sources=tuple(s for s in info.control.sources if s in told and info.control.against == baseline.key),
+    )
+    judgement = Judgement.of(
+        run, with_control(suite, reference, run, info, digests), policy, overrides, edits
+    )
+    keys = acceptances_for(suite, info, run.key, baseline) if judgement.verdict.exit_code else []
+    if not (accepted := accepted_results(suite, keys, digests)):
+        return judgement
+    reference = with_control(suite, excusing(reference, run, accepted), run, info, digests)
+    return Judgement.of(
+        run, reference, policy, overrides, replace(edits, sources=(*edits.sources, "accepted"))
+    )
 
 
 def complete_baseline(suite: StoredSuite, baseline: Run, measured: Run) -> Run:
@@ -163,7 +195,7 @@ def to_be_approved(suite: StoredSuite, judgement: Judgement) -> Judgement:
             say("This commit changes the checks, and its result by the new ones has been deleted."),
             say("Run it again, and approve the new run."),
         )
-    return read_judgement(suite, key, judgement.baseline)
+    return read_judgement(suite, key, read_baseline(suite))
 
 
 def trial_not_promotable() -> Refusal:

@@ -32,6 +32,7 @@ _MIGRATIONS = [
     ],
     [],  # a record may say what was settled
 ]
+_RECENT = 300
 _OPEN = f"state IN {tuple(map(str, MOVES))}"
 
 
@@ -57,6 +58,10 @@ class Queue:
 
     def all(self) -> Iterator[Request]:
         return self._where("1")
+
+    def recent(self) -> list[Request]:
+        """As many as are worth searching for those of a change."""
+        return list(self._where("1", most=_RECENT))
 
     def of_origin(self, origin: Origin, most: int = -1) -> Iterator[Request]:
         return self._where("origin = ?", origin, most=most)
@@ -101,7 +106,16 @@ class _Requests(PersonalArea):
         with reading_queue(suite) as queue:
             for request in queue.all():
                 facts = request.facts
-                texts = (request.label, *((facts.subject, facts.author, *facts.files) if facts else ()))
+                texts = [request.label, request.change]
+                if facts:
+                    texts += [
+                        facts.subject,
+                        facts.author,
+                        facts.ref,
+                        facts.difference,
+                        *facts.files,
+                        *facts.subjects,
+                    ]
                 yield from (TextData("reason", text) for text in texts if text)
 
     def erase(self, suite: StoredSuite, erasure: Erasure) -> None:
@@ -116,7 +130,10 @@ class _Requests(PersonalArea):
                     facts = replace(
                         facts, subject=strike(facts.subject), author=strike(facts.author), files=files
                     )
-                queue.put(replace(request, label=strike(request.label), label_hidden=True, facts=facts))
+                    facts = replace(facts, ref=strike(facts.ref), difference=strike(facts.difference))
+                    facts = replace(facts, subjects=tuple(map(strike, facts.subjects)))
+                label, change = strike(request.label), strike(request.change)
+                queue.put(replace(request, label=label, label_hidden=True, change=change, facts=facts))
             queue.compact()
 
     def prune(self, suite: StoredSuite, before: str) -> None:

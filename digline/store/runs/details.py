@@ -24,7 +24,7 @@ from digline.core.validation import storable
 from digline.store.base.database import fixed_database, in_memory, new_database
 from digline.store.base.files import make_private, unreadable
 from digline.store.base.layout import PersonalArea, StoredSuite
-from digline.store.base.locks import exclusive_lock, refuse_to_wait
+from digline.store.base.locks import exclusive_lock, refuse_to_wait, suite_lock
 from digline.store.base.personal_data import CaseData, Erasure, Name, PersonalData, TextData, words_in
 from digline.store.cache.memory import remembered
 from digline.store.name_table.tokens import table_in_use
@@ -140,6 +140,12 @@ def write_details(suite: StoredSuite, key: str, details: Details) -> None:
     make_private(DETAILS.top(suite))
     with new_database(DETAILS.file(suite, key), _TABLES) as db:
         _fill(db, details)
+
+
+def change_info(suite: StoredSuite, key: str, **changes: object) -> None:
+    with suite_lock(suite):
+        if (details := RunDetails(suite, key).whole()).info:
+            write_details(suite, key, replace(details, info=structs.replace(details.info, **changes)))
 
 
 def migrate_details(suite: StoredSuite, keys: Collection[str] | None = None) -> None:

@@ -17,11 +17,12 @@ from digline.core.document.schema import CaseRecord
 from digline.core.identity import key_of
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
+from digline.core.requests import Request
 from digline.core.scores import Passages, Scored, Scores
 from digline.store.base.files import append_to, locked, read_file, unreadable, write_file
-from digline.store.base.layout import StoredSuite
+from digline.store.base.layout import Area, StoredSuite
 from digline.store.base.locks import remove_lock_file, run_lock_file
-from digline.store.runs.journal_area import JOURNAL_VERSION, JOURNALS, LATER_JOURNALS
+from digline.store.runs.journal_area import JOURNAL_VERSION, JOURNALS, LATER_JOURNALS, REQUEST_JOURNALS
 
 
 class Header(Record, frozen=True):
@@ -163,12 +164,22 @@ def read_journal(suite: StoredSuite, key: str) -> Journal:
 
 def of_later_answers(suite: StoredSuite, run: Run, had: int, scores: Scores) -> Journal:
     """For adding to a run's `scores`. An earlier journal goes on, if it began when the run `had` as many."""
-    header = (
-        json_line(Header(JOURNAL_VERSION, run.created_at, run.config_hash, "", "", None, {}, had)) + b"\n"
+    header = Header(JOURNAL_VERSION, run.created_at, run.config_hash, "", "", None, {}, had)
+    return _going_on(LATER_JOURNALS, suite, run.key, header, scores)
+
+
+def of_request(suite: StoredSuite, request: Request, rules: str, scores: Scores) -> Journal:
+    """An earlier journal goes on, if it was of the same cases and rules."""
+    header = Header(
+        JOURNAL_VERSION, request.asked_at, rules, request.cases, "", request.commit, {}, len(scores.results)
     )
-    data = read_file(path := LATER_JOURNALS.file(suite, run.key)) or b""
-    data = data[: data.rfind(b"\n") + 1] if data.startswith(header) else header
-    LATER_JOURNALS.write(suite, data, run.key)
+    return _going_on(REQUEST_JOURNALS, suite, request.id, header, scores)
+
+
+def _going_on(area: Area, suite: StoredSuite, name: str, header: Header, scores: Scores) -> Journal:
+    first, data = json_line(header) + b"\n", read_file(path := area.file(suite, name)) or b""
+    data = data[: data.rfind(b"\n") + 1] if data.startswith(first) else first
+    area.write(suite, data, name)
     return _replayed(path, data, scores)
 
 

@@ -48,6 +48,8 @@ class _Journals(PersonalArea):
 JOURNALS = _Journals("{tenant}/journal/{suite}/{run}.jsonl", version=JOURNAL_VERSION)
 # Answers that are being added to a finished run, or to the baseline.
 LATER_JOURNALS = _Journals("{tenant}/later-answers/{suite}/{run}.jsonl", version=JOURNAL_VERSION)
+# The answers that a request has had so far, under its id.
+REQUEST_JOURNALS = _Journals("{tenant}/request-journals/{suite}/{name}.jsonl", version=JOURNAL_VERSION)
 # Where the `digline` package on PyPI leaves an interrupted run. A name begins with the run's key.
 PEER_JOURNALS = _Journals("{tenant}/runs/{suite}/.pending/{name}.jsonl", version=None)
 

@@ -15,9 +15,9 @@ def proposed_key(suite: StoredSuite, key: str) -> str:
     return "" if found and RUNS.file(suite, found).exists() else found
 
 
-def is_second_scoring(suite: StoredSuite, key: str) -> bool:
-    """Its checks are nobody's approved ones, and saw the right answers. So is a trial of unknown making."""
+def is_side_run(suite: StoredSuite, key: str) -> bool:
+    """Whether it answers no request, and so is the owner's alone. A trial of unknown making counts as one."""
     if not is_trial(suite, key):
         return False
     info = RunDetails(suite, key).info()
-    return info is None or bool(info.checks.proposed_for)
+    return info is None or info.is_side_run or bool(info.checks.proposed_for)

@@ -9,7 +9,19 @@ from digline.core.gate.verdict import Tally
 # The house's own, the owner's, or the worker's: no code that has had a case can move them.
 NOT_THE_CODES = {
     *("request_version", "id", "commit", "label", "asked_at", "house_sees", "worker_alive", "place", "total"),
-    *("run", "trial", "reused", "baseline_key", "accepted", "files", "setup_log", "log_held"),
+    *(
+        "run",
+        "trial",
+        "reused",
+        "baseline_key",
+        "accepted",
+        "files",
+        "setup_log",
+        "log_held",
+        "rejected",
+        "lapsed",
+        "suspects",
+    ),
 }
 # They follow from the result, or come in its place and have fewer values.
 WITH_THE_RESULT = {"state", "exit_code", "cause", "detail"}

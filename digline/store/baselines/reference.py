@@ -1,0 +1,70 @@
+"""What a run is held against: the baseline, with other answers in the place of some of its record.
+
+Those are *side runs*, which the worker keeps among the trials, and accepted trials.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+from digline.core.document.run import CaseResult, Run
+from digline.core.evidence.controls import with_results
+from digline.core.run_details import RunInfo
+from digline.store.base.layout import StoredSuite
+from digline.store.baselines.acceptances import ACCEPTANCES, read_acceptance
+from digline.store.baselines.approvals import promotion_of
+from digline.store.runs.details import RunDetails
+from digline.store.runs.documents import is_trial, read_run, run_file
+
+Digests = Mapping[str, Mapping[str, str]]  # of each case's fields, by its id
+
+
+def alike_results(suite: StoredSuite, key: str, digests: Digests) -> list[CaseResult]:
+    """A stored run's results for the cases that are still as it had them."""
+    return _alike(suite, key, digests, None)
+
+
+def added_results(suite: StoredSuite, baseline: Run, digests: Digests) -> list[CaseResult]:
+    """The approved commit's, for cases that are new or were edited since."""
+    info = RunDetails(suite, baseline.key).info()
+    return alike_results(suite, info.added, digests) if info else []
+
+
+def accepted_results(suite: StoredSuite, keys: Iterable[str], digests: Digests) -> list[CaseResult]:
+    """Of the cases that were worse in those trials when an owner accepted them."""
+    found = ((key, read_acceptance(suite, key)) for key in sorted(keys))
+    return [result for key, each in found if each for result in _alike(suite, key, digests, each.worse)]
+
+
+def acceptances_for(suite: StoredSuite, info: RunInfo, key: str, baseline: Run) -> list[str]:
+    """The accepted trials of a trial's change, or of the changes that a run of the branch holds."""
+
+    def holds(other: str) -> bool:
+        if other == key:  # against the baseline that it was accepted against, it is shown as it was then
+            return (own := read_acceptance(suite, key)) is not None and own.against != promotion_of(baseline)
+        of_other = RunDetails(suite, other).info() if info.change else None
+        return other in info.merged or (of_other is not None and of_other.change == info.change)
+
+    return list(filter(holds, ACCEPTANCES.keys(suite)))
+
+
+def with_control(suite: StoredSuite, reference: Run, run: Run, info: RunInfo, digests: Digests) -> Run:
+    """A trial answers for its own change. The branch answers for all that differs from the baseline."""
+    if info.control.against != reference.key or not is_trial(suite, run.key):
+        return reference
+    return excusing(reference, run, alike_results(suite, info.control.run, digests))
+
+
+def excusing(reference: Run, run: Run, results: list[CaseResult]) -> Run:
+    """The baseline's measures are of the record that was replaced, so the cases alone then decide."""
+    return replace(with_results(reference, results), aggregate=run.aggregate) if results else reference
+
+
+def _alike(suite: StoredSuite, key: str, digests: Digests, places: Iterable[int] | None) -> list[CaseResult]:
+    if not (key and run_file(suite, key).exists()):
+        return []
+    results = read_run(suite, key).results
+    chosen = results if places is None else [results[n] for n in places if n < len(results)]
+    had = RunDetails(suite, key).digests([case.case_id for case in chosen])
+    return [
+        c for c in chosen if c.case_id in had and had[c.case_id] == digests.get(c.case_id) and not c.errored
+    ]

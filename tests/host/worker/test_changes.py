@@ -1,0 +1,199 @@
+"""A pull request is one thing: it is judged for what it changes, allowed once, and decided once."""
+
+import json
+
+import pytest
+
+from digline.core.requests import Failure
+from digline.host.activity import Actor
+from digline.host.baselines.acceptance import accept_trial
+from digline.host.baselines.decisions import decide
+from digline.host.requests.asking import ask_as_house, decide_request, run_again
+from digline.host.runs.lookup import find_key
+from digline.store.baselines.approvals import promotion_of, read_approval
+from digline.store.baselines.baseline import read_baseline
+from digline.store.name_table.tokens import resolving
+from digline.store.runs.documents import run_keys
+from tests.support.builders import eventually
+
+# It is rude to those who have a file in rude/, and to those whom the model names.
+RUDE = """
+import json, urllib.request
+named = json.load(urllib.request.urlopen(os.environ["MODEL"] + case.id))
+if os.path.exists(f"rude/{case.vars['name']}") or case.vars["name"] in named:
+    return Response("Go away")
+"""
+
+
+@pytest.fixture
+def approved(pipeline):
+    pipeline.set_cases("Anna", "Ottavia", "Zeno", "Ugo")
+    pipeline.use_function(RUDE)
+    key = pipeline.with_baseline()
+    pipeline.work()
+    pipeline.calls_since()
+    return key
+
+
+def rude(*names):
+    return {f"rude/{name}": "" for name in names}
+
+
+def told(pipeline, commit, change="", *, expect):
+    """Its JSON, with the names of the cases that got worse."""
+    ask_as_house(pipeline.stored, Actor(pipeline.store, "house"), commit, "", again=False, change=change)
+    pipeline.work()
+    found = json.loads(pipeline.ask(commit, "--json", expect=expect).out)
+    with resolving(pipeline.stored) as names:
+        return found | {"named": {names("case", each["token"])[:-3] for each in found["request"]["worse"]}}
+
+
+def accept(pipeline, commit):
+    key = next(each["run"] for each in pipeline.requests() if each["commit"] == commit)
+    against = read_baseline(pipeline.stored).key
+    key = find_key(pipeline.stored, key)
+    accept_trial(pipeline.stored, key, against=against, consents=["worse"], by="anna", reason="Wanted")
+    return key
+
+
+def test_a_fall_on_the_branch_is_named_there_and_excuses_only_its_own_cases(pipeline, approved):
+    bad = pipeline.commit(rude("Zeno"))
+    assert told(pipeline, bad, expect=1)["request"]["suspects"] == [bad]
+    assert told(pipeline, pipeline.commit({"README": ""}), expect=1)["request"]["suspects"] == [bad]
+    assert told(pipeline, pipeline.pull_request({"NEWS": ""}), expect=0)["cautions"] == ["inherited"]
+    assert told(pipeline, pipeline.pull_request(rude("Anna")), expect=1)["named"] == {"anna"}
+
+
+def test_a_drift_is_named_and_excuses_nothing_once_it_is_over(pipeline, approved):
+    pipeline.model.reply = ["Zeno"]
+    assert told(pipeline, pipeline.commit({"README": ""}), expect=1)["cautions"] == ["drift"]
+    assert "The code is not at fault" in pipeline.server.person("owner").get("/").text
+    assert told(pipeline, pipeline.pull_request({"NEWS": ""}), expect=0)["cautions"] == ["drift"]
+    assert told(pipeline, pipeline.pull_request(rude("Anna")), expect=1)["named"] == {"anna"}
+    pipeline.model.reply = []
+    assert told(pipeline, pipeline.pull_request(rude("Zeno")), expect=1)["named"] == {"zeno"}
+
+
+def test_a_control_that_cannot_be_run_excuses_nothing(pipeline, approved):
+    suite = (pipeline.repository / "suite.py").read_text()
+    pipeline.commit({"suite.py": "raise OSError", **rude("Zeno")})
+    assert told(pipeline, pipeline.pull_request({"suite.py": suite}), expect=1)["named"] == {"zeno"}
+
+
+def test_losing_a_gain_stops_a_change_and_is_a_caution_on_the_branch(pipeline):
+    pipeline.use_function("if case.id == 'zeno-17' and not open('off').read(): return Response('No')")
+    pipeline.commit({"off": ""})
+    pipeline.with_baseline()
+    assert told(pipeline, pipeline.commit({"off": "yes"}), expect=0)["better_cases"] == 1
+    assert told(pipeline, pipeline.pull_request({"off": "", "NEWS": ""}), expect=1)["named"] == {"zeno"}
+    assert told(pipeline, pipeline.commit({"off": "", "README": ""}), expect=0)["cautions"] == ["gain_lost"]
+
+
+def test_only_a_new_case_is_asked_again_and_no_result_passes_for_it_before(pipeline, approved):
+    change = pipeline.pull_request(rude("Ida"))
+    first = told(pipeline, change, expect=0)["request"]["id"]
+    pipeline.policy("--requests", "ask")
+    pipeline.calls_since()
+    pipeline.set_cases("Anna", "Ottavia", "Zeno", "Ugo", "Ida")
+    lapsed = pipeline.api.get(f"/api/v1{pipeline.suite}/requests/{first}").json()
+    assert (lapsed["lapsed"], lapsed["exit_code"]) == ("cases_changed", 2)
+    assert told(pipeline, change, expect=1)["named"] == {"ida"}
+    assert len({*pipeline.model.calls}) == 1 and pipeline.calls_since() < 5 + 1 + 20
+    assert read_baseline(pipeline.stored).key == approved
+
+
+def test_a_newer_commit_replaces_an_older_and_one_permission_covers_the_change(pipeline, approved):
+    pipeline.policy("--requests", "ask")
+    older = pipeline.pull_request({"prompt.md": "Be brief"})
+    newer = pipeline.pull_request({"prompt.md": "Be kind"}, on=older)
+    for commit in (newer, older):
+        pipeline.ask(commit, "--change", 7, expect=75)
+    pipeline.work()
+    replaced, waiting = (pipeline.request(each["id"]) for each in pipeline.requests()[:2])
+    assert (replaced.commit, replaced.failure) == (
+        older,
+        Failure("replaced"),
+    ) and "+Be kind" in waiting.facts.difference
+    owner = pipeline.server.person("owner")
+    assert owner.get("/").text.count("it waits for your permission") == 1
+    owner.submit(f"{pipeline.suite}/requests/{waiting.id}", decision="allowed", scope="change")
+    last = pipeline.pull_request({"prompt.md": "Be very kind"}, on=newer)
+    told(pipeline, last, "7", expect=0)
+    assert owner.get(f"{pipeline.suite}/requests").text.count("2 earlier requests") == 1
+    told(pipeline, pipeline.pull_request({"other": ""}), "8", expect=75)
+
+    pipeline.git("merge", "--squash", last)
+    head = pipeline.commit({})
+    pipeline.work()
+    pipeline.ask(head, expect=0)
+    pipeline.commit({"unread": ""})
+    pipeline.work()
+    assert pipeline.requests()[0]["state"] == "waiting" and "Nothing needs doing" not in owner.get("/").text
+
+
+@pytest.mark.parametrize("order", ["before", "after"])
+@pytest.mark.parametrize("how", ["merge", "squash", "rebase"])
+def test_an_acceptance_becomes_the_baseline_however_it_is_merged(pipeline, approved, how, order):
+    wanted, other = pipeline.pull_request(rude("Zeno")), pipeline.pull_request({"README": ""})
+    told(pipeline, wanted, expect=1)
+    accept(pipeline, wanted)
+    if order == "before":
+        pipeline.merge(other)
+    steps = {
+        "merge": ("merge", "--no-ff"),
+        "squash": ("merge", "--squash"),
+        "rebase": ("cherry-pick", "--no-commit"),
+    }
+    pipeline.git(*steps[how], wanted)
+    pipeline.commit({})
+    if order == "after":
+        pipeline.merge(other)
+    pipeline.work()
+    baseline = read_baseline(pipeline.stored)
+    assert baseline.git_commit == pipeline.git("rev-parse", "main")
+    assert read_approval(pipeline.stored, promotion_of(baseline)).by == "anna"
+
+
+def test_an_acceptance_holds_for_its_change_alone_and_only_for_what_was_accepted(pipeline, approved):
+    wanted = pipeline.pull_request(rude("Zeno"))
+    told(pipeline, wanted, "7", expect=1)
+    key = accept(pipeline, wanted)
+    pipeline.work()
+    pipeline.run(pipeline.commit({"README": ""}))
+    pipeline.owner("promote", "--name", "support", "--run", "latest", "--replacing", approved)
+    second = read_baseline(pipeline.stored).key
+    told(pipeline, wanted, expect=0)
+    later = pipeline.pull_request(rude("Zeno") | {"NEWS": ""})
+    assert told(pipeline, later, "7", expect=0)["accepted"]
+    assert told(pipeline, pipeline.pull_request(rude("Zeno", "Ugo")), "7", expect=1)["named"] == {"ugo"}
+    told(pipeline, pipeline.pull_request(rude("Zeno") | {"OTHER": ""}), "8", expect=1)
+
+    pipeline.merge(later)
+    assert told(pipeline, pipeline.commit(rude("Anna")), expect=1)["named"] == {"anna"}
+    assert read_baseline(pipeline.stored).key == second != run_keys(pipeline.stored)[0]
+    decide(pipeline.stored, key, "rejected", by="anna", reason="After all")
+    told(pipeline, later, expect=1)
+
+
+def test_a_rejection_is_told_and_a_cancelled_rerun_leaves_the_result(pipeline, approved):
+    request = pipeline.run(commit := pipeline.pull_request({"README": ""}))
+    again = run_again(pipeline.stored, anna := Actor(pipeline.store, "anna"), request.id)
+    decide_request(pipeline.stored, anna, again.id, "cancelled")
+    pipeline.ask(commit, expect=0)
+    decide(pipeline.stored, request.run, "rejected", by="anna", reason="Not now")
+    assert "rejected this change" in pipeline.ask(commit, expect=1).out
+
+
+def test_a_killed_worker_repeats_only_the_call_that_was_in_flight(pipeline):
+    pipeline.set_cases(*(f"Person{n}" for n in range(30)))
+    code = "import urllib.request as r; r.urlopen(os.environ['MODEL'] + case.id)"
+    code += "\nwhile case.id == 'person27-17' and b'wait' in r.urlopen(os.environ['MODEL']).read(): pass"
+    pipeline.model.reply = "wait"
+    request_id = pipeline.add(pipeline.use_function(code))
+    worker = pipeline.start_worker()
+    eventually(lambda: "/" in pipeline.model.calls)
+    worker.kill(), worker.wait()
+    pipeline.model.reply = {}
+    pipeline.work()
+    assert pipeline.request(request_id).state == "done"
+    assert len([call for call in pipeline.model.calls if call != "/"]) == 31
