@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -21,6 +22,7 @@ from typing import NamedTuple
 import click
 
 from benchmarks.requesting import NAMED, Installation, stopping
+from digline.core.answers import short_of_record
 from digline.host.baselines.acceptance import accept_trial
 from digline.host.runs.lookup import find_key
 from digline.store.baselines.baseline import read_baseline
@@ -128,7 +130,8 @@ class Week(Installation):
         self._ask(self.git("rev-parse", "main"))
         self.call("promote", *NAMED, "--run", "latest", "--replacing", "none")
         self.actions += 2
-        self._ask(self.git("rev-parse", "main"))
+        while short_of_record(read_baseline(self.stored).results):
+            time.sleep(0.2)
 
     def _a_gain_and_its_revert(self) -> Iterator[Step]:
         gain = self.pull_request(_change({"mends": [*range(190, CASES)]}, "gain"))

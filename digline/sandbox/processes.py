@@ -24,7 +24,7 @@ from digline.sandbox.cgroups import Cgroup, limited_cgroup
 from digline.sandbox.limits import Limit, Limits, descendants, exceeded
 from digline.sandbox.relays import Relays, inner_addresses
 
-_POLL_SECONDS = 0.1
+_POLL_SECONDS, _WATCH_SECONDS = 0.1, 0.4
 _CHUNK = 2**16
 
 
@@ -108,7 +108,7 @@ class _RunningCommand:
             self._selector.register(pipe, event, handle)
 
     def watch(self) -> Limit | None:
-        polled = 0.0
+        polled = time.monotonic()
         while self._process.poll() is None:
             if not self._selector.get_map():
                 with suppress(subprocess.TimeoutExpired):
@@ -117,7 +117,7 @@ class _RunningCommand:
                 self._handle(_POLL_SECONDS)
             if limit := self._output_limit():
                 return limit
-            if (now := time.monotonic()) - polled >= _POLL_SECONDS:
+            if (now := time.monotonic()) - polled >= _WATCH_SECONDS:
                 polled = now
                 if (
                     limit := "time" if now > self._command.deadline else self._resource_limit()

@@ -88,8 +88,10 @@ class Evidence(Struct, frozen=True):
 
     def _stands(self, delta: AssertionDelta, now: Verdict, before: Verdict) -> bool:
         if delta.scope == "case":
-            is_certain = self.summary.better or now.assertion_id not in self.noisy
-            return delta.outcome == "improved" and is_certain and AnswerCounts.of(now, before).fall < 0
+            if delta.outcome != "improved":
+                return False
+            rise = -AnswerCounts.of(now, before).fall
+            return self.summary.better and rise > 0.5 if now.assertion_id in self.noisy else rise > 0
         if delta.outcome == "improved":
             return self.summary.better or not self.noisy
         # No test speaks for a measure that fell below its mark over other cases than the baseline's.

@@ -64,7 +64,7 @@ def request_run(
             return RequestOutcome(status, unreachable=unreachable)
         if status and status.is_open and waited > _QUIET_FOR:
             on_status(status)
-        time.sleep(max(_FIRST_PAUSE, min(waited / 20, _LONGEST_PAUSE, wait - waited)))
+        time.sleep(max(_FIRST_PAUSE, min(waited / 50, _LONGEST_PAUSE, wait - waited)))
 
 
 def _answer(owner: OwnersServer, status: RequestStatus) -> RequestOutcome | None:

@@ -90,7 +90,7 @@ class Measuring:
             judge,
             decide,
             scores=scores,
-            jobs=self._jobs,
+            jobs=self._jobs + 1,  # one case is judged while the next is asked
             on_scored=(lambda scored: None) if control else self.on_scored,
         )
 

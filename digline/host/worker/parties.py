@@ -1,6 +1,7 @@
 """The two parties that the worker stands between, as steps of the loop. Each is a sandbox of its own."""
 
 import hashlib
+import threading
 import time
 from collections.abc import Sequence
 from dataclasses import replace
@@ -61,13 +62,14 @@ class Application(_Party):
     role = "application"
 
     def begin(self, cases: Sequence[Case], copies: Copies, files: Sequence[str], *, patient: bool) -> None:
-        self._is_futile = False
+        self._is_futile, self._slots = False, threading.Semaphore(self.jobs)
         self._patience = Patience(lambda: self._is_futile) if patient else None
         asked = (case for case in cases if not case.suspended and not case.calibration)
         self._begin([question_of(case, copies) for case in asked], copies, files)
 
     def ask(self, case: Case, count: int) -> Answers:
-        return ask_with(self._attempt, case, count, self._patience)
+        with self._slots:  # or the time of an answer would include its wait for another
+            return ask_with(self._attempt, case, count, self._patience)
 
     def finish(self) -> Answered:
         return self._session.call(Answered, "finish")
@@ -115,7 +117,10 @@ class Checks(_Party):
     def finish(self, scores: Scores, answered: Answered, *, commit: str, created_at: str) -> Run:
         """The run that these scores make. The suite adds only its rules' hash, measures and judges."""
         job, results = self._stages.context.job, [scores.results[case.id] for case in self._cases]
-        bare = [case_record(replace(result, responses=())) for result in results]
+        has_measures = len(self.declared.rules.rules) > self.declared.checks  # nothing else needs the scores
+        bare = [
+            case_record(replace(each, responses=())) for each in (results if has_measures else results[:1])
+        ]
         try:
             stated = run_from_json(self._session.call(str, "finish", bare))
             run = Run(

@@ -98,7 +98,12 @@ def ask_controls(measuring: Measuring, request: Request, reference: Reference, s
         not request.is_head,
         Commit(approved, Trust.APPROVED) if approved and repository.has(approved) else None,
         Commit(base, Trust.APPROVED if base == approved else Trust.BRANCH) if base else None,
-        {c.case_id: c for each in earlier[:1] for c in alike_results(stored, each.key, reference.digests)},
+        {
+            c.case_id: c
+            for each in earlier[:1]
+            if base != approved
+            for c in alike_results(stored, each.key, reference.digests)
+        },
         any("drift" in each.verdict.cautions for each in earlier[:1]),
         reference.accepted,
         reference.digests,

@@ -94,7 +94,9 @@ class Repository:
         """Describe a commit and what it changes. None if there is no such commit."""
         if commit != head and self._commit(commit) != commit:
             return None
-        shown = self.git("show", "--no-patch", "--encoding=UTF-8", "--format=%T%x00%P%x00%an%x00%s", commit)
+        shown = storable(
+            self.ask("show", "--no-patch", "--encoding=UTF-8", "--format=%T%x00%P%x00%an%x00%s", commit)
+        )
         tree, parents, author, subject = shown.rstrip("\n").split("\0", 3)
         # A pull request is all that the branch lacks. A commit of the branch is its own change.
         base = "" if commit == head else self.ask("merge-base", head, commit)
@@ -112,7 +114,7 @@ class Repository:
             "--format=%<(300,trunc)%s",
             f"--max-count={_SUBJECTS_SHOWN}",
         )
-        subjects = self.git(*log, f"{base}..{commit}").splitlines() if base else []
+        subjects = storable(self.ask(*log, f"{base}..{commit}")).splitlines() if base else []
         return CommitFacts(
             tree,
             commit == head,

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import count
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import msgspec
 
@@ -37,20 +37,18 @@ class Session:
     ) -> None:
         self._channel, theirs = socket.socketpair()
         self._failure, self._left = failure, most
-        self._numbers, self._lock = count(), threading.Lock()
-        self._waiting: dict[int, Future[object]] = {}
-        self._fault: Exception | None = None
+        self._replies, self._numbers = self._channel.makefile("rb"), count()
+        self._sending, self._turn = threading.Lock(), threading.Condition()
+        self._arrived: dict[int, object] = {}
+        self._is_reading, self._pending = False, set[int]()
+        self._fault: BaseException | None = None
         self._stop, self._ended = threading.Event(), Future[Ended]()
         command = launch(theirs.fileno())
-        command = replace(
-            command, channel=theirs, should_stop=partial(self._should_stop, command.should_stop)
+        stop = partial(self._should_stop, command.should_stop)
+        self._thread = threading.Thread(
+            target=self._run, args=[replace(command, channel=theirs, should_stop=stop)]
         )
-        self._threads = [
-            threading.Thread(target=self._run, args=[command]),
-            threading.Thread(target=self._read),
-        ]
-        for thread in self._threads:
-            thread.start()
+        self._thread.start()
 
     def call(self, shape: type[T], method: str, *arguments: object) -> T:
         """Raises `Failed` if the sandbox has ended, or replies with anything else than a `shape`."""
@@ -58,17 +56,13 @@ class Session:
 
     def send(self, shape: type[T], method: str, *arguments: object) -> Callable[[], T]:
         """As `call`, but it returns at once, with a function that waits for the reply."""
-        reply = Future[object]()
-        with self._lock:
-            if self._fault:
-                raise self._fault
-            self._waiting[number := next(self._numbers)] = reply
-            with suppress(OSError):  # the reader then says why
-                self._channel.sendall(to_line(number, method, arguments))
+        with self._sending, suppress(OSError):  # reading the reply then says why
+            self._pending.add(number := next(self._numbers))
+            self._channel.sendall(to_line(number, method, arguments))
 
         def result() -> T:
             try:
-                return msgspec.convert(reply.result(), shape)
+                return msgspec.convert(self._reply_to(number), shape)
             except (ValueError, RecursionError) as error:
                 raise refused(error) from None
 
@@ -79,10 +73,10 @@ class Session:
         if not self._ended.done():
             with suppress(OSError):
                 self._channel.shutdown(socket.SHUT_WR)
-            self._threads[0].join(0 if at_once else _SECONDS_TO_CLOSE)
+            self._thread.join(0 if at_once else _SECONDS_TO_CLOSE)
         self._stop.set()
-        for thread in self._threads:
-            thread.join()
+        self._thread.join()
+        self._replies.close()
         self._channel.close()
         return self._ended.result()
 
@@ -100,29 +94,42 @@ class Session:
             with suppress(OSError):  # a process that it left behind may hold the other end
                 self._channel.shutdown(socket.SHUT_RDWR)
 
+    def _reply_to(self, number: int) -> object:
+        """Whichever caller comes first reads for all, which spares a lone one the wait for another thread."""
+        with self._turn:
+            while number not in self._arrived:
+                if self._fault:
+                    raise self._fault
+                if self._is_reading:
+                    self._turn.wait()
+                    continue
+                self._is_reading = True
+                self._turn.release()
+                try:
+                    self._read()
+                finally:
+                    self._turn.acquire()
+                    self._is_reading = False
+                    self._turn.notify_all()
+            return self._arrived.pop(number)
+
     def _read(self) -> None:
-        fault: Exception
+        line = b""
+        with suppress(OSError, ValueError):  # it has ended, or has been closed
+            line = self._replies.readline(_LONGEST_REPLY)
+        self._left -= len(line)
+        if not line:
+            self._fault = self._ended.exception() or self._failure(self._ended.result())
+            return
         try:
-            with self._channel.makefile("rb") as replies, suppress(ConnectionError):
-                for line in iter(partial(replies.readline, _LONGEST_REPLY), b""):
-                    self._take(line)
+            if self._left < 0 or len(line) == _LONGEST_REPLY:
+                raise ValueError("it is too large")
+            number, result = json.loads(line)
+            self._pending.remove(number)
+            self._arrived[number] = result
         except (ValueError, TypeError, KeyError, RecursionError) as error:
             self._stop.set()
-            fault = refused(error)
-        else:
-            fault = self._ended.exception() or self._failure(self._ended.result())  # type: ignore[assignment]
-        with self._lock:
-            self._fault = fault
-            for reply in self._waiting.values():
-                reply.set_exception(fault)
-
-    def _take(self, line: bytes) -> None:
-        self._left -= len(line)
-        if self._left < 0 or len(line) == _LONGEST_REPLY:
-            raise ValueError("it is too large")
-        reply: list[Any] = json.loads(line)
-        number, result = reply
-        self._waiting.pop(number).set_result(result)
+            self._fault = refused(error)
 
 
 def refused(cause: object) -> Failed:

@@ -91,7 +91,7 @@ def test_losing_a_gain_stops_a_change_and_is_a_caution_on_the_branch(pipeline):
 
 def test_only_a_new_case_is_asked_again_and_no_result_passes_for_it_before(pipeline, approved):
     change = pipeline.pull_request(rude("Ida"))
-    first = told(pipeline, change, expect=0)["request"]["id"]
+    first = pipeline.run(change).id
     pipeline.policy("--requests", "ask")
     pipeline.calls_since()
     pipeline.set_cases("Anna", "Ottavia", "Zeno", "Ugo", "Ida")
@@ -184,7 +184,7 @@ def test_a_rejection_is_told_and_a_cancelled_rerun_leaves_the_result(pipeline, a
     assert "rejected this change" in pipeline.ask(commit, expect=1).out
 
 
-def test_a_killed_worker_repeats_only_the_call_that_was_in_flight(pipeline):
+def test_a_killed_worker_repeats_only_the_cases_that_were_being_asked_or_judged(pipeline):
     pipeline.set_cases(*(f"Person{n}" for n in range(30)))
     code = "import urllib.request as r; r.urlopen(os.environ['MODEL'] + case.id)"
     code += "\nwhile case.id == 'person27-17' and b'wait' in r.urlopen(os.environ['MODEL']).read(): pass"
@@ -196,4 +196,4 @@ def test_a_killed_worker_repeats_only_the_call_that_was_in_flight(pipeline):
     pipeline.model.reply = {}
     pipeline.work()
     assert pipeline.request(request_id).state == "done"
-    assert len([call for call in pipeline.model.calls if call != "/"]) == 31
+    assert len([call for call in pipeline.model.calls if call != "/"]) in (31, 32)

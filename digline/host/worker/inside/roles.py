@@ -125,5 +125,6 @@ class Judging(_Role):
     def finish(self, sent: object) -> str:
         """The run's document without its cases: what only the suite can say of them."""
         scores = Scores(Scored(case_from_record(each)) for each in msgspec.convert(sent, list[CaseRecord]))
-        run = assemble(self._suite, scores, Files({}, ()), created_at=timestamp())
+        suite = replace(self._suite, cases=[self._cases[id] for id in scores.results])
+        run = assemble(suite, scores, Files({}, ()), created_at=timestamp())
         return run_to_bytes(replace(run, results=())).decode()
