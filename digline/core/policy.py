@@ -185,16 +185,19 @@ class RequestPolicy(Settings):
                         "they fail. This is the usual choice."
                     ),
                     say("The software house sees a run's counts, and the tokens of up to 20 worse cases."),
+                    called=say("the counts, and which cases got worse"),
                 ),
                 "counts": Option(
                     say("Only the state and the counts"),
                     say("The house learns that something got worse, and has to ask you what."),
                     say("The software house sees only a run's state and counts, unless it is the baseline."),
+                    called=say("only the state and the counts"),
                 ),
                 "tokens": Option(
                     say("Each case's scores, under a token"),
                     say("This tells the house most about what to fix."),
                     say("The software house sees each case's scores, under a token."),
+                    called=say("each case's scores, under a token"),
                     risk=say("Code that is written to leak can carry all the cases out in these scores."),
                 ),
             },

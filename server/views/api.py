@@ -62,7 +62,7 @@ def request(context: RequestContext, suite: ProjectedView) -> Response:
 
 def requests(context: RequestContext, suite: ProjectedView) -> Response:
     """The first page begins with all that are open."""
-    found = suite.requests(start := _start(context), PAGE_SIZE)
+    found = suite.requests(start := _start(context), PAGE_SIZE, today=True)
     rows = [*(() if start else reversed(found.open)), *found.ended]
     return JSONResponse(
         {

@@ -43,7 +43,7 @@ def test_a_question_a_stand_in_and_a_mended_application(pipeline, browser, cli, 
         expect(editor.locator("#attempt")).to_contain_text("Fails the same checks", timeout=60_000)
 
         owner = dashboard.open("owner", scripts=False)
-        expect(owner.locator("#waiting")).to_contain_text("1 trial to decide")
+        expect(owner.locator("#waiting")).to_contain_text("this change makes answers worse")
         owner.get_by_role("link", name="1 draft to release").click()
         expect(owner.locator("#preview")).to_contain_text("Zoë")
         expect(owner.locator("#guard")).to_contain_text("cannot prove a text safe")

@@ -21,8 +21,10 @@ def without_retired(log):
 
 def test_the_commands_say_what_the_release_said(cli, said):
     assert len(said["readings"]) >= 14
-    show_tokens(cli, Path.cwd())
-    for reading in said["readings"]:
+    # The log is read first, since choosing what the house sees adds to it.
+    for reading in sorted(said["readings"], key=lambda each: each["command"][0] != "activity"):
+        if reading["command"][0] != "activity":
+            show_tokens(cli, Path.cwd())
         now = cli(*reading["command"], expect=reading["exit_code"])
         if "output" in reading:
             earlier = (

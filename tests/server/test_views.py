@@ -97,7 +97,7 @@ def test_cases_that_were_not_compared_are_said_on_the_card_and_shown_on_the_form
     key, owner = site.add(replace(marked_run(on=3), results=results)), site.person("owner")
     card, form = owner.get("/").text, owner.get(f"{site.suite}/runs/{key}/promote").text
     for words in (
-        "1 case fails a check for which the baseline has no result.",
+        "1 new case fails.",
         "cases was not tried.",
         "set aside",
     ):

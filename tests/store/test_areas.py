@@ -21,7 +21,7 @@ from digline.store.receipts.intent import ERASURE_INTENT
 from digline.store.requests.folders import SCRATCH
 from digline.store.runs.documents import RUNS, TRIALS
 from digline.store.runs.earlier_details import EARLIER_DETAILS
-from digline.store.runs.journal_area import JOURNALS, LATER_JOURNALS, PEER_JOURNALS
+from digline.store.runs.journal_area import JOURNALS, LATER_JOURNALS, PEER_JOURNALS, REQUEST_JOURNALS
 from digline.store.threads.check_names import CHECK_NAMES
 from digline.store.threads.messages import MESSAGES
 from digline.store.threads.notes import NOTES
@@ -58,6 +58,7 @@ def test_each_file_of_a_well_used_store_has_an_area_that_says_truly_whether_it_i
     # These take a mishap, another program, an earlier release, or a server.
     elsewhere = {ERASURE_INTENT, PEER_JOURNALS, LATER_JOURNALS, PULLED_FACTS, REVIEWS, ACCEPTANCES, SCRATCH}
     elsewhere |= {MESSAGES, NOTES, CHECK_NAMES, OUTBOX, LAST_BACKUP, PROBE, *EARLIER_DETAILS, *EARLIER_CACHES}
+    elsewhere |= {REQUEST_JOURNALS}
     assert set(AREAS) - set(areas.values()) == elsewhere, "use it in tools/used_store.py"
     naming = {area for path, area in areas.items() if b"iccol" in path.read_bytes()}
     assert len(naming) >= 7 and all(area.personal for area in naming)
@@ -90,6 +91,7 @@ def personal_areas_without(text, stored):
 def test_the_tests_of_what_the_house_sees_have_a_marker_in_every_personal_area(site):
     site.person("reader").get(f"{site.suite}/runs/latest")
     only_after_a_mishap = {ERASURE_INTENT, JOURNALS, LATER_JOURNALS, PEER_JOURNALS, REPLACED, SCRATCH}
+    only_after_a_mishap |= {REQUEST_JOURNALS}
     all_for_the_house = {CHECK_NAMES}
     assert personal_areas_without(MARKER, site.stored) == only_after_a_mishap | all_for_the_house, (
         "plant one in tests/support/site.py"

@@ -12,7 +12,7 @@ from digline.store.baselines.baseline import BASELINES
 from digline.store.requests.folders import SCRATCH
 from digline.store.requests.worker_state import serve_only
 from digline.store.runs.documents import RUNS, read_run
-from digline.store.runs.journal_area import JOURNALS
+from digline.store.runs.journal_area import JOURNALS, REQUEST_JOURNALS
 from digline.store.threads.check_names import write_released_names
 from tests.support.builders import DIGLINE
 from tests.support.marked import receipt_marked, request_marked, talk_marked
@@ -95,6 +95,9 @@ def lived_in(cli, run, stored, person):
     killed_at_zeno("run")
     with next(JOURNALS.folder(stored).iterdir()).open("a") as journal:
         journal.write('{"case":{"case_id":"ottavia-17","resp')
+    stopped = REQUEST_JOURNALS.file(stored, "0123456789ab")
+    stopped.parent.mkdir(parents=True)
+    stopped.write_bytes(next(JOURNALS.folder(stored).iterdir()).read_bytes())
     Path("down.py").write_text(f"raise OSError({f'no answer for {person}'!a})")
     cli("run", "--target", "down.py", expect=64)
     third = run("--label", "For " + person.replace("\n", " "), rude="ottavia-17 zeno")

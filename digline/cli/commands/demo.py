@@ -30,7 +30,7 @@ _TO_TRY = (
     say("Sign in as house, and see the same pages with tokens in place of names."),
 )
 _TO_TRY_WITH_A_WORKER = (
-    say("Open the trial to decide, then James Okafor, and read the thread about him."),
+    say("Open Pull request 1, then James Okafor, and read the thread about him."),
     _TO_TRY[1],
     say("Allow the request that waits, and watch the worker run that pull request."),
     _TO_TRY[2],

@@ -142,9 +142,11 @@ class SuiteView(ABC):
         with self._reading_little():
             return run_superseded_by(self._stored, key)
 
-    def requests(self, start: int = 0, count: int = 0, timeout_s: float | None = None) -> RequestList:
+    def requests(
+        self, start: int = 0, count: int = 0, timeout_s: float | None = None, *, today: bool = False
+    ) -> RequestList:
         with self._reading_little():
-            return list_requests(self._stored, start, count, timeout_s, whole=self.sees_names)
+            return list_requests(self._stored, start, count, timeout_s, whole=self.sees_names, today=today)
 
     def request(self, request_id: str) -> RequestRow:
         with self._reading_little():

@@ -46,9 +46,9 @@ def test_it_shows_the_whole_loop_and_leaves_nothing_behind(tmp_path, sandbox):
     with demo(tmp_path) as (owner, house, printed):
         overview = owner.get("/").text
         assert "sandbox" not in printed and "assistenza-clienti" in overview
-        assert "1 request to allow" in overview and "1 draft to release" in overview
+        assert "it waits for your permission to run" in overview and "1 draft to release" in overview
 
-        trial = follow(owner, overview, "1 trial to decide")
+        trial = follow(owner, overview, "this change makes answers worse")
         case = follow(owner, trial, "James Okafor")
         assert "2 of 10 cases got worse" in trial and "Reviewed as wrong" in case and "worn-out" in case
         theirs = house.get(re.search(rf'action="({SUITE}/runs/[^/"]+)', case)[1] + "/thread").text
@@ -70,7 +70,7 @@ def test_it_shows_the_whole_loop_and_leaves_nothing_behind(tmp_path, sandbox):
 @pytest.mark.parametrize(
     ("programs", "said", "shown"),
     [
-        (["git", "tar", "sh"], "bubblewrap", "1 trial to decide"),
+        (["git", "tar", "sh"], "bubblewrap", "this change makes answers worse"),
         ([], "needs Linux, git", "2 of 10 cases got worse"),
     ],
 )

@@ -53,7 +53,7 @@ def test_a_revert_is_the_newest_run_again(pipeline):
     assert not pipeline.calls_since()
 
 
-def test_an_acceptance_lapses_with_its_baseline(pipeline):
+def test_an_acceptance_outlasts_its_baseline(pipeline):
     first = pipeline.with_baseline()
     accept(pipeline, pipeline.run(red := pipeline.pull_request({"rude.txt": "Zeno"})))
     pipeline.ask(red, expect=0)
@@ -63,9 +63,9 @@ def test_an_acceptance_lapses_with_its_baseline(pipeline):
     second = read_baseline(pipeline.stored).key
     pipeline.work()
     assert pipeline.calls_since()
-    pipeline.ask(red, expect=1)
-    pipeline.verdict(pipeline.merge(red), expect=1)
-    assert read_baseline(pipeline.stored).key == second != first and not pipeline.calls_since()
+    assert "accepted" in pipeline.ask(red, expect=0).out
+    pipeline.verdict(pipeline.merge(red), expect=0)
+    assert read_baseline(pipeline.stored).key not in (first, second)
 
 
 def test_a_trial_is_not_promoted_listed_or_kept_past_its_time(pipeline):
@@ -130,7 +130,7 @@ def test_a_trials_page_says_what_has_become_of_it(pipeline):
     second = pipeline.request(run_again(pipeline.stored, Actor(pipeline.store, "anna"), first.id).id)
     pipeline.work()
     assert "were run again since" in page(first) and "now passes" not in page(first)
-    pipeline.verdict(twin.commit, expect=1)
+    pipeline.verdict(twin.commit, expect=0)
 
     accept(pipeline, second := pipeline.request(second.id))
     pipeline.set_cases("Anna")

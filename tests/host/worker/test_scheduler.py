@@ -95,10 +95,8 @@ def test_a_killed_workers_request_is_taken_up_at_most_twice(pipeline, sandbox_ke
     assert SCRATCH.keys(pipeline.stored) == []
 
 
-@pytest.mark.parametrize(
-    ("module", "failing", "calls"), [(saving, "write_run", 6), (endings, "_conclude", 3)]
-)
-def test_a_fault_around_storing_records_the_run_once(pipeline, monkeypatch, module, failing, calls):
+@pytest.mark.parametrize(("module", "failing"), [(saving, "write_run"), (endings, "_conclude")])
+def test_a_fault_around_storing_records_the_run_once(pipeline, monkeypatch, module, failing):
     real = getattr(module, failing)
 
     def once(*arguments, **named):
@@ -109,7 +107,7 @@ def test_a_fault_around_storing_records_the_run_once(pipeline, monkeypatch, modu
     request_id = pipeline.add(pipeline.first)
     assert "No space left" in pipeline.work().err
     assert run_keys(pipeline.stored) == DETAILS.keys(pipeline.stored) == [pipeline.request(request_id).run]
-    assert len(pipeline.model.calls) == calls
+    assert len(pipeline.model.calls) == 3
 
 
 def test_the_worker_refuses_without_bubblewrap_and_unconfined_under_auto(pipeline, tmp_path, monkeypatch):

@@ -94,7 +94,7 @@ def test_the_settings_save_both_policies_or_neither(site):
     )
     assert (read_policies(site.stored).present.gate, read_request_policy(site.stored)) == (
         "evidence",
-        RequestPolicy(),
+        RequestPolicy(house_sees="tokens"),
     )
     owner.submit(page, **chosen, daily_limit=" 7 ")
     assert (read_policies(site.stored).present.gate, read_request_policy(site.stored)) == (
