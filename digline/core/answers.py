@@ -124,3 +124,10 @@ class AnswerCounts(Struct, frozen=True):
 
 def record_of(approved: Verdict) -> tuple[float, ...]:
     return scores_of(approved)[: max(RECORD, len(declared_scores(approved)))]
+
+
+def usually_fails(approved: Verdict) -> bool:
+    """By its whole record, since the first answer may have failed by chance."""
+    if approved.errored or len(record := record_of(approved)) <= len(declared_scores(approved)):
+        return approved.status == "fail"
+    return 2 * sum(score < approved.threshold for score in record) > len(record)

@@ -20,6 +20,16 @@ class Phrase:
         return template.format_map({name: _in_english(value) for name, value in self.values.items()})
 
 
+@dataclass(frozen=True, slots=True)
+class LanguageName:
+    """A language by its code, which each reader sees by its name."""
+
+    code: str
+
+    def __str__(self) -> str:
+        return self.code
+
+
 def say(message: str, /, **values: object) -> Phrase:
     return Phrase(message, values)
 

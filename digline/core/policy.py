@@ -182,7 +182,7 @@ class RequestPolicy(Settings):
                     say("The counts, and which cases got worse"),
                     say(
                         "The house gets the tokens of up to 20 cases that got worse, and the checks that "
-                        "they fail. This is the usual choice."
+                        "they fail. Fixed words tell it what went wrong. This is the usual choice."
                     ),
                     say("The software house sees a run's counts, and the tokens of up to 20 worse cases."),
                     called=say("the counts, and which cases got worse"),

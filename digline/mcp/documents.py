@@ -17,6 +17,7 @@ from digline.host.privacy.projections import (
     project_baseline,
     project_run,
 )
+from digline.host.runs.findings import with_findings
 from digline.host.runs.lookup import require_baseline
 from digline.host.runs.model_history import history_json, nameless_history_json, read_history
 from digline.host.runs.run_list import Listing, list_runs
@@ -73,7 +74,9 @@ class RedactedDocuments(Documents):
         return gate_judgement(self._workspace, reference, overrides)
 
     def judged(self, reference: str) -> Judgement:
-        return self._workspace.judge(reference).with_setup_withheld(self._workspace.disclosure)
+        return with_findings(self._stored, self._workspace.judge(reference)).with_setup_withheld(
+            self._workspace.disclosure
+        )
 
     def side_by_side(self, a: str, b: str) -> tuple[Difference, Run, Run]:
         left, right = self._workspace.find_run(a), self._workspace.find_run(b)
@@ -103,6 +106,7 @@ class ProjectedDocuments(Documents):
         return self._projected(self._workspace.judge(reference))
 
     def _projected(self, clear: Judgement) -> Judgement:
+        clear = with_findings(self._stored, clear)
         with minting(self._stored) as mint:
             judgement = clear.projected(mint)
         self._entered(judgement.run)

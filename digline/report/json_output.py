@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
-from msgspec import structs
+from msgspec import structs, to_builtins
 
 from digline.core.comparison.deltas import AssertionDelta
 from digline.core.comparison.diff import CheckDifference, Difference
@@ -13,7 +13,7 @@ from digline.core.comparison.setup_changes import any_change, config_deltas
 from digline.core.comparison.shape import shapes
 from digline.core.document.parts import CallTotals, Tokens
 from digline.core.document.run import Run
-from digline.core.evidence.findings import Evidence
+from digline.core.evidence.evidence import Evidence
 from digline.core.gate.facts import CheckFact, Fact, SettingFact, TallyFact, facts
 from digline.core.gate.judgement import Judgement
 from digline.core.gate.verdict import RunVerdict
@@ -46,6 +46,7 @@ def gate_json(summary: GateSummary, words: Language, *, full: bool) -> Json:
         # As far as the settings that are shown tell.
         "target_config_changed": any_change(comparison.target_config_deltas),
         "judge_config_changed": any_change(comparison.judge_config_deltas),
+        "findings": to_builtins(judgement.findings),
     }
     if full:
         document |= {
@@ -121,6 +122,7 @@ def explain_json(judgement: Judgement, *, note: str) -> Json:
         **verdict_json(judgement.verdict),
         "overridden": list(judgement.verdict.overridden),
         "note": note,
+        "findings": to_builtins(judgement.findings),
         "facts": [_fact(fact) for fact in facts(judgement)],
     }
 

@@ -10,7 +10,7 @@ from io import BytesIO
 from typing import cast
 
 from digline.core.limits import spell_score
-from digline.core.phrases import Phrase
+from digline.core.phrases import LanguageName, Phrase
 from digline.core.validation import require_choice
 
 # Each language by its own name, and the locale that formats its numbers and dates.
@@ -54,6 +54,10 @@ class Language:
                 from babel.numbers import get_decimal_symbol
 
                 return f"{value:f}".replace(".", get_decimal_symbol(self._formats))
+            case LanguageName():
+                from babel import Locale
+
+                return str(Locale.parse(self._formats).languages.get(value.code, value.code))
             case list() | tuple():
                 from babel.lists import format_list
 

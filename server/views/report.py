@@ -83,6 +83,7 @@ def findings(
     lost, edited = context.paged("lost", report.lost), context.paged("edited", list(report.edits.cases))
     shown = [row.case.case_id for part in pages.values() for row in part.items]
     shown += [*(case.case_id for case in lost.items), *edited.items]
+    shown += [each.example.case_id for each in report.findings if each.example]
     trial = suite.is_trial(report.run.key)
     acceptance = approval = decisions = fields = info = reviewed = questions = own = asked = None
     if isinstance(suite, NamedView):

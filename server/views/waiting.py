@@ -25,8 +25,9 @@ _NEEDS: dict[Need, Phrase] = {
     "worse": say("this change makes answers worse"),
     "unjudged": say("it could not be judged"),
     "failed": say("it could not be run"),
-    "rules": say("it has other checks"),
+    "rules": say("it proposes to change the checks"),
 }
+_DRIFT = say("The model or a service has changed, and answers are worse. The code is not at fault")
 
 
 class Task(NamedTuple):
@@ -84,10 +85,13 @@ def _decisions(
     if run and not why and run.verdict.better:
         why = say("A run to approve: it is better")
     if run and why and "drift" in run.verdict.cautions:
-        why = say("The model or a service has changed, and answers are worse. The code is not at fault")
+        why = _DRIFT
     if run and why and run.key not in (unless_refused(suite.dispositions, []) or {}):
         yield task("report", why, "run", key=run.key)
     for request, need in unless_refused(lambda: suite.changes_that_wait(timeout_s), []) or []:
+        if need == "drift":
+            yield from [task("report", _DRIFT, "run", key=request.run)] if why != _DRIFT else ()
+            continue
         words = say("{where}: {message}", where=request_wording.name_of(request), message=_NEEDS[need])
         if need in ("allow", "failed"):
             yield task("pause" if need == "allow" else "unjudged", words, "request", request=request.id)

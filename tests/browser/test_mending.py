@@ -40,7 +40,7 @@ def test_a_question_a_stand_in_and_a_mended_application(pipeline, browser, cli, 
         expect(editor.locator("#real")).to_contain_text("Niccolò")
         editor.get_by_label("name", exact=True).fill("Zoë")
         editor.get_by_role("button", name="Try it").click()
-        expect(editor.locator("#attempt")).to_contain_text("Fails the same checks", timeout=60_000)
+        expect(editor.locator("#attempt")).to_contain_text("Fails in the same way", timeout=60_000)
 
         owner = dashboard.open("owner", scripts=False)
         expect(owner.locator("#waiting")).to_contain_text("this change makes answers worse")
@@ -58,7 +58,7 @@ def test_a_question_a_stand_in_and_a_mended_application(pipeline, browser, cli, 
         expect(owner.get_by_role("alert")).to_contain_text("Saved")
 
         printed = pipeline.ask(red, expect=1).out
-        assert "| Look at the accents" in printed and "Fails the same checks" in printed
+        assert "| Look at the accents" in printed and "Fails in the same way" in printed
         assert "contains" in printed and "iccol" not in printed.lower()
 
         home = shutil.copytree(pipeline.repository, tmp_path / "home")

@@ -13,11 +13,13 @@ from digline.core.gate.judgement import Judgement
 from digline.core.phrases import Phrase, say
 from digline.core.policy import Overrides
 from digline.core.verdicts import Verdict
+from digline.host.runs.findings import with_findings
 from digline.host.runs.workspace import open_workspace
 from digline.host.suites.checkout import SuiteOptions
 from digline.report.json_output import diff_json, explain_json
 from digline.report.wording.check_wording import result
 from digline.report.wording.explanation import explain as explain_fact
+from digline.report.wording.finding_wording import in_one_line
 from digline.report.wording.verdict_wording import diff_sentence
 
 _judging = options.stacked(options.on_suite, options.which_run())
@@ -41,13 +43,16 @@ def explain(
 ) -> int:
     """State every fact about a run, against the baseline if there is one."""
     workspace = open_workspace(suite_options)
-    judgement = workspace.judge(reference, overrides).with_setup_withheld(workspace.disclosure)
+    judgement = with_findings(workspace.stored, workspace.judge(reference, overrides))
+    judgement = judgement.with_setup_withheld(workspace.disclosure)
     if as_json:
         note = _note(reference, judgement)
         terminal.json(explain_json(judgement, note=terminal.words(note) if note else ""))
     else:
         print_verdict(terminal, judgement.verdict)
         terminal.line()
+        for finding in judgement.findings:
+            terminal.line(in_one_line(finding), bold=True)
         for fact in facts(judgement, for_people=True):
             terminal.line(explain_fact(fact))
     return judgement.verdict.exit_code
@@ -81,7 +86,7 @@ def report(
     workspace = open_workspace(suite_options)
     judgement = workspace.judge(reference, overrides)
     if redacted:
-        shown = report_of(judgement.redacted(workspace.disclosure))
+        shown = report_of(with_findings(workspace.stored, judgement).redacted(workspace.disclosure))
         terminal.line(
             say("A redacted report still names its cases. For no names, use: digline project"), stderr=True
         )

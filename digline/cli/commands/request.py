@@ -21,6 +21,7 @@ from digline.host.house.gate import NAMES_ARE_ABSENT, labels_from
 from digline.host.house.requesting import RequestOutcome, request_run
 from digline.report.gate.summary import GateSection, GateSummary
 from digline.report.wording import request_wording, thread_wording, verdict_wording
+from digline.report.wording.finding_wording import WHAT_WENT_WRONG, in_one_line
 
 EXIT_NOT_FINISHED = 75
 _LONGEST_WAIT = 7 * 24 * 3600
@@ -91,6 +92,7 @@ def _conclude(
         "request": msgspec.to_builtins(status),
         "cause": status.cause,
         "accepted": status.accepted,
+        "findings": msgspec.to_builtins(status.findings),
         "threads": msgspec.to_builtins(replies),
     }
     if answer.judgement:
@@ -108,6 +110,7 @@ def _conclude(
 def _sections(status: RequestStatus) -> list[GateSection]:
     changed = [say("{path} changed.", path=path) for path, has_changed in status.files.items() if has_changed]
     found = [
+        GateSection(WHAT_WENT_WRONG, list(map(in_one_line, status.findings)), "worse"),
         GateSection(say("What got worse"), list(map(request_wording.worse_case, status.worse)), "worse"),
         GateSection(say("What changed"), changed, "neutral"),
     ]

@@ -2,6 +2,7 @@
 
 from typing import Literal, NamedTuple
 
+from digline.core.answers import usually_fails
 from digline.core.document.run import Run
 from digline.core.outputs import nfc
 from digline.core.perimeter.erased_cases import erased_token
@@ -41,7 +42,7 @@ def lost_cases(run: Run, baseline: Run) -> list[LostCase]:
 
 
 def failing_cases(run: Run) -> list[str]:
-    return [c.case_id for c in run.results if c.ordinary and any(v.status == "fail" for v in c.verdicts)]
+    return [c.case_id for c in run.results if c.ordinary and any(map(usually_fails, c.verdicts))]
 
 
 def _plain(case_id: str) -> str:

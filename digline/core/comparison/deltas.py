@@ -8,7 +8,7 @@ from typing import Literal, get_args
 from msgspec import Struct
 
 from digline.core.aggregates import coverage
-from digline.core.answers import AnswerCounts
+from digline.core.answers import AnswerCounts, usually_fails
 from digline.core.comparison.noise_floor import Floor, noise_floor
 from digline.core.comparison.pairs import Pair, Scope, paired, pairs
 from digline.core.comparison.rules import SuiteDelta, suite_deltas
@@ -83,7 +83,7 @@ class AssertionDelta(Struct, frozen=True, gc=False):
     def known_failure(self) -> bool:
         """Whether an ordinary case fails this check, and did when the baseline was approved."""
         now, before = self.current, self.baseline
-        if now is None or now.status != "fail" or before is None or before.status != "fail":
+        if now is None or now.status != "fail" or before is None or not usually_fails(before):
             return False
         return self.scope == "case" and not (self.canary or self.calibration or self.answers)
 

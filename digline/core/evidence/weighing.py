@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 from digline.core import answers
 from digline.core.document.run import CaseResult, Run
+from digline.core.evidence.evidence import Doubt, Evidence, EvidenceSummary, Fall
 from digline.core.evidence.exact_tests import Table, chance_for_one, chance_of_such_losses, cut_off
-from digline.core.evidence.findings import Doubt, Evidence, EvidenceSummary, Fall
 from digline.core.evidence.power import detectable
 from digline.core.evidence.series import Question, Series, series_of
 from digline.core.limits import at_precision

@@ -6,6 +6,8 @@ from typing import NamedTuple, get_args
 
 from msgspec import Struct
 
+from digline.core.findings.finding import MOST_FINDINGS, MOST_TRAITS, Kind, TraitName
+from digline.core.findings.languages import LANGUAGES
 from digline.core.gate.judgement import Judgement
 from digline.core.gate.verdict import Cause, Caution, VerdictState
 from digline.core.policy import HouseSees
@@ -47,11 +49,15 @@ def worse_cases(
 def bits_by_field(cases: int, checks: int) -> Mapping[str, float]:
     """For each field of a request's reply that the code under test can move."""
     of_cases, flags = log2(cases + 1), len((*get_args(Cause), *get_args(Caution), "fell"))
+    traits = len(get_args(TraitName)) + LANGUAGES + cases
     return {
         "done": _TIMING,
         # The number of cases is the owner's, and the exit code follows from the state.
         "result": 5 * of_cases + log2(len(get_args(VerdictState))) + flags,
         "worse": min(cases, MOST_WORSE) * (of_cases + checks),
+        # There are no more groups than cases.
+        "findings": MOST_FINDINGS
+        * (log2(len(get_args(Kind))) + of_cases + checks + MOST_TRAITS * log2(traits)),
     }
 
 

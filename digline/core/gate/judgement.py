@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 from msgspec import structs
@@ -12,8 +13,9 @@ from digline.core.comparison.edits import NO_EDITS, Edits
 from digline.core.comparison.rules import MovedRule, moved_rules
 from digline.core.comparison.setup_changes import artifact_deltas, config_deltas
 from digline.core.document.run import Run
-from digline.core.evidence.findings import Evidence, decided
+from digline.core.evidence.evidence import Evidence, decided
 from digline.core.evidence.weighing import Scales
+from digline.core.findings.finding import Finding
 from digline.core.gate.counting import count_comparison, count_run
 from digline.core.gate.run_facts import OwnersCounts, RunFacts
 from digline.core.gate.verdict import BaselineStatus, RunVerdict
@@ -35,6 +37,7 @@ class Judgement:
     verdict: RunVerdict
     edits: Edits = NO_EDITS
     evidence: Evidence | None = None  # where that gate decides, and then the comparison is as it shows it
+    findings: tuple[Finding, ...] = ()  # only where they were asked for, since they need the store
 
     @classmethod
     def of(
@@ -91,7 +94,10 @@ class Judgement:
     def run_facts(self, *, commit_tied: bool) -> RunFacts:
         verdict, baseline_key = self.verdict, self.baseline.key if self.baseline else None
         counts = OwnersCounts.of(verdict)
-        return RunFacts(1, self.run.key, baseline_key, verdict.exit_code, verdict.policy, commit_tied, counts)
+        findings = self.findings if self.run.projected else ()
+        return RunFacts(
+            1, self.run.key, baseline_key, verdict.exit_code, verdict.policy, commit_tied, counts, findings
+        )
 
     @property
     def moved_rules(self) -> list[MovedRule]:
@@ -113,9 +119,11 @@ class Judgement:
             sources=self.edits.sources,
         )
         edits = replace(edits, cases=dict(sorted(edits.cases.items())))
-        return self._showing(
+        shown = self._showing(
             lambda run: project(run, mint), edits, self.evidence and self.evidence.projected(mint)
         )
+        check, group = partial(mint, "check"), partial(mint, "group")
+        return replace(shown, findings=tuple(each.renamed(check, group) for each in self.findings))
 
     def with_setup_withheld(self, disclosure: Disclosure) -> Self:
         run = withhold_setup(self.run, disclosure)

@@ -4,6 +4,7 @@ from typing import Literal
 
 import msgspec
 
+from digline.core.findings.finding import Finding
 from digline.core.gate.bound import WorseCase
 from digline.core.gate.verdict import Tally
 from digline.core.policy import HouseSees
@@ -24,6 +25,7 @@ class RequestStatus(msgspec.Struct, frozen=True, kw_only=True):
     house_sees: HouseSees
     # While it is open.
     worker_alive: bool
+    looked_up: bool = True  # until the worker has, it is not known whether an earlier permission covers it
     place: int | None = None  # in the queue, from 1
     done: int = 0
     total: int = 0
@@ -42,6 +44,7 @@ class RequestStatus(msgspec.Struct, frozen=True, kw_only=True):
     # Only where one request was asked for.
     suspects: tuple[str, ...] = ()  # the commits of the branch among which a fall began
     worse: tuple[WorseCase, ...] = ()
+    findings: tuple[Finding, ...] = ()
     files: dict[str, bool] = {}  # whether each of the baseline's files under test has changed
     setup_log: str | None = None  # if it ended before it had the cases
     log_held: bool = False  # more of that log waits for an owner to release it

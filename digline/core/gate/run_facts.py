@@ -6,7 +6,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from digline.core.comparison.edits import Source
-from digline.core.evidence.findings import Evidence
+from digline.core.evidence.evidence import Evidence
+from digline.core.findings.finding import Finding
 from digline.core.gate.verdict import EditCounts, RunVerdict
 from digline.core.policy import Policy
 
@@ -85,9 +86,10 @@ class RunFacts(Struct, frozen=True):
     policy: Policy
     commit_tied: bool  # whether the application that answered is known to be the commit's
     counts: OwnersCounts
+    findings: tuple[Finding, ...] = ()  # under tokens
 
 
-class ServedFacts(RunFacts, frozen=True):
+class ServedFacts(RunFacts, frozen=True, kw_only=True):
     """The facts as the API gives them: with the owner's verdict, and its evidence under tokens."""
 
     verdict: RunVerdict

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from digline.core.comparison.deltas import DeltaOutcome
 from digline.core.comparison.edits import Source
-from digline.core.evidence.findings import EvidenceSummary
+from digline.core.evidence.evidence import EvidenceSummary
 from digline.core.limits import within
 from digline.core.policy import DEFAULT_POLICY, Policy
 

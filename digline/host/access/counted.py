@@ -6,11 +6,12 @@ from typing import NamedTuple
 import msgspec
 
 from digline.core.document.classification import is_run_key
+from digline.core.findings.finding import Finding
 from digline.core.gate.bound import WorseCase
 from digline.core.gate.opaque_ids import is_opaque_id, opaque_id
 from digline.core.gate.verdict import EXIT_UNJUDGED, Tally
 from digline.core.refusals import NotFound
-from digline.host.requests.told import told_of_cases
+from digline.host.requests.told import told_findings, told_of_cases
 from digline.host.runs.lookup import LATEST, judge_run, key_to_gate
 from digline.host.runs.run_list import Listing
 from digline.store.base.layout import StoredSuite, no_such_run
@@ -34,6 +35,7 @@ class CountedRun(NamedTuple):
     is_baseline: bool = False
     is_trial: bool = False
     worse: tuple[WorseCase, ...] = ()  # only where one run was asked for
+    findings: tuple[Finding, ...] = ()  # likewise
 
 
 def counted_key(stored: StoredSuite, reference: str) -> str:
@@ -69,6 +71,7 @@ def counted_run(stored: StoredSuite, reference: str) -> CountedRun:
         baseline is not None and baseline.key == run.key,
         is_trial(stored, run.key),
         told_of_cases(stored, judgement),
+        told_findings(stored, judgement),
     )
 
 
@@ -91,4 +94,5 @@ def counted_json(run: CountedRun) -> dict[str, object]:
     }
     unknown = {"state": "unjudged", "exit_code": EXIT_UNJUDGED}
     known |= {"worse": msgspec.to_builtins(run.worse)} if run.worse else {}
+    known |= {"findings": msgspec.to_builtins(run.findings)} if run.findings else {}
     return known | (msgspec.to_builtins(run.tally) if run.tally else unknown)

@@ -20,6 +20,7 @@ from digline.host.access.counted import CountedRun, counted_key, counted_run, co
 from digline.host.access.shared_threads import SharedThreads
 from digline.host.access.suite_view import SuiteView, not_found, pair_of
 from digline.host.runs.commits import is_commit_tied
+from digline.host.runs.findings import with_findings
 from digline.host.runs.latest import NotTheLatest
 from digline.host.runs.lookup import LATEST, key_to_gate
 from digline.host.runs.run_list import (
@@ -130,7 +131,7 @@ class ProjectedView(SuiteView):
         stored, key = self._stored, self.key_of(reference)
 
         def make() -> Judgement:
-            clear = read_judgement(stored, key, read_baseline(stored))
+            clear = with_findings(stored, read_judgement(stored, key, read_baseline(stored)))
             with minting(stored) as mint:
                 return clear.projected(mint)
 

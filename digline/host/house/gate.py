@@ -1,5 +1,6 @@
 """PersonalData a projected run against the projected baseline."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -59,7 +60,9 @@ def judge_projections(
     policy = facts.policy if facts and facts_file else held_policy(place)
     notes = untied_note(run, tied=bool(facts and facts.commit_tied)) if commit is not None else []
     if facts and facts.baseline_key == baseline.key:
-        return HouseVerdict(Judgement.of(run, baseline, policy, overrides, owners_counts=facts.counts), notes)
+        judgement = Judgement.of(run, baseline, policy, overrides, owners_counts=facts.counts)
+        is_the_owners = judgement.verdict.exit_code == facts.exit_code and not judgement.verdict.overridden
+        return HouseVerdict(replace(judgement, findings=facts.findings if is_the_owners else ()), notes)
     judgement = Judgement.of(run, baseline, policy, overrides, Edits(unknown=True))
     if facts is None:
         unknown = say(

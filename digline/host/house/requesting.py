@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from digline.core.comparison.deltas import compare
-from digline.core.evidence.findings import decided
+from digline.core.evidence.evidence import decided
 from digline.core.gate.judgement import Judgement
 from digline.core.gate.request_status import RequestStatus
 from digline.core.phrases import Phrase, say
@@ -86,6 +86,7 @@ def _answer(owner: OwnersServer, status: RequestStatus) -> RequestOutcome | None
             decided(compare(run, baseline), facts.evidence),
             facts.verdict,
             evidence=facts.evidence,
+            findings=status.findings,
         )
         return RequestOutcome(status, judgement, untied_note(run, tied=facts.commit_tied))
     return RequestOutcome(status) if owner.request(status.id) == status else None

@@ -1,7 +1,10 @@
 """Making what the software house receives."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+
+from msgspec import structs
 
 from digline.core.document.parts import WITHHELD_RESPONSE
 from digline.core.document.run import Run
@@ -11,6 +14,7 @@ from digline.core.perimeter.projection import project
 from digline.core.phrases import Phrase, say
 from digline.host.git import is_tracked, read_error
 from digline.host.runs.commits import is_commit_tied
+from digline.host.runs.findings import with_findings
 from digline.host.runs.lookup import judge_run, require_baseline
 from digline.store.areas import all_suites
 from digline.store.base.files import make_private
@@ -40,8 +44,11 @@ def facts_about(stored: StoredSuite, key: str) -> RunFacts:
             baseline := require_baseline(stored), baseline, read_policies(stored).present
         )
     else:
-        judgement = judge_run(stored, key)
-    return judgement.run_facts(commit_tied=is_commit_tied(stored, key))
+        judgement = with_findings(stored, judge_run(stored, key))
+    with minting(stored) as mint:
+        check, group = partial(mint, "check"), partial(mint, "group")
+        findings = tuple(each.renamed(check, group) for each in judgement.findings)
+    return structs.replace(judgement.run_facts(commit_tied=is_commit_tied(stored, key)), findings=findings)
 
 
 def close_baselines(store: Path) -> list[Phrase]:

@@ -19,7 +19,7 @@ from digline.host.baselines.decisions import dispositions
 from digline.host.requests.doubts import open_doubt
 from digline.host.requests.rules import permission_in_force
 from digline.host.requests.superseded import Superseded, superseded_now
-from digline.host.requests.told import told_of_cases
+from digline.host.requests.told import told_findings, told_of_cases
 from digline.host.runs.lookup import judge_run
 from digline.store.base.layout import StoredSuite
 from digline.store.baselines.acceptances import ACCEPTANCES
@@ -75,6 +75,7 @@ class Board:
             state=state,
             house_sees=self.policy.house_sees,
             worker_alive=self.worker_alive,
+            looked_up=request.facts is not None or state is not RequestState.WAITING,
             place=self.place_of(request),
             done=_by_the_tenth(request.done, request.total) if state is RequestState.RUNNING else 0,
             total=request.total if state is RequestState.RUNNING else 0,
@@ -183,7 +184,9 @@ def full_status(stored: StoredSuite, request: Request) -> RequestStatus:
         and open_doubt(stored, request, judgement.baseline, judgement.verdict)
     ):
         return replace(status, state=RequestState.RUNNING, run=None)  # the worker is about to settle it
-    status = replace(status, worse=told_of_cases(stored, judgement))
+    status = replace(
+        status, worse=told_of_cases(stored, judgement), findings=told_findings(stored, judgement)
+    )
     if info := RunDetails(stored, request.run).info():
         is_suspect = judgement.verdict.state == "worse" and not request.trial
         status = replace(status, files=info.files, suspects=info.control.suspects if is_suspect else ())

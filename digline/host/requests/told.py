@@ -2,11 +2,13 @@
 
 from contextlib import suppress
 
+from digline.core.findings.finding import Finding
 from digline.core.gate.bound import Bound, WorseCase, bytes_in_a_request, worse_cases
 from digline.core.gate.judgement import Judgement
 from digline.core.policy import HouseSees
 from digline.core.refusals import Refusal
 from digline.host.baselines.approved_checks import approved_run
+from digline.host.runs.findings import findings_of
 from digline.store.base.layout import StoredSuite
 from digline.store.baselines.policies import read_request_policy
 from digline.store.index.summaries import RunSummary, Summaries
@@ -46,6 +48,19 @@ def told_of_cases(stored: StoredSuite, judgement: Judgement) -> tuple[WorseCase,
             judgement,
             lambda id: mint("case", id),
             lambda name: known.get(token := mint("check", name), token),
+        )
+
+
+def told_findings(stored: StoredSuite, judgement: Judgement) -> tuple[Finding, ...]:
+    if judgement.baseline is None or house_sees(stored) == "counts":
+        return ()
+    found, known = findings_of(stored, judgement), known_check_names(stored)
+    with minting(stored) as mint:
+        return tuple(
+            each.told.renamed(
+                lambda name: known.get(token := mint("check", name), token), lambda name: mint("group", name)
+            )
+            for each in found
         )
 
 

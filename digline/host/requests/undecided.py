@@ -1,5 +1,6 @@
 """The changes that wait for an owner, each at its newest commit."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Literal, NamedTuple
 
@@ -10,7 +11,7 @@ from digline.host.requests.board import RequestRow, by_change, list_requests
 from digline.store.base.layout import StoredSuite
 from digline.store.runs.details import RunDetails
 
-Need = Literal["allow", "worse", "unjudged", "failed", "rules"]
+Need = Literal["allow", "worse", "unjudged", "failed", "rules", "drift"]
 
 _LOOKED_AT, _FORGOTTEN_AFTER = 50, timedelta(days=7)
 
@@ -29,7 +30,7 @@ def changes_that_wait(stored: StoredSuite, timeout_s: float) -> list[Waiting]:
     )
     rows = [row for row in (*reversed(found.open), *found.ended) if row.status.cause != "replaced"]
     newest = ((row.request, _need(row)) for row, *_ in by_change(rows))
-    return [
+    return _drift(found.ended) + [
         Waiting(request, need)
         for request, need in newest
         if request
@@ -37,6 +38,14 @@ def changes_that_wait(stored: StoredSuite, timeout_s: float) -> list[Waiting]:
         and (request.is_open or request.finished_at > since)
         and request.run not in decided
     ]
+
+
+def _drift(ended: Sequence[RequestRow]) -> list[Waiting]:
+    """If a trial has met one since the branch was last run, which would otherwise say so itself."""
+    last = next((row for row in ended if row.status.result and not row.status.reused), None)
+    if last and last.request and last.status.trial and last.status.result:
+        return [Waiting(last.request, "drift")] if "drift" in last.status.result.cautions else []
+    return []
 
 
 def _need(row: RequestRow) -> Need | None:

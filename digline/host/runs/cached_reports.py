@@ -14,6 +14,7 @@ from digline.core.document.run import CaseResult, case_record
 from digline.core.document.schema import CaseRecord
 from digline.core.gate.facts import Fact
 from digline.core.gate.judgement import Judgement
+from digline.host.runs.findings import with_findings
 from digline.host.runs.reports import named_report
 from digline.report.pages.answer_pairs import said_in
 from digline.report.pages.build_report import report_of
@@ -99,6 +100,7 @@ class AskedReport:
         clear = read_judgement(stored, self.key, baseline, past.policy if past else None)
         if self.names:
             return clear, named_report(stored, clear, historical=past is not None)
+        clear = with_findings(stored, clear)
         with minting(stored) as mint:
             projected = clear.projected(mint)
         return projected, report_of(projected, historical=past is not None)

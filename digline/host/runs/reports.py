@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from digline.core.gate.judgement import Judgement
 from digline.core.identity import as_text
+from digline.host.runs.findings import findings_of
 from digline.report.pages.build_report import report_of
 from digline.report.pages.run_report import RunReport
 from digline.store.base.layout import StoredSuite
@@ -23,6 +24,7 @@ def named_report(stored: StoredSuite, judgement: Judgement, *, historical: bool 
         historical=historical,
         approver=approval.by if approval else "",
         settings={rule.identity: rule.settings for rule in recorded.rules} if recorded else None,
+        findings=findings_of(stored, judgement),
     )
 
 

@@ -10,6 +10,7 @@ from digline.core.perimeter.redaction import NOTHING_EXTRA, Disclosure
 from digline.core.phrases import say
 from digline.core.policy import NO_OVERRIDES, Overrides
 from digline.core.refusals import NotFound, Refusal
+from digline.host.runs.findings import with_findings
 from digline.host.runs.judged_by import require_judged_by
 from digline.host.runs.lookup import LATEST, find_run, judge_run, key_to_gate
 from digline.host.suites.checkout import (
@@ -98,7 +99,7 @@ def gate_judgement(workspace: Workspace, reference: str, overrides: Overrides = 
 
     Refused without a baseline. That a file changed is kept either way, as a gate never prints its text.
     """
-    clear = workspace.judge(reference, overrides, needs_baseline=True)
+    clear = with_findings(workspace.stored, workspace.judge(reference, overrides, needs_baseline=True))
     return clear.with_setup_withheld(replace(workspace.disclosure, artifacts=True))
 
 

@@ -13,8 +13,12 @@ from digline.cases.stand_in_texts import rows_of, to_stand_in
 from digline.cases.stored_form import case_from_text
 from digline.clock import timestamp
 from digline.core.cases import LIST_FIELDS, Case
+from digline.core.document.parts import RecordedResponse
 from digline.core.document.run import CaseResult
 from digline.core.events import StandInTried
+from digline.core.findings.finder import chosen_answer
+from digline.core.findings.finding import Kind
+from digline.core.findings.kinds import Wrong, kind_of
 from digline.core.phrases import Phrase, say
 from digline.core.refusals import Conflict, Refusal
 from digline.core.threads import Likeness, Subject
@@ -117,7 +121,18 @@ def troubles(result: CaseResult) -> dict[tuple[str, Status], str]:
     return {(each.assertion_id, each.status): each.name for each in result.verdicts if not each.passed}
 
 
-def likeness_of(real: CaseResult, made_up: CaseResult) -> Likeness:
+def likeness_of(real: CaseResult, made_up: CaseResult, approved: Sequence[RecordedResponse]) -> Likeness:
+    """The same checks must fail, and the two answers must differ from the approved one in the same way."""
     if not troubles(made_up):
         return "passes"
-    return "same" if troubles(made_up).keys() == troubles(real).keys() else "different"
+    kinds = {kind for case in (real, made_up) if (kind := _kind(case, approved))}
+    return "same" if troubles(made_up).keys() == troubles(real).keys() and len(kinds) < 2 else "different"
+
+
+def _kind(case: CaseResult, approved: Sequence[RecordedResponse]) -> Kind | None:
+    failed = {identity for identity, _ in troubles(case)}
+    if (answer := chosen_answer(min, case.responses, case, failed)) is None:
+        return None
+    kind = kind_of(Wrong((), next(iter(approved), None), answer))
+    # A made-up question has numbers and a length of its own.
+    return "other" if kind in ("number", "longer", "shorter") else kind

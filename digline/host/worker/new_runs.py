@@ -30,6 +30,7 @@ from digline.host.worker.references import (
 from digline.host.worker.reuse import twin_of
 from digline.host.worker.setups import Trust
 from digline.host.worker.stages import Stages
+from digline.store.base.layout import StoredSuite
 from digline.store.baselines.baseline import read_baseline
 from digline.store.baselines.policies import read_policies
 from digline.store.baselines.reference import Digests, alike_results
@@ -112,7 +113,8 @@ def _so_far(
     stored, scores = measuring.stages.context.stored, Scores()
     noted = None
     if not measuring.rules_moved:
-        if not request.fresh and (earlier := twin_of(stored, request.tree, any_cases=True)):
+        earlier = None if request.fresh else twin_of(stored, request.tree, any_cases=True)
+        if earlier and not _met_a_drift(stored, earlier.run):
             passages = RunDetails(stored, earlier.run).passages()
             alike = alike_results(stored, earlier.run, digests)
             ours = (case for case in alike if list(identities(case.verdicts)) == measuring.checks.identities)
@@ -127,6 +129,12 @@ def _so_far(
     measuring.on_scored = note
     on_progress(len(scores.results))
     return scores
+
+
+def _met_a_drift(stored: StoredSuite, key: str) -> bool:
+    """Its answers are then of a model that may have recovered, and today's controls would not excuse them."""
+    info = RunDetails(stored, key).info()
+    return info is not None and "drift" in info.control.sources
 
 
 def _checks_for(context: JobContext, request: Request) -> Commit:

@@ -17,8 +17,9 @@ from digline.host.worker.asking_again import commits_of
 from digline.host.worker.context import JobContext
 from digline.host.worker.measuring import Measuring, Plan
 from digline.host.worker.stages import Stages
+from digline.store.baselines.baseline import read_baseline
 from digline.store.erasure.guards import writing_run
-from digline.store.runs.documents import read_run
+from digline.store.runs.documents import read_answers, read_run
 from digline.store.threads.notes import NOTES, Attempt, Note, stand_ins_to_try
 
 _LONGEST_KEPT = 5000
@@ -61,9 +62,10 @@ def _tried(
             [result] = measuring.finish(measuring.ask(None), asked.at).run.results
     except Failed as failed:
         return replace(asked, failure=failed.failure, log=stages.shared_log + stages.log)
+    approved = read_answers(stored, baseline.key) if (baseline := read_baseline(stored)) else {}
     return replace(
         asked,
-        likeness=likeness_of(original.result, result),
+        likeness=likeness_of(original.result, result, approved.get(original.result.case_id, ())),
         troubles=tuple(storable(name[:200]) for name in list(troubles(result).values())[:50]),
         answer=next((each.output for each in result.responses if each.output), ""),
         log=stages.log,

@@ -21,6 +21,7 @@ from digline.core.phrases import Phrase, say, say_n
 from digline.report.wording import evidence_wording
 from digline.report.wording.case_wording import case_name, how_lost
 from digline.report.wording.explanation import explain
+from digline.report.wording.finding_wording import WHAT_WENT_WRONG, in_one_line
 from digline.report.wording.request_wording import ACCEPTED
 from digline.report.wording.verdict_wording import DISCLOSURE_CHANGED, verdict_lines
 
@@ -68,7 +69,9 @@ class GateSummary:
             key=lambda delta: (delta.outcome != "regressed", -delta.fall if delta.answers else 0),
         )
         errored = [delta for delta in deltas if delta.outcome == "errored"]
+        findings = [each.renamed(self.label, str) for each in self.judgement.findings]
         found = [
+            GateSection(WHAT_WENT_WRONG, list(map(in_one_line, findings)), "worse"),
             GateSection(
                 say("Rules that moved"), [self.rule(rule) for rule in self.judgement.moved_rules], "loosened"
             ),

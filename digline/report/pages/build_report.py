@@ -9,6 +9,7 @@ from os.path import commonprefix
 from digline.core.comparison.coverage import lost_cases
 from digline.core.document.parts import CaseNote
 from digline.core.document.run import CaseResult, Run
+from digline.core.findings.finding import FullFinding
 from digline.core.gate.counting import errors_in
 from digline.core.gate.facts import facts
 from digline.core.gate.judgement import Judgement
@@ -30,6 +31,7 @@ def report_of(
     historical: bool = False,
     approver: str = "",
     settings: Mapping[str, Mapping[str, str]] | None = None,
+    findings: Sequence[FullFinding] = (),
 ) -> RunReport:
     """Build the report. `settings` tell apart the checks that share a name."""
     run, baseline, comparison = judgement.run, judgement.baseline, judgement.comparison
@@ -71,6 +73,7 @@ def report_of(
         sole_answers={id: answer for id, case in cases.items() if (answer := sole_answer(case))},
         historical=historical,
         approver=approver,
+        findings=findings or list(map(FullFinding, judgement.findings)),
         rows=_HeldRows({row.case.case_id: row for row in rows}),
         facts=facts(judgement, for_people=True),
     )

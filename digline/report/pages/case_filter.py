@@ -12,11 +12,12 @@ from digline.report.pages.run_report import RunReport, Sections
 from digline.report.wording.case_wording import Section
 
 UNSTABLE, NOT_PASSING = "unstable", "not-passing"
+KIND = "kind-"
 
 
 @dataclass(frozen=True, slots=True)
 class CaseFilter:
-    """`show` is a section or a trait, and `check` an identity. What is empty narrows nothing."""
+    """`show` is a section, a trait or a kind, and `check` an identity. What is empty narrows nothing."""
 
     show: str = ""
     group: str = ""
@@ -33,6 +34,11 @@ class CaseFilter:
             return report.sections
         places = [self._sections(status) for status in report.statuses]
         ids = [case_id for case_id, place in report.status_index.items() if places[place]]
+        if self.show.startswith(KIND):
+            of_kind = {
+                id for each in report.findings if self.show == KIND + each.told.kind for id in each.case_ids
+            }
+            ids = [case_id for case_id in ids if case_id in of_kind]
         if words := plain(self.text).split():
             found = {
                 case_id for case_id, text in self._texts(report, ids) if all(word in text for word in words)

@@ -12,7 +12,8 @@ from digline.core.comparison.deltas import Comparison
 from digline.core.comparison.edits import Edits
 from digline.core.comparison.rules import MovedRule, moved_rules
 from digline.core.document.run import Run
-from digline.core.evidence.findings import Fall
+from digline.core.evidence.evidence import Fall
+from digline.core.findings.finding import FullFinding
 from digline.core.gate.facts import Fact
 from digline.core.gate.verdict import RunVerdict
 from digline.report.pages.case_rows import CaseRow, CheckRow
@@ -86,6 +87,7 @@ class Outline:
     sole_answers: dict[str, str]  # a digest for each case whose answers are all the same
     historical: bool  # judged against the baseline that there was then, and not the present one
     approver: str
+    findings: Sequence[FullFinding]
 
 
 @dataclass(frozen=True, eq=False)

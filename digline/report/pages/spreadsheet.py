@@ -14,6 +14,7 @@ from digline.report.pages.run_report import RunReport
 from digline.report.visible import visible
 from digline.report.wording.case_wording import SECTIONS, case_name
 from digline.report.wording.check_wording import OUTCOMES, result, score_of
+from digline.report.wording.finding_wording import headline
 
 _COLUMNS = (
     say("Case"),
@@ -36,6 +37,8 @@ def cases_workbook(report: RunReport, locale: str) -> bytes:
     words, sides = language(locale), (say("Baseline"), say("This run"))
     titles = [f"{name} ({words(side)})" for name in report.checks.values() for side in sides]
 
+    went_wrong = {id: words(headline(each.told)) for each in report.findings for id in each.case_ids}
+
     def cells(row: CaseRow) -> list[str | float | None]:
         checks = {check.identity: (check.before, check.after) for check in row.checks}
         verdicts = [verdict for identity in report.checks for verdict in checks.get(identity, (None, None))]
@@ -46,8 +49,10 @@ def cases_workbook(report: RunReport, locale: str) -> bytes:
             visible(row.note.group or ""),
             outcome,
             *scores,
+            *([went_wrong.get(row.case.case_id, "")] if went_wrong else ()),
         ]
 
+    titles += [words(say("Finding"))] if went_wrong else []
     return workbook([*map(words, _COLUMNS[:3]), *map(visible, titles)], map(cells, report.all_rows), texts=3)
 
 

@@ -4,7 +4,7 @@ from decimal import Decimal
 from math import ceil
 
 from digline.core.answers import AnswerCounts
-from digline.core.evidence.findings import EvidenceSummary, Fall
+from digline.core.evidence.evidence import EvidenceSummary, Fall
 from digline.core.limits import as_percent
 from digline.core.phrases import Phrase, say, say_n
 

@@ -5,7 +5,7 @@ from digline.core.threads import LONGEST_TEXT, Likeness
 
 # The tone, the symbol and the words for each.
 LIKENESS: dict[Likeness, tuple[str, str, Phrase]] = {
-    "same": ("not_worse", "not_worse", say("Fails the same checks")),
+    "same": ("not_worse", "not_worse", say("Fails in the same way")),
     "different": ("loosened", "loosened", say("Fails in another way")),
     "passes": ("loosened", "loosened", say("Passes every check")),
     "untried": ("neutral", "neutral", say("Untried")),

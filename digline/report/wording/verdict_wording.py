@@ -91,6 +91,12 @@ def known_failures(verdict: RunVerdict) -> list[Phrase]:
         "{n} known failures still fail, as in the baseline.",
         verdict.moves.known_failures,
     )
+    if verdict.edits.sources:  # the baseline itself may have passed them
+        sentence = say_n(
+            "{n} case fails that also fails without this commit.",
+            "{n} cases fail that also fail without this commit.",
+            verdict.moves.known_failures,
+        )
     return [sentence] if verdict.moves.known_failures else []
 
 
@@ -251,7 +257,10 @@ FIXED_CAUTIONS: dict[Caution, Phrase] = {
     "other_environment": OTHER_ENVIRONMENT,
     "behind_baseline": BEHIND_BASELINE,
     "rules_moved": RULES_MOVED,
-    "drift": say("The model or a service has changed: the approved version now does worse too."),
+    "drift": say(
+        "The model or a service has changed, and the approved version now does worse on some cases. "
+        "A change is red only for what it breaks beyond those."
+    ),
     "inherited": say("Some cases were worse on the branch already, and are not held against this change."),
     "gain_lost": say("The branch had got better than the baseline, and has lost that gain."),
     "accepted": say("What an owner accepted as worse is not held against it."),

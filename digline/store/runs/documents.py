@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from digline.core.ceilings import DOCUMENT
 from digline.core.document.codec import run_from_json, run_to_bytes, run_to_chunks
-from digline.core.document.parts import WITHHELD_RESPONSE
+from digline.core.document.parts import WITHHELD_RESPONSE, RecordedResponse
 from digline.core.document.run import Run
 from digline.core.document.schema import SCHEMA_VERSION
 from digline.core.document.skimming import Skimmed, skim
@@ -123,6 +123,12 @@ def read_run(suite: StoredSuite, key: str) -> Run:
 def read_document(suite: StoredSuite, path: Path) -> Run | None:
     """A run or a baseline, if the file exists and truly belongs to this suite."""
     return _read(suite, path, run_from_json)
+
+
+def read_answers(suite: StoredSuite, key: str) -> dict[str, Sequence[RecordedResponse]]:
+    """Each case's recorded answers. Empty if the run is no longer in the store."""
+    document = _read(suite, run_file(suite, key), skim)
+    return {case.case_id: case.responses for case in document.cases} if document else {}
 
 
 def _read(suite: StoredSuite, path: Path, parse: Callable[[bytes], Document]) -> Document | None:

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 import pytest
 from msgspec.structs import replace
 
-from digline.core.evidence.findings import Fall
+from digline.core.evidence.evidence import Fall
 from digline.host.baselines.acceptance import accept_trial
 from digline.host.house.client import OwnersServer
 from digline.store.runs.documents import TRIALS

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from digline.core.findings.finding import Finding
 from digline.core.gate.bound import WorseCase, bits_by_field, bytes_in_a_request
 from digline.core.gate.request_status import RequestStatus
 from digline.core.gate.verdict import Tally
@@ -21,6 +22,7 @@ NOT_THE_CODES = {
         "rejected",
         "lapsed",
         "suspects",
+        "looked_up",
     ),
 }
 # They follow from the result, or come in its place and have fewer values.
@@ -31,6 +33,7 @@ def test_every_field_of_the_reply_is_counted_or_out_of_the_codes_reach():
     assert set(RequestStatus.__struct_fields__) - NOT_THE_CODES - WITH_THE_RESULT == set(
         bits_by_field(1000, 8)
     )
+    assert Finding.__struct_fields__ == ("kind", "cases", "checks", "traits")
     assert WorseCase.__struct_fields__ == ("token", "checks")
     counts = {"passing_cases", "failing_cases", "unjudged", "worse_cases", "better_cases"}
     assert set(Tally.__struct_fields__) - counts == {

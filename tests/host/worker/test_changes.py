@@ -74,6 +74,17 @@ def test_a_drift_is_named_and_excuses_nothing_once_it_is_over(pipeline, approved
     assert told(pipeline, pipeline.pull_request(rude("Zeno")), expect=1)["named"] == {"zeno"}
 
 
+def test_a_drift_that_a_trial_meets_is_on_the_overview_and_is_not_held_against_it_later(pipeline, approved):
+    pipeline.model.reply = ["Zeno"]
+    assert told(pipeline, harmless := pipeline.pull_request({"NEWS": ""}), expect=0)["cautions"] == ["drift"]
+    overview = pipeline.server.person("owner").get("/").text
+    assert "The code is not at fault" in overview and "Nothing got worse" not in overview
+    pipeline.model.reply = []
+    pipeline.set_cases("Anna", "Ottavia", "Zeno", "Ugo", "Ida")
+    assert told(pipeline, harmless, expect=0)["cautions"] == []
+    assert "The code is not at fault" not in pipeline.server.person("owner").get("/").text
+
+
 def test_a_control_that_cannot_be_run_excuses_nothing(pipeline, approved):
     suite = (pipeline.repository / "suite.py").read_text()
     pipeline.commit({"suite.py": "raise OSError", **rude("Zeno")})

@@ -25,7 +25,7 @@ def test_a_stand_in_is_tried_alone_on_the_runs_commit_and_the_house_sees_no_requ
         form = f"{pipeline.suite}/runs/{key}/stand-in/{mint('case', 'ottavia-17')}"
     editor, requests = pipeline.server.person("editor"), pipeline.api.get(f"/api/v1{pipeline.suite}/requests")
     outcomes = {
-        "Oscar": "Fails the same checks",
+        "Oscar": "Fails in the same way",
         "Bruno": "Passes every check",
         "Crash": "Fails in another way",
         "Die": "Could not be run",
@@ -44,4 +44,4 @@ def test_a_stand_in_is_tried_alone_on_the_runs_commit_and_the_house_sees_no_requ
     assert keys_with_trials(pipeline.stored) == [key] and SCRATCH.keys(pipeline.stored) == []
 
     editor.submit(pages["Oscar"], act="save", **{variable_field("name"): "Olga"})
-    assert "Fails the same checks" not in editor.get(pages["Oscar"]).text
+    assert "Fails in the same way" not in editor.get(pages["Oscar"]).text

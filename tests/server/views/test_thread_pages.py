@@ -202,13 +202,16 @@ def test_what_waits_for_each_role(talk, cli):
     talk.at_home("ask", "Why?")
     talk.stand_in("Where is my pen?")
     assert waiting(talk.owner) == [
-        "1 request to allow",
         "1 question to answer",
         "1 draft to release",
         "A run to decide: it is worse",
+        "Commit cccccccc: it waits for your permission to run",
     ]
     assert (waiting(talk.editor), waiting(talk.house)) == (["1 question to help with"], [])
     talk.reply("The greeting", case=False)
     cli("register", "--run", talk.worse, "--disposition", "rejected", "--reason", "Rude")
-    assert waiting(talk.owner) == ["1 request to allow", "1 draft to release"]
+    assert waiting(talk.owner) == [
+        "1 draft to release",
+        "Commit cccccccc: it waits for your permission to run",
+    ]
     assert (waiting(talk.editor), waiting(talk.house)) == ([], ["1 thread has a reply"])

@@ -1,0 +1,205 @@
+"""Sorting a run's worse cases into findings."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import msgspec
+
+from digline.core.answers import scores_of
+from digline.core.comparison.deltas import Comparison
+from digline.core.document.parts import RecordedResponse
+from digline.core.document.run import CaseResult, Run
+from digline.core.findings.finding import MOST_FINDINGS, Example, Finding, FullFinding, Kind, Shared
+from digline.core.findings.kinds import Wrong, kind_of
+from digline.core.findings.labels import Labels
+from digline.core.findings.traits import Question, setting_apart, traits_of, words_of
+from digline.core.scores import Passages
+from digline.core.verdicts import Verdict
+
+_FALSE_TRAITS = 0.04  # of reports, where the worse cases have nothing in common
+_QUOTED = 600  # characters of an example
+_RARE = 0.1  # a word that more of the other questions have says little
+
+
+class Records(NamedTuple):
+    """What is stored beside a run, and what the approved run answered. Any of it may be empty."""
+
+    fields: Mapping[str, Mapping[str, Any]]
+    settings: Mapping[str, Mapping[str, str]]  # of each check, by its identity
+    approved: Mapping[str, Sequence[RecordedResponse]]
+    passages: Callable[[Collection[str]], tuple[Mapping[str, Passages], Mapping[str, Passages]]]
+
+
+def wrong_cases(run: Run, comparison: Comparison | None) -> dict[str, list[Verdict]]:
+    """The checks on which each case got worse, or without a baseline, those that it fails."""
+    found: dict[str, list[Verdict]] = {case.case_id: [] for case in run.results if case.error_kind}
+    if comparison is None:
+        failing = (
+            (c.case_id, [v for v in c.verdicts if v.status == "fail"]) for c in run.results if c.ordinary
+        )
+        return found | {id: verdicts for id, verdicts in failing if verdicts}
+    for delta in comparison.deltas:
+        if delta.scope == "case" and delta.stops_the_gate and delta.baseline and not delta.canary:
+            found.setdefault(delta.case_id, []).append(delta.baseline)
+    return found
+
+
+class Finder:
+    def __init__(
+        self, run: Run, baseline: Run | None, wrong: Mapping[str, Sequence[Verdict]], records: Records
+    ) -> None:
+        self._cases = {case.case_id: case for case in run.results if case.verdicts}
+        self._baseline = {case.case_id: case for case in baseline.results} if baseline else {}
+        self._checks, self._records = {id: each for id, each in wrong.items() if id in self._cases}, records
+        self._labels = Labels({id: fields.get("expected") for id, fields in records.fields.items()})
+        self._passages = records.passages(self._checks)
+        self._wrong = {id: self._wrong_case(id) for id in self._checks}
+
+    def findings(self) -> list[FullFinding]:
+        """The largest first."""
+        by_kind: dict[Kind, list[str]] = defaultdict(list)
+        for id, case in sorted(self._wrong.items()):
+            by_kind[kind_of(case)].append(id)
+        largest = sorted(by_kind.items(), key=lambda item: (-len(item[1]), item[0]))[:MOST_FINDINGS]
+        return [self._finding(kind, ids, _FALSE_TRAITS / len(largest)) for kind, ids in largest]
+
+    def _finding(self, kind: Kind, ids: list[str], level: float) -> FullFinding:
+        traits = setting_apart(self._traits, ids, level) if len(ids) > 1 else []
+        checks = sorted({verdict.name for id in ids for verdict in self._checks[id]})
+        told = Finding(kind, len(ids), tuple(checks), tuple(t.what for t in traits if t.describes_nobody))
+        found = FullFinding(
+            told,
+            tuple(ids),
+            tuple(traits),
+            tuple(self._shared_words(ids, level)),
+            self._phrase(kind, ids),
+            example=self._example(ids),
+        )
+        if kind != "label":
+            return found
+        before = _first_answers(self._records.approved)
+        now = _first_answers({id: case.responses for id, case in self._cases.items()})
+        return msgspec.structs.replace(
+            found,
+            lost_labels=self._labels.lost(before.values(), now.values()),
+            confusions=self._labels.confusions(before, now),
+        )
+
+    def _shared_words(self, ids: Sequence[str], level: float) -> list[Shared]:
+        found = setting_apart(self._words, ids, level) if len(ids) > 2 else []
+        return [word for word in found if word.others <= _RARE * word.all_others]
+
+    def _phrase(self, kind: Kind, ids: Sequence[str]) -> str:
+        if kind not in ("phrase_missing", "phrase_forbidden"):
+            return ""
+        cases = (self._wrong[id] for id in ids)
+        counts = Counter(
+            p for case in cases for p in {*(case.missing if kind == "phrase_missing" else case.said)}
+        )
+        return next(
+            (p for p, n in sorted(counts.items()) if 2 * n > len(ids) and n == max(counts.values())), ""
+        )
+
+    def _example(self, ids: Sequence[str]) -> Example:
+        """One with both answers, and a short question."""
+        id = min(ids, key=lambda id: (self._wrong[id].before is None, len(self._questions[id].text)))
+        answers = (self._wrong[id].before, self._wrong[id].after)
+        before, after = (_cut(each.output or "") if each else None for each in answers)
+        return Example(id, _cut(self._questions[id].text), before, after)
+
+    def _wrong_case(self, id: str) -> Wrong:
+        case, fields = self._cases[id], self._records.fields.get(id, {})
+        identities = {verdict.assertion_id for verdict in self._checks[id]}
+        checks = [_Check.of(self._records.settings.get(identity, {})) for identity in sorted(identities)]
+        types = {check.type for check in checks}
+        had, has = ({text for each in side.get(id, ()) for text in each} for side in self._passages)
+        phrases = fields if "Says" in types else {}
+        return Wrong(
+            types,
+            chosen_answer(max, self._records.approved.get(id, ()), self._baseline.get(id), identities),
+            chosen_answer(min, case.responses, case, identities),
+            call_failed=case.error_kind is not None,
+            is_judged=any(verdict.judged for verdict in self._checks[id]),
+            wants_label=isinstance(expected := fields.get("expected"), str)
+            and bool(self._labels.of(expected)),
+            passage_lost=bool(had - has),
+            required=[*_texts(phrases.get("must_say")), *_needles(checks, "Contains")],
+            forbidden=[*_texts(phrases.get("must_not_say")), *_needles(checks, "NotContains")],
+        )
+
+    @cached_property
+    def _questions(self) -> dict[str, Question]:
+        """Of the cases that could have gone wrong: one that always failed cannot get worse."""
+        found, approved = {}, self._records.approved
+        for id, case in self._cases.items():
+            earlier = self._baseline.get(id)
+            if id in self._wrong or (case.ordinary and (earlier is None or not _always_failed(earlier))):
+                fields = self._records.fields.get(id, {})
+                asked = " ".join(_texts([fields.get("vars"), fields.get("turns")]))
+                recorded = next((each.input for each in case.responses if each.input), "")
+                found[id] = Question(asked or recorded, fields, bool(approved) and id not in approved)
+        return found
+
+    @cached_property
+    def _traits(self) -> dict[str, set[str]]:
+        return traits_of(self._questions)
+
+    @cached_property
+    def _words(self) -> dict[str, set[str]]:
+        return words_of(self._questions)
+
+
+class _Check(NamedTuple):
+    type: str
+    needle: str
+
+    @classmethod
+    def of(cls, settings: Mapping[str, str]) -> "_Check":
+        """Of the innermost check, where one repeats another."""
+        own = {name.rpartition(".")[2]: settings[name] for name in sorted(settings, key=len)}
+        with suppress(msgspec.DecodeError):  # a long setting is kept only in part
+            return cls(own.get("type", ""), msgspec.json.decode(own.get("needle", '""'), type=str))
+        return cls(own.get("type", ""), "")
+
+
+def _needles(checks: Sequence[_Check], type: str) -> list[str]:
+    return [check.needle for check in checks if check.type == type and check.needle]
+
+
+def chosen_answer(
+    pick: Callable[..., int],
+    responses: Sequence[RecordedResponse],
+    case: CaseResult | None,
+    checks: Collection[str],
+) -> RecordedResponse | None:
+    """The answer that those checks scored highest, or lowest."""
+    series = [scores_of(v) for v in case.verdicts if v.assertion_id in checks] if case else []
+    recorded = [n for n, each in enumerate(responses) if each.output is not None]
+    if not recorded:
+        return None
+    return responses[pick(recorded, key=lambda n: sum(each[n] for each in series if n < len(each)))]
+
+
+def _always_failed(case: CaseResult) -> bool:
+    return not any(v.passed or any(score > 0 for score in scores_of(v)) for v in case.verdicts)
+
+
+def _first_answers(responses: Mapping[str, Sequence[RecordedResponse]]) -> dict[str, str]:
+    return {id: text for id, each in responses.items() if each and (text := each[0].output) is not None}
+
+
+def _texts(value: object) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _texts(each)
+    elif value not in (None, ""):
+        yield str(value)
+
+
+def _cut(text: str) -> str:
+    """From the middle, since an answer's end may be what is wrong."""
+    half = _QUOTED // 2
+    return text if len(text) <= _QUOTED else f"{text[:half]} […] {text[-half:]}"

@@ -1,0 +1,109 @@
+"""A finding: the cases that went wrong in one way."""
+
+from collections.abc import Callable
+from typing import Literal, Self
+
+from msgspec import Struct, structs
+
+Kind = Literal[
+    "failed",
+    "empty",
+    "cut_off",
+    "refusal",
+    "not_json",
+    "language",
+    "longer",
+    "shorter",
+    "phrase_missing",
+    "phrase_forbidden",
+    "number",
+    "label",
+    "tool",
+    "passage_lost",
+    "personal_data",
+    "slower",
+    "dearer",
+    "judge",
+    "other",
+]
+TraitName = Literal[
+    "group",
+    "language",
+    "long",
+    "short",
+    "turns",
+    "context",
+    "date",
+    "amount",
+    "digits",
+    "accents",
+    "line_breaks",
+    "empty_variable",
+    "recent",
+]
+
+MOST_FINDINGS, MOST_TRAITS = 5, 2
+CROWD = 5  # a trait that fewer cases have could describe one person
+
+
+class Finding(Struct, frozen=True):
+    """Fixed words and a count, with no word of a case or an answer.
+
+    A trait is its name, or `group:NAME` or `language:CODE`.
+    """
+
+    kind: Kind
+    cases: int
+    checks: tuple[str, ...]
+    traits: tuple[str, ...]
+
+    def renamed(self, check: Callable[[str], str], group: Callable[[str], str]) -> Self:
+        def trait(code: str) -> str:
+            name, _, value = code.partition(":")
+            return f"group:{group(value)}" if name == "group" else code
+
+        return structs.replace(
+            self, checks=tuple(sorted(map(check, self.checks))), traits=tuple(map(trait, self.traits))
+        )
+
+
+class Shared(Struct, frozen=True):
+    """A trait or a word, with how many of a finding's cases have it, and how many of the others."""
+
+    what: str
+    cases: int
+    others: int
+    all_others: int
+
+    @property
+    def describes_nobody(self) -> bool:
+        return min(self.cases, self.others) >= CROWD
+
+
+class Confusion(Struct, frozen=True):
+    """How many cases that should have one label were given another. "" is any answer that is no label."""
+
+    expected: str
+    answered: str
+    before: int | None
+    now: int
+
+
+class Example(Struct, frozen=True):
+    case_id: str
+    question: str
+    before: str | None
+    after: str | None
+
+
+class FullFinding(Struct, frozen=True):
+    """A finding with what only those who see names may know of it."""
+
+    told: Finding
+    case_ids: tuple[str, ...] = ()
+    traits: tuple[Shared, ...] = ()
+    words: tuple[Shared, ...] = ()
+    phrase: str = ""  # the one that is most often missing, or forbidden and said
+    lost_labels: tuple[str, ...] = ()
+    confusions: tuple[Confusion, ...] = ()
+    example: Example | None = None

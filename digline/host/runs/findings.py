@@ -1,0 +1,47 @@
+"""The findings of a stored run."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+
+from digline.core.findings.finder import Finder, Records, wrong_cases
+from digline.core.findings.finding import FullFinding
+from digline.core.gate.judgement import Judgement
+from digline.core.refusals import unless_refused
+from digline.core.scores import Passages
+from digline.store.base.layout import StoredSuite
+from digline.store.runs.details import RunDetails
+from digline.store.runs.documents import read_answers
+
+
+def findings_of(stored: StoredSuite, judgement: Judgement) -> list[FullFinding]:
+    """Empty if the run passes. A damaged file costs a finding its detail, and never the verdict."""
+    run, baseline = judgement.run, judgement.baseline
+    if (baseline and not judgement.verdict.exit_code) or not (
+        wrong := wrong_cases(run, judgement.comparison)
+    ):
+        return []
+    details = RunDetails(stored, run.key)
+
+    def passages(ids: Collection[str]) -> tuple[Mapping[str, Passages], Mapping[str, Passages]]:
+        if baseline is None:
+            return {}, {}
+        earlier = unless_refused(lambda: RunDetails(stored, baseline.key).passages(ids), [])
+        is_recorded = any(response.output is not None for case in run.results for response in case.responses)
+        return (
+            (earlier or {}, unless_refused(lambda: details.passages(ids), []) or {})
+            if is_recorded
+            else ({}, {})
+        )
+
+    rules = unless_refused(details.rules, [])
+    records = Records(
+        unless_refused(details.fields, []) or {},
+        {rule.identity: rule.settings for rule in rules.rules} if rules else {},
+        (baseline and unless_refused(lambda: read_answers(stored, baseline.key), [])) or {},
+        passages,
+    )
+    return Finder(run, baseline, wrong, records).findings()
+
+
+def with_findings(stored: StoredSuite, judgement: Judgement) -> Judgement:
+    return replace(judgement, findings=tuple(each.told for each in findings_of(stored, judgement)))

@@ -1,0 +1,73 @@
+"""The owner reads what went wrong, and the house is told it in fixed words."""
+
+import json
+import re
+
+import pytest
+
+from tests.releases.reading import words
+from tests.support.marked import MARKER
+from tests.support.pipeline import function_that
+
+# Of thirty people, the six with the longest questions lose the end of their answer.
+ASKED = [f"{MARKER} {'zanzibar ' * (n > 23)}{'?' * n}" for n in range(30)]
+CUT = 'if "zanzibar" in case.vars["name"]:\n    return Response("Hel")'
+WHOLE = "return Response(f\"Hello {case.vars['name']}.\")"
+
+
+@pytest.fixture
+def asked(pipeline):
+    def stored(questions, grouped):
+        rows = [
+            {"id": f"{MARKER}-{n}", "vars": {"name": text}, "group": f"{MARKER}-{n in grouped}"}
+            for n, text in enumerate(questions)
+        ]
+        pipeline.cases.write_text(json.dumps(rows))
+        pipeline.use_function(WHOLE)
+
+    return stored
+
+
+def seen_by_the_house(pipeline, commit, folder):
+    files = [folder / "comment.md", folder / "junit.xml"]
+    printed = pipeline.verdict(commit, "--markdown", files[0], "--junit", files[1], expect=1).out
+    reply = pipeline.ask(commit, "--json", expect=1).out
+    status, house = json.loads(reply)["request"], pipeline.server.person("house")
+    pages = [
+        house.get(f"{pipeline.suite}/{path}").raise_for_status().text
+        for path in (f"requests/{status['id']}", f"runs/{status['run']}")
+    ]
+    return json.loads(reply)["findings"], [printed, *(each.read_text() for each in files), *pages], reply
+
+
+@pytest.mark.parametrize("sees", ["findings", "tokens", "counts"])
+def test_the_house_gets_a_finding_with_no_word_of_a_case(pipeline, asked, tmp_path, sees):
+    asked([*ASKED, *[f"{MARKER} {n}" for n in range(30)]], grouped=range(19, 30))
+    pipeline.with_baseline(sees)
+    red = pipeline.pull_request(function_that(f"{CUT}\n{WHOLE}"))
+    found, surfaces, reply = seen_by_the_house(pipeline, red, tmp_path)
+
+    assert not re.search(f"{MARKER}|zanzibar|Hel\\b", "".join([*surfaces, reply]), re.I)
+    if sees == "counts":
+        assert found == [] and not any("cut off" in each for each in surfaces)
+        return
+    [finding] = found
+    assert (finding["kind"], finding["cases"], finding["checks"]) == ("cut_off", 6, ["contains"])
+    assert len(finding["traits"]) == 1 and re.fullmatch(r"long|group:[\w-]{22}", finding["traits"][0])
+    printed, comment, _, *pages = surfaces
+    assert all("6 answers are cut off." in each for each in (printed, comment, *pages))
+
+
+def test_the_owner_reads_more_and_a_trait_of_few_stays_with_them(pipeline, asked, tmp_path):
+    asked(ASKED, grouped=range(24, 30))
+    pipeline.with_baseline()
+    red = pipeline.pull_request(function_that(f"{CUT}\n{WHOLE}"))
+    [finding], *_ = seen_by_the_house(pipeline, red, tmp_path)
+    assert finding["traits"] == []
+
+    owner, key = pipeline.server.person("owner"), pipeline.requests()[0]["run"]
+    page = words(owner, f"{pipeline.suite}/runs/{key}")
+    assert f"6 answers are cut off. All have the group {MARKER}-True. Among the other cases: 0 of " in page
+    assert "the word “zanzibar”" in page and "This run Hel Show these 6 cases" in page
+    assert "6 cases match." in words(owner, f"{pipeline.suite}/runs/{key}?show=kind-cut_off")
+    assert "No case matches" in words(owner, f"{pipeline.suite}/runs/{key}?show=kind-empty")
