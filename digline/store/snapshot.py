@@ -17,6 +17,7 @@ from digline.store.base.files import (
     UNFINISHED,
     create_file,
     remove_file,
+    require_reachable,
     unreadable,
 )
 from digline.store.base.layout import Area, CacheArea, tenants_in
@@ -102,7 +103,9 @@ def _listed(root: Path, tenant: str, stack: ExitStack) -> dict[Path, Taken | Non
     for area in (*_FIRST, *(each for each in AREAS if each not in (*_FIRST, *_LAST)), *_LAST):
         if not (area.path.startswith("{tenant}/") and is_backed_up(area)):
             continue
-        for path in files_below(top / area.path.split("/")[1]):
+        require_reachable(folder := top / area.path.split("/")[1])
+        for path in files_below(folder):
+            require_reachable(path)
             name = path.relative_to(root / STORE_FOLDER).as_posix()
             if (
                 path in found

@@ -10,8 +10,8 @@ from tests.support.marked import MARKER
 from tests.support.pipeline import function_that
 
 # Of thirty people, the six with the longest questions lose the end of their answer.
-ASKED = [f"{MARKER} {'zanzibar ' * (n > 23)}{'?' * n}" for n in range(30)]
-CUT = 'if "zanzibar" in case.vars["name"]:\n    return Response("Hel")'
+ASKED = [f"{MARKER} {'walrus ' * (n > 23)}{'?' * n}" for n in range(30)]
+CUT = 'if "walrus" in case.vars["name"]:\n    return Response("Hel")'
 WHOLE = "return Response(f\"Hello {case.vars['name']}.\")"
 
 
@@ -47,7 +47,7 @@ def test_the_house_gets_a_finding_with_no_word_of_a_case(pipeline, asked, tmp_pa
     red = pipeline.pull_request(function_that(f"{CUT}\n{WHOLE}"))
     found, surfaces, reply = seen_by_the_house(pipeline, red, tmp_path)
 
-    assert not re.search(f"{MARKER}|zanzibar|Hel\\b", "".join([*surfaces, reply]), re.I)
+    assert not re.search(f"{MARKER}|walrus|Hel\\b", "".join([*surfaces, reply]), re.I)
     if sees == "counts":
         assert found == [] and not any("cut off" in each for each in surfaces)
         return
@@ -67,7 +67,7 @@ def test_the_owner_reads_more_and_a_trait_of_few_stays_with_them(pipeline, asked
 
     owner, key = pipeline.server.person("owner"), pipeline.requests()[0]["run"]
     page = words(owner, f"{pipeline.suite}/runs/{key}")
-    assert f"6 answers are cut off. All have the group {MARKER}-True. Among the other cases: 0 of " in page
-    assert "the word “zanzibar”" in page and "This run Hel Show these 6 cases" in page
+    assert f"6 answers are cut off. All are in the group {MARKER}-True. Among the other cases: 0 of " in page
+    assert "the word “walrus”" in page and "This run Hel Show these 6 cases" in page
     assert "6 cases match." in words(owner, f"{pipeline.suite}/runs/{key}?show=kind-cut_off")
     assert "No case matches" in words(owner, f"{pipeline.suite}/runs/{key}?show=kind-empty")

@@ -360,6 +360,14 @@ def test_the_token_limit_has_the_name_that_the_host_takes_and_only_one(target, s
     assert "max_tokens" not in server.seen[0].body
 
 
+@only("openai")
+def test_openai_is_told_to_keep_nothing(target, server, monkeypatch):
+    target()(CASE)
+    monkeypatch.setattr("digline.targets.providers.openai._KEEPING", "127.0.0.1")
+    target()(CASE)
+    assert [each.body.get("store") for each in server.seen] == [None, False]
+
+
 @only("anthropic")
 def test_any_sampling_setting_selects_the_version_that_takes_it(target, server):
     target(extra_body={"top_k": 5})(CASE)

@@ -16,6 +16,7 @@ from digline.core.refusals import Refusal
 from digline.core.requests import Request
 from digline.host.requests.board import full_status
 from digline.report.wording import request_wording
+from digline.store.base.files import Unwritable
 from digline.store.base.layout import StoredSuite
 from digline.store.requests.logs import RUN_LOGS, SETUP_LOGS
 
@@ -49,6 +50,13 @@ def worker(config_file: Path, root: Path, store: Path, terminal: Terminal, once:
                 say("Its log is printed by: digline queue log {id}", id=request.id), indent=2, stderr=True
             )
 
+    unwritten: list[Exception] = []
+
+    def report(error: Exception) -> None:
+        terminal.report_error(error)
+        if once and isinstance(error, Unwritable | OSError):
+            unwritten.append(error)
+
     config, stopping = read_config(config_file), threading.Event()
     with _stopped_by_signals(stopping), serving(store, config, stopping) as settings:
         for each in settings:
@@ -68,7 +76,9 @@ def worker(config_file: Path, root: Path, store: Path, terminal: Terminal, once:
             else say("Limits are held by a watch on the processes."),
             stderr=True,
         )
-        Scheduler(settings, parallel, stopping, tell, terminal.report_error).work(once=once)
+        Scheduler(settings, parallel, stopping, tell, report).work(once=once)
+    if unwritten:
+        raise Refusal(say("Some of the worker's work could not be written."))
 
 
 @contextmanager

@@ -73,7 +73,11 @@ def _service(url: str) -> "Apprise":
         ) from None
     # Without these, a chat's message would link to apprise's own site and pictures.
     unbranded: dict[str, Any] = {"app_url": "", "image_url_mask": "", "image_url_logo": ""}
-    service = Apprise(asset=AppriseAsset(app_id="digline", app_desc="digline", async_mode=False, **unbranded))
+    # A redirect turns a POST into a GET, whose success would count as a delivery.
+    asset = AppriseAsset(
+        app_id="digline", app_desc="digline", async_mode=False, http_redirects=False, **unbranded
+    )
+    service = Apprise(asset=asset)
     service.add([url])
     return service
 

@@ -119,17 +119,35 @@ class _ChunkReader(io.RawIOBase):
         return size
 
 
+class _Writer:
+    """pyrage drops the error of its last write, so it is kept here."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self.error: OSError | None = None
+
+    def write(self, data: bytes) -> int:
+        try:
+            return self._file.write(data)
+        except OSError as error:
+            self.error = error
+            raise
+
+    def flush(self) -> None:
+        """Whoever opened the file does."""
+
+
 def _write(chunks: Iterator[bytes], file: IO[bytes], keys: list[Any]) -> None:
     if not keys:
         file.writelines(chunks)
         return
-    age, reader = _pyrage(), _ChunkReader(chunks)
+    age, reader, writer = _pyrage(), _ChunkReader(chunks), _Writer(file)
     try:
-        age.encrypt_io(reader, file, keys)
+        age.encrypt_io(reader, writer, keys)
     except age.EncryptError as error:
-        raise OSError(str(error)) from None
-    if reader.error:
-        raise reader.error
+        raise writer.error or OSError(str(error)) from None
+    if fault := reader.error or writer.error:
+        raise fault
 
 
 def _decrypted(file: IO[bytes], identity: Path | None, staged: Path, stack: ExitStack) -> IO[bytes]:

@@ -96,7 +96,11 @@ def in_full(finding: FullFinding) -> Iterator[Phrase]:
     if finding.phrase:
         yield say("The phrase is “{phrase}”.", phrase=finding.phrase)
     for trait in finding.traits:
-        yield _shared(_trait(trait.what), trait, size)
+        yield (
+            _in_group(trait, size)
+            if trait.what.startswith("group:")
+            else _shared(_trait(trait.what), trait, size)
+        )
     for word in finding.words:
         yield _shared(say("the word “{word}” in the question", word=word.what), word, size)
     if size >= CROWD and not (finding.traits or finding.words):
@@ -119,8 +123,26 @@ def _confused(confusion: Confusion) -> Phrase:
     )
 
 
+def _in_group(shared: Shared, size: int) -> Phrase:
+    group, others = shared.what.partition(":")[2], _others(shared)
+    if shared.cases == size:
+        return say(
+            "All are in the group {group}. Among the other cases: {others}.", group=group, others=others
+        )
+    return say(
+        "{count} of them are in the group {group}. Among the other cases: {others}.",
+        count=shared.cases,
+        group=group,
+        others=others,
+    )
+
+
+def _others(shared: Shared) -> Phrase:
+    return say("{some} of {all}", some=shared.others, all=shared.all_others)
+
+
 def _shared(what: Phrase, shared: Shared, size: int) -> Phrase:
-    others = say("{some} of {all}", some=shared.others, all=shared.all_others)
+    others = _others(shared)
     if shared.cases == size:
         return say("All have {what}. Among the other cases: {others}.", what=what, others=others)
     return say(

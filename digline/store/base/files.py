@@ -58,6 +58,7 @@ def make_folder(folder: Path) -> None:
     """Open to the owner alone, or also to the group if `.digline` is."""
     if folder.is_dir():
         return
+    require_reachable(folder)
     with writing(folder):
         if folder.name == STORE_FOLDER:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -172,7 +173,8 @@ def read_file(path: Path) -> bytes | None:
     try:
         return path.read_bytes()
     except OSError as error:
-        if isinstance(error, FileNotFoundError) and not path.is_symlink():
+        if isinstance(error, FileNotFoundError):
+            require_reachable(path)
             return None
         raise unreadable(path, error.strerror or "") from None
 
@@ -191,10 +193,20 @@ def names_in(folder: Path, suffix: str = "") -> list[str]:
     try:
         names = os.listdir(folder)  # noqa: PTH208 - no Path is built for each of thousands of runs
     except (FileNotFoundError, NotADirectoryError):
+        require_reachable(folder)
         return []
     except OSError as error:
         raise unreadable(folder, error.strerror or "") from None
     return sorted(n.removesuffix(suffix) for n in names if n.endswith(suffix) and not n.startswith("."))
+
+
+def require_reachable(path: Path) -> None:
+    """A link to a disk that is not mounted is never taken for an empty folder."""
+    place = os.fspath(path)
+    while STORE_FOLDER in place and not os.path.lexists(place):
+        place = os.path.dirname(place)  # noqa: PTH120 - asked of every absent file, so no Path is built
+    if STORE_FOLDER in place and not os.path.exists(place) and STORE_FOLDER in Path(place).parts:  # noqa: PTH110
+        raise unreadable(Path(place), "it is a link to something that is not there")
 
 
 def unreadable(path: Path, cause: str) -> Unreadable:

@@ -17,6 +17,8 @@ from digline.targets.provider_target import NamedTarget
 from digline.targets.providers.sdk import ApiKeyChat, name_or_none, read_usage, reading_reply, stop_fault
 
 _TOKEN_LIMITS = ("max_tokens", "max_completion_tokens")
+# It may keep what it is asked, unless told not to. Other servers may refuse the field.
+_KEEPING = ".openai.com"
 _OPENAI_DOMAINS = (
     ".openai.com",
     ".openai.azure.com",
@@ -60,6 +62,7 @@ class OpenAIChat(ApiKeyChat):
             temperature=self.temperature,
             tools=[{"type": "function", "function": tool} for tool in self.tools] or None,
             response_format=self.response_format or ({"type": "json_object"} if self.json_mode else None),
+            store=False if self._host.endswith(_KEEPING) else None,
             extra_body=self.extra_body,
             **{self._token_limit_name(): self.max_tokens},
         )
@@ -71,6 +74,10 @@ class OpenAIChat(ApiKeyChat):
         _ = client.chat.completions.with_raw_response  # imported on first use, which would count as latency
         return client
 
+    @property
+    def _host(self) -> str:
+        return urlsplit(self.endpoint or "https://api.openai.com").hostname or ""
+
     def _token_limit_name(self) -> str:
         """Choose the token limit's name: OpenAI's newer models refuse the old one, some servers the new."""
         if self.token_param != "auto":
@@ -78,8 +85,7 @@ class OpenAIChat(ApiKeyChat):
         for name in _TOKEN_LIMITS:
             if (self.extra_body or {}).get(name):  # a request with both is refused
                 return name
-        host = urlsplit(self.endpoint or "https://api.openai.com").hostname or ""
-        return "max_completion_tokens" if host.endswith(_OPENAI_DOMAINS) else "max_tokens"
+        return "max_completion_tokens" if self._host.endswith(_OPENAI_DOMAINS) else "max_tokens"
 
 
 class OpenAITarget(NamedTarget):

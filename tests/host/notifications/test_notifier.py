@@ -17,7 +17,7 @@ from aiosmtpd.controller import Controller
 from digline.core.gate.opaque_ids import opaque_id
 from digline.core.phrases import say
 from digline.host.notifications import notifier
-from digline.host.notifications.destinations import Destinations
+from digline.host.notifications.destinations import Destinations, send
 from digline.report.language import language
 from digline.server.notice_links import notifying
 from digline.server.settings import Settings
@@ -290,3 +290,23 @@ def test_without_the_extra_the_rest_works_and_mail_says_what_to_install(talk, cl
         assert "This server sends none" in talk.person("owner").get(f"{talk.suite}/settings").text
     monkeypatch.setitem(sys.modules, "apprise", None)
     assert "pip install '.[notify]'" in cli("serve", "--mail", "mailtos://example.com", expect=64).err
+
+
+def test_a_webhook_that_redirects_has_not_been_told():
+    asked = []
+
+    class Moved(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            asked.append(self.path)
+            self.send_response(200 if self.path == "/new" else 301)
+            self.send_header("Location", "/new")
+            self.end_headers()
+
+        do_GET = do_POST
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Moved) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        fault = send(f"json://127.0.0.1:{server.server_port}/old", "Title", "Body")
+        server.shutdown()
+    assert "301" in fault and asked == ["/old"]

@@ -1,3 +1,4 @@
+import errno
 import io
 import json
 import os
@@ -118,6 +119,35 @@ def test_a_folder_that_is_a_link_to_another_disk_is_backed_up(cli, run, stored, 
     cli("backup", "--out", "backup", "--unencrypted")
     cli("restore", "backup", "--store", "new")
     assert made in cli("list", "--store", "new").out
+
+
+@pytest.mark.parametrize("folder", ["", "runs", "runs/support", "details"])
+def test_a_link_to_a_disk_that_is_not_mounted_is_not_an_empty_folder(cli, run, stored, tmp_path, folder):
+    run()
+    link = RUNS.top(stored).parent / folder
+    link.rename(tmp_path / "disk")
+    link.symlink_to(tmp_path / "not-mounted")
+    assert "not there" in cli("backup", "--out", "b", "--unencrypted", expect=64).err
+    if folder.startswith("runs"):
+        assert "not there" in cli("list", expect=64).err
+    link.unlink()
+    (tmp_path / "disk").rename(link)
+
+
+def test_an_encrypted_backup_whose_last_write_fails_is_not_made(cli, run, key, tmp_path, monkeypatch):
+    class Full(io.FileIO):
+        def write(self, data):
+            if self.tell() + len(data) > 1000:  # the header fits
+                raise OSError(errno.ENOSPC, "No space left on device")
+            return super().write(data)
+
+    run()
+    real = Path.open
+    monkeypatch.setattr(
+        Path, "open", lambda path, *a, **k: Full(path, "w") if path.name == "partial" else real(path, *a, **k)
+    )
+    assert "No space left" in cli("backup", "--out", "b", "--recipient", key, expect=64).err
+    assert not (tmp_path / "b").exists() and last_backup(tmp_path) is None
 
 
 def with_member(data, name, kind=tarfile.REGTYPE):

@@ -105,7 +105,7 @@ def test_a_fault_around_storing_records_the_run_once(pipeline, monkeypatch, modu
 
     monkeypatch.setattr(module, failing, once)
     request_id = pipeline.add(pipeline.first)
-    assert "No space left" in pipeline.work().err
+    assert "No space left" in pipeline.work(expect=64).err
     assert run_keys(pipeline.stored) == DETAILS.keys(pipeline.stored) == [pipeline.request(request_id).run]
     assert len(pipeline.model.calls) == 3
 
