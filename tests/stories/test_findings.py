@@ -63,11 +63,22 @@ def test_the_owner_reads_more_and_a_trait_of_few_stays_with_them(pipeline, asked
     pipeline.with_baseline()
     red = pipeline.pull_request(function_that(f"{CUT}\n{WHOLE}"))
     [finding], *_ = seen_by_the_house(pipeline, red, tmp_path)
-    assert finding["traits"] == []
+    assert not any(trait.startswith("group:") for trait in finding["traits"])
 
     owner, key = pipeline.server.person("owner"), pipeline.requests()[0]["run"]
     page = words(owner, f"{pipeline.suite}/runs/{key}")
     assert f"6 answers are cut off. All are in the group {MARKER}-True. Among the other cases: 0 of " in page
-    assert "the word “walrus”" in page and "This run Hel Show these 6 cases" in page
+    assert "This run Hel Show these 6 cases" in page
     assert "6 cases match." in words(owner, f"{pipeline.suite}/runs/{key}?show=kind-cut_off")
     assert "No case matches" in words(owner, f"{pipeline.suite}/runs/{key}?show=kind-empty")
+
+
+def test_a_first_run_says_where_it_is_weak_and_which_word_its_questions_share(pipeline, asked):
+    asked(
+        [f"Where can I see the {'walrus' if n % 5 == 0 else 'turtle'} today? {n:03}" for n in range(40)],
+        grouped=(),
+    )
+    key = pipeline.run(pipeline.commit(function_that(f"{CUT}\n{WHOLE}"))).run
+    page = words(pipeline.server.person("owner"), f"{pipeline.suite}/runs/{key}")
+    assert "Where the application is weak 8 answers lack a required phrase. The phrase is “Hello”." in page
+    assert "All have the word “walrus” in the question. Among the other cases: 0 of 32." in page

@@ -12,7 +12,7 @@ from digline.core.answers import scores_of
 from digline.core.comparison.deltas import Comparison
 from digline.core.document.parts import RecordedResponse
 from digline.core.document.run import CaseResult, Run
-from digline.core.findings.finding import MOST_FINDINGS, Example, Finding, FullFinding, Kind, Shared
+from digline.core.findings.finding import CROWD, MOST_FINDINGS, Example, Finding, FullFinding, Kind, Shared
 from digline.core.findings.kinds import Wrong, kind_of
 from digline.core.findings.labels import Labels
 from digline.core.findings.traits import Question, setting_apart, traits_of, words_of
@@ -67,16 +67,20 @@ class Finder:
         return [self._finding(kind, ids, _FALSE_TRAITS / len(largest)) for kind, ids in largest]
 
     def _finding(self, kind: Kind, ids: list[str], level: float) -> FullFinding:
-        traits = setting_apart(self._traits, ids, level) if len(ids) > 1 else []
-        checks = sorted({verdict.name for id in ids for verdict in self._checks[id]})
-        told = Finding(kind, len(ids), tuple(checks), tuple(t.what for t in traits if t.describes_nobody))
+        verdicts = [verdict for id in ids for verdict in self._checks[id]]
+        pool = self._could_fall({verdict.assertion_id for verdict in verdicts}, ids) if len(ids) > 1 else ids
+        having = {id: self._traits[id] if len(ids) > 1 else set() for id in pool}
+        traits, told = setting_apart(having, ids, level), setting_apart(having, ids, level, crowd=CROWD)
+        alike = {id for id in pool if all(trait.what in having[id] for trait in traits)}
+        words = self._shared_words(pool, ids, level, alike)
+        checks = tuple(sorted({verdict.name for verdict in verdicts}))
         found = FullFinding(
-            told,
+            Finding(kind, len(ids), checks, tuple(trait.what for trait in told)),
             tuple(ids),
-            tuple(traits),
-            tuple(self._shared_words(ids, level)),
+            tuple(dict.fromkeys([*traits, *told])),
+            tuple(words),
             self._phrase(kind, ids),
-            example=self._example(ids),
+            example=self._example([id for id in ids if id in alike] or ids),
         )
         if kind != "label":
             return found
@@ -88,8 +92,18 @@ class Finder:
             confusions=self._labels.confusions(before, now),
         )
 
-    def _shared_words(self, ids: Sequence[str], level: float) -> list[Shared]:
-        found = setting_apart(self._words, ids, level) if len(ids) > 2 else []
+    def _could_fall(self, checks: Collection[str], ids: Collection[str]) -> list[str]:
+        """A case that always failed those checks cannot get worse on them."""
+        own = set(ids)
+        return [
+            id for id in self._questions if id in own or not _always_failed(self._baseline.get(id), checks)
+        ]
+
+    def _shared_words(self, pool: list[str], ids: list[str], level: float, alike: set[str]) -> list[Shared]:
+        """Beyond what the traits explain, since a long question has more of every word."""
+        if len(ids) < 3:
+            return []
+        found = setting_apart({id: self._words[id] for id in pool}, ids, level, among=alike)
         return [word for word in found if word.others <= _RARE * word.all_others]
 
     def _phrase(self, kind: Kind, ids: Sequence[str]) -> str:
@@ -132,11 +146,9 @@ class Finder:
 
     @cached_property
     def _questions(self) -> dict[str, Question]:
-        """Of the cases that could have gone wrong: one that always failed cannot get worse."""
         found, approved = {}, self._records.approved
         for id, case in self._cases.items():
-            earlier = self._baseline.get(id)
-            if id in self._wrong or (case.ordinary and (earlier is None or not _always_failed(earlier))):
+            if id in self._wrong or case.ordinary:
                 fields = self._records.fields.get(id, {})
                 asked = " ".join(_texts([fields.get("vars"), fields.get("turns")]))
                 recorded = next((each.input for each in case.responses if each.input), "")
@@ -183,8 +195,9 @@ def chosen_answer(
     return responses[pick(recorded, key=lambda n: sum(each[n] for each in series if n < len(each)))]
 
 
-def _always_failed(case: CaseResult) -> bool:
-    return not any(v.passed or any(score > 0 for score in scores_of(v)) for v in case.verdicts)
+def _always_failed(case: CaseResult | None, checks: Collection[str]) -> bool:
+    verdicts = [each for each in case.verdicts if each.assertion_id in checks] if case else []
+    return bool(verdicts) and not any(each.passed or any(scores_of(each)) for each in verdicts)
 
 
 def _first_answers(responses: Mapping[str, Sequence[RecordedResponse]]) -> dict[str, str]:

@@ -75,10 +75,6 @@ class Shared(Struct, frozen=True):
     others: int
     all_others: int
 
-    @property
-    def describes_nobody(self) -> bool:
-        return min(self.cases, self.others) >= CROWD
-
 
 class Confusion(Struct, frozen=True):
     """How many cases that should have one label were given another. "" is any answer that is no label."""

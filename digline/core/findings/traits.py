@@ -43,17 +43,27 @@ def words_of(questions: Mapping[str, Question]) -> dict[str, set[str]]:
     return {id: set(_WORD.findall(plain(each.text[:_READ]))) for id, each in questions.items()}
 
 
-def setting_apart(having: Mapping[str, Set[str]], chosen: Collection[str], level: float) -> list[Shared]:
+def setting_apart(
+    having: Mapping[str, Set[str]],
+    chosen: Collection[str],
+    level: float,
+    *,
+    crowd: int = 0,
+    among: Collection[str] | None = None,
+) -> list[Shared]:
     """What at least half of the chosen cases have, and the others so seldom that it is not chance.
 
     The level is shared among all that was tried. A second is looked for only among the cases with the first,
-    so that a date is not told again as digits.
+    so that a date is not told again as digits, and `among` narrows the first in the same way.
+    What fewer than a `crowd` have, of the chosen or of the others, is passed over.
     """
     everywhere = Counter(what for each in having.values() for what in each)
     theirs = Counter(what for id in chosen for what in having[id])
-    candidates = sorted(what for what, count in theirs.items() if 2 * count >= len(chosen))
+    candidates = sorted(
+        what for what, n in theirs.items() if 2 * n >= len(chosen) and min(n, everywhere[what] - n) >= crowd
+    )
     found: list[Shared] = []
-    pool, ours = list(having.values()), [having[id] for id in chosen]
+    pool, ours = ([having[id] for id in ids if among is None or id in among] for ids in (having, chosen))
     while candidates and len(found) < MOST_TRAITS:
         chance, best = min((_chance(what, ours, pool), what) for what in candidates)
         if chance * len(everywhere) > level:
@@ -68,7 +78,7 @@ def _traits(question: Question, short: int, long: int) -> Iterator[str]:
     has_digits, variables = _DIGIT.search(text), fields.get("vars") or {}
     if group := fields.get("group"):
         yield f"group:{group}"
-    if language := language_of(text):
+    if language := language_of(text, guess=True):
         yield f"language:{language}"
     found = {
         "long": len(question.text) > long,

@@ -51,7 +51,7 @@ _TRAITS = {
     "long": say("a long question"),
     "short": say("a short question"),
     "turns": say("a conversation of several turns"),
-    "context": say("a context"),
+    "context": say("texts in their context"),
     "date": say("a date in the question"),
     "amount": say("an amount in the question"),
     "digits": say("digits in the question"),
@@ -110,7 +110,7 @@ def in_full(finding: FullFinding) -> Iterator[Phrase]:
 
 def _checks(names: Sequence[str]) -> Iterator[Phrase]:
     if names:
-        yield say_n("The check is {names}.", "The checks are {names}.", len(names), names=list(names))
+        yield say_n("Check that fails: {names}.", "Checks that fail: {names}.", len(names), names=list(names))
 
 
 def _confused(confusion: Confusion) -> Phrase:

@@ -12,7 +12,7 @@ from digline.store.baselines.approvals import Promotion, intact_approval, promot
 from digline.store.baselines.baseline import REPLACED, read_earlier_baseline
 from digline.store.baselines.policies import PolicyHistory
 from digline.store.runs.details import RunDetails
-from digline.store.runs.documents import RUNS, is_trial
+from digline.store.runs.documents import RUNS
 
 
 class PastBaseline(NamedTuple):
@@ -43,7 +43,7 @@ def past_baseline(
     suite: StoredSuite, key: str, promotions: Promotions, policies: PolicyHistory
 ) -> PastBaseline | None:
     """None when that is the present past, or is no longer known."""
-    if not (chain := promotions.chain) or is_trial(suite, key):
+    if not (chain := promotions.chain):
         return None
     info = RunDetails(suite, key).info()
     ended = max(key, slug(info.finished_at) if info else "")

@@ -18,7 +18,7 @@ from digline.store.baselines.history import PastBaseline, Promotions, past_basel
 from digline.store.baselines.policies import PolicyHistory, read_policies
 from digline.store.cache.disk import CacheEntry, Damaged, Parts, Rows, read_rows
 from digline.store.cache.memory import remembered
-from digline.store.runs.documents import read_run, run_file
+from digline.store.runs.documents import is_trial, read_run, run_file
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +61,10 @@ class Summaries:
         return remembered(("promotions", *asked), partial(read_promotions, *asked))
 
     def past_baseline_of(self, key: str) -> PastBaseline | None:
+        """None for a trial, whose report is against the baseline that it would be merged into."""
+        return None if is_trial(self._suite, key) else self._in_force_at(key)
+
+    def _in_force_at(self, key: str) -> PastBaseline | None:
         return past_baseline(self._suite, key, self.promotions, self._policies)
 
     def of(
@@ -73,7 +77,7 @@ class Summaries:
         suite, alone = self._suite, isinstance(self.baseline, Damaged)
 
         def row(key: str, may_make: bool) -> RunSummary:
-            asked = key, self.past_baseline_of(key) if historical else None, alone
+            asked = key, self._in_force_at(key) if historical else None, alone
             entry = CacheEntry(
                 suite, ("summary", *asked), run_file(suite, key), partial(_of_run, suite, *asked)
             )

@@ -9,6 +9,7 @@ from digline.host.activity import Actor
 from digline.host.baselines.acceptance import accept_trial
 from digline.host.baselines.decisions import decide
 from digline.host.requests.asking import ask_as_house, decide_request, run_again
+from digline.host.requests.board import list_requests
 from digline.host.runs.lookup import find_key
 from digline.store.baselines.approvals import promotion_of, read_approval
 from digline.store.baselines.baseline import read_baseline
@@ -83,6 +84,16 @@ def test_a_drift_that_a_trial_meets_is_on_the_overview_and_is_not_held_against_i
     pipeline.set_cases("Anna", "Ottavia", "Zeno", "Ugo", "Ida")
     assert told(pipeline, harmless, expect=0)["cautions"] == []
     assert "The code is not at fault" not in pipeline.server.person("owner").get("/").text
+
+
+def test_a_trial_keeps_the_verdict_of_its_day_in_the_list(pipeline, approved):
+    told(pipeline, pipeline.pull_request(rude("Zeno")), expect=1)
+    key = pipeline.run(pipeline.commit({**rude("Zeno"), "README": ""})).run
+    pipeline.owner("promote", "--name", "support", "--run", key, "--replacing", approved)
+    [trial] = [
+        row for row in list_requests(pipeline.stored, 0, 10, None, whole=True).ended if row.status.trial
+    ]
+    assert trial.status.result.state == "worse"
 
 
 def test_a_control_that_cannot_be_run_excuses_nothing(pipeline, approved):
