@@ -24,7 +24,7 @@ def test_a_question_a_stand_in_and_a_mended_application(pipeline, browser, cli, 
     named = ("--from", pipeline.server.url, "--tenant", "acme", "--name", "support")
 
     red = pipeline.pull_request(function_that(FAULT))
-    printed = pipeline.ask(red, "--wait", 60, expect=1).out
+    printed = pipeline.ask(red, "--change", 7, "--wait", 60, expect=1).out
     key = re.search(r"digline ask --run (\S+)", printed)[1]
     [token] = re.findall(r"^  ([\w-]{22})\b", printed, re.M)
     cli("ask", *named, "--run", key, "--case", token, "What is special about this one?")
@@ -74,7 +74,7 @@ def test_a_question_a_stand_in_and_a_mended_application(pipeline, browser, cli, 
         assert not passes_at_home(function_that(FAULT))
         mended = function_that("pass  # accents are welcome")
         assert passes_at_home(mended)
-        pipeline.ask(pipeline.pull_request(mended, on=red), "--wait", 60, expect=0)
+        pipeline.ask(pipeline.pull_request(mended, on=red), "--change", 7, "--wait", 60, expect=0)
 
         house = dashboard.open("house")
         house.get_by_role("link", name="1 thread has a reply").click()

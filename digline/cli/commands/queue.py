@@ -36,7 +36,10 @@ def queue() -> None:
 @options.as_json
 def list_command(suite_options: SuiteOptions, terminal: Terminal, as_json: bool) -> None:
     """List the open requests and each suite's last 100 others, newest first."""
-    lists = {each: list_requests(each, 0, _ENDED_LISTED, None, whole=True) for each in _suites(suite_options)}
+    lists = {
+        each: list_requests(each, 0, _ENDED_LISTED, None, whole=True, today=True)
+        for each in _suites(suite_options)
+    }
     rows = [(stored, row) for stored, found in lists.items() for row in (*found.open, *found.ended)]
     rows.sort(key=lambda each: each[1].status.asked_at, reverse=True)
     if as_json:

@@ -101,7 +101,10 @@ _CAUTIONS: dict[Caution, Phrase] = {
 def progress(status: RequestStatus) -> Phrase:
     """Of a request that is open."""
     if status.worker_alive and not status.looked_up:
-        return say("The worker has not looked at this commit yet.")
+        return say(
+            "It is waiting for the owner of the data to allow it, "
+            "unless the worker finds that an earlier permission covers it."
+        )
     if status.state is RequestState.WAITING:
         return say("It is waiting for the owner of the data to allow it.")
     if status.state is RequestState.QUEUED:

@@ -48,7 +48,7 @@ def test_it_shows_the_whole_loop_and_leaves_nothing_behind(tmp_path, sandbox):
         assert "sandbox" not in printed and "assistenza-clienti" in overview
         assert "it waits for your permission to run" in overview and "1 draft to release" in overview
 
-        trial = follow(owner, overview, "this change makes answers worse")
+        trial = follow(owner, overview, "Pull request 1[^<]*this change makes answers worse")
         case = follow(owner, trial, "James Okafor")
         assert "2 of 10 cases got worse" in trial and "Reviewed as wrong" in case and "worn-out" in case
         theirs = house.get(re.search(rf'action="({SUITE}/runs/[^/"]+)', case)[1] + "/thread").text

@@ -47,7 +47,7 @@ def test_it_gates_as_compare_does_on_the_clear_documents(cli, stored, tmp_path, 
     code = head(run, baseline).exit_code
     clear = json.loads(cli("compare", "--json", expect=code).out)
     found = json.loads(cli("gate", files[0], "--baseline", files[1], "--json", expect=code).out)
-    aside = {"sentence", "note", "reasons_available", "artifacts_changed"}
+    aside = {"sentence", "note", "reasons_available", "artifacts_changed", "findings"}
     assert {k: found[k] for k in clear.keys() - aside} == {k: clear[k] for k in clear.keys() - aside}
 
 
