@@ -7,7 +7,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no
 # Most of the vendors' SDKs is never imported, so modules are compiled on first use, and kept.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test quick lint format catalogues schemas surface installs constraints bench soak
+.PHONY: long demo test quick lint format catalogues schemas surface installs constraints bench soak
 
 demo: $(READY)
 	@$(BIN)/digline demo
@@ -18,7 +18,11 @@ test: $(TOOLS)
 
 # Without the tests that start a browser or many processes. ARGS goes to pytest.
 quick: $(TOOLS)
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal -m 'not slow and not installs' $(ARGS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal -m 'not slow and not installs and not long' $(ARGS)
+
+# The stories that take minutes each.
+long: $(TOOLS)
+	$(BIN)/pytest -m long
 
 lint: $(TOOLS)
 	$(BIN)/ruff check .

@@ -96,8 +96,6 @@ def pytest_collection_finish():
 
 
 def pytest_collection_modifyitems(items):
-    # It takes minutes, and at the end the other cores would stand idle.
-    items.sort(key=lambda item: item.path.name != "test_a_week.py")
     for item in items:
         # `provider` imports the vendors' SDKs, and the others run git a dozen times.
         if item.path.parent.name in ("browser", "stories") or {"provider", "parties", "pipeline"} & {

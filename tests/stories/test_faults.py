@@ -143,6 +143,7 @@ def test_the_limit_on_a_document_can_be_raised(project, cli, monkeypatch):
         cli("compare", expect=code)
 
 
+@pytest.mark.long
 def test_the_server_and_the_worker_are_killed_once_in_each_way(tmp_path, sandbox):
     found = kill_services(tmp_path, len(WAYS), random.Random(1))
     assert [states.total() for states in found.values()] == [1] * len(WAYS)

@@ -12,6 +12,7 @@ from digline.store.areas import drop_caches
 from digline.store.cache import disk, memory, subprocesses
 from digline.store.cache.disk import CACHE, EARLIER_CACHES, CacheEntry
 from digline.store.runs.documents import RUNS
+from tests.support.builders import eventually
 from tests.support.marked import MARKER, marked
 from tests.support.site import case_token
 
@@ -43,6 +44,7 @@ def test_a_large_run_has_the_pages_of_a_small_one_and_the_house_no_name(site, la
 
     large()
     drop_caches(site.stored)
+    eventually(lambda: read(person, site, *paths) == small)  # a list does not wait for a slow index
     assert read(person, site, *paths) == small
     held = b"".join(file.read_bytes() for file in CACHE.files(site.stored))
     assert held and (MARKER.encode() in held) == (who == "owner")
