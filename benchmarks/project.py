@@ -81,7 +81,8 @@ class Project:
     def with_baseline_and_worse_run(self, gate: str = "rules", **settings: object) -> "Project":
         """The rules are the gate that every program has, and under which all make the same calls."""
         self.digline("run", **settings)
-        self.digline("policy", "--gate", gate)
+        if self.program == DIGLINE:  # the others default to the rules
+            self.digline("policy", "--gate", gate)
         self.digline("promote", "--run", "latest", "--replacing", "none")
         self.digline("run", **settings, draw=1, **{"break": 0.02})
         return self
