@@ -7,11 +7,14 @@ BENCH_SAMPLES     how many answers each gets (3)
 BENCH_DRAW        another number gives other answers
 BENCH_BREAK       the share of cases that get a wrong answer (0)
 BENCH_LATENCY_MS  how long the target sleeps (0)
+BENCH_UNSTEADY    the share of cases that are wrong one time in three (0)
+BENCH_COUNT       if it is 1, each call adds a byte to the file `calls`
 """
 
 import os
 import time
 from collections import Counter
+from pathlib import Path
 from random import Random
 
 from digline.core import Contains, CostBudget, JudgeReply, LatencyBudget, LlmRubric, NotContains
@@ -23,7 +26,7 @@ def setting(name: str, default: float = 0) -> float:
 
 
 SAMPLES, BROKEN, SLEEP = int(setting("SAMPLES", 3)), setting("BREAK"), setting("LATENCY_MS") / 1000
-DRAW = setting("DRAW")
+DRAW, UNSTEADY, COUNT = setting("DRAW"), setting("UNSTEADY"), setting("COUNT")
 SIGNATURE, APOLOGY = "Card Services", "Unfortunately"
 SYLLABLES = [first + second for first in "bcdflmnprstv" for second in "aeiou"]
 VOCABULARY = [a + b + c for a in SYLLABLES[::3] for b in SYLLABLES[::4] for c in SYLLABLES[::5]]
@@ -46,8 +49,12 @@ def target(case: Case) -> Response:
     chance = Random(f"{DRAW} {n} {asked[n]}")
     if SLEEP:
         time.sleep(SLEEP)
+    if COUNT:
+        with Path("calls").open("a") as calls:
+            calls.write(".")
+    is_wrong = n % 100 < BROKEN * 100 or (n % 100 >= 100 - UNSTEADY * 100 and chance.random() < 1 / 3)
     return Response(
-        output=f"{prose(chance, 100)}. {APOLOGY if n % 100 < BROKEN * 100 else SIGNATURE}",
+        output=f"{prose(chance, 100)}. {APOLOGY if is_wrong else SIGNATURE}",
         input=f"Where is card {n}? {prose(Random(n), 20)}",
         cost_usd=0.002 + chance.random() / 500,
         latency_ms=600 + chance.random() * 300,

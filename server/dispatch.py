@@ -70,8 +70,8 @@ class DeclaredRoute(Route):
                 return await self._receive(context, answer)
             if was_sent(context.query("kept")):
                 return context.redirect(context.varied(kept=None))
-            if context.query("kept"):
-                kept = kept_form(request.url.path, context.query("kept"))
+            if secret := context.query("kept") or context.query("carried"):
+                kept = kept_form(request.url.path, secret)
                 context.form = kept if _may_have_back(context, kept) else context.form
             return await run_in_threadpool(answer)
         except Exception as error:
@@ -131,7 +131,9 @@ class DeclaredRoute(Route):
             handed, name, held = rights.hand(settings, token, path), f"token:{token.id}", {*token.rights}
         elif account := context.account:
             if account.must_choose_password and self.name not in ("password", "logout"):
-                return context.redirect(context.url_for("password"))
+                return context.redirect(
+                    context.url_for("password", next=None if context.here == "/" else context.here)
+                )
             handed, name = rights.hand(settings, account, path), account.name
             held = {account.roles.get(path.get("tenant", ""))}
         else:

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from math import ceil
-from typing import Any, cast
-from urllib.parse import quote, urlencode
+from typing import Any, cast, get_args
+from urllib.parse import quote, unquote, urlencode
 
 from starlette.datastructures import URL, FormData
 from starlette.requests import Request
@@ -22,12 +22,15 @@ from digline.host.access.projected_view import ProjectedView
 from digline.host.runs.latest import DOUBT_WORDS
 from digline.report.html import ListPage, render, with_check_names
 from digline.report.language import LANGUAGES, preferred_language
+from digline.report.wording.case_wording import Section
+from digline.server.kept_forms import keep_form
 from digline.server.rights import Rights
 from digline.server.settings import Settings
 from digline.store.people.accounts import Account
 
 PAGE_SIZE = 25
 CASE_FILTERS = ("find", "show", "group", "check")  # they go along from a report to its cases, and back
+_LIST_PAGES = (*get_args(Section), "runs_page")  # so do the pages that its lists, and the history, were on
 INDEX_TIMEOUT_S = 1.0  # seconds for which a list reads runs that the index lacks, before it shows what it has
 
 _SESSION, _VISITOR, _LANGUAGE = "digline_session", "digline_visitor", "digline_language"
@@ -172,6 +175,15 @@ class RequestContext:
         """This page's URL with some of its query changed, or with None, removed."""
         return self.url(self.here_with(**changes))
 
+    def carrying(self, field: str, *, to: str) -> str:
+        """That URL, whose page then gets what was typed in this field."""
+        url = URL(to)
+        return str(
+            url.include_query_params(
+                carried=keep_form(unquote(url.path), FormData({field: self.field(field)}))
+            )
+        )
+
     def page_number(self, name: str, total: int, size: int = PAGE_SIZE) -> int:
         return max(1, min(whole_number(self.query(name)) or 1, ceil(total / size)))
 
@@ -203,7 +215,7 @@ class RequestContext:
             "url_for": self.url_for,
             "now": timestamp(),
             "doubts": DOUBT_WORDS,
-            "filters": {name: self.query(name) or None for name in CASE_FILTERS},
+            "filters": {name: self.query(name) or None for name in (*CASE_FILTERS, *_LIST_PAGES)},
             "against": "today" if self.query("against") == "today" else None,
         }
         page = render(f"pages/{template}.html", self.locale, **shared, **values)
@@ -236,7 +248,7 @@ class RequestContext:
         return self.redirect(self.varied(language=None, lang=None))
 
     def here_with(self, **changes: object) -> str:
-        query = {name: v for name, v in {**self._query, **changes}.items() if v is not None}
+        query = {name: v for name, v in {**self._query, "carried": None, **changes}.items() if v is not None}
         path = quote(self._path.removeprefix(self._settings.prefix))
         return f"/{path.lstrip('/')}" + (f"?{urlencode(query)}" if query else "")
 

@@ -16,7 +16,7 @@ _OF_THE_HOUSE = "search"  # in place of a path, since a search goes from page to
 
 
 def search_code(context: RequestContext, suite: SuiteView) -> str:
-    text = " ".join(context.field("text").split())[:_LONGEST_SEARCH]
+    text = " ".join(context.field("words").split())[:_LONGEST_SEARCH]
     if isinstance(suite, NamedView):
         return text and suite.search_code(text)
     # The house may not read the name table, so its words wait in memory.

@@ -2,9 +2,11 @@
 const outOfDate = (yes) => (document.getElementById("out-of-date").hidden = !yes);
 
 document.addEventListener("htmx:before:response", (event) => {
-  const foreign = !event.detail.ctx.response.headers.has("Digline");
+  const headers = event.detail.ctx.response.headers;
+  const foreign = !headers.has("Digline");
   outOfDate(foreign);
-  if (foreign) event.preventDefault();
+  // A page that has been typed in is not loaded again. Its form is kept through the sign-in when it is sent.
+  if (foreign || (typed && headers.has("HX-Refresh"))) event.preventDefault();
 });
 
 document.addEventListener("htmx:error", () => outOfDate(true));
@@ -22,8 +24,26 @@ document.addEventListener("click", (event) => {
 // Nor is a longer text lost to a reload or a link without a word.
 let unsent = null;
 document.addEventListener("input", (event) => (unsent = event.target.closest("textarea") ?? unsent));
-document.addEventListener("submit", () => (unsent = null));
+document.addEventListener("submit", (event) => {
+  if (typed && !event.defaultPrevented && !serverAnswers()) {
+    event.preventDefault();
+    outOfDate(true);
+    document.getElementById("out-of-date").scrollIntoView();
+  } else unsent = null;
+});
 addEventListener("beforeunload", (event) => unsent?.value.trim() && event.preventDefault());
+
+// Asked before a form is sent, since the browser's error page would lose it. The answer cannot wait.
+function serverAnswers() {
+  const probe = new XMLHttpRequest();
+  try {
+    probe.open("GET", document.body.dataset.health, false);
+    probe.send();
+  } catch {
+    return false;
+  }
+  return probe.getResponseHeader("Digline") !== null;
+}
 
 // One key presses the button that names it, unless the key is being typed into a field.
 document.addEventListener("keydown", (event) => {

@@ -8,10 +8,11 @@ from pathlib import Path
 import click
 
 from benchmarks.project import DIGLINE, WORKLOAD
-from benchmarks.speed import commands, pages, request, scale, stored_cases
+from benchmarks.speed import commands, pages, push, request, scale, stored_cases
 from benchmarks.speed.bench import RELEASE, Bench
 
 TABLES = {
+    ("From a push to a verdict", "This product", "The package on PyPI, five samples"): {"push": push.push},
     ("Work, 5,000 cases", "This product", RELEASE, "Faster by", "The package on PyPI", "Faster by"): {
         "version": commands.version,
         "run": commands.run,

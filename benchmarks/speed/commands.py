@@ -114,7 +114,7 @@ def _project(project: Project) -> Cost:
 
 
 def _gate(project: Project) -> Cost:
-    return project.time("gate", "run.json", "--baseline", "baseline.json", expect=1)
+    return project.time("gate", "run.json", "--baseline", "baseline.json", "--gate", "rules", expect=1)
 
 
 def _erase(project: Project) -> Cost:

@@ -2,14 +2,17 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import chain, islice
 from pathlib import Path, PurePath
 
 from digline.cases.columns import Column, assign_roles
 from digline.cases.csv_reader import csv_rows
 from digline.cases.derived_ids import derived_id, is_derived, number_repeats
+from digline.cases.headers import TableRow, width
 from digline.cases.json_reader import json_records
+from digline.cases.other_tools import translated
 from digline.cases.records import (
     NO_ID,
     CaseInput,
@@ -31,6 +34,7 @@ _TABLES = (".csv", ".tsv")
 _JSON = (".json", ".jsonl", ".ndjson")
 _YAML = (".yaml", ".yml")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+_TOP_ROWS = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,7 +75,7 @@ def cases_of(records: Records, name: str, roles: Mapping[int, str]) -> CaseFile:
     """Build the cases from a file's records. `roles` overrides what a column is, by its number."""
     with located(name):
         columns, notes = assign_roles(records.names, roles, nested=not records.is_table)
-        cases, derived = _with_ids(_cases(records, columns))
+        cases, derived = _with_ids(_cases(records, columns), is_export=records.is_export)
     repeats = number_repeats(cases, derived)
     notes = [*records.notes, *notes, *_case_notes(cases, repeats)]
     return CaseFile(cases, frozenset(cases[place].id for place in derived), columns, records.is_table, notes)
@@ -81,13 +85,28 @@ def is_workbook(data: bytes, name: str) -> bool:
     return PurePath(name).suffix.lower() in _WORKBOOKS or data.startswith(b"PK\x03\x04")
 
 
-def open_records(data: bytes, name: str, sheet: str | None) -> Records:
+def open_records(
+    data: bytes,
+    name: str,
+    sheet: str | None,
+    header_line: int = 0,
+    top: list[TableRow] | None = None,
+    locale: str = "",
+) -> Records:
+    """`top` is given a table's first rows, so that a person can choose the header even if this fails."""
     notes: list[Phrase] = []
+
+    def table(rows: Iterator[TableRow], is_text: bool) -> Records:
+        first = list(islice(rows, _TOP_ROWS))
+        if top is not None:
+            top.extend(row for row in first if width(row[1]))
+        return table_records(chain(first, rows), is_text=is_text, header_line=header_line)
+
     if is_workbook(data, name):
         from digline.cases.workbooks import workbook_rows
 
         with located(name):
-            records = table_records(workbook_rows(data, sheet, notes.append), is_text=False)
+            records = table(workbook_rows(data, sheet, notes.append, locale), False)
     elif data.startswith(b"%PDF-"):
         raise Refusal(
             say("{path} is a PDF document.", path=name), say("Use the spreadsheet that it was made from.")
@@ -99,8 +118,9 @@ def open_records(data: bytes, name: str, sheet: str | None) -> Records:
         if not text or text.isspace():
             raise Refusal(say("{path} is empty.", path=name))
         with located(name):
-            records = _text_records(text, PurePath(name).suffix.lower())
-    return replace(records, notes=notes + records.notes)
+            records = _text_records(text, PurePath(name).suffix.lower(), table)
+    notes += records.notes
+    return translated(replace(records, notes=notes))
 
 
 def _as_one_file(text: str) -> str:
@@ -112,21 +132,23 @@ def _as_one_file(text: str) -> str:
     return re.sub(r"(?<=[]}]) *\ufeff(?=[\[{])", "\n", text.replace(f"\ufeff{header}\n", f"\n{header}\n"))
 
 
-def _text_records(text: str, suffix: str) -> Records:
+def _text_records(text: str, suffix: str, table: Callable[[Iterator[TableRow], bool], Records]) -> Records:
     if suffix in _YAML:
         from digline.cases.yaml_reader import yaml_records
 
         return object_records(yaml_records(text))
     if suffix in _JSON or (suffix not in _TABLES and re.match(r"\s*[\[{]", text)):
         return object_records(json_records(text, lines=suffix != ".json"))
-    return table_records(csv_rows(text, usual="\t" if suffix == ".tsv" else ","), is_text=True)
+    return table(csv_rows(text, usual="\t" if suffix == ".tsv" else ","), True)
 
 
 def _cases(records: Records, columns: list[Column]) -> Iterator[tuple[CaseInput, Case]]:
     """Yield each record with its case, one at a time, so that too many are refused before all are built."""
     build, most = case_from_row if records.is_table else case_from_object, CASES.most(os.environ)
     by_name = {column.name: column for column in columns}
-    must_have_id = records.is_table and any(column.role == "id" for column in columns)
+    must_have_id = (
+        records.is_table and not records.is_export and any(column.role == "id" for column in columns)
+    )
     for count, record in enumerate(records.each, start=1):
         if count > most:
             CASES.require(count, say("The number of cases"), os.environ)
@@ -139,8 +161,11 @@ def _cases(records: Records, columns: list[Column]) -> Iterator[tuple[CaseInput,
         yield record, case
 
 
-def _with_ids(found: Iterator[tuple[CaseInput, Case]]) -> tuple[list[Case], list[int]]:
-    """Give each case an id, and list the indexes of the derived ones. A blank among chosen ids is refused."""
+def _with_ids(found: Iterator[tuple[CaseInput, Case]], *, is_export: bool) -> tuple[list[Case], list[int]]:
+    """Give each case an id, and list the indexes of the derived ones.
+
+    A blank among chosen ids is refused, except in an export, where it is a row that was added.
+    """
     cases, derived, lines = list[Case](), list[int](), dict[str, int]()
     first_without: CaseInput | None = None
     for record, case in found:
@@ -156,7 +181,7 @@ def _with_ids(found: Iterator[tuple[CaseInput, Case]]) -> tuple[list[Case], list
             fix = say("Fill in what it asks, give it an id, or remove it.")
             raise placed(Refusal(say("This case has no id, and asks nothing."), fix), record.place)
         cases.append(case)
-    if first_without and not all(map(is_derived, lines)):
+    if first_without and not (is_export or all(map(is_derived, lines))):
         raise placed(_no_id(), first_without.place)
     return cases, derived
 

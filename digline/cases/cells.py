@@ -1,7 +1,9 @@
 """The value of a field from the text of a cell, and back again."""
 
+import ast
 import json
 import re
+import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -21,6 +23,9 @@ _YES = {"true", "yes", "1", "1.0", "x", "y", "s", "t", "vero", "sì", "si"}
 _NO = {"false", "no", "0", "0.0", "0,0", "", "falso", "n", "f", "-", "–", "n/a", "na", "none", "null", "~"}
 _IN_USE = {"active", "enabled", "ok", "attivo", "attiva"}
 _NUMBER = re.compile(r"\s*\d+([.,]\d+)?\s*")
+# As pandas writes a list of texts, and numpy one without commas.
+_QUOTED = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\""""
+_PYTHON_LIST = re.compile(rf"\s*\[\s*+(?:(?:{_QUOTED})\s*+,?\s*+)++\]\s*")
 # A spreadsheet that splits at semicolons starts a new cell after each, and a new row after each line.
 _CELL_START, _FORMULA = r"(?:^|(?<=[;\n]))", r"""(?='*[^\S\n]*(?:"[^\S\n]*)*[=+@-])"""
 _UNGUARDED, _GUARDED = re.compile(_CELL_START + _FORMULA), re.compile(f"{_CELL_START}'{_FORMULA}")
@@ -36,7 +41,7 @@ def field_from(field: str, cell: str) -> Any:
             raise invalid("canary", cell, say("Choose from {choices}.", choices="true, false"))
         return word in _YES
     if field == "context":
-        return listed if (listed := _json_list(cell, field)) is not None else [cell]
+        return listed if (listed := _written_list(cell, field)) is not None else [cell]
     if field in LIST_FIELDS:
         return _items(cell, field)
     return word if field == "label" else cell
@@ -95,16 +100,19 @@ def unguarded(text: str) -> str:
 def _items(cell: str, field: str) -> Sequence[Any]:
     if field == "turns" and _NUMBER.fullmatch(cell):  # a count of turns, which is only a variable
         return []
-    if (listed := _json_list(cell, field)) is not None:
+    if (listed := _written_list(cell, field)) is not None:
         return listed
     return [item for line in cell.split("\n") if (item := line.strip())]
 
 
-def _json_list(cell: str, field: str) -> list[Any] | None:
+def _written_list(cell: str, field: str) -> list[Any] | None:
     kinds = (str, dict, list) if field == "also_accepted" else (str,)
     if cell.lstrip().startswith("["):
         with suppress(ValueError, RecursionError):
             require_shallow(items := parse_json(cell))
             if all(isinstance(item, kinds) for item in items):
                 return [item for item in items if item or field == "context"]
+        if _PYTHON_LIST.fullmatch(cell):
+            with suppress(SyntaxError, ValueError), warnings.catch_warnings(action="ignore"):
+                return [item for each in re.findall(_QUOTED, cell) if (item := ast.literal_eval(each))]
     return None

@@ -8,11 +8,12 @@ from digline.core.cases import LIST_FIELDS, folded_name
 from digline.core.phrases import Phrase, say
 from digline.core.refusals import Refusal
 
-VARIABLE, IGNORED = "variable", "ignored"
+VARIABLE, NOTE, IGNORED = "variable", "note", "ignored"
+AS_INPUT = "input:"  # and then the name under which the suite reads the column
 # A column of one of these names is never a variable.
 FIELDS = ("id", "expected", "label", "group", "context", "suspended", "canary")
 # What a table has no column for.
-NESTED_FIELDS = ("vars", "metadata", "calibration")
+NESTED_FIELDS = ("vars", "metadata", "calibration", "column_notes")
 ROLES = (
     VARIABLE,
     "expected",
@@ -23,6 +24,7 @@ ROLES = (
     "label",
     "suspended",
     "canary",
+    NOTE,
     IGNORED,
 )
 
@@ -40,6 +42,12 @@ class Column(NamedTuple):
     name: str
     role: str
     is_variable: bool
+    read_as: str = ""  # the variable's name, if it is not the column's
+
+    @property
+    def choice(self) -> str:
+        """Its role as a person chooses it."""
+        return AS_INPUT + self.read_as if self.read_as else self.role
 
 
 def field_named(name: str, fields: Collection[str] = FIELDS) -> str | None:
@@ -85,7 +93,9 @@ def assign_roles(
     if chosen:
         _require_one_each(names, roles)
     return [
-        Column(name, role, _stays_variable(name, role, nested))
+        Column(name, VARIABLE, True, role.removeprefix(AS_INPUT))
+        if role.startswith(AS_INPUT)
+        else Column(name, role, _stays_variable(name, role, nested))
         for name, role in zip(names, roles, strict=True)
     ], notes
 
@@ -115,7 +125,8 @@ def _typo_notes(variables: list[str], fields: Sequence[str]) -> Iterator[Phrase]
 
 
 def _require_one_each(names: Sequence[str], roles: Sequence[str]) -> None:
-    for role in set(roles) - {VARIABLE, IGNORED}:
+    roles = [AS_INPUT + name if role == VARIABLE else role for name, role in zip(names, roles, strict=True)]
+    for role in set(roles) - {NOTE, IGNORED}:
         if len(alike := [repr(name) for name, its in zip(names, roles, strict=True) if its == role]) > 1:
             raise Refusal(
                 say("The columns {names} were given the same meaning.", names=alike),

@@ -12,7 +12,7 @@ from digline.cases.cells import BYTE_ORDER_MARK, as_read, cell_of, guarded, mirr
 from digline.cases.columns import FIELDS, field_named, is_answer, list_named
 from digline.cases.stored_form import case_to_json
 from digline.cases.tables import EXPORTED
-from digline.cases.xlsx import LONGEST_CELL, workbook
+from digline.cases.xlsx import within_a_cell, workbook
 from digline.core.cases import Case
 from digline.core.outputs import nfc
 from digline.core.phrases import say
@@ -20,7 +20,7 @@ from digline.core.refusals import Refusal
 from digline.core.validation import has_lone_surrogate, require_choice
 
 ENDINGS = (".xlsx", ".csv", ".json", ".jsonl")
-_ONLY_IF_SET = ("metadata", "calibration")
+_ONLY_IF_SET = ("metadata", "calibration", "column_notes")
 
 
 def write_case_file(cases: Sequence[Case], ending: str) -> bytes:
@@ -33,7 +33,8 @@ def write_case_file(cases: Sequence[Case], ending: str) -> bytes:
     # One column for the answer, where people had one: of two, they would correct either.
     answers = [name for name in variables if is_answer(name)]
     one = len(answers) == 1 and all(answers[0] not in dict(c.vars) or mirrors(c, answers[0]) for c in cases)
-    header = ["id", *variables, *([] if one else ["expected"]), *EXPORTED]
+    notes = dict.fromkeys(name for case in cases for name in case.column_notes if name not in variables)
+    header = ["id", *variables, *filter(fits_a_table, notes), *([] if one else ["expected"]), *EXPORTED]
     meant = ["expected" if one and name in answers else name for name in header]
     rows = (_row(case, meant, ending) for case in cases)
     if ending == ".xlsx":
@@ -64,14 +65,14 @@ def _with_unset_fields(case: Case) -> dict[str, Any]:
 
 
 def _row(case: Case, header: Sequence[str], ending: str) -> list[str]:
-    own = dict(case.vars)
+    own = {**case.column_notes, **case.vars}
     row = [
         cell_of(name, getattr(case, name))
         if name in FIELDS or name in EXPORTED
         else cell_of("", own.get(name))
         for name in header
     ]
-    too_long = ending == ".xlsx" and max(map(len, row)) > LONGEST_CELL
+    too_long = ending == ".xlsx" and any(within_a_cell(cell) != cell for cell in row)
     if too_long or case.id != as_read(nfc(case.id.strip())) or any(map(has_lone_surrogate, row)):
         raise Refusal(
             say("The case {id} has a text that a cell cannot hold whole.", id=repr(case.id)),

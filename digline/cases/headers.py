@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import islice
+from itertools import dropwhile, islice
 from typing import NamedTuple
 
 from digline.cases.columns import field_named, is_known_column
@@ -43,7 +43,15 @@ def _first_of_full_width(rows: list[TableRow]) -> TableRow:
     """The first row that is as wide as most. A title is narrower, and a stray cell sets no width."""
     widths = Counter(width(cells) for _, cells in rows)
     commonest = max(widths, key=lambda each: (widths[each], -each))
-    return next(row for row in rows if width(row[1]) >= max(commonest, min(2, max(widths))))
+    first, *below = dropwhile(lambda row: width(row[1]) < max(commonest, min(2, max(widths))), rows)
+    return below[0] if _is_a_title(first, below) else first
+
+
+def _is_a_title(row: TableRow, below: Sequence[TableRow]) -> bool:
+    """Whether the next row names columns that this one leaves blank, and that the rest use."""
+    own, *others = ({n for n, cell in enumerate(cells) if cell.strip()} for _, cells in (row, *below))
+    used = set[int]().union(*others[1:])
+    return len(own) == 2 and not _known_columns(row) and bool(used - own) and used <= others[0]
 
 
 def _known_columns(row: TableRow) -> int:

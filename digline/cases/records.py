@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from digline.cases.cells import field_from, text_of_value
-from digline.cases.columns import FIELDS, IGNORED, VARIABLE, Column, field_named, is_known_column
+from digline.cases.columns import FIELDS, IGNORED, NOTE, VARIABLE, Column, field_named, is_known_column
 from digline.core.cases import LIST_FIELDS, Calibration, Case, Variables
 from digline.core.ceilings import CASES
 from digline.core.outputs import Message, nfc
@@ -41,12 +41,16 @@ class CaseInput(NamedTuple):
 
 @dataclass(slots=True)
 class Records:
-    """What a file holds, before its columns are understood. `each` can be gone through once."""
+    """What a file holds, before its columns are understood. `each` can be gone through once.
+
+    More `notes` may come meanwhile.
+    """
 
     names: list[str]
     each: Iterator[CaseInput]
     is_table: bool
     notes: list[Phrase] = field(default_factory=list)
+    is_export: bool = False
 
 
 def at_line(line: int) -> Phrase:
@@ -74,7 +78,12 @@ def object_records(objects: Iterator[CaseInput]) -> Records:
 def _wrapper_key(values: Mapping[str, Any]) -> str | None:
     for key, value in values.items():
         listed = isinstance(value, list) and value and all(isinstance(each, dict) for each in value)
-        if listed and "role" not in value[0] and not is_known_column(key) and "id" not in values:
+        if (
+            listed
+            and "role" not in value[0]
+            and not is_known_column(key)
+            and not values.keys() & {"id", "input"}
+        ):
             return key
     return None
 
@@ -89,8 +98,10 @@ def case_from_row(row: Mapping[str, str], columns: Mapping[str, Column]) -> Case
     for name, cell in row.items():
         column = columns[name]
         if column.is_variable:
-            fields["vars"][name] = cell
-        if column.role not in (VARIABLE, IGNORED):
+            fields["vars"][column.read_as or name] = cell
+        if column.role == NOTE:
+            _add_note(fields, name, cell)
+        elif column.role not in (VARIABLE, IGNORED):
             value = field_from(column.role, nfc(cell.strip()) if column.role in _NAMES else cell)
             if value:
                 fields[column.role] = value
@@ -105,9 +116,11 @@ def case_from_object(values: Mapping[str, Any], columns: Mapping[str, Column]) -
         if column.is_variable and not flat:  # beside `vars` it is a slip, which `build` names
             fields[key] = value
         elif column.is_variable:
-            variables[key] = value
+            variables[column.read_as or key] = value
             if column.role == "expected":
                 fields = _answers(value) | fields
+        elif column.role == NOTE:
+            _add_note(fields, key, "" if value is None else text_of_value(value))
         elif column.role in fields and column.role != "also_accepted":
             raise written_twice(key)
         elif column.role != IGNORED:
@@ -115,6 +128,11 @@ def case_from_object(values: Mapping[str, Any], columns: Mapping[str, Column]) -
     if isinstance(fields.get("vars"), dict):
         variables = Variables(fields.pop("vars"))
     return case_from_json({"id": NO_ID, "vars": variables} | dict(_converted(fields)))
+
+
+def _add_note(fields: dict[str, Any], column: str, text: str) -> None:
+    if text.strip():
+        fields.setdefault("column_notes", {})[column] = text
 
 
 def case_from_json(fields: dict[str, Any]) -> Case:

@@ -18,10 +18,12 @@ EXPORTED = (*LIST_FIELDS, "context", "group", "label", "suspended", "canary")
 _TOTALS = {"total", "totals", "grand total", "totale", "totali", "totale complessivo"}
 
 
-def table_records(rows: Iterator[TableRow], *, is_text: bool) -> Records:
+def table_records(rows: Iterator[TableRow], *, is_text: bool, header_line: int = 0) -> Records:
+    """`header_line` is a person's choice."""
     filled = (row for row in rows if width(row[1]))
     first = list(islice(filled, ROWS_SEARCHED))
-    if (header := find_header(first)) is None:
+    chosen = next((TableHeader(BY_ID, *row) for row in first if row[0] == header_line), None)
+    if (header := chosen or find_header(first)) is None:
         raise Refusal(say("This table is empty."))
     with located(at_line(header.line)):
         columns = _columns(header.cells)
@@ -31,7 +33,10 @@ def table_records(rows: Iterator[TableRow], *, is_text: bool) -> Records:
     if exported and is_text:
         columns, names = [unguarded(name) for name in columns], [unguarded(name) for name in names]
         rows = ((line, [unguarded(cell) for cell in cells]) for line, cells in rows)
-    return Records(names, _records(columns, rows, trusted=exported), True, _header_notes(header, first))
+    notes = [] if chosen else _header_notes(header, first)
+    return Records(
+        names, _records(columns, rows, trusted=exported), True, notes, is_export=set(names) >= set(EXPORTED)
+    )
 
 
 def _header_notes(header: TableHeader, first: list[TableRow]) -> list[Phrase]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from digline.cases.case_files import CaseFile
 from digline.cases.cells import as_read, cell_of, mirrors, value_like
-from digline.cases.columns import IGNORED, VARIABLE, Column, list_named
+from digline.cases.columns import IGNORED, NOTE, VARIABLE, Column, list_named
 from digline.cases.export import fits_a_table
 from digline.core.cases import Case, Variables, folded_name
 from digline.core.outputs import nfc
@@ -15,9 +15,12 @@ from digline.core.outputs import nfc
 
 def updated(stored: Case, incoming: Case, file: CaseFile) -> Case:
     """Merge an imported case into the stored one. A field that the file has no column for is kept."""
-    mentioned = {column.role for column in file.columns} - {VARIABLE, IGNORED, "id", "vars"}
+    mentioned = {column.role for column in file.columns} - {VARIABLE, NOTE, IGNORED, "id", "vars"}
     mentioned |= {"also_accepted"} if incoming.also_accepted else set()
     fields = {name: getattr(incoming, name) for name in mentioned}
+    if noted := {column.name for column in file.columns if column.role == NOTE}:
+        others = {name: text for name, text in stored.column_notes.items() if name not in noted}
+        stored = replace(stored, column_notes=others | dict(incoming.column_notes))
     if not file.is_table:
         has_inputs = any(column.role in (VARIABLE, "vars") for column in file.columns)
         return replace(stored, vars=incoming.vars, **fields) if has_inputs else edited(stored, **fields)
@@ -58,7 +61,11 @@ def _same(field: str, stored: Any, incoming: Any) -> bool:
 
 def _variables(stored: Case, incoming: Case, columns: Sequence[Column]) -> Variables:
     """Merge a row's cells into the stored variables. One goes only if its column is now a field."""
-    gone = {column.name for column in columns if not column.is_variable and fits_a_table(column.name)}
+    gone = {
+        column.name
+        for column in columns
+        if (column.read_as or not column.is_variable) and fits_a_table(column.name)
+    }
     had, cells = dict(stored.vars), dict(incoming.vars)
     variables = Variables({name: value for name, value in had.items() if name not in gone})
     for name, cell in cells.items():

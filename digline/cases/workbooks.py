@@ -19,6 +19,7 @@ from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 from openpyxl.xml.functions import iterparse
 
 from digline.cases.headers import BY_ID, BY_WIDTH, TableRow, find_header, width
+from digline.cases.number_formats import as_shown
 from digline.core.ceilings import CASES_FILE
 from digline.core.outputs import nfc
 from digline.core.phrases import Phrase, say
@@ -56,8 +57,13 @@ def sheet_names(data: bytes) -> list[str]:
         return [sheet.name for sheet in reader.parser.sheets if sheet.state == "visible"]
 
 
-def workbook_rows(data: bytes, name: str | None, note: Callable[[Phrase], None]) -> Iterator[TableRow]:
-    """Yield the rows of the named sheet, or else of the one visible sheet that looks most like cases."""
+def workbook_rows(
+    data: bytes, name: str | None, note: Callable[[Phrase], None], locale: str = ""
+) -> Iterator[TableRow]:
+    """Yield the rows of the named sheet, or else of the one visible sheet that looks most like cases.
+
+    With the `locale` of whoever made it, a number is read as they saw it.
+    """
     with _as_refusals():
         reader = _open_workbook(data)
         reader.read()
@@ -66,7 +72,7 @@ def workbook_rows(data: bytes, name: str | None, note: Callable[[Phrase], None])
             return
         markup = _member(reader.archive, sheet._worksheet_path)
         _require_calculated(markup, _member(reader.archive, reader.parser.workbook_part_name))
-        rows = _rows(sheet, _merged_down(markup), checked=True)
+        rows = _rows(sheet, _merged_down(markup), checked=True, text_of=_Texts(note, locale))
     while True:
         with _as_refusals():
             batch = list(islice(rows, 1000))
@@ -141,7 +147,13 @@ def _merged_down(markup: bytes) -> dict[tuple[int, int], int]:
     return {coordinate_to_tuple(first.decode()): int(last) for first, last in _MERGED.findall(markup)}
 
 
-def _rows(sheet: Any, merged: dict[tuple[int, int], int], *, checked: bool) -> Iterator[TableRow]:
+def _rows(
+    sheet: Any,
+    merged: dict[tuple[int, int], int],
+    *,
+    checked: bool,
+    text_of: Callable[[Any], str] | None = None,
+) -> Iterator[TableRow]:
     sheet.reset_dimensions()  # some programs state a range that is too small
     carried: dict[int, tuple[int, str]] = {}
     for line, cells in enumerate(sheet.iter_rows(), start=1):
@@ -154,13 +166,49 @@ def _rows(sheet: Any, merged: dict[tuple[int, int], int], *, checked: bool) -> I
                     say("The cell {cell} holds the error {error}.", cell=cell.coordinate, error=cell.value),
                     say("Correct the formula, or write the value."),
                 )
-            texts[cell.column] = _text(cell)
+            texts[cell.column] = (text_of or _text)(cell)
             if last := merged.get((line, cell.column)):
                 carried[cell.column] = (last, texts[cell.column])
         if texts:
             texts |= {column: text for column, (last, text) in carried.items() if line <= last}
             # One blank more: a row that ends early is whole in a sheet, though it may not be in a CSV.
             yield line, [texts.get(column, "") for column in range(1, max(texts) + 2)]
+
+
+class _Texts:
+    """Reads cells, with one note for each column whose numbers or dates have a format."""
+
+    def __init__(self, note: Callable[[Phrase], None], locale: str) -> None:
+        self._note, self._locale, self._noted = note, locale, set[tuple[int, bool]]()
+
+    def __call__(self, cell: Any) -> str:
+        text, shape = _text(cell), cell.number_format or "General"
+        if cell.data_type not in ("n", "d") or (text.isdigit() and re.fullmatch("General|0+|@", shape)):
+            return text
+        if shape in ("General", "@"):  # it may be an input that the application reads as a number
+            return text
+        is_number = cell.data_type == "n" and isinstance(cell.value, int | float)
+        shown = as_shown(cell.value, shape, self._locale) if self._locale and is_number else None
+        if (key := (cell.column, shown is None)) not in self._noted:
+            self._noted.add(key)
+            self._note(_format_note(cell.coordinate, text, shown))
+        return shown or text
+
+
+def _format_note(cell: str, text: str, shown: str | None) -> Phrase:
+    if shown:
+        return say(
+            "The cell {cell} is read as {text}, with the separators of this page's language. "
+            "So are others like it.",
+            cell=cell,
+            text=repr(shown),
+        )
+    return say(
+        "The cell {cell} is read as {text}, without its format. So are others like it. "
+        "To keep one as you see it, type an apostrophe before it.",
+        cell=cell,
+        text=repr(text),
+    )
 
 
 def _text(cell: Any) -> str:

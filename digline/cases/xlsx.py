@@ -11,7 +11,7 @@ from xml.sax.saxutils import escape
 
 MEDIA_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
-LONGEST_CELL = 32_767
+LONGEST_CELL = 32_767  # in units of UTF-16, of which an emoji takes two
 
 # What XML cannot hold, and an underscore that would be read as the start of such an escape.
 _ESCAPED = re.compile("[\\x00-\\x08\\x0b-\\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
@@ -69,10 +69,17 @@ def workbook(header: Sequence[str], rows: Iterable[Sequence[str | float | None]]
     return file.getvalue()
 
 
+def within_a_cell(text: str) -> str:
+    """As much of it as Excel takes."""
+    if len(text) <= LONGEST_CELL // 2:
+        return text
+    return text.encode("utf-16-le", "replace")[: 2 * LONGEST_CELL].decode("utf-16-le", "ignore")
+
+
 def _cell(value: str | float | None, style: int = 1) -> str:
     if value is None or value == "":
         return f'<c s="{style}"/>'
     if isinstance(value, str):
-        text = escape(_ESCAPED.sub(lambda found: f"_x{ord(found[0]):04X}_", value[:LONGEST_CELL]))
+        text = escape(_ESCAPED.sub(lambda found: f"_x{ord(found[0]):04X}_", within_a_cell(value)))
         return f'<c s="{style}" t="inlineStr"><is><t xml:space="preserve">{text}</t></is></c>'
     return f"<c><v>{value}</v></c>"

@@ -11,6 +11,8 @@ from digline.report.wording import case_wording, thread_wording
 
 
 def subject_of(thread: SharedThread) -> Phrase:
+    if thread.finding:
+        return say("Finding {kind}, in run {key}", kind=thread.finding, key=thread.run)
     if thread.case:
         return say("Case {token}, in run {key}", token=thread.case, key=thread.run)
     return say("Run {key}", key=thread.run)

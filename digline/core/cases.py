@@ -90,6 +90,7 @@ class Case:
     - `must_say`, `must_not_say`: lists of phrases, for `Says`.
     - `also_accepted`: a list of other answers that are as good as `expected`.
     - `turns`: the user's messages in order, for a case that is a conversation.
+    - `column_notes`: what people wrote beside a stored case, by column. It is no part of the test.
 
     A canary or a calibration needs two samples or more, has no group, and is counted in no aggregate.
 
@@ -112,6 +113,7 @@ class Case:
     must_not_say: Sequence[str] = field(default=(), metadata=ADDED_LATER)
     also_accepted: Sequence[Any] = field(default=(), metadata=ADDED_LATER)
     turns: Sequence[str] = field(default=(), metadata=ADDED_LATER)
+    column_notes: Mapping[str, str] = field(default_factory=dict, metadata=ADDED_LATER)
 
     def __post_init__(self) -> None:
         require_text("Case.id", self.id)

@@ -1,6 +1,7 @@
 """The one boundary rule: every limit is inclusive, with both sides rounded as they are stored."""
 
 from decimal import Decimal
+from math import floor
 
 PRECISION = 6
 STORAGE_STEP = 10.0**-PRECISION
@@ -15,7 +16,7 @@ def at_precision(value: float) -> float:
     """
     # `round` is exact, and slow. Away from a tie, scaling gives the same.
     if type(value) is float and -1e6 < value < 1e6:
-        steps = (value * _STEPS + 0.5) // 1
+        steps = floor(value * _STEPS + 0.5)
         if -0.49 < value * _STEPS - steps < 0.49:
             return steps / _STEPS
     return round(value, PRECISION) + 0  # adding zero turns -0.0 into 0.0
@@ -23,7 +24,7 @@ def at_precision(value: float) -> float:
 
 def is_rounded(value: float) -> bool:
     """Whether a number below a million is as a run stores it. This is quicker than rounding it."""
-    return (value * _STEPS + 0.5) // 1 / _STEPS == value
+    return -1e6 < value < 1e6 and floor(value * _STEPS + 0.5) / _STEPS == value
 
 
 def meets(value: float, limit: float) -> bool:

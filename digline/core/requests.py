@@ -141,6 +141,7 @@ class Request(Record, frozen=True):
     trial: bool = False
     reused: str = ""  # the run whose result it took
     failure: Failure | None = None
+    replaced_by: str = ""  # the newer commit of its change
     finished_at: str = ""
     settled: str = ""  # the last doubt about its run that the worker tried to settle
 

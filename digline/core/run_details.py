@@ -1,5 +1,6 @@
 """What is known of a run beyond its document: how it came about, and what its cases and rules were."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple, Self
@@ -9,11 +10,16 @@ import msgspec
 from digline.core.comparison.edits import RuleFingerprints, Source
 from digline.core.document.json_text import json_line
 from digline.core.document.parts import Record
+from digline.core.perimeter.person import Person
 from digline.core.scores import Passages
 
 StartedWith = Literal["run", "rejudge", "import", "mcp", "worker"]
 # A case's other fields are its inputs, which are kept only as long as the run's answers.
 ALWAYS_KEPT = frozenset({"expected", "group", "label", "canary"})
+
+
+def field_digest(as_json: bytes) -> str:
+    return hashlib.blake2b(as_json, digest_size=8).hexdigest()
 
 
 class ChecksInfo(Record, frozen=True):
@@ -34,6 +40,10 @@ class ControlInfo(Record, frozen=True):
     run: str = ""  # the key of the answers that take the record's place
     sources: tuple[Source, ...] = ()
     suspects: tuple[str, ...] = ()  # the branch's commits between its last good run and its first bad one
+
+    @property
+    def met_a_drift(self) -> bool:
+        return "drift" in self.sources
 
 
 class RunInfo(Record, frozen=True):
@@ -87,6 +97,21 @@ class CaseDetails(NamedTuple):
             return self
         return self._replace(
             group=label, fields=self.fields and json_line(self._raw_fields() | {"group": label})
+        )
+
+    def struck(self, person: Person) -> Self:
+        """With its fields' new digests, which are those of the stored case once that is struck."""
+        had = {name: msgspec.json.decode(text) for name, text in self._raw_fields().items()}
+        has = {
+            n: json_line(new) for n, old in had.items() if n != "group" and (new := person.struck(old)) != old
+        }
+        digests = (self.digested() or {}) | {name: field_digest(text) for name, text in has.items()}
+        return self._replace(
+            expected=person.struck(self.expected),
+            digests=self.digests and json_line(digests),
+            fields=self.fields
+            and json_line(self._raw_fields() | {n: msgspec.Raw(t) for n, t in has.items()}),
+            passages=self.passages and json_line(person.struck(msgspec.json.decode(self.passages))),
         )
 
     def _raw_fields(self) -> dict[str, Any]:

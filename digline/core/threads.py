@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from digline.core.document.parts import Record
+from digline.core.findings.finding import kind_in
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.core.validation import storable
@@ -18,10 +19,14 @@ Likeness = Literal["same", "different", "passes", "untried"]
 
 
 class Subject(NamedTuple):
-    """A run's key, and a case's token if it is about one. Each subject has one thread."""
+    """What a thread is about: a run's key, and perhaps in `case` a case's token or a finding's code."""
 
     run: str
     case: str = ""
+
+    @property
+    def token(self) -> str:
+        return "" if kind_in(self.case) else self.case
 
 
 class Message(Record, frozen=True):
@@ -53,6 +58,7 @@ class SharedThread(msgspec.Struct, frozen=True):
     closed: bool
     passes_in: str | None
     messages: list[Entry]
+    finding: str | None = None  # its kind
 
 
 def require_message(typed: str) -> str:

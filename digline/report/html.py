@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from digline.cases import stand_in_texts
+from digline.cases.derived_ids import is_derived
 from digline.core.aggregates import split_grouped_name
 from digline.core.comparison.deltas import Comparison
 from digline.core.comparison.rule_wording import rule_change
@@ -33,6 +34,7 @@ from digline.report.wording import (
     finding_wording,
     notice_wording,
     page_wording,
+    reason_wording,
     request_wording,
     run_wording,
     stored_case_wording,
@@ -147,6 +149,8 @@ def _environment(locale: str) -> "Environment":
     )
     environment.filters.update({spelling.__name__: spelling for spelling in spellings})
     environment.filters["explained"] = lambda fact: words(explain_to_a_reader(fact))
+    environment.filters["case_name"] = lambda id: words.spell(case_wording.case_name(id))
+    environment.filters["in_words"] = lambda reason: words.spell(reason_wording.reason(reason))
     environment.tests.update(unstable=check_wording.is_unstable, digits=str.isdigit)
     environment.globals.update(
         locale=locale,
@@ -159,6 +163,7 @@ def _environment(locale: str) -> "Environment":
         tone_of=tone_of,
         case_wording=case_wording,
         erased_token=erased_token,
+        is_derived=is_derived,
         split_grouped_name=split_grouped_name,
         evidence_wording=evidence_wording,
         finding_wording=finding_wording,

@@ -46,6 +46,8 @@ class Language:
                 return self(value)
             case bool():
                 return str(value).lower()
+            case int() if self.code == SOURCE_LANGUAGE:  # Babel's data takes a tenth of a command to load
+                return f"{value:,}"
             case int() if abs(value) >= 1000:
                 from babel.numbers import format_decimal
 

@@ -8,6 +8,7 @@ from typing import Any
 from digline.core.document.parts import Artifact
 from digline.core.document.run import Run
 from digline.core.identity import canonical
+from digline.core.perimeter.erased_cases import erased_token
 from digline.core.scores import Scores
 from digline.core.validation import require_count
 from digline.run.asking import Caller, Target, ask_target
@@ -81,7 +82,8 @@ def execute(
 def assemble(suite: Suite, scores: Scores, files: Files, **fields: Any) -> Run:
     """The run that these scores make, in the suite's order and with its aggregates."""
     results, aggregate = scores.results, []
-    for each in suite.aggregates:
+    groups = {None, *(case.group for case in suite.cases if not erased_token(case.id))}
+    for each in (each for each in suite.aggregates if each.group in groups):  # not one that was erased whole
         # By name: a resumed suite may list its checks in another order, which is no change of rules.
         over = {id: v for id, result in results.items() for v in result.verdicts if v.name == each.over}
         aggregate.append(each([(c, over.get(c.id) if c.ordinary else None) for c in suite.cases]))

@@ -1,7 +1,6 @@
 """What a run is made from, in a form that shows a later edit: its cases' fields, and its rules."""
 
 import dataclasses
-import hashlib
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -11,13 +10,15 @@ from digline.core.cases import Case
 from digline.core.comparison.edits import RuleFingerprint, RuleFingerprints
 from digline.core.document.json_text import json_line
 from digline.core.identity import as_text, canonical, canonical_json, digest
-from digline.core.run_details import ALWAYS_KEPT, CaseDetails
+from digline.core.run_details import ALWAYS_KEPT, CaseDetails, field_digest
 from digline.core.validation import storable
 from digline.run.source_digest import code_digest
 from digline.run.suite import Suite
 
-# The id pairs the cases, and a suspended one is not asked.
-_READ = [field.name for field in dataclasses.fields(Case) if field.name not in ("id", "suspended")]
+# The id pairs the cases, a suspended one is not asked, and notes are for people.
+_READ = [
+    field.name for field in dataclasses.fields(Case) if field.name not in ("id", "suspended", "column_notes")
+]
 _LIMITS = ("threshold", "tolerance", "floor_standard_errors")
 _LONGEST_SETTING = 300
 
@@ -30,7 +31,7 @@ def case_details(case: Case, *, with_inputs: bool) -> CaseDetails:
     if case.suspended is not None:
         return details
     fields = {name: _as_json(value) for name in _READ if _is_set(name, value := getattr(case, name))}
-    digests = {name: hashlib.blake2b(text, digest_size=8).hexdigest() for name, text in fields.items()}
+    digests = {name: field_digest(text) for name, text in fields.items()}
     kept = {name: msgspec.Raw(text) for name, text in fields.items() if with_inputs or name in ALWAYS_KEPT}
     return details._replace(digests=json_line(digests), fields=json_line(kept))
 

@@ -19,6 +19,8 @@ _NOT_REPORTED = "not_reported"
 
 def record(response: Response) -> RecordedResponse:
     output, calls = as_text(response.output), response.metadata.get("tool_calls")
+    if not isinstance(calls, list | tuple):
+        calls = response.metadata.get("tools")
     asked = None if response.input is None else as_text(response.input)
     tool_calls = tuple(map(_record_call, calls)) if isinstance(calls, list | tuple) else None
     measured: dict[str, Any] = {
@@ -54,6 +56,8 @@ def restore(recorded: RecordedResponse) -> Response | None:
 def _record_call(call: object) -> RecordedToolCall:
     """The document has a closed set of words for a status or an absence, and keeps no other."""
     given: Mapping[str, object] = call if isinstance(call, Mapping) else {}
+    if isinstance(call, str):
+        given = {"tool": call, "status": None, "result_absence": _NOT_REPORTED}
     tool, arguments, result = (
         None if given.get(k) is None else as_text(given[k]) for k in ("tool", "arguments", "result")
     )

@@ -68,7 +68,9 @@ def add_version(
         version = Version(size.version + 1, at, storable(by), kind, reason, *counts)
         db.execute("INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?)", version)
         _apply(db, version.number, changes)
-        db.executemany("REPLACE INTO columns VALUES (?, ?)", [(column_key(c.name), c.role) for c in columns])
+        db.executemany(
+            "REPLACE INTO columns VALUES (?, ?)", [(column_key(c.name), c.choice) for c in columns]
+        )
         with minting(suite) as mint:
             tokens = (mint("case", changes[0].case.id),) if len(changes) == 1 else ()
         event = CasesChanged(

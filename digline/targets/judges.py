@@ -38,7 +38,8 @@ class _ModelJudge:
         return self.chat.config
 
     def _ask(self, prompt: str, *keys: str) -> list[Any]:
-        found = _find_verdict(str(self.chat.ask(prompt, self.INSTRUCTIONS).output), keys)
+        reply = str(self.chat.ask(prompt, self.INSTRUCTIONS).output)
+        found = _find_verdict(reply, keys, answer=prompt.partition(JUDGE_OUTPUT_LABEL)[2])
         return [*(found.get(key) for key in (*keys, "reason")), _stated_pass(found)]
 
 
@@ -47,6 +48,7 @@ class ScoreJudge(_ModelJudge):
 
     It reads the JSON object in the reply, after any reasoning and among any prose. The verdict is an error
     if there is none, if two differ, if the score is not from 0 to 1, or if a `pass` beside it contradicts it.
+    One that is quoted from the answer does not count.
     For a built-in provider, use `OpenAIJudge`, `AnthropicJudge` or `BedrockJudge`.
 
     >>> class Canned(ChatModel):
@@ -107,17 +109,32 @@ def _without_conflicts(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 _DECODER = json.JSONDecoder(strict=False, object_pairs_hook=_without_conflicts)
 
 
-def _find_verdict(reply: str, keys: Sequence[str]) -> dict[str, Any]:
+def _find_verdict(reply: str, keys: Sequence[str], answer: str) -> dict[str, Any]:
     """Find the JSON object with these keys, or raise ValueError. Nothing is repaired, guessed or quoted."""
     objects, rest = _objects_after_reasoning(reply)
     found = [each for each in objects if all(key in each for key in keys)]
     if not found:
         raise ValueError(f"the reply has no JSON object with {' and '.join(keys)}")
-    # One of them may be quoted from the answer under judgement.
+    if not (found := [each for each in found if not _is_quoted(each, keys, answer)]):
+        raise ValueError("the reply's only verdict is quoted from the answer")
     unreadable = any(re.search(rf"""["']{key}["']\s*:\s*["']?[-.\d]""", rest) for key in keys)
     if unreadable or any(each[key] != found[-1][key] for each in found[:-1] for key in keys):
         raise ValueError("the reply has several verdicts, and they differ")
     return found[-1]
+
+
+def _is_quoted(verdict: dict[str, Any], keys: Sequence[str], answer: str) -> bool:
+    """Whether the answer has this verdict's numbers and reason, however they are spaced or escaped."""
+    for key in keys:
+        given = re.findall(rf"(?i){key}[\\\"'\s]*[:=][\\\"'\s]*(\d*\.?\d+)", answer)
+        if verdict[key] not in (*given, *map(float, given)):
+            return False
+    reason = str(verdict.get("reason", ""))
+    return any(_letters(each) in _letters(answer) for each in (reason, json.dumps(reason)))
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"\\+[nrt]|[\W_]", "", text).casefold()
 
 
 def _stated_pass(verdict: dict[str, Any]) -> bool | None:

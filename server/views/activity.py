@@ -16,12 +16,12 @@ from digline.server.request_context import RequestContext, attachment
 _FILTERS = ("show", "person", "of", "since", "until", "case")  # in the order of `LogFilter`
 
 
-def page(context: RequestContext, log: ActivityView) -> Response:
+def page(context: RequestContext, log: ActivityView, of_audit: Refusal | None = None) -> Response:
     asked, faults = _asked(context), list[Refusal]()
     found = unless_refused(lambda: context.fetched("page", partial(log.entries, asked)), faults)
     return context.render(
         "activity",
-        status_of(faults[0]) if faults else 200,
+        status_of(fault) if (fault := of_audit or next(iter(faults), None)) else 200,
         tenant=log.tenant,
         asked=asked,
         along={name: context.query(name) or None for name in _FILTERS},
@@ -29,7 +29,8 @@ def page(context: RequestContext, log: ActivityView) -> Response:
         people=log.people(),
         suite_names=log.suites(),
         page=found,
-        refusal=next(iter(faults), None),
+        refusal=None if of_audit else fault,
+        of_audit=of_audit,
         wording=activity_wording,
         chain=log.check_chain() if context.query("verify") else None,  # it reads every entry
     )
@@ -47,7 +48,12 @@ def as_json(context: RequestContext, log: ActivityView) -> Response:
 
 def audit_file(context: RequestContext, log: ActivityView) -> Response:
     names = bool(context.query("names"))
-    data = log.audit_file(context.query("since"), context.query("until"), names=names, locale=context.locale)
+    try:
+        data = log.audit_file(
+            context.query("since"), context.query("until"), names=names, locale=context.locale
+        )
+    except Refusal as refusal:
+        return page(context, log, refusal)
     return attachment(data, "application/zip", f"{log.tenant}-audit.zip")
 
 

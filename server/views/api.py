@@ -8,6 +8,7 @@ from starlette.responses import JSONResponse, Response
 from digline.cases.stored_form import case_to_json
 from digline.core.document.codec import run_to_bytes
 from digline.core.document.json_text import to_json
+from digline.core.findings.finding import CODE, kind_in
 from digline.core.gate.run_facts import OwnersPolicy
 from digline.core.phrases import Phrase, say
 from digline.core.policy import Overrides, Policy
@@ -41,6 +42,7 @@ class _Written(msgspec.Struct, forbid_unknown_fields=True):
     text: str
     run: str | None = None
     case: str | None = None
+    finding: str | None = None
 
 
 def suites(context: RequestContext, every: list[ProjectedView]) -> Response:
@@ -76,7 +78,10 @@ def requests(context: RequestContext, suite: ProjectedView) -> Response:
 
 def write(context: RequestContext, requester: RequesterActs) -> Response:
     sent = _body(context, _Written, say("Send a JSON object with text, and if you like, run and case."))
-    subject = requester.write(sent.run or LATEST, sent.case or "", sent.text)
+    if sent.finding and (sent.case or not kind_in(CODE + sent.finding)):
+        raise invalid("finding", sent.finding, say("Give a finding's kind, such as cut_off, and no case."))
+    about = CODE + sent.finding if sent.finding else sent.case or ""
+    subject = requester.write(sent.run or LATEST, about, sent.text)
     return Response(
         to_json(requester.view.threads.about(subject).for_the_api()), media_type="application/json"
     )

@@ -5,6 +5,7 @@ from dataclasses import replace
 from starlette.responses import Response
 
 from digline.core.cases import Case
+from digline.core.phrases import say
 from digline.core.refusals import Refusal, unless_refused
 from digline.host.access.cases_view import Change, StoredCase
 from digline.host.access.editor_acts import EditorActs
@@ -44,10 +45,8 @@ def page(context: RequestContext, suite: NamedView, refusal: Refusal | None = No
         # A field that was left alone follows what is stored, which someone else may have changed.
         shown = suite.cases.as_seen(stored, seen)
         variables = list(dict.fromkeys([*variables, *drafts.shown_variables(shown, ())]))
-        draft = {
-            **drafts.draft_of(stored.case, variables),
-            **drafts.retyped(drafts.draft_of(shown, variables), typed_draft(context)),
-        }
+        before, now = (drafts.draft_of(each, variables) for each in (shown, stored.case))
+        draft = drafts.carried_over(before, now, typed_draft(context))
         theirs = drafts.differences(Change(shown, stored.case)) if seen != stored.version else None
     return _render(
         context,
@@ -77,6 +76,12 @@ def save(context: RequestContext, editor: EditorActs) -> Response:
 
     try:
         changed = editor.change(case_id, change, seen=context.number_field("seen"), reason=reason)
+        if reason and not changed and context.number_field("seen") == _stored(context, editor.view).version:
+            # Enter in the reason presses Save, which may not be what was meant.
+            raise Refusal(
+                say("Nothing was different, so nothing was saved."),
+                say("To set the case aside, press that button."),
+            )
     except Refusal as refusal:
         return page(context, editor.view, refusal)
     return context.redirect(context.varied(done="saved" if changed else "same", kept=None))
@@ -107,8 +112,10 @@ def _render(
         variables={name: drafts.variable_field(name) for name in variables},
         draft=draft,
         has_right_answer=drafts.has_right_answer,
+        question_of=drafts.question_of,
         refusal=refusal,
         groups=suite.cases.groups(),
+        needs_label=suite.cases.needs().label,
         along=list_filters(context),
         **values,
     )

@@ -6,17 +6,17 @@ from functools import partial
 from starlette.responses import Response
 
 from digline.cases.cells import text_of_value
-from digline.cases.columns import ROLES
 from digline.core.ceilings import CASES_UPLOAD, MEGABYTE
 from digline.core.identity import canonical, digest
 from digline.core.phrases import say
 from digline.core.refusals import Refusal, unless_refused
 from digline.host.access.editor_acts import EditorActs
+from digline.host.cases.column_roles import is_a_role, offered_inputs
 from digline.host.cases.drafts import differences, question_of
 from digline.host.cases.uploads import KEPT_MINUTES, Choices, Upload
 from digline.server.errors import status_of
 from digline.server.forms import uploaded, uploaded_name
-from digline.server.request_context import RequestContext
+from digline.server.request_context import RequestContext, whole_number
 
 _SHOWN_OF_EACH_KIND = 10
 
@@ -36,18 +36,18 @@ def receive(context: RequestContext, editor: EditorActs) -> Response:
     if not data:
         empty = say("{path} is empty.", path=name) if name else say("No file was chosen.")
         return form(context, editor, Refusal(empty, say("Choose the file that holds the cases.")))
-    return context.redirect(context.url_for("preview", ticket=editor.keep_upload(name, data)))
+    return context.redirect(context.url_for("preview", ticket=editor.keep_upload(name, data, context.locale)))
 
 
 def preview(context: RequestContext, editor: EditorActs, refusal: Refusal | None = None) -> Response:
     if isinstance(upload := _waiting(context, editor), Response):
         return upload
     if context.form and not refusal:  # kept through a sign-in
-        _take_choices(context, upload)
+        _take_choices(context, editor, upload)
     reading, plan = editor.read(upload), None
     faults = [reading.refusal] if reading.refusal else []
     if file := reading.file:
-        plan = unless_refused(lambda: editor.preview(file, replacing=upload.choices.replacing), faults)
+        plan = unless_refused(lambda: editor.preview(file, upload.choices), faults)
     changes = plan.changes if plan else []
     kinds = {
         "added": [each for each in changes if each.before is None],
@@ -61,6 +61,8 @@ def preview(context: RequestContext, editor: EditorActs, refusal: Refusal | None
         upload=upload,
         reading=reading,
         plan=plan,
+        inputs=offered_inputs(needs := editor.view.cases.needs()),
+        knows_inputs=bool(needs.inputs),
         pages={kind: context.paged(kind, each, _SHOWN_OF_EACH_KIND) for kind, each in kinds.items()},
         shown=digest(canonical(upload.choices)),
         differences=differences,
@@ -77,7 +79,7 @@ def submit(context: RequestContext, editor: EditorActs) -> Response:
         return context.redirect(context.url_for("cases"))
     if isinstance(upload := _waiting(context, editor), Response):
         return upload
-    _take_choices(context, upload)
+    _take_choices(context, editor, upload)
     here = partial(context.url_for, "preview", ticket=context.request.path_params["ticket"])
     if context.field("act") != "import":
         return context.redirect(here())
@@ -103,11 +105,21 @@ def _waiting(context: RequestContext, editor: EditorActs) -> Upload | Response:
     return upload
 
 
-def _take_choices(context: RequestContext, upload: Upload) -> None:
-    """Each column's choice comes beside what was guessed. Those made for another sheet count for nothing."""
+def _take_choices(context: RequestContext, editor: EditorActs, upload: Upload) -> None:
+    """Each column's choice comes beside what was guessed. Those made for another header count for nothing."""
     sheet = context.field("sheet") or None
     pairs = zip(context.form.getlist("role"), context.form.getlist("guessed"), strict=False)
-    roles = {n: str(role) for n, (role, guessed) in enumerate(pairs) if role != guessed and role in ROLES}
+    needs = editor.view.cases.needs()
+    roles = {
+        n: str(new) for n, (new, guessed) in enumerate(pairs) if new != guessed and is_a_role(str(new), needs)
+    }
     same_sheet = context.field("sheet") == context.field("sheet_shown")
-    upload.choices = Choices(sheet, roles if same_sheet else {}, bool(context.field("replace")))
+    line = (whole_number(context.field("header_line")) or 0) if same_sheet else 0
+    upload.choices = Choices(
+        sheet,
+        roles if same_sheet and line == upload.choices.header_line else {},
+        bool(context.field("replace")),
+        bool(context.field("bring_back")),
+        line,
+    )
     upload.reason = context.field("reason")

@@ -5,7 +5,7 @@ from starlette.responses import Response
 from digline.core.phrases import say
 from digline.core.refusals import Conflict, Refusal, unless_refused
 from digline.host.access.named_view import Approval
-from digline.host.access.owner_acts import OwnerActs
+from digline.host.access.owner_acts import OwnerActs, Proposal
 from digline.host.access.suite_view import not_found
 from digline.report.pages.case_filter import CaseFilter
 from digline.report.pages.run_report import RunReport
@@ -31,6 +31,7 @@ def approve(context: RequestContext, owner: OwnerActs) -> Response:
         key = owner.approve(
             key,
             replacing=context.field("replacing"),
+            since=context.field("since"),
             consents=_ticked(context),
             reason=context.field("reason"),
         ).key
@@ -48,7 +49,11 @@ def accept(context: RequestContext, owner: OwnerActs) -> Response:
     try:
         _require_all_read(context, owner, key)
         owner.accept(
-            key, against=context.field("replacing"), consents=_ticked(context), reason=context.field("reason")
+            key,
+            against=context.field("replacing"),
+            since=context.field("since"),
+            consents=_ticked(context),
+            reason=context.field("reason"),
         )
     except Refusal as refusal:
         return _form(context, owner, owner.view.report(key, today=True), refusal)
@@ -60,7 +65,7 @@ def decline(context: RequestContext, owner: OwnerActs) -> Response:
     if (report := owner.view.report(key, today=True)).run.key != key:
         raise not_found()
     try:
-        if context.form.get("replacing", present := owner.propose(report).replacing) != present:
+        if _is_stale(context, owner.propose(report)):
             raise _overtaken(_approval(owner, report))
         _require_all_read(context, owner, key)
         owner.decide(
@@ -90,8 +95,7 @@ def _form(
     context: RequestContext, owner: OwnerActs, report: RunReport, refusal: Refusal | None = None
 ) -> Response:
     proposal = owner.propose(report)
-    stale = "replacing" in context.form and context.field("replacing") != proposal.replacing
-    if stale:
+    if stale := _is_stale(context, proposal):
         refusal = _overtaken(_approval(owner, report))
     return context.render(
         "promote",
@@ -102,6 +106,11 @@ def _form(
         ticked=() if stale else _ticked(context),
         **findings(context, owner.view, report, CaseFilter()),
     )
+
+
+def _is_stale(context: RequestContext, proposal: Proposal) -> bool:
+    present = {"replacing": proposal.replacing, "since": proposal.since}
+    return any(context.form.get(name, value) != value for name, value in present.items())
 
 
 def _ticked(context: RequestContext) -> list[str]:

@@ -46,7 +46,7 @@ def submit(context: RequestContext, owner: OwnerActs) -> Response:
         if receipt := made or earlier:
             return context.redirect(context.url_for("erasure", receipt=receipt.id))
         if offers:
-            raise Refusal(say("Nothing was erased."), say("Tick at least one case, group or text."))
+            raise Refusal(say("Nothing was erased."), say("Choose at least one case, group or text."))
     except Refusal as refusal:
         return _review(context, owner, offers, refusal)
     return _review(context, owner, None, done=say("Erased already. Nothing was changed."))
@@ -68,14 +68,15 @@ def export(context: RequestContext, acts: ErasureActs) -> Response:
 
 def _offers(context: RequestContext, acts: ErasureActs) -> list[Offer]:
     """Only a form that showed the groups and the texts can say that one is to be kept."""
-    cases, ticks, typed = context.fields("case"), Ticks(), context.field("matching")
+    cases = {token: context.field(f"case-{token}") for token in context.fields("offered")}
+    ticks, typed = Ticks(), context.field("matching")
     if _was_retyped(context):
         return acts.offers(typed, (), ticks)
     if context.field("reviewed"):
         ticks = Ticks(cases, context.fields("group"), context.fields("text"))
     elif "erase" in context.form:
         ticks = Ticks(cases, groups=())
-    tokens = [*cases, *context.fields("offered"), *filter(None, [context.query("case")])]
+    tokens = [*cases, *filter(None, [context.query("case")])]
     return acts.offers(None if tokens and not typed.strip() else typed, tokens, ticks)
 
 

@@ -34,6 +34,10 @@ class Card(NamedTuple):
 
     @property
     def state(self) -> str:
+        state = self._of_the_newest_run()
+        return "loosened" if state in ("not_worse", "baseline") and self.suite.met_a_drift else state
+
+    def _of_the_newest_run(self) -> str:
         listing, counted = self.listing, self.counted
         if self.suite.counts_only:
             known = counted.tally if isinstance(counted, CountedRun) else None

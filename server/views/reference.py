@@ -2,6 +2,7 @@
 
 from starlette.responses import Response
 
+from digline.cases.derived_ids import is_derived
 from digline.core.perimeter.redaction import run_to_json
 from digline.core.refusals import NotFound, unless_refused
 from digline.host.access.named_view import NamedView
@@ -17,11 +18,18 @@ def page(context: RequestContext, suite: SuiteView) -> Response:
             reference = suite.reference()
     except NotFound:
         return context.render("reference", suite=suite, reference=None)
-    approval = None
+    approval, questions = None, {}
     if isinstance(suite, NamedView) and not (run := reference.report.run).projected:
         approval = unless_refused(lambda: suite.approval(run), [])
+        derived = [case.case_id for case in run.results if is_derived(case.case_id)]
+        questions = unless_refused(lambda: suite.cases.questions(derived), []) or {} if derived else {}
     return context.render(
-        "reference", suite=suite, reference=reference, report=reference.report, approval=approval
+        "reference",
+        suite=suite,
+        reference=reference,
+        report=reference.report,
+        approval=approval,
+        questions=questions,
     )
 
 

@@ -15,7 +15,7 @@ from digline.host.runs.lookup import LATEST
 from digline.report.html import render_report, with_check_names
 from digline.report.pages.case_filter import CaseFilter
 from digline.report.pages.run_report import RunReport
-from digline.report.pages.spreadsheet import cases_csv, cases_workbook
+from digline.report.pages.spreadsheet import Approved, cases_csv, cases_workbook
 from digline.server.errors import status_of
 from digline.server.request_context import CASE_FILTERS, RequestContext, attachment, check_names_for
 from digline.server.searches import search_code, search_text, with_address
@@ -60,9 +60,15 @@ def spreadsheet(context: RequestContext, suite: SuiteView) -> Response:
 
 def workbook(context: RequestContext, suite: SuiteView) -> Response:
     report = asked_report(context, suite, context.request.path_params["key"])
-    return attachment(
-        cases_workbook(report, context.locale), MEDIA_TYPE, f"{suite.name}-{report.run.key}.xlsx"
-    )
+    data = cases_workbook(report, context.locale, _approved_answers(suite, report))
+    return attachment(data, MEDIA_TYPE, f"{suite.name}-{report.run.key}.xlsx")
+
+
+def _approved_answers(suite: SuiteView, report: RunReport) -> Approved | None:
+    if not (isinstance(suite, NamedView) and (baseline := report.baseline)):
+        return None
+    approved = unless_refused(lambda: suite.approved_cases(baseline), [])
+    return approved.answers if approved else None
 
 
 def asked_report(context: RequestContext, suite: SuiteView, reference: str) -> RunReport:
@@ -120,7 +126,7 @@ def findings(
 
 
 def questions_beside(suite: NamedView, report: RunReport, case_ids: Iterable[str]) -> dict[str, str]:
-    """A derived id says nothing to a reader, so what the case asks stands beside it."""
+    """A derived id says nothing to a reader, so what the case asks stands for it."""
     derived = list(filter(is_derived, case_ids))
     rows = report.rows.some([id for id in derived if id in report.status_index])
     recorded = {row.case.case_id: report.preview(text) for row in rows if (text := row.question)}
@@ -133,12 +139,8 @@ def asked_filter(context: RequestContext, suite: SuiteView, report: RunReport) -
         # A token that names no group matches no case, where ignoring it would show them all as that group's.
         group = next((name for name, token in _group_tokens(suite, report).items() if token == asked), "\0")
     text = search_text(context, suite) or ""
-    approved = None
-    if text and isinstance(suite, NamedView) and (baseline := report.baseline):
-        approved = unless_refused(lambda: suite.approved_cases(baseline), [])
-    return CaseFilter(
-        context.query("show"), group, context.query("check"), text, approved.answers if approved else None
-    )
+    approved = _approved_answers(suite, report) if text else None
+    return CaseFilter(context.query("show"), group, context.query("check"), text, approved)
 
 
 def _group_tokens(suite: SuiteView, report: RunReport) -> Mapping[str, str]:
@@ -153,6 +155,8 @@ def _report(context: RequestContext, suite: SuiteView, report: RunReport) -> Res
         200,
         **on_a_runs_page(suite, report.run.key, cast(list[Refusal], found["faults"])),
         groups=_group_tokens(suite, report),
+        earlier_approvals=suite.earlier_approvals(report.run.key) if isinstance(suite, NamedView) else [],
+        newer=unless_refused(lambda: suite.newer_than(report.run.key), []),
         search_gone=bool(context.query("find")) and not selection.text,
         **found,
     )

@@ -27,7 +27,7 @@ def page(context: RequestContext, suite: SuiteView) -> Response:
         values = {
             "report": report,
             "page": rows,
-            "trials": [each.request.run for each in waiting if each.need == "worse"],
+            "trials": [each.request.run for each in waiting if each.need.startswith("worse")],
             "found": found,
             "left": sum(case_id not in found for case_id in queue),
             "reviewed": tally_of(report, found),
@@ -60,6 +60,8 @@ def submit(context: RequestContext, editor: EditorActs) -> Response:
         editor.review(report.run.key, row.case, attempt, cast(ReviewFinding, finding), remark=remark)
     except Refusal as refusal:
         return case.page(context, suite, refusal)
+    if context.field("text").strip():  # a message that is not sent yet
+        return context.redirect(context.carrying("text", to=context.varied(reviewed="here", kept=None)))
     if row.case.case_id not in report.to_review:
         return context.redirect(context.varied(reviewed="here", kept=None))
     return context.redirect(_next(context, suite, report, row.case.case_id, reviewed=finding))

@@ -106,7 +106,8 @@ def change_password(context: RequestContext, own: OwnAccount) -> Response:
         )
     except Refusal as refusal:
         return password_form(context, own, refusal)
-    return context.redirect(context.url_for("password", changed=1), session=session)
+    asked = context.query("next") and context.url(own_page(context.query("next")))
+    return context.redirect(asked or context.url_for("password", changed=1), session=session)
 
 
 def _form(

@@ -80,6 +80,7 @@ def _render(
         suite=suite,
         subject=subject,
         original=original,
+        token=suite.tokens("case", [original.case.id])[original.case.id],
         real=to_stand_in(original.case),
         troubles=list(troubles(original.result).values()),
         note=note,

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from starlette.responses import Response
 
+from digline.cases.derived_ids import is_derived
 from digline.core.refusals import Refusal, unless_refused
 from digline.host.access.named_view import Approval, NamedView
 from digline.host.access.suite_view import KnownFailure, SuiteView
@@ -23,6 +24,7 @@ class ShownFailure(NamedTuple):
     failure: KnownFailure
     case_id: str
     approval: Approval | None
+    asked: str | None = None
 
 
 def page(context: RequestContext, suite: SuiteView, status: int = 200) -> Response:
@@ -88,5 +90,8 @@ def present_approval(suite: SuiteView, listing: Listing | None) -> Approval | No
 
 
 def _shown_failure(suite: SuiteView, failure: KnownFailure) -> ShownFailure:
-    approval = suite.approval_of(failure.since) if isinstance(suite, NamedView) else None
-    return ShownFailure(failure, suite.case_id(failure.token), approval)
+    case_id = suite.case_id(failure.token)
+    if not isinstance(suite, NamedView):
+        return ShownFailure(failure, case_id, None)
+    asked = suite.cases.questions([case_id]).get(case_id) if is_derived(case_id) else None
+    return ShownFailure(failure, case_id, suite.approval_of(failure.since), asked)

@@ -24,12 +24,14 @@ def listing(context: RequestContext, suite: SuiteView) -> Response:
 
 def page(context: RequestContext, suite: SuiteView, refusal: Refusal | None = None) -> Response:
     subject = asked_subject(context, suite)
+    finding = suite.threads.finding(subject) if isinstance(suite, NamedView) else None
     return context.render(
         "thread",
         status_of(refusal) if refusal else 200,
         suite=suite,
         thread=suite.threads.about(subject),
-        may_stand_in=_fails(suite, subject),
+        finding=finding,
+        may_stand_in=bool(finding) or _fails(suite, subject),
         refusal=refusal,
     )
 
@@ -65,6 +67,10 @@ def comment(context: RequestContext, reader: ReaderActs) -> Response:
             reader.comment(subject, context.field("text"))
     except Refusal as refusal:
         return page(context, reader.view, refusal)
+    if context.field("remark").strip():  # for a review that is not saved yet
+        return context.redirect(
+            context.carrying("remark", to=context.url_for("case", token=subject.case, run=subject.run))
+        )
     return _back(context, subject.case)
 
 
@@ -97,7 +103,7 @@ def thread_url(context: RequestContext, subject: Subject, done: str | None = Non
 
 
 def on_a_runs_page(suite: SuiteView, reference: str, faults: list[Refusal]) -> dict[str, object]:
-    """The run's own thread, and the first of those about its cases."""
+    """The run's own thread, and the first of those about its cases and findings."""
 
     def read() -> dict[str, object]:
         subject = suite.threads.subject(reference, "")
@@ -109,7 +115,7 @@ def on_a_runs_page(suite: SuiteView, reference: str, faults: list[Refusal]) -> d
 
 
 def _fails(suite: SuiteView, subject: Subject) -> bool:
-    return isinstance(suite, NamedView) and suite.threads.fails(subject)
+    return isinstance(suite, NamedView) and bool(subject.token) and suite.threads.fails(subject)
 
 
 def _require_nothing_typed(context: RequestContext) -> None:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from digline.core.phrases import Phrase, say, say_n
 from digline.core.refusals import unless_refused
+from digline.core.requests import Request
 from digline.core.threads import Subject
 from digline.host.access.named_view import NamedView
 from digline.host.access.suite_view import SuiteView
@@ -23,10 +24,15 @@ _ABOUT_THE_NEWEST: dict[str, Phrase] = {
 _NEEDS: dict[Need, Phrase] = {
     "allow": say("it waits for your permission to run"),
     "worse": say("this change makes answers worse"),
+    "worse_and_rules": say("this change makes answers worse, and proposes to change the checks"),
     "unjudged": say("it could not be judged"),
     "failed": say("it could not be run"),
     "rules": say("it proposes to change the checks"),
+    "lapsed": say(
+        "it waited for your decision, and now has to be run again, since the cases or the checks changed"
+    ),
 }
+_WITHOUT_A_RESULT = {"allow": "pause", "failed": "unjudged", "lapsed": "clock"}  # each one's symbol
 _DRIFT = say("The model or a service has changed, and answers are worse. The code is not at fault")
 
 
@@ -90,13 +96,17 @@ def _decisions(
         yield task("report", why, "run", key=run.key)
     for request, need in unless_refused(lambda: suite.changes_that_wait(timeout_s), []) or []:
         if need == "drift":
-            yield from [task("report", _DRIFT, "run", key=request.run)] if why != _DRIFT else ()
+            yield from [task("report", _DRIFT, "suite")] if why != _DRIFT else ()
             continue
-        words = say("{where}: {message}", where=request_wording.name_of(request), message=_NEEDS[need])
-        if need in ("allow", "failed"):
-            yield task("pause" if need == "allow" else "unjudged", words, "request", request=request.id)
+        words = say("{where}: {message}", where=_name_of(request), message=_NEEDS[need])
+        if need in _WITHOUT_A_RESULT:
+            yield task(_WITHOUT_A_RESULT[need], words, "request", request=request.id)
         else:
             yield task("pair", words, "run", key=request.run)
+
+
+def _name_of(request: Request) -> Phrase | str:
+    return say("The head of the branch") if request.is_head else request_wording.name_of(request)
 
 
 def failing_deliveries(context: RequestContext, suites: Sequence[SuiteView]) -> Iterator[Task]:

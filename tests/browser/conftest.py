@@ -6,8 +6,9 @@ from argon2 import PasswordHasher
 from playwright.sync_api import expect, sync_playwright
 
 from digline.host.accounts.people import accounts_of
-from digline.host.demo.store import stage_demo
+from digline.host.demo.store import add_people
 from digline.host.suites.import_scope import ImportScope
+from tests.browser.bank import stage_bank
 from tests.browser.dashboard import Dashboard
 from tools.system_packages import chromium
 
@@ -31,7 +32,8 @@ def browser():
 @pytest.fixture(scope="session")
 def staged(tmp_path_factory):
     folder = tmp_path_factory.mktemp("demo")
-    passwords = {account.name: account.password for account in stage_demo(folder)}
+    stage_bank(folder)
+    passwords = {account.name: account.password for account in add_people(folder)}
     ImportScope.fresh()
     for name, password in passwords.items():  # a real hash takes longer than the page that it leads to
         accounts_of(folder).set_password(name, PasswordHasher(time_cost=1, memory_cost=64).hash(password))
@@ -40,7 +42,7 @@ def staged(tmp_path_factory):
 
 @pytest.fixture
 def demo(browser, staged, tmp_path):
-    """The demo's store, served. A test fails on any console error, or any request to another host."""
+    """The bank's store, served. A test fails on any console error, or any request to another host."""
     folder, passwords = staged
     with ExitStack() as stack:
         dashboard = Dashboard(browser, shutil.copytree(folder, tmp_path / "store"), passwords, stack)

@@ -154,7 +154,7 @@ def test_the_pages_that_only_a_form_leads_to(demo, awkward):
     page.goto(f"{demo.url}{suite}/erase")
     page.fill("#matching", f"{LONG[-100:]}-answer")
     send("Find their cases")
-    page.locator("[name=case]").first.check()
+    page.locator("[type=radio][value=erase]").first.check()
     page.check("[name=confirm]")
     send("Erase for good")
     expect(page.locator("h1")).to_have_text("1 case was erased.")

@@ -13,6 +13,7 @@ from digline.store.areas import drop_caches
 from digline.store.runs import journal
 from digline.store.runs.documents import read_run, write_run
 from digline.store.runs.journal_area import JOURNAL_VERSION, discard
+from tests.browser.dashboard import PHONE
 from tests.support.builders import HASH, run_of, verdict
 
 LONG = "tenants/banca-girasole/suites/long/runs/latest"
@@ -73,6 +74,7 @@ def test_a_run_in_progress_is_followed_until_its_report_can_be_opened(demo):
         expect(page.get_by_role("progressbar")).to_have_attribute("value", "1")
         write_run(demo.stored, newest)
         discard(demo.stored, header.key)
+    expect(page.locator(".run")).to_have_count(6)
     page.locator("#live").get_by_role("link", name="Open the report").click()
     expect(page.locator("h1")).to_have_text("No case got worse.")
 
@@ -85,3 +87,10 @@ def test_runs_that_the_index_lacks_arrive_while_the_page_is_open(demo, monkeypat
     monkeypatch.undo()
     expect(page.locator(".run")).to_have_count(5)
     expect(page.locator("#history")).not_to_contain_text("still being read")
+
+
+def test_on_a_phone_an_answer_is_on_the_screen_with_its_review_buttons(demo):
+    page = demo.open("editor", demo.suite, viewport=PHONE)
+    page.goto(f"{demo.url}{demo.suite}/runs/latest/review")
+    for part in (page.locator("#review dd").nth(1), page.get_by_role("button", name="Wrong")):
+        expect(part).to_be_in_viewport()

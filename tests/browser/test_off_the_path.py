@@ -21,6 +21,7 @@ from digline.store.name_table import minting
 from digline.store.people.subscriptions import Subscriptions
 from digline.store.runs.documents import read_run, write_run
 from digline.store.threads.notes import NOTES
+from tests.support.site import quick_hash
 
 # By the name of its route: the field to type in, the text, and the button.
 FORMS = {
@@ -33,6 +34,7 @@ FORMS = {
     "people": ("#name", "giulia", "Add this person"),
     "new_case": (f"#{variable_field('domanda')}", "Siete aperti il sabato?", "Add the case"),
     "save_case": ("#must_say", "subito", "Save"),
+    "set_aside": ("#aside-reason", "We no longer sell it", "Set them aside"),
     "preview": ("#reason", "From the call centre", "Import the cases"),
     "restore": ("#reason", "It was better before", "Restore this version"),
     "review": ("#remark", "It leaves out the fee", "Wrong"),
@@ -49,7 +51,7 @@ MISTAKES = {
     "settings": "a third",
     "people": "no such/name",
     "subscription": "giulia",
-} | dict.fromkeys(["preview", "restore", "review"], "x" * 2001)
+} | dict.fromkeys(["preview", "restore", "review", "set_aside"], "x" * 2001)
 SEARCHES = {"run", "suite", "cases"}
 BUTTONS = {"run_now": ("", "Run now"), "decide_request": ("/requests", "Allow")}  # with the page that has it
 NOT_KEPT = {"login", "logout", "password", "upload"}
@@ -77,7 +79,9 @@ def acts(demo):
 
 
 def upload(page):
-    page.set_input_files("#file", {"name": "a.csv", "mimeType": "text/csv", "buffer": b"domanda\nQuando?"})
+    page.set_input_files(
+        "#file", {"name": "a.csv", "mimeType": "text/csv", "buffer": b"domanda,label\nQuando?,positive"}
+    )
     with page.expect_navigation():
         page.get_by_role("button", name="Show the preview").click()
 
@@ -92,7 +96,9 @@ class Form:
             write_run(demo.stored, trial, trial=True)
             values["key"] = trial.key
         if name == "restore":
-            add_case(demo.stored, Case("later", {"domanda": "Perché?"}), by="editor", reason="")
+            add_case(
+                demo.stored, Case("later", {"domanda": "Perché?"}, label="positive"), by="editor", reason=""
+            )
         if name in ("release", "stand_in"):
             kind, text = (
                 ("reply", "So far") if name == "release" else (name, '{"vars": {"domanda": "So far"}}')
@@ -100,18 +106,22 @@ class Form:
             subject = Subject(values["key"], values["token"])
             values["note"] = add_note(demo.stored, Actor(demo.store, "owner"), subject, kind, text)
         self.role = "house" if name == "ask" else "owner"
-        path = POSTED["upload" if name == "preview" else name]
+        path = POSTED[{"preview": "upload", "set_aside": "cases"}.get(name, name)]
         self.page = demo.open(
             self.role,
             path.format(tenant=demo.stored.tenant, suite=demo.stored.name, **values)[1:],
             scripts=False,
         )
+        if name == "restore":
+            self.page.get_by_role("link", name="Go back to this version").click()
         if name == "preview":
             upload(self.page)
         for folded in self.page.locator(f"details:has({self.field}) > summary").all():
             folded.click()
         self.page.locator(self.field).first.fill(self.text)
-        for box in self.page.locator("[name=accept]").all():
+        if name == "new_case":
+            self.page.select_option("#label", "positive")
+        for box in [*self.page.locator("[name=accept]").all(), *self.page.locator(".tick input").all()[:2]]:
             box.check()
 
     def send(self):
@@ -325,13 +335,15 @@ def test_an_erasure_comes_back_with_the_cases_that_were_unticked(demo):
     page = demo.open("owner", f"{demo.suite}/erase", scripts=False)
     page.fill("#matching", "Orlandi\nMonteleone")
     page.get_by_role("button", name="Find their cases").click()
-    page.locator("[name=case]").first.uncheck()
+    for choice in page.locator("[value=strike]").all():
+        choice.check()
+    page.locator("[value=leave]").first.check()
     page.check("[name=confirm]")
     page.context.clear_cookies()
     page.get_by_role("button", name="Erase for good").click()
     sign_in(demo, page)
-    expect(page.locator("[name=case]").first).not_to_be_checked()
-    expect(page.locator("[name=case]").last).to_be_checked()
+    expect(page.locator("[value=leave]").first).to_be_checked()
+    expect(page.locator("[value=erase]:checked").first).to_be_visible()
     expect(page.locator("[name=confirm]")).not_to_be_checked()
 
 
@@ -417,3 +429,56 @@ def test_back_to_a_form_that_had_a_mistake_is_that_form(demo):
     page.go_back()
     expect(page.locator("h1")).to_have_text("Add a case")
     demo.expect_refusal(400)
+
+
+def test_a_review_keeps_a_message_that_is_not_sent_yet_and_a_comment_keeps_a_remark(demo):
+    page = Form(demo, "review").page
+    page.fill("#text", "Is the fee new?")
+    page.get_by_role("button", name="Wrong").click()
+    expect(page.locator("#text")).to_have_value("Is the fee new?")
+    expect(page.locator("#review li")).to_contain_text("It leaves out the fee")
+    page.fill("#remark", "Or perhaps not")
+    page.get_by_role("button", name="Comment").click()
+    expect(page.locator("#remark")).to_have_value("Or perhaps not")
+    expect(page.locator("#thread li").last).to_contain_text("Is the fee new?")
+
+
+def test_a_form_stays_while_the_server_is_down(demo):
+    page = demo.open("owner", f"{demo.suite}/settings")
+    page.fill("#may_lose", "33")
+    page.context.set_offline(True)
+    page.get_by_role("button", name="Save the settings").click()
+    expect(page.locator("#out-of-date")).to_be_visible()
+    page.context.set_offline(False)
+    demo.faults[:] = [fault for fault in demo.faults if "DISCONNECTED" not in str(fault)]
+    with page.expect_navigation():
+        page.get_by_role("button", name="Save the settings").click()
+    expect(page.locator("#may_lose")).to_have_value("33")
+
+
+def test_a_poll_that_finds_the_sign_in_ended_leaves_what_was_typed(demo):
+    page = demo.open("owner", f"{demo.suite}/settings")
+    page.fill("#may_lose", "33")
+    page.context.clear_cookies()
+    page.evaluate("htmx.ajax('GET', location.href, {target: '#out-of-date', swap: 'none'})")
+    page.get_by_role("button", name="Save the settings").click()
+    sign_in(demo, page)
+    expect(page.locator("#may_lose")).to_have_value("33")
+    demo.expect_refusal(401)
+
+
+def test_a_form_outlives_a_password_that_has_to_be_chosen(demo):
+    form = Form(demo, "comment")
+    accounts_of(demo.store).set_password("owner", quick_hash(), must_choose=True)
+    form.page.context.clear_cookies()
+    form.send()
+    demo.passwords = {**demo.passwords, "owner": "a long password"}
+    sign_in(demo, page := form.page)
+    for name, text in (
+        ("present", "a long password"),
+        ("new", "another long one"),
+        ("again", "another long one"),
+    ):
+        page.fill(f"[name={name}]", text)
+    page.press("[name=again]", "Enter")
+    form.expect_back()

@@ -118,7 +118,7 @@ RUNAWAY, BAIT = r"(a|aa)+$", "a" * 80 + "b"
         (Regex(RUNAWAY), BAIT),
         (PiiAbsent([PiiPattern("slow", RUNAWAY)]), BAIT),
         (JsonSchema({"additionalProperties": {"pattern": RUNAWAY}}), {"k": BAIT}),
-        (JsonSchema({"patternProperties": {RUNAWAY: True}}), {BAIT: 1}),
+        (JsonSchema({"patternProperties": {RUNAWAY: False}}), {BAIT: 1}),
         (JsonSchema({"additionalProperties": False, "patternProperties": {RUNAWAY: True}}), {BAIT: 1}),
     ],
 )
@@ -141,11 +141,12 @@ def test_timed_patterns_decide_as_the_library_does(answer, rest):
         "properties": {"id": {"pattern": "^[A-Z]+$"}},
         "patternProperties": {"^x-": {"type": "string"}},
         "additionalProperties": rest,
+        "type": "object",
     }
     assert ask(JsonSchema(schema), answer).passed is Draft202012Validator(schema).is_valid(answer)
 
 
-@pytest.mark.parametrize("check", [IsJson(), JsonSchema({})])
+@pytest.mark.parametrize("check", [IsJson(), JsonSchema({"type": "array"})])
 @pytest.mark.parametrize(("depth", "status"), [(200, "pass"), (201, "error"), (100_000, "error")])
 def test_json_in_an_answer_nests_200_levels(check, depth, status):
     verdict = ask(check, "[" * depth + "]" * depth)

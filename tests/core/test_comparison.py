@@ -99,7 +99,7 @@ def test_worse_outranks_unjudged():
 
 def test_a_withheld_pin_is_counted_as_unchecked():
     found = head(redact(pinning(a="2")), pinning(a="1"))
-    assert (found.exit_code, found.pins.unchecked, found.setup.artifacts) == (0, 1, False)
+    assert (found.exit_code, found.pins.unchecked, found.setup.artifacts) == (2, 1, False)
 
 
 def test_cases_are_counted_apart_from_checks_and_measures():

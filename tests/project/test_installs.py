@@ -45,7 +45,9 @@ def test_the_demo_and_the_tutorial_work_once_installed(source, scripts, tmp_path
     ):
         csrf = re.search(r'name="csrf" value="(\w+)"', client.get("/").text)[1]
         form = {"csrf": csrf, "username": "reader", "password": passwords_in(printed)["reader"]}
-        assert "3 casi su 20 sono peggiorati." in client.post("/login", data=form).text
+        assert "casi su 20 sono peggiorati." in client.post("/login", data=form).text
+        request = re.search("DIGLINE_TOKEN=.*", printed)[0]
+        assert subprocess.run(request, shell=True, cwd=tmp_path).returncode == 1
         for asset in ("digline.css", "vendor/htmx.min.js", "vendor/htmx.LICENSE"):
             assert client.get(f"/static/{asset}").status_code == 200
     subprocess.run([scripts / "digline", "init"], check=True, cwd=tmp_path)

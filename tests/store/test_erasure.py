@@ -13,11 +13,13 @@ from dataclasses import replace
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec import structs
 
 from digline.core import CaseResult, Refusal, project
 from digline.core.document.codec import run_from_json, run_to_bytes
 from digline.core.document.parts import CaseNote
 from digline.core.document.skimming import skim
+from digline.core.gate.verdict import Coverage
 from digline.core.perimeter.erased_cases import erase_cases, erased_token
 from digline.core.perimeter.mentions import Mentions
 from digline.host.privacy.erasure import erase_person
@@ -81,7 +83,17 @@ def test_nothing_of_the_case_is_left_and_everything_else_is(cli, lived_in, store
     )
 
 
-@pytest.mark.slow
+def test_erased_cases_are_not_lost_cases_on_either_side(cli, run, tmp_path):
+    cli("promote", "--run", run(), "--replacing", "none")
+    cli("project", "--out", "baseline.json")
+    cli("erase", "--case", "ottavia-17", "--case", "zeno", "--yes")
+    run()
+    assert json.loads(cli("compare", "--json").out)["lost_cases"] == 0
+    cli("project", "--run", "latest", "--out", "run.json", "--facts", "facts.json")
+    cli("gate", "run.json", "--baseline", "baseline.json", "--facts", "facts.json")
+
+
+@pytest.mark.long
 def test_a_kill_at_any_step_leaves_all_or_is_finished_by_the_next_command(cli, lived_in, tmp_path):
     verdicts, everywhere = counts(cli), len(traces(tmp_path))
     killer = [sys.executable, ROOT / "tests" / "support" / "killer.py", tmp_path, *BY_NAME]
@@ -187,8 +199,7 @@ def test_the_receipt_says_where_the_person_still_is(cli, run, stored, tmp_path, 
     for place in (
         "label of 1 group",
         "1 other case: zeno",
-        "prompt.md",
-        "settings of 1 run",
+        "2 recorded files",
         "erasure: billing",
         f"{key}.bak",
     ):
@@ -270,7 +281,8 @@ def test_an_erasure_changes_no_count_and_no_projection(run, baseline, ids):
     table.tokens |= {("case", marker): erased_token(marker) for marker in markers.values()}
     erased = (erase_cases(skim(run_to_bytes(each)), markers, Mentions(ids)) for each in (run, baseline))
     after = [run_from_json(b"".join(each.to_chunks())) for each in erased]
-    assert head(*after) == head(run, baseline)
+    now, then = (structs.replace(head(*pair), coverage=Coverage()) for pair in (after, (run, baseline)))
+    assert now == then and head(*after).coverage.lost_cases <= head(run, baseline).coverage.lost_cases
     assert project(after[0], table) == project(run, table)
 
 

@@ -82,3 +82,34 @@ def test_a_first_run_says_where_it_is_weak_and_which_word_its_questions_share(pi
     page = words(pipeline.server.person("owner"), f"{pipeline.suite}/runs/{key}")
     assert "Where the application is weak 8 answers lack a required phrase. The phrase is “Hello”." in page
     assert "All have the word “walrus” in the question. Among the other cases: 0 of 32." in page
+
+
+def test_a_finding_has_a_thread_of_its_own(pipeline, asked, tmp_path):
+    asked(ASKED, grouped=())
+    pipeline.with_baseline()
+    red = pipeline.pull_request(function_that(f"{CUT}\n{WHOLE}"))
+    printed = pipeline.verdict(red, expect=1).out
+    run = re.search(r"--run (\S+)", printed)[1]
+    threads = f"/api/v1{pipeline.suite}/threads"
+    sent = pipeline.api.post(threads, json={"run": run, "finding": "cut_off", "text": "How long?"}).json()
+    assert (sent["finding"], sent["case"]) == ("cut_off", None) and "--finding cut_off" in printed
+    assert pipeline.api.post(threads, json={"run": run, "finding": "odd", "text": "?"}).status_code == 400
+
+    assert pipeline.api.post(threads, json={"run": run, "finding": "empty", "text": "?"}).status_code == 404
+
+    owner, report = pipeline.server.person("owner"), f"{pipeline.suite}/runs/{pipeline.requests()[0]['run']}"
+    assert "?case=kind-cut_off" in (page := owner.get(report).text) and "/stand-in/" in page
+    thread = words(owner, f"{report}/thread?case=kind-cut_off")
+    assert "Finding: answers that are cut off" in thread and "6 answers are cut off." in thread
+    assert "walrus" in owner.get(f"{report}/stand-in/kind-cut_off").raise_for_status().text
+    draft = owner.submit(f"{report}/reply?case=kind-cut_off", text="Very.").headers["location"]
+    assert owner.submit(draft, act="release", text="Very.").status_code == 303
+    assert re.search(r"Finding cut_off, in run .*\| Very\.", pipeline.ask(red, expect=1).out, re.S)
+
+
+def test_the_print_names_every_worse_case_though_the_page_has_some(pipeline, asked):
+    asked([f"walrus {n}" for n in range(30)], grouped=())
+    pipeline.with_baseline()
+    key = pipeline.run(pipeline.pull_request(function_that(f"{CUT}\n{WHOLE}"))).run
+    page = pipeline.server.person("owner").get(f"{pipeline.suite}/runs/{key}").text
+    assert re.search('class="print-only.*?</p>', page, re.S)[0].count(MARKER) == 30

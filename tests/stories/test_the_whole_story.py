@@ -48,8 +48,9 @@ def test_the_whole_story(parties, monkeypatch):
         assert "ottavia-quaglia" in page and "zeno-neri" not in page
 
         found = dpo.submit(f"{SUITE}/erase", matching="Ottavia").text
-        (token,) = re.findall(r'name="case" value="([^"]+)"', found)
-        done = dpo.submit(f"{SUITE}/erase", matching="Ottavia", case=token, confirm="1", erase="1")
+        (token,) = re.findall(r'name="offered" value="([^"]+)"', found)
+        chosen = {"offered": token, f"case-{token}": "erase", "confirm": "1", "erase": "1"}
+        done = dpo.submit(f"{SUITE}/erase", matching="Ottavia", **chosen)
         receipt = dpo.get(done.headers["location"])
         assert "1 case was erased" in receipt.text and token in log
 

@@ -368,6 +368,20 @@ def test_openai_is_told_to_keep_nothing(target, server, monkeypatch):
     assert [each.body.get("store") for each in server.seen] == [None, False]
 
 
+@only("openai")
+def test_a_model_that_takes_tools_only_without_reasoning_is_told_so_from_then_on(target, server):
+    refusal = {"error": {"message": "Function tools with reasoning_effort are not supported for m"}}
+    tools = [{"name": "refund", "parameters": {"type": "object"}}]
+    server.script = [Raw(400, json.dumps(refusal).encode()), Says("Yes")]
+    asked = target(tools=tools)
+    assert [asked(CASE).output, asked(CASE).output] == ["Yes", "Yes"]
+    assert [each.body.get("reasoning_effort") for each in server.seen] == [None, "none", "none"]
+
+    server.script = [Raw(400, json.dumps(refusal).encode())]
+    assert "400" in error_of(target(tools=tools, extra_body={"reasoning_effort": "high"}))
+    assert len(server.seen) == 4
+
+
 @only("anthropic")
 def test_any_sampling_setting_selects_the_version_that_takes_it(target, server):
     target(extra_body={"top_k": 5})(CASE)

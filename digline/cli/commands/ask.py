@@ -1,11 +1,14 @@
 """The software house's side of a thread."""
 
+from typing import get_args
+
 import click
 import msgspec
 
 from digline.cli import options
 from digline.cli.terminal import Terminal
 from digline.cli.thread_output import print_thread, subject_of
+from digline.core.findings.finding import Kind
 from digline.core.phrases import say
 from digline.core.threads import require_message
 from digline.host.house.client import OwnersServer
@@ -20,13 +23,23 @@ _case = click.option("--case", "token", metavar="TOKEN", help="The case that it 
 @options.at_the_owners
 @options.which_run()
 @_case
+@click.option(
+    "--finding", type=click.Choice(get_args(Kind)), metavar="KIND", help="Or the finding, by its kind."
+)
 @options.locale_option()
 def ask(
-    text: str, server: str, tenant: str, name: str, reference: str, token: str | None, terminal: Terminal
+    text: str,
+    server: str,
+    tenant: str,
+    name: str,
+    reference: str,
+    token: str | None,
+    finding: str | None,
+    terminal: Terminal,
 ) -> None:
-    """Ask the owner of the data about a run or a case. The API token is in DIGLINE_TOKEN."""
+    """Ask the owner of the data about a run, a case or a finding. The API token is in DIGLINE_TOKEN."""
     owner = OwnersServer(server, tenant, name, terminal.locale)
-    thread = owner.write(reference, token, require_message(text))
+    thread = owner.write(reference, token, require_message(text), finding)
     terminal.line(say("Sent. {subject}", subject=subject_of(thread)), colour="green")
     if reference == "latest":
         terminal.line(

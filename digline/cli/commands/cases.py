@@ -44,6 +44,17 @@ def cases_command() -> None:
 @options.sheet
 @options.as_json
 @click.option("--replace", "replacing", is_flag=True, help="Also remove the cases that the file lacks.")
+@click.option(
+    "--bring-back", "bringing_back", is_flag=True, help="Also those of its cases that were removed."
+)
+@click.option(
+    "--column",
+    "columns",
+    multiple=True,
+    metavar="COLUMN=ROLE",
+    help="What a column is: an input's name, a field, note or ignored.",
+)
+@click.option("--header-line", type=click.IntRange(1, 100), help="The line that names the columns.")
 @click.option("--dry-run", is_flag=True, help="Say what would change, and change nothing.")
 @click.option("--reason", default="", help="Why. It is kept with the version.")
 def import_command(
@@ -53,17 +64,26 @@ def import_command(
     sheet: str | None,
     as_json: bool,
     replacing: bool,
+    bringing_back: bool,
+    columns: tuple[str, ...],
+    header_line: int | None,
     dry_run: bool,
     reason: str,
 ) -> None:
     """Add a file's cases, and update those with the same id."""
-    read = file_to_import(stored := named_place(suite_options), file, sheet)
+    read = file_to_import(
+        stored := named_place(suite_options), file, sheet, columns, header_line or 0, replacing=replacing
+    )
     terminal.warn(read.notes)
     if dry_run:
-        done = preview_import(stored, read, replacing=replacing)
+        done = preview_import(stored, read, replacing=replacing, bringing_back=bringing_back)
     else:
-        done = import_cases(stored, read, replacing=replacing, by=system_user(), reason=reason)
+        done = import_cases(
+            stored, read, replacing=replacing, bringing_back=bringing_back, by=system_user(), reason=reason
+        )
     terminal.warn(done.warnings)
+    if done.removed and not bringing_back:
+        terminal.line(say("To bring them back, pass --bring-back."), stderr=True)
     added, changed, removed = done.counts
     counts = {"new": added, "changed": changed, "same": done.same, "removed": removed}
     if as_json:

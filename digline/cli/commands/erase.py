@@ -1,7 +1,7 @@
 """Commands that remove on purpose."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import asdict
 from functools import partial
 
@@ -9,7 +9,7 @@ import click
 
 from digline.cli import options
 from digline.cli.terminal import Terminal
-from digline.core.phrases import say, say_n
+from digline.core.phrases import Phrase, say, say_n
 from digline.core.refusals import NotFound, Refusal
 from digline.host.activity import at_terminal, system_user
 from digline.host.privacy import erasure
@@ -32,7 +32,12 @@ _dry_run = click.option("--dry-run", is_flag=True, help="Only say what would go.
 @options.locale_option()
 @click.option("--case", "ids", metavar="ID", multiple=True, help="A case to erase. Repeatable.")
 @click.option("--matching", metavar="TEXT", multiple=True, help="Erase the cases that hold this. Repeatable.")
-@click.option("--whole-words", is_flag=True, help="Spare those that hold it only as part of a word.")
+@click.option(
+    "--strike", metavar="TEXT", multiple=True, help="Take this out, and keep its cases. Repeatable."
+)
+@click.option(
+    "--whole-words/--part-words", default=True, help="Whether --matching spares it within another word."
+)
 @click.option("--all-suites", is_flag=True, help="In every suite of the tenant.")
 @click.option("--reference", default="", help="Your own number for the request, for the receipt.")
 @_dry_run
@@ -44,6 +49,7 @@ def erase(
     terminal: Terminal,
     ids: tuple[str, ...],
     matching: tuple[str, ...],
+    strike: tuple[str, ...],
     whole_words: bool,
     all_suites: bool,
     reference: str,
@@ -53,8 +59,8 @@ def erase(
     lift: str | None,
 ) -> None:
     """Erase a person from every stored run. Their scores stay, with no name."""
-    if sum(map(bool, (ids or matching, receipts, lift))) != 1:
-        raise click.UsageError("Give --case or --matching. Or give --receipts, or --lift, alone.")
+    if sum(map(bool, (ids or matching or strike, receipts, lift))) != 1:
+        raise click.UsageError("Give --case, --matching or --strike. Or give --receipts, or --lift, alone.")
     if receipts:
         terminal.document(export_receipts(suite_options.store, suite_options.tenant), None)
         return
@@ -63,14 +69,18 @@ def erase(
         erasure.lift_block(suites, lift, at_terminal(suite_options.store))
         terminal.line(say("The id can be used again. Whoever has it now is a new case."))
         return
-    terms = erasure.require_terms(matching) if matching else []
+    terms = erasure.require_terms([*matching, *strike]) if matching or strike else []
+    erasure.require_strikable(strike)
     found = erasure.find_person(suites, ids, terms)
-    choices = {
-        stored: Choice(
-            {*ids, *(id for id, m in each.cases.items() if m.whole or not whole_words)}, terms, each.groups
-        )
-        for stored, each in found.items()
-    }
+    theirs = (
+        erasure.find_person(suites, (), erasure.require_terms(matching)) if matching and strike else found
+    )
+    choices = {}
+    for stored, each in found.items():
+        matched = theirs[stored].cases.items() if matching else ()
+        gone = {*ids, *(id for id, m in matched if m.is_certain or (m.how == "within" and not whole_words))}
+        struck = [id for id, match in each.cases.items() if match.is_certain and id not in gone]
+        choices[stored] = Choice(gone, terms, each.groups, struck=struck)
     erasure.require_reference(reference, choices)
     if dry_run or not yes:
         before = erasure.preview_erasure(choices)
@@ -156,9 +166,12 @@ def _print(terminal: Terminal, done: erasure.Done, found: Mapping[StoredSuite, M
     outcomes = done.outcomes
     n, changes = sum(len(each.cases) for each in outcomes.values()), any(o.changes for o in outcomes.values())
     if not changes:
-        terminal.line(
-            say("Erased already. Nothing was changed.") if by_id else say("No case holds this text.")
+        unchanged = (
+            say("Nothing was changed.")
+            if any(each.cases for each in found.values())
+            else say("No case holds this text.")
         )
+        terminal.line(say("Erased already. Nothing was changed.") if by_id else unchanged)
     elif done.receipt:
         terminal.line(say_n("{n} case was erased.", "{n} cases were erased.", n), bold=True)
     else:
@@ -179,21 +192,39 @@ def _print(terminal: Terminal, done: erasure.Done, found: Mapping[StoredSuite, M
 
 
 def _print_cases(terminal: Terminal, outcome: Outcome, found: Matches) -> None:
-    for whole in (True, False):
-        matches = {id: match for id, match in found.cases.items() if match.whole == whole}
-        if matches and not whole and matches.keys() <= outcome.cases.keys():
+    def listed(title: Phrase | None, ids: Collection[str]) -> None:
+        if ids and title:
+            terminal.line(title)
+        for case_id in ids:
+            held = outcome.cases.get(case_id)
+            amounts = held and erasure_wording.amounts(**asdict(held))
             terminal.line(
-                say("These have it only as part of a word. --whole-words spares them:"), colour="yellow"
+                say("{where}: {message}", where=case_id, message=amounts) if amounts else case_id, indent=2
             )
-        elif matches and not whole:
-            terminal.line(say("These have it only as part of a word, and are spared:"))
-        for case_id, match in matches.items():
-            held = (
-                erasure_wording.amounts(**asdict(outcome.cases[case_id])) if case_id in outcome.cases else "-"
-            )
-            terminal.line(say("{where}: {message}", where=case_id, message=held), indent=2)
-            if match.snippet:
+            if (match := found.cases.get(case_id)) and match.snippet:
                 terminal.line("".join(match.snippet), indent=4)
+
+    left = {
+        id: m.how for id, m in found.cases.items() if id not in outcome.cases and id not in outcome.struck
+    }
+    listed(None, outcome.cases)
+    if any(match.how == "whole" for id, match in found.cases.items() if id in outcome.cases):
+        terminal.line(
+            say(
+                "A case that only mentions them can stay: give their own with --case, "
+                "and the name with --strike."
+            ),
+            colour="yellow",
+        )
+    listed(erasure_wording.struck_cases(len(outcome.struck)), outcome.struck)
+    listed(
+        say("These have only a part of the name, and are left. Use --case, or --strike with their words:"),
+        [id for id, how in left.items() if how == "possible"],
+    )
+    listed(
+        say("These have it only as part of a word, and are spared:"),
+        [id for id in left if left[id] == "within"],
+    )
     if any(map(str.isdigit, outcome.cases)):
         terminal.line(erasure_wording.ROW_NUMBERS, colour="yellow")
 
@@ -206,12 +237,20 @@ def _print_the_rest(terminal: Terminal, outcome: Outcome, found: Matches) -> Non
     for text in outcome.texts:
         if text.chosen:
             terminal.line("".join(text.snippet), indent=2)
+    if outcome.changed_records:
+        terminal.line(erasure_wording.struck_records(outcome.changed_records))
+    if outcome.unread:
+        terminal.line(erasure_wording.not_read(outcome.unread), colour="yellow")
     if found.unsearched:
         terminal.line(erasure_wording.not_searched(found.unsearched), colour="yellow")
     if outcome.remains:
-        terminal.heading(say("These still mention them, and are not erased"), "yellow")
-        for phrase in erasure_wording.still_held(**asdict(outcome.remains)):
-            terminal.line(phrase, indent=2)
-        for text in outcome.texts:
-            if not text.chosen:
-                terminal.line("".join(text.snippet), indent=4)
+        _print_remains(terminal, outcome)
+
+
+def _print_remains(terminal: Terminal, outcome: Outcome) -> None:
+    terminal.heading(say("These still mention them, and are not erased"), "yellow")
+    for phrase in erasure_wording.still_held(**asdict(outcome.remains)):
+        terminal.line(phrase, indent=2)
+    for text in (*outcome.texts, *outcome.records):
+        if not text.chosen:
+            terminal.line("".join(text.snippet), indent=4)

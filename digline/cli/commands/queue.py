@@ -144,7 +144,7 @@ def _line(stored: StoredSuite, row: RequestRow, terminal: Terminal) -> str:
         status.commit[:12],
         status.state,
         *((status.cause, status.detail) if status.state is RequestState.FAILED else ()),
-        terminal.words.spell(verdict),
+        terminal.words.spell(say("No longer counts") if status.lapsed else verdict),
         request.label,
         f"{request.facts.subject} ({request.facts.author})" if request.facts else "",
     )

@@ -108,7 +108,11 @@ def _conclude(
 
 
 def _sections(status: RequestStatus) -> list[GateSection]:
-    changed = [say("{path} changed.", path=path) for path, has_changed in status.files.items() if has_changed]
+    changed = [
+        say("{path} differs from the approved version.", path=path)
+        for path, has_changed in status.files.items()
+        if has_changed
+    ]
     found = [
         GateSection(WHAT_WENT_WRONG, list(map(in_one_line, status.findings)), "worse"),
         GateSection(say("What got worse"), list(map(request_wording.worse_case, status.worse)), "worse"),
@@ -125,6 +129,7 @@ def _in_brief(answer: RequestOutcome) -> tuple[int, VerdictState, list[Phrase], 
         return EXIT_NOT_FINISHED, "no_baseline", lines, {"state": "unfinished"}
     if status.result is None or status.exit_code is None:
         opening = say("{state}: {cause}", state=verdict_wording.STATE_WORDS["unjudged"], cause=status.cause)
+        opening = say("Replaced") if status.cause == "replaced" else opening
         lines = [opening, *request_wording.why_not_run(status), request_wording.advice(status)]
         return EXIT_UNJUDGED, "unjudged", lines, {"state": "unjudged", "unjudged_causes": [status.cause]}
     first, *others = request_wording.counts(tally := status.result)
@@ -145,6 +150,13 @@ def _about(status: RequestStatus) -> list[Phrase]:
     about_a_case = " --case TOKEN" if status.house_sees == "tokens" or status.worse else ""
     command = f"digline ask --run {status.run}{about_a_case} TEXT"
     asking = [thread_wording.with_the_address(say("Ask the owner of the data"), command)]
+    for finding in status.findings[:1]:
+        asking.append(
+            say(
+                "To ask about a finding, put its kind in the place of the case: {flag}",
+                flag=f"--finding {finding.kind}",
+            )
+        )
     asking = asking if status.run and status.exit_code else []
     run = [say("Run {key}", key=status.run)] if status.run and status.house_sees != "tokens" else []
     suspects = [request_wording.suspects(status.suspects)] if status.suspects else []

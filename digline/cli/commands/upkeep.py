@@ -111,6 +111,6 @@ def _print_reapplied(terminal: Terminal, done: Reapplied) -> None:
             "It could not be applied to {names}: the backup lacks that suite, or its key.", names=done.missed
         )
         terminal.line(missed, indent=2, colour="red")
-    if receipt.searched:
-        again = say("This person was found by name, which no receipt holds. Search for them again.")
+    if receipt.undone_in and not done.missed:
+        again = say("This person was found by name, which this receipt does not hold. Search for them again.")
         terminal.line(again, indent=2, colour="yellow")

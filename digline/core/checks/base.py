@@ -7,8 +7,9 @@ from typing import Any, ClassVar
 
 from digline.core.identity import canonical, digest, identity_data
 from digline.core.outputs import EvaluatorInputs, OutputKind, output_kind
+from digline.core.phrases import say
 from digline.core.refusals import describe
-from digline.core.validation import as_ratio, require_amount, require_positive, require_text
+from digline.core.validation import as_ratio, invalid, require_amount, require_positive, require_text
 from digline.core.verdicts import MISNAMED, UNRECONCILED, Score, Verdict, status_of
 
 
@@ -104,6 +105,9 @@ class BuiltInCheck(AssertionBase):
             if isinstance(written := getattr(self, limit), str):
                 object.__setattr__(self, limit, as_ratio(f"{type(self).__name__}.{limit}", written))
         validate_limits(self)
+        if not self.threshold and self.tolerance >= 1:
+            fix = say("With a threshold of 0 too, the check cannot fail.")
+            raise invalid(f"{type(self).__name__}.tolerance", self.tolerance, fix)
 
     def __call__(self, inputs: EvaluatorInputs) -> Verdict:
         try:

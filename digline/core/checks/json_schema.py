@@ -38,6 +38,16 @@ _READ_THROUGH = {
     "exclusiveMinimum": "minimum",
     "exclusiveMaximum": "maximum",
 }
+_LEADING = {"properties", "patternProperties", "additionalProperties", "items", "allOf", "anyOf"}
+
+_FORMATS = FormatChecker(
+    "date date-time time duration hostname ipv4 ipv6 uri uri-reference uuid".split()  # noqa: SIM905
+)
+_FORMATS.checks("regex")(is_pattern)
+# The library asks only for an @.
+_FORMATS.checks("email")(
+    lambda value: not isinstance(value, str) or bool(re.fullmatch(r"[^@\s]+@[^@\s]+", value))
+)
 
 
 def require_schema(schema: Any) -> None:
@@ -47,6 +57,10 @@ def require_schema(schema: Any) -> None:
         _draft_of(schema).check_schema(schema, format_checker=formats)
     except SchemaError as error:
         raise Refusal(say("JsonSchema.schema is not a valid schema."), cause=error.message) from None
+    if not any(_can_fail(part, _draft_of(schema)) for part in _subschemas(schema, _draft_of(schema))):
+        idle = ineffective_keywords(schema)
+        fix = [say("These keywords check nothing: {keywords}.", keywords=idle)] if idle else []
+        raise Refusal(say("JsonSchema.schema fits any answer, so the check cannot fail."), *fix)
 
 
 def validator_of(schema: Any) -> Any:
@@ -61,21 +75,34 @@ def validator_of(schema: Any) -> Any:
         "additionalProperties": _additional_properties,
     }
     # With an empty registry a remote $ref is an error. The default would fetch it.
-    return extend(draft, keywords)(schema, registry=Registry())  # type: ignore[no-untyped-call]
+    return extend(draft, keywords)(schema, registry=Registry(), format_checker=_FORMATS)  # type: ignore[no-untyped-call]
 
 
 def ineffective_keywords(schema: Any) -> list[str]:
-    """The keywords that check nothing: misspelt, of another draft, or `format`."""
+    """The keywords that check nothing: misspelt, of another draft, or an unknown `format`."""
     draft, idle = _draft_of(schema), set()
-    refs_stand_alone = "dependencies" in draft.VALIDATORS  # up to draft 7
     for part in _subschemas(schema, draft):
-        working = {"$ref"} if refs_stand_alone and "$ref" in part else draft.VALIDATORS.keys() - {"format"}
+        working = _working(part, draft)
         for keyword in map(str, part.keys() - _ANNOTATIONS - working):
             if _READ_THROUGH.get(keyword) not in working and not keyword.startswith("x-"):
                 idle.add(keyword)
         if "$schema" in part and not _named_draft(part):
             idle.add("$schema")
     return sorted(idle)
+
+
+def _working(part: dict[str, Any], draft: Any) -> set[str]:
+    if "$ref" in part and "dependencies" in draft.VALIDATORS:  # up to draft 7, it stands alone
+        return {"$ref"}
+    return set(draft.VALIDATORS) - (set() if part.get("format") in _FORMATS.checkers else {"format"})
+
+
+def _can_fail(part: dict[str, Any], draft: Any) -> bool:
+    """Whether this part asks anything itself, besides leading to others."""
+    inside = specification_with(draft.META_SCHEMA["$schema"]).subresources_of(part)
+    return bool((part.keys() & _working(part, draft)) - _LEADING) or any(
+        each is False for each in (*inside, part.get("additionalProperties"))
+    )
 
 
 def _draft_of(schema: Any) -> Any:

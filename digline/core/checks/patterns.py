@@ -42,3 +42,9 @@ def _compiled(pattern: str) -> "regex.Pattern[str]":
     import regex
 
     return regex.compile(nfc(pattern))
+
+
+def matches_anything(pattern: str) -> bool:
+    """Whether a pattern matches the empty text with no anchors or look-arounds, and so every text."""
+    anchored = re.search(r"\^|\\A", pattern) and re.search(r"\$|\\[Zz]", pattern)
+    return not (anchored or re.search(r"\(\?(?:[=!(]|<[=!])|\\B", pattern)) and search(pattern, "")

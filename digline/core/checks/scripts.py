@@ -3,10 +3,9 @@
 import unicodedata
 
 from digline.core.outputs import nfc
-from digline.core.spelling import plain
 
 # A letter of a script that puts no space between words, with its marks.
-_UNSPACED = (
+UNSPACED = (
     r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}\p{Yi}\p{Javanese}]\p{M}*"
 )
 
@@ -26,16 +25,7 @@ def word_counts(text: str) -> tuple[int, int]:
         return fewest, fewest
     import regex
 
-    return fewest, len(regex.sub(_UNSPACED, r" \g<0> ", text).split())
-
-
-def spaced_tokens(text: str) -> str:
-    """Put each word and sign between spaces, so that only whole words are found. `3,50` is one word."""
-    import regex
-
-    letter = rf"(?:(?!{_UNSPACED})[\p{{L}}\p{{N}}\p{{M}}])"
-    pieces = regex.findall(rf"{letter}+(?:(?<=\d)[.,](?=\d){letter}+)*|\S", plain(text))
-    return f" {' '.join(pieces)} "
+    return fewest, len(regex.sub(UNSPACED, r" \g<0> ", text).split())
 
 
 def latin_forms(text: str) -> str:
@@ -46,4 +36,4 @@ def latin_forms(text: str) -> str:
 
     text = unicodedata.normalize("NFKC", text).replace("\N{HYPHEN}", "-")
     text = regex.sub(r"[^\D0-9]", lambda digit: str(unicodedata.decimal(digit[0], digit[0])), text)
-    return regex.sub(f"(?:{_UNSPACED})+", r" \g<0> ", text)
+    return regex.sub(f"(?:{UNSPACED})+", r" \g<0> ", text)

@@ -91,7 +91,7 @@ class JsonSchema(BuiltInCheck):
     """A check that the answer, as JSON text or a mapping, fits a JSON Schema.
 
     The draft is the one that `$schema` names, from 4 on, or else 2020-12. Patterns are ECMAScript's, and
-    `format` is not checked. Text and keys are compared in Unicode NFC.
+    `format` is checked. Text and keys are compared in Unicode NFC.
 
     Text that is not JSON is an error, not a failure: add `IsJson` to fail on it. In a run, a remote `$ref`
     is an error too, and is never fetched. So is nesting of more than 200 levels, or a pattern that takes

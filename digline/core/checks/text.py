@@ -1,17 +1,21 @@
 """Checks on the wording of an answer. Their reasons never quote it: a baseline holds no answers."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
 from digline.core.checks.base import BuiltInCheck
-from digline.core.checks.patterns import require_pattern, search
-from digline.core.checks.scripts import fold_case, spaced_tokens, word_counts
+from digline.core.checks.patterns import matches_anything, require_pattern, search
+from digline.core.checks.scripts import fold_case, word_counts
+from digline.core.checks.wording import spaced_words, without_markdown
 from digline.core.limits import meets, within
 from digline.core.outputs import TEXT_ONLY, EvaluatorInputs, OutputKind, nfc
 from digline.core.phrases import say
 from digline.core.validation import invalid, require_choice, require_count, require_text
 from digline.core.verdicts import Verdict
+
+_LIKE_A_FIELD = re.compile(r"[{$\s]*case\.(expected|must_say|must_not_say|also_accepted|vars\.\w+)[}\s]*")
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,9 @@ class Contains(BuiltInCheck):
 
     def _validate(self) -> None:
         require_text(f"{type(self).__name__}.needle", self.needle)
+        if _LIKE_A_FIELD.fullmatch(self.needle):
+            fix = say("It would look for that very text. For each case's own, use says.")
+            raise invalid(f"{type(self).__name__}.needle", self.needle, fix)
 
     def _score(self, inputs: EvaluatorInputs) -> Verdict:
         found = _folded(self.needle, self.case_sensitive) in _folded(inputs.output, self.case_sensitive)
@@ -64,9 +71,10 @@ class NotContains(Contains):
 class Says(BuiltInCheck):
     """A check that a text answer has every phrase of the case's `must_say`, and none of its `must_not_say`.
 
-    Phrases are found as whole words, whatever their case, accents, apostrophes and spacing. A case with
-    neither list uses `expected`, or any of `also_accepted`, as its phrase. With none of these the verdict
-    is an error. An answer that is one of `also_accepted`, word for word, always passes.
+    Phrases are found as whole words, whatever their case, accents, apostrophes, spacing and Markdown.
+    A case with neither list uses `expected`, or any of `also_accepted`, as its phrase. With none of these
+    the verdict is an error.
+    An answer that is one of `also_accepted`, word for word, always passes.
 
     >>> Says()(EvaluatorInputs("It takes 14  Days.", must_say=["14 days"], must_not_say=["free"])).status
     'pass'
@@ -80,17 +88,22 @@ class Says(BuiltInCheck):
     accepts: frozenset[OutputKind] = TEXT_ONLY
 
     def _score(self, inputs: EvaluatorInputs) -> Verdict:
-        answer = spaced_tokens(str(inputs.output))
+        answer = _said(str(inputs.output))
         wanted, banned = _phrases(inputs.must_say), _phrases(inputs.must_not_say)
+
+        def has(phrase: str) -> bool:
+            """One of signs alone, such as `**`, may be the Markdown itself."""
+            return phrase in (answer if any(map(str.isalnum, phrase)) else spaced_words(str(inputs.output)))
+
         if not (wanted or banned):
             if not (right := _phrases(inputs.right_answers)):
                 return self._error("the case has no phrases, and no expected text")
-            found = any(phrase in answer for phrase in right)
+            found = any(map(has, right))
             return self._binary(found, f"the answer {'says' if found else 'does not say'} what is expected")
-        missing, said = sum(each not in answer for each in wanted), sum(each in answer for each in banned)
+        missing, said = len(wanted) - sum(map(has, wanted)), sum(map(has, banned))
         if not (missing or said):
             return self._binary(True, "the answer says what it must, and nothing that it must not")
-        if answer in map(spaced_tokens, (each for each in inputs.also_accepted if isinstance(each, str))):
+        if answer in map(_said, (each for each in inputs.also_accepted if isinstance(each, str))):
             return self._binary(True, "the answer is one that was accepted")
         faults = [f"lacks {missing} of {len(wanted)} required phrases"] * bool(missing)
         faults += [f"has {said} of {len(banned)} forbidden phrases"] * bool(said)
@@ -150,6 +163,10 @@ class Regex(BuiltInCheck):
 
     def _validate(self) -> None:
         require_pattern("Regex.pattern", self.pattern)
+        if matches_anything(self.pattern):
+            raise invalid(
+                "Regex.pattern", self.pattern, say("It matches any answer, so the check cannot fail.")
+            )
 
     def _score(self, inputs: EvaluatorInputs) -> Verdict:
         found = search(self.pattern, inputs.output)
@@ -178,8 +195,8 @@ class Length(BuiltInCheck):
 
     def _validate(self) -> None:
         require_choice("Length.unit", self.unit, ("characters", "words"))
-        if self.minimum is None and self.maximum is None:
-            raise invalid("Length", None, say("Give a minimum, a maximum or both."))
+        if not self.minimum and self.maximum is None:
+            raise invalid("Length", self.minimum, say("Give a minimum above 0, a maximum or both."))
         if self.minimum is not None:
             require_count("Length.minimum", self.minimum)
         if self.maximum is not None:
@@ -233,7 +250,11 @@ def _folded(text: object, case_sensitive: bool) -> str:
     return nfc(text) if case_sensitive else fold_case(text)
 
 
+def _said(text: str) -> str:
+    return spaced_words(without_markdown(text))
+
+
 def _phrases(texts: Iterable[object]) -> list[str]:
     """Tokenise phrases, without a final full stop: the answer's sentence may go on."""
     phrases = (text.strip().removesuffix(".") or text for text in texts if isinstance(text, str))
-    return [spaced for phrase in phrases if (spaced := spaced_tokens(phrase)).strip()]
+    return [spaced for phrase in phrases if (spaced := _said(phrase)).strip()]

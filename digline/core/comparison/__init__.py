@@ -1,1 +1,1 @@
-"""PersonalData one run against another."""
+"""Holding one run against another."""

@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 from digline.core.answers import usually_fails
-from digline.core.document.run import Run
+from digline.core.document.run import CaseResult, Run
 from digline.core.outputs import nfc
 from digline.core.perimeter.erased_cases import erased_token
 
@@ -15,25 +15,25 @@ class LostCase(NamedTuple):
     """
 
     case_id: str
-    how: Literal["absent", "suspended", "erased"]
+    how: Literal["absent", "suspended"]
     respelt: str | None = None
 
 
 def scored_cases(run: Run) -> list[str]:
-    return [case.case_id for case in run.results if {v.status for v in case.verdicts} - {"error"}]
+    return [case.case_id for case in run.results if _has_a_score(case)]
 
 
 def lost_cases(run: Run, baseline: Run) -> list[LostCase]:
     """The cases that the baseline scored and the run did not try. One that ended in an error was tried."""
     tried = {case.case_id for case in run.results if case.verdicts}
-    if not (lost := sorted(set(scored_cases(baseline)) - tried)):
+    if not (
+        lost := sorted(c.case_id for c in baseline.results if c.case_id not in tried and _has_a_score(c))
+    ):
         return []
     listed = {case.case_id for case in run.results}
     new = {_plain(case_id): case_id for case_id in sorted(listed - {c.case_id for c in baseline.results})}
 
     def loss(case_id: str) -> LostCase:
-        if erased_token(case_id):
-            return LostCase(case_id, "erased")
         if case_id in listed:
             return LostCase(case_id, "suspended")
         return LostCase(case_id, "absent", new.get(_plain(case_id)))
@@ -43,6 +43,11 @@ def lost_cases(run: Run, baseline: Run) -> list[LostCase]:
 
 def failing_cases(run: Run) -> list[str]:
     return [c.case_id for c in run.results if c.ordinary and any(map(usually_fails, c.verdicts))]
+
+
+def _has_a_score(case: CaseResult) -> bool:
+    """An erased case keeps its scores, and no run owes it an answer."""
+    return any(verdict.status != "error" for verdict in case.verdicts) and not erased_token(case.case_id)
 
 
 def _plain(case_id: str) -> str:

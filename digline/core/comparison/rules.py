@@ -115,13 +115,16 @@ def _rules(run: Run) -> dict[_RuleKey, Verdict]:
     stated: dict[_RuleKey, dict[object, Verdict]] = defaultdict(dict)
     for (scope, layout), rows in alike.items():
         for slot, column in zip(slots(layout), zip(*rows, strict=True), strict=True):
-            stated[scope, *slot].update(zip(map(_limits, column), column, strict=True))
+            stated[scope, *slot].update(_one_of_each_kind(column))
     return {key: min(verdicts.values(), key=_strictness) for key, verdicts in stated.items()}
 
 
-def _limits(v: Verdict) -> object:
-    """All that `_strictness` reads, so that it weighs one verdict of each kind. Metadata may not hash."""
-    return v.status, v.threshold, v.tolerance, v.floor_standard_errors, id(v.score.metadata.get("samples"))
+def _one_of_each_kind(verdicts: Sequence[Verdict]) -> dict[object, Verdict]:
+    """By all that `_strictness` reads. Metadata may not hash."""
+    return {
+        (v.status, v.threshold, v.tolerance, v.floor_standard_errors, id(v.score.metadata.get("samples"))): v
+        for v in verdicts
+    }
 
 
 def _strictness(v: Verdict) -> tuple[float, ...]:

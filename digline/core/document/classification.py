@@ -185,7 +185,7 @@ CLASSIFICATION: Mapping[type[Record], Mapping[str, Crossing]] = {
     RecordedToolCall: dict.fromkeys(
         ("tool", "tool_absence", "arguments", "status", "result", "result_absence"), _ABSENT
     ),
-    Artifact: {"withheld": _SET, "sha": _ABSENT, "text": _ABSENT},
+    Artifact: {"withheld": _SET, "sha": Crossing("token", _optional(is_token)), "text": _ABSENT},
     SystemConfig: {
         "values": Crossing("token", lambda values: all(map(is_token, (*values, *values.values())))),
         "withheld": _TOKENS,

@@ -1,6 +1,6 @@
 """Reading a run's text without building its verdicts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
@@ -9,6 +9,7 @@ import msgspec
 
 from digline.core.document.codec import document_chunks, refusing_damage, run_from_json, run_from_record
 from digline.core.document.json_text import without_bom
+from digline.core.document.parts import RecordedResponse
 from digline.core.document.run import Run, run_record
 from digline.core.document.schema import SCHEMA_VERSION, CaseRecord, RunRecord, VerdictRecord
 
@@ -23,6 +24,15 @@ class _SkimmedCase(CaseRecord, frozen=True):
 
 class _SkimmedRun(RunRecord, frozen=True):
     results: tuple[_SkimmedCase, ...]
+
+
+class _Answers(msgspec.Struct):
+    case_id: str
+    responses: msgspec.Raw = msgspec.Raw(b"[]")
+
+
+class _AnsweredRun(msgspec.Struct):
+    results: list[_Answers]
 
 
 class Skimmed(NamedTuple):
@@ -46,3 +56,26 @@ def skim(payload: bytes) -> Skimmed:
                 return Skimmed(run_from_record(record, ()), record.results)
         run = run_from_json(payload)
         return Skimmed(replace(run, results=()), run_record(run).results)
+
+
+class AnswersByCase(Mapping[str, Sequence[RecordedResponse]]):
+    """A run's recorded answers. Those of a case are decoded when they are asked for, as few are."""
+
+    def __init__(self, payload: bytes) -> None:
+        with refusing_damage():
+            cases = msgspec.json.decode(without_bom(payload), type=_AnsweredRun).results
+        self._raw = {case.case_id: case.responses for case in cases}
+
+    def __getitem__(self, case_id: str) -> Sequence[RecordedResponse]:
+        with suppress(msgspec.ValidationError):
+            return msgspec.json.decode(self._raw[case_id], type=tuple[RecordedResponse, ...])
+        return ()
+
+    def __contains__(self, case_id: object) -> bool:
+        return case_id in self._raw
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._raw)
+
+    def __len__(self) -> int:
+        return len(self._raw)

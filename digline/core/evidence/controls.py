@@ -57,6 +57,12 @@ def did_worse(before: Results, now: Results, answers_before: int) -> bool:
     return any(chance_of_such_losses(each) <= _WORTH_ASKING / len(tables) for each in tables.values())
 
 
+def bears_out(fresh: CaseResult, earlier: CaseResult) -> bool:
+    """Whether each new answer did as most of the earlier ones, which a drift may have outdated."""
+    pairs = [(_passes(ours), _passes(theirs)) for ours, theirs in _pairs(fresh, earlier)]
+    return bool(pairs) and all(2 * then.count(each) > len(then) for now, then in pairs for each in now)
+
+
 def maybe_gains(reference: Run, branch: Results, results: Results) -> set[str]:
     """The cases with a weak record that always fail a check here, and always passed it on the branch."""
 

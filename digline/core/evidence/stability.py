@@ -2,14 +2,14 @@
 
 from digline.core.answers import scores_of
 from digline.core.document.run import Run
-from digline.core.verdicts import Verdict
+from digline.core.verdicts import LATER_SCORES, Verdict
 
 
 def wavers(verdict: Verdict) -> bool:
     """Whether some attempts passed and some did not."""
-    if not verdict.score.samples and not verdict.score.metadata:
-        return False
-    scores = (*verdict.score.samples, *scores_of(verdict))
+    scores = verdict.score.samples
+    if LATER_SCORES in verdict.score.metadata:
+        scores += scores_of(verdict)
     return bool(scores) and min(scores) < verdict.threshold <= max(scores)  # all are rounded already
 
 

@@ -15,7 +15,7 @@ from digline.core.document.run import CaseResult, Run
 from digline.core.findings.finding import CROWD, MOST_FINDINGS, Example, Finding, FullFinding, Kind, Shared
 from digline.core.findings.kinds import Wrong, kind_of
 from digline.core.findings.labels import Labels
-from digline.core.findings.traits import Question, setting_apart, traits_of, words_of
+from digline.core.findings.traits import Question, setting_apart, traits_of, with_wider, words_of
 from digline.core.scores import Passages
 from digline.core.verdicts import Verdict
 
@@ -31,6 +31,7 @@ class Records(NamedTuple):
     settings: Mapping[str, Mapping[str, str]]  # of each check, by its identity
     approved: Mapping[str, Sequence[RecordedResponse]]
     passages: Callable[[Collection[str]], tuple[Mapping[str, Passages], Mapping[str, Passages]]]
+    added: Collection[str] = ()  # the cases that the approved commit answered only after its approval
 
 
 def wrong_cases(run: Run, comparison: Comparison | None) -> dict[str, list[Verdict]]:
@@ -41,8 +42,8 @@ def wrong_cases(run: Run, comparison: Comparison | None) -> dict[str, list[Verdi
             (c.case_id, [v for v in c.verdicts if v.status == "fail"]) for c in run.results if c.ordinary
         )
         return found | {id: verdicts for id, verdicts in failing if verdicts}
-    for delta in comparison.deltas:
-        if delta.scope == "case" and delta.stops_the_gate and delta.baseline and not delta.canary:
+    for delta in comparison.regressed:
+        if delta.scope == "case" and delta.baseline and not delta.canary:
             found.setdefault(delta.case_id, []).append(delta.baseline)
     return found
 
@@ -70,14 +71,15 @@ class Finder:
         verdicts = [verdict for id in ids for verdict in self._checks[id]]
         pool = self._could_fall({verdict.assertion_id for verdict in verdicts}, ids) if len(ids) > 1 else ids
         having = {id: self._traits[id] if len(ids) > 1 else set() for id in pool}
-        traits, told = setting_apart(having, ids, level), setting_apart(having, ids, level, crowd=CROWD)
+        traits = setting_apart(having, ids, level)
+        told = setting_apart(having, ids, level, crowd=CROWD, only=with_wider(traits)) if traits else []
         alike = {id for id in pool if all(trait.what in having[id] for trait in traits)}
         words = self._shared_words(pool, ids, level, alike)
         checks = tuple(sorted({verdict.name for verdict in verdicts}))
         found = FullFinding(
             Finding(kind, len(ids), checks, tuple(trait.what for trait in told)),
             tuple(ids),
-            tuple(dict.fromkeys([*traits, *told])),
+            tuple(traits),
             tuple(words),
             self._phrase(kind, ids),
             example=self._example([id for id in ids if id in alike] or ids),
@@ -131,6 +133,7 @@ class Finder:
         types = {check.type for check in checks}
         had, has = ({text for each in side.get(id, ()) for text in each} for side in self._passages)
         phrases = fields if "Says" in types else {}
+        has_lists = phrases.get("must_say") or phrases.get("must_not_say")
         return Wrong(
             types,
             chosen_answer(max, self._records.approved.get(id, ()), self._baseline.get(id), identities),
@@ -140,19 +143,24 @@ class Finder:
             wants_label=isinstance(expected := fields.get("expected"), str)
             and bool(self._labels.of(expected)),
             passage_lost=bool(had - has),
-            required=[*_texts(phrases.get("must_say")), *_needles(checks, "Contains")],
+            required=[
+                *_texts(phrases.get("must_say" if has_lists else "expected")),
+                *_needles(checks, "Contains"),
+            ],
             forbidden=[*_texts(phrases.get("must_not_say")), *_needles(checks, "NotContains")],
         )
 
     @cached_property
     def _questions(self) -> dict[str, Question]:
-        found, approved = {}, self._records.approved
+        found, approved, added = {}, self._records.approved, self._records.added
         for id, case in self._cases.items():
             if id in self._wrong or case.ordinary:
                 fields = self._records.fields.get(id, {})
                 asked = " ".join(_texts([fields.get("vars"), fields.get("turns")]))
                 recorded = next((each.input for each in case.responses if each.input), "")
-                found[id] = Question(asked or recorded, fields, bool(approved) and id not in approved)
+                found[id] = Question(
+                    asked or recorded, fields, bool(approved) and (id not in approved or id in added)
+                )
         return found
 
     @cached_property

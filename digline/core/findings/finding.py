@@ -1,7 +1,8 @@
 """A finding: the cases that went wrong in one way."""
 
 from collections.abc import Callable
-from typing import Literal, Self
+from functools import partial
+from typing import Literal, Self, get_args
 
 from msgspec import Struct, structs
 
@@ -43,7 +44,12 @@ TraitName = Literal[
 ]
 
 MOST_FINDINGS, MOST_TRAITS = 5, 2
+CODE = "kind-"  # before its kind, it names a finding in an address
 CROWD = 5  # a trait that fewer cases have could describe one person
+
+
+def kind_in(code: str) -> Kind | None:
+    return next((kind for kind in get_args(Kind) if code == CODE + kind), None)
 
 
 class Finding(Struct, frozen=True):
@@ -56,6 +62,13 @@ class Finding(Struct, frozen=True):
     cases: int
     checks: tuple[str, ...]
     traits: tuple[str, ...]
+
+    @property
+    def code(self) -> str:
+        return CODE + self.kind
+
+    def projected(self, mint: Callable[[Literal["check", "group"], str], str]) -> Self:
+        return self.renamed(partial(mint, "check"), partial(mint, "group"))
 
     def renamed(self, check: Callable[[str], str], group: Callable[[str], str]) -> Self:
         def trait(code: str) -> str:

@@ -83,6 +83,8 @@ def _by_answers(case: Wrong, before: str, after: str) -> Kind | None:
         return "refusal"
     if case.wants_label and len(after.split()) <= 3:
         return "label"
+    if any(_has_it_with_another_number(phrase, after) for phrase in case.missing):
+        return "number"
     if _is_cut_off(before, after):
         return "cut_off"
     if "IsJson" in case.check_types or "JsonSchema" in case.check_types or _has_other_shape(before, after):
@@ -105,6 +107,13 @@ def _by_content(case: Wrong, before: str, after: str) -> Kind | None:
     if _has_other_number(case.missing, before, after):
         return "number"
     return "phrase_missing" if case.missing else None
+
+
+def _has_it_with_another_number(phrase: str, answer: str) -> bool:
+    """As `30 days` for `14 days`. That is the fault, however else the wording differs."""
+    words = _NUMBER.split(plain(phrase))
+    has_both = len(words) > 1 and any(map(str.isalpha, "".join(words)))
+    return has_both and bool(re.search(_NUMBER.pattern.join(map(re.escape, words)), plain(answer)))
 
 
 def _is_cut_off(before: str, after: str) -> bool:

@@ -21,6 +21,7 @@ _DATE = re.compile(
 _AMOUNT = re.compile(r"[€$£] ?\d|\d ?(?:[€$£]|(?:eur|usd|gbp|euros?|dollar[is]?|pounds?)\b)", re.I)
 _NOT_ASCII_LETTER = re.compile(r"[^\W\x00-\x7f]|[\u0300-\u036f]")
 _WORD = re.compile(r"[^\W\d_]{3,}")
+_WIDER = {"date": "digits", "amount": "digits", "language": "accents"}
 _READ = 5000  # characters of a question
 
 
@@ -33,9 +34,12 @@ class Question(NamedTuple):
 
 
 def traits_of(questions: Mapping[str, Question]) -> dict[str, set[str]]:
-    """A question is long in the suite's longest third, and short in its shortest."""
+    """Long is the suite's longest third, or twice the median. Short is its shortest third."""
     lengths = sorted(len(each.text) for each in questions.values())
-    short, long = lengths[len(lengths) // 3], lengths[(2 * len(lengths) - 1) // 3]
+    short, long = (
+        lengths[len(lengths) // 3],
+        min(lengths[(2 * len(lengths) - 1) // 3], 2 * lengths[len(lengths) // 2]),
+    )
     return {id: set(_traits(question, short, long)) for id, question in questions.items()}
 
 
@@ -50,17 +54,20 @@ def setting_apart(
     *,
     crowd: int = 0,
     among: Collection[str] | None = None,
+    only: Collection[str] | None = None,
 ) -> list[Shared]:
     """What at least half of the chosen cases have, and the others so seldom that it is not chance.
 
     The level is shared among all that was tried. A second is looked for only among the cases with the first,
     so that a date is not told again as digits, and `among` narrows the first in the same way.
-    What fewer than a `crowd` have, of the chosen or of the others, is passed over.
+    What fewer than a `crowd` have, of the chosen or of the others, is passed over, as is all but `only`.
     """
     everywhere = Counter(what for each in having.values() for what in each)
     theirs = Counter(what for id in chosen for what in having[id])
     candidates = sorted(
-        what for what, n in theirs.items() if 2 * n >= len(chosen) and min(n, everywhere[what] - n) >= crowd
+        what
+        for what, n in theirs.items()
+        if 2 * n >= len(chosen) and min(n, everywhere[what] - n) >= crowd and (only is None or what in only)
     )
     found: list[Shared] = []
     pool, ours = ([having[id] for id in ids if among is None or id in among] for ids in (having, chosen))
@@ -71,6 +78,12 @@ def setting_apart(
         found.append(Shared(best, theirs[best], everywhere[best] - theirs[best], len(having) - len(chosen)))
         pool, ours = ([each for each in cases if best in each] for cases in (pool, ours))
     return found
+
+
+def with_wider(traits: Sequence[Shared]) -> set[str]:
+    """Those, and what may stand for one that too few cases have."""
+    names = {trait.what for trait in traits}
+    return names | {_WIDER[kind] for name in names if (kind := name.partition(":")[0]) in _WIDER}
 
 
 def _traits(question: Question, short: int, long: int) -> Iterator[str]:

@@ -19,6 +19,7 @@ from digline.core.gate.verdict import (
     RunVerdict,
     SetupChanges,
 )
+from digline.core.perimeter.erased_cases import erased_token
 from digline.core.perimeter.redaction import redact_config
 from digline.core.verdicts import MISNAMED, UNRECONCILED, Verdict
 
@@ -56,6 +57,7 @@ def count_comparison(run: Run, baseline: Run, comparison: Comparison, edits: Edi
     of_cases = [delta for delta in counted if delta.scope == "case"]
     canaries = {delta.case_id for delta in of_cases if delta.canary and delta.stops_the_gate}
     excused = {delta.case_id for delta in of_cases if delta.excused}
+    failing = [delta for delta in comparison.deltas if delta.current and delta.current.status == "fail"]
 
     def having(outcome: DeltaOutcome) -> set[str]:
         return {delta.case_id for delta in of_cases if delta.outcome == outcome}
@@ -72,7 +74,7 @@ def count_comparison(run: Run, baseline: Run, comparison: Comparison, edits: Edi
             moved_canaries=len(canaries),
             within_noise=sum(delta.within_noise for delta in counted),
             denominator_moved=sum(delta.denominator_moved for delta in notable),
-            known_failures=len({delta.case_id for delta in comparison.deltas if delta.known_failure}),
+            known_failures=len({delta.case_id for delta in failing if delta.known_failure}),
         ),
         _coverage(run, baseline, comparison, counted),
         RuleChanges(
@@ -118,7 +120,7 @@ def _coverage(run: Run, baseline: Run, comparison: Comparison, counted: Sequence
         scored_in_baseline=len(scored_cases(baseline)),
         lost_cases=len(lost),
         respelt_cases=sum(case.respelt is not None for case in lost),
-        dropped_cases=len(before - now),
+        dropped_cases=sum(not erased_token(id) for id in before - now),
         new_cases=len(now - before),
         newly_failing_cases=len(failing),
         new_failures=len(failing - before),

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Self
 
 from msgspec import structs
@@ -63,7 +62,7 @@ class Judgement:
             verdict = RunVerdict(absent, count_run(run))
         else:
             comparison = comparison or compare(run, baseline)
-            by_rules = any(delta.stops_the_gate for delta in comparison.moved)
+            by_rules = any(d.outcome != "unchanged" and d.stops_the_gate for d in comparison.deltas)
             if policy.gate == "evidence" and _has_evidence(run) and run.key != baseline.key:
                 evidence = Scales(baseline, policy.false_alarms).evidence(run)
             comparison = decided(comparison, evidence)
@@ -122,8 +121,7 @@ class Judgement:
         shown = self._showing(
             lambda run: project(run, mint), edits, self.evidence and self.evidence.projected(mint)
         )
-        check, group = partial(mint, "check"), partial(mint, "group")
-        return replace(shown, findings=tuple(each.renamed(check, group) for each in self.findings))
+        return replace(shown, findings=tuple(each.projected(mint) for each in self.findings))
 
     def with_setup_withheld(self, disclosure: Disclosure) -> Self:
         run = withhold_setup(self.run, disclosure)

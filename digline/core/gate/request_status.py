@@ -10,7 +10,7 @@ from digline.core.gate.verdict import Tally
 from digline.core.policy import HouseSees
 from digline.core.requests import OPEN, FailureCause, FailureDetail, RequestState
 
-Lapse = Literal["run_again", "cases_changed", "checks_changed"]
+Lapse = Literal["run_again", "cases_changed", "checks_changed", "baseline_changed"]
 
 
 class RequestStatus(msgspec.Struct, frozen=True, kw_only=True):
@@ -32,6 +32,7 @@ class RequestStatus(msgspec.Struct, frozen=True, kw_only=True):
     # Once it has ended.
     cause: FailureCause | Literal["declined", "cancelled"] | None = None
     detail: FailureDetail | None = None
+    replaced_by: str = ""
     run: str | None = None  # its key, or unless the house sees `tokens`, its opaque id
     trial: bool = False
     reused: bool = False

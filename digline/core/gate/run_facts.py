@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from digline.core.comparison.edits import Source
 from digline.core.evidence.evidence import Evidence
 from digline.core.findings.finding import Finding
-from digline.core.gate.verdict import EditCounts, RunVerdict
+from digline.core.gate.verdict import Coverage, EditCounts, RunVerdict
 from digline.core.policy import Policy
 
 
@@ -34,6 +34,7 @@ class OwnersCounts(Struct, frozen=True):
     behind_baseline: bool = False
     rules_moved: bool = False
     sources: tuple[Source, ...] = ()
+    coverage: Coverage | None = None  # a projection does not show which cases were erased
 
     @classmethod
     def of(cls, verdict: RunVerdict) -> Self:
@@ -51,6 +52,7 @@ class OwnersCounts(Struct, frozen=True):
             edits.behind,
             edits.proposes,
             edits.sources,
+            verdict.coverage,
         )
 
     def applied_to(self, verdict: RunVerdict) -> RunVerdict:
@@ -65,7 +67,7 @@ class OwnersCounts(Struct, frozen=True):
                 self.rules_moved,
                 self.sources,
             ),
-            coverage=replace(verdict.coverage, respelt_cases=self.respelt_cases),
+            coverage=self.coverage or replace(verdict.coverage, respelt_cases=self.respelt_cases),
             setup=replace(verdict.setup, artifacts=self.artifacts_changed),
             pins=replace(
                 verdict.pins,

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from typing import TypeVar
 
 import msgspec
 from msgspec import structs
@@ -15,7 +16,10 @@ from digline.core.document.run import Run
 from digline.core.document.schema import CaseRecord, VerdictRecord
 from digline.core.document.skimming import Skimmed
 from digline.core.perimeter.mentions import ERASED, Mentions
+from digline.core.perimeter.person import Person
 from digline.core.verdicts import MISNAMED, Verdict
+
+R = TypeVar("R", bound=msgspec.Struct)
 
 _MARKER = re.compile(f"erased:({TOKEN_PATTERN})")
 
@@ -48,6 +52,28 @@ def erase_cases(document: Skimmed, markers: Mapping[str, str], mentions: Mention
     return Skimmed(
         replace(head, aggregate=aggregate),
         tuple(erase_case(case, markers[case.case_id]) if case.case_id in markers else case for case in cases),
+    )
+
+
+def strike_case(case: CaseRecord, person: Person) -> CaseRecord:
+    """Someone else's case, which stays without the name."""
+
+    def texts(record: R, *names: str) -> R:
+        return structs.replace(record, **{name: person.struck(getattr(record, name)) for name in names})
+
+    def verdict(each: VerdictRecord) -> VerdictRecord:
+        had = msgspec.json.decode(json_line(each.metadata))
+        metadata = each.metadata if (has := person.struck(had)) == had else has
+        return structs.replace(texts(each, "reason"), metadata=metadata)
+
+    def response(each: RecordedResponse) -> RecordedResponse:
+        calls = each.tool_calls and tuple(texts(call, "arguments", "result") for call in each.tool_calls)
+        return structs.replace(texts(each, "input", "output"), tool_calls=calls)
+
+    return structs.replace(
+        texts(case, "suspended_reason"),
+        verdicts=tuple(map(verdict, case.verdicts)),
+        responses=tuple(map(response, case.responses)),
     )
 
 

@@ -4,12 +4,12 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import chain, groupby, permutations
+from itertools import chain, groupby, pairwise, permutations
 from typing import Literal, NamedTuple, TypeVar, cast
 
 from digline.core.checks.pii import ITALIAN_PII
 from digline.core.checks.scripts import latin_forms
-from digline.core.perimeter.mentions import WORD, Mentions, located_words, plain_words, unescaped
+from digline.core.perimeter.mentions import WORD, Mentions, fine_words, located_words, plain_words, unescaped
 from digline.core.perimeter.projection import TokenKind
 from digline.core.spelling import plain
 
@@ -19,6 +19,12 @@ PASSAGE_WORDS = 4
 _SHORTEST_CODE = 5  # of a word with a digit in it, such as an order's number
 _WITHIN_A_SENTENCE = re.compile(r"(?<=[^\W_][ '’]|, )[^\W\d_]{3,}")
 
+_CALLED = re.compile(
+    r"\b(?i:my name is|mi chiamo) (?P<called>[^\W\d_]{3,})"
+    r"|\b(?P<here>[A-Z][^\W\d_]{2,})(?= (?:here|speaking)[.,!:])"
+    r"|\b(?P<first>[^\W\d_]{3,})(?= (?P<second>[^\W\d_]))"
+)
+_IN_AN_ID = re.compile(r"[A-Z]?[^\W\d_A-Z]+")  # as in `AnnaRossi84`
 _NUMBER = re.compile(r"\d[\d.,/]{2,}\d|\d{3}")
 
 
@@ -55,11 +61,15 @@ class Guarded:
 
 
 class Known(NamedTuple):
-    """What the suite holds. `own` are the texts of the case that is being talked about."""
+    """What the suite holds. `own` are the texts of the case that is being talked about.
+
+    `elsewhere` are the ids and groups of the tenant's other suites, which have no token in this one.
+    """
 
     names: Mapping[str, TokenKind]
     texts: Iterable[str] = ()
     own: Collection[str] = ()
+    elsewhere: Collection[str] = ()
 
 
 def guard(
@@ -68,12 +78,14 @@ def guard(
     """Names become tokens, unless `keep` has the token. What may be someone's is marked."""
     mentions = Mentions(filter(_could_name_someone, known.names))
     shared = _Shared(texts, known)
-    parts = _parts_of(name for name, kind in known.names.items() if kind == "case")
+    ids = [*(name for name, kind in known.names.items() if kind == "case"), *known.elsewhere]
+    parts, others = _parts_of(ids), Mentions(filter(_could_name_someone, known.elsewhere))
     names: dict[str, Replaced] = {}
 
     def guarded(text: str) -> list[Piece]:
         marks: list[str] = [""] * len(text)
-        found = {"name": _among(parts, text), "shared": shared.spans_in(text), "personal": _personal(text)}
+        named = [*_among(parts, text), *_apart(ids, text), *(each[:2] for each in others.found_in(text))]
+        found = {"name": named, "shared": shared.spans_in(text), "personal": _personal(text)}
         for kind, spans in found.items():
             for start, end in spans:
                 marks[start:end] = [kind] * (end - start)
@@ -99,15 +111,39 @@ def _could_name_someone(name: str) -> bool:
 
 def _parts_of(ids: Iterable[str]) -> dict[str, bool]:
     """The words of the ids, such as a surname, and whether any id has that one with a capital."""
-    words = {word for each in ids for word in WORD.findall(each) if len(word) > 2 and not word[0].isdigit()}
+    pieces = (word for each in ids for word in (*WORD.findall(each), *_IN_AN_ID.findall(each)))
+    words = {word for word in pieces if len(word) > 2 and not word[0].isdigit()}
     return {_plain(word): False for word in words} | {_plain(word): True for word in words if word.istitle()}
 
 
 def _among(parts: Mapping[str, bool], text: str) -> Iterator[tuple[int, int]]:
     """With no capital on either side, a word such as the `card` of `lost-card` is an ordinary one."""
     for start, end, word in located_words(text):
-        if word in parts and (parts[word] or text[start].isupper()):
+        if any(each in parts and (parts[each] or text[start].isupper()) for each in _singulars(word)):
             yield start, end
+
+
+def _singulars(word: str) -> set[str]:
+    """As a family is named: `the Rossis`, `the Joneses`."""
+    return {word, word.removesuffix("s"), word.removesuffix("es")}
+
+
+def _apart(ids: Iterable[str], text: str) -> Iterator[tuple[int, int]]:
+    """The words of an id, where the text has them all or has them as words of their own.
+
+    So `annarossi84` is found in `Anna Rossi`, and `rossi-anna` in `anna, whose surname is rossi`.
+    """
+    words = [word for word in located_words(text) if len(word.plain) > 2 and word.plain.isalpha()]
+    present = {word.plain for word in words}
+    joined = {a.plain + b.plain: (a, b) for pair in pairwise(words) for a, b in (pair, pair[::-1])}
+    for id in ids:
+        own = {
+            word.plain
+            for word in fine_words(id, located_words(id))
+            if len(word.plain) > 2 and word.plain.isalpha()
+        }
+        found = [word for word in words if word.plain in own] if len(own) > 1 and own <= present else []
+        yield from (word[:2] for word in (*found, *(each for name in own for each in joined.get(name, ()))))
 
 
 def _personal(text: str) -> Iterator[tuple[int, int]]:
@@ -139,6 +175,14 @@ class _Shared:
             self._read(unescaped(stored))
         names = (word for text in known.own for word in _WITHIN_A_SENTENCE.findall(unescaped(text)))
         self._found |= {(plain(word),) for word in names if word[0].isupper()}
+        # One that begins a sentence there is a name if it has its capital within a sentence here.
+        everywhere = {plain(word) for text in known.own for word in WORD.findall(unescaped(text))}
+        within = {plain(w) for text in texts for w in _WITHIN_A_SENTENCE.findall(text) if w[0].isupper()}
+        self._found |= {(word,) for word in within if not everywhere.isdisjoint(_singulars(word))}
+        self._found |= {
+            (word,) for word in self._words if any((each,) in self._found for each in _singulars(word))
+        }
+        self._found |= {(word,) for text in known.own for word in _first_names(unescaped(text))}
         self._found |= {plain_words(number) for text in known.own for number in _NUMBER.findall(text)}
 
     def spans_in(self, text: str) -> Iterator[tuple[int, int]]:
@@ -160,6 +204,13 @@ class _Shared:
             for first, second in _runs(spelt, 2):
                 if first[0].isupper() and second[0].isupper():
                     self._found |= self._sought.intersection(permutations(map(_plain, (first, second))))
+
+
+def _first_names(text: str) -> Iterator[str]:
+    """The first of two words with capitals, or a word that someone is called by: `mi chiamo anna`."""
+    for found in _CALLED.finditer(text):
+        if not found["first"] or (found["first"][0].isupper() and found["second"][0].isupper()):
+            yield plain(found["first"] or found["called"] or found["here"])
 
 
 _plain = lru_cache(maxsize=2**16)(plain)

@@ -10,7 +10,9 @@ from digline.core.aggregates import grouped_name, split_grouped_name
 from digline.core.document.classification import crossing_metadata, is_version
 from digline.core.document.parts import (
     REDACTED,
+    WITHHELD_ARTIFACT,
     WITHHELD_RESPONSE,
+    Artifact,
     CalibrationBand,
     ConfigValue,
     SystemConfig,
@@ -59,7 +61,7 @@ def project(run: Run, mint: Minter) -> Run:
     renaming = _Renaming(mint, lambda value: mint("value", json.dumps(value)), bare=True)
     # Setting the flag makes the run check itself, field by field, against the classification.
     return replace(
-        renaming.run(withhold_setup(run, NOTHING_EXTRA)),
+        renaming.run(_without_setup(run)),
         metadata={},
         digline_version=run.digline_version if is_version(run.digline_version) else "",
         redacted=True,
@@ -84,7 +86,9 @@ def resolve_tokens(run: Run, lookup: Lookup) -> Run:
         text = lookup("value", str(token))
         return token if text is None else json.loads(text)
 
-    unflagged = replace(run, projected=False, name_table=None)
+    unflagged = replace(
+        run, projected=False, name_table=None, artifacts=dict.fromkeys(run.artifacts, WITHHELD_ARTIFACT)
+    )
     return _Renaming(lambda kind, token: lookup(kind, token) or token, value_of).run(unflagged)
 
 
@@ -100,8 +104,15 @@ def names_of(document: Skimmed) -> set[tuple[TokenKind, str]]:
         used.add((kind, text))
         return text
 
-    _Renaming(note, lambda value: note("value", json.dumps(value))).run(withhold_setup(run, NOTHING_EXTRA))
+    _Renaming(note, lambda value: note("value", json.dumps(value))).run(_without_setup(run))
     return used
+
+
+def _without_setup(run: Run) -> Run:
+    """A pinned file keeps its digest, to be given a token by which the house's gate can tell a change."""
+    bare, files = withhold_setup(run, NOTHING_EXTRA), run.artifacts
+    pinned = {path: Artifact(files[path].sha, withheld=True) for path in run.pinned if path in files}
+    return replace(bare, artifacts={**bare.artifacts, **pinned}, redacted=False)
 
 
 class _Renaming:
@@ -124,7 +135,7 @@ class _Renaming:
 
     def run(self, run: Run) -> Run:
         modules = run.modules_unchecked
-        artifacts = {self._name("path", path): artifact for path, artifact in run.artifacts.items()}
+        artifacts = {self._name("path", path): self._file(file) for path, file in run.artifacts.items()}
         return replace(
             run,
             results=sorted(map(self._case, run.results), key=lambda case: case.case_id),
@@ -135,6 +146,9 @@ class _Renaming:
             judge_config=self._config(run.judge_config),
             modules_unchecked=None if modules is None else self._names("module", modules),
         )
+
+    def _file(self, file: Artifact) -> Artifact:
+        return Artifact(file.sha and str(self._value(file.sha)), withheld=True)
 
     def _names(self, kind: TokenKind, names: Iterable[str]) -> tuple[str, ...]:
         return tuple(sorted(self._name(kind, name) for name in names))

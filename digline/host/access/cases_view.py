@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
-from digline.cases.columns import is_answer, list_named
 from digline.cases.export import write_case_file
 from digline.core.cases import Case
 from digline.host.cases.drafts import question_of
+from digline.host.cases.suite_needs import Needs, needs_of
+from digline.host.cases.taking_back import Undoing, undoing
 from digline.store.base.layout import StoredSuite
 from digline.store.cache.disk import CacheEntry, Parts
-from digline.store.case_versions import Counts, counts_of
+from digline.store.case_versions import counts_of as counts_of
 from digline.store.cases.queries import MOST_COUNTED as MOST_COUNTED
 from digline.store.cases.queries import Change as Change
 from digline.store.cases.queries import StoredCase as StoredCase
@@ -74,16 +75,13 @@ class CasesView:
         """With no case stored yet, those of the newest run, if it kept them."""
         with self._reading() as cases:
             inputs, mirrored = list(cases.tally("variable")), list(cases.tally("mirror"))
-            if not (inputs or cases.size().cases):
-                inputs = [
-                    name
-                    for key in keys_to_list(self._stored)[:1]
-                    for name in _variables_in(self._stored, key)
-                ]
-                inputs = [name for name in inputs if not (is_answer(name) or list_named(name))] or [
-                    "question"
-                ]
+            is_empty = not (inputs or cases.size().cases)
+        if is_empty:
+            inputs = list(self.needs().inputs) or ["question"]
         return Columns(inputs, [name for name in mirrored if name not in inputs])
+
+    def needs(self) -> Needs:
+        return needs_of(self._stored)
 
     def find(self, case_id: str) -> StoredCase | None:
         with self._reading() as cases:
@@ -119,9 +117,23 @@ class CasesView:
         with self._reading() as cases:
             return number == 1 or number > cases.oldest_version()
 
-    def back_to(self, number: int) -> Counts:
+    def back_to(self, number: int) -> list[Change]:
         with self._reading() as cases:
-            return counts_of(cases.back_to(number))
+            return cases.back_to(number)
+
+    def undoing(self, number: int) -> Undoing:
+        with self._reading() as cases:
+            return undoing(cases, number)
+
+    def work_since(self, number: int, changes: Iterable[Change]) -> dict[str, list[Version]]:
+        """The later versions that changed each of those cases."""
+        with self._reading() as cases:
+            every = {each.case.id: cases.versions_of(each.case.id, -1)[::-1] for each in changes}
+        return {id: [each for each in versions if each.number > number] for id, versions in every.items()}
+
+    def editors_since(self, number: int) -> list[str]:
+        with self._reading() as cases:
+            return sorted({each.by for each in cases.versions(0, cases.size().version - number)})
 
     def exported(self, number: int, ending: str) -> bytes:
         with self._reading() as cases:
@@ -148,8 +160,3 @@ def _results_of(stored: StoredSuite, key: str) -> Parts:
     info, results = RunDetails(stored, key).info(), read_run(stored, key).results
     by_case = {case.case_id: case_status(case) for case in results}
     yield "results", NewestResults(key, info.cases_version if info else 0, by_case)
-
-
-def _variables_in(stored: StoredSuite, key: str) -> list[str]:
-    kept = (fields.get("vars") for fields in RunDetails(stored, key).fields().values())
-    return list(dict.fromkeys(name for each in kept if isinstance(each, dict) for name in each))

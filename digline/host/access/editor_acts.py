@@ -1,6 +1,6 @@
 """What editors and owners may do to a suite: keep its cases, review its answers, and write stand-ins."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from digline.cases.case_files import CaseFile
 from digline.core.cases import Case
@@ -13,7 +13,7 @@ from digline.host.access.suite_view import not_found
 from digline.host.cases import case_edits, case_imports, uploads
 from digline.host.cases.answer_reviews import ReviewFinding, review_answer
 from digline.host.cases.case_imports import Import
-from digline.host.cases.uploads import Reading, Upload
+from digline.host.cases.uploads import Choices, Reading, Upload
 from digline.host.requests.asking import run_now
 from digline.host.threads.comments import add_note, discard, rewrite
 from digline.host.threads.stand_in_cases import ask_to_try
@@ -30,8 +30,14 @@ class EditorActs(ReaderActs):
             case_edits.change_case(self._stored, case_id, change, seen=seen, by=by, reason=reason) is not None
         )
 
+    def set_aside(self, ids: Collection[str], *, reason: str) -> int:
+        return case_edits.set_aside(self._stored, ids, by=self._actor.name, reason=reason)
+
     def restore(self, number: int, *, seen: int, reason: str) -> None:
         case_edits.restore_version(self._stored, number, seen=seen, by=self._actor.name, reason=reason)
+
+    def undo(self, number: int, *, seen: int, reason: str) -> None:
+        case_edits.undo_version(self._stored, number, seen=seen, by=self._actor.name, reason=reason)
 
     def run_now(self) -> None:
         if not self.view.exists:
@@ -40,8 +46,8 @@ class EditorActs(ReaderActs):
             raise Conflict(say("This suite has no cases yet."), say("Upload them on its Cases page."))
         run_now(self._stored, self._actor)
 
-    def keep_upload(self, name: str, data: bytes) -> str:
-        return uploads.keep_upload(self._stored, self._actor.name, name, data)
+    def keep_upload(self, name: str, data: bytes, locale: str) -> str:
+        return uploads.keep_upload(self._stored, self._actor.name, name, data, locale)
 
     def upload(self, secret: str) -> Upload | None:
         return uploads.kept_upload(self._stored, self._actor.name, secret)
@@ -52,14 +58,17 @@ class EditorActs(ReaderActs):
     def read(self, upload: Upload) -> Reading:
         return uploads.read_upload(self._stored, upload)
 
-    def preview(self, file: CaseFile, *, replacing: bool) -> Import:
-        return case_imports.preview_import(self._stored, file, replacing=replacing)
+    def preview(self, file: CaseFile, choices: Choices) -> Import:
+        return case_imports.preview_import(
+            self._stored, file, replacing=choices.replacing, bringing_back=choices.bringing_back
+        )
 
     def confirm(self, upload: Upload, file: CaseFile, *, seen: int) -> None:
         done = case_imports.import_cases(
             self._stored,
             file,
             replacing=upload.choices.replacing,
+            bringing_back=upload.choices.bringing_back,
             by=self._actor.name,
             reason=upload.reason,
             seen=seen,

@@ -1,7 +1,8 @@
 """What only an owner may do in all of a tenant's suites: erase a person, and show the receipts."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import get_args
 
 from digline.core.events import Searched
 from digline.core.phrases import say
@@ -15,34 +16,39 @@ from digline.store.base.layout import StoredSuite
 from digline.store.base.locks import refuse_to_wait
 from digline.store.erasure.eraser import finish_erasure
 from digline.store.erasure.preview import Choice
-from digline.store.erasure.search import Match, Matches
+from digline.store.erasure.search import How, Match, Matches
 from digline.store.name_table.tokens import minting, resolving
 from digline.store.receipts.receipt import Receipt, read_receipt, receipts_of
 
 # More than this is no one person, and no list that anybody would read before confirming.
 MOST_CASES = 200
+_USUAL = {"id": "erase", "possible": "leave", "within": "leave"}
 
 
 @dataclass(frozen=True, slots=True)
 class Ticks:
     """A form names a case or a group by its token, and a text by its digest.
 
-    None is what is usual: the whole-word matches, and the texts that have them.
+    `cases` says what to do with each. None is what is usual: the groups and the texts that have the name.
     """
 
-    cases: Collection[str] | None = None
+    cases: Mapping[str, str] = field(default_factory=dict)
     groups: Collection[str] | None = None
     texts: Collection[str] | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Offer:
-    """What was found in one suite. `cases` and `groups` give the token of each id and label."""
+    """What was found in one suite. `cases` and `groups` give the token of each id and label.
+
+    `actions` has "erase", "strike" or "leave" for each case, but for those about which only an owner can say.
+    """
 
     stored: StoredSuite
     matches: Matches
     cases: Mapping[str, str]
     groups: Mapping[str, str]
+    actions: Mapping[str, str]
     choice: Choice
 
 
@@ -60,7 +66,7 @@ class ErasureActs:
                 ids = [case_id for token in tokens if (case_id := names("case", token))]
             if terms or ids:
                 matches = erasure.find_person([stored], (), terms)[stored] if terms else Matches()
-                matches.cases = dict.fromkeys(ids, Match(whole=True)) | matches.cases
+                matches.cases = dict.fromkeys(ids, Match("id")) | matches.cases
                 offers.append(_offer(stored, matches, terms, ticks))
             if terms:
                 self._actor.record(self.tenant, Searched(suite=stored.name))
@@ -70,6 +76,10 @@ class ErasureActs:
         return erasure.preview_erasure({each.stored: each.choice for each in offers})
 
     def erase(self, offers: Collection[Offer], *, reference: str, receipt_id: str) -> Receipt | None:
+        if any(each.choice.undecided for each in offers):
+            raise Refusal(
+                say("Nothing was erased."), say("Choose what to do with each case that mentions them.")
+            )
         for each in offers:
             drop_uploads(each.stored)
         return erasure.erase_person(
@@ -104,19 +114,26 @@ class ErasureActs:
 
 
 def _offer(stored: StoredSuite, matches: Matches, terms: list[str], ticks: Ticks) -> Offer:
-    if sum(match.whole for match in matches.cases.values()) > MOST_CASES:
+    if sum(match.is_certain for match in matches.cases.values()) > MOST_CASES:
         message = say("{n} cases hold this text.", n=len(matches.cases))
         raise Refusal(message, say("Look for something that belongs to one person."))
     matches.cases = dict(
-        sorted(matches.cases.items(), key=lambda each: (not each[1].whole, each[0]))[: 2 * MOST_CASES]
+        sorted(matches.cases.items(), key=lambda each: (get_args(How).index(each[1].how), each[0]))[
+            : 2 * MOST_CASES
+        ]
     )
     with minting(stored) as mint:
         cases = {case_id: mint("case", case_id) for case_id in matches.cases}
         groups = {label: mint("group", label) for label in matches.groups}
-    ids = [
-        case_id
-        for case_id, token in cases.items()
-        if (matches.cases[case_id].whole if ticks.cases is None else token in ticks.cases)
-    ]
+    asked = ((id, ticks.cases.get(token) or _USUAL.get(matches.cases[id].how)) for id, token in cases.items())
+    actions = {id: action for id, action in asked if action and action in ("erase", "strike", "leave")}
+    ids, struck = ([id for id in actions if actions[id] == action] for action in ("erase", "strike"))
     labels = [label for label, token in groups.items() if ticks.groups is None or token in ticks.groups]
-    return Offer(stored, matches, cases, groups, Choice(ids, terms, labels, ticks.texts))
+    return Offer(
+        stored,
+        matches,
+        cases,
+        groups,
+        actions,
+        Choice(ids, terms, labels, ticks.texts, struck, cases.keys() - actions.keys()),
+    )

@@ -7,11 +7,12 @@ from digline.core.refusals import Forbidden, Refusal
 from digline.core.requests import change_name, full_commit
 from digline.core.threads import Subject, require_message
 from digline.host.access.projected_view import ProjectedView, withheld
+from digline.host.access.suite_view import not_found
 from digline.host.activity import Actor
 from digline.host.requests.asking import ask_as_house
 from digline.host.runs.labels import require_label
 from digline.host.threads import questions
-from digline.host.threads.subjects import Overtaken
+from digline.host.threads.subjects import Overtaken, finding_of
 from digline.store.base.layout import StoredSuite
 
 
@@ -25,6 +26,13 @@ class HouseActs:
         text = require_message(typed)
         subject = self.view.threads.subject(reference, token)
         with _telling_little():
+            # Under `counts`, the answer would tell the house of the run.
+            if (
+                subject.case != subject.token
+                and self.view.house_sees != "counts"
+                and not finding_of(self._stored, subject)
+            ):
+                raise not_found()
             questions.ask(self._stored, self._actor, subject, text)
         return subject
 

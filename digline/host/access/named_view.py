@@ -143,6 +143,12 @@ class NamedView(SuiteView):
                 (each for each in Summaries(self._stored).promotions.chain if each.run_key == key), None
             )
 
+    def earlier_approvals(self, key: str) -> list[tuple[Promotion, Approval | None]]:
+        """Each time that this run was the baseline, and was replaced."""
+        with self._reading():
+            replaced = Summaries(self._stored).promotions.chain[1:]
+        return [(each, self.approval_of(each)) for each in replaced if each.run_key == key]
+
     def changes_that_wait(self, timeout_s: float) -> list[Waiting]:
         with self._reading():
             return changes_that_wait(self._stored, timeout_s)

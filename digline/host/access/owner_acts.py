@@ -18,7 +18,8 @@ from digline.host.access.suite_view import not_found
 from digline.host.accounts.people import accounts_of
 from digline.host.activity import Actor
 from digline.host.baselines.acceptance import accept_trial
-from digline.host.baselines.approval import Proposal, approve, propose
+from digline.host.baselines.approval import Proposal as Proposal
+from digline.host.baselines.approval import approve, propose
 from digline.host.baselines.decisions import decide, decide_on_first_run
 from digline.host.requests.asking import decide_request, run_again
 from digline.host.requests.rules import set_request_policy
@@ -47,14 +48,26 @@ class OwnerActs:
     def propose(self, report: RunReport) -> Proposal:
         return propose(self._stored, report, self.view.by_own_checks(report) or report)
 
-    def approve(self, key: str, *, replacing: str, consents: Collection[str], reason: str) -> Run:
+    def approve(self, key: str, *, replacing: str, since: str, consents: Collection[str], reason: str) -> Run:
         return approve(
-            self._stored, key, replacing=replacing, consents=consents, by=self._actor.name, reason=reason
+            self._stored,
+            key,
+            replacing=replacing,
+            since=since,
+            consents=consents,
+            by=self._actor.name,
+            reason=reason,
         )
 
-    def accept(self, key: str, *, against: str, consents: Collection[str], reason: str) -> None:
+    def accept(self, key: str, *, against: str, since: str, consents: Collection[str], reason: str) -> None:
         accept_trial(
-            self._stored, key, against=against, consents=consents, by=self._actor.name, reason=reason
+            self._stored,
+            key,
+            against=against,
+            since=since,
+            consents=consents,
+            by=self._actor.name,
+            reason=reason,
         )
 
     def decide(self, key: str, disposition: Disposition, *, reason: str) -> None:

@@ -10,6 +10,7 @@ from msgspec import structs
 
 from digline.cases.stand_in_texts import to_case
 from digline.core.cases import Case
+from digline.core.findings.finding import Kind, kind_in
 from digline.core.gate.opaque_ids import opaque_id
 from digline.core.threads import Message, SharedThread, Subject
 from digline.host.requests.told import known_check_names
@@ -24,7 +25,7 @@ _INDEX_TIMEOUT_S = 1.0
 
 @dataclass(frozen=True)
 class Thread:
-    """`run` and `passes_in` are what this reader may call those runs. `case` is a token, or empty."""
+    """`run` and `passes_in` are what this reader may call those runs. `case` is its subject's."""
 
     run: str
     case: str
@@ -32,6 +33,14 @@ class Thread:
     messages: Sequence[Message]
     closed: bool
     passes_in: str | None
+
+    @property
+    def finding(self) -> Kind | None:
+        return kind_in(self.case)
+
+    @property
+    def token(self) -> str:
+        return Subject(self.run, self.case).token
 
     @property
     def posts(self) -> Sequence[tuple[Message | None, Any]]:
@@ -43,11 +52,15 @@ class Thread:
 
     @property
     def unanswered(self) -> bool:
-        return not self.closed and [each.kind for each in self.messages[-1:]] == ["question"]
+        """The owner's side knows when a reply was written. It answers no question that came after that."""
+        posts = [
+            (message.kind == "question", (note or message).at) for message, note in self.posts if message
+        ]
+        return not self.closed and bool(posts) and max(posts, key=lambda post: post[1])[0]
 
     def for_the_api(self) -> SharedThread:
         entries = msgspec.convert(self.messages, list[SharedThread.Entry], from_attributes=True)
-        return SharedThread(self.run, self.case or None, self.closed, self.passes_in, entries)
+        return SharedThread(self.run, self.token or None, self.closed, self.passes_in, entries, self.finding)
 
 
 class SharedThreads:

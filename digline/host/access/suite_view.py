@@ -9,13 +9,14 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import ClassVar, NamedTuple, TypeVar
 
+from digline.core.document.classification import is_run_key
 from digline.core.document.run import Run
 from digline.core.gate.bound import Bound
 from digline.core.gate.judgement import Judgement
 from digline.core.perimeter.projection import TokenKind
 from digline.core.phrases import say
 from digline.core.policy import HouseSees, Policy
-from digline.core.refusals import NotFound, Refusal, Unreadable
+from digline.core.refusals import NotFound, Refusal, Unreadable, unless_refused
 from digline.core.requests import RequestState
 from digline.core.roles import Role
 from digline.core.run_details import RunInfo
@@ -25,8 +26,9 @@ from digline.host.baselines.known_failures import KnownFailure as KnownFailure
 from digline.host.baselines.known_failures import known_failures
 from digline.host.privacy.projections import project_baseline
 from digline.host.requests.board import RequestList, RequestRow, full_status, list_requests, read_request
-from digline.host.requests.superseded import Superseded, run_superseded_by, superseded_now
+from digline.host.requests.superseded import Superseded, later_trials, run_superseded_by, superseded_now
 from digline.host.requests.told import bound_of, house_sees
+from digline.host.requests.undecided import met_a_drift
 from digline.host.runs.cached_reports import AskedReport
 from digline.host.runs.run_filter import RunFilter
 from digline.host.runs.run_list import Listing, RunSeries, list_runs
@@ -55,6 +57,8 @@ from digline.store.runs.journal_area import unfinished_keys
 from digline.store.runs.refused import RefusedRun as RefusedRun
 
 T = TypeVar("T")
+
+_RECENT_REQUESTS, _BRIEFLY = 5, 0.5  # seconds
 
 
 @dataclass(frozen=True)
@@ -156,6 +160,12 @@ class SuiteView(ABC):
                 full_status(self._stored, found), found if self.sees_names else None, superseded
             )
 
+    @cached_property
+    def met_a_drift(self) -> bool:
+        """Whether a trial has, since the branch was last run. A green run is then not the last word."""
+        recent = unless_refused(lambda: self.requests(0, _RECENT_REQUESTS, _BRIEFLY, today=True), [])
+        return bool(recent and met_a_drift(recent.ended))
+
     def head_is_unrun(self) -> bool:
         """Whether the branch has a commit that the worker knows of, and has not run."""
         with self._reading_little(), reading_queue(self._stored) as queue:
@@ -228,10 +238,17 @@ class SuiteView(ABC):
 
     @abstractmethod
     def report(self, reference: str, *, today: bool = False) -> RunReport:
-        """A run that is older than the baseline has the verdict of its day, unless `today` is asked for."""
+        """An earlier run has the verdict of its day, unless `today` is asked for."""
 
     @abstractmethod
     def refused_runs(self, most: int) -> list[RefusedRun]: ...
+
+    def newer_than(self, key: str) -> str | None:
+        """The newest run, or for a trial the newest of its change, unless it is that one."""
+        with self._reading():
+            keys = later_trials(self._stored, key) if self.is_trial(key) else keys_to_list(self._stored)
+        # A file that someone else put there may have any name.
+        return newest if (newest := next(filter(is_run_key, keys), "")) > key else None
 
     @abstractmethod
     def pair(self, left: str, right: str) -> RunPair | Refusal: ...
@@ -270,7 +287,9 @@ class SuiteView(ABC):
         stored, summaries = self._stored, Summaries(self._stored)
         if isinstance(present := summaries.baseline, Damaged):
             raise present.refusal
-        past = None if today or not present or key >= present.key else summaries.past_baseline_of(key)
+        past = None if today or not present or key == present.key else summaries.past_baseline_of(key)
+        if past and present and key > present.key and (not past.is_present or key == keys_to_list(stored)[0]):
+            past = None  # its report is where an owner decides about it
         table = "" if self.sees_names else table_in_use(stored)
         return AskedReport(stored, key, past, self.sees_names, table).report()
 

@@ -3,13 +3,15 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from digline.core.findings.finding import FullFinding
 from digline.core.perimeter.erased_cases import marker_for
 from digline.core.perimeter.resolution import ResolvedPiece, resolve_text
 from digline.core.phrases import Phrase
 from digline.core.threads import Message, Subject
 from digline.host.access.shared_threads import SharedThreads, Thread
-from digline.host.threads.comments import read_note, released_as
+from digline.host.threads.comments import is_by, read_note, released_as
 from digline.host.threads.stand_in_cases import Original, original_of, why_untriable
+from digline.host.threads.subjects import finding_of
 from digline.store.index.scores import CaseInRun, case_scores
 from digline.store.name_table.tokens import resolving
 from digline.store.threads.messages import MESSAGES
@@ -46,8 +48,25 @@ class WholeThreads(SharedThreads):
     def waiting(self) -> list[Subject]:
         """Those in which the house has had no answer."""
         with self._reading():
-            heads = super()._heads(None).items()
-        return [each for each, head in heads if not head.closed and head.kind == "question"]
+            heads = {each: head for each, head in super()._heads(None).items() if not head.closed}
+            with NOTES.reading(self._stored) as notes, MESSAGES.reading(self._stored) as messages:
+                released = notes.where("json_type(record, '$.release') NOTNULL") if heads else ()
+                written = {
+                    subject: note.at for subject, note in sorted(released, key=lambda each: each[1].at)
+                }
+                asked = {
+                    subject: each.at
+                    for subject, each in (messages.where("kind = 'question'") if heads else ())
+                }
+        return [
+            each
+            for each, head in heads.items()
+            if head.kind == "question" or asked.get(each, "") > written.get(each, "")
+        ]
+
+    def is_by(self, note: Note, name: str) -> bool:
+        with self._reading():
+            return is_by(self._stored, note, name)
 
     def drafts(self) -> list[tuple[Subject, Note]]:
         """Of the threads that are open."""
@@ -66,6 +85,10 @@ class WholeThreads(SharedThreads):
         with self._reading():
             found = case_scores(self._stored, subject.case, [subject.run]).found[subject.run]
         return isinstance(found, CaseInRun) and any(each.status != "pass" for each in found.checks)
+
+    def finding(self, subject: Subject) -> FullFinding | None:
+        with self._reading():
+            return finding_of(self._stored, subject)
 
     def original(self, subject: Subject) -> Original:
         with self._reading():
@@ -96,6 +119,6 @@ class WholeThreads(SharedThreads):
             *(note.release for note in notes if note.release),
         )
         with resolving(self._stored) as names:
-            case_id = subject.case and (names("case", subject.case) or marker_for(subject.case))
+            case_id = subject.token and (names("case", subject.case) or marker_for(subject.case))
             readings = {each.text: resolve_text(each.text, names).pieces for each in written}
         return WholeThread(**vars(shared), case_id=case_id, notes=notes, readings=readings)

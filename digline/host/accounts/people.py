@@ -4,6 +4,7 @@ import re
 import reprlib
 from pathlib import Path
 
+from digline.core.checks.scripts import fold_case
 from digline.core.events import PasswordSet, RoleRemoved, RoleSet, SessionsEnded
 from digline.core.phrases import Phrase, say
 from digline.core.refusals import Conflict, NotFound, Refusal
@@ -41,7 +42,7 @@ class People:
                 say("Use up to 100 letters, digits and . @ + - _ with no space."),
             )
         password_hash = hash_password(password)
-        if self.accounts.find(name):
+        if any(fold_case(each.name) == fold_case(name) for each in self.accounts.all()):
             raise Conflict(say("The name {name} is taken.", name=name), say("Choose another name."))
         self._actor.record(require_segment("--tenant", tenant), RoleSet(account=name, role=role))
         self.accounts.create(name, password_hash, locale, {tenant: role}, must_choose=must_choose)

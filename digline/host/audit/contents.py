@@ -33,6 +33,7 @@ from digline.store.erasure.guards import consistent_read
 from digline.store.index.summaries import RunSummary, Summaries
 from digline.store.name_table.tokens import minting
 from digline.store.receipts.receipt import Receipt, receipts_of
+from digline.store.runs.details import RunDetails
 from digline.store.runs.documents import RUNS, is_trial, keys_with_trials
 from digline.store.threads.notes import NOTES
 
@@ -126,7 +127,7 @@ def _suite(stored: StoredSuite, start: str, end: str, entries: list[Entry], *, n
         summaries = Summaries(stored)
         if isinstance(summaries.baseline, Damaged):
             raise summaries.baseline.refusal
-        keys = [key for key in keys_with_trials(stored) if is_run_key(key)]
+        keys = [key for key in keys_with_trials(stored) if is_run_key(key) and not _is_aside(stored, key)]
         found = summaries.of(keys, historical=True).found
         runs = {
             key: RunOfItsDay(key, run if isinstance(run, RunSummary) else None, is_trial(stored, key))
@@ -138,6 +139,12 @@ def _suite(stored: StoredSuite, start: str, end: str, entries: list[Entry], *, n
                 runs[event.run] = RunOfItsDay(event.run, None, event.trial)
         baselines = list(_baselines(stored, summaries.promotions.chain, start, end, names=names))
     return SuiteRecord(stored.name, baselines[::-1], [runs[key] for key in sorted(runs)])
+
+
+def _is_aside(stored: StoredSuite, key: str) -> bool:
+    """A control's answers, or the approved commit's to new cases, have no verdict of their own."""
+    info = unless_refused(RunDetails(stored, key).info, []) if is_trial(stored, key) else None
+    return bool(info and info.is_side_run)
 
 
 def _baselines(

@@ -1,7 +1,6 @@
 """Accepting a trial: its request passes, and its result becomes the baseline once its change is merged."""
 
 from collections.abc import Collection
-from contextlib import suppress
 from operator import attrgetter
 
 from digline.clock import timestamp
@@ -14,8 +13,15 @@ from digline.core.phrases import say
 from digline.core.refusals import Conflict, Refusal
 from digline.core.run_details import RunInfo
 from digline.core.validation import storable
-from digline.host.baselines.approval import approve, consents_needed, obstacles_to_accepting, require_consent
+from digline.host.baselines.approval import (
+    approve,
+    consents_needed,
+    obstacles_to_accepting,
+    require_consent,
+    require_same_approval,
+)
 from digline.store.activity_log import ActivityLog
+from digline.store.base.files import unless_unwritten
 from digline.store.base.layout import StoredSuite
 from digline.store.base.locks import suite_lock
 from digline.store.baselines.acceptances import Acceptance, read_acceptance, write_acceptance
@@ -27,7 +33,14 @@ from digline.store.runs.documents import is_trial
 
 
 def accept_trial(
-    stored: StoredSuite, key: str, *, against: str, consents: Collection[str], by: str, reason: str
+    stored: StoredSuite,
+    key: str,
+    *,
+    against: str,
+    consents: Collection[str],
+    by: str,
+    reason: str,
+    since: str = "",
 ) -> None:
     """Accept a trial. `against` is the key of the baseline that the owner compared it with."""
     with suite_lock(stored):
@@ -41,6 +54,7 @@ def accept_trial(
         assert baseline is not None
         if baseline.key != against:
             raise Conflict(say("The baseline changed while you were reading. Nothing was changed."))
+        require_same_approval(baseline, since)
         given = tuple(consents_needed(judgement.verdict, candidate.verdict))
         require_consent(given, consents, reason)
         reason = storable(reason.strip())
@@ -72,12 +86,12 @@ def acceptance_in_force(
 def promote_if_accepted(stored: StoredSuite, key: str) -> None:
     """Make a run of the branch the baseline, if it holds an accepted change and nothing else is worse in it.
 
-    If this fails, an owner can still approve it.
+    If this is refused, an owner can still approve it.
     """
     info = RunDetails(stored, key).info()
     if not info or is_trial(stored, key) or not (info.merged or info.reused):
         return
-    with suppress(Refusal):
+    with unless_unwritten():
         verdict = read_judgement(stored, key, baseline := read_baseline(stored)).verdict
         if baseline is None or key < baseline.key or {"drift", "gain_lost"} & set(verdict.cautions):
             return

@@ -13,7 +13,7 @@ from digline.core.gate.judgement import Judgement
 from digline.core.gate.verdict import RunVerdict
 from digline.core.phrases import say
 from digline.core.promotion import obstacles, obstacles_from, require_promotable
-from digline.core.refusals import Refusal
+from digline.core.refusals import Conflict, Refusal
 from digline.host.baselines.approved_checks import approved_digest
 from digline.report.pages.run_report import RunReport
 from digline.store.base.layout import StoredSuite
@@ -32,6 +32,7 @@ class Proposal:
     """What promoting a run would mean."""
 
     replacing: str
+    since: str  # when that was approved, since the same run may have been replaced and approved again
     obstacles: list[Refusal]
     consents: list[Consent]
     newer_rules: bool  # a newer run was judged by yet other rules
@@ -80,6 +81,7 @@ def propose(stored: StoredSuite, shown: RunReport, report: RunReport) -> Proposa
     info, counts = RunDetails(stored, run.key).info(), report.verdict.run
     return Proposal(
         baseline.key if baseline else NO_BASELINE,
+        baseline.promoted_at if baseline else "",
         [_nothing_to_accept()]
         if trial and not baseline
         else obstacles_from(run, baseline, counts, report.errors),
@@ -92,11 +94,19 @@ def propose(stored: StoredSuite, shown: RunReport, report: RunReport) -> Proposa
 
 
 def approve(
-    stored: StoredSuite, key: str, *, replacing: str, consents: Collection[str], by: str, reason: str
+    stored: StoredSuite,
+    key: str,
+    *,
+    replacing: str,
+    consents: Collection[str],
+    by: str,
+    reason: str,
+    since: str = "",
 ) -> Run:
     """The form's promotion: it needs a reason, and the owner's consent to each thing that it lets through."""
 
     def require(shown: Judgement, judgement: Judgement) -> None:
+        require_same_approval(shown.baseline, since)
         pins = judgement.comparison.pins.to_accept if judgement.comparison else ()
         require_promotable(judgement, judgement.run.config_hash, pins)
         require_consent(consents_needed(shown.verdict, judgement.verdict), consents, reason)
@@ -122,6 +132,11 @@ def _swap(
             for request in list(queue.of_run(key)):
                 queue.put(structs.replace(request, run=baseline.key, checks=approved_digest(stored)))
     return baseline
+
+
+def require_same_approval(baseline: Run | None, since: str) -> None:
+    if since and baseline and baseline.promoted_at != since:
+        raise Conflict(say("The baseline changed while you were reading. Nothing was changed."))
 
 
 def obstacles_to_accepting(judgement: Judgement) -> list[Refusal]:

@@ -1,6 +1,6 @@
 """Changing one stored case, or going back to an earlier version of them all."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 
 from digline.cases.derived_ids import asked_texts, derived_id, variants_of
@@ -10,6 +10,9 @@ from digline.clock import timestamp
 from digline.core.cases import Case
 from digline.core.phrases import say
 from digline.core.refusals import Conflict, NotFound, Refusal
+from digline.host.cases.drafts import set_aside_for
+from digline.host.cases.suite_needs import needs_of
+from digline.host.cases.taking_back import undoing
 from digline.store.base.layout import StoredSuite
 from digline.store.case_versions import add_version
 from digline.store.cases.database import inputs_key
@@ -25,6 +28,7 @@ def add_case(stored: StoredSuite, case: Case, *, by: str, reason: str) -> str:
             raise Refusal(say("This case asks nothing."), say("Write what the application is to be asked."))
         case = replace(case, id=case_id)
     added = [case]
+    needs_of(stored).require_labels(added)
 
     def plan(present: StoredCases, erased: ErasedCases) -> list[Change]:
         if was_erased(erased, case, derived=derived):
@@ -53,6 +57,7 @@ def change_case(
     reason: str,
 ) -> Version | None:
     """`change` gets the case as it was in the version `seen`. None from it removes the case."""
+    needs = needs_of(stored)
 
     def plan(present: StoredCases, erased: ErasedCases) -> list[Change]:
         if (now := present.find(case_id)) is None:
@@ -68,9 +73,21 @@ def change_case(
                 ),
                 say("Their change is shown below, and what you typed is kept. Check both, and save again."),
             )
+        needs.require_labels([after])
         return [Change(now.present, after)]
 
     return add_version(stored, plan, kind="edit", reason=reason, by=by, at=timestamp())
+
+
+def set_aside(stored: StoredSuite, ids: Collection[str], *, by: str, reason: str) -> int:
+    """In one version, which can be undone as one. Returns how many were in use."""
+
+    def plan(present: StoredCases, erased: ErasedCases) -> list[Change]:
+        in_use = (each.case for id in ids if (each := present.find(id)) and each.state == "in-use")
+        return [Change(case, set_aside_for(case, reason)) for case in in_use]
+
+    made = add_version(stored, plan, kind="edit", reason=reason, by=by, at=timestamp())
+    return made.changed if made else 0
 
 
 def restore_version(stored: StoredSuite, number: int, *, seen: int, by: str, reason: str) -> Version | None:
@@ -82,6 +99,20 @@ def restore_version(stored: StoredSuite, number: int, *, seen: int, by: str, rea
         return changes
 
     return add_version(stored, plan, kind="restore", reason=reason, by=by, at=timestamp())
+
+
+def undo_version(stored: StoredSuite, number: int, *, seen: int, by: str, reason: str) -> Version | None:
+    """As a new version, like going back."""
+
+    def plan(present: StoredCases, erased: ErasedCases) -> list[Change]:
+        present.version(number)
+        if number == present.oldest_version() > 1:
+            raise Refusal(say("The versions before it were deleted for their age, so it cannot be undone."))
+        if changes := undoing(present, number).changes:
+            require_unchanged(present, seen)
+        return changes
+
+    return add_version(stored, plan, kind="undo", reason=reason, by=by, at=timestamp())
 
 
 def require_unchanged(present: StoredCases, seen: int | None) -> None:

@@ -1,26 +1,35 @@
 """Bringing a file's cases into the stored ones."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
 from digline.cases.case_files import CaseFile, open_records
+from digline.cases.columns import AS_INPUT, ROLES
 from digline.cases.derived_ids import derived_id, variants_of
-from digline.cases.stored_form import is_same
+from digline.cases.stored_form import case_to_text, is_same
 from digline.cases.updates import respelt, updated
 from digline.clock import timestamp
-from digline.core.cases import Case
+from digline.core.cases import Case, folded_name
 from digline.core.ceilings import CASES_FILE
+from digline.core.perimeter.mentions import STRUCK
 from digline.core.phrases import Phrase, say
 from digline.core.refusals import Refusal
+from digline.core.validation import invalid
 from digline.host.cases.case_edits import require_unchanged, was_erased
 from digline.host.cases.column_roles import suggested_roles, with_roles
-from digline.host.cases.drafts import differences, has_right_answer
+from digline.host.cases.drafts import has_right_answer
+from digline.host.cases.suite_needs import Needs, needs_of
+from digline.host.cases.taking_back import work_lost
 from digline.inputs.declarations import located
 from digline.inputs.text_files import read_bytes
 from digline.report.wording.stored_case_wording import (
+    lacking_inputs,
+    lacking_labels,
+    left_as_struck,
     left_out_as_erased,
+    left_out_as_removed,
     undoing_changes,
     without_right_answer,
 )
@@ -35,16 +44,21 @@ from digline.store.name_table.table import erased_cases
 @dataclass(slots=True)
 class Import:
     """`erased` counts the cases that were left out, and `absent` the stored ones that the file lacks.
+    `struck` counts those that stay as they are, since the file would bring back a name.
 
-    `undoing` has the cases in which the file takes back a person's last change, each with that version.
+    `undoing` has the versions whose work the file replaces, by case. `removed` has the file's cases that
+    someone had removed, each with that version. They come back only if that is asked for.
     """
 
     version: int
+    needs: Needs
     changes: list[Change] = field(default_factory=list)
     same: int = 0
     erased: int = 0
+    struck: int = 0
     absent: int = 0
-    undoing: dict[str, Version] = field(default_factory=dict)
+    undoing: dict[str, list[Version]] = field(default_factory=dict)
+    removed: dict[str, Version] = field(default_factory=dict)
 
     @property
     def counts(self) -> Counts:
@@ -53,23 +67,55 @@ class Import:
     @property
     def warnings(self) -> list[Phrase]:
         added = [each.case for each in self.changes if each.before is None]
-        editors = sorted({version.by for version in self.undoing.values()})
+        editors = sorted({version.by for each in self.undoing.values() for version in each})
+        left_out = {id: version for id, version in self.removed.items() if id not in self.undoing}
+        lacking = list(filter(None, map(self.needs.lacked_by, added)))
         found = [
+            lacking_inputs(len(lacking), list(dict.fromkeys(name for each in lacking for name in each))),
+            lacking_labels(sum(self.needs.label and case.ordinary and not case.label for case in added)),
             left_out_as_erased(self.erased),
+            left_as_struck(self.struck),
+            left_out_as_removed(list(left_out), sorted({version.by for version in left_out.values()})),
             undoing_changes(len(self.undoing), editors),
             without_right_answer(sum(not has_right_answer(case) for case in added)),
         ]
         return [each for each in found if each.values["n"]]
 
 
-def file_to_import(stored: StoredSuite, path: Path, sheet: str | None) -> CaseFile:
-    records = open_records(read_bytes(path, CASES_FILE), str(path), sheet)
-    return with_roles(records, str(path), suggested_roles(stored, records), {})
+def file_to_import(
+    stored: StoredSuite,
+    path: Path,
+    sheet: str | None,
+    choices: Sequence[str] = (),
+    header_line: int = 0,
+    *,
+    replacing: bool = False,
+) -> CaseFile:
+    """Each choice is `COLUMN=ROLE`, where anything that is no role is the name of an input.
+
+    A script may add an input on purpose. So only a table of new cases that could not be run is fitted.
+    """
+    records = open_records(read_bytes(path, CASES_FILE), str(path), sheet, header_line)
+    chosen, numbers = {}, {folded_name(name): n for n, name in enumerate(records.names)}
+    for name, _, role in (map(str.strip, each.rpartition("=")) for each in choices):
+        if folded_name(name) not in numbers or not role:
+            raise invalid(
+                "--column", name or role, say("Write COLUMN=ROLE, with one of {names}.", names=records.names)
+            )
+        chosen[numbers[folded_name(name)]] = role if role in ROLES else AS_INPUT + role
+    has_an_input = any(folded_name(name) in numbers for name in needs_of(stored).inputs)
+    fitting = bool(chosen) or (
+        records.is_table and not (has_an_input or replacing or numbers.keys() & {"id", "turns"})
+    )
+    return with_roles(records, str(path), suggested_roles(stored, records, fitting=fitting), chosen)
 
 
-def preview_import(stored: StoredSuite, file: CaseFile, *, replacing: bool) -> Import:
+def preview_import(
+    stored: StoredSuite, file: CaseFile, *, replacing: bool, bringing_back: bool = False
+) -> Import:
+    needs = needs_of(stored)
     with consistent_read(stored), reading_cases(stored) as present:
-        return _planned(file, present, erased_cases(stored), replacing)
+        return _planned(file, needs, present, erased_cases(stored), replacing, bringing_back)
 
 
 def import_cases(
@@ -79,14 +125,15 @@ def import_cases(
     replacing: bool,
     by: str,
     reason: str,
+    bringing_back: bool = False,
     seen: int | None = None,
     at: str = "",
 ) -> Import:
     """With `replacing`, the cases that the file lacks are removed. `seen` is the version of a preview."""
-    done: list[Import] = []
+    done, needs = list[Import](), needs_of(stored)
 
     def plan(present: StoredCases, erased: ErasedCases) -> list[Change]:
-        done.append(_planned(file, present, erased, replacing))
+        done.append(_planned(file, needs, present, erased, replacing, bringing_back))
         if done[0].changes:
             require_unchanged(present, seen)
         return done[0].changes
@@ -99,39 +146,68 @@ def import_cases(
     return replace(done[0], version=made.number) if made else done[0]
 
 
-def _planned(file: CaseFile, present: StoredCases, erased: ErasedCases, replacing: bool) -> Import:
+def _planned(
+    file: CaseFile,
+    needs: Needs,
+    present: StoredCases,
+    erased: ErasedCases,
+    replacing: bool,
+    bringing_back: bool,
+) -> Import:
     if not file.cases:
         raise _no_cases()
     file = respelt(file, [*present.tally("variable"), *present.tally("mirror")])
-    plan, kept = Import(present.size().version), set[str]()
+    plan, kept = Import(present.size().version, needs), set[str]()
     for incoming, stored in _matched(file, present):
         if stored is None and was_erased(erased, incoming, derived=incoming.id in file.derived):
             plan.erased += 1
             continue
         before = stored and stored.present
+        if stored and not before:
+            plan.removed[incoming.id] = present.version(max(stored.version, present.oldest_version()))
+            if not bringing_back:
+                continue
         with located(say("The case {id}", id=repr(incoming.id))):
             after = updated(before, incoming, file) if before else incoming
         kept.add(after.id)
+        if (
+            before
+            and STRUCK in (had := case_to_text(before))
+            and case_to_text(after).count(STRUCK) < had.count(STRUCK)
+        ):
+            plan.struck += 1
+            after = before
         if is_same(before, after):
             plan.same += 1
         else:
             plan.changes.append(Change(before, after))
-            if stored and (undone := _undone(present, stored, after)):
-                plan.undoing[after.id] = undone
+    _require_usable(plan, has_inputs=bool(present.size().cases and file.is_table and not replacing))
     plan.absent = present.size().cases - plan.same - plan.counts.changed
     if replacing and plan.absent:
         lacking = filter(None, (present.find(id) for id in present.ids() if id not in kept))
         plan.changes += [Change(each.case, None) for each in lacking]
+    stored_already = (each for each in plan.changes if each.before or each.case.id in plan.removed)
+    plan.undoing = {each.case.id: lost for each in stored_already if (lost := work_lost(present, each))}
     return plan
 
 
-def _undone(present: StoredCases, stored: StoredCase, after: Case) -> Version | None:
-    """A spreadsheet that was downloaded before someone's change still has what they replaced."""
-    if stored.version <= present.oldest_version() or not (last := present.last_change(stored)).before:
-        return None
-    back = {(each.name, each.before) for each in differences(last)}
-    now = {(each.name, each.after) for each in differences(Change(stored.present, after))}
-    return present.version(stored.version) if back & now else None
+def _require_usable(plan: Import, *, has_inputs: bool) -> None:
+    """Refuse what would make every run fail. With `has_inputs`, a new case needs one of the stored inputs."""
+    needs = plan.needs
+    if needs.runs_these:
+        needs.require_labels(each.after for each in plan.changes if each.before is None or each.before.label)
+    for case in (each.case for each in plan.changes if has_inputs and each.before is None):
+        if needs.lacked_by(case) and not any(name in case.vars for name in needs.inputs):
+            raise Refusal(
+                say(
+                    "The suite's cases have the input {names}, and this file lacks it.",
+                    names=list(map(repr, needs.required)),
+                ),
+                say(
+                    "Choose the column that holds it. A command takes --column COLUMN={name}.",
+                    name=needs.required[0],
+                ),
+            )
 
 
 def _matched(file: CaseFile, present: StoredCases) -> Iterator[tuple[Case, StoredCase | None]]:

@@ -7,6 +7,7 @@ from typing import Any
 from digline.cases.cells import as_read, cell_of, field_from, mirrors, text_of_value, value_like
 from digline.cases.columns import is_answer, is_question, list_named
 from digline.cases.derived_ids import inputs_of
+from digline.cases.merging import SETS, merged_items
 from digline.cases.records import NO_ID
 from digline.cases.stored_form import case_to_json
 from digline.cases.updates import edited
@@ -59,6 +60,20 @@ def draft_of(case: Case, variables: Iterable[str]) -> Draft:
 def retyped(shown: Draft, typed: Draft) -> Draft:
     """The fields that were sent with other texts than they showed."""
     return {name: texts for name, texts in typed.items() if _as_sent(texts) != _as_sent(shown.get(name, ()))}
+
+
+def carried_over(shown: Draft, theirs: Draft, typed: Draft) -> Draft:
+    """Someone else's case with what was typed meanwhile. In a list, both people's changes hold."""
+    draft = {**theirs, **(mine := retyped(shown, typed))}
+    for name in mine.keys() & SETS:
+        lists = (
+            _as_sent("".join(each[name]).split("\n") if name in PHRASES else each[name])
+            for each in (shown, theirs, mine)
+        )
+        if shown[name] != theirs[name]:
+            items = merged_items(*lists)
+            draft[name] = ["\n".join(items)] if name in PHRASES else items
+    return draft
 
 
 def with_draft(case: Case, variables: Sequence[str], typed: Draft) -> Case:

@@ -10,6 +10,7 @@ from cachetools import TTLCache
 
 from digline.cases.case_files import CaseFile, is_workbook, open_records
 from digline.cases.columns import Column, assign_roles
+from digline.cases.headers import TableRow
 from digline.cases.records import CaseInput
 from digline.core.ceilings import MEGABYTE
 from digline.core.refusals import Refusal
@@ -29,6 +30,8 @@ class Choices:
     sheet: str | None = None
     roles: Mapping[int, str] = field(default_factory=dict)
     replacing: bool = False
+    bringing_back: bool = False
+    header_line: int = 0
 
 
 @dataclass(slots=True)
@@ -38,6 +41,7 @@ class Upload:
     name: str
     data: bytes
     erasure: int
+    locale: str
     choices: Choices = field(default_factory=Choices)
     reason: str = ""
     imported: int | None = None
@@ -48,6 +52,7 @@ class Reading:
     """As far as the file could be read. With a `refusal`, the columns may be there to be corrected."""
 
     sheets: list[str] = field(default_factory=list)
+    top: list[TableRow] = field(default_factory=list)
     guessed: list[Column] = field(default_factory=list)
     sample: list[Mapping[str, object]] = field(default_factory=list)
     file: CaseFile | None = None
@@ -60,11 +65,11 @@ _uploads: TTLCache[tuple[StoredSuite, str, str], Upload] = TTLCache(
 _lock = threading.Lock()
 
 
-def keep_upload(stored: StoredSuite, by: str, name: str, data: bytes) -> str:
+def keep_upload(stored: StoredSuite, by: str, name: str, data: bytes, locale: str) -> str:
     """Returns the secret by which that person gets it back."""
     secret = secrets.token_urlsafe(16)
     with _lock:
-        _uploads[stored, by, secret] = Upload(name, data, last_erasure(stored))
+        _uploads[stored, by, secret] = Upload(name, data, last_erasure(stored), locale)
     # The cache forgets only when it is next used, which may be days away.
     timer = threading.Timer(KEPT_MINUTES * 60 + 1, drop_uploads, [None])
     timer.daemon = True
@@ -101,8 +106,10 @@ def read_upload(stored: StoredSuite, upload: Upload) -> Reading:
             from digline.cases.workbooks import sheet_names
 
             reading.sheets = sheet_names(upload.data)
-        records = open_records(upload.data, upload.name, choices.sheet)
-        suggested = suggested_roles(stored, records)
+        records = open_records(
+            upload.data, upload.name, choices.sheet, choices.header_line, reading.top, upload.locale
+        )
+        suggested = suggested_roles(stored, records, fitting=True)
         reading.guessed, _ = assign_roles(records.names, suggested, nested=not records.is_table)
         records.each = _sampled(records.each, reading.sample)
         reading.file = with_roles(records, upload.name, suggested, choices.roles)

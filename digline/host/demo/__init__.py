@@ -1,1 +1,1 @@
-"""`digline demo`: a made-up bank, and five releases of its support assistant."""
+"""`digline demo`: a made-up bank, whose two suites are taken round the loop as real ones are."""

@@ -5,20 +5,25 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from digline.core.phrases import Phrase, say
 from digline.core.refusals import Refusal
-from digline.store.base.layout import StoredSuite
+from digline.host.demo.store import TENANT
 
+CARDS, SUPPORT = "card-support", "assistenza-clienti"
+MODEL = "DEMO_MODEL"  # the variable that stands for the vendor's model
+_ENVIRONMENTS = {CARDS: "staging", SUPPORT: "collaudo"}
 _CONFIG = """\
 [[suite]]
 tenant = "{tenant}"
 name = "{name}"
-environment = "staging"
-repository = "house"
+environment = "{environment}"
+repository = "house/{name}"
 branch = "main"
 file = "suite.py"
 cases = "stored"
+env = ["{model}"]
 sandbox = "{sandbox}"
 """
 
@@ -26,8 +31,8 @@ sandbox = "{sandbox}"
 class DemoWorker:
     """The worker of the demo. `lacking` says what this machine does not have, and what follows."""
 
-    def __init__(self, stored: StoredSuite, on_fault: Callable[[Exception], object]) -> None:
-        self._stored, self._on_fault = stored, on_fault
+    def __init__(self, root: Path, on_fault: Callable[[Exception], object]) -> None:
+        self.root, self._on_fault = root, on_fault
         self.can_run = sys.platform == "linux" and all(map(shutil.which, ("git", "tar")))
         self.lacking: list[Phrase] = []
         if not self.can_run:
@@ -57,10 +62,13 @@ class DemoWorker:
         from digline.host.worker.scheduler import Scheduler
         from digline.host.worker.service import serving
 
-        stored, sandbox = self._stored, "none" if self.lacking else "bubblewrap"
-        config = stored.root / "worker.toml"
-        config.write_text(_CONFIG.format(tenant=stored.tenant, name=stored.name, sandbox=sandbox), "utf-8")
-        with serving(stored.root, read_config(config), stopping) as settings:
+        sandbox, config = "none" if self.lacking else "bubblewrap", self.root / "worker.toml"
+        suites = (
+            _CONFIG.format(tenant=TENANT, name=name, environment=environment, model=MODEL, sandbox=sandbox)
+            for name, environment in _ENVIRONMENTS.items()
+        )
+        config.write_text("\n".join(suites), "utf-8")
+        with serving(self.root, read_config(config), stopping) as settings:
             Scheduler(settings, 1, stopping, lambda *ended: None, self._on_fault).work(once=once)
 
 

@@ -93,15 +93,16 @@ class OwnersServer:
         absent = Refusal(say("There is no request {id}.", id=request_id))
         return self._record(RequestStatus, "requests", request_id, absent=absent)
 
-    def write(self, reference: str, token: str | None, text: str) -> SharedThread:
-        return self._record(SharedThread, "threads", post={"run": reference, "case": token, "text": text})
+    def write(self, reference: str, token: str | None, text: str, finding: str | None = None) -> SharedThread:
+        sent = {"run": reference, "case": token, "text": text, **({"finding": finding} if finding else {})}
+        return self._record(SharedThread, "threads", post=sent)
 
     def threads(self, reference: str | None = None) -> list[SharedThread]:
-        found: dict[tuple[str, str | None], SharedThread] = {}  # one may move to another page meanwhile
+        found: dict[tuple[str | None, ...], SharedThread] = {}  # one may move to another page meanwhile
         for number in count(1):
             query = {"page": str(number), **({"run": reference} if reference else {})}
             page = self._record(_Threads, "threads", query=query)
-            found |= {(each.run, each.case): each for each in page.threads}
+            found |= {(each.run, each.case, each.finding): each for each in page.threads}
             if not page.threads or number * page.page_size >= page.total:
                 break
         return list(found.values())
@@ -167,8 +168,8 @@ class OwnersServer:
 
 def _no_such_subject() -> Refusal:
     return Refusal(
-        say("The server knows no such suite, run or case."),
-        say("Check --from, --tenant, --name, --run and --case."),
+        say("The server knows no such suite, run, case or finding."),
+        say("Check --from, --tenant, --name, --run, and --case or --finding."),
     )
 
 
@@ -181,5 +182,6 @@ def _refused(status: int, body: bytes) -> Refusal:
         return Unreachable(message, say("Try again."))
     with suppress(ValueError):
         told = msgspec.json.decode(body, type=_Error)
-        return Refusal(message, cause=f"{told.error} {told.fix or ''}".strip())
+        kind = Unreachable if status == httpx2.codes.CONFLICT else Refusal  # as during an erasure
+        return kind(message, cause=f"{told.error} {told.fix or ''}".strip())
     return Refusal(message, say("Give --from the address of the dashboard, with its sub-path if it has one."))

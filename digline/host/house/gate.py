@@ -1,4 +1,4 @@
-"""PersonalData a projected run against the projected baseline."""
+"""Holding a projected run against the projected baseline."""
 
 from dataclasses import replace
 from pathlib import Path

@@ -17,7 +17,7 @@ from digline.core.gate.verdict import Tally
 from digline.core.notices import Notice, NoticeKind
 from digline.core.phrases import say
 from digline.core.refusals import Conflict, NotFound
-from digline.core.threads import Message
+from digline.core.threads import Message, Subject
 from digline.host.requests.board import read_board, read_request
 from digline.store.base.layout import StoredSuite
 from digline.store.cache.disk import Damaged
@@ -44,8 +44,9 @@ def notice_of(stored: StoredSuite, event: Event, age_s: float, *, troubled: bool
             return notice("attempt_failed")
         case Requested() if _waits(stored, event.request, age_s):
             return notice("request", request=event.request)
-        case Asked() | Released() if (message := _message(stored, event.message)).gone != "withdrawn":
-            return notice(message.kind, case="".join(event.cases))
+        case Asked() | Released():
+            subject, message = _message(stored, event.message)
+            return notice(message.kind, case=subject.case) if message.gone != "withdrawn" else None
         case Promoted():
             _require(event.run in _ever_approved(stored))
             return notice("baseline")
@@ -80,10 +81,10 @@ def _waits(stored: StoredSuite, request_id: str, age_s: float) -> bool:
     return waits
 
 
-def _message(stored: StoredSuite, message_id: str) -> Message:
+def _message(stored: StoredSuite, message_id: str) -> tuple[Subject, Message]:
     with MESSAGES.reading(stored) as table:
         if found := table.find(message_id):
-            return found[1]
+            return found
     raise _not_yet()
 
 

@@ -14,6 +14,7 @@ from digline.core.phrases import say
 from digline.core.refusals import Conflict, NotFound, Refusal
 from digline.core.spelling import plain
 from digline.host.activity import Actor
+from digline.host.privacy.sealing import sealed
 from digline.store.areas import suites_in
 from digline.store.base.layout import StoredSuite
 from digline.store.base.locks import suite_lock
@@ -23,7 +24,7 @@ from digline.store.erasure.preview import Choice, Outcome, mentions_them, previe
 from digline.store.erasure.search import Matches, find
 from digline.store.name_table.table import erased_cases, keyed_table, unblock
 from digline.store.name_table.tokens import minting
-from digline.store.receipts.receipt import ErasedCase, Left, Part, Receipt, is_receipt_id, read_receipt
+from digline.store.receipts.receipt import ErasedCase, Part, Receipt, is_receipt_id, read_receipt
 
 MOST_TERMS, LONGEST_TERM = 10, 200
 _PERSONAL = re.compile(r"[A-Z][a-z]+ [A-Z][a-z]+|[A-Za-z]{6}\d\d[A-Za-z]\d\d")  # a full name, or a tax code
@@ -51,6 +52,16 @@ def require_terms(typed: Iterable[str]) -> list[str]:
             )
         )
     return terms
+
+
+def require_strikable(terms: Collection[str]) -> None:
+    if short := sorted(set(terms) - set(distinctive(terms))):
+        raise Refusal(
+            say(
+                "{text} is so short that too much else would go with it. Nothing was changed.", text=short[0]
+            ),
+            say("Give four letters or more, or six digits."),
+        )
 
 
 def find_person(
@@ -95,9 +106,10 @@ def erase_person(
         if read_receipt(first.root, first.tenant, receipt_id):
             raise Conflict(say("This form was sent already."), say("Search again."))
         parts = (
-            _part(stored, each, (unsearched or {}).get(stored.name, 0)) for stored, each in outcomes.items()
+            _part(stored, choices[stored], each, (unsearched or {}).get(stored.name, 0), receipt_id)
+            for stored, each in outcomes.items()
         )
-        return Receipt(1, receipt_id, first.tenant, at, by, reference, searched, tuple(parts), tuple(others))
+        return Receipt(2, receipt_id, first.tenant, at, by, reference, searched, tuple(parts), tuple(others))
 
     outcomes = erase(choices, receipt_for, at=at, on_wait=on_wait)
     return Done(outcomes, others, read_receipt(first.root, first.tenant, receipt_id))
@@ -140,8 +152,8 @@ def _other_suites(choices: Mapping[StoredSuite, Choice]) -> list[str]:
     return [other.name for other in others if mentions_them(other, words)]
 
 
-def _part(stored: StoredSuite, outcome: Outcome, unsearched: int) -> Part:
-    (table, key), remains = keyed_table(stored), outcome.remains
+def _part(stored: StoredSuite, choice: Choice, outcome: Outcome, unsearched: int, receipt_id: str) -> Part:
+    table, key = keyed_table(stored)
     with minting(stored) as mint:
         cases = tuple(
             ErasedCase(
@@ -150,6 +162,7 @@ def _part(stored: StoredSuite, outcome: Outcome, unsearched: int) -> Part:
             for case_id, found in outcome.cases.items()
         )
     groups = tuple(key.digests(label)[0] for label in outcome.groups)
-    sizes = (len(remains.cases), len(remains.groups), len(remains.artifacts), len(remains.run_details))
-    left = Left(*sizes, remains.reasons, len(remains.files))
-    return Part(stored.name, table, cases, groups, outcome.changed_texts, unsearched, left)
+    counts = outcome.changed_texts, unsearched, outcome.left, len(outcome.struck), outcome.changed_records
+    return Part(
+        stored.name, table, cases, groups, *counts, outcome.unread, sealed(choice, outcome, key, receipt_id)
+    )

@@ -1,7 +1,6 @@
 """Making what the software house receives."""
 
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from msgspec import structs
@@ -46,8 +45,7 @@ def facts_about(stored: StoredSuite, key: str) -> RunFacts:
     else:
         judgement = with_findings(stored, judge_run(stored, key))
     with minting(stored) as mint:
-        check, group = partial(mint, "check"), partial(mint, "group")
-        findings = tuple(each.renamed(check, group) for each in judgement.findings)
+        findings = tuple(each.projected(mint) for each in judgement.findings)
     return structs.replace(judgement.run_facts(commit_tied=is_commit_tied(stored, key)), findings=findings)
 
 

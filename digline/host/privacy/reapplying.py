@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 import msgspec
+from msgspec.structs import astuple, replace
 
 from digline.clock import timestamp
 from digline.core.document.json_text import to_json
@@ -12,17 +13,15 @@ from digline.core.document.parts import Record
 from digline.core.phrases import say
 from digline.core.refusals import NotFound, Refusal
 from digline.core.validation import is_segment
+from digline.host.privacy.sealing import unsealed
 from digline.inputs.text_files import read_text
 from digline.store.areas import suites_in
-from digline.store.base.layout import StoredSuite, tenants_in
+from digline.store.base.layout import tenants_in
 from digline.store.base.locks import refuse_to_wait
-from digline.store.base.personal_data import CaseData
 from digline.store.erasure.eraser import erase
-from digline.store.erasure.preview import Choice
-from digline.store.erasure.search import personal_data
 from digline.store.name_table.table import block, keyed_table
 from digline.store.receipts.receipt import (
-    Part,
+    Left,
     Receipt,
     is_receipt_id,
     read_receipt,
@@ -74,31 +73,26 @@ def reapply(store: Path, receipts: list[Receipt]) -> Iterator[Reapplied]:
 
 
 def _reapply(store: Path, receipt: Receipt) -> Reapplied:
+    """The receipt that is stored says what is true of the restored store."""
     suites = {each.name: each for each in suites_in(store, receipt.tenant)}
-    acted = [part for part in receipt.parts if part.cases or part.groups or part.texts]
-    parts = {
-        suites[p.suite]: p for p in acted if p.suite in suites and keyed_table(suites[p.suite])[0] == p.table
-    }
-    choices = {stored: _choice(stored, part) for stored, part in parts.items()}
+    parts = {suites[p.suite]: p for p in receipt.parts if p.suite in suites}
+    keys = {stored: key for stored, p in parts.items() if (key := keyed_table(stored))[0] == p.table}
+    choices = {stored: unsealed(stored, parts[stored], key, receipt.id) for stored, (_, key) in keys.items()}
+    lacks_the_name = receipt.searched and receipt.receipt_version == 1
+    undone = [s.name for s, part in parts.items() if lacks_the_name or (part.acted and s not in keys)]
     outcomes = erase(choices, lambda outcomes: receipt, at=timestamp(), on_wait=refuse_to_wait)
-    for stored, part in parts.items():  # also a case that came after the backup
-        block(stored, {digest: case.token for case in part.cases for digest in case.digests})
-    missed = [part.suite for part in acted if part not in parts.values()]
+    for stored in keys:  # also a case that came after the backup
+        block(stored, {digest: case.token for case in parts[stored].cases for digest in case.digests})
+    left = {stored.name: outcome.left for stored, outcome in outcomes.items()}
+    now = tuple(
+        replace(part, left=_most(part.left, left.get(part.suite, part.left))) for part in receipt.parts
+    )
+    receipt = replace(receipt, parts=now, undone_in=tuple(undone))
     if suites:
         write_receipt(store, receipt)
+    missed = [part.suite for part in receipt.parts if part.acted and suites.get(part.suite) not in keys]
     return Reapplied(receipt, sum(len(each.cases) for each in outcomes.values()), missed)
 
 
-def _choice(stored: StoredSuite, part: Part) -> Choice:
-    ids, labels, (_, key) = set[str](), set[str](), keyed_table(stored)
-    for held in personal_data(stored):
-        if isinstance(held, CaseData):
-            ids.add(held.case_id)
-            labels.add(held.group or "")
-        elif held.kind == "group":
-            labels.add(held.text)
-    erased = {digest for case in part.cases for digest in case.digests}
-    return Choice(
-        [case_id for case_id in ids if not erased.isdisjoint(key.digests(case_id))],
-        groups=[label for label in labels if key.digests(label)[0] in part.groups],
-    )
+def _most(one: Left, other: Left) -> Left:
+    return Left(*map(max, astuple(one), astuple(other)))

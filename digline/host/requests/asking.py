@@ -160,7 +160,11 @@ def _stands(stored: StoredSuite, queue: Queue, earlier: Request, cases: str) -> 
         return not cases
     gone = earlier.state is RequestState.DONE and not run_file(stored, earlier.run).exists()
     is_current = earlier.cases in ("", cases) and are_approved(stored, earlier.checks)
-    return is_current and not gone and superseded_by(stored, queue, earlier) != "run_again"
+    return (
+        is_current
+        and not gone
+        and superseded_by(stored, queue, earlier) not in ("run_again", "baseline_changed")
+    )
 
 
 def _new(origin: Origin, actor: Actor, label: str = "", **known: Any) -> Request:

@@ -81,6 +81,7 @@ class Board:
             total=request.total if state is RequestState.RUNNING else 0,
             cause=_STOPPED.get(state) or (failure.cause if failure else None),
             detail=failure.detail if failure else None,
+            replaced_by=request.replaced_by,
             run=opaque_id(run) if run and self.policy.house_sees != "tokens" else run,
             trial=request.trial,
             reused=bool(request.reused),

@@ -10,6 +10,7 @@ from digline.core.gate.verdict import RunVerdict
 from digline.core.requests import Request, RequestState
 from digline.host.baselines.approved_checks import approved_run
 from digline.host.requests.given_cases import present_digest
+from digline.host.requests.superseded import excuse_has_lapsed
 from digline.store.base.layout import StoredSuite
 from digline.store.baselines.acceptances import ACCEPTANCES, read_acceptance
 from digline.store.baselines.policies import read_policies
@@ -62,6 +63,8 @@ def open_doubt(stored: StoredSuite, request: Request, baseline: Run | RunSummary
     if not (awaits_record or awaits_controls or "undecided" in verdict.unjudged_causes):
         return ""
     facts = verdict.evidence.rate_holds, verdict.policy.false_alarms, "accepted" in verdict.cautions
+    if excuse_has_lapsed(stored, request):
+        return ""
     doubt = " ".join(map(str, (baseline.promoted_at, *facts)))
     is_wanted = max(request.finished_at, request.asked_again_at) > timestamp(datetime.now(UTC) - _WANTED_FOR)
     return (

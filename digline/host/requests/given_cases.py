@@ -2,6 +2,7 @@
 
 import hashlib
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,6 +37,7 @@ def given_cases(stored: StoredSuite, served: Served) -> GivenCases:
                 if not (cases := present.at(version) if version else []):
                     raise none_stored(stored)
         cases = with_placeholders(cases, erased_cases(stored))
+    cases = [replace(case, column_notes={}) if case.column_notes else case for case in cases]
     texts = list(map(case_to_text, cases))
     return GivenCases(cases, texts, hashlib.sha256("\n".join(texts).encode()).hexdigest(), version)
 

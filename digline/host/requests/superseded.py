@@ -2,13 +2,16 @@
 
 from typing import Literal
 
+from digline.core.gate.request_status import Lapse
 from digline.core.requests import Request, RequestState
-from digline.host.baselines.approved_checks import are_approved
+from digline.host.baselines.approved_checks import approved_run, are_approved
 from digline.host.requests.given_cases import present_digest
 from digline.store.base.layout import StoredSuite
 from digline.store.requests.queue import Queue, reading_queue
+from digline.store.runs.details import RunDetails
+from digline.store.runs.documents import run_file
 
-Superseded = Literal["merged", "run_again", "cases_changed", "checks_changed"]
+Superseded = Literal["merged"] | Lapse
 
 
 def superseded_by(stored: StoredSuite, queue: Queue, request: Request) -> Superseded | None:
@@ -24,7 +27,16 @@ def superseded_by(stored: StoredSuite, queue: Queue, request: Request) -> Supers
         return "checks_changed"
     if present_digest(stored) not in ("", request.cases):
         return "cases_changed"
-    return "merged" if request.is_merged else None
+    if request.is_merged:
+        return "merged"
+    return "baseline_changed" if excuse_has_lapsed(stored, request) else None
+
+
+def excuse_has_lapsed(stored: StoredSuite, request: Request) -> bool:
+    """A trial's answers from a drift may be of a model that is gone, so no new baseline can judge them."""
+    info = RunDetails(stored, request.run).info() if request.trial else None
+    approved = approved_run(stored) if info and info.control.met_a_drift else None
+    return bool(info and approved and info.control.against != approved[0].key)
 
 
 def superseded_now(stored: StoredSuite, request: Request) -> Superseded | None:
@@ -38,3 +50,12 @@ def run_superseded_by(stored: StoredSuite, key: str) -> Superseded | None:
     with reading_queue(stored) as queue:
         request = next(queue.of_run(key), None)
         return superseded_by(stored, queue, request) if request else None
+
+
+def later_trials(stored: StoredSuite, key: str) -> list[str]:
+    """Those of the same change, newest first."""
+    with reading_queue(stored) as queue:
+        changes = {each.change for each in queue.of_run(key) if each.change}
+        done = (each for each in queue.recent() if each.change in changes and each.state is RequestState.DONE)
+        keys = sorted({each.run for each in done if each.trial and each.run > key}, reverse=True)
+    return [each for each in keys if run_file(stored, each).exists()]

@@ -9,11 +9,13 @@ from digline.core.requests import Request, RequestState
 from digline.host.baselines.decisions import dispositions
 from digline.host.requests.board import RequestRow, by_change, list_requests
 from digline.store.base.layout import StoredSuite
+from digline.store.baselines.acceptances import ACCEPTANCES
 from digline.store.runs.details import RunDetails
 
-Need = Literal["allow", "worse", "unjudged", "failed", "rules", "drift"]
+Need = Literal["allow", "worse", "worse_and_rules", "unjudged", "failed", "rules", "lapsed", "drift"]
 
 _LOOKED_AT, _FORGOTTEN_AFTER = 50, timedelta(days=7)
+_NOT_RUN_SINCE = ("cases_changed", "checks_changed", "baseline_changed")
 
 
 class Waiting(NamedTuple):
@@ -28,30 +30,39 @@ def changes_that_wait(stored: StoredSuite, timeout_s: float) -> list[Waiting]:
         timestamp(datetime.now(UTC) - _FORGOTTEN_AFTER),
         dispositions(stored) if found.ended else {},
     )
-    rows = [row for row in (*reversed(found.open), *found.ended) if row.status.cause != "replaced"]
+    ended = found.ended
+    if any(row.superseded in _NOT_RUN_SINCE for row in ended):  # today's baseline says nothing of those
+        then = {
+            row.status.id: row for row in list_requests(stored, 0, _LOOKED_AT, timeout_s, whole=True).ended
+        }
+        ended = [then.get(row.status.id, row) if row.superseded in _NOT_RUN_SINCE else row for row in ended]
+    rows = [row for row in (*reversed(found.open), *ended) if row.status.cause != "replaced"]
     newest = ((row.request, _need(row)) for row, *_ in by_change(rows))
-    return _drift(found.ended) + [
+    drifted = met_a_drift(found.ended)
+    return ([Waiting(drifted.request, "drift")] if drifted and drifted.request else []) + [
         Waiting(request, need)
         for request, need in newest
         if request
         and need
         and (request.is_open or request.finished_at > since)
         and request.run not in decided
+        and not (need == "lapsed" and ACCEPTANCES.file(stored, request.run).exists())
     ]
 
 
-def _drift(ended: Sequence[RequestRow]) -> list[Waiting]:
-    """If a trial has met one since the branch was last run, which would otherwise say so itself."""
-    last = next((row for row in ended if row.status.result and not row.status.reused), None)
-    if last and last.request and last.status.trial and last.status.result:
-        return [Waiting(last.request, "drift")] if "drift" in last.status.result.cautions else []
-    return []
+def met_a_drift(ended: Sequence[RequestRow]) -> RequestRow | None:
+    """The trial that has met one since the branch was last run, which would otherwise say so itself."""
+    last = next(
+        (row for row in ended if row.status.result and not (row.status.reused and row.status.trial)), None
+    )
+    result = last.status.result if last and last.status.trial else None
+    return last if result and "drift" in result.cautions else None
 
 
 def _need(row: RequestRow) -> Need | None:
     status, result = row.status, row.status.result
     if status.state is RequestState.WAITING:
-        return "allow"
+        return "allow" if status.looked_up or not status.worker_alive else None
     if row.request and row.request.is_merged:
         return None
     if status.state is RequestState.FAILED:
@@ -60,11 +71,16 @@ def _need(row: RequestRow) -> Need | None:
             if status.detail == "gone" or (status.cause == "unknown_commit" and not status.detail)
             else "failed"
         )
-    if result is None or not status.trial or status.accepted or row.superseded:
+    if result is None or not status.trial or status.accepted:
         return None
-    if result.state in ("worse", "unjudged"):
-        return "worse" if result.state == "worse" else "unjudged"
-    return "rules" if "rules_moved" in result.cautions and "behind_baseline" not in result.cautions else None
+    proposes = "rules_moved" in result.cautions and "behind_baseline" not in result.cautions
+    if row.superseded:
+        return (
+            "lapsed" if row.superseded in _NOT_RUN_SINCE and (result.state == "worse" or proposes) else None
+        )
+    if result.state == "worse":
+        return "worse_and_rules" if proposes else "worse"
+    return "unjudged" if result.state == "unjudged" else "rules" if proposes else None
 
 
 def overtakes(stored: StoredSuite, later: Request, request: Request) -> bool:

@@ -1,7 +1,9 @@
 """The findings of a stored run."""
 
+from collections import ChainMap
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from functools import partial
 
 from digline.core.findings.finder import Finder, Records, wrong_cases
 from digline.core.findings.finding import FullFinding
@@ -34,11 +36,17 @@ def findings_of(stored: StoredSuite, judgement: Judgement) -> list[FullFinding]:
         )
 
     rules = unless_refused(details.rules, [])
+    info = baseline and RunDetails(stored, baseline.key).info()
+    approved, added = (
+        (key and unless_refused(partial(read_answers, stored, key), [])) or {}
+        for key in (baseline and baseline.key, info and info.added)
+    )
     records = Records(
         unless_refused(details.fields, []) or {},
         {rule.identity: rule.settings for rule in rules.rules} if rules else {},
-        (baseline and unless_refused(lambda: read_answers(stored, baseline.key), [])) or {},
+        ChainMap(added, approved) if added else approved,  # type: ignore[arg-type]
         passages,
+        {id for id in added if id not in approved},
     )
     return Finder(run, baseline, wrong, records).findings()
 

@@ -1,6 +1,6 @@
 """A first suite. Make `target` call your application, then add cases and checks."""
 
-from digline.core import Contains, Levenshtein, PiiAbsent
+from digline.core import Contains, PiiAbsent, Says
 from digline.run import Case, Response, Suite
 
 ANSWERS = {
@@ -20,19 +20,19 @@ suite = Suite(
     name="support",
     assertions=[
         Contains(needle="Thank you", name="polite"),
-        Levenshtein(threshold=0.8, tolerance=0.05, name="close_to_expected"),
+        Says(name="gives_the_fact"),
         PiiAbsent(),
     ],
     cases=[
         Case(
             id="opening-hours",
             vars={"question": "When are you open?"},
-            expected="We are open from 9 to 17. Thank you for asking.",
+            expected="from 9 to 17",
         ),
         Case(
             id="lost-card",
             vars={"question": "How do I block my card?"},
-            expected="Block it in the app, under Cards. Thank you for asking.",
+            expected="in the app, under Cards",
         ),
     ],
     record_responses=True,

@@ -8,12 +8,14 @@ from typing import Any
 from msgspec.structs import replace
 
 from digline.clock import timestamp
+from digline.core.events import RoleRemoved
 from digline.core.perimeter.mentions import text_digest
 from digline.core.phrases import say
 from digline.core.refusals import Conflict, Forbidden
 from digline.core.threads import MOST_IN_A_THREAD, Message, Subject
 from digline.host.activity import Actor
 from digline.host.threads.subjects import THREAD_IS_FULL, require_nothing_new, writing_about
+from digline.store.activity_log import ActivityLog
 from digline.store.base.layout import StoredSuite
 from digline.store.threads.messages import MESSAGES
 from digline.store.threads.notes import NOTES, Note, NoteKind
@@ -78,9 +80,17 @@ def delete_comment(stored: StoredSuite, subject: Subject, note_id: str, *, only_
     with writing_about(stored, subject), NOTES.changing(stored) as table:
         for note in table.about(subject):
             if (note.id, note.kind) == (note_id, "comment"):
-                if only_of not in (None, note.by):
+                if only_of is not None and not is_by(stored, note, only_of):
                     raise Forbidden(say("Only an owner can delete someone else's comment."))
                 table.remove(note.id)
+
+
+def is_by(stored: StoredSuite, note: Note, name: str) -> bool:
+    """Whoever has a name that was removed since may be someone else."""
+    if note.by != name:
+        return False
+    removals = ActivityLog(stored.root, stored.tenant).entries([RoleRemoved])
+    return not any(each.at > note.at and each.event == RoleRemoved(account=name) for each in removals)
 
 
 def require_edition(note: Note, seen: str) -> None:

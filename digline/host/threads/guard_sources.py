@@ -16,6 +16,7 @@ from digline.core.perimeter.projection import TokenKind
 from digline.core.refusals import Refusal
 from digline.core.threads import Subject
 from digline.host.requests.given_cases import given_cases
+from digline.store.areas import suites_in
 from digline.store.base.layout import StoredSuite
 from digline.store.base.personal_data import CaseData, words_in
 from digline.store.baselines.baseline import read_baseline
@@ -25,8 +26,8 @@ from digline.store.requests.worker_state import read_served
 from digline.store.runs.details import RunDetails
 from digline.store.runs.documents import keys_with_trials, read_run, run_file
 
-# Beyond the thread's own run and the baseline's, since an owner waits for this.
-_OTHER_RUNS_BYTES = 30 * MEGABYTE
+# Beyond the baseline's run, and the thread's or another suite's newest, since an owner waits for this.
+_OTHER_RUNS_BYTES, _OTHER_SUITES_BYTES = 30 * MEGABYTE, 5 * MEGABYTE
 
 
 class Sources(NamedTuple):
@@ -38,7 +39,7 @@ class Sources(NamedTuple):
 def guard_sources(stored: StoredSuite, subject: Subject, case_id: str | None, written: list[str]) -> Sources:
     """A file that cannot be read is refused: the guard would say nothing of what is in it."""
     keys, baseline = sorted(keys_with_trials(stored), reverse=True), read_baseline(stored)
-    read = _runs_to_read(stored, keys, {subject.run, baseline.key if baseline else ""})
+    read = _runs_to_read(stored, keys, {subject.run, baseline.key if baseline else ""}, _OTHER_RUNS_BYTES)
     names, texts, own = stored_case_names(stored), set[str](), set[str]()
     for held in _held(stored, read, baseline):
         if not erased_token(held.case_id):
@@ -47,7 +48,18 @@ def guard_sources(stored: StoredSuite, subject: Subject, case_id: str | None, wr
             names.setdefault(held.group, "group")
         (own if held.case_id == case_id else texts).update(held.texts)
     names |= dict.fromkeys(_erased_ids(stored, written), "case")
-    return Sources(Known(names, texts, own), len(read), len(keys))
+    elsewhere = set[str]()
+    for other in (each for each in suites_in(stored.root, stored.tenant) if each != stored):
+        theirs, approved = sorted(keys_with_trials(other), reverse=True), read_baseline(other)
+        also = _runs_to_read(
+            other, theirs, {*theirs[:1], approved.key if approved else ""}, _OTHER_SUITES_BYTES
+        )
+        for held in _held(other, also, approved):
+            elsewhere |= {held.case_id, held.group or ""} if not erased_token(held.case_id) else set()
+            texts.update(held.texts)
+        elsewhere |= {*stored_case_names(other), *_erased_ids(other, written)}
+        read, keys = read + also, keys + theirs
+    return Sources(Known(names, texts, own, elsewhere), len(read), len(keys))
 
 
 def stored_case_names(stored: StoredSuite) -> dict[str, TokenKind]:
@@ -77,10 +89,10 @@ def _erased_ids(stored: StoredSuite, written: list[str]) -> Iterator[str]:
         yield from filter(erased.token_of, stretches)
 
 
-def _runs_to_read(stored: StoredSuite, keys: list[str], always: set[str]) -> list[str]:
+def _runs_to_read(stored: StoredSuite, keys: list[str], always: set[str], most: int) -> list[str]:
     others = [key for key in keys if key not in always]
     sizes = accumulate(run_file(stored, key).stat().st_size for key in others)
-    matching = (key for key, size in zip(others, sizes, strict=True) if size <= _OTHER_RUNS_BYTES)
+    matching = (key for key, size in zip(others, sizes, strict=True) if size <= most)
     return [*always.intersection(keys), *matching]
 
 

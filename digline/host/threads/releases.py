@@ -16,11 +16,11 @@ from digline.core.threads import Likeness, Message, MessageKind, Subject
 from digline.host.activity import Actor
 from digline.host.threads.comments import read_note, require_draft
 from digline.host.threads.guard_sources import guard_sources
-from digline.host.threads.subjects import event_fields, writing_about
+from digline.host.threads.subjects import case_id_of, event_fields, writing_about
 from digline.store.activity_log import ActivityLog
 from digline.store.base.layout import StoredSuite
 from digline.store.erasure.guards import consistent_read
-from digline.store.name_table.tokens import minting, resolving
+from digline.store.name_table.tokens import minting
 from digline.store.threads.messages import MESSAGES
 from digline.store.threads.notes import NOTES, Note, Release
 from digline.store.threads.table import texts_in
@@ -50,8 +50,7 @@ def preview_release(stored: StoredSuite, note_id: str, keep: Collection[str]) ->
     with consistent_read(stored):
         subject, note = read_note(stored, note_id)
         require_draft(stored, note)
-        with resolving(stored) as names:
-            case_id = names("case", subject.case)
+        case_id = case_id_of(stored, subject)
         written = texts_in(note.kind, note.text)
         known, *runs = guard_sources(stored, subject, case_id, written)
         with minting(stored) as mint:

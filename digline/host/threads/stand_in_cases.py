@@ -27,9 +27,8 @@ from digline.host.activity import Actor
 from digline.host.cases.drafts import Draft, blank_case, shown_variables, with_draft
 from digline.host.threads.comments import change_draft, read_note
 from digline.host.threads.guard_sources import present_cases
-from digline.host.threads.subjects import event_fields
+from digline.host.threads.subjects import case_id_of, event_fields
 from digline.store.base.layout import StoredSuite
-from digline.store.name_table.tokens import resolving
 from digline.store.requests.worker_state import read_served
 from digline.store.runs.details import RunDetails
 from digline.store.runs.documents import read_run
@@ -60,11 +59,14 @@ class Original:
 
 
 def original_of(stored: StoredSuite, subject: Subject) -> Original:
-    with resolving(stored) as names:
-        case_id = names("case", subject.case)
+    case_id = case_id_of(stored, subject)
     run = read_run(stored, subject.run)
     if (result := next((each for each in run.results if each.case_id == case_id), None)) is None:
-        raise Conflict(say("This case has been erased, so it can have no stand-in."))
+        raise Conflict(
+            say("This case has been erased, so it can have no stand-in.")
+            if subject.token
+            else say("The run no longer has this finding.")
+        )
     fields = RunDetails(stored, run.key).fields([result.case_id]).get(result.case_id, {})
     present = () if "vars" in fields else present_cases(stored)  # a run without answers keeps no question
     kept = {"id": case_id, **{name: value for name, value in fields.items() if name in _SHOWN}}

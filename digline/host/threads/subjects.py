@@ -5,16 +5,20 @@ from contextlib import contextmanager
 from typing import Any
 
 from digline.core.document.classification import is_token
+from digline.core.findings.finding import FullFinding, kind_in
 from digline.core.phrases import say
 from digline.core.refusals import Conflict, NotFound, unless_refused
 from digline.core.requests import Request
 from digline.core.threads import MOST_IN_A_THREAD, Subject
 from digline.host.requests.undecided import overtakes
+from digline.host.runs.findings import findings_of
+from digline.host.runs.lookup import judge_run
 from digline.store.base.layout import StoredSuite, no_such_run
 from digline.store.base.locks import suite_lock
 from digline.store.cache.disk import Damaged
 from digline.store.erasure.eraser import carry_out
 from digline.store.index.scores import CaseInRun, case_scores
+from digline.store.name_table.tokens import resolving
 from digline.store.requests.queue import reading_queue
 from digline.store.runs.details import RunDetails
 from digline.store.runs.documents import is_trial, keys_with_trials, run_file
@@ -32,10 +36,24 @@ class Overtaken(Conflict):
     """A thread has gone on since its page was opened."""
 
 
+def finding_of(stored: StoredSuite, subject: Subject) -> FullFinding | None:
+    """None if it is about none, or the run has none of that kind against today's baseline."""
+    found = findings_of(stored, judge_run(stored, subject.run)) if kind_in(subject.case) else ()
+    return next((each for each in found if each.told.code == subject.case), None)
+
+
+def case_id_of(stored: StoredSuite, subject: Subject) -> str | None:
+    """Of its case, or of its finding's example."""
+    if finding := finding_of(stored, subject):
+        return finding.example.case_id if finding.example else None
+    with resolving(stored) as names:
+        return names("case", subject.case)
+
+
 def require_subject(stored: StoredSuite, key: str, token: str) -> Subject:
     if not run_file(stored, key).exists():
         raise no_such_run(key)
-    if token:
+    if Subject(key, token).token:  # any kind of finding will do, so that asking tells nothing of the run
         found = case_scores(stored, token, [key]).found[key] if is_token(token) else None
         if isinstance(found, Damaged):
             raise found.refusal
@@ -58,9 +76,9 @@ def later_pass(stored: StoredSuite, subject: Subject, timeout_s: float) -> str |
     """The newest run or trial that passes a case which failed, unless the branch has failed it since."""
     later = sorted((key for key in keys_with_trials(stored) if key > subject.run), reverse=True)
     later = [key for key in later[: 5 * _LATER_RUNS] if not is_side_run(stored, key)]
-    if subject.case and later and is_trial(stored, subject.run):  # any other change never had its fault
+    if subject.token and later and is_trial(stored, subject.run):  # any other change never had its fault
         later = _of_the_same_change(stored, subject.run, later)
-    if not (subject.case and later):
+    if not (subject.token and later):
         return None
     found = case_scores(stored, subject.case, [subject.run, *later[:_LATER_RUNS]], timeout_s).found
     statuses = {key: each.status for key, each in found.items() if isinstance(each, CaseInRun)}
@@ -85,7 +103,7 @@ def _of_the_same_change(stored: StoredSuite, trial: str, keys: Iterable[str]) ->
 
 
 def event_fields(stored: StoredSuite, subject: Subject, message_id: str) -> dict[str, Any]:
-    cases = (subject.case,) if subject.case else ()
+    cases = (subject.token,) if subject.token else ()
     return {"suite": stored.name, "run": subject.run, "cases": cases, "message": message_id}
 
 

@@ -41,6 +41,9 @@ def look_up(context: JobContext, request: Request, stopping: threading.Event) ->
     if facts is None:
         fail(stored, request, Failure("unknown_commit"))
         return
+    if request.facts and request.label_hidden and commit == request.commit:  # an erasure has struck them
+        kept = ("subject", "subjects", "author", "ref", "difference", "files")
+        facts = replace(facts, **{name: getattr(request.facts, name) for name in kept})
     request = replace(
         request, commit=commit, facts=facts, change="" if facts.is_head else request.change or facts.ref
     )
@@ -51,8 +54,10 @@ def look_up(context: JobContext, request: Request, stopping: threading.Event) ->
         {"decided_by": allowed.decided_by or allowed.by, "decided_at": timestamp()} if allowed else {}
     )
     if change_if_open(stored, request.id, commit=commit, facts=facts, change=request.change, **permission):
-        for replaced in _replaced(repository, request, others):
-            fail(stored, replaced, Failure("replaced"))
+        for older, newer in _replaced(repository, request, others):
+            # The house is told it, so it has to be a commit that the house named.
+            change_if_open(stored, older.id, replaced_by=newer.commit if newer.origin == "house" else "")
+            fail(stored, older, Failure("replaced"))
 
 
 def follow_branch(context: JobContext) -> None:
@@ -82,8 +87,10 @@ def _under_test(context: JobContext) -> list[str]:
     return list(baseline.artifacts) if baseline else []
 
 
-def _replaced(repository: Repository, request: Request, others: list[Request]) -> list[Request]:
-    """Of two open commits of a change, the one that the other contains, or else the earlier request."""
+def _replaced(
+    repository: Repository, request: Request, others: list[Request]
+) -> list[tuple[Request, Request]]:
+    """Pairs of open commits of a change. The older is contained in the other, or else was requested first."""
     found = []
     for other in others:
         if (
@@ -95,8 +102,8 @@ def _replaced(repository: Repository, request: Request, others: list[Request]) -
             is_older = repository.is_ancestor(request.commit, other.commit) or (
                 request.asked_at < other.asked_at and not repository.is_ancestor(other.commit, request.commit)
             )
-            found.append(request if is_older else other)
-    return [each for each in found if each.origin == "house"]
+            found.append((request, other) if is_older else (other, request))
+    return [(older, newer) for older, newer in found if older.origin == "house"]
 
 
 def _allowed_with(repository: Repository, request: Request, others: list[Request]) -> Request | None:

@@ -54,11 +54,11 @@ class Controls:
         setting, shown = self._setting, Shown()
         worse = fallen(self._reference, self._scores.results, self._rate)
         if worse and not setting.is_trial:
-            shown.sources |= {"drift"} if self._also_fell(setting.approved, worse) else set()
+            shown.sources |= {"drift"} if self._is_only_a_drift(worse) else set()
             return shown
         is_broad, gains = self._gains()
         excused = self._also_fell(setting.base, worse)
-        records = self._records(excused | gains, excused)
+        records = self._records(setting.base, excused | gains, excused)
         shown.results = {
             id: record
             for id, record in records.items()
@@ -72,6 +72,17 @@ class Controls:
             if (fallen(reference, self._scores.results, self._rate) - worse) & gains:
                 shown.sources.add("gain_lost")
         return shown
+
+    def _is_only_a_drift(self, worse: set[str]) -> bool:
+        """Whether the branch is no worse than the approved commit now is. If not, its code is at fault."""
+        approved = self._setting.approved
+        excused = self._also_fell(approved, worse)
+        if not (approved and excused) or approved.id == self._measuring.tested.id:
+            return bool(excused)
+        records = self._records(approved, excused, excused)
+        reference = with_results(self._reference, records.values())
+        self._measuring.ask(self._measuring.gate(reference, self._scores.results.values()), self._scores)
+        return bool(records) and not fallen(reference, self._scores.results, self._rate)
 
     def _gains(self) -> tuple[bool, set[str]]:
         """The cases on which the base may be better than the baseline, and whether that is all of them."""
@@ -107,9 +118,9 @@ class Controls:
         self._asked[commit.id] = scores
         return fallen(self._reference, scores.results, self._rate)
 
-    def _records(self, ids: set[str], excused: set[str]) -> dict[str, CaseResult]:
-        """The base's answers, as many as a record has."""
-        base, results = self._setting.base, self._scores.results
+    def _records(self, base: Commit | None, ids: set[str], excused: set[str]) -> dict[str, CaseResult]:
+        """A control's answers, as many as a record has."""
+        results = self._scores.results
         if base is None or not ids:
             return {}
         scores = self._asked.get(base.id) or Scores()
@@ -147,7 +158,13 @@ class Controls:
             known = _recent.get(self._name(base), {})
             found = {id: known[key] for id in ids if (key := self._key(id)) in known}
         differ = controls.did_worse(found, fresh, RECORD) or controls.did_worse(fresh, found, 1)
-        return {} if differ else found
+        return (
+            {}
+            if differ
+            else {
+                id: case for id, case in found.items() if id in fresh and controls.bears_out(fresh[id], case)
+            }
+        )
 
     def _sources(self, excused: set[str]) -> set[Source]:
         setting = self._setting

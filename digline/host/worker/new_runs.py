@@ -134,7 +134,7 @@ def _so_far(
 def _met_a_drift(stored: StoredSuite, key: str) -> bool:
     """Its answers are then of a model that may have recovered, and today's controls would not excuse them."""
     info = RunDetails(stored, key).info()
-    return info is not None and "drift" in info.control.sources
+    return info is not None and info.control.met_a_drift
 
 
 def _checks_for(context: JobContext, request: Request) -> Commit:

@@ -10,6 +10,8 @@ from digline.core.requests import Request, RequestState
 from digline.core.run_details import Details, RunInfo
 from digline.host.baselines.approved_checks import are_approved
 from digline.host.requests.given_cases import present_digest
+from digline.host.requests.superseded import excuse_has_lapsed
+from digline.host.runs.lookup import judge_run
 from digline.host.worker.context import JobContext
 from digline.host.worker.endings import finish, move
 from digline.host.worker.references import merged_acceptances, suspects_of
@@ -32,7 +34,14 @@ def twin_of(stored: StoredSuite, tree: str, *, any_cases: bool = False) -> Reque
     alike = (
         each for each in done if (any_cases or each.cases == cases) and are_approved(stored, each.checks)
     )
-    return next((each for each in alike if run_file(stored, each.run).exists()), None)
+    return next(
+        (
+            each
+            for each in alike
+            if run_file(stored, each.run).exists() and not excuse_has_lapsed(stored, each)
+        ),
+        None,
+    )
 
 
 def reuse(context: JobContext, request: Request) -> None:
@@ -70,6 +79,7 @@ def _is_newest(stored: StoredSuite, twin: Request) -> bool:
 def _copy(context: JobContext, request: Request, source: str) -> None:
     stored, now = context.stored, timestamp()
     merged, suspects = merged_acceptances(context, request.commit), suspects_of(context, request.commit)
+    is_at_fault = is_trial(stored, source) and judge_run(stored, source).verdict.worse
 
     def copy(key: str, created_at: str) -> tuple[Run, Details]:
         run = replace(read_run(stored, key), created_at=created_at, git_commit=request.commit)
@@ -79,8 +89,9 @@ def _copy(context: JobContext, request: Request, source: str) -> None:
         info = structs.replace(
             earlier, started_at=now, finished_at=now, label=label, request=request.id, reused=source
         )
+        sources = tuple(each for each in info.control.sources if each != "drift" or not is_at_fault)
         control = structs.replace(
-            info.control, run="", suspects=() if "drift" in info.control.sources else suspects
+            info.control, run="", sources=sources, suspects=() if "drift" in sources else suspects
         )
         info = structs.replace(info, change="", merged=merged, control=control, added="")
         return run, Details(info, details.rules, details.cases)

@@ -28,6 +28,7 @@ from digline.host.worker.reuse import last_news, reuse, twin_of
 from digline.host.worker.stand_in_tries import try_stand_in
 from digline.host.worker.tasks import make_run
 from digline.store.base.layout import StoredSuite
+from digline.store.base.locks import erasure_waits
 from digline.store.cache.memory import remembered
 from digline.store.requests.queue import reading_queue
 from digline.store.threads.notes import stand_ins_to_try
@@ -46,6 +47,17 @@ class _Task(NamedTuple):
     ended: threading.Event
 
 
+class _Yielding(threading.Event):
+    """Tells the tasks of one suite to put their work down. It is also set when the worker stops."""
+
+    def __init__(self, stopping: threading.Event) -> None:
+        super().__init__()
+        self._stopping = stopping
+
+    def is_set(self) -> bool:
+        return super().is_set() or self._stopping.is_set()
+
+
 class Scheduler:
     """`on_end` is told of each request that a task ended, and `on_fault` of what went wrong besides."""
 
@@ -60,6 +72,7 @@ class Scheduler:
         self._settings, self._parallel, self._stopping = contexts, parallel, stopping
         self._on_end, self._on_fault = on_end, on_fault
         self._tasks: list[_Task] = []
+        self._yielding = {context.stored: _Yielding(stopping) for context in contexts}
         self._woken, self._telling = threading.Event(), threading.Lock()
         self._looked_up: MutableMapping[str, bool] = TTLCache(10_000, FETCH_HOLDS.total_seconds())
         self._followed: MutableMapping[tuple[StoredSuite, str], bool] = TTLCache(10_000, _FOLLOW_EVERY)
@@ -73,11 +86,12 @@ class Scheduler:
             while not self._stopping.is_set():
                 self._woken.clear()
                 self._clear_away()
+                self._give_way()
                 self._each_suite(self._try_stand_ins)  # first, since someone is waiting at the page
                 self._each_suite(self._ask_again)
                 self._hand_out()
                 self._each_suite(self._follow)
-                if once and not self._tasks:
+                if once and not self._tasks and not any(each.is_set() for each in self._yielding.values()):
                     break
                 if not once:
                     self._each_suite(self._keep_schedule)
@@ -92,6 +106,16 @@ class Scheduler:
             self._tasks.remove(task)
             if task.kind == "fetch" and task.request:
                 self._looked_up[task.request.id] = True
+
+    def _give_way(self) -> None:
+        """An erasure goes next. A request that it cuts short goes on afterwards, from its answers."""
+        for stored, yielding in self._yielding.items():
+            with self._telling_faults():
+                if erasure_waits(stored):
+                    yielding.set()
+                elif yielding.is_set() and not any(task.stored == stored for task in self._tasks):
+                    yielding.clear()
+                    self._measured.clear()
 
     def _hand_out(self) -> None:
         """The oldest request first, whichever suite it is of."""
@@ -123,7 +147,7 @@ class Scheduler:
         elif kind == "reuse":
             self._begin(kind, stored, request, partial(reuse, context, request))
         elif kind == "run":
-            self._begin(kind, stored, request, partial(make_run, context, request, self._stopping))
+            self._begin(kind, stored, request, partial(make_run, context, request, self._yielding[stored]))
 
     def _next_for(self, context: JobContext, request: Request, allowed: bool) -> Kind | None:
         stored = context.stored
@@ -146,12 +170,15 @@ class Scheduler:
         if not self._running("try", context.stored) and self._has_room(context):
             for found in stand_ins_to_try(context.stored)[:1]:
                 self._begin(
-                    "try", context.stored, None, partial(try_stand_in, context, *found, self._stopping)
+                    "try",
+                    context.stored,
+                    None,
+                    partial(try_stand_in, context, *found, self._yielding[context.stored]),
                 )
 
     def _ask_again(self, context: JobContext) -> None:
         """First what the records lack, which is tried again only after a while, and then the doubts."""
-        stored, stopping = context.stored, self._stopping
+        stored, stopping = context.stored, self._yielding[context.stored]
         if self._running("again", stored) or not self._has_room(context):
             return
         accepted = remembered(("accepted", stored), partial(acceptances_to_measure, stored), len)
@@ -170,7 +197,7 @@ class Scheduler:
                 self._begin("again", stored, None, work)
                 return
         for found in remembered(("doubts", stored), partial(requests_in_doubt, stored), lambda found: 0)[:1]:
-            self._begin("again", stored, None, partial(settle, context, *found, self._stopping))
+            self._begin("again", stored, None, partial(settle, context, *found, stopping))
 
     def _follow(self, context: JobContext) -> None:
         stored = context.stored
@@ -198,9 +225,11 @@ class Scheduler:
                 try:
                     work()
                 except Exception:
+                    is_cut_short = self._yielding[stored].is_set()
                     if request:
-                        take_back(stored, request.id, counted=not self._stopping.is_set())
-                    raise
+                        take_back(stored, request.id, counted=not is_cut_short)
+                    if not is_cut_short:
+                        raise
             with self._telling_faults():
                 if request and not (now := read_request(stored, request.id)).is_open:
                     self._on_end(stored, now)
@@ -214,7 +243,8 @@ class Scheduler:
     def _each_suite(self, step: Callable[[JobContext], None]) -> None:
         for context in self._settings:
             with self._telling_faults():
-                step(context)
+                if not self._yielding[context.stored].is_set():
+                    step(context)
 
     @contextmanager
     def _telling_faults(self) -> Iterator[None]:

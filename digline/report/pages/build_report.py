@@ -115,11 +115,14 @@ def _shared_opening(run: Run) -> int:
 
 
 def _to_review(key: str, cases: Mapping[str, CaseResult], troubled: Iterable[str]) -> list[str]:
-    """The worse and the failing, then a sample of the passing ones that is the same each time."""
+    """The worse, the failing and the known failures, then a fixed sample of the passing ones."""
     answered = {
         id: case for id, case in cases.items() if any(each.output is not None for each in case.responses)
     }
     first = dict.fromkeys(id for id in troubled if id in answered)
+    first |= dict.fromkeys(
+        id for id, case in answered.items() if any(v.status == "fail" for v in case.verdicts)
+    )
     passing = (id for id, case in answered.items() if id not in first and case.passes)
     return [*first, *heapq.nsmallest(SAMPLED, passing, key=lambda case_id: digest([key, case_id]))]
 

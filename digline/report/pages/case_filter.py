@@ -1,10 +1,12 @@
 """The cases of a report that a reader asked for."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import get_args
 
 from digline.core.document.parts import RecordedResponse
+from digline.core.findings.finding import kind_in
 from digline.core.spelling import plain
 from digline.report.pages.answer_pairs import said_in
 from digline.report.pages.case_status import CaseStatus
@@ -12,7 +14,6 @@ from digline.report.pages.run_report import RunReport, Sections
 from digline.report.wording.case_wording import Section
 
 UNSTABLE, NOT_PASSING = "unstable", "not-passing"
-KIND = "kind-"
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,16 +35,17 @@ class CaseFilter:
             return report.sections
         places = [self._sections(status) for status in report.statuses]
         ids = [case_id for case_id, place in report.status_index.items() if places[place]]
-        if self.show.startswith(KIND):
-            of_kind = {
-                id for each in report.findings if self.show == KIND + each.told.kind for id in each.case_ids
-            }
+        if kind_in(self.show):
+            of_kind = {id for each in report.findings if self.show == each.told.code for id in each.case_ids}
             ids = [case_id for case_id in ids if case_id in of_kind]
         if words := plain(self.text).split():
+            whole = re.compile(rf"(?<!\w){re.escape(' '.join(words))}(?!\w)")
             found = {
-                case_id for case_id, text in self._texts(report, ids) if all(word in text for word in words)
+                case_id: (not whole.fullmatch(plain(case_id)), not whole.search(text))
+                for case_id, text in self._texts(report, ids)
+                if all(word in text for word in words)
             }
-            ids = [case_id for case_id in ids if case_id in found]
+            ids = sorted(found, key=found.__getitem__)  # the exact ones first
         return report.listed(ids, places, self.check)
 
     def _sections(self, status: CaseStatus) -> list[Section]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import get_args, overload
 
+from digline.cases.derived_ids import is_derived
 from digline.core.comparison.coverage import LostCase
 from digline.core.comparison.deltas import Comparison
 from digline.core.comparison.edits import Edits
@@ -16,11 +17,12 @@ from digline.core.evidence.evidence import Fall
 from digline.core.findings.finding import FullFinding
 from digline.core.gate.facts import Fact
 from digline.core.gate.verdict import RunVerdict
+from digline.core.phrases import Phrase
 from digline.report.pages.case_rows import CaseRow, CheckRow
 from digline.report.pages.case_status import CaseStatus
-from digline.report.wording.case_wording import Section
+from digline.report.wording.case_wording import Section, case_name
 
-_SHORT_OPENING = 40
+_SHORT_OPENING, _LONGEST_NAME = 40, 80
 
 
 class RowSource(ABC):
@@ -120,6 +122,11 @@ class RunReport(Outline):
         """A question without the opening that every question shares, such as a long fixed prompt."""
         start = self.shared_opening
         return f"…{question[start:]}" if start > _SHORT_OPENING and question[start:].strip() else question
+
+    def name_of(self, row: CaseRow) -> Phrase | str:
+        """For a derived id, the start of its question, if that is on record."""
+        asked = row.question if is_derived(row.case.case_id) else None
+        return " ".join(self.preview(asked).split())[:_LONGEST_NAME] if asked else case_name(row.case.case_id)
 
     @cached_property
     def sections(self) -> Sections:

@@ -2,19 +2,23 @@
 
 import csv
 import io
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from digline.cases.cells import BYTE_ORDER_MARK, guarded
 from digline.cases.xlsx import workbook
+from digline.core.document.parts import RecordedResponse
 from digline.core.limits import spell_score
 from digline.core.phrases import Phrase, say
-from digline.report.language import language
+from digline.report.language import Language, language
+from digline.report.pages.answer_pairs import distinct_answers
 from digline.report.pages.case_rows import CaseRow
 from digline.report.pages.run_report import RunReport
 from digline.report.visible import visible
-from digline.report.wording.case_wording import SECTIONS, case_name
+from digline.report.wording.case_wording import SECTIONS
 from digline.report.wording.check_wording import OUTCOMES, result, score_of
 from digline.report.wording.finding_wording import headline
+from digline.report.wording.reason_wording import reason
 
 _COLUMNS = (
     say("Case"),
@@ -30,35 +34,50 @@ _COLUMNS = (
     say("Reason"),
 )
 
+_TEXTS = (say("Question"), say("Expected"), say("Approved answer"), say("This run's answer"), say("Reason"))
+
+Approved = Callable[[Sequence[str]], Iterable[Sequence[RecordedResponse]]]
 Cell = Phrase | str | None
 
 
-def cases_workbook(report: RunReport, locale: str) -> bytes:
+def cases_workbook(report: RunReport, locale: str, approved: Approved | None = None) -> bytes:
+    """`approved` gives the baseline's answers. A projection has no texts, and gets no columns for them."""
     words, sides = language(locale), (say("Baseline"), say("This run"))
     titles = [f"{name} ({words(side)})" for name in report.checks.values() for side in sides]
-
     went_wrong = {id: words(headline(each.told)) for each in report.findings for id in each.case_ids}
+    ids = list(report.status_index)
 
-    def cells(row: CaseRow) -> list[str | float | None]:
+    def cells(row: CaseRow, earlier: Sequence[RecordedResponse]) -> list[str | float | None]:
         checks = {check.identity: (check.before, check.after) for check in row.checks}
         verdicts = [verdict for identity in report.checks for verdict in checks.get(identity, (None, None))]
-        outcome = words(SECTIONS[row.sections[0]].word)
-        scores = [verdict.score.score if verdict else None for verdict in verdicts]
         return [
-            visible(words.spell(case_name(row.case.case_id))),
+            visible(words.spell(report.name_of(row))),
             visible(row.note.group or ""),
-            outcome,
-            *scores,
+            words(SECTIONS[row.sections[0]].word),
+            *(verdict.score.score if verdict else None for verdict in verdicts),
             *([went_wrong.get(row.case.case_id, "")] if went_wrong else ()),
+            *(() if report.run.projected else _texts(row, earlier, words)),
         ]
 
     titles += [words(say("Finding"))] if went_wrong else []
-    return workbook([*map(words, _COLUMNS[:3]), *map(visible, titles)], map(cells, report.all_rows), texts=3)
+    titles += [] if report.run.projected else map(words, _TEXTS)
+    rows = map(cells, report.all_rows, approved(ids) if approved else [()] * len(ids))
+    return workbook([*map(words, _COLUMNS[:3]), *map(visible, titles)], rows, texts=3)
+
+
+def _texts(row: CaseRow, earlier: Sequence[RecordedResponse], words: Language) -> list[str | None]:
+    """Of several answers, a failing one and the baseline's commonest."""
+    now = [answer.text for answer in distinct_answers(row.case, passing=False)]
+    before = Counter(each.output for each in earlier if each.output is not None).most_common(1)
+    failed = [each for each in row.checks if each.reason and each.after and not each.after.passed]
+    reasons = [f"{each.name}: {words.spell(reason(each.reason or ''))}" for each in failed]
+    why = "\n".join(reasons) or row.suspended_reason
+    return [row.question, row.note.expected, before[0][0] if before else None, now[0] if now else None, why]
 
 
 def cases_csv(report: RunReport, locale: str) -> str:
     words, file = language(locale), io.StringIO()
-    lines = (line for row in report.all_rows for line in _lines(row))
+    lines = (line for row in report.all_rows for line in _lines(row, report.name_of(row)))
     csv.writer(file).writerows(
         [_safe_cell(words.spell(cell or "")) for cell in line] for line in (_COLUMNS, *lines)
     )
@@ -70,8 +89,8 @@ def _safe_cell(cell: str) -> str:
     return guarded(visible(cell))
 
 
-def _lines(row: CaseRow) -> Iterator[tuple[Cell, ...]]:
-    case = (case_name(row.case.case_id), row.note.group, SECTIONS[row.sections[0]].word)
+def _lines(row: CaseRow, name: Cell) -> Iterator[tuple[Cell, ...]]:
+    case = (name, row.note.group, SECTIONS[row.sections[0]].word)
     for check in row.checks:
         yield (
             *case,
@@ -82,7 +101,7 @@ def _lines(row: CaseRow) -> Iterator[tuple[Cell, ...]]:
             score_of(check.before),
             score_of(check.after),
             spell_score(check.after.threshold) if check.after else None,
-            check.reason or row.suspended_reason,
+            reason(check.reason) if check.reason else row.suspended_reason,
         )
     if not row.checks:
         yield (*case, *[None] * (len(_COLUMNS) - len(case) - 1), row.suspended_reason)

@@ -110,6 +110,7 @@ _FIELDS = {
     "turns": say("Conversation"),
     "suspended": say("Reason to set it aside"),
     "metadata": say("Other data"),
+    "column_notes": say("Notes"),
     "label": say("Positive or negative"),
     "group": say("Group"),
     "canary": say("Sentinel"),
@@ -130,6 +131,4 @@ def how_lost(case: LostCase) -> Phrase:
         return say(
             "absent, but {id} is new and differs only in letter case or spacing", id=repr(case.respelt)
         )
-    return {"absent": say("not in this run"), "suspended": say("set aside"), "erased": say("erased")}[
-        case.how
-    ]
+    return {"absent": say("not in this run"), "suspended": say("set aside")}[case.how]

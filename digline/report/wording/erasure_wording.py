@@ -17,6 +17,10 @@ OUT_OF_REACH = (
     say("The file or the system from which the cases are read."),
     say("Backups and snapshots of the store."),
     say("Git's history, if a baseline with names was ever committed."),
+    say(
+        "The software house's repository. "
+        "If a prompt there has the name, the next run records it again: have it corrected first."
+    ),
     say("Reports and spreadsheets that were downloaded."),
 )
 
@@ -37,6 +41,26 @@ def struck_notes(count: int) -> Phrase:
     )
 
 
+def struck_cases(count: int) -> Phrase:
+    return say_n("The name is struck from {n} other case.", "The name is struck from {n} other cases.", count)
+
+
+def struck_records(count: int) -> Phrase:
+    return say_n(
+        "The name is struck from {n} recorded file, setting or log.",
+        "The name is struck from {n} recorded files, settings or logs.",
+        count,
+    )
+
+
+def not_read(count: int) -> Phrase:
+    return say_n(
+        "{n} file under test is not text, so it was not searched. The runs hold only its digest.",
+        "{n} files under test are not text, so they were not searched. The runs hold only their digests.",
+        count,
+    )
+
+
 def erased_groups(count: int) -> Phrase:
     return say_n("The label of {n} group is erased too.", "The labels of {n} groups are erased too.", count)
 
@@ -50,19 +74,37 @@ def not_searched(count: int) -> Phrase:
 
 
 def still_held(
-    *, cases: _Some, groups: _Some, artifacts: _Some, run_details: _Some, reasons: int, files: _Some
+    *,
+    cases: _Some,
+    possible: _Some,
+    groups: _Some,
+    records: int,
+    run_details: _Some,
+    reasons: int,
+    files: _Some,
+    artifacts: int = 0,
 ) -> Iterator[Phrase]:
     """A preview has the names of these things, and a receipt only their number."""
     kinds: list[tuple[_Some, Callable[[int], Phrase]]] = [
         (cases, lambda n: say_n("{n} other case", "{n} other cases", n)),
+        (
+            possible,
+            lambda n: say_n(
+                "Perhaps {n} case, by a part of the name", "Perhaps {n} cases, by a part of the name", n
+            ),
+        ),
         (groups, lambda n: say_n("The label of {n} group", "The labels of {n} groups", n)),
         (
-            artifacts,
-            lambda n: say_n("{n} file under test, in the runs", "{n} files under test, in the runs", n),
+            records + artifacts,
+            lambda n: say_n(
+                "Perhaps {n} recorded file, setting or log", "Perhaps {n} recorded files, settings or logs", n
+            ),
         ),
         (
             run_details,
-            lambda n: say_n("The metadata or settings of {n} run", "The metadata or settings of {n} runs", n),
+            lambda n: say_n(
+                "{n} name of a check, or other setting", "{n} names of checks, or other settings", n
+            ),
         ),
         (
             reasons,

@@ -47,6 +47,27 @@ _KINDS: dict[Kind, Callable[[int], Phrase]] = {
         n,
     ),
 }
+_NAMES: dict[Kind, Phrase] = {
+    "failed": say("no answer"),
+    "empty": say("empty answers"),
+    "cut_off": say("answers that are cut off"),
+    "refusal": say("refusals"),
+    "not_json": say("JSON of the wrong shape"),
+    "language": say("another language"),
+    "longer": say("much longer answers"),
+    "shorter": say("much shorter answers"),
+    "phrase_missing": say("a missing phrase"),
+    "phrase_forbidden": say("a forbidden phrase"),
+    "number": say("another number or date"),
+    "label": say("the wrong label"),
+    "tool": say("the wrong tools"),
+    "passage_lost": say("a passage that is no longer retrieved"),
+    "personal_data": say("personal data in answers"),
+    "slower": say("slow answers"),
+    "dearer": say("costly answers"),
+    "judge": say("lower marks from the judge"),
+    "other": say("other wrong answers"),
+}
 _TRAITS = {
     "long": say("a long question"),
     "short": say("a short question"),
@@ -66,6 +87,11 @@ def headline(finding: Finding) -> Phrase:
     return _KINDS[finding.kind](finding.cases)
 
 
+def title(kind: Kind) -> Phrase:
+    """With no count, since a thread outlasts the baseline that gave one."""
+    return say("Finding: {what}", what=_NAMES[kind])
+
+
 def in_one_line(finding: Finding) -> Phrase:
     """For a terminal, or a pull request."""
     line, *others = headline(finding), *told(finding)
@@ -80,6 +106,8 @@ def told(finding: Finding) -> Iterator[Phrase]:
         yield say(
             "What sets them apart from the other cases: {traits}.", traits=list(map(_trait, finding.traits))
         )
+    elif finding.cases >= CROWD:
+        yield say("No trait of their questions can be told here. The owner's report may show one.")
     yield from _checks(finding.checks)
 
 

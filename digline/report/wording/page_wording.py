@@ -5,6 +5,9 @@ from digline.core.phrases import Phrase, say
 from digline.report.wording import verdict_wording
 
 HEAD_UNRUN = say("The branch has a newer commit, which has not been run. See the requests.")
+DRIFT_MET = say(
+    "Since the last run of the application, the model or a service has changed, and some answers are worse."
+)
 RESTORE_THE_BASELINE = say("Restore it from a backup, or approve a run again.")
 _NEXT_STEPS: dict[VerdictState, Phrase] = {
     "worse": say(
@@ -16,7 +19,7 @@ _NEXT_STEPS: dict[VerdictState, Phrase] = {
         "Read the cautions. If those changes are wanted, the owner of the data can approve this run. "
         "If not, they need undoing."
     ),
-    "not_worse": say("Nothing needs doing."),
+    "not_worse": say("Nothing needs doing about this run."),
     "no_baseline": say(
         "Read the results. If they are good enough, the owner of the data can approve this run."
     ),

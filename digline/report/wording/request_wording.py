@@ -1,5 +1,6 @@
 """Words for a request, for a run of which only counts are known, and for the rules about both."""
 
+import re
 from collections.abc import Sequence
 
 from digline.core.gate.bound import Bound, WorseCase
@@ -41,6 +42,10 @@ SUPERSEDED = {
     ),
     "checks_changed": say(
         "Other checks have been approved since. "
+        "This result no longer counts, and the change has to be run anew."
+    ),
+    "baseline_changed": say(
+        "It was run during a drift, and another baseline has been approved since. "
         "This result no longer counts, and the change has to be run anew."
     ),
     "cases_changed": say(
@@ -115,6 +120,13 @@ def progress(status: RequestStatus) -> Phrase:
 
 
 def why_not_run(status: RequestStatus | Failure) -> list[Phrase]:
+    if isinstance(status, RequestStatus) and status.replaced_by:
+        return [
+            say(
+                "A newer commit of the same change, {commit}, has taken its place.",
+                commit=status.replaced_by[:8],
+            )
+        ]
     if status.detail in ("repository", "gone", "suite", "withheld"):  # which the cause would contradict
         return [_DETAILS[status.detail]]
     return [
@@ -126,7 +138,7 @@ def why_not_run(status: RequestStatus | Failure) -> list[Phrase]:
 def advice(status: RequestStatus) -> Phrase:
     """For whoever asked, at a terminal."""
     if status.cause == "replaced":
-        return say("The verdict is that of the newer commit.")
+        return say("This commit was not judged, and needs nothing. The verdict is that of the newer one.")
     if status.cause == "declined":
         return say("Only the owner of the data can have it run after all.")
     if status.cause == "unknown_commit" and not status.detail:
@@ -233,11 +245,12 @@ def suspects(commits: Sequence[str]) -> Phrase:
 
 def name_of(request: Request) -> Phrase | str:
     facts = request.facts
-    if request.is_head:
+    if not request.commit:
         return say("The head of the branch")
-    return (
-        request.label or (facts.subject if facts else "") or say("Commit {commit}", commit=request.commit[:8])
-    )
+    name = request.label or (facts.subject if facts else "")
+    if name and request.change.isdecimal() and not re.search(rf"\b{request.change}\b", name):
+        return f"#{request.change} {name}"
+    return name or say("Commit {commit}", commit=request.commit[:8])
 
 
 def asked_by(request: Request) -> Phrase:

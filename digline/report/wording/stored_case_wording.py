@@ -9,6 +9,7 @@ KINDS = {
     "edit": say("Edited by hand"),
     "review": say("Reviewed an answer"),
     "restore": say("Restored an earlier version"),
+    "undo": say("Undid a version"),
 }
 # The tone, the symbol and the word for how a case did in the newest run.
 RESULTS = {
@@ -19,7 +20,7 @@ RESULTS = {
     "absent": ("neutral", "neutral", say("Not run yet")),
 }
 COLUMN_ROLES = {
-    "variable": say("Input: part of what is asked"),
+    "variable": say("An input under this column's name"),
     "expected": say("Expected answer"),
     "must_say": say("Must say"),
     "must_not_say": say("Must not say"),
@@ -31,8 +32,30 @@ COLUMN_ROLES = {
     "label": say("Positive or negative"),
     "suspended": say("Reason to set it aside"),
     "canary": say("Sentinel"),
+    "note": say("A note for people: no run reads it"),
     "ignored": say("Leave it out"),
 }
+
+
+def column_role(role: str) -> Phrase:
+    return COLUMN_ROLES.get(role) or say("The input “{name}”", name=role.partition(":")[2])
+
+
+def lacking_labels(count: int) -> Phrase:
+    return say_n(
+        "{n} new case is neither positive nor negative. The suite's measures cannot run without that.",
+        "{n} new cases are neither positive nor negative. The suite's measures cannot run without that.",
+        count,
+    )
+
+
+def lacking_inputs(count: int, names: list[str]) -> Phrase:
+    return say_n(
+        "{n} new case lacks the input {names}, which the others have. The application may fail on it.",
+        "{n} new cases lack the input {names}, which the others have. The application may fail on them.",
+        count,
+        names=[repr(name) for name in names],
+    )
 
 
 def amounts_changed(added: int, changed: int, removed: int) -> list[Phrase]:
@@ -57,10 +80,28 @@ def left_out_as_erased(count: int) -> Phrase:
     )
 
 
+def left_as_struck(count: int) -> Phrase:
+    return say_n(
+        "{n} case stays as it is, since a name was erased from it that the file may still have.",
+        "{n} cases stay as they are, since a name was erased from them that the file may still have.",
+        count,
+    )
+
+
+def left_out_as_removed(ids: list[str], editors: list[str]) -> Phrase:
+    return say_n(
+        "{n} case in the file was removed by {who}, so it is left out: {ids}.",
+        "{n} cases in the file were removed by {who}, so they are left out. Among them: {ids}.",
+        len(ids),
+        ids=[repr(id) for id in ids[:5]],
+        who=editors,
+    )
+
+
 def undoing_changes(count: int, editors: list[str]) -> Phrase:
     return say_n(
-        "In {n} case this takes back a change by {who}. The file may be older than that change.",
-        "In {n} cases this takes back changes by {who}. The file may be older than those changes.",
+        "In {n} case this replaces a change by {who}. The file may be older than that change.",
+        "In {n} cases this replaces changes by {who}. The file may be older than those changes.",
         count,
         who=editors,
     )

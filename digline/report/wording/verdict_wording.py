@@ -93,8 +93,8 @@ def known_failures(verdict: RunVerdict) -> list[Phrase]:
     )
     if verdict.edits.sources:  # the baseline itself may have passed them
         sentence = say_n(
-            "{n} case fails that also fails without this commit.",
-            "{n} cases fail that also fail without this commit.",
+            "{n} failing case is not held against this commit.",
+            "{n} failing cases are not held against this commit.",
             verdict.moves.known_failures,
         )
     return [sentence] if verdict.moves.known_failures else []
@@ -102,10 +102,10 @@ def known_failures(verdict: RunVerdict) -> list[Phrase]:
 
 def known_failures_note(n: int) -> Phrase:
     return say_n(
-        "{n} case fails in this run. If it usually does, approving makes it a known failure, "
-        "and no later run is stopped for it.",
-        "{n} cases fail in this run. Approving makes known failures of those that usually do, "
-        "and no later run is stopped for them.",
+        "In all {n} case fails here, whether or not it failed before. "
+        "In a baseline, a case that usually fails is a known failure, and stops no later run.",
+        "In all {n} cases fail here, counting those that failed before. "
+        "In a baseline, a case that usually fails is a known failure, and stops no later run.",
         n,
     )
 
@@ -193,11 +193,6 @@ def remarks(verdict: RunVerdict) -> list[Phrase]:
         *known_failures(verdict),
         recounted(verdict.moves.denominator_moved),
         say_n(
-            "{n} pinned file could not be checked.",
-            "{n} pinned files could not be checked.",
-            verdict.pins.unchecked,
-        ),
-        say_n(
             "{n} pinned file is not in the baseline.",
             "{n} pinned files are not in the baseline.",
             verdict.pins.unreferenced,
@@ -257,10 +252,7 @@ FIXED_CAUTIONS: dict[Caution, Phrase] = {
     "other_environment": OTHER_ENVIRONMENT,
     "behind_baseline": BEHIND_BASELINE,
     "rules_moved": RULES_MOVED,
-    "drift": say(
-        "The model or a service has changed, and the approved version now does worse on some cases. "
-        "A change is red only for what it breaks beyond those."
-    ),
+    "drift": say("This is a drift: the model or a service has changed, so the approved code does worse too."),
     "inherited": say("Some cases were worse on the branch already, and are not held against this change."),
     "gain_lost": say("The branch had got better than the baseline, and has lost that gain."),
     "accepted": say("What an owner accepted as worse is not held against it."),
@@ -272,6 +264,7 @@ FIXED_CAUSES: dict[Cause, Phrase] = {
     "baseline_damaged": BASELINE_DAMAGED,
     "scale_lost": say("The judge missed a calibration, so its scores are in doubt."),
     "pinned_lost": say("A pinned file is gone, and a new file has appeared."),
+    "pinned_unchecked": say("It is not known whether a pinned file is still the approved one."),
     "undecided": say("Some cases are still in doubt, and have to be asked again."),
     "nothing_judged": say("No case was judged."),
 }

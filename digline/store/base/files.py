@@ -5,7 +5,7 @@ import os
 import stat
 import tempfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -39,6 +39,17 @@ def writing(path: Path) -> Iterator[None]:
     except OSError as error:
         full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
         raise unwritable(path, error.strerror or str(error), full=full) from None
+
+
+@contextmanager
+def unless_unwritten() -> Iterator[None]:
+    """Suppress any refusal but that of a write, which must never pass for done."""
+    try:
+        yield
+    except Unwritable:
+        raise
+    except Refusal:
+        return
 
 
 def unwritable(path: Path, cause: str, *, full: bool) -> Refusal:
@@ -81,9 +92,16 @@ def file_mode(path: Path) -> int:
     return 0o600 | (_group_access(path) & 0o060)
 
 
-def write_file(path: Path, data: bytes | Iterable[bytes]) -> None:
+def write_file(
+    path: Path, data: bytes | Iterable[bytes], *, when_safe: Callable[[], None] | None = None
+) -> None:
+    """`when_safe` is called once the disk has all of it, and before anyone can read it."""
     with replacing(path) as temporary, temporary.open("r+b") as file:
         file.writelines([data] if isinstance(data, bytes) else data)
+        if when_safe:
+            file.flush()
+            os.fsync(file.fileno())
+            when_safe()
 
 
 @contextmanager

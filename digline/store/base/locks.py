@@ -18,6 +18,7 @@ LOCKS = PlainArea(
     version=None,
     also=(
         "{tenant}/locks/{suite}.writers/{name}.lock",
+        "{tenant}/locks/{suite}.erasers/{name}.lock",
         "{tenant}/locks/run-{name}.lock",
         "{tenant}/locks/asking",
     ),
@@ -61,7 +62,26 @@ def _is_running(suite: StoredSuite, key: str) -> bool:
 @contextmanager
 def writer_lock(suite: StoredSuite) -> Iterator[None]:
     """To be entered while holding the suite's lock, which may then be let go."""
-    path = _writers(suite) / f"{secrets.token_hex(8)}.lock"
+    with _one_of_many(suite, _writers(suite)):
+        yield
+
+
+@contextmanager
+def wanting_a_turn(suites: Iterable[StoredSuite]) -> Iterator[None]:
+    """Around an erasure and its wait. The worker then puts its work down, and takes up no more."""
+    with ExitStack() as stack:
+        for suite in suites:
+            stack.enter_context(_one_of_many(suite, _erasers(suite)))
+        yield
+
+
+def erasure_waits(suite: StoredSuite) -> bool:
+    return any(is_held(_erasers(suite) / name) for name in names_in(_erasers(suite)))
+
+
+@contextmanager
+def _one_of_many(suite: StoredSuite, folder: Path) -> Iterator[None]:
+    path = folder / f"{secrets.token_hex(8)}.lock"
     make_private(LOCKS.top(suite))
     try:
         with locked(path):
@@ -78,18 +98,25 @@ def remove_lock_file(path: Path) -> None:
 
 @contextmanager
 def exclusive_lock(
-    suites: Collection[StoredSuite], on_wait: Callable[[], None], seconds: float = LOCK_SECONDS
+    suites: Collection[StoredSuite],
+    on_wait: Callable[[], None],
+    seconds: float = LOCK_SECONDS,
+    *,
+    patience: float = 0,
 ) -> Iterator[None]:
-    """Holds the suites' locks at a moment when no run is being written. `on_wait` may refuse to wait."""
-    waiting = False
+    """Holds the suites' locks at a moment when no run is being written.
+
+    `on_wait` is called once it has waited for `patience` seconds, and may refuse to wait longer.
+    """
+    waiting, began = False, time.monotonic()
     while True:
         with suite_locks(suites, seconds):
             if not any(map(_has_writers, suites)):
                 yield
                 return
-        if not waiting:
+        if not waiting and time.monotonic() - began >= patience:
             on_wait()
-        waiting = True
+            waiting = True
         time.sleep(_PAUSE_SECONDS)
 
 
@@ -114,6 +141,10 @@ def is_held(path: Path) -> bool:
             return False
     except Conflict:
         return True
+
+
+def _erasers(suite: StoredSuite) -> Path:
+    return LOCKS.top(suite) / f"{suite.name}.erasers"
 
 
 def _writers(suite: StoredSuite) -> Path:

@@ -110,6 +110,8 @@ def _against(suite: StoredSuite, run: Run, baseline: Run, policy: Policy, overri
     edits = replace(
         edits,
         cases={id: fields for id, fields in edits.cases.items() if id not in covered},
+        covered=len(added),
+        covered_failing=sum(not case.passes for case in added),
         sources=tuple(s for s in info.control.sources if s in told and info.control.against == baseline.key),
     )
     judgement = Judgement.of(

@@ -9,7 +9,7 @@ from digline.core.identity import slug
 from digline.core.policy import DEFAULT_POLICY, Policy
 from digline.store.base.layout import StoredSuite
 from digline.store.baselines.approvals import Promotion, intact_approval, promotions_up_to
-from digline.store.baselines.baseline import REPLACED, read_earlier_baseline
+from digline.store.baselines.baseline import REPLACED, read_baseline, read_earlier_baseline
 from digline.store.baselines.policies import PolicyHistory
 from digline.store.runs.details import RunDetails
 from digline.store.runs.documents import RUNS
@@ -20,8 +20,11 @@ class PastBaseline(NamedTuple):
 
     promotion: Promotion | None
     policy: Policy
+    is_present: bool = False  # the baseline is today's, and only the policy is not
 
     def baseline(self, suite: StoredSuite) -> Run | None:
+        if self.is_present:
+            return read_baseline(suite)
         return read_earlier_baseline(suite, self.promotion) if self.promotion else None
 
 
@@ -42,7 +45,7 @@ def read_promotions(suite: StoredSuite, present: Promotion) -> Promotions:
 def past_baseline(
     suite: StoredSuite, key: str, promotions: Promotions, policies: PolicyHistory
 ) -> PastBaseline | None:
-    """None when that is the present past, or is no longer known."""
+    """None when both are today's, or the baseline is no longer known."""
     if not (chain := promotions.chain):
         return None
     info = RunDetails(suite, key).info()
@@ -54,9 +57,8 @@ def past_baseline(
         if key <= chain[-1].run_key:
             return PastBaseline(None, DEFAULT_POLICY)
         position = len(chain) - 1  # it ran while the first baseline waited for its approval
-    if position == 0:
-        return None
-    # The last policy of that baseline's time, which is the one that its runs were last shown under.
-    past = PastBaseline(chain[position], policies.at(chain[position - 1].promoted_at))
+    past = PastBaseline(chain[position], policies.at(ended), is_present=position == 0)
+    if past.is_present:
+        return past if past.policy != policies.present else None
     kept = (area.file(suite, chain[position].run_key).exists() for area in (RUNS, REPLACED))
     return past if any(kept) else None

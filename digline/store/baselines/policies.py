@@ -8,6 +8,7 @@ from typing import Literal
 from digline.core.document.json_text import to_json
 from digline.core.document.parts import Record
 from digline.core.events import PolicySet
+from digline.core.identity import slug
 from digline.core.policy import DEFAULT_POLICY, Policy, RequestPolicy, S
 from digline.store.activity_log import ActivityLog
 from digline.store.base.files import read_record
@@ -37,7 +38,9 @@ class PolicyHistory(Record, frozen=True):
         return self.periods[-1].policy if self.periods else DEFAULT_POLICY
 
     def at(self, moment: str) -> Policy:
-        return next((each.policy for each in reversed(self.periods) if each.since <= moment), DEFAULT_POLICY)
+        """`moment` is a time, or a run's key."""
+        begun = (each.policy for each in reversed(self.periods) if slug(each.since) <= slug(moment))
+        return next(begun, DEFAULT_POLICY)
 
 
 def read_policies(suite: StoredSuite) -> PolicyHistory:

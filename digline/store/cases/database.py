@@ -3,17 +3,21 @@
 A version stores only the cases that it changed, as their `revisions`. `cases` and `search` index the present.
 """
 
+import json
 import sqlite3
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
+from functools import partial
 from typing import Literal
 
 from digline.cases.cells import mirrors
-from digline.cases.derived_ids import asked_texts
+from digline.cases.derived_ids import asked_texts, derived_id
 from digline.cases.stored_form import case_from_text, case_to_json, case_to_text
 from digline.core.cases import Case, folded_name
 from digline.core.identity import digest
+from digline.core.perimeter.person import Person
 from digline.core.spelling import plain
 from digline.core.validation import storable
 from digline.store.base.database import compact, database, database_or_empty
@@ -52,7 +56,11 @@ _MIGRATIONS = [
         "CREATE VIRTUAL TABLE search USING fts5(words, tokenize = 'trigram case_sensitive 1')",
     ]
 ]
+_NO_TEXTS = ("id", "group", "label", "canary")
 _REVISIONS = "SELECT id, body FROM revisions JOIN cases USING (place) WHERE body IS NOT NULL"
+_EVER_IN_A_GROUP = (
+    "SELECT DISTINCT id FROM revisions JOIN cases USING (place) WHERE json_extract(body, '$.group') = ?"
+)
 # The newest version that was made before a time: it was in force then, and so is kept.
 _FLOOR = "SELECT coalesce(max(number), 0) FROM versions WHERE at < ?"
 
@@ -62,7 +70,13 @@ class _StoredCases(PersonalArea):
         with case_database(suite) as db:
             for case_id, body in db.execute(_REVISIONS):
                 case = case_from_text(body)
-                yield CaseData(case_id, [texts_of(case)], group=case.group, asked=True)
+                yield CaseData(
+                    case_id,
+                    [texts_of(case)],
+                    [dict(case.vars), case.metadata, case.column_notes],
+                    case.group,
+                    asked=True,
+                )
             yield from (TextData("reason", reason) for (reason,) in db.execute("SELECT reason FROM versions"))
 
     def erase(self, suite: StoredSuite, erasure: Erasure) -> None:
@@ -72,8 +86,11 @@ class _StoredCases(PersonalArea):
                 bodies = db.execute(f"{_REVISIONS} AND id = ?", (storable(case_id),)).fetchall()
                 _forget_inputs(suite, [case_from_text(body) for _, body in bodies], token)
                 _delete(db, case_id)
-            for label, new in erasure.groups.items():
-                _relabel(db, label, new)
+            for case_id in erasure.struck:
+                _rewrite(db, case_id, partial(_struck, erasure.person))
+            for label in erasure.groups:
+                for (case_id,) in db.execute(_EVER_IN_A_GROUP, (label,)).fetchall():
+                    _rewrite(db, case_id, partial(_regrouped, erasure.groups))
             for number, reason in db.execute("SELECT number, reason FROM versions").fetchall():
                 if erasure.mentions(reason):
                     struck = erasure.mentions.strike(reason)
@@ -114,11 +131,7 @@ def case_database(suite: StoredSuite, *, create: bool = False) -> AbstractContex
 
 def texts_of(case: Case) -> str:
     """All that it says, apart from its id and its group."""
-    own = {
-        name: value
-        for name, value in case_to_json(case).items()
-        if name not in ("id", "group", "label", "canary")
-    }
+    own = {name: value for name, value in case_to_json(case).items() if name not in _NO_TEXTS}
     return words_in(own, keys=False)
 
 
@@ -164,18 +177,32 @@ def search_words_of(case: Case) -> str:
     return plain(storable(f"{case.id}\n{case.group or ''}\n{texts_of(case)}")).replace("\0", " ")
 
 
-def _relabel(db: sqlite3.Connection, label: str, new: str) -> None:
+def _rewrite(db: sqlite3.Connection, case_id: str, change: Callable[[Case], Case]) -> None:
     """In every version, and without making one."""
-    in_the_group = "SELECT place, version, body FROM revisions WHERE json_extract(body, '$.group') = ?"
-    for place, version, body in db.execute(f"{in_the_group} ORDER BY version", (label,)).fetchall():
-        case = replace(case_from_text(body), group=new)
+    revisions = """SELECT place, revisions.version, body, revisions.version = cases.version
+        FROM revisions JOIN cases USING (place) WHERE id = ? AND body IS NOT NULL
+        ORDER BY revisions.version"""
+    for place, version, body, is_present in db.execute(revisions, (storable(case_id),)).fetchall():
+        case = change(before := case_from_text(body))
         revise = "UPDATE revisions SET body = ? WHERE place = ? AND version = ?"
         db.execute(revise, (case_to_text(case), place, version))
-        index = """UPDATE search SET words = ?
-            WHERE rowid = (SELECT place FROM cases WHERE place = ? AND group_name = ?)"""
-        db.execute(index, (search_words_of(case), place, label))
-    db.execute("UPDATE cases SET group_name = ? WHERE group_name = ?", (new, label))
-    db.execute("UPDATE OR REPLACE tallies SET name = ? WHERE kind = 'group' AND name = ?", (new, label))
+        db.execute("UPDATE search SET words = ? WHERE rowid = ?", (search_words_of(case), place))
+        index = "UPDATE cases SET group_name = ?, inputs = ? WHERE place = ?"
+        db.execute(index, (case.group, derived_id(case), place))
+        if is_present:
+            tallies = Counter(tallies_of(case))
+            tallies.subtract(tallies_of(before))
+            add_to_tallies(db, tallies)
+
+
+def _struck(person: Person, case: Case) -> Case:
+    fields = case_to_json(case)
+    texts = {name: person.struck(value) for name, value in fields.items() if name not in _NO_TEXTS}
+    return case_from_text(json.dumps(fields | texts))
+
+
+def _regrouped(labels: Mapping[str, str], case: Case) -> Case:
+    return replace(case, group=labels.get(case.group or "", case.group))
 
 
 def _forget_inputs(suite: StoredSuite, revisions: list[Case], token: str) -> None:

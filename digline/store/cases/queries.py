@@ -1,5 +1,6 @@
 """Reading the stored cases: one, a page, a version, or what changed."""
 
+import re
 import sqlite3
 from collections.abc import Container, Iterator
 from contextlib import contextmanager
@@ -14,7 +15,7 @@ from digline.core.validation import storable
 from digline.store.base.layout import StoredSuite
 from digline.store.cases.database import State, case_database, column_key
 
-Kind = Literal["import", "edit", "review", "restore"]
+Kind = Literal["import", "edit", "review", "restore", "undo"]
 
 MOST_COUNTED = 1000  # of the cases that match a search
 _SHORTEST_INDEXED = 3
@@ -121,20 +122,28 @@ class StoredCases:
             WHERE id = ? AND revisions.version <= ? AND body IS NOT NULL ORDER BY revisions.version DESC"""
         return _case(self._one(query, stored.case.id, number)) or stored.case
 
-    def last_change(self, stored: StoredCase) -> Change:
-        """What its newest version did to it."""
-        body = self._one(f"SELECT {_BODY_AT} FROM cases WHERE id = ?", stored.version - 1, stored.case.id)
-        return Change(_case(body), stored.present)
+    def history(self, case_id: str) -> list[tuple[int, Case | None]]:
+        """Each version that changed it, oldest first, and what that made of it."""
+        query = """SELECT revisions.version, body FROM revisions JOIN cases USING (place)
+            WHERE id = ? ORDER BY revisions.version"""
+        return [(number, _case(body)) for number, body in self._db.execute(query, (storable(case_id),))]
 
     def matching(self, wanted: Wanted, start: int, count: int) -> tuple[list[StoredCase], int]:
         """And how many there are. Those of a search are counted only some way past this page."""
-        source, values = self._source(wanted)
-        places = self._db.execute(f"SELECT place {source} LIMIT ? OFFSET ?", (*values, count, start))
-        found = [self._entries("WHERE place = ?", place)[0] for (place,) in places.fetchall()]
-        if wanted == Wanted():
-            return found, self.size().cases
+        source, order, values = self._source(wanted)
         most = max(MOST_COUNTED, start + count) + 1
-        return found, self._one(f"SELECT count(*) FROM (SELECT 1 {source} LIMIT ?)", *values, most)
+        counting = f"SELECT count(*) FROM (SELECT 1 {source} LIMIT ?)"
+        total = self.size().cases if wanted == Wanted() else self._one(counting, *values, most)
+        if text := " ".join(plain(storable(wanted.text)).replace("\0", " ").split()):
+            # The exact ones first: by the id, and among few, by whole words.
+            whole = "*[^a-z0-9]" + re.sub(r"[*?[]", r"[\g<0>]", text) + "[^a-z0-9]*"
+            order = (
+                f"id = ? COLLATE NOCASE DESC, CASE WHEN ? THEN ' ' || words || ' ' GLOB ? END DESC, {order}"
+            )
+            values = [*values, storable(wanted.text), total <= MOST_COUNTED, whole]
+        query = f"SELECT place {source} ORDER BY {order} LIMIT ? OFFSET ?"
+        places = self._db.execute(query, (*values, count, start)).fetchall()
+        return [self._entries("WHERE place = ?", place)[0] for (place,) in places], total
 
     def version(self, number: int) -> Version:
         if row := self._db.execute("SELECT * FROM versions WHERE number = ?", (number,)).fetchone():
@@ -174,7 +183,7 @@ class StoredCases:
         changes = (Change(*map(_case, row)) for row in self._db.execute(query, (number, number)))
         return [change for change in changes if not is_same(*change)]
 
-    def _source(self, wanted: Wanted) -> tuple[str, list[str]]:
+    def _source(self, wanted: Wanted) -> tuple[str, str, list[object]]:
         words = plain(storable(wanted.text)).replace("\0", " ").split()
         indexed = ['"{}"'.format(word.replace('"', '""')) for word in words if len(word) >= _SHORTEST_INDEXED]
         conditions = [("state = ?", wanted.state) if wanted.state else ("state != ?", "removed")]
@@ -190,7 +199,7 @@ class StoredCases:
             if words
             else ("cases", "place")
         )
-        return f"FROM {tables} WHERE {where} ORDER BY {order}", [value for _, value in conditions]
+        return f"FROM {tables} WHERE {where}", order, [value for _, value in conditions]
 
     def _entries(self, where: str, value: object) -> list[StoredCase]:
         rows = self._db.execute(f"{_ENTRIES} {where}", (value,))

@@ -25,11 +25,14 @@ _MIGRATIONS = [
     ]
 ]
 _FIELDS = "run, case_id, answer, is_right, remark, author, at"
-# One answer to one case counts once, however many runs gave it, and as it was last reviewed.
+# One answer to one case counts once, however many runs gave it: as it was last reviewed, and as the check
+# judged it at first, before it may have been told to accept it.
 _AGREEMENT = """
     SELECT name, sum(is_right), sum(NOT is_right), sum(is_right AND NOT passed), sum(passed AND NOT is_right)
-    FROM (SELECT max(number), identity, name, is_right, passed FROM reviews JOIN checks ON review = number
-          GROUP BY case_id, answer, identity)
+    FROM (SELECT min(number), case_id, answer, identity, name, passed
+          FROM reviews JOIN checks ON review = number GROUP BY case_id, answer, identity)
+    JOIN (SELECT max(number), case_id, answer, is_right FROM reviews GROUP BY case_id, answer)
+    USING (case_id, answer)
     GROUP BY identity, name"""
 
 

@@ -22,7 +22,7 @@ from digline.store.base.files import (
     remove_file,
 )
 from digline.store.base.layout import StoredSuite
-from digline.store.base.locks import exclusive_lock, suite_lock
+from digline.store.base.locks import exclusive_lock, suite_lock, wanting_a_turn
 from digline.store.erasure.preview import Choice, Outcome, preview
 from digline.store.name_table import minting, remove_names
 from digline.store.name_table.table import stored_names
@@ -34,8 +34,10 @@ from digline.store.receipts.intent import (
     write_intent,
 )
 from digline.store.receipts.receipt import Receipt, write_receipt
+from digline.store.requests.worker_state import is_worker_alive
 
 _SPARE_ROOM = 10 * MEGABYTE
+_WORKER_YIELDS_IN = 30  # seconds
 
 
 def erase(
@@ -46,7 +48,8 @@ def erase(
     on_wait: Callable[[], None],
 ) -> dict[StoredSuite, Outcome]:
     """In suites of one tenant, all or none. If there is nothing to change, there is no receipt."""
-    with exclusive_lock(choices, on_wait):
+    patience = _WORKER_YIELDS_IN if any(is_worker_alive(suite.root) for suite in choices) else 0
+    with wanting_a_turn(choices), exclusive_lock(choices, on_wait, patience=patience):
         for suite in choices:
             carry_out(suite)
         # A file that cannot be read stops it before any change.
@@ -69,7 +72,11 @@ def _intent(suite: StoredSuite, choice: Choice, outcome: Outcome, receipt: Recei
     kept = tuple(each.digest for each in outcome.texts if not each.chosen)
     whole = tuple(each.digest for each in outcome.texts if each.chosen and not each.certain)
     words = tuple(distinctive([*choice.words, *groups]))
-    return Intent(2, at, receipt.by, tokens, words, receipt.id, groups, kept, whole)
+    terms, codes = tuple(distinctive(choice.terms)), tuple(sorted(outcome.codes))
+    struck, records = tuple(outcome.struck), tuple(each.digest for each in outcome.records if each.chosen)
+    return Intent(
+        3, at, receipt.by, tokens, words, receipt.id, groups, kept, whole, terms, codes, struck, records
+    )
 
 
 def _require_room(suites: Sequence[StoredSuite]) -> None:
@@ -111,7 +118,8 @@ def carry_out(suite: StoredSuite) -> None:
         {
             (kind, text)
             for kind, text in unused
-            if kind in ("group", "search") or (kind != "case" and erasure.mentions(text))
+            if kind in ("group", "search")
+            or (kind != "case" and (erasure.mentions(text) or erasure.person(text)))
         },
     )
     drop_caches(suite)

@@ -4,16 +4,23 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple, get_args
 
+import msgspec
+
+from digline.core.document.json_text import json_line
 from digline.core.outputs import nfc
 from digline.core.perimeter.erased_cases import erased_token
 from digline.core.perimeter.mentions import Mentions
+from digline.core.perimeter.person import Person
 from digline.store.areas import PERSONAL_AREAS
 from digline.store.base.layout import StoredSuite
-from digline.store.base.personal_data import CaseData, PersonalData, TextData
+from digline.store.base.personal_data import CaseData, PersonalData, TextData, words_in
 
 _CONTEXT = 50
+
+# The name is in the id, or in a text. Or a part of it stands alone, or it is only within another word.
+How = Literal["id", "whole", "possible", "within"]
 
 
 class Snippet(NamedTuple):
@@ -32,10 +39,15 @@ class Snippet(NamedTuple):
 
 
 class Match(NamedTuple):
-    """It is `whole` unless the text was found only as part of a word."""
+    """`how` is its surest match. It is `strikable` if its texts have the name, or a part."""
 
-    whole: bool
+    how: How
     snippet: Snippet | None = None
+    strikable: bool = False
+
+    @property
+    def is_certain(self) -> bool:
+        return self.how in ("id", "whole")
 
 
 @dataclass(slots=True)
@@ -49,17 +61,21 @@ class Matches:
 
 def find(suite: StoredSuite, ids: Collection[str], terms: Collection[str]) -> Matches:
     """By id, or by a term in the id or in what was asked, answered or expected."""
-    wanted, mentions, found = {nfc(case_id) for case_id in ids}, Mentions(terms), Matches()
+    wanted, person, found = {nfc(case_id) for case_id in ids}, Person(terms), Matches()
     within_words = re.compile("|".join(re.escape(nfc(term)) for term in terms) or "(?!)", re.IGNORECASE)
     labels, asked = set[str](), defaultdict[str, bool](bool)
 
     def match_in(case: CaseData) -> Match | None:
         if nfc(case.case_id) in wanted:
-            return Match(whole=True)
-        text = nfc(" · ".join((case.case_id, *case.texts))) if terms else ""
-        if whole := mentions.found_in(text):
-            return Match(True, Snippet.of(text, whole[0].start, whole[0].end))
-        return Match(False, Snippet.of(text, *part.span())) if (part := within_words.search(text)) else None
+            return Match("id")
+        said = " · ".join(texts_of(case, person)) if terms else ""
+        text = nfc(f"{case.case_id} · {said}")
+        if mentions := person.certain.found_in(text) or person.parts_in(text):
+            how: How = "id" if person.certain(case.case_id) else "whole" if mentions[0].name else "possible"
+            return Match(how, Snippet.of(text, mentions[0].start, mentions[0].end), person(said))
+        return (
+            Match("within", Snippet.of(text, *part.span())) if (part := within_words.search(text)) else None
+        )
 
     for held in personal_data(suite):
         if isinstance(held, TextData):
@@ -69,11 +85,21 @@ def find(suite: StoredSuite, ids: Collection[str], terms: Collection[str]) -> Ma
             if held.runs or held.asked:
                 asked[held.case_id] |= held.asked
             if match := match_in(held):
-                found.cases[held.case_id] = max(found.cases.get(held.case_id, match), match, key=_telling)
+                other = found.cases.get(held.case_id, match)
+                best = max(other, match, key=_telling)
+                found.cases[held.case_id] = best._replace(strikable=match.strikable or other.strikable)
     found.cases = dict(sorted(found.cases.items()))
-    found.groups = set(filter(mentions, labels))
+    found.groups = set(filter(person.certain, labels))
     found.unsearched = sum(not each for each in asked.values()) if terms else 0
     return found
+
+
+def texts_of(case: CaseData, sought: Mentions | None) -> list[str]:
+    """If something is sought, its details are read only if they may hold that."""
+    details = json_line(case.details)
+    if case.details and (sought is None or sought.may_be_in(details.decode(errors="replace"))):
+        return [*case.texts, words_in(msgspec.json.decode(details))]
+    return list(case.texts)
 
 
 def personal_data(suite: StoredSuite) -> Iterator[PersonalData]:
@@ -81,5 +107,5 @@ def personal_data(suite: StoredSuite) -> Iterator[PersonalData]:
         yield from area.personal_data(suite)
 
 
-def _telling(match: Match) -> tuple[bool, int]:
-    return match.whole, sum(map(len, match.snippet or ()))
+def _telling(match: Match) -> tuple[int, int]:
+    return -get_args(How).index(match.how), sum(map(len, match.snippet or ()))

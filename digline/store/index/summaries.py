@@ -18,6 +18,7 @@ from digline.store.baselines.history import PastBaseline, Promotions, past_basel
 from digline.store.baselines.policies import PolicyHistory, read_policies
 from digline.store.cache.disk import CacheEntry, Damaged, Parts, Rows, read_rows
 from digline.store.cache.memory import remembered
+from digline.store.runs.details import RunDetails
 from digline.store.runs.documents import is_trial, read_run, run_file
 
 
@@ -91,6 +92,18 @@ def _of_run(suite: StoredSuite, key: str, past: PastBaseline | None, alone: bool
         judgement = Judgement.of(read_run(suite, key), None, absent="damaged")
     else:
         judgement = read_judgement(suite, key, _baseline(suite, past), past.policy if past else None)
+        info = RunDetails(suite, key).info() if past else None
+        if (
+            past
+            and info
+            and (first := info.checks.proposed_for)
+            and is_trial(suite, first)
+            and not is_trial(suite, key)
+        ):
+            # Its own checks became the rules only when it was approved. Those before them gave its verdict.
+            judgement = replace(
+                judgement, verdict=read_judgement(suite, first, _baseline(suite, past), past.policy).verdict
+            )
     yield "row", _summary(judgement, historical=past is not None)
 
 

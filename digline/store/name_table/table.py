@@ -13,7 +13,7 @@ from digline.core.phrases import say
 from digline.core.refusals import Unreadable
 from digline.store.base.database import compact, database
 from digline.store.base.layout import PersonalArea, PlainArea, StoredSuite
-from digline.store.base.personal_data import CaseData, Erasure, Name, PersonalData
+from digline.store.base.personal_data import CaseData, Erasure, Name, PersonalData, record
 from digline.store.name_table.erased_ids import ErasedCases, erased_in, forget_cases
 
 _MIGRATIONS = [
@@ -36,7 +36,9 @@ _MIGRATIONS = [
 
 class _NameTable(PersonalArea):
     def personal_data(self, suite: StoredSuite) -> Iterator[PersonalData]:
-        return (CaseData(text) for kind, text in stored_names(suite) if kind == "case")
+        names = stored_names(suite)
+        yield from (CaseData(text) for kind, text in names if kind == "case")
+        yield from (record(text) for kind, text in names if kind == "search")  # every erasure removes these
 
     def erase(self, suite: StoredSuite, erasure: Erasure) -> None:
         with open_table(suite) as (db, _):

@@ -8,7 +8,7 @@ from typing import Literal
 
 from digline.core.document.json_text import to_json
 from digline.core.document.parts import Record
-from digline.core.perimeter.mentions import ChosenMentions
+from digline.core.perimeter.person import InTypedTexts, Person
 from digline.core.phrases import say
 from digline.core.refusals import Conflict
 from digline.core.validation import is_segment
@@ -21,7 +21,7 @@ from digline.store.receipts.receipt import read_receipt
 class Intent(Record, frozen=True):
     """With a `receipt`, it counts only once that is stored. So those of several suites count all at once."""
 
-    erasure_version: Literal[1, 2]
+    erasure_version: Literal[1, 2, 3]
     at: str
     by: str
     tokens: dict[str, str]  # by case id
@@ -30,6 +30,11 @@ class Intent(Record, frozen=True):
     groups: dict[str, str] = {}  # noqa: RUF012 - msgspec copies it
     kept: tuple[str, ...] = ()
     whole: tuple[str, ...] = ()
+    # Since version 3.
+    terms: tuple[str, ...] = ()
+    codes: tuple[str, ...] = ()
+    struck: tuple[str, ...] = ()
+    records: tuple[str, ...] = ()
 
 
 class _Intents(PersonalArea):
@@ -42,7 +47,7 @@ class _Intents(PersonalArea):
         """The erasure removes it when every other area is done."""
 
 
-ERASURE_INTENT = _Intents("{tenant}/erasing/{suite}.json", version=2)
+ERASURE_INTENT = _Intents("{tenant}/erasing/{suite}.json", version=3)
 
 
 def write_intent(suite: StoredSuite, intent: Intent) -> None:
@@ -56,8 +61,12 @@ def read_intent(suite: StoredSuite) -> Erasure | None:
     if intent.receipt and read_receipt(suite.root, suite.tenant, intent.receipt) is None:
         remove_file(ERASURE_INTENT.file(suite))
         return None
-    mentions = ChosenMentions(intent.words, intent.kept, intent.whole)
-    return Erasure(intent.at, intent.by, intent.tokens, mentions, intent.groups, intent.receipt)
+    person = Person(intent.terms)
+    mentions = InTypedTexts(intent.words, person, intent.codes, intent.kept, intent.whole)
+    chosen = set(intent.struck), set(intent.records)
+    return Erasure(
+        intent.at, intent.by, intent.tokens, mentions, intent.groups, intent.receipt, person, *chosen
+    )
 
 
 def suites_being_erased(root: Path) -> list[StoredSuite]:

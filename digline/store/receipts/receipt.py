@@ -23,6 +23,9 @@ class Left(Record, frozen=True):
     run_details: int = 0
     reasons: int = 0
     files: int = 0
+    # Since version 2, in which `records` stand for the artifacts, and `run_details` are names of checks.
+    possible: int = 0
+    records: int = 0
 
 
 class ErasedCase(Record, frozen=True):
@@ -32,6 +35,18 @@ class ErasedCase(Record, frozen=True):
     digests: tuple[str, ...]
     runs: int
     answers: int
+
+
+class Struck(Record, frozen=True):
+    """What a restore needs to strike a name again. All are digests, under the name table's key.
+
+    Each term is its parts, and each part its words. `kept` has the cases and texts that an owner left
+    although they have a term, and `chosen` those that were changed although they have none.
+    """
+
+    terms: tuple[tuple[tuple[str, ...], ...], ...] = ()
+    kept: tuple[str, ...] = ()
+    chosen: tuple[str, ...] = ()
 
 
 class Part(Record, frozen=True):
@@ -44,12 +59,21 @@ class Part(Record, frozen=True):
     texts: int
     unsearched: int
     left: Left
+    # Since version 2.
+    struck_cases: int = 0
+    records: int = 0
+    unread: int = 0  # recorded files that are not text
+    struck: Struck = Struck()
+
+    @property
+    def acted(self) -> bool:
+        return bool(self.cases or self.groups or self.texts or self.struck_cases or self.records)
 
 
 class Receipt(Record, frozen=True):
     """`other_suites` were not erased from, and mention the person."""
 
-    receipt_version: Literal[1]
+    receipt_version: Literal[1, 2]
     id: str
     tenant: str
     at: str
@@ -58,6 +82,7 @@ class Receipt(Record, frozen=True):
     searched: bool  # they were found by a text, and not only by id
     parts: tuple[Part, ...]
     other_suites: tuple[str, ...] = ()
+    undone_in: tuple[str, ...] = ()  # the suites in which a restore may have brought the person back
 
     @property
     def cases(self) -> int:
@@ -76,7 +101,7 @@ class _Receipts(PersonalArea):
                 write_receipt(suite.root, replace(each, reference=erasure.mentions.strike(each.reference)))
 
 
-RECEIPTS = _Receipts("{tenant}/receipts/{name}.json", version=1)
+RECEIPTS = _Receipts("{tenant}/receipts/{name}.json", version=2)
 
 
 def is_receipt_id(text: str) -> bool:

@@ -7,7 +7,7 @@ from digline.core.document.json_text import to_json
 from digline.core.document.parts import Record
 from digline.store.base.files import remove_file
 from digline.store.base.layout import Area, PersonalArea, StoredSuite
-from digline.store.base.personal_data import CaseData, Erasure, PersonalData
+from digline.store.base.personal_data import CaseData, Erasure, PersonalData, record
 from digline.store.requests.queue import reading_queue
 
 
@@ -24,11 +24,13 @@ class _Logs(PersonalArea):
     def personal_data(self, suite: StoredSuite) -> Iterator[PersonalData]:
         for _, log in self.logs(suite):
             yield from map(CaseData, log.cases)
+            yield record(log.text)
 
     def erase(self, suite: StoredSuite, erasure: Erasure) -> None:
         """The whole log goes: nobody can say in what form a program printed a case."""
         for name, log in self.logs(suite):
-            if not erasure.tokens.keys().isdisjoint(log.cases) or erasure.mentions(log.text):
+            had_them = not {*erasure.tokens, *erasure.struck}.isdisjoint(log.cases)
+            if had_them or erasure.mentions(log.text) or erasure.record(log.text) != log.text:
                 remove_file(self.file(suite, name))
 
     def prune(self, suite: StoredSuite, before: str) -> None:

@@ -25,10 +25,11 @@ from digline.store.base.database import fixed_database, in_memory, new_database
 from digline.store.base.files import make_private, unreadable
 from digline.store.base.layout import PersonalArea, StoredSuite
 from digline.store.base.locks import exclusive_lock, refuse_to_wait, suite_lock
-from digline.store.base.personal_data import CaseData, Erasure, Name, PersonalData, TextData, words_in
+from digline.store.base.personal_data import CaseData, Erasure, Name, PersonalData, TextData, record, words_in
 from digline.store.cache.memory import remembered
 from digline.store.name_table.tokens import table_in_use
 from digline.store.runs import earlier_details
+from digline.store.runs.erased_details import erased_details, new_digests
 
 T = TypeVar("T")
 
@@ -166,24 +167,28 @@ class _DetailsArea(PersonalArea):
             whole, fields, passages = details.whole(), details.fields(), details.passages()
             if whole.info and whole.info.label:
                 yield TextData("reason", whole.info.label)
+            yield from (record(rule.settings) for rule in (whole.rules.rules if whole.rules else ()))
+            yield from [record(whole.info.files)] if whole.info else ()
             for case in whole.cases:
                 own = {
                     n: v for n, v in fields.get(case.id, {}).items() if n not in ("group", "label", "canary")
                 }
                 texts = [words_in(own.pop("expected", case.expected), keys=False)]
                 texts += [words_in(each, keys=False) for each in (*own.values(), passages.get(case.id))]
-                yield CaseData(case.id, texts, group=case.group, asked="vars" in own or "turns" in own)
+                yield CaseData(case.id, texts, [own], case.group, asked="vars" in own or "turns" in own)
 
     def erase(self, suite: StoredSuite, erasure: Erasure) -> None:
         """A case's digests go too, as a guess at a field could be confirmed by them."""
         migrate_details(suite)
-        for key in self.keys(suite):
+        keys = self.keys(suite)
+        renewed = {
+            key: new_digests(RunDetails(suite, key).whole(), erasure) for key in keys if erasure.struck
+        }
+        known = {old: new for each in renewed.values() for old, new in each.items()}
+        # Those that show the most go last, so that after a kill they still show it.
+        for key in sorted(keys, key=lambda key: len(renewed.get(key, ()))):
             before = RunDetails(suite, key).whole()
-            kept = [case.regrouped(erasure.groups) for case in before.cases if case.id not in erasure.tokens]
-            info = before.info and structs.replace(
-                before.info, label=erasure.mentions.strike(before.info.label)
-            )
-            if (after := replace(before, cases=kept, info=info)) != before:
+            if (after := erased_details(before, erasure, known)) != before:
                 write_details(suite, key, after)
 
     def names(self, suite: StoredSuite, leaving_out: Collection[str]) -> set[Name]:

@@ -1,7 +1,7 @@
 """Run documents, one file each."""
 
 import os
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
@@ -13,15 +13,15 @@ from digline.core.document.codec import run_from_json, run_to_bytes, run_to_chun
 from digline.core.document.parts import WITHHELD_RESPONSE, RecordedResponse
 from digline.core.document.run import Run
 from digline.core.document.schema import SCHEMA_VERSION
-from digline.core.document.skimming import Skimmed, skim
+from digline.core.document.skimming import AnswersByCase, Skimmed, skim
 from digline.core.perimeter.erased_cases import erase_cases, erase_groups
 from digline.core.perimeter.projection import names_of
 from digline.core.phrases import say
 from digline.core.refusals import Conflict, Refusal, Unreadable
 from digline.core.validation import invalid
-from digline.store.base.files import read_file, unreadable, write_file
+from digline.store.base.files import make_private, read_file, unreadable, write_file
 from digline.store.base.layout import PersonalArea, StoredSuite, no_such_run
-from digline.store.base.personal_data import Erasure, Name, PersonalData, data_in
+from digline.store.base.personal_data import Erasure, Name, PersonalData, data_in, struck_head
 from digline.store.cache.memory import remembered
 
 Document = TypeVar("Document", Run, Skimmed)
@@ -37,7 +37,8 @@ class DocumentArea(PersonalArea):
     def erase(self, suite: StoredSuite, erasure: Erasure) -> None:
         for path, document in self.documents(suite):
             head, cases = erase_cases(document, erasure.markers, erasure.mentions)
-            if (erased := Skimmed(erase_groups(head, erasure.groups), cases)) != document:
+            head = erase_groups(struck_head(head, erasure), erasure.groups)
+            if (erased := Skimmed(head, tuple(map(erasure.case, cases)))) != document:
                 write_file(path, erased.to_chunks())
 
     def names(self, suite: StoredSuite, leaving_out: Collection[str]) -> set[Name]:
@@ -97,10 +98,13 @@ def require_storable(suite: StoredSuite, run: Run, *, trial: bool) -> None:
         raise Conflict(say("A different run is stored as {key}.", key=run.key), say("Run the suite again."))
 
 
-def write_run(suite: StoredSuite, run: Run, *, trial: bool = False) -> None:
+def write_run(
+    suite: StoredSuite, run: Run, *, trial: bool = False, when_safe: Callable[[], None] | None = None
+) -> None:
     """The last step of `save_run`."""
     require_storable(suite, run, trial=trial)
-    (TRIALS if trial else RUNS).write(suite, _within_the_limit(run), run.key)
+    make_private((area := TRIALS if trial else RUNS).top(suite))
+    write_file(area.file(suite, run.key), _within_the_limit(run), when_safe=when_safe)
 
 
 def _within_the_limit(run: Run) -> Iterator[bytes]:
@@ -125,10 +129,10 @@ def read_document(suite: StoredSuite, path: Path) -> Run | None:
     return _read(suite, path, run_from_json)
 
 
-def read_answers(suite: StoredSuite, key: str) -> dict[str, Sequence[RecordedResponse]]:
+def read_answers(suite: StoredSuite, key: str) -> Mapping[str, Sequence[RecordedResponse]]:
     """Each case's recorded answers. Empty if the run is no longer in the store."""
-    document = _read(suite, run_file(suite, key), skim)
-    return {case.case_id: case.responses for case in document.cases} if document else {}
+    _require_size(path := run_file(suite, key))
+    return AnswersByCase(data) if (data := read_file(path)) else {}
 
 
 def _read(suite: StoredSuite, path: Path, parse: Callable[[bytes], Document]) -> Document | None:

@@ -11,10 +11,19 @@ from digline.core.document.schema import CaseRecord
 from digline.core.perimeter.erased_cases import erase_case
 from digline.store.base.files import read_file, remove_file, unreadable, write_file
 from digline.store.base.layout import PersonalArea, StoredSuite
-from digline.store.base.personal_data import CaseData, Erasure, Name, PersonalData, case_data, words_in
+from digline.store.base.personal_data import (
+    CaseData,
+    Erasure,
+    Name,
+    PersonalData,
+    case_data,
+    record,
+    words_in,
+)
 from digline.store.runs.documents import RUNS
 
 JOURNAL_VERSION: Final = 3
+_RECORDS = ("metadata", "reported", "target_config", "judge_config", "artifacts")  # of a line with no case
 
 
 class _Journals(PersonalArea):
@@ -24,6 +33,7 @@ class _Journals(PersonalArea):
                 if case:
                     yield case_data(case)
                     yield CaseData(case.case_id, [words_in(entry.get("passages"))])
+                yield from (record(entry[name]) for name in _RECORDS if name in entry)
 
     def erase(self, suite: StoredSuite, erasure: Erasure) -> None:
         """The line that a kill cut short goes too: it may hold anything, and no resume reads it."""
@@ -66,7 +76,13 @@ def discard(suite: StoredSuite, key: str) -> None:
 
 
 def _erased(line: bytes, entry: dict[str, Any], case: CaseRecord | None, erasure: Erasure) -> bytes:
-    if case is None or case.case_id not in erasure.markers:
+    if case is None:
+        struck = entry | {name: erasure.record(entry[name]) for name in _RECORDS if name in entry}
+        return line if struck == entry else json_line(struck)
+    if case.case_id in erasure.struck:
+        texts = {name: erasure.person.struck(entry[name]) for name in ("passages", "cause") if name in entry}
+        return json_line(entry | texts | {"case": erasure.case(case)})
+    if case.case_id not in erasure.markers:
         return line
     erased = erase_case(case, erasure.markers[case.case_id])
     entry.pop("passages", None)

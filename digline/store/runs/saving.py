@@ -13,11 +13,12 @@ from digline.core.document.run import CaseResult, Run
 from digline.core.events import RunMade
 from digline.core.perimeter.erased_cases import marker_for
 from digline.core.perimeter.mentions import ERASED
-from digline.core.refusals import Refusal, Unreadable
+from digline.core.phrases import say
+from digline.core.refusals import Refusal, Unreadable, unless_refused
 from digline.core.run_details import Details
 from digline.core.scores import Passages
 from digline.store.activity_log import ActivityLog
-from digline.store.base.files import write_file
+from digline.store.base.files import Unwritable, write_file
 from digline.store.base.layout import StoredSuite
 from digline.store.base.locks import suite_lock
 from digline.store.name_table import ErasedCases, erased_cases
@@ -39,18 +40,32 @@ def save_run(suite: StoredSuite, run: Run, details: Details | None = None, *, tr
         write_details(suite, run.key, replace(details, cases=kept))
         if not trial:
             _note_overlaps(suite, run.key)
-    if details and (info := details.info):
-        with suppress(Refusal):  # the run is worth keeping even if the log cannot be written
-            event = RunMade(suite=suite.name, run=run.key, trial=trial)
-            ActivityLog(suite.root, suite.tenant).record(event, by=info.started_by, at=timestamp())
+    faults: list[Refusal] = []
+
+    def enter_in_the_log() -> None:
+        """The run is worth keeping even if this fails."""
+        if details and (info := details.info) and not info.is_side_run:
+            unless_refused(lambda: _log_once(suite, run.key, by=info.started_by, trial=trial), faults)
+
     try:
-        write_run(suite, run, trial=trial)
+        write_run(suite, run, trial=trial, when_safe=enter_in_the_log)
     except Refusal:
         if (shorter := shortened_to(run, DOCUMENT.most(os.environ))) is run:
             raise
-        write_run(suite, run := shorter, trial=trial)
+        write_run(suite, run := shorter, trial=trial, when_safe=enter_in_the_log)
     discard(suite, run.key)
+    for fault in faults:
+        if isinstance(fault, Unwritable):
+            message = say("The run {key} is stored, but the activity log could not be written.", key=run.key)
+            raise type(fault)(message, fault.fix, cause=fault.cause)
     return run
+
+
+def _log_once(suite: StoredSuite, key: str, *, by: str, trial: bool) -> None:
+    """A kill may have come between the entry and the run."""
+    log = ActivityLog(suite.root, suite.tenant)
+    if not log.entries([RunMade], suite=suite.name, run=key, count=1):
+        log.record(RunMade(suite=suite.name, run=key, trial=trial), by=by, at=timestamp())
 
 
 def _without_erased(run: Run, erased: ErasedCases) -> Run:

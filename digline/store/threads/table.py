@@ -10,7 +10,7 @@ from typing import Generic, Literal, NamedTuple, Protocol, TypeVar
 import msgspec
 
 from digline.cases.stand_in_texts import texts_of, with_texts
-from digline.core.perimeter.mentions import ERASED, Mentions
+from digline.core.perimeter.mentions import STRUCK, Mentions
 from digline.core.threads import Subject
 from digline.core.validation import storable
 from digline.store.base.database import compact, database, database_or_empty
@@ -154,4 +154,4 @@ def strike(kind: str, text: str, mentions: Mentions) -> str:
     """A message that names a person goes whole, since the rest of it is about them too."""
     if not any(map(mentions, texts := texts_in(kind, text))):
         return text
-    return with_texts(text, map(mentions.strike, texts)) if kind == "stand_in" else f"[{ERASED}]"
+    return with_texts(text, map(mentions.strike, texts)) if kind == "stand_in" else STRUCK

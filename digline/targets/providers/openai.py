@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Literal, Self
 from urllib.parse import urlsplit
 
@@ -15,7 +16,9 @@ from digline.targets.chat import REFUSED, Completion, fingerprint_of
 from digline.targets.judges import ClaimJudge, ScoreJudge
 from digline.targets.provider_target import NamedTarget
 from digline.targets.providers.sdk import ApiKeyChat, name_or_none, read_usage, reading_reply, stop_fault
+from digline.targets.retries import Rejected
 
+_EFFORT = "reasoning_effort"
 _TOKEN_LIMITS = ("max_tokens", "max_completion_tokens")
 # It may keep what it is asked, unless told not to. Other servers may refuse the field.
 _KEEPING = ".openai.com"
@@ -39,6 +42,7 @@ class OpenAIChat(ApiKeyChat):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        self._effort: str | None = None
         require_choice("token_param", self.token_param, ("auto", *_TOKEN_LIMITS))
 
     def for_judging(self) -> Self:
@@ -55,7 +59,8 @@ class OpenAIChat(ApiKeyChat):
 
     def complete_after(self, history: Sequence[Message], prompt: str, system: str | None) -> Completion:
         turns = [*([Message("system", system)] if system else []), *history, Message("user", prompt)]
-        content = self._post(
+        post = partial(
+            self._post,
             self._client.chat.completions.with_raw_response.create,
             model=self.model,
             messages=canonical(turns),
@@ -66,6 +71,15 @@ class OpenAIChat(ApiKeyChat):
             extra_body=self.extra_body,
             **{self._token_limit_name(): self.max_tokens},
         )
+        try:
+            content = post(reasoning_effort=self._effort)
+        except Rejected as error:
+            # Newer models take tools here only without reasoning. Older ones refuse that value.
+            unchosen = self.tools and _EFFORT not in (self.extra_body or {})
+            if not (unchosen and error.status_code == 400 and _EFFORT in str(error)):
+                raise
+            content = post(reasoning_effort="none")
+            self._effort = "none"
         with reading_reply():
             return _completion(parse_json(content))
 

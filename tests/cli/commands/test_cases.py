@@ -104,7 +104,7 @@ def test_the_pages_own_italian_names_columns_and_a_case_with_no_right_answer_is_
     done = kept.imports("Domanda;Risposta corretta;Non deve dire;Gruppo\nChi?;Io;tu;a\nDove?;;;a")
     added = [*kept.cases().values()][-2]
     assert (added.vars, added.expected, *added.must_not_say, added.group) == (
-        {"Domanda": "Chi?"},
+        {"question": "Chi?"},
         "Io",
         "tu",
         "a",
@@ -114,8 +114,8 @@ def test_the_pages_own_italian_names_columns_and_a_case_with_no_right_answer_is_
 
 def test_a_file_that_takes_back_someones_change_is_pointed_out(kept):
     kept.person("editor").submit(kept.page_of("anna") + "/edit", expected="at the branch")
-    assert "takes back a change by editor" in kept.imports(TABLE, "--dry-run").err
-    assert "takes back" not in kept.imports(TABLE.replace("in the post", "soon")).err
+    assert "replaces a change by editor" in kept.imports(TABLE, "--dry-run").err
+    assert "replaces" not in kept.imports(TABLE.replace("in the post", "at the branch")).err
 
 
 def test_an_export_has_one_column_for_the_answer_whatever_it_was_called(cli, kept):

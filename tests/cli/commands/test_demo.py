@@ -48,9 +48,19 @@ def test_it_shows_the_whole_loop_and_leaves_nothing_behind(tmp_path, sandbox):
         assert "sandbox" not in printed and "assistenza-clienti" in overview
         assert "it waits for your permission to run" in overview and "1 draft to release" in overview
 
-        trial = follow(owner, overview, "Pull request 1[^<]*this change makes answers worse")
+        assert "The code is not at fault" in overview and "This is a drift" in house.get("/").text
+        for person in (owner, house):
+            queue = person.get(f"{SUITE}/requests").text
+            assert "Not worse" in queue and "Worse" in queue
+        command = re.search("DIGLINE_TOKEN=.*", printed)[0]
+        told = subprocess.run(command, shell=True, capture_output=True, text=True)
+        assert (
+            told.returncode == 1 and "lacks a required phrase" in told.stdout and "Okafor" not in told.stdout
+        )
+
+        trial = follow(owner, overview, "#2[^<]*this change makes answers worse")
         case = follow(owner, trial, "James Okafor")
-        assert "2 of 10 cases got worse" in trial and "Reviewed as wrong" in case and "worn-out" in case
+        assert "1 of 10 cases got worse" in trial and "Reviewed as wrong" in case and "worn-out" in case
         theirs = house.get(re.search(rf'action="({SUITE}/runs/[^/"]+)', case)[1] + "/thread").text
         theirs += house.get(f"{SUITE}/threads").text
         assert "A stand-in will follow" in theirs and "Okafor" not in theirs and "worn-out" not in theirs
@@ -59,8 +69,8 @@ def test_it_shows_the_whole_loop_and_leaves_nothing_behind(tmp_path, sandbox):
         owner.submit(
             queue, re.search(rf'action="({queue}/\w+)"', owner.get(queue).text)[1], decision="allowed"
         )
-        eventually(lambda: "Not worse" in owner.get(queue).text)
-        assert "Not worse" in owner.get(queue).text
+        eventually(lambda: owner.get(queue).text.count("Not worse") > 1)
+        assert owner.get(queue).text.count("Not worse") > 1
         assert "later" not in re.sub("<[^>]*>", "", owner.get(f"{SUITE}/threads").text), (
             "it is another change"
         )
@@ -71,7 +81,7 @@ def test_it_shows_the_whole_loop_and_leaves_nothing_behind(tmp_path, sandbox):
     ("programs", "said", "shown"),
     [
         (["git", "tar", "sh"], "bubblewrap", "this change makes answers worse"),
-        ([], "needs Linux, git", "2 of 10 cases got worse"),
+        ([], "needs Linux, git", "1 of 10 cases got worse"),
     ],
 )
 def test_it_starts_without_what_the_worker_needs_and_says_what_is_missing(tmp_path, programs, said, shown):

@@ -6,8 +6,11 @@ import pytest
 from msgspec.structs import replace
 
 from digline.core.evidence.evidence import Fall
+from digline.core.phrases import say
+from digline.core.refusals import Conflict
 from digline.host.baselines.acceptance import accept_trial
 from digline.host.house.client import OwnersServer
+from digline.host.requests.board import full_status
 from digline.store.runs.documents import TRIALS
 from tests.support.builders import eventually
 
@@ -120,3 +123,18 @@ def test_again_retries_a_run_in_which_nothing_was_judged(pipeline):
     assert (
         json.loads(pipeline.verdict(commit, "--again", "--json", expect=0).out)["request"]["label"] == "PR 7"
     )
+
+
+def test_it_rides_out_an_erasure(pipeline, monkeypatch):
+    pipeline.with_baseline()
+    pipeline.run(commit := pipeline.pull_request({"n": ""}))
+    real, left = full_status, [Conflict(say("Try again."))] * 2
+
+    def during_an_erasure(*arguments):
+        if left:
+            raise left.pop()
+        return real(*arguments)
+
+    monkeypatch.setattr("digline.host.access.suite_view.full_status", during_an_erasure)
+    pipeline.ask(commit, "--wait", 60, expect=0)
+    assert not left

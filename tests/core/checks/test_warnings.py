@@ -3,29 +3,45 @@ from pathlib import Path
 import pytest
 
 from digline.core import JsonSchema, Length, Regex, Repeated
-from digline.core.checks.text import Contains
+from digline.core.checks.text import NotContains
 from digline.core.checks.warnings import doubts
+from digline.core.refusals import Refusal
 
 DRAFT_7 = {"$schema": "http://json-schema.org/draft-07/schema#"}
+OBJECT = {"type": "object"}
 
 
 @pytest.mark.parametrize(
     ("check", "told"),
     [
-        (Regex("yes|"), "'yes|' matches any"),
-        (Repeated(Regex(r"^\d*"), 2, 1), "matches any"),
-        (Contains("case.expected"), "use says"),
-        (Length(minimum=0), "cannot fail"),
-        (JsonSchema({"properties": {"a": {"maxLenght": 1, "format": "date"}}}), ": format, maxLenght."),
-        (JsonSchema({"dependencies": {"a": ["b"]}}), ": dependencies."),
-        (JsonSchema(DRAFT_7 | {"prefixItems": [], "minContains": 2}), ": minContains, prefixItems."),
+        (JsonSchema(OBJECT | {"items": {"maxLenght": 1, "format": "day"}}), ": format, maxLenght."),
+        (Repeated(JsonSchema(OBJECT | {"dependencies": {"a": ["b"]}}), 2, 1), ": dependencies."),
+        (JsonSchema(DRAFT_7 | OBJECT | {"prefixItems": [], "minContains": 2}), ": minContains, prefixItems."),
         (JsonSchema(DRAFT_7 | {"items": {"$ref": "#", "minimum": 1, "title": "A"}}), ": minimum."),
-        (JsonSchema({"$schema": "https://example.org/ours"}), ": $schema."),
+        (JsonSchema(OBJECT | {"$schema": "https://example.org/ours"}), ": $schema."),
     ],
 )
 def test_a_check_that_tests_less_than_it_seems_is_told(check, told):
     [doubt] = doubts([check])
     assert told in str(doubt)
+
+
+@pytest.mark.parametrize(
+    ("make", "told"),
+    [
+        (lambda: Regex("yes|"), "matches any"),
+        (lambda: Regex(r"^\d*"), "matches any"),
+        (lambda: NotContains("{{case.expected}}"), "use says"),
+        (lambda: Length(minimum=0), "above 0"),
+        (lambda: Regex("yes", threshold=0, tolerance=1), "cannot fail"),
+        (lambda: JsonSchema({}), "cannot fail"),
+        (lambda: JsonSchema({"deprecated": False}), "cannot fail"),
+        (lambda: JsonSchema({"properties": {"a": {"maxLenght": 1}}}), "check nothing: maxLenght"),
+    ],
+)
+def test_a_check_that_cannot_fail_is_refused(make, told):
+    with pytest.raises(Refusal, match=told):
+        make()
 
 
 def test_sound_checks_are_not_doubted():
@@ -37,13 +53,15 @@ def test_sound_checks_are_not_doubted():
         "then": True,
     }
     patterns = ("yes|no", r"^\d*$", "^(?!.*sorry)", r"\A\Z")
-    assert not list(doubts([JsonSchema(schema), Length(0, 5), *map(Regex, patterns)]))
+    closed = [{"additionalProperties": False}, {"properties": {"a": False}}, {"format": "date"}]
+    assert not list(doubts([*map(JsonSchema, [schema, *closed]), Length(0, 5), *map(Regex, patterns)]))
 
 
 def test_a_run_warns_and_goes_on(cli):
     Path("suite.py").write_text(
-        "from digline.core import Regex\nfrom digline.run import Case, Response, Suite\n"
-        "suite = Suite('acme', 'staging', 'support', [Regex('yes|')], [Case('a')])\n"
-        "target = lambda case: Response('no')\n"
+        "from digline.core import JsonSchema\nfrom digline.run import Case, Response, Suite\n"
+        "check = JsonSchema({'type': 'object', 'requird': ['a']})\n"
+        "suite = Suite('acme', 'staging', 'support', [check], [Case('a')])\n"
+        "target = lambda case: Response('{}')\n"
     )
-    assert "The check regex cannot fail" in cli("run").err
+    assert "check nothing: requird" in cli("run").err

@@ -26,6 +26,7 @@ def said(text, *tools):
         ("phrase_missing", "Your new card arrives very soon. Kind regards.", {"required": ["14 days"]}),
         ("phrase_missing", "Your new card arrives in 2 weeks. Goodbye now.", {"required": ["regards"]}),
         ("phrase_forbidden", f"Guaranteed! {GOOD}", {"forbidden": ["guarantee"]}),
+        ("number", "It takes about 30 days", {"required": ["14 days"]}),
         ("label", "loans", {"wants_label": True}),
         ("passage_lost", "I found nothing about cards in our files.", {"passage_lost": True}),
         ("judge", "Wait for 14 days like all the others do.", {"is_judged": True}),

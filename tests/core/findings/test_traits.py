@@ -4,7 +4,7 @@ import pytest
 
 from digline.core.findings.finding import Confusion, Shared
 from digline.core.findings.labels import Labels
-from digline.core.findings.traits import Question, setting_apart, traits_of
+from digline.core.findings.traits import Question, setting_apart, traits_of, with_wider
 
 
 def traits(text, *, is_recent=False, **fields):
@@ -48,6 +48,14 @@ def test_a_trait_of_too_few_others_gives_way_to_a_wider_one():
     having = {str(n): {"date", "digits"} if n < 10 else {"digits"} if n < 20 else set() for n in range(200)}
     assert setting_apart(having, list(having)[:10], 0.04, crowd=5) == [Shared("digits", 10, 10, 190)]
     assert setting_apart(having, list(having)[:4], 0.04, crowd=5) == []
+
+
+def test_only_a_wider_trait_stands_for_one_that_is_held_back():
+    having = {str(n): {"accents", "long"} if n < 10 else {"long"} if n < 60 else set() for n in range(200)}
+    own = setting_apart(having, chosen := list(having)[:10], 0.04)
+    assert [each.what for each in own] == ["accents"] and setting_apart(having, chosen, 0.04, crowd=5)
+    assert setting_apart(having, chosen, 0.04, crowd=5, only=with_wider(own)) == []
+    assert with_wider([Shared("date", 1, 1, 1)]) == {"date", "digits"}
 
 
 def test_cases_chosen_at_random_seldom_have_anything_in_common():

@@ -21,6 +21,7 @@ NOT_THE_CODES = {
         "log_held",
         "rejected",
         "lapsed",
+        "replaced_by",
         "suspects",
         "looked_up",
     ),

@@ -109,7 +109,6 @@ def test_how_each_case_was_lost():
     assert lost_cases(run, baseline) == [
         LostCase("Anna Verdi", "absent", "anna  verdi "),
         LostCase("aside", "suspended"),
-        LostCase(erased, "erased"),
         LostCase("gone", "absent"),
     ]
 

@@ -57,4 +57,23 @@ def test_what_is_highlighted(text, passage, why):
 
 
 def test_ordinary_words_are_left_alone():
-    assert guarded("Yes: hello is missing, and the answer lost the fee of last week.").findings == []
+    assert guarded("Yes: hello is missing, and the answer lost the sum of last week.").findings == []
+
+
+@pytest.mark.parametrize(
+    ("known", "text", "marked"),
+    [
+        (Known({}, own=["Ottavia here. Where is my card?"]), "We told Ottavia to wait", ["Ottavia"]),
+        (Known({}, own=["Ottavia Quaglia asks"]), "Ottavia has to wait", ["Ottavia"]),
+        (Known({}, own=["mi chiamo ottavia"]), "tell ottavia", ["ottavia"]),
+        (Known({"quaglia-ottavia": "case"}), "ottavia, or mrs quaglia", ["ottavia", "quaglia"]),
+        (Known({"ottaviaquaglia84": "case"}), "for ottavia quaglia", ["ottavia", "quaglia"]),
+        (Known({"OttaviaQuaglia84": "case"}), "for Quaglia", ["Quaglia"]),
+        (Known({"quaglia-17": "case"}), "The Quaglias wrote", ["Quaglias"]),
+        (Known({}, own=["I am Mr Jones"]), "the Joneses wrote", ["Joneses"]),
+        (Known({}, elsewhere=["zeno-neri"]), "as for zeno neri", ["zeno neri"]),
+        (Known({"lost-card": "case"}, own=["Where is it?"]), "Where the card is, it does not say", []),
+    ],
+)
+def test_a_part_of_a_name_is_marked(known, text, marked):
+    assert [piece.text for piece in guard([text], known, lambda kind, name: name).findings] == marked

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from digline.core.perimeter.leak_guard import Known, guard
 from digline.core.perimeter.mentions import Mentions
+from digline.core.perimeter.person import Person
 
 TOKEN = "T" * 21 + "A"
 parts = st.from_regex(r"(D'|Dell')?[A-ZÉÖ][a-zàèéìòùçñü]{2,7}(-[A-Z][a-z]{2,5})?", fullmatch=True)
@@ -77,6 +78,48 @@ def test_someone_else_is_not_found(name, text):
     assert not Mentions([name])(text)
 
 
+@pytest.mark.parametrize(
+    ("text", "struck"),
+    [
+        ("user anna_rossi2 wrote", "user [erased] wrote"),
+        ("anna.rossi84@example.org", "[erased]@example.org"),
+        ("RossiAnna, rossianna7", "[erased], [erased]"),
+        ("/p?n=Anna%20Rossi&x=1", "/p?n=[erased]&x=1"),
+        ("<b>Anna</b>&nbsp;Rossi", "<b>[erased]"),
+        ("per Anna Maria Rossi.", "per [erased]."),
+        ("anna.m.rossi", "[erased]"),
+        (
+            '{"nome": "Anna", "eta": 4, "cognome": "rossi"}',
+            '{"nome": "[erased]", "eta": 4, "cognome": "[erased]"}',
+        ),
+        ('{"Anna": "Rossi"}', '{"[erased]": "[erased]"}'),
+    ],
+)
+def test_a_full_name_as_programs_and_forms_write_it(text, struck):
+    assert Mentions(["Anna Rossi"]).strike(text) == struck
+
+
+@pytest.mark.parametrize(
+    ("text", "struck"),
+    [
+        ("la Sig.ra Rossi", "la Sig.ra [erased]"),
+        ("chiama A. Rossi oggi", "chiama [erased] oggi"),
+        ("dear rossi,", "dear [erased],"),
+        ("a.rossi@example.org, arossi@example.org", "[erased]@example.org, [erased]@example.org"),
+        ("rossia@example.org, code RSSNNA84A41H501K", "[erased]@example.org, code [erased]"),
+        ("RSSMRC80A01H501U in Rossia", None),
+        ("Marco Rossi, M. Rossi, marco.rossi@example.org, Anna Verdi, i conti rossi", None),
+    ],
+)
+def test_a_part_of_a_name_may_be_theirs_unless_it_has_another_beside_it(text, struck):
+    person = Person(["Anna Rossi"])
+    assert person.strike(text) == (struck or text) and not person.certain(text)
+
+
+def test_two_keys_stay_two():
+    assert Person(["Anna Rossi"]).struck({"Anna Rossi": 1, "A. Rossi": 2}) == {"[erased]": 1, "[erased]'": 2}
+
+
 def test_what_has_no_words_or_no_spaces_is_found_too():
     assert Mentions(["★", "王伟"]).strike("请问王伟的★") == "请问[erased]的[erased]"
     assert Mentions(["nadia"]).strike(r"C:\nadia") == r"C:\[erased]"
@@ -86,7 +129,7 @@ def test_of_two_names_that_share_a_word_nothing_is_left():
     assert Mentions(["Anna Maria", "Maria Rossi"]).strike("Anna Maria Rossi") == "[erased][erased]"
 
 
-@given(st.text(max_size=40) | st.text("\\ud83cn0fa '", max_size=40), st.text(max_size=10))
+@given(st.text(max_size=40) | st.text("\\ud83cn0fa '%&;<>#", max_size=40), st.text(max_size=10))
 def test_any_text_is_read_and_only_what_is_found_changes(text, name):
     mentions = Mentions([name])
     assert (mentions.strike(text) != text) <= mentions(text)

@@ -9,6 +9,9 @@ from datetime import date
 
 import pytest
 
+from digline.host.access.named_view import NamedView
+from digline.host.activity import Actor
+from digline.host.audit.contents import gather
 from tests.support.talk import PERSON
 
 ACTIVITY_PAGE = "/tenants/acme/activity"
@@ -118,3 +121,16 @@ def test_who_saw_a_case_includes_those_who_opened_a_report_with_it(talk, cli, tm
 
     assert who(PERSON) == ["editor", "reader", "owner"] and who("later") == ["owner"]
     assert PERSON in html.unescape(talk.owner.get(ACTIVITY_PAGE, params={"case": talk.token}).text)
+
+
+def test_a_past_run_keeps_its_verdict_when_the_policy_changes(cli, run, stored, tmp_path):
+    cli("promote", "--run", run(), "--replacing", "none")
+    (suite := tmp_path / "suite.py").write_text(suite.read_text().replace(', "zeno": "Zeno Neri"', ""))
+    earlier, newest = run(), run()
+    cli("policy", "--may-lose", "0")
+    [record] = gather(tmp_path, "acme", "", "", names=True).suites
+    assert [each.summary.verdict.exit_code for each in record.runs] == [0, 0, 0]
+    view = NamedView(stored, "owner", Actor(tmp_path, "owner"))
+    listing = view.listing(0, 5, historical=True)
+    assert [each.verdict.exit_code for each in (*listing.runs, listing.newest)] == [0, 0, 0, 2]
+    assert [view.report(key).verdict.exit_code for key in (earlier, newest)] == [0, 2]

@@ -86,11 +86,16 @@ def test_a_projection_saved_on_windows_gates(cli, carried, encoding):
     cli("gate", carried("run.json", marked_run((0.1, 0.2), on=2), encoding=encoding), expect=1)
 
 
-def test_a_pin_that_cannot_be_checked_is_counted_and_a_calibration_still_binds(cli, carried):
+def test_a_projection_shows_whether_a_pinned_file_changed_and_what_is_unknown_does_not_pass(cli, carried):
     cli("adopt", carried("baseline.json", approved(marked_run())))
+    cli("gate", same := carried("run.json", marked_run(on=2)))
+    document = json.loads(same.read_text())
+    same.write_text(
+        json.dumps(document | {"artifacts": {p: {"withheld": True} for p in document["artifacts"]}})
+    )
+    assert json.loads(cli("gate", same, "--json", expect=2).out)["unjudged_causes"] == ["pinned_unchecked"]
     edited = carried("run.json", marked_run(on=2, text="edited"))
-    assert json.loads(cli("gate", edited, "--json").out)["pinned_unchecked"] == 1
-    assert "1 pinned file" in cli("gate", edited).out
+    assert json.loads(cli("gate", edited, "--json", expect=2).out)["unjudged_causes"] == ["pinned_drifted"]
     cli("gate", carried("run.json", marked_run(on=2, calibration_score=0.95)), expect=2)
 
 

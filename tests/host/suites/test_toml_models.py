@@ -60,13 +60,17 @@ class Shouting(ChatModel):
 VERDICT = '{"score": 1, "supported": 1, "total": 1, "reason": "r"}'
 
 
+def judge_or_answer(body):
+    return Says(VERDICT if "Output to judge" in str(body) else "An answer")
+
+
 @pytest.fixture
 def write(server, tmp_path):
     (tmp_path / "prompt.md").write_text("Q: {q}")
     (tmp_path / "cases.json").write_text(
         json.dumps([{"id": i, "vars": {"q": i}, "context": ["c"]} for i in "ab"])
     )
-    server.script = [Says(VERDICT)]
+    server.script = [judge_or_answer]
 
     def write(old="", new=""):
         assert old in SUITE
@@ -178,7 +182,7 @@ def test_a_resumed_run_keeps_its_models_and_what_its_judges_spent(cli, write, se
     write('judge = "openai/gpt-4o"', 'judge = "openai/cheaper"')
     assert "the judges" in cli("run", "--resume", expect=64).err
     write()
-    server.script = [Says(), *[Says(VERDICT, model="m-2027")] * 4, Says(VERDICT)]
+    server.script = [Says(), *[Says(VERDICT, model="m-2027")] * 4, judge_or_answer]
     run = stored(tmp_path, cli("run", "--resume"))
     assert [verdict.errored for verdict in run.verdicts()] == [False, False, True, False]
     assert (run.usage.judge.calls, run.judge_config.values["resolved_model"]) == (7, "m-2026")

@@ -102,7 +102,7 @@ def test_a_person_who_was_erased_after_the_backup_is_absent_after_a_restore(
     restore = ("restore", "before.age", "--identity", "key.txt", "--store")
     assert "is back" in cli(*restore, "as-it-was").out
     said = cli(*restore, "new", "--erasures", "receipts.json").out
-    assert "Search for them again" in said and "the pipeline" in said
+    assert "the pipeline" in said
     assert re.search(r"R-3\n.*\n  It could not be applied to newer", said)
     assert not any(
         b"ottavia-17" in path.read_bytes() for path in (tmp_path / "new").rglob("*") if path.is_file()

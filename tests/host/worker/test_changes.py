@@ -1,6 +1,7 @@
 """A pull request is one thing: it is judged for what it changes, allowed once, and decided once."""
 
 import json
+import re
 
 import pytest
 
@@ -80,10 +81,59 @@ def test_a_drift_that_a_trial_meets_is_on_the_overview_and_is_not_held_against_i
     assert told(pipeline, harmless := pipeline.pull_request({"NEWS": ""}), expect=0)["cautions"] == ["drift"]
     overview = pipeline.server.person("owner").get("/").text
     assert "The code is not at fault" in overview and "Nothing got worse" not in overview
+    for role in ("reader", "house"):
+        page = pipeline.server.person(role).get("/").text
+        assert "Since the last run of the application" in page and "Nothing got worse" not in page
     pipeline.model.reply = []
     pipeline.set_cases("Anna", "Ottavia", "Zeno", "Ugo", "Ida")
     assert told(pipeline, harmless, expect=0)["cautions"] == []
     assert "The code is not at fault" not in pipeline.server.person("owner").get("/").text
+    newest = next(
+        row for row in list_requests(pipeline.stored, 0, 10, None, whole=True).ended if row.status.trial
+    )
+    page = pipeline.server.person("owner").get(f"/tenants/acme/suites/support/runs/{newest.request.run}")
+    assert "added or edited since the approval" in page.text
+
+
+def test_answers_from_a_drift_are_not_held_against_a_later_baseline(pipeline, approved):
+    pipeline.model.reply = ["Zeno"]
+    assert told(pipeline, harmless := pipeline.pull_request({"NEWS": ""}), expect=0)["cautions"] == ["drift"]
+    pipeline.model.reply = []
+    key = pipeline.run(pipeline.commit({"README": ""})).run
+    pipeline.owner("promote", "--name", "support", "--run", key, "--replacing", approved)
+    assert "makes answers worse" not in pipeline.server.person("owner").get("/").text
+    assert told(pipeline, harmless, expect=0)["worse_cases"] == 0
+
+
+def test_a_controls_answers_from_one_drift_excuse_nothing_in_the_next(pipeline):
+    names = [f"Guest{letter}" for letter in "abcdefghijkl"]
+    pipeline.set_cases(*names)
+    pipeline.use_function(RUDE)
+    pipeline.with_baseline()
+    pipeline.model.reply = names[:3]
+    told(pipeline, pipeline.pull_request({"NEWS": ""}), expect=0)
+    pipeline.model.reply = names[3:6]
+    assert told(pipeline, pipeline.pull_request(rude(*names[:3])), expect=1)["named"] == {
+        "guesta",
+        "guestb",
+        "guestc",
+    }
+    pipeline.model.reply = names[6:8]
+    told(pipeline, pipeline.pull_request({"README": ""}), expect=0)
+
+
+def test_code_that_is_at_fault_during_a_drift_is_not_cleared(pipeline, approved):
+    pipeline.model.reply = ["Zeno"]
+    told(pipeline, pipeline.pull_request(rude("Anna")), expect=1)
+    for files in (rude("Anna"), {"README": ""}):  # the trial's result, and then a run of its own
+        assert told(pipeline, pipeline.commit(files), expect=1)["cautions"] == []
+        assert "The code is not at fault" not in pipeline.server.person("owner").get("/").text
+
+
+def test_a_red_change_still_waits_when_the_cases_change(pipeline, approved):
+    told(pipeline, pipeline.pull_request(rude("Zeno")), "12", expect=1)
+    pipeline.set_cases("Anna", "Ottavia", "Zeno", "Ugo", "Ida")
+    assert re.search("#12 .*: it waited for your decision", pipeline.server.person("owner").get("/").text)
 
 
 def test_a_trial_keeps_the_verdict_of_its_day_in_the_list(pipeline, approved):
@@ -136,6 +186,7 @@ def test_a_newer_commit_replaces_an_older_and_one_permission_covers_the_change(p
         older,
         Failure("replaced"),
     ) and "+Be kind" in waiting.facts.difference
+    assert f"{newer[:8]}, has taken its place" in pipeline.ask(older, expect=2).out
     owner = pipeline.server.person("owner")
     assert owner.get("/").text.count("it waits for your permission") == 1
     owner.submit(f"{pipeline.suite}/requests/{waiting.id}", decision="allowed", scope="change")
@@ -219,3 +270,16 @@ def test_a_killed_worker_repeats_only_the_cases_that_were_being_asked_or_judged(
     pipeline.work()
     assert pipeline.request(request_id).state == "done"
     assert len([call for call in pipeline.model.calls if call != "/"]) in (31, 32)
+
+
+def test_an_erasure_goes_before_the_queue_and_a_waiting_request_rides_it_out(pipeline, approved):
+    pipeline.model.let_go.clear()
+    first, *others = (pipeline.pull_request({"NEWS": str(n)}) for n in range(3))
+    ids = [pipeline.add(commit) for commit in (first, *others)]
+    pipeline.start_worker()
+    eventually(lambda: pipeline.model.calls)
+    pipeline.owner("erase", "--name", "support", "--case", "ugo-17", "--yes")
+    pipeline.model.let_go.set()
+    eventually(lambda: all(pipeline.request(each).state == "done" for each in ids))
+    assert not any("ugo" in call for call in pipeline.model.calls)
+    assert [pipeline.request(each).interruptions for each in ids] == [0, 0, 0]

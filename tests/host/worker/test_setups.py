@@ -4,7 +4,6 @@ import shutil
 import subprocess
 import sys
 from contextlib import ExitStack
-from importlib.resources import files
 
 import pytest
 import uv
@@ -13,6 +12,7 @@ from digline.store.requests.folders import SETUPS
 from digline.store.runs.documents import read_run
 from tests.support.packages import Index
 from tests.support.pipeline import function_that
+from tools.catalogues import ROOT
 from tools.system_packages import program
 
 NODE = """\
@@ -67,6 +67,7 @@ def passes(pipeline, commit):
 
 
 @pytest.mark.installs
+@pytest.mark.long
 def test_a_fastapi_application_that_pins_pydantic_1_runs_as_a_service_and_as_a_function(pipeline, index):
     served, pins = index(), ["fastapi==0.99.1", "pydantic==1.10.22", "uvicorn==0.23.2", "openai==1.3.9"]
     subprocess.run([sys.executable, "-m", "pip", "download", "-q", "-d", served.folder, *pins], check=True)
@@ -127,14 +128,14 @@ def test_the_workers_packages_stand_in_for_none_that_the_application_forgot(pipe
     assert "No module named 'starlette'" in pipeline.log(request)
 
 
-def test_the_demos_italian_suite_runs(pipeline):
-    shutil.copytree(files("digline.host.demo") / "releases/1-first", pipeline.repository, dirs_exist_ok=True)
+def test_a_suite_with_samples_measures_and_a_prompt_runs(pipeline):
+    shutil.copytree(ROOT / "tests/browser/releases/1-first", pipeline.repository, dirs_exist_ok=True)
     pipeline.configure(file="suite.py", start=None, ready=None, cases=str(pipeline.repository / "cases.json"))
     pipeline.commit({})
     pipeline.with_baseline()
-    shorter = (files("digline.host.demo") / "releases/5-shorter-prompt/prompt.md").read_text("utf-8")
+    shorter = (ROOT / "tests/browser/releases/5-shorter-prompt/prompt.md").read_text("utf-8")
     red = pipeline.verdict(pipeline.pull_request({"prompt.md": shorter}), expect=1).out
-    assert "informazione completa" in red and "prompt.md changed." in red
+    assert "informazione completa" in red and "prompt.md differs from the approved version." in red
 
 
 def test_a_set_up_is_used_again_but_a_pull_requests_never_for_the_branch(pipeline, index):

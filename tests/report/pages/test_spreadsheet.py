@@ -61,8 +61,8 @@ def awkward_report():
 def test_the_workbook_has_a_row_a_case_with_texts_and_numbers():
     sheet = load_workbook(io.BytesIO(cases_workbook(awkward_report(), "it"))).active
     titles, *rows = sheet.values
-    assert titles == ("Caso", "Gruppo", "Esito", "check (Riferimento)", "check (Questa esecuzione)")
-    assert rows == [(visible(id), None, "Peggio", 1, 0.25) for id in sorted(NAMES)]
+    assert titles[:5] == ("Caso", "Gruppo", "Esito", "check (Riferimento)", "check (Questa esecuzione)")
+    assert [row[:5] for row in rows] == [(visible(id), None, "Peggio", 1, 0.25) for id in sorted(NAMES)]
     assert {cell.data_type for cell in sheet["A"]} == {"s"}
 
 

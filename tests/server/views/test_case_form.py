@@ -62,7 +62,7 @@ def test_what_a_form_cannot_say_survives_an_edit(kept):
 
 
 def test_a_version_is_restored_as_a_new_one_unless_the_cases_changed_meanwhile(kept):
-    editor, page = kept.person("editor"), f"{kept.suite}/case-versions/1"
+    editor, page = kept.person("editor"), f"{kept.suite}/case-versions/1?act=restore"
     kept.imports("id,question\nzeno,Hi", "--replace")
     opened = editor.hidden_fields(page)
     kept.imports("id,question\nzoe,Ho")

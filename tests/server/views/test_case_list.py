@@ -21,13 +21,13 @@ def test_the_list_has_each_newest_result_and_says_when_the_cases_have_changed_si
 
 def test_a_search_puts_no_word_in_the_address(kept):
     reader = kept.person("reader")
-    address = reader.submit(f"{kept.suite}/cases", text="quaglia").headers["location"]
+    address = reader.submit(f"{kept.suite}/cases", words="quaglia").headers["location"]
     assert "quaglia" not in address and listed(reader.get(address)) == ["ottavia-17"]
 
 
 def test_the_house_sees_two_numbers_whatever_it_asks(kept):
     house, page = kept.person("house"), f"{kept.suite}/cases"
-    asked = [house.submit(page, text=text).headers["location"] for text in ("quaglia", "nobody")]
+    asked = [house.submit(page, words=text).headers["location"] for text in ("quaglia", "nobody")]
     first, second = (re.search("<h1.*</main>", house.get(each).text, re.S)[0] for each in asked)
     assert first == second and "3 cases, version 1" in first
 

@@ -14,13 +14,13 @@ def waiting(kept):
 def test_only_what_the_preview_showed_is_imported_and_only_once(kept, waiting):
     editor, preview = waiting
     assert "Dov&#39;è la Quaglia?" in editor.get(preview).text
-    chosen = {"role": ["variable", "expected", "ignored"], "guessed": ["variable"] * 3, "act": "import"}
+    chosen = {"role": ["input:question", "expected", "ignored"], "guessed": ["variable"] * 3, "act": "import"}
     assert "again=1" in editor.submit(preview, **chosen).headers["location"] and kept.version() == 1
     confirmed = editor.hidden_fields(preview) | chosen
     for reason in ("first", "second"):
         assert "imported=2" in editor.post(preview, data=confirmed | {"reason": reason}).headers["location"]
     added = [*kept.cases().values()][-1]
-    assert (kept.version(), added.vars, added.expected) == (2, {"Domanda": "Dov'è la Quaglia?"}, "Qui")
+    assert (kept.version(), added.vars, added.expected) == (2, {"question": "Dov'è la Quaglia?"}, "Qui")
 
 
 def test_a_preview_that_is_out_of_date_is_shown_again(kept, waiting):

@@ -1,10 +1,11 @@
 import re
 from dataclasses import replace
+from typing import get_args
 
 import pytest
 
 from digline.core import run_from_json
-from digline.host.baselines.approval import promote
+from digline.host.baselines.approval import Consent, promote
 from digline.host.runs.run_list import list_runs
 from digline.store.baselines.approvals import promotion_of, read_approval
 from digline.store.baselines.baseline import read_baseline
@@ -158,3 +159,16 @@ def test_a_form_that_comes_back_says_that_the_baseline_changed_meanwhile(site):
     page = site.person("owner").get(way_back, follow_redirects=True).text
     assert "deputy approved a new baseline" in page and "Half written" in page and " checked" not in page
     assert site.person("house").get(way_back, follow_redirects=True).status_code == 403
+
+
+def test_a_form_is_stale_although_the_same_run_is_the_baseline_again(site):
+    late, form = site.person("deputy"), f"{site.suite}/runs/{site.worse}/promote"
+    sent = late.hidden_fields(form) | {"reason": "Mine", "accept": list(get_args(Consent))}
+    for key, replacing in ((site.worse, site.first), (site.first, site.worse)):
+        promote(
+            site.stored, key, replacing=replacing, rules=None, by="owner", reason=f"Back from {replacing}"
+        )
+    reply = late.post(form, data=sent)
+    assert reply.status_code == 409 and "Mine" in reply.text and read_baseline(site.stored).key == site.first
+    replaced = late.get(f"{site.suite}/runs/{site.worse}").text
+    assert "Approved by owner on" in replaced and f"Back from {site.first}" in replaced

@@ -31,15 +31,15 @@ def test_the_form_erases_only_what_is_ticked_and_confirmed_and_only_once(site):
     assert marked("case") in owner.get(page, params={"case": token}).text
     assert "4 cases were found" in owner.submit(page, matching=MARKER.lower()).text
     assert "No case was found" in owner.submit(page, matching="nobody").text
-    unconfirmed = owner.submit(page, erase="1", case=token, offered=token)
+    unconfirmed = owner.submit(page, erase="1", offered=token)
     assert unconfirmed.status_code == 400 and marked("case") in unconfirmed.text
     with writing_run(site.stored):
-        assert "in progress" in owner.submit(page, erase="1", case=token, confirm="1").text
+        assert "in progress" in owner.submit(page, erase="1", offered=token, confirm="1").text
     assert snapshot(site.stored.root) == before
 
     assert marked("case") in owner.get(f"{site.suite}/runs/latest").text
-    assert "1 case was erased" in receipt_of(owner, page, case=token)
-    assert "Erased already" in owner.submit(page, erase="1", case=token, confirm="1").text
+    assert "1 case was erased" in receipt_of(owner, page, offered=token)
+    assert "Erased already" in owner.submit(page, erase="1", offered=token, confirm="1").text
     for path in ("runs/latest", "runs/latest/cases.csv", f"cases/{token}", "reference", "diff"):
         shown = owner.get(f"{site.suite}/{path}")
         assert shown.status_code == 200 and "rased" in shown.text
@@ -89,7 +89,8 @@ class Office(Server):
             fields[each["name"]].append(each["value"])
         return html.unescape(page), fields
 
-    def erase(self, fields, **changes):
+    def erase(self, fields, unchosen="erase", **changes):
+        fields = {f"case-{token}": unchosen for token in fields["offered"]} | fields
         return self.owner.post(PAGE, data={**fields, **changes}, follow_redirects=True)
 
     def holds(self, text):
@@ -114,7 +115,7 @@ def test_every_spelling_is_found_in_every_suite_and_erased_at_once(office):
     escaped = json.dumps({"who": "Niccolò D’Angelo"})
     office.run(("d", "Niccolò\nD'Angelo"), ("e", escaped), ("f", "n.da@example.com"), suite="billing")
     page, form = office.search("Niccolò D'Angelo\r\nn.da@example.com")
-    assert "6 cases were found" in page and len(form["case"]) == 6
+    assert "6 cases were found" in page and len(form["offered"]) == 6
     assert "6 cases were erased" in office.erase(form).text
     assert not office.holds("angelo") and not office.holds("n.da@") and office.holds("Zeno")
 
@@ -135,20 +136,60 @@ def test_a_surname_is_offered_a_changed_search_erases_nothing_and_no_suite_is_wr
 def test_a_part_of_a_word_is_offered_apart_and_unticked_with_its_context(office, cli):
     office.run(("anna", "My name is Anna Rossi, from Pisa"), ("other", "Ask Giovanna Rossini about it"))
     page, form = office.search("Anna Rossi")
-    assert (len(form["offered"]), len(form["case"])) == (2, 1)
+    assert [form.get(f"case-{token}") for token in form["offered"]] == [None, ["leave"]]
     assert "is <mark>Anna Rossi</mark>, from Pisa" in page and "Giov<mark>anna Rossi</mark>ni" in page
     flags = ("erase", "--matching", "Anna Rossi", "--dry-run")
-    assert "2 cases would" in (said := cli(*flags).out) and "--whole-words spares them" in said
-    assert "1 case would" in cli(*flags, "--whole-words").out
+    assert "1 case would" in (said := cli(*flags).out) and "and are spared" in said
+    assert "2 cases would" in cli(*flags, "--part-words").out
     office.erase(form)
     assert office.holds("Giovanna") and not office.holds("Pisa")
+
+
+def test_the_owner_says_which_case_is_theirs_and_which_only_mentions_them(office, cli):
+    office.run(
+        ("anna_rossi2", "My card is lost"),
+        ("marco", "I am Marco Rossi. My wife Anna Rossi told me, and the Sig.ra Rossi is right"),
+        ("clerk", "Please call Sig.ra Rossi"),
+        ("other", "I am Anna Verdi"),
+        reason="Fine",
+    )
+    _, form = office.search("Anna Rossi")
+    assert [form.get(f"case-{token}") for token in form["offered"]] == [["erase"], None, ["leave"]]
+    unchosen = office.erase(form, unchosen="")
+    assert (
+        unchosen.status_code == 400 and "Choose what to do" in unchosen.text and office.holds("anna_rossi2")
+    )
+    receipt = office.erase(form, unchosen="strike").text
+    assert "1 case was erased" in receipt and "struck from 1 other case" in receipt
+    assert "Perhaps 1 case, by a part of the name" in receipt and not office.holds("Anna Rossi")
+    assert office.holds("I am Marco Rossi. My wife [erased] told me, and the Sig.ra [erased] is right")
+    assert office.holds("call Sig.ra Rossi") and office.holds("Anna Verdi")
+
+
+def test_a_reason_that_names_them_loses_a_tax_code_that_no_case_has(office):
+    office.run(("c1", "Why?"), reason="Anna Rossi (VRDNNA84A41H501K) confirmed")
+    office.erase(office.search("Anna Rossi")[1])
+    assert office.holds("confirmed") and not office.holds("VRDNNA")
+
+
+def test_a_code_of_theirs_is_offered_and_goes_with_the_name_from_a_reason(office, cli):
+    code = "RSSNNA84A41H501K"
+    office.run(("c1", f"I am Anna Rossi, {code}"), ("c2", "Why?"), reason=f"Checked {code} by hand")
+    cli("register", "--run", "latest", "--disposition", "unsure", "--reason", "Fine")
+    cli("run", "--label", f"Anna Rossi {code}, or Mrs Rossi")
+    page, form = office.search("Anna Rossi")
+    assert f"Checked <mark>{code}</mark>" in page
+    office.erase(form, text=[*form["text"], text_digest(f"Checked {code} by hand")])
+    assert not office.holds(code) and not office.holds("rossi")
 
 
 def test_a_form_that_is_used_again_with_other_ticks_erases_those_too(office):
     office.run(("anna", "Anna Rossi"), ("other", "Giovanna Rossini"))
     _, form = office.search("Anna Rossi")
     first = office.erase(form)
-    assert office.erase(form, case=form["offered"]).url != first.url and not office.holds("Giovanna")
+    assert office.erase(
+        form, **{f"case-{form['offered'][1]}": "erase"}
+    ).url != first.url and not office.holds("Giovanna")
 
 
 def test_a_reason_is_shown_before_it_changes_and_can_be_kept(office, cli):
@@ -222,11 +263,12 @@ def test_a_row_number_that_is_now_someone_else_can_be_unblocked(office, cli):
     office.owner.submit(PAGE, lift="1", blocked=" 7")
     assert "erased earlier" not in office.run(("7", "I am Zeno"), ("8", "Why?")).err and office.holds("Zeno")
     assert (
-        form["case"][0] in cli("project").out
+        form["offered"][0] in cli("project").out
         and "lifted already" in cli("erase", "--lift", "7", expect=64).err
     )
 
 
+@pytest.mark.long
 def test_a_kill_between_two_suites_erases_from_both_or_from_neither(office, cli, tmp_path):
     for suite in ("billing", "support"):
         office.run(("a", "I am Ottavia Quaglia"), suite=suite)

@@ -166,7 +166,7 @@ def test_a_reset_ends_a_lockout_and_the_person_must_choose_their_own(cli, site, 
         cli("user", "passwd", "house", "--password-stdin")
     assert house.submit("/login", username="house", password="a given password").status_code == 303
     for path in ("/", site.suite, f"{site.suite}/runs/latest/cases.csv"):
-        assert house.get(path).headers["location"] == "/password"
+        assert house.get(path).headers["location"].startswith("/password")
     page = house.get("/password").text
     assert "Choose your own password" in page and "consent-code" not in page
     assert house.get("/logout").status_code == 200
@@ -179,7 +179,7 @@ def test_a_first_password_must_be_replaced_too(site, owner):
     change(owner, "add", name="anna", password=PASSWORD, role="owner")
     anna = site.person("anna")
     sent = anna.submit("/password", PEOPLE, change="remove", name="reader")
-    assert sent.headers["location"] == "/password" and site.accounts.find("reader")
+    assert sent.headers["location"].startswith("/password") and site.accounts.find("reader")
 
 
 @pytest.mark.parametrize(

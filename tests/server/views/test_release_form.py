@@ -1,17 +1,21 @@
 import html
 import json
 import re
+from dataclasses import replace
 
 import pytest
 
 from digline.cases.case_files import load_cases
+from digline.core import CaseResult
+from digline.core.document.parts import RecordedResponse
 from digline.core.events import NameReleased, Released
 from digline.host.cases.drafts import variable_field
 from digline.store.activity_log import ACTIVITY, ActivityLog
 from digline.store.name_table import minting
-from digline.store.runs.documents import RUNS
+from digline.store.runs.documents import RUNS, write_run
 from digline.store.threads.messages import MESSAGES
 from digline.store.threads.notes import NOTES
+from tests.support.builders import run_of, verdict
 from tests.support.talk import PERSON, preview_of
 
 
@@ -198,3 +202,13 @@ def test_names_of_checks_are_released_one_by_one(talk, monkeypatch):
     save_names(talk, new)
     assert "&lt;i&gt;greets" in (shown := "".join(pages())) and "<i>greets" not in shown and token in shown
     assert ActivityLog(talk.root, "acme").count([NameReleased]) == 3
+
+
+def test_the_guard_knows_the_customers_of_the_tenants_other_suites(site):
+    asked = RecordedResponse("Yes", "text", "I am Ottavia Quaglia, from Pisa")
+    other = replace(run_of(CaseResult("zeno-neri", [verdict()], responses=[asked])), suite="billing")
+    write_run(replace(site.stored, name="billing"), other)
+    owner = site.person("owner")
+    reply = owner.submit(f"{site.suite}/runs/{site.worse}/reply", text="As for zeno neri and Ottavia Quaglia")
+    draft = reply.headers["location"]
+    assert len(re.findall('name="tick"', owner.get(draft).text)) == 2

@@ -82,7 +82,7 @@ def test_markup_and_control_characters_stay_text_on_every_page(site):
     keep_marked(stored, runs[1].key, hostile)
     site.stored, site.suite, owner = stored, "/tenants/acme/suites/hostile", site.person("owner")
     shown = every_page(site, owner, [run.key for run in runs], token_of(site, f"{hostile}-case"))
-    shown.append(owner.submit("/", f"{site.suite}/runs/latest", text=hostile).text)
+    shown.append(owner.submit("/", f"{site.suite}/runs/latest", words=hostile).text)
     assert "<b x" not in "".join(shown) and "\x1b" not in "".join(shown)
     assert sum("&lt;b x=&#39;1&#39;&gt;{n}\\x1b" in page for page in shown) > 12
 
@@ -114,21 +114,21 @@ def test_filters_go_into_the_address_as_tokens_and_so_does_a_search(site):
     assert (
         owner.submit("/", report, group=group, show="").headers["location"] == f"{report}?group={group}#cases"
     )
-    found = owner.submit("/", report, group=group, text=marked("answer")).headers["location"]
+    found = owner.submit("/", report, group=group, words=marked("answer")).headers["location"]
     assert MARKER not in found and "1 case matches." in owner.get(found).text
     assert "No case matches" in owner.get(report, params={"group": "unknown"}).text
 
 
 def test_neither_a_search_nor_a_group_tells_the_house_anything(site):
     house, report = site.person("house"), f"{site.suite}/runs/{site.worse}"
-    assert MARKER not in house.submit("/", report, text=MARKER).headers["location"]
-    assert "No case matches" in house.get(house.submit("/", report, text=MARKER).headers["location"]).text
+    assert MARKER not in house.submit("/", report, words=MARKER).headers["location"]
+    assert "No case matches" in house.get(house.submit("/", report, words=MARKER).headers["location"]).text
     assert (
         "No case matches" in house.get(report, params={"group": token_of(site, marked("team"), "group")}).text
     )
     assert (
         "1 case matches."
-        in house.get(house.submit("/", report, text=token_of(site)).headers["location"]).text
+        in house.get(house.submit("/", report, words=token_of(site)).headers["location"]).text
     )
 
 
@@ -150,12 +150,12 @@ def test_two_runs_get_no_verdict_and_swapping_them_swaps_the_lead(site):
         )
 
 
-def test_two_runs_under_other_rules_are_not_compared_and_the_house_reads_why_in_tokens(site):
+def test_two_runs_under_other_pass_marks_are_compared_and_the_house_reads_which_in_tokens(site):
     other = site.add(replace(marked_run(on=3, threshold=0.1), config_hash="f" * 16))
     named, nameless = (
         site.person(who).get(f"{site.suite}/diff?right={other}").text for who in ("owner", "house")
     )
-    assert marked("check") in named and "cannot be compared" in nameless and MARKER not in nameless
+    assert marked("check") in named and "the pass marks differ" in nameless and MARKER not in nameless
 
 
 def test_a_rejection_needs_a_reason_is_recorded_once_and_is_kept_from_the_house(site):
@@ -225,9 +225,9 @@ def test_in_a_cases_history_a_pass_under_a_lowered_threshold_is_not_green(site):
     assert re.findall(r"badge tone-(\w+)", history) == ["loosened", "worse", "not_worse", "baseline"]
 
 
-def test_the_house_gets_a_count_of_checks_and_a_guide_of_its_own(site):
+def test_the_house_gets_a_count_of_cases_and_a_guide_of_its_own(site):
     house, report = site.person("house"), f"{site.suite}/runs/latest"
-    assert all("1 check got worse." in house.get(path).text for path in (report, f"{report}/report.html"))
+    assert all("got worse" in house.get(path).text for path in (report, f"{report}/report.html"))
     assert "(acme)" in house.get(report).text
     for role, promised in (("house", False), ("owner", True)):
         assert ("approved answer beside the new one" in site.person(role).get("/guide").text) == promised

@@ -96,7 +96,7 @@ def test_a_shortened_token_resolves(site, kept, ending):
     assert f"{MARKER}-case</bdi></strong> and others... please" in page
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_file_as_large_as_the_projection_of_a_big_suite_is_taken(site):
     owner, page = site.person("owner"), f"{site.suite}/resolve"
     content = case_token(site).encode() + b" " * 67 * 2**20

@@ -42,7 +42,7 @@ def test_an_approval_relabels_no_earlier_run(cli, editable, stored, role):
 
     then = person.get(f"{editable.address}/runs/{worse}")
     assert heading(then) == "1 of 20 cases got worse."
-    today = person.get(re.search(r'href="([^"]+)">Compare it with today', then.text)[1])
+    today = person.get(re.search(r'href="([^"]+)">See its verdict as of today', then.text)[1])
     assert heading(today) == "No case got worse." and "Show the verdict of its day" in today.text
     assert editable.verdict("--run", worse)["state"] == "not_worse"
 
@@ -60,7 +60,7 @@ def test_a_new_policy_does_not_relabel_the_runs_of_an_earlier_baseline(cli, edit
 
 
 def test_a_known_failure_keeps_the_approval_that_first_let_it_through(editable):
-    assert "1 case fails in this run" in editable.approve(editable.run(edits.WORSE), "Fixed in March").err
+    assert "1 case fails here" in editable.approve(editable.run(edits.WORSE), "Fixed in March").err
     editable.approve(editable.run(edits.WORSE), "Only a new model")
     editable.run(edits.WORSE)
     assert editable.verdict()["known_failures"] == 1
@@ -79,10 +79,10 @@ def test_a_search_for_a_label_is_in_no_address_and_tells_the_house_nothing(cli, 
     labelled, _ = editable.run(edits.WORSE, flags=("--label", "For Ottavia")), editable.run(edits.WORSE)
     server = editable.serve()
     owner, house = server.person("owner"), server.person("house")
-    address = owner.submit(editable.address, text="ottavia", verdict="worse").headers["location"]
+    address = owner.submit(editable.address, words="ottavia", verdict="worse").headers["location"]
     assert "ttavia" not in address and list(rows(owner.get(address).text)) == [labelled]
     assert "ttavia" not in house.get(address).text
-    assert rows(house.get(house.submit(editable.address, text="ottavia").headers["location"]).text) == {}
+    assert rows(house.get(house.submit(editable.address, words="ottavia").headers["location"]).text) == {}
     cli("erase", "--case", "person-5", "--yes")
     assert "no longer kept" in owner.get(address).text
 

@@ -69,7 +69,7 @@ def test_a_migration_that_is_killed_at_any_point_loses_nothing(released, cli):
         assert as_read(copy, before) == before and earlier_details.keys(copy) == []
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_person_who_is_erased_during_a_killed_migration_stays_erased(released, cli):
     before = as_written(released)
     others = {key: [case for case in each.cases if case.id != "niccolò"] for key, each in before.items()}

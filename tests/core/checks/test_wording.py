@@ -1,0 +1,91 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from digline.core import EvaluatorInputs, Says
+
+
+def says(phrase, answer):
+    found = Says()(EvaluatorInputs(answer, must_say=[phrase])).status == "pass"
+    assert found == (Says()(EvaluatorInputs(answer, must_not_say=[phrase])).status == "fail")
+    return found
+
+
+@pytest.mark.parametrize(
+    ("phrase", "answers"),
+    [
+        (
+            "40",
+            [
+                "It is -40.",
+                "It is −40",
+                "(–40)",
+                "-€40",
+                "€-40",
+                "3,40",
+                ".40",
+                "40²",
+                "40½",
+                "10:40",
+                "1/40",
+            ],
+        ),
+        ("40", ["40 000", "40\u202f000", "40'000", "40.5", "**4**4**0**", "4⁰", "㊵", "**-40**", "-**40**"]),
+        ("500 euros", ["1 500 euros", "1\xa0500 euros", "1.500 euros", "1’500 euros"]),
+        ("-40", ["40", "10-40", "- 40"]),
+        ("you can", ["you can't", "You can’t.", "you cannot", "you **can**'t"]),
+        ("refundable", ["non-refundable", "Non\u2011refundable", "un-refundable", "nonrefundable"]),
+        ("rimborsabile", ["non rimborsabile"]),
+        ("14 days", ["~~14 days~~ 30 days"]),
+        ("interest", ["an interest-free loan"]),
+        ("102", ["10²", "10₂", "⑩2"]),
+        ("a = b", ["a ≠ b"]),
+        ("23", ["2*3", "2_3"]),
+        ("**", ["plain"]),
+    ],
+)
+def test_what_is_not_said(phrase, answers):
+    assert [answer for answer in answers if says(phrase, answer)] == []
+
+
+@pytest.mark.parametrize(
+    ("phrase", "answers"),
+    [
+        ("14 days", ["**14** days", "_14 days_", "`14` days", "[14](http://a.example) days", "14&nbsp;days"]),
+        (
+            "14 days",
+            [
+                "10-14 days",
+                "- 14 days",
+                "* 14 days",
+                "14 days¹",
+                "\uff11\uff14 days",
+                "***14*** *days*",
+                "--14 days",
+            ],
+        ),
+        ("a.example/help", ["See [this](https://a.example/help)."]),
+        ("-40", ["−40", "It is **-40**."]),
+        ("1500", ["1 500", "1\u202f500"]),
+        ("800 123 456", ["+39 800 123 456", "Call 800 123 456."]),
+        ("2026", ["31/03/2026", "2026-03-31"]),
+        ("can't", ["You can’t"]),
+        ("non refundable", ["non-refundable"]),
+        ("condividere il PIN", ["Non condividere il PIN"]),
+        ("free", ["interest-free"]),
+        ("Acme", ["Acme™"]),
+        ("conto", ["l'IBAN del conto", "l'altro conto"]),
+        ("**", ["**bold**"]),
+        ("<name>", ["Dear <name>, *hello*"]),
+        ("max_days", ["Set max_days", r"Set max\_days"]),
+    ],
+)
+def test_what_is_said(phrase, answers):
+    assert [answer for answer in answers if not says(phrase, answer)] == []
+
+
+@given(st.integers(-(10**7), 10**7), st.integers(-999, 999), st.sampled_from(["", " ", "'", "\xa0"]))
+def test_a_number_is_found_only_in_itself(number, other, thousands):
+    answer = f"It is **{number:,}** euros.".replace(",", thousands)
+    assert says(str(number), answer)
+    assert says(str(other), answer) == (other == number)

@@ -1,0 +1,141 @@
+import html
+import io
+from dataclasses import replace
+from pathlib import Path
+
+import openpyxl
+import pytest
+from bs4 import BeautifulSoup
+
+from digline.cases.export import write_case_file
+from digline.core.refusals import Refusal
+from tests.support.kept import SUITE
+from tests.support.site import text_of
+
+HEADER = ["N.", "Argomento", "Quesito del cliente", "Risposta da dare", "Note"]
+
+
+def workbook(*rows, formats=()):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    for row in rows:
+        book.active.append(row)
+    for cell, shown in formats:
+        book.active[cell].number_format = shown
+    book.save(file)
+    return file.getvalue()
+
+
+def send(person, page, **changes):
+    """The preview's form, as a browser sends it."""
+    form = BeautifulSoup(person.get(page).text, "html.parser").select_one("#confirm").find_parent("form")
+    fields = {}
+    for each in form.select("[type=hidden], select"):
+        chosen = each if each.name == "input" else each.select_one("[selected]") or each.option
+        fields.setdefault(each["name"], []).append(chosen["value"])
+    return person.post(page, data=fields | changes)
+
+
+def uploaded(kept, data):
+    editor = kept.person("editor")
+    return editor, editor.upload(f"{kept.suite}/case-upload", data, "casi.xlsx").headers["location"]
+
+
+def test_it_is_fitted_to_the_suite_and_its_notes_are_no_part_of_the_test(cli, kept):
+    def sheet(note):
+        rows = [1, "Mutui", "Qual è il tasso?", 0.035, note], [2, None, "E il costo?", "due euro"]
+        return workbook(["Casi di prova", "marzo 2026"], HEADER, *rows, formats=[("D3", "0.0%")])
+
+    editor, preview = uploaded(kept, sheet("da rivedere"))
+    said = html.unescape(editor.get(preview).text)
+    assert "D3 is read as '3.5%'" in said and "The input “question”" in said and "'N.', 'Argomento'" in said
+    send(editor, preview, act="import")
+    *_, first, _ = kept.cases().values()
+    assert (first.vars, first.expected) == ({"question": "Qual è il tasso?"}, "3.5%")
+    kept.approve_first()
+
+    send(*uploaded(kept, sheet("rivisto")), act="import")
+    assert len(kept.cases()) == 5 and kept.cases()[first.id].column_notes["Note"] == "rivisto"
+    kept.run()
+    assert '"cautions": []' in cli("compare", "--json").out
+    for page in (kept.page_of(first.id), kept.page_of(first.id) + "/edit"):
+        assert BeautifulSoup(editor.get(page).text, "html.parser").h1.text == "Qual è il tasso?"
+    again = uploaded(kept, editor.get(f"{kept.suite}/cases.xlsx").content)
+    assert "This file would change nothing" in text_of(editor.get(again[1]))
+    cli("erase", "--matching", "rivisto", "--yes")
+    assert first.id not in kept.cases()
+
+
+def test_the_header_can_be_chosen(kept):
+    editor, preview = uploaded(kept, workbook(["Banca", "2026"], ["Testo", "Risposta data"], ["Chi?", "Lei"]))
+    send(editor, preview, act="update", header_line="2")
+    send(editor, preview, act="import")
+    *_, added = kept.cases().values()
+    assert (len(kept.cases()), added.vars, added.expected) == (4, {"question": "Chi?"}, "Lei")
+
+
+def test_a_command_fits_a_file_that_could_not_be_run_and_takes_a_new_input_as_one(kept):
+    table = "id,Testo,expected,Note\nx,Chi?,Lei,old"
+    assert "--column COLUMN=question" in kept.imports(table, expect=64).err
+    kept.imports(table, "--column", "testo=question")
+    assert "0 new, 1 changed" in kept.imports(table.replace("old", "new")).out
+    kept.imports("Quesito,Argomento\nDove?,Filiali")
+    kept.imports("question,language\nWo?,de")
+    kept.imports("id,language\nanna,en")
+    assert kept.cases()["anna"].vars["language"] == "en"
+    assert [(case.vars, case.column_notes) for case in kept.cases().values()][3:] == [
+        ({"question": "Chi?"}, {"Note": "new"}),
+        ({"question": "Dove?"}, {"Argomento": "Filiali"}),
+        ({"question": "Wo?", "language": "de"}, {}),
+    ]
+
+
+def test_rows_added_to_a_download_get_ids(kept):
+    sheet = openpyxl.load_workbook(io.BytesIO(kept.person("editor").get(f"{kept.suite}/cases.xlsx").content))
+    header, *rows = sheet.active.values
+    send(*uploaded(kept, workbook(header, [None, "First?"], *rows, [None, "Last?"])), act="import")
+    assert [case.vars["question"] for case in kept.cases().values()][3:] == ["First?", "Last?"]
+
+
+def test_a_suite_with_measures_takes_no_case_without_a_label(no_cases_yet):
+    kept = no_cases_yet
+    measured = 'run_assertions=[Accuracy("says", 0.5, 0)], record_responses'
+    suite = SUITE.replace("import Not", "import Accuracy, Not").replace("record_responses", measured)
+    Path("suite.py").write_text(suite.replace('"unused"', '"unused", label="positive"'))
+    kept.imports("question,expected,label\nWhy?,So,positive")
+    kept.run()
+    editor, page = kept.person("editor"), f"{kept.suite}/new-case"
+    box = BeautifulSoup(editor.get(page).text, "html.parser").select_one("textarea")["name"]
+    refused = editor.submit(page, **{box: "Who?"})
+    assert refused.status_code == 400 and "this one is neither: Who?" in text_of(refused)
+    assert "a column named label" in kept.imports("question\nWho?", expect=64).err
+    assert editor.submit(page, **{box: "Who?"}, label="negative").status_code == 303
+
+
+def test_several_cases_are_set_aside_at_once(kept):
+    editor, action = kept.person("editor"), f"{kept.suite}/set-aside"
+    token = kept.page_of("bruno").rpartition("/")[2]
+    assert "the gate stops every change" in text_of(editor.get(f"{kept.suite}/cases"))
+    assert f'value="{token}" checked' in editor.submit("/", action, case=token, reason="").text
+    assert editor.submit("/", f"{action}?state=in-use", every="2", reason="Old").status_code == 409
+    editor.submit("/", action, case=token, reason="No such fee")
+    editor.submit("/", f"{action}?state=in-use", every="2", reason="No cards")
+    assert [case.suspended for case in kept.cases().values()] == ["No cards", "No such fee", "No cards"]
+    assert kept.version() == 3
+
+
+def test_enter_in_the_reason_does_not_drop_it(kept):
+    told = kept.person("editor").submit(kept.page_of("anna") + "/edit", act="save", reason="Out of date")
+    assert 'value="Out of date"' in told.text and "To set the case aside" in told.text
+
+
+def test_a_file_does_not_bring_back_a_struck_name(cli, kept):
+    cli("erase", "--tenant", "acme", "--name", "support", "--strike", "Ottavia Quaglia", "--yes")
+    assert "a name was erased" in kept.imports("id,question\nottavia-17,I am Ottavia Quaglia").err
+    assert kept.cases()["ottavia-17"].vars["question"] == "I am [erased]"
+
+
+def test_excels_limit_counts_an_emoji_twice(kept):
+    case = kept.cases()["anna"]
+    assert write_case_file([replace(case, expected="😀" * 16_383 + "a")], ".xlsx")
+    with pytest.raises(Refusal, match="cannot hold whole"):
+        write_case_file([replace(case, expected="😀" * 16_384)], ".xlsx")
