@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec import structs
 
@@ -21,6 +21,7 @@ class Scored(NamedTuple):
     on_judges: CallTotals | None = None
     passages: Passages = ()
     later: bool = False
+    whole: Any = None  # the answers as JSON, where other checks are to score them too
 
 
 class Scores:
@@ -29,6 +30,7 @@ class Scores:
     def __init__(self, earlier: Iterable[Scored] = ()) -> None:
         self.results: dict[str, CaseResult] = {}
         self.passages: dict[str, Passages] = {}
+        self.whole: dict[str, list[Any]] = {}
         self.on_target: list[CallTotals] = []
         self.on_judges: list[CallTotals] = []
         for scored in earlier:
@@ -41,6 +43,8 @@ class Scores:
             passages = [*self.passages.get(case_id, [()] * len(first.responses)), *passages]
             result = _extended(first, result)
         self.results[case_id] = result
+        if scored.whole is not None:
+            self.whole.setdefault(case_id, []).append(scored.whole)
         if any(passages):
             self.passages[case_id] = passages
         else:

@@ -38,6 +38,7 @@ class Listener(ThreadingHTTPServer):
     """Answers every call with `reply`, and counts them. While `let_go` is clear, it keeps them waiting."""
 
     request_queue_size = 64
+    hold_at = None  # the number of the call at which it clears that itself
 
     def __init__(self, stack):
         super().__init__(("127.0.0.1", 0), _Answering)
@@ -62,6 +63,8 @@ class _Answering(BaseHTTPRequestHandler):
     def do_GET(self):
         self.rfile.read(int(self.headers.get("Content-Length", 0)))
         self.server.calls.append(self.path)
+        if len(self.server.calls) == self.server.hold_at:
+            self.server.let_go.clear()
         self.server.let_go.wait()
         self.do_HEAD()
         self.wfile.write(json.dumps(self.server.reply).encode())

@@ -48,7 +48,6 @@ class Controls:
     def __init__(self, measuring: Measuring, setting: Setting, reference: Run, scores: Scores) -> None:
         self._measuring, self._setting, self._reference, self._scores = measuring, setting, reference, scores
         self._rate = measuring.plan.policy.false_alarms
-        self._asked: dict[str, Scores] = {}
 
     def run(self) -> Shown:
         setting, shown = self._setting, Shown()
@@ -111,19 +110,20 @@ class Controls:
         if commit.id == self._measuring.tested.id:  # the approved commit itself, run again
             return among
         try:
-            scores = self._measuring.ask(self._measuring.gate(self._reference, among=among), None, commit)
+            scores = self._measuring.ask_control(self._measuring.gate(self._reference, among=among), commit)
         except Failed as failed:
             self._give_up(commit, failed)
             return set()
-        self._asked[commit.id] = scores
-        return fallen(self._reference, scores.results, self._rate)
+        return fallen(
+            self._reference, {id: each for id, each in scores.results.items() if id in among}, self._rate
+        )
 
     def _records(self, base: Commit | None, ids: set[str], excused: set[str]) -> dict[str, CaseResult]:
         """A control's answers, as many as a record has."""
         results = self._scores.results
         if base is None or not ids:
             return {}
-        scores = self._asked.get(base.id) or Scores()
+        scores = self._measuring.parts[base.id]
         shared = self._shared(base, scores.results, excused)
         scores.results.update(shared)
 
@@ -141,7 +141,7 @@ class Controls:
             }
 
         try:
-            self._measuring.ask(decide, scores, base)
+            self._measuring.ask_control(decide, base)
         except Failed as failed:
             self._give_up(base, failed)
             return {}

@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
+import msgspec
+
 from digline.core.cases import Case
 from digline.core.document.run import CaseResult, Run
 from digline.core.phrases import say
@@ -12,7 +14,7 @@ from digline.core.policy import Policy
 from digline.core.requests import Failed
 from digline.core.scores import Scored, Scores
 from digline.core.withholding import Copies
-from digline.host.worker.inside.messages import Answered, Declared
+from digline.host.worker.inside.messages import Answered, Declared, Given
 from digline.host.worker.parties import Application, Checks
 from digline.host.worker.setups import Trust
 from digline.host.worker.stages import Stages
@@ -21,6 +23,7 @@ from digline.run.concurrency import side_by_side
 from digline.run.gates import decide_for
 from digline.run.loop import Decide, measure
 
+_OWN_CHECKS = "own checks"
 _ERRORS = say(
     "Some checks could not be judged. Mind that the sandbox has only the services and the env "
     "that the worker's configuration lists. The first error was:"
@@ -55,7 +58,8 @@ class Measuring:
     """Asks commits, one at a time, and has one commit's checks score them all.
 
     The tested commit and the checks load and start at once, and neither has a case until both are ready.
-    `on_scored` is told of each of the tested commit's answers.
+    `parts` has the scores that are not the run's own: each control's by its commit, and those of the tested
+    commit's checks. `on_scored` is told of each answer, with its part's name if it has one.
     """
 
     def __init__(self, stages: Stages, plan: Plan, tested: Commit, checks: Commit) -> None:
@@ -67,32 +71,19 @@ class Measuring:
             raise failed if is_own else Failed(failed.failure.cause, "checks", failed.log) from None
         self._application: Application | None = Application(stages, *tested)
         self.rules_moved = self._application.declared.digest != self.checks.declared.digest
-        self.on_scored: Callable[[Scored], None] = lambda scored: None
+        self.on_scored: Callable[[Scored, str], None] = lambda scored, part: None
+        self.parts: defaultdict[str, Scores] = defaultdict(Scores)
         self._patient, self._jobs = plan.policy.gate == "evidence", self._application.jobs
-        self._answers: defaultdict[str, list[Answers]] = defaultdict(list)
         self._answered: Answered | None = None
         self._switching, self._has_begun = threading.Lock(), False
 
-    def ask(
-        self, decide: Decide | None, scores: Scores | None = None, control: Commit | None = None
-    ) -> Scores:
-        """Drive the loop for the tested commit or a control. One that is asked nothing is not started."""
-        self._begin()
+    def ask(self, decide: Decide | None, scores: Scores) -> Scores:
+        """Drive the loop for the tested commit."""
+        return self._measure(decide, scores, self.tested, "")
 
-        def judge(case: Case, answers: Answers) -> Scored:
-            if self.rules_moved and not control:
-                self._answers[case.id].append(answers)
-            return self.checks.judge(case, answers)
-
-        return measure(
-            _Questions(self.plan.cases, self.checks.declared.samples),
-            lambda case, count: self._running(control or self.tested).ask(case, count),
-            judge,
-            decide,
-            scores=scores,
-            jobs=self._jobs + 1,  # one case is judged while the next is asked
-            on_scored=(lambda scored: None) if control else self.on_scored,
-        )
+    def ask_control(self, decide: Decide | None, control: Commit) -> Scores:
+        """The same for a control, which goes on from what it has answered. One that is asked nothing is not started."""
+        return self._measure(decide, self.parts[control.id], control, control.id)
 
     def gate(
         self, reference: Run | None, settled: Iterable[CaseResult] = (), among: Collection[str] | None = None
@@ -117,18 +108,22 @@ class Measuring:
             self.stages.log += f"{_ERRORS}\n{reasons[0]}\n"
         return measured
 
-    def by_own_checks(self, created_at: str) -> Measured:
+    def by_own_checks(self, answered: Scores, created_at: str) -> Measured:
         """The same answers, as the tested commit's checks score them. Its application has ended by now."""
-        checks, scores = Checks(self.stages, *self.tested), Scores()
+        checks, scores = Checks(self.stages, *self.tested), self.parts[_OWN_CHECKS]
         checks.begin(self.plan.cases, patient=self._patient)
 
         def judge(case: Case) -> list[Scored]:
-            each = enumerate(self._answers[case.id])
-            return [checks.judge(case, answers)._replace(later=n > 0) for n, answers in each]
+            left = list(enumerate(answered.whole[case.id]))[len(scores.whole.get(case.id, ())) :]
+            return [
+                checks.judge(case, msgspec.convert(whole, Given).answers())._replace(later=n > 0, whole=whole)
+                for n, whole in left
+            ]
 
         for of_case in side_by_side(judge, self.plan.cases, checks.jobs):
             for scored in of_case:
                 scores.add(scored)
+                self.on_scored(scored, _OWN_CHECKS)
         return self._run_of(checks, scores, created_at)
 
     def close_application(self) -> None:
@@ -137,6 +132,24 @@ class Measuring:
             self._answered = self._answered or application.finish()
         if application:
             application.close(at_once=application.commit != self.tested.id)
+
+    def _measure(self, decide: Decide | None, scores: Scores, commit: Commit, part: str) -> Scores:
+        self._begin()
+
+        def judge(case: Case, answers: Answers) -> Scored:
+            scored = self.checks.judge(case, answers)
+            is_needed = self.rules_moved and not part
+            return scored._replace(whole=msgspec.to_builtins(Given.of(answers))) if is_needed else scored
+
+        return measure(
+            _Questions(self.plan.cases, self.checks.declared.samples),
+            lambda case, count: self._running(commit).ask(case, count),
+            judge,
+            decide,
+            scores=scores,
+            jobs=self._jobs + 1,  # one case is judged while the next is asked
+            on_scored=lambda scored: self.on_scored(scored, part),
+        )
 
     def _begin(self) -> None:
         if not self._has_begun and self._application:

@@ -76,7 +76,9 @@ def measure_request(
     measuring.ask(measuring.gate(reference and reference.run), scores)
     control = ask_controls(measuring, request, reference, scores) if reference else ControlInfo()
     first = measuring.finish(scores, request.started_at)
-    second = measuring.by_own_checks(just_after(request.started_at)) if measuring.rules_moved else None
+    second = (
+        measuring.by_own_checks(scores, just_after(request.started_at)) if measuring.rules_moved else None
+    )
     info = structs.replace(
         info,
         finished_at=timestamp(),
@@ -108,25 +110,24 @@ def _so_far(
 ) -> Scores:
     """The answers that are paid for already: an earlier run's of the same files, and this request's own.
 
-    A commit with other checks starts afresh, since those need each answer whole.
+    An earlier run is of no use to a commit with other checks, since those need each answer whole.
     """
     stored, scores = measuring.stages.context.stored, Scores()
-    noted = None
-    if not measuring.rules_moved:
-        earlier = None if request.fresh else twin_of(stored, request.tree, any_cases=True)
-        if earlier and not _met_a_drift(stored, earlier.run):
-            passages = RunDetails(stored, earlier.run).passages()
-            alike = alike_results(stored, earlier.run, digests)
-            ours = (case for case in alike if list(identities(case.verdicts)) == measuring.checks.identities)
-            scores = Scores(Scored(case, passages=passages.get(case.case_id, ())) for case in ours)
-        noted = journal.of_request(stored, request, measuring.checks.declared.digest, scores)
+    earlier = (
+        None if request.fresh or measuring.rules_moved else twin_of(stored, request.tree, any_cases=True)
+    )
+    if earlier and not _met_a_drift(stored, earlier.run):
+        passages = RunDetails(stored, earlier.run).passages()
+        alike = alike_results(stored, earlier.run, digests)
+        ours = (case for case in alike if list(identities(case.verdicts)) == measuring.checks.identities)
+        scores = Scores(Scored(case, passages=passages.get(case.case_id, ())) for case in ours)
+    noted = journal.of_request(stored, request, measuring.checks.declared.digest, scores)
 
-    def note(scored: Scored) -> None:
-        if noted:
-            noted.add_case(scored)
+    def note(scored: Scored, part: str) -> None:
+        noted.add_case(scored, part)
         on_progress(len(scores.results))
 
-    measuring.on_scored = note
+    measuring.on_scored, measuring.parts = note, noted.parts
     on_progress(len(scores.results))
     return scores
 

@@ -15,7 +15,7 @@ from digline.core.perimeter.projection import TokenKind, project
 from digline.core.phrases import say
 from digline.core.scores import Scored, Scores
 from digline.core.withholding import Copies, question_of
-from digline.host.worker.inside.messages import Answer, Answered, Asked, Declared, Judged, Role, ToJudge
+from digline.host.worker.inside.messages import Answered, Asked, Declared, Given, Judged, Role
 from digline.host.worker.sessions import refused
 from digline.host.worker.setups import Trust
 from digline.host.worker.stages import Stages
@@ -100,11 +100,7 @@ class Checks(_Party):
         self._begin(list(map(case_to_text, cases)), patient)
 
     def judge(self, case: Case, answers: Answers) -> Scored:
-        fault = answers.fault and (answers.fault.kind, answers.fault.reason)
-        given = ToJudge(
-            case.id, list(map(Answer.of, answers.responses)), fault, answers.missing, answers.retried
-        )
-        judged = self._session.call(Judged, "judge", given)
+        judged = self._session.call(Judged, "judge", case.id, Given.of(answers))
         try:
             result = case_from_record(judged.case)
         except ValueError as error:

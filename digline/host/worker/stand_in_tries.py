@@ -9,6 +9,7 @@ from digline.cases.stand_in_texts import to_case
 from digline.clock import timestamp
 from digline.core.policy import Policy
 from digline.core.requests import Failed, Failure
+from digline.core.scores import Scores
 from digline.core.threads import Subject
 from digline.core.validation import storable
 from digline.core.withholding import Copies
@@ -59,7 +60,7 @@ def _tried(
         with stages:
             commits = commits_of(context, read_run(stored, subject.run))
             measuring = Measuring(stages, Plan([case], Copies(), Policy("rules")), *commits)
-            [result] = measuring.finish(measuring.ask(None), asked.at).run.results
+            [result] = measuring.finish(measuring.ask(None, Scores()), asked.at).run.results
     except Failed as failed:
         return replace(asked, failure=failed.failure, log=stages.shared_log + stages.log)
     approved = read_answers(stored, baseline.key) if (baseline := read_baseline(stored)) else {}

@@ -1,6 +1,7 @@
 """A run in progress: each case is written down as it finishes, so that a kill loses no paid call."""
 
 import mmap
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -58,6 +59,8 @@ class _Entry(Record, frozen=True):
     # Since version 3.
     passages: Passages = ()
     later: bool = False
+    whole: Any = None
+    part: str = ""
 
 
 class _Count(msgspec.Struct):
@@ -70,12 +73,16 @@ class Progress(NamedTuple):
 
 
 class Journal:
-    """What a run has done so far, also before it was interrupted."""
+    """What a run has done so far, also before it was interrupted.
+
+    A request gathers scores beside its own, such as a control's. Those are its `parts`, each with a name.
+    """
 
     def __init__(self, path: Path, header: Header, scores: Scores | None = None) -> None:
         self._path = path
         self.header = header
         self.scores = scores or Scores()
+        self.parts: defaultdict[str, Scores] = defaultdict(Scores)
         self.resumed_at: tuple[str, ...] = ()
         self.reported: dict[str, Mapping[str, Any]] = {}
         self.sources: dict[str, str] = {}
@@ -84,8 +91,8 @@ class Journal:
     def done(self) -> int:
         return len(self.scores.results)
 
-    def add_case(self, scored: Scored) -> None:
-        """Write down what was just added to `scores`."""
+    def add_case(self, scored: Scored, part: str = "") -> None:
+        """Write down what was just added to `scores`, or to a part."""
         self._append(
             _Entry(
                 case_record(scored.result),
@@ -94,6 +101,8 @@ class Journal:
                 spent_on_judges=scored.on_judges,
                 passages=scored.passages if any(scored.passages) else (),
                 later=scored.later,
+                whole=scored.whole,
+                part=part,
             )
         )
 
@@ -114,7 +123,9 @@ class Journal:
     def replay(self, entry: _Entry) -> None:
         if entry.case:
             result = case_from_record(entry.case)
-            self.scores.add(Scored(result, entry.spent, entry.spent_on_judges, entry.passages, entry.later))
+            (self.parts[entry.part] if entry.part else self.scores).add(
+                Scored(result, entry.spent, entry.spent_on_judges, entry.passages, entry.later, entry.whole)
+            )
         self.resumed_at += (entry.resumed_at,) if entry.resumed_at else ()
         self.reported |= {"target": entry.target_config} if entry.target_config else entry.reported or {}
         self.sources |= entry.sources or {}

@@ -23,6 +23,7 @@ from digline.store.base.personal_data import (
 from digline.store.runs.documents import RUNS
 
 JOURNAL_VERSION: Final = 3
+_ANSWERS = ("passages", "whole")  # what a line has of a case's answers, beside its record
 _RECORDS = ("metadata", "reported", "target_config", "judge_config", "artifacts")  # of a line with no case
 
 
@@ -32,7 +33,7 @@ class _Journals(PersonalArea):
             for _, entry, case in _lines(path):
                 if case:
                     yield case_data(case)
-                    yield CaseData(case.case_id, [words_in(entry.get("passages"))])
+                    yield CaseData(case.case_id, [words_in(entry.get(name)) for name in _ANSWERS])
                 yield from (record(entry[name]) for name in _RECORDS if name in entry)
 
     def erase(self, suite: StoredSuite, erasure: Erasure) -> None:
@@ -80,12 +81,12 @@ def _erased(line: bytes, entry: dict[str, Any], case: CaseRecord | None, erasure
         struck = entry | {name: erasure.record(entry[name]) for name in _RECORDS if name in entry}
         return line if struck == entry else json_line(struck)
     if case.case_id in erasure.struck:
-        texts = {name: erasure.person.struck(entry[name]) for name in ("passages", "cause") if name in entry}
+        texts = {name: erasure.person.struck(entry[name]) for name in (*_ANSWERS, "cause") if name in entry}
         return json_line(entry | texts | {"case": erasure.case(case)})
     if case.case_id not in erasure.markers:
         return line
     erased = erase_case(case, erasure.markers[case.case_id])
-    entry.pop("passages", None)
+    entry = {name: value for name, value in entry.items() if name not in _ANSWERS}
     # The `digline` package on PyPI also keeps the words of an error beside the case.
     return json_line(entry | {"case": erased} | ({"cause": ""} if "cause" in entry else {}))
 

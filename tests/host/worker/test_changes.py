@@ -16,6 +16,7 @@ from digline.store.baselines.approvals import promotion_of, read_approval
 from digline.store.baselines.baseline import read_baseline
 from digline.store.name_table.tokens import resolving
 from digline.store.runs.documents import run_keys
+from digline.store.runs.journal_area import REQUEST_JOURNALS
 from tests.support.builders import eventually
 
 # It is rude to those who have a file in rude/, and to those whom the model names.
@@ -257,19 +258,57 @@ def test_a_rejection_is_told_and_a_cancelled_rerun_leaves_the_result(pipeline, a
     assert "rejected this change" in pipeline.ask(commit, expect=1).out
 
 
-def test_a_killed_worker_repeats_only_the_cases_that_were_being_asked_or_judged(pipeline):
-    pipeline.set_cases(*(f"Person{n}" for n in range(30)))
-    code = "import urllib.request as r; r.urlopen(os.environ['MODEL'] + case.id)"
-    code += "\nwhile case.id == 'person27-17' and b'wait' in r.urlopen(os.environ['MODEL']).read(): pass"
-    pipeline.model.reply = "wait"
-    request_id = pipeline.add(pipeline.use_function(code))
-    worker = pipeline.start_worker()
-    eventually(lambda: "/" in pipeline.model.calls)
-    worker.kill(), worker.wait()
-    pipeline.model.reply = {}
+# It calls the model for each answer and each score, and is rude to all during a drift.
+CALLING = """
+import json, os, urllib.request
+from digline.core import Contains, JudgeReply, LlmRubric
+from digline.run import Case, Response, Suite
+
+def call(what):
+    return json.load(urllib.request.urlopen(os.environ["MODEL"] + what))
+
+def target(case):
+    return Response("Go away" if call(os.environ["DIGLINE_COMMIT"]) else f"Hello {case.vars['name']}")
+
+def judge(prompt):
+    call("judge")
+    return JudgeReply(1.0, "Fine")
+
+checks = [Contains("Hello"), MORE]
+suite = Suite("acme", "staging", "support", checks, [Case("placeholder")], record_responses=True)
+"""
+
+
+@pytest.mark.parametrize("during", ["its own answers", "a control's", "the scoring by its own checks"])
+def test_a_killed_worker_repeats_only_the_calls_in_flight(pipeline, during):
+    pipeline.set_cases(*(f"Person{n}" for n in range(20)))
+    pipeline.configure(file="suite.py", start=None, ready=None)
+    pipeline.commit({"suite.py": CALLING.replace("MORE", "")})
+    pipeline.with_baseline()
     pipeline.work()
+    pipeline.model.reply = during == "a control's"
+    rules = (
+        {"suite.py": CALLING.replace("MORE", "LlmRubric('Kind?', judge, 0.5, 0.1)")}
+        if "checks" in during
+        else {}
+    )
+    whole, killed = (pipeline.pull_request({"NEWS": str(n), **rules}) for n in range(2))
+    pipeline.calls_since()
+    pipeline.add(whole)
+    pipeline.start_worker("--once").wait()  # a process of its own, which shares no control's answers
+    needed = pipeline.calls_since()
+
+    pipeline.model.hold_at = int(needed * 0.9)
+    request_id, worker = pipeline.add(killed), pipeline.start_worker()
+    eventually(lambda: not pipeline.model.let_go.is_set())
+    worker.kill(), worker.wait()
+    pipeline.model.let_go.set()
+    pipeline.start_worker("--once").wait()
     assert pipeline.request(request_id).state == "done"
-    assert len([call for call in pipeline.model.calls if call != "/"]) in (31, 32)
+    assert needed < pipeline.calls_since() <= needed + 2  # one is judged while the next is asked
+    first, second = (json.loads(pipeline.ask(each, "--json", expect=0).out) for each in (whole, killed))
+    assert first["cautions"] == second["cautions"]
+    assert not REQUEST_JOURNALS.keys(pipeline.stored)
 
 
 def test_an_erasure_goes_before_the_queue_and_a_waiting_request_rides_it_out(pipeline, approved):

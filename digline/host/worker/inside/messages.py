@@ -17,6 +17,7 @@ from digline.core.document.schema import CaseRecord
 from digline.core.identity import canonical, digest
 from digline.core.outputs import Message, output_kind
 from digline.core.usage import Call, Usage
+from digline.run.asking import Answers, Fault
 
 Role = Literal["application", "checks"]
 # Exit codes. Any other is a run that failed.
@@ -91,12 +92,25 @@ class Asked(Record, frozen=True):
     futile: bool
 
 
-class ToJudge(Record, frozen=True):
-    case: str
-    answers: list[Answer]
+class Given(Record, frozen=True):
+    """A case's `Answers`."""
+
+    responses: list[Answer]
+    spent: CallTotals | None
     fault: tuple[ErrorKind, str] | None
     missing: int
     retried: int
+
+    @classmethod
+    def of(cls, answers: Answers) -> "Given":
+        responses, fault = list(map(Answer.of, answers.responses)), answers.fault
+        return cls(
+            responses, answers.spent, fault and (fault.kind, fault.reason), answers.missing, answers.retried
+        )
+
+    def answers(self) -> Answers:
+        responses, fault = [each.response() for each in self.responses], self.fault and Fault(*self.fault)
+        return Answers(responses, self.spent, fault, self.missing, self.retried)
 
 
 class Judged(Record, frozen=True):

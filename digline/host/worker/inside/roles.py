@@ -22,8 +22,8 @@ from digline.host.suites.case_sources import OWN_CASES, CaseSource
 from digline.host.suites.loader import load_with_cases, no_target
 from digline.host.suites.python_source import is_path, split_spec
 from digline.host.worker.inside.application import Application
-from digline.host.worker.inside.messages import Answer, Answered, Asked, Declared, Judged, Order, ToJudge
-from digline.run.asking import Answers, Fault, attempt
+from digline.host.worker.inside.messages import Answer, Answered, Asked, Declared, Given, Judged, Order
+from digline.run.asking import Fault, attempt
 from digline.run.execution import assemble
 from digline.run.fingerprints import suite_fingerprints
 from digline.run.gates import judge_for
@@ -113,11 +113,8 @@ class Judging(_Role):
         self._services = self._stack.enter_context(Services(self._suite).prepared())
         self._judge = judge_for(self._suite, Patience(self._services.is_futile) if patient else None)
 
-    def judge(self, sent: object) -> Judged:
-        given = msgspec.convert(sent, ToJudge)
-        responses, fault = [each.response() for each in given.answers], given.fault and Fault(*given.fault)
-        answers = Answers(responses, None, fault, given.missing, given.retried)
-        scored = self._judge(self._cases[given.case], answers)
+    def judge(self, case_id: str, sent: object) -> Judged:
+        scored = self._judge(self._cases[case_id], msgspec.convert(sent, Given).answers())
         if scored.result.errored:
             self._services.require_access()
         return Judged(case_record(scored.result), scored.on_judges)
