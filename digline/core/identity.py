@@ -8,7 +8,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from typing import Any, Protocol
 
-from digline.core.limits import at_precision
+from digline.core.limits import are_stored_scores, at_precision, is_rounded
 
 # Marks a field that a released class gained. Unset, it is left out, so that no stored digest moves.
 ADDED_LATER = {"added_later": True}
@@ -35,11 +35,13 @@ def canonical(value: object, *, exact: bool = False) -> Any:
         return float(value) if exact else at_precision(float(value)) or math.copysign(0.0, value)
     if isinstance(value, dict):
         return {
-            str(key): item if type(item) in _AS_IT_IS else canonical(item, exact=exact)
+            str(key): item
+            if (kind := type(item)) in _AS_IT_IS or (kind is float and is_rounded(item))
+            else canonical(item, exact=exact)
             for key, item in value.items()
         }
     if isinstance(value, (list, tuple)):  # these and a dict are far quicker to ask for than their kinds
-        return [canonical(item, exact=exact) for item in value]
+        return list(value) if are_stored_scores(value) else [canonical(item, exact=exact) for item in value]
     if value is None or isinstance(value, (str, int)):
         return value
     return _canonical_of_other(value, exact=exact)

@@ -1,5 +1,6 @@
 """The one boundary rule: every limit is inclusive, with both sides rounded as they are stored."""
 
+from collections.abc import Iterable
 from decimal import Decimal
 from math import floor
 
@@ -25,6 +26,14 @@ def at_precision(value: float) -> float:
 def is_rounded(value: float) -> bool:
     """Whether a number below a million is as a run stores it. This is quicker than rounding it."""
     return -1e6 < value < 1e6 and floor(value * _STEPS + 0.5) / _STEPS == value
+
+
+def are_stored_scores(values: Iterable[object]) -> bool:
+    """Whether all are floats from 0 to 1 that need no rounding. A run has thousands of such lists."""
+    for value in values:
+        if type(value) is not float or not 0 <= value <= 1 or floor(value * _STEPS + 0.5) / _STEPS != value:
+            return False
+    return True
 
 
 def meets(value: float, limit: float) -> bool:

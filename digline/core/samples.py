@@ -1,9 +1,10 @@
 """Folding several verdicts of one check into one."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from math import fsum
 from typing import Any
+
+from msgspec.structs import replace
 
 from digline.core.identity import canonical
 from digline.core.limits import meets
@@ -16,15 +17,17 @@ def fold(verdicts: Sequence[Verdict], min_agreement: float) -> Verdict:
     first = verdicts[0]
     if len(verdicts) == 1:
         return first
-    # A verdict that was not the check's own is a fault in the check, and cannot be outvoted.
-    if faulty := [v for v in verdicts if v.marked(MISNAMED) or v.marked(UNRECONCILED)]:
-        return faulty[0]
-    scored = [verdict for verdict in verdicts if not verdict.errored]
-    if not scored:
-        return replace(first, score=Score(first.name))
+    scores = tuple([v.score.score for v in verdicts if v.score.score is not None])
+    scored = verdicts
+    if len(scores) < len(verdicts):
+        # A verdict that was not the check's own is a fault in the check, and cannot be outvoted.
+        if faulty := [v for v in verdicts if v.marked(MISNAMED) or v.marked(UNRECONCILED)]:
+            return faulty[0]
+        if not scores:
+            return replace(first, score=Score(first.name))
+        scored = [verdict for verdict in verdicts if not verdict.errored]
 
-    scores = tuple(v.score.score for v in verdicts if v.score.score is not None)
-    passes = sum(verdict.passed for verdict in scored)
+    passes = [verdict.status for verdict in scored].count("pass")
     majority = max(passes, len(scored) - passes)
     measured = {
         "samples": len(verdicts),
@@ -38,7 +41,7 @@ def fold(verdicts: Sequence[Verdict], min_agreement: float) -> Verdict:
             first, score=Score(first.name, None, canonical(measured)), status="error", reason=reason
         )
 
-    metadata = _shared_metadata(scored) | measured | {"spread": max(scores) - min(scores)}
+    metadata = _shared_metadata(scored) | measured | {"spread": max(scores) - (least := min(scores))}
     score = Score(
         first.name,
         _mean(scores),
@@ -46,7 +49,7 @@ def fold(verdicts: Sequence[Verdict], min_agreement: float) -> Verdict:
         samples=scores,
         sample_means=any(verdict.score.samples for verdict in scored),
     )
-    lowest = scored[scores.index(min(scores))]
+    lowest = scored[scores.index(least)]
     return replace(first, score=score, status=status_of(score.score, first.threshold), reason=lowest.reason)
 
 
@@ -74,7 +77,7 @@ def _mean(values: Sequence[float]) -> float:
 def despite_split_vote(verdict: Verdict) -> Verdict:
     """The mean of the votes, where too few agreed. To the evidence gate that is noise, and no error."""
     metadata = verdict.score.metadata
-    if not (verdict.errored and "agreement" in metadata and (votes := metadata.get("scores"))):
+    if not ("agreement" in metadata and verdict.errored and (votes := metadata.get("scores"))):
         return verdict
     score = Score(verdict.name, _mean(votes), metadata, tuple(votes))
     return replace(verdict, score=score, status=status_of(score.score, verdict.threshold))

@@ -9,7 +9,7 @@ from msgspec import Struct, field
 from msgspec.structs import force_setattr, replace
 
 from digline.core.ceilings import require_shallow
-from digline.core.limits import at_precision, is_rounded, meets
+from digline.core.limits import are_stored_scores, at_precision, is_rounded, meets
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.core.validation import invalid, is_number, require_amount, require_positive, require_text
@@ -65,8 +65,10 @@ class Score(Struct, frozen=True):
             self._settle_range()
 
     def _settle_range(self) -> None:
-        force_setattr(self, "samples", samples := tuple(map(_stored, self.samples)))
-        ordered = sorted(samples)
+        ordered = sorted(samples) if are_stored_scores(samples := self.samples) else ()
+        if not (ordered and ordered[0] and type(samples) is tuple):  # a zero may have a sign
+            force_setattr(self, "samples", samples := tuple(map(_stored, samples)))
+            ordered = sorted(samples)
         low, high = (ordered[0], ordered[-1]) if samples else (None, None)
         if self.sample_min == low and self.sample_max == high:
             return

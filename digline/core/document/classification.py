@@ -22,7 +22,7 @@ from digline.core.document.parts import (
     Tokens,
 )
 from digline.core.document.schema import CaseRecord, RunRecord, VerdictRecord
-from digline.core.limits import at_precision, is_rounded
+from digline.core.limits import are_stored_scores, at_precision, is_rounded
 from digline.core.validation import is_number
 from digline.core.verdicts import GROUPS, JUDGEMENTS, LATER_SCORES, RETRIED, UNRECONCILED
 
@@ -33,7 +33,6 @@ MOST_SAMPLES = 1000
 
 Test = Callable[[Any], bool]
 R = TypeVar("R", bound=Record)
-_FLOAT = frozenset({float})
 _SCALARS = frozenset({str, int, float, bool, type(None)})
 
 
@@ -99,9 +98,7 @@ _share = _up_to(1)
 
 
 def _shares(values: Any) -> bool:
-    if type(values) in (list, tuple) and values and _FLOAT.issuperset(map(type, values)):
-        return min(values) >= 0 and max(values) <= 1 and all(map(is_rounded, values))
-    return isinstance(values, list | tuple) and all(map(_share, values))
+    return isinstance(values, list | tuple) and (are_stored_scores(values) or all(map(_share, values)))
 
 
 _FLAG = Crossing("ours", lambda value: value is None or isinstance(value, bool))

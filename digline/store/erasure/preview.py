@@ -131,7 +131,7 @@ def preview(suite: StoredSuite, choice: Choice) -> Outcome:
             ]
             left = person.struck(texts) if held.case_id in to_strike else texts
             struck |= {held.case_id} if left != texts else set()
-            text = " · ".join((held.case_id, *left))
+            text = " | ".join((held.case_id, *left))
             if mentions(text):
                 remains.cases.add(held.case_id)
             elif person.parts_in(text):
@@ -165,7 +165,7 @@ def mentions_them(suite: StoredSuite, words: Iterable[str]) -> bool:
             mentions(held.text)
             if isinstance(held, TextData)
             else not erased_token(held.case_id)
-            and mentions(" · ".join((held.case_id, *texts_of(held, mentions))))
+            and mentions(" | ".join((held.case_id, *texts_of(held, mentions))))
             for held in personal_data(suite)
         )
     except Refusal:
