@@ -9,7 +9,7 @@ from msgspec import Struct, field
 from msgspec.structs import force_setattr, replace
 
 from digline.core.ceilings import require_shallow
-from digline.core.limits import are_stored_scores, at_precision, is_rounded, meets
+from digline.core.limits import are_stored_scores, at_precision, meets
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
 from digline.core.validation import invalid, is_number, require_amount, require_positive, require_text
@@ -26,15 +26,15 @@ GROUPS, RETRIED = "in_groups", "retried"
 # On a verdict whose samples are a judge's opinions of one answer, and not several answers.
 JUDGEMENTS = "judgements"
 
-_NESTS = frozenset({dict, list})
+_NESTS, _NO_RANGE = frozenset({dict, list}), (None,)
 
 
 # A run has many thousands of scores and verdicts, and msgspec builds them several times faster than a frozen
 # dataclass does. `dataclasses` is told their fields too, so that a check can use its `replace` on one.
-_with_fields = dataclass(init=False, repr=False, eq=False, match_args=False)
+with_fields = dataclass(init=False, repr=False, eq=False, match_args=False)
 
 
-@_with_fields
+@with_fields
 class Score(Struct, frozen=True):
     """What a check measured: its name, a score from 0 to 1, and any details in `metadata`.
 
@@ -54,37 +54,34 @@ class Score(Struct, frozen=True):
     def __post_init__(self) -> None:
         if type(self.name) is not str or not self.name.isidentifier():  # most names need no more
             require_text("Score.name", self.name)
-        if self.score is not None:
-            force_setattr(self, "score", _stored(self.score))
+        score, samples = self.score, self.samples
+        # Most were stored before, and need no rounding. A zero may have a sign.
+        if not (type(samples) is tuple and score and all(samples) and are_stored_scores((score, *samples))):
+            force_setattr(self, "score", None if score is None else _stored(score))
+            force_setattr(self, "samples", samples := tuple(map(_stored, samples or ())))
         if isinstance(self.metadata, dict):
             for value in self.metadata.values():
-                if type(value) is dict or (type(value) is list and not _NESTS.isdisjoint(map(type, value))):
+                if type(value) in _NESTS and (type(value) is dict or not _NESTS.isdisjoint(map(type, value))):
                     require_shallow(self.metadata)
                     break
-        if self.samples or self.sample_min is not None or self.sample_max is not None:
-            self._settle_range()
+        ordered = sorted(samples) or _NO_RANGE
+        if self.sample_min != ordered[0] or self.sample_max != ordered[-1]:
+            self._set_range(ordered[0], ordered[-1])
 
-    def _settle_range(self) -> None:
-        ordered = sorted(samples) if are_stored_scores(samples := self.samples) else ()
-        if not (ordered and ordered[0] and type(samples) is tuple):  # a zero may have a sign
-            force_setattr(self, "samples", samples := tuple(map(_stored, samples)))
-            ordered = sorted(samples)
-        low, high = (ordered[0], ordered[-1]) if samples else (None, None)
-        if self.sample_min == low and self.sample_max == high:
-            return
+    def _set_range(self, low: float | None, high: float | None) -> None:
         for name, measured in (("sample_min", low), ("sample_max", high)):
             if (given := getattr(self, name)) is not None and _stored(given) != measured:
                 raise invalid(f"Score.{name}", given, say("Leave it out: it comes from the samples."))
             force_setattr(self, name, measured)
 
 
-@_with_fields
+@with_fields
 class _Keywords(Struct, frozen=True, kw_only=True):
     assertion_id: str
     floor_standard_errors: float | None = None
 
 
-@_with_fields
+@with_fields
 class Verdict(_Keywords, frozen=True):
     """What a check concluded about one answer, or an aggregate about a run.
 
@@ -167,8 +164,8 @@ def _limits(
 
 
 def _stored(score: object) -> float:
-    if type(score) is float and 0 <= score <= 1:  # most were stored before, and need no rounding
-        return score + 0 if is_rounded(score) else at_precision(score)
+    if type(score) is float and 0 <= score <= 1:
+        return at_precision(score)
     score = float(score) if isinstance(score, bool) else score
     if not is_number(score) or not 0 <= (rounded := at_precision(score)) <= 1:
         raise invalid("Score.score", score, say("Use a number from 0 to 1."))

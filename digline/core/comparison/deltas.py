@@ -118,6 +118,13 @@ class Comparison:
             delta for delta in self.deltas if delta.delta or delta.outcome != "unchanged" or delta.unsteady
         ]
 
+    @property
+    def notable(self) -> list[AssertionDelta]:
+        """Those that moved, but for the many that stayed within their tolerance."""
+        return [
+            d for d in self.moved if d.outcome != "unchanged" or d.within_noise or d.unsteady or d.excused
+        ]
+
     def of(self, outcome: DeltaOutcome) -> tuple[AssertionDelta, ...]:
         return tuple(delta for delta in self.deltas if delta.outcome == outcome and delta.counted)
 

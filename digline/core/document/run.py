@@ -6,6 +6,9 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Self
 
+from msgspec import Struct
+from msgspec.structs import force_setattr
+
 from digline.core.ceilings import require_shallow
 from digline.core.document.claims import verify_claims
 from digline.core.document.parts import (
@@ -24,11 +27,11 @@ from digline.core.memo import once_each
 from digline.core.phrases import say
 from digline.core.policy import DEFAULT_POLICY, Policy
 from digline.core.refusals import Refusal
-from digline.core.verdicts import Verdict
+from digline.core.verdicts import Verdict, with_fields
 
 
-@dataclass(frozen=True, slots=True)
-class CaseResult:
+@with_fields
+class CaseResult(Struct, frozen=True):
     """What happened to one case in a run: a verdict from each check that ran on it.
 
     A suspended case has its reason in `suspended`, and no verdicts. `responses` holds the answers only if
@@ -46,8 +49,8 @@ class CaseResult:
 
     def __post_init__(self) -> None:
         if type(self.verdicts) is not tuple or type(self.responses) is not tuple:
-            object.__setattr__(self, "verdicts", tuple(self.verdicts))
-            object.__setattr__(self, "responses", tuple(self.responses))
+            force_setattr(self, "verdicts", tuple(self.verdicts))
+            force_setattr(self, "responses", tuple(self.responses))
 
     @property
     def ordinary(self) -> bool:

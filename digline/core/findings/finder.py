@@ -1,7 +1,7 @@
 """Sorting a run's worse cases into findings."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -48,6 +48,12 @@ def wrong_cases(run: Run, comparison: Comparison | None) -> dict[str, list[Verdi
     return found
 
 
+class _Sketch(NamedTuple):
+    told: Finding
+    traits: list[Shared]
+    having: dict[str, set[str]]  # the traits of each case that could have got worse
+
+
 class Finder:
     def __init__(
         self, run: Run, baseline: Run | None, wrong: Mapping[str, Sequence[Verdict]], records: Records
@@ -59,28 +65,38 @@ class Finder:
         self._passages = records.passages(self._checks)
         self._wrong = {id: self._wrong_case(id) for id in self._checks}
 
+    def told(self) -> list[Finding]:
+        """The findings in fixed words alone, which is less work."""
+        return [self._sketch(*group).told for group in self._groups()]
+
     def findings(self) -> list[FullFinding]:
-        """The largest first."""
+        return [self._finding(*group) for group in self._groups()]
+
+    def _groups(self) -> list[tuple[Kind, list[str], float]]:
+        """The cases of each kind, the largest first, with its share of the false traits."""
         by_kind: dict[Kind, list[str]] = defaultdict(list)
         for id, case in sorted(self._wrong.items()):
             by_kind[kind_of(case)].append(id)
         largest = sorted(by_kind.items(), key=lambda item: (-len(item[1]), item[0]))[:MOST_FINDINGS]
-        return [self._finding(kind, ids, _FALSE_TRAITS / len(largest)) for kind, ids in largest]
+        return [(kind, ids, _FALSE_TRAITS / len(largest)) for kind, ids in largest]
 
-    def _finding(self, kind: Kind, ids: list[str], level: float) -> FullFinding:
+    def _sketch(self, kind: Kind, ids: list[str], level: float) -> _Sketch:
         verdicts = [verdict for id in ids for verdict in self._checks[id]]
         pool = self._could_fall({verdict.assertion_id for verdict in verdicts}, ids) if len(ids) > 1 else ids
         having = {id: self._traits[id] if len(ids) > 1 else set() for id in pool}
         traits = setting_apart(having, ids, level)
         told = setting_apart(having, ids, level, crowd=CROWD, only=with_wider(traits)) if traits else []
-        alike = {id for id in pool if all(trait.what in having[id] for trait in traits)}
-        words = self._shared_words(pool, ids, level, alike)
         checks = tuple(sorted({verdict.name for verdict in verdicts}))
+        return _Sketch(Finding(kind, len(ids), checks, tuple(trait.what for trait in told)), traits, having)
+
+    def _finding(self, kind: Kind, ids: list[str], level: float) -> FullFinding:
+        told, traits, having = self._sketch(kind, ids, level)
+        alike = {id for id, own in having.items() if all(trait.what in own for trait in traits)}
         found = FullFinding(
-            Finding(kind, len(ids), checks, tuple(trait.what for trait in told)),
+            told,
             tuple(ids),
             tuple(traits),
-            tuple(words),
+            tuple(self._shared_words(list(having), ids, level, alike)),
             self._phrase(kind, ids),
             example=self._example([id for id in ids if id in alike] or ids),
         )
@@ -156,11 +172,9 @@ class Finder:
         for id, case in self._cases.items():
             if id in self._wrong or case.ordinary:
                 fields = self._records.fields.get(id, {})
-                asked = " ".join(_texts([fields.get("vars"), fields.get("turns")]))
-                recorded = next((each.input for each in case.responses if each.input), "")
-                found[id] = Question(
-                    asked or recorded, fields, bool(approved) and (id not in approved or id in added)
-                )
+                asked = " ".join([*_texts(fields.get("vars")), *_texts(fields.get("turns"))])
+                asked = asked or next((each.input for each in case.responses if each.input), "")
+                found[id] = Question(asked, fields, bool(approved) and (id not in approved or id in added))
         return found
 
     @cached_property
@@ -205,19 +219,21 @@ def chosen_answer(
 
 def _always_failed(case: CaseResult | None, checks: Collection[str]) -> bool:
     verdicts = [each for each in case.verdicts if each.assertion_id in checks] if case else []
-    return bool(verdicts) and not any(each.passed or any(scores_of(each)) for each in verdicts)
+    if not verdicts or verdicts[0].passed:
+        return False
+    return not any(each.passed or any(scores_of(each)) for each in verdicts)
 
 
 def _first_answers(responses: Mapping[str, Sequence[RecordedResponse]]) -> dict[str, str]:
     return {id: text for id, each in responses.items() if each and (text := each[0].output) is not None}
 
 
-def _texts(value: object) -> Iterator[str]:
-    if isinstance(value, dict | list):
-        for each in value.values() if isinstance(value, dict) else value:
-            yield from _texts(each)
-    elif value not in (None, ""):
-        yield str(value)
+def _texts(value: object) -> list[str]:
+    if isinstance(value, (dict, list)):
+        return [
+            text for each in (value.values() if isinstance(value, dict) else value) for text in _texts(each)
+        ]
+    return [] if value is None or value == "" else [str(value)]
 
 
 def _cut(text: str) -> str:

@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence, Set
+from collections.abc import Collection, Mapping, Sequence, Set
+from itertools import chain, compress
 from math import exp, lgamma
 from typing import Any, NamedTuple
 
@@ -16,7 +17,9 @@ _MONTHS = (
 )
 _DIGIT = re.compile(r"\d")
 _DATE = re.compile(
-    rf"\b(?:\d{{1,4}}[-/.]\d\d?[-/.]\d{{2,4}}|\d\d?(?:st|nd|rd|th)? (?:{_MONTHS})|(?:{_MONTHS}) \d\d?)", re.I
+    rf"\b(?:\d{{1,4}}[-/.]\d\d?[-/.]\d{{2,4}}|\d\d?(?:st|nd|rd|th)? (?:{_MONTHS})"
+    rf"|(?=\w++ \d)(?:{_MONTHS}) \d)",
+    re.I,
 )
 _AMOUNT = re.compile(r"[€$£] ?\d|\d ?(?:[€$£]|(?:eur|usd|gbp|euros?|dollar[is]?|pounds?)\b)", re.I)
 _NOT_ASCII_LETTER = re.compile(r"[^\W\x00-\x7f]|[\u0300-\u036f]")
@@ -40,7 +43,7 @@ def traits_of(questions: Mapping[str, Question]) -> dict[str, set[str]]:
         lengths[len(lengths) // 3],
         min(lengths[(2 * len(lengths) - 1) // 3], 2 * lengths[len(lengths) // 2]),
     )
-    return {id: set(_traits(question, short, long)) for id, question in questions.items()}
+    return {id: _traits(question, short, long) for id, question in questions.items()}
 
 
 def words_of(questions: Mapping[str, Question]) -> dict[str, set[str]]:
@@ -62,7 +65,7 @@ def setting_apart(
     so that a date is not told again as digits, and `among` narrows the first in the same way.
     What fewer than a `crowd` have, of the chosen or of the others, is passed over, as is all but `only`.
     """
-    everywhere = Counter(what for each in having.values() for what in each)
+    everywhere = Counter(chain.from_iterable(having.values()))
     theirs = Counter(what for id in chosen for what in having[id])
     candidates = sorted(
         what
@@ -86,14 +89,13 @@ def with_wider(traits: Sequence[Shared]) -> set[str]:
     return names | {_WIDER[kind] for name in names if (kind := name.partition(":")[0]) in _WIDER}
 
 
-def _traits(question: Question, short: int, long: int) -> Iterator[str]:
+def _traits(question: Question, short: int, long: int) -> set[str]:
     text, fields = question.text[:_READ], question.fields
     has_digits, variables = _DIGIT.search(text), fields.get("vars") or {}
-    if group := fields.get("group"):
-        yield f"group:{group}"
-    if language := language_of(text, guess=True):
-        yield f"language:{language}"
+    group, language = fields.get("group"), language_of(text, guess=True)
     found = {
+        f"group:{group}": group,
+        f"language:{language}": language,
         "long": len(question.text) > long,
         "short": len(question.text) < short,
         "turns": len(fields.get("turns") or ()) > 1,
@@ -103,10 +105,11 @@ def _traits(question: Question, short: int, long: int) -> Iterator[str]:
         "digits": has_digits,
         "accents": not text.isascii() and _NOT_ASCII_LETTER.search(text),
         "line_breaks": "\n" in text,
-        "empty_variable": isinstance(variables, dict) and any(v in ("", None) for v in variables.values()),
+        "empty_variable": isinstance(variables, dict)
+        and ("" in variables.values() or None in variables.values()),
         "recent": question.is_recent,
     }
-    yield from (name for name, holds in found.items() if holds)
+    return set(compress(found, found.values()))
 
 
 def _chance(what: str, ours: Sequence[Set[str]], pool: Sequence[Set[str]]) -> float:

@@ -51,8 +51,7 @@ def count_run(run: Run) -> RunCounts:
 
 def count_comparison(run: Run, baseline: Run, comparison: Comparison, edits: Edits) -> RunVerdict:
     """Count every part that does not depend on the policy."""
-    # Most moves are within the tolerance, and count for nothing below.
-    notable = [d for d in comparison.moved if d.outcome != "unchanged" or d.within_noise or d.excused]
+    notable = comparison.notable
     counted = [delta for delta in notable if delta.counted]
     of_cases = [delta for delta in counted if delta.scope == "case"]
     canaries = {delta.case_id for delta in of_cases if delta.canary and delta.stops_the_gate}

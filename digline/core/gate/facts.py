@@ -96,8 +96,11 @@ Fact = TallyFact | SettingFact | CheckFact | Redefinition
 _PLACES = {kind: place for place, kind in enumerate(get_args(CheckKind))}
 
 
-def facts(judgement: Judgement, *, for_people: bool = False) -> list[Fact]:
-    """The tallies, then what differed in the set-up, then the checks. People get a redefinition as one."""
+def facts(judgement: Judgement, *, for_people: bool = False, briefly: bool = False) -> list[Fact]:
+    """The tallies, then what differed in the set-up, then the checks. People get a redefinition as one.
+
+    `briefly` leaves out the moves within a tolerance, of which a cost or a time makes one for each case.
+    """
     run, comparison = judgement.run, judgement.comparison
     found: list[Fact] = [*_tallies(judgement.verdict)]
     checks = [CheckFact("suspended", "case", c.case_id) for c in run.results if c.suspended is not None]
@@ -105,7 +108,8 @@ def facts(judgement: Judgement, *, for_people: bool = False) -> list[Fact]:
         found += [TallyFact("shape", shape=shape) for shape in shapes(run, judgement.baseline)]
         found += changed_settings(comparison)
         found += map(_rule, judgement.moved_rules if for_people else comparison.suite_deltas)
-        checks += [moved_check(delta) for delta in comparison.moved if not delta.calibration]
+        moved = comparison.notable if briefly else comparison.moved
+        checks += [moved_check(delta) for delta in moved if not delta.calibration]
     else:
         found += _settings_in_place(run)
         checks += _checks_not_passing(run)

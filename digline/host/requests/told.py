@@ -8,7 +8,7 @@ from digline.core.gate.judgement import Judgement
 from digline.core.policy import HouseSees
 from digline.core.refusals import Refusal
 from digline.host.baselines.approved_checks import approved_run
-from digline.host.runs.findings import findings_of
+from digline.host.runs.findings import with_findings
 from digline.store.base.layout import StoredSuite
 from digline.store.baselines.policies import read_request_policy
 from digline.store.index.summaries import RunSummary, Summaries
@@ -54,10 +54,10 @@ def told_of_cases(stored: StoredSuite, judgement: Judgement) -> tuple[WorseCase,
 def told_findings(stored: StoredSuite, judgement: Judgement) -> tuple[Finding, ...]:
     if judgement.baseline is None or house_sees(stored) == "counts":
         return ()
-    found, known = findings_of(stored, judgement), known_check_names(stored)
+    found, known = with_findings(stored, judgement).findings, known_check_names(stored)
     with minting(stored) as mint:
         return tuple(
-            each.told.renamed(
+            each.renamed(
                 lambda name: known.get(token := mint("check", name), token), lambda name: mint("group", name)
             )
             for each in found

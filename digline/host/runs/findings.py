@@ -16,12 +16,20 @@ from digline.store.runs.documents import read_answers
 
 
 def findings_of(stored: StoredSuite, judgement: Judgement) -> list[FullFinding]:
-    """Empty if the run passes. A damaged file costs a finding its detail, and never the verdict."""
+    return finder.findings() if (finder := _finder(stored, judgement)) else []
+
+
+def with_findings(stored: StoredSuite, judgement: Judgement) -> Judgement:
+    return replace(judgement, findings=tuple(finder.told() if (finder := _finder(stored, judgement)) else ()))
+
+
+def _finder(stored: StoredSuite, judgement: Judgement) -> Finder | None:
+    """None if the run passes. A damaged file costs a finding its detail, and never the verdict."""
     run, baseline = judgement.run, judgement.baseline
     if (baseline and not judgement.verdict.exit_code) or not (
         wrong := wrong_cases(run, judgement.comparison)
     ):
-        return []
+        return None
     details = RunDetails(stored, run.key)
 
     def passages(ids: Collection[str]) -> tuple[Mapping[str, Passages], Mapping[str, Passages]]:
@@ -48,8 +56,4 @@ def findings_of(stored: StoredSuite, judgement: Judgement) -> list[FullFinding]:
         passages,
         {id for id in added if id not in approved},
     )
-    return Finder(run, baseline, wrong, records).findings()
-
-
-def with_findings(stored: StoredSuite, judgement: Judgement) -> Judgement:
-    return replace(judgement, findings=tuple(each.told for each in findings_of(stored, judgement)))
+    return Finder(run, baseline, wrong, records)

@@ -82,7 +82,7 @@ class Measuring:
         return self._measure(decide, scores, self.tested, "")
 
     def ask_control(self, decide: Decide | None, control: Commit) -> Scores:
-        """The same for a control, which goes on from what it has answered. One that is asked nothing is not started."""
+        """The same for a control, from what it has answered so far. It is started only if asked."""
         return self._measure(decide, self.parts[control.id], control, control.id)
 
     def gate(

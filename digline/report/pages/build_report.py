@@ -75,7 +75,7 @@ def report_of(
         approver=approver,
         findings=findings or list(map(FullFinding, judgement.findings)),
         rows=_HeldRows({row.case.case_id: row for row in rows}),
-        facts=facts(judgement, for_people=True),
+        facts=facts(judgement, for_people=True, briefly=True),
     )
 
 
