@@ -12,7 +12,6 @@ from unittest.mock import patch
 from benchmarks.requesting import Installation, stopping, wait_until
 from benchmarks.speed.bench import Bench, Line, seconds
 from digline.cases.stored_form import case_to_json
-from digline.clock import parse_moment
 from digline.core.cases import Case
 from digline.store.requests.worker_state import is_worker_alive
 
@@ -20,39 +19,38 @@ _CASES, _TIMES = 1000, 5
 
 
 def request(bench: Bench) -> Iterator[Line]:
-    """Each is of new files, so that none takes an earlier result. The worker has no set-up to run."""
-    site = Installation(bench.work / "request")
-    site.commit(
-        {
-            "suite.py": bench.suite.read_text("utf-8").replace('setting("RECORD")', "1"),
-            ".gitignore": "__pycache__",
-        }
-    )
-    cases = [case_to_json(case) for case in _cases(bench)]
-    site.cases.write_text(json.dumps(cases))
-    site.configure(file="suite.py", start=None, ready=None)
+    for samples, words in ((1, "one answer a case, the default"), (3, "three samples")):
+        runs, asked = _measure(bench, samples)
+        yield f"`run`, {_CASES:,} cases, {words}", seconds(median(runs)), seconds(max(runs))
+        yield (
+            "`request` for the same, from its start to its verdict",
+            seconds(median(asked)),
+            seconds(max(asked)),
+        )
+        yield "The difference", seconds(median(asked) - median(runs)), ""
+
+
+def _measure(bench: Bench, samples: int) -> tuple[list[float], list[float]]:
+    """In turns. Both have a baseline. Each request is of new files, and uses the branch's kept set-up."""
+    site = Installation(bench.work / f"request-{samples}")
+    suite = bench.suite.read_text("utf-8").replace('setting("SAMPLES", 3)', str(samples))
+    site.commit({"suite.py": suite, "lock": "", ".gitignore": "__pycache__"})
+    site.cases.write_text(json.dumps([case_to_json(case) for case in _cases(bench)]))
+    site.configure(file="suite.py", start=None, ready=None, setup="touch built", setup_key=["lock"])
     site.approve_the_branch()
-    by_hand = ("run", "--suite", "suite.py", "--cases", site.cases, "--store", bench.work / "by-hand")
-    runs = [_timed(lambda: site.call(*by_hand, cwd=site.repository)) for _ in range(_TIMES)]
+
+    def by_hand(*arguments: object) -> None:
+        store = bench.work / f"by-hand-{samples}"
+        site.call(*arguments, "--suite", "suite.py", "--store", store, cwd=site.repository)
+
+    run = partial(by_hand, "run", "--cases", site.cases)
+    run()
+    by_hand("promote", "--run", "latest", "--replacing", "none")
     with stopping(site.start_server()), stopping(site.start_worker()):
         wait_until(lambda: is_worker_alive(site.stored.root), "the worker did not start")
         commits = (site.pull_request({"number": str(n)}) for n in range(_TIMES + 1))
-        asked = [_timed(partial(_verdict, site, commit)) for commit in commits][
-            1:
-        ]  # the server is up by then
-    waits = [
-        (parse_moment(each.started_at) - parse_moment(each.asked_at)).total_seconds()
-        for each in site.requests()[:_TIMES]
-    ]
-    more = median(asked) - median(runs)
-    yield f"`run`, {_CASES:,} cases", seconds(median(runs)), seconds(max(runs))
-    yield (
-        "`request` for the same, from the command's start to its verdict",
-        seconds(median(asked)),
-        seconds(max(asked)),
-    )
-    yield "The difference", seconds(more), ""
-    yield "From the request to its start, by an idle worker", seconds(median(waits)), seconds(max(waits))
+        rounds = [(_timed(partial(_verdict, site, commit)), _timed(run)) for commit in commits]
+    return [run for _, run in rounds[1:]], [asked for asked, _ in rounds[1:]]  # the first makes the record
 
 
 def _cases(bench: Bench) -> Sequence[Case]:
@@ -65,6 +63,7 @@ def _verdict(site: Installation, commit: str) -> None:
 
 
 def _timed(work: Callable[[], object]) -> float:
+    time.sleep(1)  # the worker looks at the branch after each request
     began = time.perf_counter()
     work()
     return time.perf_counter() - began
