@@ -48,10 +48,10 @@ installs: $(TOOLS)
 	$(BIN)/pytest -m installs
 
 # About twenty minutes. ARGS names rows or environments: see docs/reference/performance.md.
-bench: $(READY)
+bench: $(TOOLS)
 	$(BIN)/python -m benchmarks.speed $(ARGS)
 
-soak: $(READY)
+soak: $(TOOLS)
 	$(BIN)/python -m benchmarks.soak $(ARGS)
 
 # Pins the newest versions that pyproject.toml allows.
