@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 # Lists in which each item stands by itself, so that two people can each add one.
 SETS = ("must_say", "must_not_say", "also_accepted", "context")
-_TABLES = ("vars", "metadata")
+_TABLES = ("vars", "metadata", "column_notes")
 
 Part = tuple[str, str]  # a field, and a key or an item in it
 

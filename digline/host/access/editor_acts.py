@@ -60,7 +60,11 @@ class EditorActs(ReaderActs):
 
     def preview(self, file: CaseFile, choices: Choices) -> Import:
         return case_imports.preview_import(
-            self._stored, file, replacing=choices.replacing, bringing_back=choices.bringing_back
+            self._stored,
+            file,
+            replacing=choices.replacing,
+            bringing_back=choices.bringing_back,
+            keeping_later=choices.keeping_later,
         )
 
     def confirm(self, upload: Upload, file: CaseFile, *, seen: int) -> None:
@@ -69,6 +73,7 @@ class EditorActs(ReaderActs):
             file,
             replacing=upload.choices.replacing,
             bringing_back=upload.choices.bringing_back,
+            keeping_later=upload.choices.keeping_later,
             by=self._actor.name,
             reason=upload.reason,
             seen=seen,

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from digline.cases.case_files import CaseFile, open_records
 from digline.cases.columns import AS_INPUT, ROLES
@@ -21,7 +22,7 @@ from digline.host.cases.case_edits import require_unchanged, was_erased
 from digline.host.cases.column_roles import suggested_roles, with_roles
 from digline.host.cases.drafts import has_right_answer
 from digline.host.cases.suite_needs import Needs, needs_of
-from digline.host.cases.taking_back import work_lost
+from digline.host.cases.taking_back import without_taking_back, work_lost
 from digline.inputs.declarations import located
 from digline.inputs.text_files import read_bytes
 from digline.report.wording.stored_case_wording import (
@@ -47,7 +48,8 @@ class Import:
     `struck` counts those that stay as they are, since the file would bring back a name.
 
     `undoing` has the versions whose work the file replaces, by case. `removed` has the file's cases that
-    someone had removed, each with that version. They come back only if that is asked for.
+    someone had removed, each with that version. They come back only if that is asked for. `outdated` counts the
+    cases of which the file has something as it was before a later change.
     """
 
     version: int
@@ -57,6 +59,7 @@ class Import:
     erased: int = 0
     struck: int = 0
     absent: int = 0
+    outdated: int = 0
     undoing: dict[str, list[Version]] = field(default_factory=dict)
     removed: dict[str, Version] = field(default_factory=dict)
 
@@ -80,6 +83,12 @@ class Import:
             without_right_answer(sum(not has_right_answer(case) for case in added)),
         ]
         return [each for each in found if each.values["n"]]
+
+
+class _How(NamedTuple):
+    replacing: bool  # the stored cases that the file lacks are removed
+    bringing_back: bool  # a case that was removed comes back
+    keeping_later: bool  # what the file has as it once was stays as it is now
 
 
 def file_to_import(
@@ -111,11 +120,18 @@ def file_to_import(
 
 
 def preview_import(
-    stored: StoredSuite, file: CaseFile, *, replacing: bool, bringing_back: bool = False
+    stored: StoredSuite,
+    file: CaseFile,
+    *,
+    replacing: bool,
+    bringing_back: bool = False,
+    keeping_later: bool = False,
 ) -> Import:
     needs = needs_of(stored)
     with consistent_read(stored), reading_cases(stored) as present:
-        return _planned(file, needs, present, erased_cases(stored), replacing, bringing_back)
+        return _planned(
+            file, needs, present, erased_cases(stored), _How(replacing, bringing_back, keeping_later)
+        )
 
 
 def import_cases(
@@ -126,14 +142,15 @@ def import_cases(
     by: str,
     reason: str,
     bringing_back: bool = False,
+    keeping_later: bool = False,
     seen: int | None = None,
     at: str = "",
 ) -> Import:
-    """With `replacing`, the cases that the file lacks are removed. `seen` is the version of a preview."""
+    """`seen` is the version of a preview."""
     done, needs = list[Import](), needs_of(stored)
 
     def plan(present: StoredCases, erased: ErasedCases) -> list[Change]:
-        done.append(_planned(file, needs, present, erased, replacing, bringing_back))
+        done.append(_planned(file, needs, present, erased, _How(replacing, bringing_back, keeping_later)))
         if done[0].changes:
             require_unchanged(present, seen)
         return done[0].changes
@@ -146,14 +163,7 @@ def import_cases(
     return replace(done[0], version=made.number) if made else done[0]
 
 
-def _planned(
-    file: CaseFile,
-    needs: Needs,
-    present: StoredCases,
-    erased: ErasedCases,
-    replacing: bool,
-    bringing_back: bool,
-) -> Import:
+def _planned(file: CaseFile, needs: Needs, present: StoredCases, erased: ErasedCases, how: _How) -> Import:
     if not file.cases:
         raise _no_cases()
     file = respelt(file, [*present.tally("variable"), *present.tally("mirror")])
@@ -165,7 +175,7 @@ def _planned(
         before = stored and stored.present
         if stored and not before:
             plan.removed[incoming.id] = present.version(max(stored.version, present.oldest_version()))
-            if not bringing_back:
+            if not how.bringing_back:
                 continue
         with located(say("The case {id}", id=repr(incoming.id))):
             after = updated(before, incoming, file) if before else incoming
@@ -177,13 +187,17 @@ def _planned(
         ):
             plan.struck += 1
             after = before
+        if before and not is_same(before, after):
+            newer = without_taking_back(present, before, after)
+            plan.outdated += newer is not after
+            after = newer if how.keeping_later else after
         if is_same(before, after):
             plan.same += 1
         else:
             plan.changes.append(Change(before, after))
-    _require_usable(plan, has_inputs=bool(present.size().cases and file.is_table and not replacing))
+    _require_usable(plan, has_inputs=bool(present.size().cases and file.is_table and not how.replacing))
     plan.absent = present.size().cases - plan.same - plan.counts.changed
-    if replacing and plan.absent:
+    if how.replacing and plan.absent:
         lacking = filter(None, (present.find(id) for id in present.ids() if id not in kept))
         plan.changes += [Change(each.case, None) for each in lacking]
     stored_already = (each for each in plan.changes if each.before or each.case.id in plan.removed)

@@ -59,3 +59,11 @@ def work_lost(present: StoredCases, change: Change) -> list[Version]:
         moves = [n for n in range(1, len(values)) if values[n] != values[n - 1]]
         lost |= {history[n][0] for n in (moves[-1:] if since is None else moves) if n > (since or 0)}
     return [present.version(number) for number in sorted(lost) if number >= present.oldest_version()]
+
+
+def without_taking_back(present: StoredCases, stored: Case, incoming: Case) -> Case:
+    """The incoming case, but as it is stored in each part that would get an earlier value again."""
+    wanted, earlier = parts_of(incoming), [parts_of(case) for _, case in present.history(stored.id) if case]
+    parts = differing(parts_of(stored), wanted)
+    older = {part for part in parts if any(state.get(part) == wanted.get(part) for state in earlier)}
+    return with_parts(incoming, stored, older) if older else incoming

@@ -32,6 +32,7 @@ class Choices:
     replacing: bool = False
     bringing_back: bool = False
     header_line: int = 0
+    keeping_later: bool = False
 
 
 @dataclass(slots=True)

@@ -117,7 +117,7 @@ def in_full(finding: FullFinding) -> Iterator[Phrase]:
         return
     size = finding.told.cases
     if finding.told.kind == "other" and finding.example and finding.example.after is None:
-        yield say("This run has no answers on record, so little can be told of them.")
+        yield say("Their answers are not on record, so little can be told of them.")
     for label in finding.lost_labels:
         yield say("The label “{label}” is no longer given at all.", label=label)
     yield from map(_confused, finding.confusions[:1])

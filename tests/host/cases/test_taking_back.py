@@ -139,3 +139,23 @@ def test_undoing_an_import_keeps_what_a_colleague_did_since(kept):
     cases = kept.cases()
     assert cases.keys() == before.keys() - {"worse"} and cases["bad"].expected == "yes"
     assert cases["anna"].expected == "mended" and cases["anna"].vars["question"] != "Spoilt"
+
+
+def test_an_undo_spares_a_later_note_in_another_column(stored):
+    add_case(
+        stored, Case("a", {"q": "?"}, column_notes={"Topic": "fees", "Source": "2019"}), by="setup", reason=""
+    )
+    for by, notes in (("anna", {"Topic": "cards"}), ("bruno", {"Source": "2024"})):
+        with reading_cases(stored) as cases:
+            version = cases.size().version
+        change_case(
+            stored,
+            "a",
+            lambda c, n=notes: replace(c, column_notes={**c.column_notes, **n}),
+            seen=version,
+            by=by,
+            reason="",
+        )
+    undo_version(stored, 2, seen=3, by="anna", reason="")
+    with reading_cases(stored) as cases:
+        assert cases.find("a").case.column_notes == {"Topic": "fees", "Source": "2024"}

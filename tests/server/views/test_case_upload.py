@@ -31,6 +31,24 @@ def test_a_preview_that_is_out_of_date_is_shown_again(kept, waiting):
     assert (told.status_code, kept.version()) == (409, 2) and 'value="Mine"' in told.text
 
 
+def test_an_old_download_can_give_its_own_edits_and_leave_later_ones(kept):
+    header = "id,question,answer,must_say\n"
+    kept.imports(f"{header}fee,What fee?,1 euro,\nlimit,What limit?,500,")
+    kept.imports(f"{header}fee,What fee?,2 euros,fee\nlimit,What limit?,900,")
+    editor, old = kept.person("editor"), f"{header}fee,What is the fee?,1 euro,\nlimit,What limit?,500,"
+    preview = editor.upload(f"{kept.suite}/case-upload", old.encode()).headers["location"]
+    assert "Keep the later changes to 2 cases" in editor.get(preview).text
+    for act in ("update", "import"):
+        editor.submit(preview, keep_later="yes", act=act, reason="A clearer question")
+    fee, limit = kept.cases()["fee"], kept.cases()["limit"]
+    assert (fee.vars["question"], fee.expected, list(fee.must_say)) == (
+        "What is the fee?",
+        "2 euros",
+        ["fee"],
+    )
+    assert limit.expected == "900"
+
+
 def test_an_upload_is_on_no_disk_is_one_persons_and_ends_with_an_erasure(cli, kept, waiting):
     editor, preview = waiting
     editor.get(preview)
