@@ -9,7 +9,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from statistics import median
 
 from benchmarks.project import DIGLINE, Cost, Project
 from benchmarks.serving import PASSWORD
@@ -18,7 +17,7 @@ PEER, EVALS = "digline==0.34.0", "pydantic-evals==2.82.0"
 RELEASE = "04c30ea"
 CHECKOUT = Path(__file__).parents[2]
 ENVIRONMENTS = CHECKOUT / "build"
-REPEATS = 3
+REPEATS = 5
 _LEAST_MEGABYTES = 80  # a child's peak is never reported below that of this process, which it began as
 
 Line = tuple[str, ...]
@@ -73,12 +72,12 @@ class Bench:
 
 
 def typical(measure: Callable[[], Cost], times: int = REPEATS) -> Cost:
-    return middle([measure() for _ in range(times)])
+    return best([measure() for _ in range(times)])
 
 
-def middle(costs: Sequence[Cost]) -> Cost:
-    """The median times, and the highest peak of memory."""
-    return Cost(median(c.wall for c in costs), median(c.cpu for c in costs), max(c.megabytes for c in costs))
+def best(costs: Sequence[Cost]) -> Cost:
+    """The least times, since a busy machine only adds to them, and the highest peak of memory."""
+    return Cost(min(c.wall for c in costs), min(c.cpu for c in costs), max(c.megabytes for c in costs))
 
 
 def seconds(value: float) -> str:

@@ -10,7 +10,7 @@ from benchmarks.speed.bench import (
     Bench,
     Line,
     beside_both,
-    middle,
+    best,
     seconds,
     spent,
     times,
@@ -27,14 +27,16 @@ def version(bench: Bench) -> Iterator[Line]:
 
 
 def run(bench: Bench) -> Iterator[Line]:
-    both = _in_turns(lambda program: cost_of_run(bench.project(CASES, program)), bench.both)
-    yield beside_both("`run`", *both, cost_of_run(bench.project(CASES, bench.peer)))
+    programs = (*bench.both, bench.peer)
+    yield beside_both(
+        "`run`", *_in_turns(lambda program: cost_of_run(bench.project(CASES, program)), programs)
+    )
 
 
 def gate(bench: Bench) -> Iterator[Line]:
     projects = [bench.project(CASES, program).with_baseline_and_worse_run() for program in bench.both]
     for command, measure in ON_TWO_RUNS.items():
-        yield beside_both(f"`{command}`", *_in_turns(measure, projects), measure(bench.as_peer(projects[1])))
+        yield beside_both(f"`{command}`", *_in_turns(measure, [*projects, bench.as_peer(projects[1])]))
     for project in projects:
         project.digline("project", "--out", "baseline.json")
     for work, measure in {
@@ -76,7 +78,7 @@ def waiting(bench: Bench) -> Iterator[Line]:
 def _in_turns(measure: Callable, subjects: Sequence) -> list[Cost]:
     """So that a busy minute falls on all."""
     rounds = [[measure(subject) for subject in subjects] for _ in range(REPEATS)]
-    return [middle(costs) for costs in zip(*rounds, strict=True)]
+    return [best(costs) for costs in zip(*rounds, strict=True)]
 
 
 def cost_of_run(project: Project) -> Cost:

@@ -5,9 +5,10 @@ import random
 import re
 import shutil
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from itertools import count
 from pathlib import Path
 from statistics import mean, median, quantiles
@@ -19,26 +20,26 @@ from benchmarks.serving import SUITE, Person, serving
 from benchmarks.speed.bench import Bench, Line, seconds, times
 
 READERS, MINUTE = 50, 60
+_VIEWS = 45
 _numbers = count()
 
 
 def case_page(bench: Bench) -> Iterator[Line]:
     """Each view is of another case."""
-    waits = {}
+    waits = []
     for cases in (400, 20_000):
-        for program in bench.both:
-            project = bench.history(2, cases, program)
-            with serving(project, "serve") as server, closing(server.person("reader")) as person:
-                first, *others = case_paths(person, project)
+        projects = [bench.history(2, cases, program) for program in bench.both]
+        with _readers_of(projects) as people:
+            paths = [case_paths(*each) for each in zip(people, projects, strict=True)]
+            for person, (first, *_) in zip(people, paths, strict=True):
                 _until_indexed(person, first)
-                waits[cases, program] = median(view(person, path) for path in others[:7])
-            project.remove()
-        yield _beside(f"A case's page, {cases:,} cases", *(waits[cases, program] for program in bench.both))
-    yield (
-        "The second against the first",
-        *(times(waits[20_000, each] / waits[400, each]) for each in bench.both),
-        "",
-    )
+            rounds = min(_VIEWS, *(len(each) - 1 for each in paths))
+            others = {person: iter(own[1:]) for person, own in zip(people, paths, strict=True)}
+            waits.append(
+                _in_turns(people, lambda person, left=others: view(person, next(left[person])), rounds)
+            )
+        yield _beside(f"A case's page, {cases:,} cases", *waits[-1])
+    yield "The second against the first", *(times(b / a) for a, b in zip(*waits, strict=True)), ""
 
 
 def meanwhile(bench: Bench) -> Iterator[Line]:
@@ -74,16 +75,10 @@ def _small_beside_large(bench: Bench, program: Path) -> tuple[float, float, floa
 
 
 def overview(bench: Bench) -> Iterator[Line]:
-    waits = []
-    for program in bench.both:
-        project = bench.history(200, 20, program).with_suites(20)
-        with serving(project, "serve") as server, closing(server.person("reader")) as person:
-            time.sleep(3)  # what changed just now is not taken on trust
-            for _ in range(20):  # each view indexes a part
-                person.page("/")
-            waits.append((repeat_view(person, "/", view), repeat_view(person, "/")))
-        project.remove()
-    again, anew = zip(*waits, strict=True)
+    with _readers_of([bench.history(200, 20, program).with_suites(20) for program in bench.both]) as people:
+        time.sleep(3)  # what changed just now is not taken on trust
+        _in_turns(people, partial(view, path="/"), 20)  # each view indexes a part
+        again, anew = (_in_turns(people, partial(each, path="/"), _VIEWS) for each in (view, fresh_view))
     yield _beside("The overview of 20 suites of 200 runs, seen again", *again)
     yield _beside("The same, made anew", *anew)
 
@@ -120,6 +115,21 @@ def list_pages(project: Project) -> list[float]:
         for path in paths:
             _until_indexed(person, path)
         return [repeat_view(person, path) for path in paths]
+
+
+@contextmanager
+def _readers_of(projects: Sequence[Project]) -> Iterator[list[Person]]:
+    """All are served at once."""
+    with ExitStack() as stack:
+        for project in projects:
+            stack.callback(project.remove)
+        servers = [stack.enter_context(serving(project, "serve")) for project in projects]
+        yield [stack.enter_context(closing(server.person("reader"))) for server in servers]
+
+
+def _in_turns(people: Sequence[Person], look: Callable[[Person], float], rounds: int) -> list[float]:
+    """Each one's median. A busy minute falls on all."""
+    return list(map(median, zip(*([*map(look, people)] for _ in range(rounds)), strict=True)))
 
 
 def _beside(work: str, ours: float, release: float) -> Line:
