@@ -40,6 +40,7 @@ class ControlInfo(Record, frozen=True):
     run: str = ""  # the key of the answers that take the record's place
     sources: tuple[Source, ...] = ()
     suspects: tuple[str, ...] = ()  # the branch's commits between its last good run and its first bad one
+    added: str = ""  # the key of the approved commit's answers to new cases, as they then were
 
     @property
     def met_a_drift(self) -> bool:

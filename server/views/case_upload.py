@@ -121,6 +121,6 @@ def _take_choices(context: RequestContext, editor: EditorActs, upload: Upload) -
         bool(context.field("replace")),
         bool(context.field("bring_back")),
         line,
-        bool(context.field("keep_later")),
+        tuple(context.fields("take_back")),
     )
     upload.reason = context.field("reason")

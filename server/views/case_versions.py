@@ -4,6 +4,7 @@ from functools import partial
 
 from starlette.responses import Response
 
+from digline.cases.derived_ids import is_derived
 from digline.core.refusals import Refusal
 from digline.host.access.cases_view import counts_of
 from digline.host.access.editor_acts import EditorActs
@@ -62,6 +63,7 @@ def _plan(context: RequestContext, suite: NamedView, number: int) -> dict[str, o
         "counts": counts_of(undoing.changes),
         "page": page,
         "spared": undoing.spared,
+        "questions": suite.cases.questions(filter(is_derived, undoing.spared)),
         "lost": suite.cases.work_since(number, page.items) if act == "restore" else {},
         "editors": suite.cases.editors_since(number) if act == "restore" else [],
     }

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import click
+from msgspec.structs import asdict
 
 from digline.cli import options
 from digline.cli.terminal import Terminal
@@ -12,6 +13,7 @@ from digline.host.activity import at_terminal
 from digline.host.privacy.reapplying import Reapplied, read_export
 from digline.host.upkeep import backups
 from digline.host.upkeep.doctor import CHECKS, find_problems
+from digline.report.wording import erasure_wording
 from digline.store.base.files import store_root
 from digline.store.people.accounts import ApiTokens
 
@@ -106,6 +108,13 @@ def _print_reapplied(terminal: Terminal, done: Reapplied) -> None:
     receipt = done.receipt
     terminal.heading(say("Receipt {id}", id=f"{receipt.id} {receipt.reference}".strip()))
     terminal.line(say_n("{n} case was erased.", "{n} cases were erased.", done.cases), indent=2)
+    if done.struck:
+        terminal.line(erasure_wording.struck_cases(done.struck), indent=2)
+    if left := [each for part in receipt.parts for each in erasure_wording.still_held(**asdict(part.left))]:
+        terminal.line(
+            say("{where}: {message}", where=say("These were left, and may mention them"), message=left),
+            indent=2,
+        )
     if done.missed:
         missed = say(
             "It could not be applied to {names}: the backup lacks that suite, or its key.", names=done.missed

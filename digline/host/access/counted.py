@@ -9,8 +9,10 @@ from digline.core.document.classification import is_run_key
 from digline.core.findings.finding import Finding
 from digline.core.gate.bound import WorseCase
 from digline.core.gate.opaque_ids import is_opaque_id, opaque_id
+from digline.core.gate.request_status import Lapse
 from digline.core.gate.verdict import EXIT_UNJUDGED, Tally
 from digline.core.refusals import NotFound
+from digline.host.requests.superseded import run_superseded_by
 from digline.host.requests.told import told_findings, told_of_cases
 from digline.host.runs.lookup import LATEST, judge_run, key_to_gate
 from digline.host.runs.run_list import Listing
@@ -36,6 +38,7 @@ class CountedRun(NamedTuple):
     is_trial: bool = False
     worse: tuple[WorseCase, ...] = ()  # only where one run was asked for
     findings: tuple[Finding, ...] = ()  # likewise
+    lapsed: Lapse | None = None  # likewise, for a trial
 
 
 def counted_key(stored: StoredSuite, reference: str) -> str:
@@ -63,15 +66,18 @@ def key_made_by_hand(stored: StoredSuite, reference: str) -> str | None:
 def counted_run(stored: StoredSuite, reference: str) -> CountedRun:
     judgement = judge_run(stored, counted_key(stored, reference))
     run, baseline = judgement.run, judgement.baseline
+    trial = is_trial(stored, run.key)
+    superseded = run_superseded_by(stored, run.key) if trial else None
     return CountedRun(
         opaque_id(run.key),
         run.created_at,
         run.git_commit,
         judgement.verdict.tally,
         baseline is not None and baseline.key == run.key,
-        is_trial(stored, run.key),
+        trial,
         told_of_cases(stored, judgement),
         told_findings(stored, judgement),
+        None if superseded == "merged" else superseded,
     )
 
 
@@ -95,4 +101,9 @@ def counted_json(run: CountedRun) -> dict[str, object]:
     unknown = {"state": "unjudged", "exit_code": EXIT_UNJUDGED}
     known |= {"worse": msgspec.to_builtins(run.worse)} if run.worse else {}
     known |= {"findings": msgspec.to_builtins(run.findings)} if run.findings else {}
-    return known | (msgspec.to_builtins(run.tally) if run.tally else unknown)
+    known |= msgspec.to_builtins(run.tally) if run.tally else unknown
+    return (
+        known | {"lapsed": run.lapsed, "exit_code": known["exit_code"] or EXIT_UNJUDGED}
+        if run.lapsed
+        else known
+    )

@@ -64,7 +64,7 @@ class EditorActs(ReaderActs):
             file,
             replacing=choices.replacing,
             bringing_back=choices.bringing_back,
-            keeping_later=choices.keeping_later,
+            taking_back=choices.taking_back,
         )
 
     def confirm(self, upload: Upload, file: CaseFile, *, seen: int) -> None:
@@ -73,7 +73,7 @@ class EditorActs(ReaderActs):
             file,
             replacing=upload.choices.replacing,
             bringing_back=upload.choices.bringing_back,
-            keeping_later=upload.choices.keeping_later,
+            taking_back=upload.choices.taking_back,
             by=self._actor.name,
             reason=upload.reason,
             seen=seen,

@@ -4,9 +4,11 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import get_args
 
+from digline.cases.derived_ids import is_derived
 from digline.core.events import Searched
 from digline.core.phrases import say
 from digline.core.refusals import Refusal
+from digline.host.access.cases_view import CasesView
 from digline.host.activity import Actor
 from digline.host.cases.uploads import drop_uploads
 from digline.host.privacy import erasure
@@ -48,6 +50,7 @@ class Offer:
     matches: Matches
     cases: Mapping[str, str]
     groups: Mapping[str, str]
+    questions: Mapping[str, str]  # of the stored cases that have no id of their own
     actions: Mapping[str, str]
     choice: Choice
 
@@ -124,16 +127,18 @@ def _offer(stored: StoredSuite, matches: Matches, terms: list[str], ticks: Ticks
     )
     with minting(stored) as mint:
         cases = {case_id: mint("case", case_id) for case_id in matches.cases}
-        groups = {label: mint("group", label) for label in matches.groups}
+        groups = {label: mint("group", label) for label in matches.groups | matches.possible_groups}
     asked = ((id, ticks.cases.get(token) or _USUAL.get(matches.cases[id].how)) for id, token in cases.items())
     actions = {id: action for id, action in asked if action and action in ("erase", "strike", "leave")}
     ids, struck = ([id for id in actions if actions[id] == action] for action in ("erase", "strike"))
-    labels = [label for label, token in groups.items() if ticks.groups is None or token in ticks.groups]
+    ticked = [groups[label] for label in matches.groups] if ticks.groups is None else ticks.groups
+    labels = [label for label, token in groups.items() if token in ticked]
     return Offer(
         stored,
         matches,
         cases,
         groups,
+        CasesView(stored).questions(filter(is_derived, cases)),
         actions,
         Choice(ids, terms, labels, ticks.texts, struck, cases.keys() - actions.keys()),
     )

@@ -288,7 +288,13 @@ class SuiteView(ABC):
         if isinstance(present := summaries.baseline, Damaged):
             raise present.refusal
         past = None if today or not present or key == present.key else summaries.past_baseline_of(key)
-        if past and present and key > present.key and (not past.is_present or key == keys_to_list(stored)[0]):
+        if past and present and is_trial(stored, key):
+            past = (
+                past if run_superseded_by(stored, key) else None
+            )  # until then it may be merged into today's
+        elif (
+            past and present and key > present.key and (not past.is_present or key == keys_to_list(stored)[0])
+        ):
             past = None  # its report is where an owner decides about it
         table = "" if self.sees_names else table_in_use(stored)
         return AskedReport(stored, key, past, self.sees_names, table).report()

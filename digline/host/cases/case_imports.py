@@ -1,6 +1,6 @@
 """Bringing a file's cases into the stored ones."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -48,8 +48,8 @@ class Import:
     `struck` counts those that stay as they are, since the file would bring back a name.
 
     `undoing` has the versions whose work the file replaces, by case. `removed` has the file's cases that
-    someone had removed, each with that version. They come back only if that is asked for. `outdated` counts the
-    cases of which the file has something as it was before a later change.
+    someone had removed, each with that version. They come back only if that is asked for.
+    `outdated` is what the file would take back: it has those parts as they were before a later change.
     """
 
     version: int
@@ -59,7 +59,7 @@ class Import:
     erased: int = 0
     struck: int = 0
     absent: int = 0
-    outdated: int = 0
+    outdated: list[Change] = field(default_factory=list)
     undoing: dict[str, list[Version]] = field(default_factory=dict)
     removed: dict[str, Version] = field(default_factory=dict)
 
@@ -88,7 +88,7 @@ class Import:
 class _How(NamedTuple):
     replacing: bool  # the stored cases that the file lacks are removed
     bringing_back: bool  # a case that was removed comes back
-    keeping_later: bool  # what the file has as it once was stays as it is now
+    taking_back: Collection[str] | None  # the cases whose later changes the file may take back, or all
 
 
 def file_to_import(
@@ -125,12 +125,12 @@ def preview_import(
     *,
     replacing: bool,
     bringing_back: bool = False,
-    keeping_later: bool = False,
+    taking_back: Collection[str] | None = None,
 ) -> Import:
     needs = needs_of(stored)
     with consistent_read(stored), reading_cases(stored) as present:
         return _planned(
-            file, needs, present, erased_cases(stored), _How(replacing, bringing_back, keeping_later)
+            file, needs, present, erased_cases(stored), _How(replacing, bringing_back, taking_back)
         )
 
 
@@ -142,7 +142,7 @@ def import_cases(
     by: str,
     reason: str,
     bringing_back: bool = False,
-    keeping_later: bool = False,
+    taking_back: Collection[str] | None = None,
     seen: int | None = None,
     at: str = "",
 ) -> Import:
@@ -150,7 +150,7 @@ def import_cases(
     done, needs = list[Import](), needs_of(stored)
 
     def plan(present: StoredCases, erased: ErasedCases) -> list[Change]:
-        done.append(_planned(file, needs, present, erased, _How(replacing, bringing_back, keeping_later)))
+        done.append(_planned(file, needs, present, erased, _How(replacing, bringing_back, taking_back)))
         if done[0].changes:
             require_unchanged(present, seen)
         return done[0].changes
@@ -189,8 +189,8 @@ def _planned(file: CaseFile, needs: Needs, present: StoredCases, erased: ErasedC
             after = before
         if before and not is_same(before, after):
             newer = without_taking_back(present, before, after)
-            plan.outdated += newer is not after
-            after = newer if how.keeping_later else after
+            plan.outdated += [Change(newer, after)] if newer is not after else []
+            after = after if how.taking_back is None or after.id in how.taking_back else newer
         if is_same(before, after):
             plan.same += 1
         else:

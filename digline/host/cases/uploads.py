@@ -32,7 +32,7 @@ class Choices:
     replacing: bool = False
     bringing_back: bool = False
     header_line: int = 0
-    keeping_later: bool = False
+    taking_back: tuple[str, ...] = ()  # the cases whose later changes the file is to take back
 
 
 @dataclass(slots=True)

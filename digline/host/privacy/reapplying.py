@@ -40,6 +40,7 @@ class Reapplied(NamedTuple):
 
     receipt: Receipt
     cases: int
+    struck: int  # the cases that stay, without the name
     missed: list[str]
 
 
@@ -91,7 +92,12 @@ def _reapply(store: Path, receipt: Receipt) -> Reapplied:
     if suites:
         write_receipt(store, receipt)
     missed = [part.suite for part in receipt.parts if part.acted and suites.get(part.suite) not in keys]
-    return Reapplied(receipt, sum(len(each.cases) for each in outcomes.values()), missed)
+    return Reapplied(
+        receipt,
+        sum(len(each.cases) for each in outcomes.values()),
+        sum(len(each.struck) for each in outcomes.values()),
+        missed,
+    )
 
 
 def _most(one: Left, other: Left) -> Left:

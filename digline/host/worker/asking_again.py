@@ -36,7 +36,7 @@ from digline.store.erasure.guards import writing_run
 from digline.store.removal import remove_run
 from digline.store.requests.queue import changing_queue
 from digline.store.runs.details import RunDetails, change_info
-from digline.store.runs.documents import is_trial, read_run
+from digline.store.runs.documents import is_trial, keys_with_trials, read_run
 from digline.store.runs.saving import save_later_answers
 
 _adding = threading.Lock()
@@ -83,7 +83,10 @@ def add_to_record(context: JobContext, given: GivenCases, stopping: threading.Ev
             measuring.ask(lambda now: unasked(ids, samples, now) or short_of_record(now.values()), scores)
         key = save_side_run(stored, baseline, list(scores.results.values()), cases, had.suite, given.version)
         change_info(stored, baseline.key, added=key)
-        _discard(stored, approved[1].added)
+        if not any(
+            approved[1].added < other != key for other in keys_with_trials(stored)
+        ):  # none was held to it
+            _discard(stored, approved[1].added)
 
 
 def settle(context: JobContext, request: Request, doubt: str, stopping: threading.Event) -> None:

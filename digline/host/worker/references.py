@@ -27,7 +27,7 @@ from digline.store.baselines.reference import (
     Digests,
     acceptances_for,
     accepted_results,
-    added_results,
+    added_key,
     alike_results,
 )
 from digline.store.index.summaries import RunSummary, Summaries
@@ -45,6 +45,7 @@ class Reference(NamedTuple):
     run: Run
     accepted: set[str]
     digests: Digests
+    added: str  # the key of the added answers
 
 
 def digests_of(cases: Iterable[Case]) -> Digests:
@@ -54,8 +55,9 @@ def digests_of(cases: Iterable[Case]) -> Digests:
 
 def reference_for(stored: StoredSuite, baseline: Run, info: RunInfo, key: str, digests: Digests) -> Reference:
     accepted = accepted_results(stored, acceptances_for(stored, info, key, baseline), digests)
-    run = with_results(baseline, [*added_results(stored, baseline, digests), *accepted])
-    return Reference(run, {case.case_id for case in accepted}, digests)
+    added = added_key(stored, baseline)
+    run = with_results(baseline, [*alike_results(stored, added, digests), *accepted])
+    return Reference(run, {case.case_id for case in accepted}, digests, added)
 
 
 def change_digest(request: Request) -> str:
@@ -116,7 +118,7 @@ def ask_controls(measuring: Measuring, request: Request, reference: Reference, s
         key = save_side_run(stored, replace(reference.run, git_commit=base), results, cases, rules)
     is_suspect = request.is_head and "drift" not in shown.sources
     suspects = _suspects(context, commit, earlier) if is_suspect else ()
-    return ControlInfo(reference.run.key, key, tuple(sorted(shown.sources)), suspects)
+    return ControlInfo(reference.run.key, key, tuple(sorted(shown.sources)), suspects, reference.added)
 
 
 def save_side_run(

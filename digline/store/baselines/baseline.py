@@ -28,6 +28,7 @@ from digline.store.baselines.reference import (
     acceptances_for,
     accepted_results,
     added_results,
+    digests_in,
     excusing,
     with_control,
 )
@@ -104,7 +105,7 @@ def _against(suite: StoredSuite, run: Run, baseline: Run, policy: Policy, overri
     edits = replace(edits, behind=is_behind, proposes=_proposes(suite, run.key, before))
     if not (fingerprints and (info := now.info())):
         return Judgement.of(run, baseline, policy, overrides, edits)
-    added = added_results(suite, baseline, digests := fingerprints.cases)
+    added = added_results(suite, baseline, digests := digests_in(run, fingerprints), info)
     covered, reference = {case.case_id for case in added}, with_results(baseline, added)
     told = ("drift", "inherited") if is_trial(suite, run.key) else ("drift", "gain_lost")
     edits = replace(

@@ -6,8 +6,10 @@ Those are *side runs*, which the worker keeps among the trials, and accepted tri
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+from digline.core.comparison.edits import Fingerprints
 from digline.core.document.run import CaseResult, Run
 from digline.core.evidence.controls import with_results
+from digline.core.perimeter.erased_cases import erased_token
 from digline.core.run_details import RunInfo
 from digline.store.base.layout import StoredSuite
 from digline.store.baselines.acceptances import ACCEPTANCES, read_acceptance
@@ -16,6 +18,7 @@ from digline.store.runs.details import RunDetails
 from digline.store.runs.documents import is_trial, read_run, run_file
 
 Digests = Mapping[str, Mapping[str, str]]  # of each case's fields, by its id
+_ERASED: Mapping[str, str] = {}
 
 
 def alike_results(suite: StoredSuite, key: str, digests: Digests) -> list[CaseResult]:
@@ -23,10 +26,28 @@ def alike_results(suite: StoredSuite, key: str, digests: Digests) -> list[CaseRe
     return _alike(suite, key, digests, None)
 
 
-def added_results(suite: StoredSuite, baseline: Run, digests: Digests) -> list[CaseResult]:
-    """The approved commit's, for cases that are new or were edited since."""
+def digests_in(run: Run, fingerprints: Fingerprints) -> Digests:
+    """An erased case has lost its own, here and in every side run, and is still the same case in each."""
+    return {case.case_id: _ERASED for case in run.results if erased_token(case.case_id)} | dict(
+        fingerprints.cases
+    )
+
+
+def added_key(suite: StoredSuite, baseline: Run) -> str:
     info = RunDetails(suite, baseline.key).info()
-    return alike_results(suite, info.added, digests) if info else []
+    return info.added if info else ""
+
+
+def added_results(
+    suite: StoredSuite, baseline: Run, digests: Digests, info: RunInfo | None = None
+) -> list[CaseResult]:
+    """The approved commit's, for cases that are new or were edited since.
+
+    The run that has this `info` keeps those that it was held to, whatever was edited after it.
+    """
+    own = info.control.added if info and info.control.against == baseline.key else ""
+    keys = dict.fromkeys((added_key(suite, baseline), own))
+    return list({case.case_id: case for key in keys for case in alike_results(suite, key, digests)}.values())
 
 
 def accepted_results(suite: StoredSuite, keys: Iterable[str], digests: Digests) -> list[CaseResult]:
@@ -64,7 +85,8 @@ def _alike(suite: StoredSuite, key: str, digests: Digests, places: Iterable[int]
         return []
     results = read_run(suite, key).results
     chosen = results if places is None else [results[n] for n in places if n < len(results)]
-    had = RunDetails(suite, key).digests([case.case_id for case in chosen])
+    had: Digests = {case.case_id: _ERASED for case in chosen if erased_token(case.case_id)}
+    had = {**had, **RunDetails(suite, key).digests([case.case_id for case in chosen])}
     return [
         c for c in chosen if c.case_id in had and had[c.case_id] == digests.get(c.case_id) and not c.errored
     ]

@@ -17,7 +17,7 @@ from digline.store.areas import PERSONAL_AREAS
 from digline.store.base.layout import StoredSuite
 from digline.store.base.personal_data import CaseData, PersonalData, TextData, words_in
 
-_CONTEXT = 50
+_CONTEXT, _BETWEEN = 50, " · "
 
 # The name is in the id, or in a text. Or a part of it stands alone, or it is only within another word.
 How = Literal["id", "whole", "possible", "within"]
@@ -32,6 +32,11 @@ class Snippet(NamedTuple):
 
     @classmethod
     def of(cls, text: str, start: int, end: int) -> "Snippet":
+        """Within the text that has it, where several were joined. A cell gets its neighbours."""
+        first, last = text.rfind(_BETWEEN, 0, start), text.find(_BETWEEN, end)
+        first, last = first + len(_BETWEEN) if first >= 0 else 0, last if last >= 0 else len(text)
+        if (first, last) != (start, end):
+            text, start, end = text[first:last], start - first, end - first
         before, after = text[max(start - _CONTEXT, 0) : start], text[end : end + _CONTEXT]
         ends = "…" * (start > _CONTEXT), "…" * (end + _CONTEXT < len(text))
         parts = (ends[0] + before, text[start:end][: 10 * _CONTEXT], after + ends[1])
@@ -56,6 +61,7 @@ class Matches:
 
     cases: dict[str, Match] = field(default_factory=dict)
     groups: set[str] = field(default_factory=set)
+    possible_groups: set[str] = field(default_factory=set)  # with a part of the name
     unsearched: int = 0
 
 
@@ -68,8 +74,8 @@ def find(suite: StoredSuite, ids: Collection[str], terms: Collection[str]) -> Ma
     def match_in(case: CaseData) -> Match | None:
         if nfc(case.case_id) in wanted:
             return Match("id")
-        said = " · ".join(texts_of(case, person)) if terms else ""
-        text = nfc(f"{case.case_id} · {said}")
+        said = _BETWEEN.join(texts_of(case, person)) if terms else ""
+        text = nfc(case.case_id + _BETWEEN + said)
         if mentions := person.certain.found_in(text) or person.parts_in(text):
             how: How = "id" if person.certain(case.case_id) else "whole" if mentions[0].name else "possible"
             return Match(how, Snippet.of(text, mentions[0].start, mentions[0].end), person(said))
@@ -90,6 +96,7 @@ def find(suite: StoredSuite, ids: Collection[str], terms: Collection[str]) -> Ma
                 found.cases[held.case_id] = best._replace(strikable=match.strikable or other.strikable)
     found.cases = dict(sorted(found.cases.items()))
     found.groups = set(filter(person.certain, labels))
+    found.possible_groups = set(filter(person.may_be_in, labels)) - found.groups
     found.unsearched = sum(not each for each in asked.values()) if terms else 0
     return found
 

@@ -62,10 +62,6 @@ class Summaries:
         return remembered(("promotions", *asked), partial(read_promotions, *asked))
 
     def past_baseline_of(self, key: str) -> PastBaseline | None:
-        """None for a trial, whose report is against the baseline that it would be merged into."""
-        return None if is_trial(self._suite, key) else self._in_force_at(key)
-
-    def _in_force_at(self, key: str) -> PastBaseline | None:
         return past_baseline(self._suite, key, self.promotions, self._policies)
 
     def of(
@@ -78,7 +74,7 @@ class Summaries:
         suite, alone = self._suite, isinstance(self.baseline, Damaged)
 
         def row(key: str, may_make: bool) -> RunSummary:
-            asked = key, self._in_force_at(key) if historical else None, alone
+            asked = key, self.past_baseline_of(key) if historical else None, alone
             entry = CacheEntry(
                 suite, ("summary", *asked), run_file(suite, key), partial(_of_run, suite, *asked)
             )

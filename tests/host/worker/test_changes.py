@@ -11,7 +11,7 @@ from digline.host.baselines.acceptance import accept_trial
 from digline.host.baselines.decisions import decide
 from digline.host.requests.asking import ask_as_house, decide_request, run_again
 from digline.host.requests.board import list_requests
-from digline.host.runs.lookup import find_key
+from digline.host.runs.lookup import find_key, judge_run
 from digline.store.baselines.approvals import promotion_of, read_approval
 from digline.store.baselines.baseline import read_baseline
 from digline.store.name_table.tokens import resolving
@@ -173,6 +173,36 @@ def test_only_a_new_case_is_asked_again_and_no_result_passes_for_it_before(pipel
     assert told(pipeline, change, expect=1)["named"] == {"ida"}
     assert len({*pipeline.model.calls}) == 1 and pipeline.calls_since() < 5 + 1 + 20
     assert read_baseline(pipeline.stored).key == approved
+
+
+def test_a_verdict_that_rests_on_other_commits_answers_outlasts_edits_and_erasures(pipeline, approved):
+    def verdict(key):
+        return judge_run(pipeline.stored, key).verdict
+
+    pipeline.set_cases("Anna", "Ottavia", "Zeno", "Ugo", "Ida", "Lea")
+    pipeline.model.reply = ["Zeno", "Ida"]
+    key = pipeline.run(pipeline.pull_request({"NEWS": ""})).run
+    first = verdict(key)
+    assert (first.exit_code, first.cautions, first.coverage.new_cases) == (0, ["drift"], 0)
+    pipeline.cases.write_text(pipeline.cases.read_text().replace('"Lea"', '"Leah"'))
+    pipeline.work()
+    assert verdict(key) == first
+    for id in ("zeno-17", "ida-17"):
+        pipeline.owner("erase", "--name", "support", "--case", id, "--yes")
+    assert verdict(key).tally == first.tally and verdict(key).evidence == first.evidence
+
+
+def test_a_lapsed_trial_reads_as_lapsed_for_the_house_and_as_in_its_day_for_the_owner(pipeline, approved):
+    change = pipeline.pull_request({"NEWS": ""})
+    key, shown = pipeline.run(change).run, told(pipeline, change, expect=0)["request"]["run"]
+    pipeline.set_cases("Anna", "Ottavia", "Zeno", "Ugo", "Ida")
+    newer = pipeline.run(pipeline.git("rev-parse", "main")).run
+    pipeline.owner("promote", "--name", "support", "--run", newer, "--replacing", approved)
+    gate = pipeline.api.get(f"/api/v1{pipeline.suite}/runs/{shown}/gate").json()
+    assert (gate["lapsed"], gate["exit_code"]) == ("cases_changed", 2)
+    for role, run in (("house", shown), ("owner", key)):
+        page = pipeline.server.person(role).get(f"{pipeline.suite}/runs/{run}").text
+        assert "no longer counts" in page and "not tried" not in page
 
 
 def test_a_newer_commit_replaces_an_older_and_one_permission_covers_the_change(pipeline, approved):

@@ -31,22 +31,22 @@ def test_a_preview_that_is_out_of_date_is_shown_again(kept, waiting):
     assert (told.status_code, kept.version()) == (409, 2) and 'value="Mine"' in told.text
 
 
-def test_an_old_download_can_give_its_own_edits_and_leave_later_ones(kept):
+def test_an_old_download_gives_its_own_edits_and_takes_back_only_what_is_ticked(kept):
     header = "id,question,answer,must_say\n"
     kept.imports(f"{header}fee,What fee?,1 euro,\nlimit,What limit?,500,")
     kept.imports(f"{header}fee,What fee?,2 euros,fee\nlimit,What limit?,900,")
     editor, old = kept.person("editor"), f"{header}fee,What is the fee?,1 euro,\nlimit,What limit?,500,"
     preview = editor.upload(f"{kept.suite}/case-upload", old.encode()).headers["location"]
-    assert "Keep the later changes to 2 cases" in editor.get(preview).text
+    assert editor.get(preview).text.count('name="take_back"') == 2
     for act in ("update", "import"):
-        editor.submit(preview, keep_later="yes", act=act, reason="A clearer question")
+        editor.submit(preview, take_back="limit", act=act, reason="A clearer question, and the old limit")
     fee, limit = kept.cases()["fee"], kept.cases()["limit"]
     assert (fee.vars["question"], fee.expected, list(fee.must_say)) == (
         "What is the fee?",
         "2 euros",
         ["fee"],
     )
-    assert limit.expected == "900"
+    assert limit.expected == "500"
 
 
 def test_an_upload_is_on_no_disk_is_one_persons_and_ends_with_an_erasure(cli, kept, waiting):

@@ -246,6 +246,15 @@ def test_a_name_that_is_a_groups_label_is_erased_there_too(office, cli, tmp_path
     assert "[erased] " in office.owner.get("/tenants/acme/suites/support/cases").text
 
 
+def test_a_group_with_only_the_surname_is_offered_and_erased_if_ticked(office):
+    office.run(("a", "I am Ottavia Quaglia", "Complaints Quaglia"), ("b", "When?"), reason="Fine")
+    page, form = office.search("Ottavia Quaglia")
+    box = BeautifulSoup(page, "html.parser").select_one("input[name=group]")
+    assert not box.has_attr("checked")
+    assert "label of 1 group is erased" in office.erase(form | {"group": [box["value"]]}).text
+    assert not office.holds("quaglia")
+
+
 def test_the_page_says_what_could_not_be_searched(office):
     office.run(("a", "Hello"))
     office.run(("1", "I am Ottavia Quaglia"), ("2", "Why?"), suite="quiet")
