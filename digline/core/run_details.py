@@ -38,7 +38,7 @@ class ControlInfo(Record, frozen=True):
 
     against: str = ""  # that baseline's key
     run: str = ""  # the key of the answers that take the record's place
-    sources: tuple[Source, ...] = ()
+    sources: tuple[Source, ...] = ()  # with `inherited`, the branch's code is at fault
     suspects: tuple[str, ...] = ()  # the branch's commits between its last good run and its first bad one
     added: str = ""  # the key of the approved commit's answers to new cases, as they then were
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from digline.core.gate.verdict import Caution
 from digline.core.phrases import Phrase, say, say_n
 from digline.core.refusals import unless_refused
 from digline.core.requests import Request
@@ -33,7 +34,14 @@ _NEEDS: dict[Need, Phrase] = {
     ),
 }
 _WITHOUT_A_RESULT = {"allow": "pause", "failed": "unjudged", "lapsed": "clock"}  # each one's symbol
-_DRIFT = say("The model or a service has changed, and answers are worse. The code is not at fault")
+_ABOUT_A_DRIFT: dict[Caution, Phrase] = {
+    "drift": say("The model or a service has changed, and answers are worse. The code is not at fault"),
+    "partly_drift": say(
+        "A run to decide: it is worse through its code, and through a change in the model or a service"
+    ),
+}
+# A trial says nothing of the branch's code.
+_DRIFT_MET = say("The model or a service has changed, so the approved code does worse than it did")
 
 
 class Task(NamedTuple):
@@ -90,13 +98,13 @@ def _decisions(
     why = _ABOUT_THE_NEWEST.get(listing.tone_of(run)) if listing and run else None
     if run and not why and run.verdict.better:
         why = say("A run to approve: it is better")
-    if run and why and "drift" in run.verdict.cautions:
-        why = _DRIFT
+    drift = next(filter(None, map(_ABOUT_A_DRIFT.get, run.verdict.cautions)), None) if run and why else None
+    why = drift or why
     if run and why and run.key not in (unless_refused(suite.dispositions, []) or {}):
         yield task("report", why, "run", key=run.key)
     for request, need in unless_refused(lambda: suite.changes_that_wait(timeout_s), []) or []:
         if need == "drift":
-            yield from [task("report", _DRIFT, "suite")] if why != _DRIFT else ()
+            yield from () if drift else [task("report", _DRIFT_MET, "suite")]
             continue
         words = say("{where}: {message}", where=_name_of(request), message=_NEEDS[need])
         if need in _WITHOUT_A_RESULT:

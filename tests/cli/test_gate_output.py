@@ -60,7 +60,7 @@ def test_a_rerun_fails_the_rules_and_passes_the_evidence(cli, rerun):
 def test_a_real_fall_is_told_with_its_size_and_its_cases(cli, rerun):
     rerun(1, SKILL=0.3)
     out = cli("compare", "--gate", "evidence", *FILES, expect=1).out
-    assert "More cases did worse" in out and "of the time when approved" in out and "person-" in out
+    assert "More cases did worse" in out and "of the time before" in out and "person-" in out
     assert junit()["evidence", "agrees"] == junit()["gate", "verdict"] == "failure"
     brief, full = (
         cli("compare", "--gate", "evidence", "--json", d, expect=1).out for d in ("headline", "full")

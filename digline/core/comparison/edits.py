@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from digline.core.document.parts import Record
 
 # Where a fall comes from, when it is not the commit's own.
-Source = Literal["drift", "inherited", "gain_lost", "accepted"]
+Source = Literal["drift", "partly_drift", "inherited", "gain_lost", "accepted"]
 
 
 class RuleFingerprint(Record, frozen=True):

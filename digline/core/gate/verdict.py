@@ -43,10 +43,12 @@ Caution = Literal[
     "rules_moved",
     "new_failures",
     "drift",
+    "partly_drift",
     "inherited",
     "gain_lost",
     "accepted",
 ]
+DRIFTS = frozenset({"drift", "partly_drift"})  # the cautions that say that the model has changed
 
 
 class RunCounts(Struct, frozen=True):

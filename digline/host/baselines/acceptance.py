@@ -8,7 +8,7 @@ from digline.core.document.run import Run
 from digline.core.events import TrialAccepted
 from digline.core.evidence.controls import fallen
 from digline.core.gate.judgement import Judgement
-from digline.core.gate.verdict import RunVerdict
+from digline.core.gate.verdict import DRIFTS, RunVerdict
 from digline.core.phrases import say
 from digline.core.refusals import Conflict, Refusal
 from digline.core.run_details import RunInfo
@@ -93,7 +93,7 @@ def promote_if_accepted(stored: StoredSuite, key: str) -> None:
         return
     with unless_unwritten():
         verdict = read_judgement(stored, key, baseline := read_baseline(stored)).verdict
-        if baseline is None or key < baseline.key or {"drift", "gain_lost"} & set(verdict.cautions):
+        if baseline is None or key < baseline.key or {*DRIFTS, "gain_lost"} & set(verdict.cautions):
             return
         same = acceptance_in_force(stored, info.reused, baseline, verdict) if info.reused else None
         found = [same] if same else [] if verdict.exit_code else _that_cover(stored, info, verdict)

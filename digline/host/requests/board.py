@@ -129,8 +129,9 @@ def list_requests(
             status = _with_verdict(status, stored, run.key, baseline, run.verdict, decided)
             if run.historical and ACCEPTANCES.file(stored, run.key).exists():
                 status = replace(status, accepted=True, rejected=False, exit_code=0)
+        shown = "merged" if superseded and request.is_merged else superseded  # nobody need run it anew
         return RequestRow(
-            _with_lapse(status, superseded), request if whole else None, superseded, _change_of(request)
+            _with_lapse(status, superseded), request if whole else None, shown, _change_of(request)
         )
 
     rows = ([*map(row, board.open)], [*map(row, board.ended)])

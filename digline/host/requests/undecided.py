@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Literal, NamedTuple
 
 from digline.clock import timestamp
+from digline.core.gate.verdict import DRIFTS
 from digline.core.requests import Request, RequestState
 from digline.host.baselines.decisions import dispositions
 from digline.host.requests.board import RequestRow, by_change, list_requests
@@ -56,7 +57,7 @@ def met_a_drift(ended: Sequence[RequestRow]) -> RequestRow | None:
         (row for row in ended if row.status.result and not (row.status.reused and row.status.trial)), None
     )
     result = last.status.result if last and last.status.trial else None
-    return last if result and "drift" in result.cautions else None
+    return last if result and DRIFTS.intersection(result.cautions) else None
 
 
 def _need(row: RequestRow) -> Need | None:

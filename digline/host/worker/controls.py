@@ -30,6 +30,7 @@ class Setting(NamedTuple):
     base: Commit | None
     branch: Results  # the newest run of the branch that the commit contains
     branch_drifted: bool
+    branch_at_fault: bool
     accepted: Collection[str]  # the cases whose fall an owner has accepted
     digests: Digests
 
@@ -53,8 +54,7 @@ class Controls:
         setting, shown = self._setting, Shown()
         worse = fallen(self._reference, self._scores.results, self._rate)
         if worse and not setting.is_trial:
-            shown.sources |= {"drift"} if self._is_only_a_drift(worse) else set()
-            return shown
+            return Shown(sources=self._sources_on_the_branch(worse))
         is_broad, gains = self._gains()
         excused = self._also_fell(setting.base, worse)
         records = self._records(setting.base, excused | gains, excused)
@@ -72,16 +72,18 @@ class Controls:
                 shown.sources.add("gain_lost")
         return shown
 
-    def _is_only_a_drift(self, worse: set[str]) -> bool:
-        """Whether the branch is no worse than the approved commit now is. If not, its code is at fault."""
+    def _sources_on_the_branch(self, worse: set[str]) -> set[Source]:
+        """If the approved commit fell too, the code is at fault only for doing worse than that now does."""
         approved = self._setting.approved
-        excused = self._also_fell(approved, worse)
-        if not (approved and excused) or approved.id == self._measuring.tested.id:
-            return bool(excused)
-        records = self._records(approved, excused, excused)
+        if not (approved and (excused := self._also_fell(approved, worse))):
+            return set()
+        if approved.id == self._measuring.tested.id:
+            return {"drift"}
+        if not (records := self._records(approved, excused, excused)):
+            return set()
         reference = with_results(self._reference, records.values())
         self._measuring.ask(self._measuring.gate(reference, self._scores.results.values()), self._scores)
-        return bool(records) and not fallen(reference, self._scores.results, self._rate)
+        return {"drift", "inherited"} if fallen(reference, self._scores.results, self._rate) else {"drift"}
 
     def _gains(self) -> tuple[bool, set[str]]:
         """The cases on which the base may be better than the baseline, and whether that is all of them."""
@@ -170,9 +172,10 @@ class Controls:
         setting = self._setting
         if setting.approved and setting.base and setting.approved.id == setting.base.id:
             return {"drift"}
-        if self._measuring.stages.context.job.deploy:  # which would take a fourth deployment
-            return {"drift" if setting.branch_drifted else "inherited"}
-        return {"drift" if self._also_fell(setting.approved, excused) else "inherited"}
+        is_deployed = self._measuring.stages.context.job.deploy  # and a fourth deployment is too many
+        if not (setting.branch_drifted if is_deployed else self._also_fell(setting.approved, excused)):
+            return {"inherited"}
+        return {"drift", "inherited"} if setting.branch_at_fault else {"drift"}
 
     def _give_up(self, commit: Commit, failed: Failed) -> None:
         """A control that cannot be run excuses nothing."""

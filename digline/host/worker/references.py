@@ -9,6 +9,7 @@ from digline.core.cases import Case
 from digline.core.comparison.edits import RuleFingerprints
 from digline.core.document.run import CaseResult, Run
 from digline.core.evidence.controls import with_results
+from digline.core.gate.verdict import DRIFTS
 from digline.core.identity import digest
 from digline.core.refusals import unless_refused
 from digline.core.requests import Request
@@ -106,7 +107,8 @@ def ask_controls(measuring: Measuring, request: Request, reference: Reference, s
             if base != approved
             for c in alike_results(stored, each.key, reference.digests)
         },
-        any("drift" in each.verdict.cautions for each in earlier[:1]),
+        any(DRIFTS.intersection(each.verdict.cautions) for each in earlier[:1]),
+        any(each.verdict.worse and "drift" not in each.verdict.cautions for each in earlier[:1]),
         reference.accepted,
         reference.digests,
     )
@@ -116,7 +118,7 @@ def ask_controls(measuring: Measuring, request: Request, reference: Reference, s
         rules, cases = measuring.checks.declared.rules, measuring.plan.cases
         results = [replace(case, responses=()) for case in shown.results.values()]
         key = save_side_run(stored, replace(reference.run, git_commit=base), results, cases, rules)
-    is_suspect = request.is_head and "drift" not in shown.sources
+    is_suspect = request.is_head and shown.sources != {"drift"}
     suspects = _suspects(context, commit, earlier) if is_suspect else ()
     return ControlInfo(reference.run.key, key, tuple(sorted(shown.sources)), suspects, reference.added)
 

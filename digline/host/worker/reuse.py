@@ -5,6 +5,7 @@ from dataclasses import replace
 from msgspec import structs
 
 from digline.clock import just_after, timestamp
+from digline.core.comparison.edits import Source
 from digline.core.document.run import Run
 from digline.core.requests import Request, RequestState
 from digline.core.run_details import Details, RunInfo
@@ -89,9 +90,14 @@ def _copy(context: JobContext, request: Request, source: str) -> None:
         info = structs.replace(
             earlier, started_at=now, finished_at=now, label=label, request=request.id, reused=source
         )
-        sources = tuple(each for each in info.control.sources if each != "drift" or not is_at_fault)
+        sources: set[Source] = (
+            {*info.control.sources, "inherited"} if is_at_fault else {*info.control.sources}
+        )
         control = structs.replace(
-            info.control, run="", sources=sources, suspects=() if "drift" in sources else suspects
+            info.control,
+            run="",
+            sources=tuple(sorted(sources)),
+            suspects=() if sources & {"drift", "inherited"} == {"drift"} else suspects,
         )
         info = structs.replace(info, change="", merged=merged, control=control, added="")
         return run, Details(info, details.rules, details.cases)

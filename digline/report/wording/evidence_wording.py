@@ -94,7 +94,7 @@ def fall(found: Fall, check: str) -> Phrase:
         what = say("the mean score fell from {before} to {after}", before=found.then, after=found.now)
     else:
         shares = {"before": round(found.then * 100), "after": round(found.now * 100)}
-        what = say("right {before}% of the time when approved, and {after}% now", **shares)
+        what = say("right {before}% of the time before, and {after}% now", **shares)
     return say(
         "{subject}: {what}.",
         subject=say("The check “{check}”, on {cases}", cases=where, check=check),
@@ -107,7 +107,7 @@ def answers(counts: AnswerCounts) -> Phrase:
     if counts.passed_now == counts.now:
         return say("got worse, from {before} to {after}", before=counts.mean_then, after=counts.mean_now)
     return say(
-        "got worse: right {right} of {then} times when approved, and wrong {wrong} of {now} times now",
+        "got worse: right {right} of {then} times before, and wrong {wrong} of {now} times now",
         right=counts.passed_then,
         then=counts.then,
         wrong=counts.now - counts.passed_now,

@@ -253,6 +253,10 @@ FIXED_CAUTIONS: dict[Caution, Phrase] = {
     "behind_baseline": BEHIND_BASELINE,
     "rules_moved": RULES_MOVED,
     "drift": say("This is a drift: the model or a service has changed, so the approved code does worse too."),
+    "partly_drift": say(
+        "The code is at fault. Apart from that, the model or a service has changed, "
+        "so the approved code does worse too."
+    ),
     "inherited": say("Some cases were worse on the branch already, and are not held against this change."),
     "gain_lost": say("The branch had got better than the baseline, and has lost that gain."),
     "accepted": say("What an owner accepted as worse is not held against it."),

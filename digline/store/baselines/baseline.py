@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec import structs
 
-from digline.core.comparison.edits import edits_between
+from digline.core.comparison.edits import Source, edits_between
 from digline.core.document.codec import run_to_bytes, run_to_chunks, verdicts_digest
 from digline.core.document.run import Run
 from digline.core.document.schema import SCHEMA_VERSION
@@ -85,7 +85,7 @@ def judge_stored(
     """
     key, policy = run.key, policy or read_policies(suite).present
     if baseline and baseline.key != key:
-        judgement = _against(suite, run, baseline, policy, overrides)
+        judgement = _with_blame(suite, _against(suite, run, baseline, policy, overrides))
     else:
         absent: BaselineStatus = "lost" if baseline is None and baseline_lost(suite) else "none"
         judgement = Judgement.of(run, baseline, policy, overrides, absent=absent)
@@ -125,6 +125,21 @@ def _against(suite: StoredSuite, run: Run, baseline: Run, policy: Policy, overri
     return Judgement.of(
         run, reference, policy, overrides, replace(edits, sources=(*edits.sources, "accepted"))
     )
+
+
+def _with_blame(suite: StoredSuite, judgement: Judgement) -> Judgement:
+    """A drift is only part of it in a trial that is still worse, and on a branch that is at fault."""
+    key, verdict = judgement.run.key, judgement.verdict
+    if not (verdict.worse and "drift" in verdict.cautions):
+        return judgement
+    info = RunDetails(suite, key).info()
+    if not (is_trial(suite, key) or (info and "inherited" in info.control.sources)):
+        return judgement
+    sources: tuple[Source, ...] = tuple(
+        "partly_drift" if each == "drift" else each for each in verdict.edits.sources
+    )
+    verdict = structs.replace(verdict, edits=structs.replace(verdict.edits, sources=sources))
+    return replace(judgement, verdict=verdict, edits=replace(judgement.edits, sources=sources))
 
 
 def complete_baseline(suite: StoredSuite, baseline: Run, measured: Run) -> Run:

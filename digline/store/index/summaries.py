@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import ClassVar
 
+from msgspec import structs
+
 from digline.core.answers import short_of_record
 from digline.core.document.run import Run
 from digline.core.gate.judgement import Judgement
@@ -97,9 +99,14 @@ def _of_run(suite: StoredSuite, key: str, past: PastBaseline | None, alone: bool
             and not is_trial(suite, key)
         ):
             # Its own checks became the rules only when it was approved. Those before them gave its verdict.
-            judgement = replace(
-                judgement, verdict=read_judgement(suite, first, _baseline(suite, past), past.policy).verdict
+            then, own = (
+                read_judgement(suite, first, _baseline(suite, past), past.policy).verdict,
+                judgement.verdict.run,
             )
+            counts = structs.replace(
+                then.run, passing_cases=own.passing_cases, failing_cases=own.failing_cases
+            )
+            judgement = replace(judgement, verdict=structs.replace(then, run=counts))
     yield "row", _summary(judgement, historical=past is not None)
 
 

@@ -35,7 +35,7 @@ def test_an_application_that_never_varies_is_asked_once_and_is_red_for_one_flipp
     assert trial.run(scripted()).verdict.exit_code == 0 and trial.calls.total() == 40
     found, asked = trial.run(scripted(c7="n")), trial.calls["c7"]
     assert found.verdict.exit_code == 1 and list(found.evidence.worse) == ["c7"]
-    assert f"right 5 of 5 times when approved, and wrong {asked} of {asked}" in said(found)
+    assert f"right 5 of 5 times before, and wrong {asked} of {asked}" in said(found)
     assert f"{trial.calls.total()} calls. With no real change, at most 2 runs in 100 are red." in said(found)
 
 

@@ -28,7 +28,7 @@ def test_the_record_is_made_first_and_a_request_then_tells_unsteady_from_worse(p
     assert "1 unsteady case" in green.out and "at most 2 runs in 100" in green.out
 
     red = pipeline.verdict(pipeline.pull_request({"failures": "99"}), expect=1)
-    assert "right 5 of 5 times when approved" in red.out and "Zeno" not in red.out + red.err
+    assert "right 5 of 5 times before" in red.out and "Zeno" not in red.out + red.err
 
 
 def test_a_doubt_that_an_approval_brings_is_settled(pipeline):

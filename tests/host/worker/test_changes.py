@@ -81,14 +81,14 @@ def test_a_drift_that_a_trial_meets_is_on_the_overview_and_is_not_held_against_i
     pipeline.model.reply = ["Zeno"]
     assert told(pipeline, harmless := pipeline.pull_request({"NEWS": ""}), expect=0)["cautions"] == ["drift"]
     overview = pipeline.server.person("owner").get("/").text
-    assert "The code is not at fault" in overview and "Nothing got worse" not in overview
+    assert "the approved code does worse than it did" in overview and "Nothing got worse" not in overview
     for role in ("reader", "house"):
         page = pipeline.server.person(role).get("/").text
         assert "Since the last run of the application" in page and "Nothing got worse" not in page
     pipeline.model.reply = []
     pipeline.set_cases("Anna", "Ottavia", "Zeno", "Ugo", "Ida")
     assert told(pipeline, harmless, expect=0)["cautions"] == []
-    assert "The code is not at fault" not in pipeline.server.person("owner").get("/").text
+    assert "service has changed" not in pipeline.server.person("owner").get("/").text
     newest = next(
         row for row in list_requests(pipeline.stored, 0, 10, None, whole=True).ended if row.status.trial
     )
@@ -125,10 +125,13 @@ def test_a_controls_answers_from_one_drift_excuse_nothing_in_the_next(pipeline):
 
 def test_code_that_is_at_fault_during_a_drift_is_not_cleared(pipeline, approved):
     pipeline.model.reply = ["Zeno"]
-    told(pipeline, pipeline.pull_request(rude("Anna")), expect=1)
+    assert told(pipeline, pipeline.pull_request(rude("Anna")), expect=1)["cautions"] == ["partly_drift"]
     for files in (rude("Anna"), {"README": ""}):  # the trial's result, and then a run of its own
-        assert told(pipeline, pipeline.commit(files), expect=1)["cautions"] == []
-        assert "The code is not at fault" not in pipeline.server.person("owner").get("/").text
+        found = told(pipeline, pipeline.commit(files), expect=1)
+        assert found["cautions"] == ["partly_drift"] and found["request"]["suspects"]
+    assert told(pipeline, pipeline.pull_request({"NEWS": ""}), expect=0)["cautions"] == ["drift", "inherited"]
+    overview = pipeline.server.person("owner").get("/").text
+    assert "worse through its code, and through a change" in overview and "not at fault" not in overview
 
 
 def test_a_red_change_still_waits_when_the_cases_change(pipeline, approved):

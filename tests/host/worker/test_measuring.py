@@ -12,6 +12,7 @@ from digline.host.requests.asking import run_again
 from digline.host.worker import parties
 from digline.store.base.layout import tenants_in
 from digline.store.baselines.baseline import read_baseline
+from digline.store.index.summaries import Summaries
 from digline.store.runs.details import RunDetails
 from digline.store.runs.documents import TRIALS, read_run, run_keys
 from tests.support.pipeline import function_that
@@ -92,6 +93,10 @@ def test_once_an_owner_has_accepted_them_the_new_checks_are_the_rules(pipeline, 
     baseline = read_baseline(pipeline.stored)
     assert (baseline.git_commit, baseline.key) == (merge, run_keys(pipeline.stored)[0])
     assert [verdict.name for verdict in baseline.results[0].verdicts] == ["greets"]
+    in_the_trend = Summaries(pipeline.stored).of([baseline.key], historical=True).found[baseline.key]
+    assert in_the_trend.verdict.run.passing_cases == 3
+    listed = owner.get(f"{pipeline.suite}/requests").text
+    assert "has been merged" in listed and listed.count("has to be run anew") == 1  # the other change
     assert told(pipeline, pipeline.pull_request({"README": "Hi"}), expect=0)["cautions"] == []
     assert told(pipeline, other, expect=0)["request"]["reused"] is False
 
