@@ -94,6 +94,10 @@ def gate_stored_run(
         require_measured_on(run, choices.commit, root, ON_A_CLEAN_CHECKOUT)
     if choices.commit is not None or just_made:
         notes += untied_note(run, tied=is_commit_tied(workspace.stored, run.key))
+    if any(each.kind == "other" for each in judgement.findings) and not any(c.responses for c in run.results):
+        notes.append(
+            say("To be told what went wrong in the answers, set record_responses=True in the suite.")
+        )
     return conclude(GateSummary(judgement, notes=notes), choices, terminal)
 
 

@@ -102,11 +102,13 @@ def _decisions(
     why = drift or why
     if run and why and run.key not in (unless_refused(suite.dispositions, []) or {}):
         yield task("report", why, "run", key=run.key)
-    for request, need in unless_refused(lambda: suite.changes_that_wait(timeout_s), []) or []:
+    for request, need, worse in unless_refused(lambda: suite.changes_that_wait(timeout_s), []) or []:
         if need == "drift":
             yield from () if drift else [task("report", _DRIFT_MET, "suite")]
             continue
         words = say("{where}: {message}", where=_name_of(request), message=_NEEDS[need])
+        if worse:
+            words = say_n("{what} ({n} case)", "{what} ({n} cases)", worse, what=words)
         if need in _WITHOUT_A_RESULT:
             yield task(_WITHOUT_A_RESULT[need], words, "request", request=request.id)
         else:

@@ -147,3 +147,18 @@ def test_a_result_is_never_written_over_the_suite(cli, approved, tmp_path):
     suite = (tmp_path / "suite.py").read_text()
     cli("compare", "--junit", "suite.py", expect=64)
     assert (tmp_path / "suite.py").read_text() == suite
+
+
+@pytest.mark.parametrize("recorded", [False, True])
+def test_a_finding_that_lacks_the_answers_says_how_to_have_them(cli, monkeypatch, recorded):
+    Path("suite.py").write_text(
+        "import os\nfrom digline.core import Equals\nfrom digline.run import Case, Response, Suite\n"
+        "def target(case): return Response(os.environ['ANSWER'])\n"
+        "suite = Suite('a', 'b', 'c', [Equals()], [Case('d', expected='It is open on every day')], "
+        f"record_responses={recorded})"
+    )
+    monkeypatch.setenv("ANSWER", "It is open on every day")
+    cli("run"), cli("promote", "--run", "latest", "--replacing", "none")
+    monkeypatch.setenv("ANSWER", "It is shut on every day")
+    told = cli("run", "--compare", expect=1)
+    assert ("record_responses=True" in told.out + told.err) is not recorded

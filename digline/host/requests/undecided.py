@@ -22,6 +22,7 @@ _NOT_RUN_SINCE = ("cases_changed", "checks_changed", "baseline_changed")
 class Waiting(NamedTuple):
     request: Request
     need: Need
+    worse_cases: int = 0
 
 
 def changes_that_wait(stored: StoredSuite, timeout_s: float) -> list[Waiting]:
@@ -38,11 +39,11 @@ def changes_that_wait(stored: StoredSuite, timeout_s: float) -> list[Waiting]:
         }
         ended = [then.get(row.status.id, row) if row.superseded in _NOT_RUN_SINCE else row for row in ended]
     rows = [row for row in (*reversed(found.open), *ended) if row.status.cause != "replaced"]
-    newest = ((row.request, _need(row)) for row, *_ in by_change(rows))
+    newest = ((row.request, _need(row), row.status.result) for row, *_ in by_change(rows))
     drifted = met_a_drift(found.ended)
     return ([Waiting(drifted.request, "drift")] if drifted and drifted.request else []) + [
-        Waiting(request, need)
-        for request, need in newest
+        Waiting(request, need, result.worse_cases if result and need != "lapsed" else 0)
+        for request, need, result in newest
         if request
         and need
         and (request.is_open or request.finished_at > since)

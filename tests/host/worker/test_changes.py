@@ -136,6 +136,7 @@ def test_code_that_is_at_fault_during_a_drift_is_not_cleared(pipeline, approved)
 
 def test_a_red_change_still_waits_when_the_cases_change(pipeline, approved):
     told(pipeline, pipeline.pull_request(rude("Zeno")), "12", expect=1)
+    assert "makes answers worse (1 case)" in pipeline.server.person("owner").get("/").text
     pipeline.set_cases("Anna", "Ottavia", "Zeno", "Ugo", "Ida")
     assert re.search("#12 .*: it waited for your decision", pipeline.server.person("owner").get("/").text)
 
