@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 from dataclasses import replace
@@ -97,7 +98,14 @@ def lived_in(cli, run, stored, person):
         journal.write('{"case":{"case_id":"ottavia-17","resp')
     stopped = REQUEST_JOURNALS.file(stored, "0123456789ab")
     stopped.parent.mkdir(parents=True)
-    stopped.write_bytes(next(JOURNALS.folder(stored).iterdir()).read_bytes())
+    journal = next(JOURNALS.folder(stored).iterdir()).read_bytes()
+    hers, whole = b'"case_id":"ottavia-17"', b',"whole":%b}\n' % json.dumps({"responses": [person]}).encode()
+    lines = (
+        line[:-2] + whole if hers in line and line[-1:] == b"\n" else line
+        for line in journal.splitlines(True)
+    )
+    stopped.write_bytes(b"".join(lines))
+    assert whole in stopped.read_bytes()
     Path("down.py").write_text(f"raise OSError({f'no answer for {person}'!a})")
     cli("run", "--target", "down.py", expect=64)
     third = run("--label", "For " + person.replace("\n", " "), rude="ottavia-17 zeno")

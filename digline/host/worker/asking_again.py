@@ -83,10 +83,9 @@ def add_to_record(context: JobContext, given: GivenCases, stopping: threading.Ev
             measuring.ask(lambda now: unasked(ids, samples, now) or short_of_record(now.values()), scores)
         key = save_side_run(stored, baseline, list(scores.results.values()), cases, had.suite, given.version)
         change_info(stored, baseline.key, added=key)
-        if not any(
-            approved[1].added < other != key for other in keys_with_trials(stored)
-        ):  # none was held to it
-            _discard(stored, approved[1].added)
+        earlier = approved[1].added
+        if not any(earlier < other != key for other in keys_with_trials(stored)):  # no run was held to it
+            _discard(stored, earlier)
 
 
 def settle(context: JobContext, request: Request, doubt: str, stopping: threading.Event) -> None:

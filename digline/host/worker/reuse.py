@@ -5,7 +5,6 @@ from dataclasses import replace
 from msgspec import structs
 
 from digline.clock import just_after, timestamp
-from digline.core.comparison.edits import Source
 from digline.core.document.run import Run
 from digline.core.requests import Request, RequestState
 from digline.core.run_details import Details, RunInfo
@@ -90,9 +89,8 @@ def _copy(context: JobContext, request: Request, source: str) -> None:
         info = structs.replace(
             earlier, started_at=now, finished_at=now, label=label, request=request.id, reused=source
         )
-        sources: set[Source] = (
-            {*info.control.sources, "inherited"} if is_at_fault else {*info.control.sources}
-        )
+        sources = set(info.control.sources)
+        sources |= {"inherited"} if is_at_fault else set()
         control = structs.replace(
             info.control,
             run="",

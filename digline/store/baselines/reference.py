@@ -18,7 +18,6 @@ from digline.store.runs.details import RunDetails
 from digline.store.runs.documents import is_trial, read_run, run_file
 
 Digests = Mapping[str, Mapping[str, str]]  # of each case's fields, by its id
-_ERASED: Mapping[str, str] = {}
 
 
 def alike_results(suite: StoredSuite, key: str, digests: Digests) -> list[CaseResult]:
@@ -28,9 +27,7 @@ def alike_results(suite: StoredSuite, key: str, digests: Digests) -> list[CaseRe
 
 def digests_in(run: Run, fingerprints: Fingerprints) -> Digests:
     """An erased case has lost its own, here and in every side run, and is still the same case in each."""
-    return {case.case_id: _ERASED for case in run.results if erased_token(case.case_id)} | dict(
-        fingerprints.cases
-    )
+    return {**_of_erased(run.results), **fingerprints.cases}
 
 
 def added_key(suite: StoredSuite, baseline: Run) -> str:
@@ -46,8 +43,10 @@ def added_results(
     The run that has this `info` keeps those that it was held to, whatever was edited after it.
     """
     own = info.control.added if info and info.control.against == baseline.key else ""
-    keys = dict.fromkeys((added_key(suite, baseline), own))
-    return list({case.case_id: case for key in keys for case in alike_results(suite, key, digests)}.values())
+    found = alike_results(suite, own, digests)
+    if (newest := added_key(suite, baseline)) != own:  # in which an erased case may have been edited since
+        found = [*(c for c in alike_results(suite, newest, digests) if not erased_token(c.case_id)), *found]
+    return list({case.case_id: case for case in found}.values())
 
 
 def accepted_results(suite: StoredSuite, keys: Iterable[str], digests: Digests) -> list[CaseResult]:
@@ -85,8 +84,11 @@ def _alike(suite: StoredSuite, key: str, digests: Digests, places: Iterable[int]
         return []
     results = read_run(suite, key).results
     chosen = results if places is None else [results[n] for n in places if n < len(results)]
-    had: Digests = {case.case_id: _ERASED for case in chosen if erased_token(case.case_id)}
-    had = {**had, **RunDetails(suite, key).digests([case.case_id for case in chosen])}
+    had = {**_of_erased(chosen), **RunDetails(suite, key).digests([case.case_id for case in chosen])}
     return [
         c for c in chosen if c.case_id in had and had[c.case_id] == digests.get(c.case_id) and not c.errored
     ]
+
+
+def _of_erased(results: Iterable[CaseResult]) -> Digests:
+    return {case.case_id: {} for case in results if erased_token(case.case_id)}

@@ -99,10 +99,8 @@ def _of_run(suite: StoredSuite, key: str, past: PastBaseline | None, alone: bool
             and not is_trial(suite, key)
         ):
             # Its own checks became the rules only when it was approved. Those before them gave its verdict.
-            then, own = (
-                read_judgement(suite, first, _baseline(suite, past), past.policy).verdict,
-                judgement.verdict.run,
-            )
+            then = read_judgement(suite, first, _baseline(suite, past), past.policy).verdict
+            own = judgement.verdict.run
             counts = structs.replace(
                 then.run, passing_cases=own.passing_cases, failing_cases=own.failing_cases
             )

@@ -188,10 +188,12 @@ def test_a_verdict_that_rests_on_other_commits_answers_outlasts_edits_and_erasur
     key = pipeline.run(pipeline.pull_request({"NEWS": ""})).run
     first = verdict(key)
     assert (first.exit_code, first.cautions, first.coverage.new_cases) == (0, ["drift"], 0)
-    pipeline.cases.write_text(pipeline.cases.read_text().replace('"Lea"', '"Leah"'))
+    pipeline.cases.write_text(
+        pipeline.cases.read_text().replace('"Lea"', '"Leah"').replace('"Ugo"', '"Zeno"')
+    )
     pipeline.work()
     assert verdict(key) == first
-    for id in ("zeno-17", "ida-17"):
+    for id in ("zeno-17", "ida-17", "ugo-17"):
         pipeline.owner("erase", "--name", "support", "--case", id, "--yes")
     assert verdict(key).tally == first.tally and verdict(key).evidence == first.evidence
 
