@@ -21,7 +21,9 @@ def suite_page(context: RequestContext, suite: ProjectedView, status: int = 200)
 
 def run_page(context: RequestContext, suite: ProjectedView) -> Response:
     key = context.request.path_params["key"]
-    if isinstance(found := newest(suite) if key == LATEST else suite.counted(key), CountedRun):
+    if isinstance(
+        found := newest(suite) if key == LATEST else suite.counted(key, historical=True), CountedRun
+    ):
         return context.render(
             "counted_run", 200, suite=suite, run=found, **on_a_runs_page(suite, found.id, [])
         )

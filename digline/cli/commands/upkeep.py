@@ -107,9 +107,12 @@ def doctor(root: Path, store: Path, terminal: Terminal, as_json: bool) -> int:
 def _print_reapplied(terminal: Terminal, done: Reapplied) -> None:
     receipt = done.receipt
     terminal.heading(say("Receipt {id}", id=f"{receipt.id} {receipt.reference}".strip()))
-    terminal.line(say_n("{n} case was erased.", "{n} cases were erased.", done.cases), indent=2)
-    if done.struck:
-        terminal.line(erasure_wording.struck_cases(done.struck), indent=2)
+    cases = sum(len(each.cases) for each in done.outcomes)
+    terminal.line(say_n("{n} case was erased.", "{n} cases were erased.", cases), indent=2)
+    if struck := sum(len(each.struck) for each in done.outcomes):
+        terminal.line(erasure_wording.struck_cases(struck), indent=2)
+    if groups := sum(len(each.groups) for each in done.outcomes):
+        terminal.line(erasure_wording.erased_groups(groups), indent=2)
     if left := [each for part in receipt.parts for each in erasure_wording.still_held(**asdict(part.left))]:
         terminal.line(
             say("{where}: {message}", where=say("These were left, and may mention them"), message=left),

@@ -14,7 +14,7 @@ from digline.core.gate.verdict import EXIT_UNJUDGED, Tally
 from digline.core.refusals import NotFound
 from digline.host.requests.superseded import run_superseded_by
 from digline.host.requests.told import told_findings, told_of_cases
-from digline.host.runs.lookup import LATEST, judge_run, key_to_gate
+from digline.host.runs.lookup import LATEST, judge_in_its_day, judge_run, key_to_gate
 from digline.host.runs.run_list import Listing
 from digline.store.base.layout import StoredSuite, no_such_run
 from digline.store.cache.disk import Damaged
@@ -27,7 +27,7 @@ from digline.store.runs.proposed import is_side_run
 class CountedRun(NamedTuple):
     """A run as the house sees it under `counts` and `findings`.
 
-    `tally` is against the present baseline, and None if something that it needs cannot be read.
+    `tally` is None if something that it needs cannot be read.
     """
 
     id: str
@@ -63,21 +63,24 @@ def key_made_by_hand(stored: StoredSuite, reference: str) -> str | None:
     return None
 
 
-def counted_run(stored: StoredSuite, reference: str) -> CountedRun:
-    judgement = judge_run(stored, counted_key(stored, reference))
+def counted_run(stored: StoredSuite, reference: str, *, historical: bool = False) -> CountedRun:
+    """With `historical`, a run from before the baseline has the verdict of its day, as a lapsed trial has."""
+    trial = is_trial(stored, key := counted_key(stored, reference))
+    superseded = run_superseded_by(stored, key) if trial else None
+    lapsed, present = None if superseded == "merged" else superseded, Summaries(stored).baseline
+    is_past = lapsed or (historical and not trial and isinstance(present, RunSummary) and key < present.key)
+    judgement = (judge_in_its_day if is_past else judge_run)(stored, key)
     run, baseline = judgement.run, judgement.baseline
-    trial = is_trial(stored, run.key)
-    superseded = run_superseded_by(stored, run.key) if trial else None
     return CountedRun(
         opaque_id(run.key),
         run.created_at,
         run.git_commit,
         judgement.verdict.tally,
-        baseline is not None and baseline.key == run.key,
+        not is_past and baseline is not None and baseline.key == run.key,
         trial,
         told_of_cases(stored, judgement),
         told_findings(stored, judgement),
-        None if superseded == "merged" else superseded,
+        lapsed,
     )
 
 

@@ -75,9 +75,9 @@ class ProjectedView(SuiteView):
 
         return SharedThreads(self._stored, key_of, self._reading_little, counts_only=self.counts_only)
 
-    def counted(self, reference: str) -> CountedRun:
+    def counted(self, reference: str, *, historical: bool = False) -> CountedRun:
         with self._reading_little():
-            return counted_run(self._stored, reference)
+            return counted_run(self._stored, reference, historical=historical)
 
     def counted_list(
         self, start: int, count: int, timeout_s: float | None = None

@@ -1,6 +1,6 @@
 """The receipts as one file, and erasing by them again in a store that was restored."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -19,6 +19,7 @@ from digline.store.areas import suites_in
 from digline.store.base.layout import tenants_in
 from digline.store.base.locks import refuse_to_wait
 from digline.store.erasure.eraser import erase
+from digline.store.erasure.preview import Outcome
 from digline.store.name_table.table import block, keyed_table
 from digline.store.receipts.receipt import (
     Left,
@@ -39,8 +40,7 @@ class Reapplied(NamedTuple):
     """`missed` names the suites that the backup lacks, or has with another name table."""
 
     receipt: Receipt
-    cases: int
-    struck: int  # the cases that stay, without the name
+    outcomes: Collection[Outcome]
     missed: list[str]
 
 
@@ -92,12 +92,7 @@ def _reapply(store: Path, receipt: Receipt) -> Reapplied:
     if suites:
         write_receipt(store, receipt)
     missed = [part.suite for part in receipt.parts if part.acted and suites.get(part.suite) not in keys]
-    return Reapplied(
-        receipt,
-        sum(len(each.cases) for each in outcomes.values()),
-        sum(len(each.struck) for each in outcomes.values()),
-        missed,
-    )
+    return Reapplied(receipt, outcomes.values(), missed)
 
 
 def _most(one: Left, other: Left) -> Left:

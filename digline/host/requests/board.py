@@ -20,7 +20,7 @@ from digline.host.requests.doubts import open_doubt
 from digline.host.requests.rules import permission_in_force
 from digline.host.requests.superseded import Superseded, superseded_now
 from digline.host.requests.told import told_findings, told_of_cases
-from digline.host.runs.lookup import judge_run
+from digline.host.runs.lookup import judge_in_its_day, judge_run
 from digline.store.base.layout import StoredSuite
 from digline.store.baselines.acceptances import ACCEPTANCES
 from digline.store.baselines.policies import read_request_policy
@@ -179,9 +179,12 @@ def full_status(stored: StoredSuite, request: Request) -> RequestStatus:
         )
     if request.is_open:
         return status
-    judgement = judge_run(stored, request.run)
+    superseded = superseded_now(stored, request)
+    has_lapsed = superseded not in (None, "merged")  # and today's baseline says nothing true of it
+    judgement = (judge_in_its_day if has_lapsed else judge_run)(stored, request.run)
     if (
         status.worker_alive
+        and not has_lapsed
         and judgement.baseline
         and open_doubt(stored, request, judgement.baseline, judgement.verdict)
     ):
@@ -195,7 +198,7 @@ def full_status(stored: StoredSuite, request: Request) -> RequestStatus:
     status = _with_verdict(
         status, stored, request.run, judgement.baseline, judgement.verdict, dispositions(stored)
     )
-    return _with_lapse(status, superseded_now(stored, request))
+    return _with_lapse(status, superseded)
 
 
 def _with_verdict(

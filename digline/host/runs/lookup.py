@@ -11,8 +11,9 @@ from digline.core.policy import NO_OVERRIDES, Overrides
 from digline.core.refusals import Conflict, NotFound, Refusal, Unreadable
 from digline.host.runs.latest import require_meant
 from digline.store.base.layout import StoredSuite, no_such_run
-from digline.store.baselines.baseline import judge_stored, read_baseline
+from digline.store.baselines.baseline import judge_stored, read_baseline, read_judgement
 from digline.store.erasure.guards import consistent_read
+from digline.store.index.summaries import Summaries
 from digline.store.runs.documents import keys_with_trials, read_run, run_keys
 from digline.store.runs.journal_area import unfinished_keys
 from digline.store.runs.pruned import newest_pruned
@@ -31,6 +32,14 @@ def judge_run(
         baseline = require_baseline(stored) if needs_baseline else read_baseline(stored)
         with _with_advice(reference, key):
             return judge_stored(stored, run, baseline, overrides=overrides)
+
+
+def judge_in_its_day(stored: StoredSuite, key: str) -> Judgement:
+    """Against the baseline and under the policy that there were then, if those are known."""
+    if not (past := Summaries(stored).past_baseline_of(key)):
+        return judge_run(stored, key)
+    with consistent_read(stored):
+        return read_judgement(stored, key, past.baseline(stored), past.policy)
 
 
 def key_to_gate(stored: StoredSuite, reference: str) -> str:

@@ -27,10 +27,9 @@ from digline.host.worker.references import (
     merged_acceptances,
     reference_for,
 )
-from digline.host.worker.reuse import twin_of
+from digline.host.worker.reuse import met_a_drift, twin_of
 from digline.host.worker.setups import Trust
 from digline.host.worker.stages import Stages
-from digline.store.base.layout import StoredSuite
 from digline.store.baselines.baseline import read_baseline
 from digline.store.baselines.policies import read_policies
 from digline.store.baselines.reference import Digests, alike_results
@@ -116,7 +115,7 @@ def _so_far(
     earlier = (
         None if request.fresh or measuring.rules_moved else twin_of(stored, request.tree, any_cases=True)
     )
-    if earlier and not _met_a_drift(stored, earlier.run):
+    if earlier and not met_a_drift(stored, earlier.run):
         passages = RunDetails(stored, earlier.run).passages()
         alike = alike_results(stored, earlier.run, digests)
         ours = (case for case in alike if list(identities(case.verdicts)) == measuring.checks.identities)
@@ -130,12 +129,6 @@ def _so_far(
     measuring.on_scored, measuring.parts = note, noted.parts
     on_progress(len(scores.results))
     return scores
-
-
-def _met_a_drift(stored: StoredSuite, key: str) -> bool:
-    """Its answers are then of a model that may have recovered, and today's controls would not excuse them."""
-    info = RunDetails(stored, key).info()
-    return info is not None and info.control.met_a_drift
 
 
 def _checks_for(context: JobContext, request: Request) -> Commit:

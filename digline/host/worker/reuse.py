@@ -11,7 +11,6 @@ from digline.core.run_details import Details, RunInfo
 from digline.host.baselines.approved_checks import are_approved
 from digline.host.requests.given_cases import present_digest
 from digline.host.requests.superseded import excuse_has_lapsed
-from digline.host.runs.lookup import judge_run
 from digline.host.worker.context import JobContext
 from digline.host.worker.endings import finish, move
 from digline.host.worker.references import merged_acceptances, suspects_of
@@ -44,11 +43,24 @@ def twin_of(stored: StoredSuite, tree: str, *, any_cases: bool = False) -> Reque
     )
 
 
+def met_a_drift(stored: StoredSuite, key: str) -> bool:
+    """Its answers are then of a model that may have recovered, and today's controls would not excuse them."""
+    info = RunDetails(stored, key).info()
+    return info is not None and info.control.met_a_drift
+
+
+def result_for(stored: StoredSuite, request: Request) -> Request | None:
+    """The twin whose result it can take. A drift is never copied, as if it had been met today."""
+    twin = None if request.fresh else twin_of(stored, request.tree)
+    is_stale = twin and request.is_head and met_a_drift(stored, twin.run) and not _is_newest(stored, twin)
+    return None if is_stale else twin
+
+
 def reuse(context: JobContext, request: Request) -> None:
     """The head of the branch gets a copy, unless that result is its newest run already."""
     stored = context.stored
     with writing_run(stored):
-        if (twin := twin_of(stored, request.tree)) is None:
+        if (twin := result_for(stored, request)) is None:
             return
         change_if_open(stored, request.id, cases=twin.cases, checks=twin.checks)
         if request.is_head and not _is_newest(stored, twin):
@@ -79,7 +91,6 @@ def _is_newest(stored: StoredSuite, twin: Request) -> bool:
 def _copy(context: JobContext, request: Request, source: str) -> None:
     stored, now = context.stored, timestamp()
     merged, suspects = merged_acceptances(context, request.commit), suspects_of(context, request.commit)
-    is_at_fault = is_trial(stored, source) and judge_run(stored, source).verdict.worse
 
     def copy(key: str, created_at: str) -> tuple[Run, Details]:
         run = replace(read_run(stored, key), created_at=created_at, git_commit=request.commit)
@@ -89,14 +100,7 @@ def _copy(context: JobContext, request: Request, source: str) -> None:
         info = structs.replace(
             earlier, started_at=now, finished_at=now, label=label, request=request.id, reused=source
         )
-        sources = set(info.control.sources)
-        sources |= {"inherited"} if is_at_fault else set()
-        control = structs.replace(
-            info.control,
-            run="",
-            sources=tuple(sorted(sources)),
-            suspects=() if sources & {"drift", "inherited"} == {"drift"} else suspects,
-        )
+        control = structs.replace(info.control, run="", suspects=suspects)
         info = structs.replace(info, change="", merged=merged, control=control, added="")
         return run, Details(info, details.rules, details.cases)
 

@@ -24,7 +24,7 @@ from digline.host.worker.asking_again import cover_new_cases, make_record, measu
 from digline.host.worker.changes import FETCH_HOLDS, follow_branch, look_up
 from digline.host.worker.context import JobContext
 from digline.host.worker.endings import WORKER, take_back
-from digline.host.worker.reuse import last_news, reuse, twin_of
+from digline.host.worker.reuse import last_news, result_for, reuse
 from digline.host.worker.stand_in_tries import try_stand_in
 from digline.host.worker.tasks import make_run
 from digline.store.base.layout import StoredSuite
@@ -156,7 +156,7 @@ class Scheduler:
         # The first may give the second its result, and the runs of the branch have to end in their order.
         if any(other.tree == request.tree or (other.is_head and request.is_head) for other in others):
             return None
-        if not request.fresh and twin_of(stored, request.tree):
+        if result_for(stored, request):
             return "reuse"
         # A run waits for the baseline's record, or its verdict would have no rate.
         return "run" if allowed and not self._running("again", stored) and self._has_room(context) else None

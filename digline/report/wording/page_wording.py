@@ -44,7 +44,8 @@ def next_step(verdict: RunVerdict) -> Phrase:
     if "drift" in verdict.cautions and verdict.state == "worse":
         return say(
             "Have the software house adapt the application to the model. "
-            "If the answers are good enough as they are, the owner of the data can approve this run."
+            "If the answers are good enough as they are, the owner of the data can approve this run. "
+            "If the model may have recovered, have the suite run again."
         )
     if verdict.better and verdict.tone == "not_worse":
         return say(

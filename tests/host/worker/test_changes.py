@@ -126,12 +126,19 @@ def test_a_controls_answers_from_one_drift_excuse_nothing_in_the_next(pipeline):
 def test_code_that_is_at_fault_during_a_drift_is_not_cleared(pipeline, approved):
     pipeline.model.reply = ["Zeno"]
     assert told(pipeline, pipeline.pull_request(rude("Anna")), expect=1)["cautions"] == ["partly_drift"]
-    for files in (rude("Anna"), {"README": ""}):  # the trial's result, and then a run of its own
+    for files in (rude("Anna"), {"README": ""}):
         found = told(pipeline, pipeline.commit(files), expect=1)
         assert found["cautions"] == ["partly_drift"] and found["request"]["suspects"]
     assert told(pipeline, pipeline.pull_request({"NEWS": ""}), expect=0)["cautions"] == ["drift", "inherited"]
     overview = pipeline.server.person("owner").get("/").text
     assert "worse through its code, and through a change" in overview and "not at fault" not in overview
+
+
+def test_a_drift_that_is_over_is_not_copied_to_the_branch(pipeline, approved):
+    pipeline.model.reply = ["Zeno"]
+    assert told(pipeline, change := pipeline.pull_request({"NEWS": ""}), expect=0)["cautions"] == ["drift"]
+    pipeline.model.reply = []
+    assert told(pipeline, pipeline.merge(change), expect=0)["cautions"] == []
 
 
 def test_a_red_change_still_waits_when_the_cases_change(pipeline, approved):
@@ -199,16 +206,26 @@ def test_a_verdict_that_rests_on_other_commits_answers_outlasts_edits_and_erasur
 
 
 def test_a_lapsed_trial_reads_as_lapsed_for_the_house_and_as_in_its_day_for_the_owner(pipeline, approved):
-    change = pipeline.pull_request({"NEWS": ""})
-    key, shown = pipeline.run(change).run, told(pipeline, change, expect=0)["request"]["run"]
+    change, pipeline.model.reply = pipeline.pull_request({"NEWS": ""}), ["Zeno"]
+    key, asked = pipeline.run(change).run, told(pipeline, change, expect=0)["request"]
+    shown, pipeline.model.reply = asked["run"], []
     pipeline.set_cases("Anna", "Ottavia", "Zeno", "Ugo", "Ida")
     newer = pipeline.run(pipeline.git("rev-parse", "main")).run
     pipeline.owner("promote", "--name", "support", "--run", newer, "--replacing", approved)
     gate = pipeline.api.get(f"/api/v1{pipeline.suite}/runs/{shown}/gate").json()
-    assert (gate["lapsed"], gate["exit_code"]) == ("cases_changed", 2)
+    assert (gate["lapsed"], gate["exit_code"], gate["cautions"]) == ("cases_changed", 2, ["drift"])
+    status = pipeline.api.get(f"/api/v1{pipeline.suite}/requests/{asked['id']}").json()
+    assert (status["exit_code"], status["result"]["cautions"], status["worse"]) == (2, ["drift"], [])
     for role, run in (("house", shown), ("owner", key)):
         page = pipeline.server.person(role).get(f"{pipeline.suite}/runs/{run}").text
         assert "no longer counts" in page and "not tried" not in page
+
+
+def test_the_houses_page_of_an_earlier_run_keeps_the_verdict_of_its_day(pipeline, approved):
+    shown = told(pipeline, pipeline.commit(rude("Zeno")), expect=1)["request"]["run"]
+    newer = pipeline.run(pipeline.commit({"README": ""})).run
+    pipeline.owner("promote", "--name", "support", "--run", newer, "--replacing", approved)
+    assert "1 case got worse" in pipeline.server.person("house").get(f"{pipeline.suite}/runs/{shown}").text
 
 
 def test_a_newer_commit_replaces_an_older_and_one_permission_covers_the_change(pipeline, approved):
