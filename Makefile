@@ -47,7 +47,7 @@ surface: $(READY)
 installs: $(TOOLS)
 	$(BIN)/pytest -m installs
 
-# About twenty minutes. ARGS names rows or environments: see docs/reference/performance.md.
+# About forty minutes. ARGS names rows or environments: see docs/reference/performance.md.
 bench: $(TOOLS)
 	$(BIN)/python -m benchmarks.speed $(ARGS)
 
