@@ -20,7 +20,7 @@ test: $(TOOLS)
 quick: $(TOOLS)
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal -m 'not slow and not installs and not long' $(ARGS)
 
-# The stories that take minutes each.
+# The tests for which CI has no time.
 long: $(TOOLS)
 	$(BIN)/pytest -m long
 
@@ -43,9 +43,9 @@ schemas: $(READY)
 surface: $(READY)
 	$(BIN)/python -m tools.surface > tests/surface.txt
 
-# Installs from a wheel and from a git URL, outside the checkout, and tries the demo and the tutorial in each.
+# Installs from a wheel, outside the checkout, and tries the demo and the tutorial there.
 installs: $(TOOLS)
-	$(BIN)/pytest -m installs
+	$(BIN)/pytest -m 'installs and not long'
 
 # About forty minutes. ARGS names rows or environments: see docs/reference/performance.md.
 bench: $(TOOLS)

@@ -4,6 +4,7 @@ import re
 import shutil
 from contextlib import ExitStack, chdir
 
+import pytest
 from playwright.sync_api import expect
 
 from digline.store.base.layout import StoredSuite
@@ -16,6 +17,7 @@ from tests.support.site import PASSWORD, ROLE_OF
 FAULT = 'if not case.vars["name"].isascii():\n    return Response("Go away")'
 
 
+@pytest.mark.long
 def test_a_question_a_stand_in_and_a_mended_application(pipeline, browser, cli, tmp_path):
     pipeline.set_cases("Anna", "Niccolò")
     pipeline.use_function()

@@ -32,7 +32,7 @@ def scripts(tmp_path_factory):
     return folder / "bin"
 
 
-@pytest.mark.parametrize("source", [wheel, git_url])
+@pytest.mark.parametrize("source", [wheel, pytest.param(git_url, marks=pytest.mark.long)])
 def test_the_demo_and_the_tutorial_work_once_installed(source, scripts, tmp_path):
     pip = [sys.executable, "-m", "pip", "--quiet", "--python", scripts / "python"]
     subprocess.run([*pip, "uninstall", "--yes", "digline-dashboard"], check=True, cwd=tmp_path)

@@ -180,7 +180,7 @@ def full_status(stored: StoredSuite, request: Request) -> RequestStatus:
     if request.is_open:
         return status
     superseded = superseded_now(stored, request)
-    has_lapsed = superseded not in (None, "merged")  # and today's baseline says nothing true of it
+    has_lapsed = request.trial and superseded not in (None, "merged")  # today's baseline would misjudge it
     judgement = (judge_in_its_day if has_lapsed else judge_run)(stored, request.run)
     if (
         status.worker_alive

@@ -58,7 +58,7 @@ def test_it_shows_the_whole_loop_and_leaves_nothing_behind(tmp_path, sandbox):
             told.returncode == 1 and "lacks a required phrase" in told.stdout and "Okafor" not in told.stdout
         )
 
-        trial = follow(owner, overview, "#2[^<]*this change makes answers worse")
+        trial = follow(owner, overview, r"#2[^<]*this change makes answers worse \(1 case\)")
         case = follow(owner, trial, "James Okafor")
         assert "1 of 10 cases got worse" in trial and "Reviewed as wrong" in case and "worn-out" in case
         theirs = house.get(re.search(rf'action="({SUITE}/runs/[^/"]+)', case)[1] + "/thread").text
@@ -84,6 +84,7 @@ def test_it_shows_the_whole_loop_and_leaves_nothing_behind(tmp_path, sandbox):
         ([], "needs Linux, git", "1 of 10 cases got worse"),
     ],
 )
+@pytest.mark.long
 def test_it_starts_without_what_the_worker_needs_and_says_what_is_missing(tmp_path, programs, said, shown):
     with demo(tmp_path, programs) as (owner, _, printed):
         assert (

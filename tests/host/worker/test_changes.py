@@ -77,6 +77,7 @@ def test_a_drift_is_named_and_excuses_nothing_once_it_is_over(pipeline, approved
     assert told(pipeline, pipeline.pull_request(rude("Zeno")), expect=1)["named"] == {"zeno"}
 
 
+@pytest.mark.long
 def test_a_drift_that_a_trial_meets_is_on_the_overview_and_is_not_held_against_it_later(pipeline, approved):
     pipeline.model.reply = ["Zeno"]
     assert told(pipeline, harmless := pipeline.pull_request({"NEWS": ""}), expect=0)["cautions"] == ["drift"]
@@ -96,6 +97,7 @@ def test_a_drift_that_a_trial_meets_is_on_the_overview_and_is_not_held_against_i
     assert "added or edited since the approval" in page.text
 
 
+@pytest.mark.long
 def test_answers_from_a_drift_are_not_held_against_a_later_baseline(pipeline, approved):
     pipeline.model.reply = ["Zeno"]
     assert told(pipeline, harmless := pipeline.pull_request({"NEWS": ""}), expect=0)["cautions"] == ["drift"]
@@ -106,6 +108,7 @@ def test_answers_from_a_drift_are_not_held_against_a_later_baseline(pipeline, ap
     assert told(pipeline, harmless, expect=0)["worse_cases"] == 0
 
 
+@pytest.mark.long
 def test_a_controls_answers_from_one_drift_excuse_nothing_in_the_next(pipeline):
     names = [f"Guest{letter}" for letter in "abcdefghijkl"]
     pipeline.set_cases(*names)
@@ -148,6 +151,7 @@ def test_a_red_change_still_waits_when_the_cases_change(pipeline, approved):
     assert re.search("#12 .*: it waited for your decision", pipeline.server.person("owner").get("/").text)
 
 
+@pytest.mark.long
 def test_a_trial_keeps_the_verdict_of_its_day_in_the_list(pipeline, approved):
     told(pipeline, pipeline.pull_request(rude("Zeno")), expect=1)
     key = pipeline.run(pipeline.commit({**rude("Zeno"), "README": ""})).run
@@ -221,6 +225,7 @@ def test_a_lapsed_trial_reads_as_lapsed_for_the_house_and_as_in_its_day_for_the_
         assert "no longer counts" in page and "not tried" not in page
 
 
+@pytest.mark.long
 def test_the_houses_page_of_an_earlier_run_keeps_the_verdict_of_its_day(pipeline, approved):
     shown = told(pipeline, pipeline.commit(rude("Zeno")), expect=1)["request"]["run"]
     newer = pipeline.run(pipeline.commit({"README": ""})).run
@@ -259,7 +264,9 @@ def test_a_newer_commit_replaces_an_older_and_one_permission_covers_the_change(p
 
 
 @pytest.mark.parametrize("order", ["before", "after"])
-@pytest.mark.parametrize("how", ["merge", "squash", "rebase"])
+@pytest.mark.parametrize(
+    "how", ["squash", *(pytest.param(h, marks=pytest.mark.long) for h in ("merge", "rebase"))]
+)
 def test_an_acceptance_becomes_the_baseline_however_it_is_merged(pipeline, approved, how, order):
     wanted, other = pipeline.pull_request(rude("Zeno")), pipeline.pull_request({"README": ""})
     told(pipeline, wanted, expect=1)
@@ -332,7 +339,13 @@ suite = Suite("acme", "staging", "support", checks, [Case("placeholder")], recor
 """
 
 
-@pytest.mark.parametrize("during", ["its own answers", "a control's", "the scoring by its own checks"])
+@pytest.mark.parametrize(
+    "during",
+    [
+        "a control's",
+        *(pytest.param(each, marks=pytest.mark.long) for each in ("its own answers", "its own checks")),
+    ],
+)
 def test_a_killed_worker_repeats_only_the_calls_in_flight(pipeline, during):
     pipeline.set_cases(*(f"Person{n}" for n in range(20)))
     pipeline.configure(file="suite.py", start=None, ready=None)

@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from digline.host.activity import Actor
 from digline.host.baselines.acceptance import accept_trial
 from digline.host.requests.asking import run_again, run_now
@@ -53,6 +55,7 @@ def test_a_revert_is_the_newest_run_again(pipeline):
     assert not pipeline.calls_since()
 
 
+@pytest.mark.long
 def test_an_acceptance_outlasts_its_baseline(pipeline):
     first = pipeline.with_baseline()
     accept(pipeline, pipeline.run(red := pipeline.pull_request({"rude.txt": "Zeno"})))
@@ -68,6 +71,7 @@ def test_an_acceptance_outlasts_its_baseline(pipeline):
     assert read_baseline(pipeline.stored).key not in (first, second)
 
 
+@pytest.mark.long
 def test_a_trial_is_not_promoted_listed_or_kept_past_its_time(pipeline):
     first = pipeline.with_baseline()
     accept(pipeline, trial := pipeline.run(red := pipeline.pull_request({"rude.txt": "Zeno"})))
@@ -115,6 +119,7 @@ def test_an_erased_person_leaves_the_logs_and_is_never_given_again(pipeline):
     assert [path for path in files if b"ttavia" in path.read_bytes()] == [] and pipeline.calls_since()
 
 
+@pytest.mark.long
 def test_a_trials_page_says_what_has_become_of_it(pipeline):
     pipeline.with_baseline()
     owner = pipeline.server.person("owner")
