@@ -12,7 +12,7 @@ from digline.core.gate.opaque_ids import is_opaque_id, opaque_id
 from digline.core.gate.request_status import Lapse
 from digline.core.gate.verdict import EXIT_UNJUDGED, Tally
 from digline.core.refusals import NotFound
-from digline.host.requests.superseded import run_superseded_by
+from digline.host.requests.superseded import lapse_of, run_superseded_by
 from digline.host.requests.told import told_findings, told_of_cases
 from digline.host.runs.lookup import LATEST, judge_in_its_day, judge_run, key_to_gate
 from digline.host.runs.run_list import Listing
@@ -66,9 +66,9 @@ def key_made_by_hand(stored: StoredSuite, reference: str) -> str | None:
 def counted_run(stored: StoredSuite, reference: str, *, historical: bool = False) -> CountedRun:
     """With `historical`, a run from before the baseline has the verdict of its day, as a lapsed trial has."""
     trial = is_trial(stored, key := counted_key(stored, reference))
-    superseded = run_superseded_by(stored, key) if trial else None
-    lapsed, present = None if superseded == "merged" else superseded, Summaries(stored).baseline
-    is_past = lapsed or (historical and not trial and isinstance(present, RunSummary) and key < present.key)
+    lapsed = lapse_of(run_superseded_by(stored, key)) if trial else None
+    present = Summaries(stored).baseline if historical and not trial else None
+    is_past = lapsed or (isinstance(present, RunSummary) and key < present.key)
     judgement = (judge_in_its_day if is_past else judge_run)(stored, key)
     run, baseline = judgement.run, judgement.baseline
     return CountedRun(

@@ -41,6 +41,7 @@ from digline.store.areas import suites_in
 from digline.store.base.layout import StoredSuite
 from digline.store.base.locks import is_running
 from digline.store.baselines.baseline import BASELINES, baseline_lost
+from digline.store.baselines.history import PastBaseline
 from digline.store.baselines.policies import read_policies
 from digline.store.cache.disk import Damaged
 from digline.store.cache.memory import half_minute, remembered, turn_at
@@ -48,7 +49,7 @@ from digline.store.cache.subprocesses import is_large
 from digline.store.cases.queries import Size, reading_cases
 from digline.store.cases.reviews import Agreement, agreement
 from digline.store.index.scores import CaseInRun, RunMeasures
-from digline.store.index.summaries import Summaries
+from digline.store.index.summaries import RunSummary, Summaries
 from digline.store.name_table.tokens import table_in_use
 from digline.store.requests.queue import reading_queue
 from digline.store.runs.documents import is_trial, keys_to_list
@@ -288,16 +289,16 @@ class SuiteView(ABC):
         if isinstance(present := summaries.baseline, Damaged):
             raise present.refusal
         past = None if today or not present or key == present.key else summaries.past_baseline_of(key)
-        if past and present and is_trial(stored, key):
-            past = (
-                past if run_superseded_by(stored, key) else None
-            )  # until then it may be merged into today's
-        elif (
-            past and present and key > present.key and (not past.is_present or key == keys_to_list(stored)[0])
-        ):
-            past = None  # its report is where an owner decides about it
+        if past and present and self._is_undecided(key, present, past):
+            past = None
         table = "" if self.sees_names else table_in_use(stored)
         return AskedReport(stored, key, past, self.sees_names, table).report()
+
+    def _is_undecided(self, key: str, present: RunSummary, past: PastBaseline) -> bool:
+        """Then its report is where an owner decides about it, against today's baseline and policy."""
+        if is_trial(self._stored, key):
+            return not run_superseded_by(self._stored, key)
+        return key > present.key and (not past.is_present or key == keys_to_list(self._stored)[0])
 
     def _approved_projection(self) -> Run:
         if baseline_lost(self._stored):

@@ -18,7 +18,7 @@ from digline.host.baselines.acceptance import acceptance_in_force
 from digline.host.baselines.decisions import dispositions
 from digline.host.requests.doubts import open_doubt
 from digline.host.requests.rules import permission_in_force
-from digline.host.requests.superseded import Superseded, superseded_now
+from digline.host.requests.superseded import Superseded, lapse_of, superseded_now
 from digline.host.requests.told import told_findings, told_of_cases
 from digline.host.runs.lookup import judge_in_its_day, judge_run
 from digline.store.base.layout import StoredSuite
@@ -180,7 +180,7 @@ def full_status(stored: StoredSuite, request: Request) -> RequestStatus:
     if request.is_open:
         return status
     superseded = superseded_now(stored, request)
-    has_lapsed = request.trial and superseded not in (None, "merged")  # today's baseline would misjudge it
+    has_lapsed = request.trial and lapse_of(superseded)  # today's baseline would misjudge it
     judgement = (judge_in_its_day if has_lapsed else judge_run)(stored, request.run)
     if (
         status.worker_alive
@@ -226,9 +226,9 @@ def _with_verdict(
 
 def _with_lapse(status: RequestStatus, superseded: Superseded | None) -> RequestStatus:
     """A result never passes for cases or checks that it was not run on."""
-    if superseded is None or superseded == "merged":
+    if not (lapsed := lapse_of(superseded)):
         return status
-    return replace(status, lapsed=superseded, accepted=False, exit_code=status.exit_code or EXIT_UNJUDGED)
+    return replace(status, lapsed=lapsed, accepted=False, exit_code=status.exit_code or EXIT_UNJUDGED)
 
 
 def _change_of(request: Request) -> str:

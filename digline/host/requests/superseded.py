@@ -32,6 +32,11 @@ def superseded_by(stored: StoredSuite, queue: Queue, request: Request) -> Supers
     return "baseline_changed" if excuse_has_lapsed(stored, request) else None
 
 
+def lapse_of(superseded: Superseded | None) -> Lapse | None:
+    """A merge supersedes a result, which still counts."""
+    return None if superseded == "merged" else superseded
+
+
 def excuse_has_lapsed(stored: StoredSuite, request: Request) -> bool:
     """A trial's answers from a drift may be of a model that is gone, so no new baseline can judge them."""
     info = RunDetails(stored, request.run).info() if request.trial else None
