@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import click
 
 from digline.cli import options
-from digline.cli.terminal import STATE_COLOURS, Terminal
+from digline.cli.terminal import STATE_COLOURS, Terminal, leave_to_the_exit
 from digline.core.gate.verdict import RunVerdict, VerdictState
 from digline.core.phrases import Phrase, say
 from digline.core.policy import NO_OVERRIDES, Overrides
@@ -87,6 +87,7 @@ def gate_stored_run(
     just_made: bool = False,
 ) -> int:
     judgement = gate_judgement(workspace, reference, choices.overrides)
+    leave_to_the_exit(workspace, judgement)
     run, notes = judgement.run, []
     if choices.detail and reference != run.key:  # a person reads the key in the last lines
         notes.append(say("{reference} is {key}.", reference=reference, key=run.key))

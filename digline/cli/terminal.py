@@ -102,3 +102,9 @@ def _write_whole(path: Path, data: bytes) -> None:
             path.write_bytes(data)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def leave_to_the_exit(*large: object) -> None:
+    """Freeing two large runs takes a twentieth of a command. A cycle waits for the collector, or the exit."""
+    cycle: list[object] = [large]
+    cycle.append(cycle)

@@ -61,10 +61,15 @@ class Language:
 
                 return str(Locale.parse(self._formats).languages.get(value.code, value.code))
             case list() | tuple():
-                from babel.lists import format_list
-
-                return format_list([self.spell(item) for item in value], locale=self._formats)
+                return self._list([self.spell(item) for item in value])
         return str(value)
+
+    def _list(self, items: list[str]) -> str:
+        if self.code == SOURCE_LANGUAGE:  # as for a number
+            return " and ".join([", ".join(items[:-1]), items[-1]] if items[1:] else items)
+        from babel.lists import format_list
+
+        return format_list(items, locale=self._formats)
 
     def percent(self, share: float) -> str:
         return _percent(share, self._formats)

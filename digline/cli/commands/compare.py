@@ -6,7 +6,7 @@ import click
 
 from digline.cli import options
 from digline.cli.gate_output import GateChoices, gate_options, gate_stored_run, print_verdict
-from digline.cli.terminal import Terminal
+from digline.cli.terminal import Terminal, leave_to_the_exit
 from digline.core.comparison.diff import CheckDifference, diff
 from digline.core.gate.facts import facts
 from digline.core.gate.judgement import Judgement
@@ -92,6 +92,7 @@ def report(
         )
     else:
         shown = named_report(workspace.stored, judgement)
+    leave_to_the_exit(workspace, judgement, shown)
     terminal.document(render_report(shown, terminal.locale), out)
     return judgement.verdict.exit_code
 

@@ -7,7 +7,7 @@ from typing import BinaryIO
 import click
 
 from digline.cli import options
-from digline.cli.terminal import Terminal
+from digline.cli.terminal import Terminal, leave_to_the_exit
 from digline.core.ceilings import DOCUMENT
 from digline.core.document.codec import run_to_bytes
 from digline.core.document.json_text import to_json
@@ -54,6 +54,7 @@ def project(
             if reference == BASELINE
             else project_run(stored, workspace.run_to_gate(reference))
         )
+    leave_to_the_exit(workspace, projection)
     verify_flag("--env", workspace.environment, projection.environment)
     at_terminal(suite_options.store).record(
         projection.tenant, Projected(suite=projection.suite, run=projection.key)

@@ -61,9 +61,9 @@ def skim(payload: bytes) -> Skimmed:
 class AnswersByCase(Mapping[str, Sequence[RecordedResponse]]):
     """A run's recorded answers. Those of a case are decoded when they are asked for, as few are."""
 
-    def __init__(self, payload: bytes) -> None:
+    def __init__(self, payload: memoryview) -> None:
         with refusing_damage():
-            cases = msgspec.json.decode(without_bom(payload), type=_AnsweredRun).results
+            cases = msgspec.json.decode(payload, type=_AnsweredRun).results
         self._raw = {case.case_id: case.responses for case in cases}
 
     def __getitem__(self, case_id: str) -> Sequence[RecordedResponse]:

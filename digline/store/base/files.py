@@ -1,6 +1,7 @@
 """Writes that are private, atomic and synced, and locks that hold across processes."""
 
 import errno
+import mmap
 import os
 import stat
 import tempfile
@@ -195,6 +196,17 @@ def read_file(path: Path) -> bytes | None:
             require_reachable(path)
             return None
         raise unreadable(path, error.strerror or "") from None
+
+
+def map_file(path: Path) -> memoryview | None:
+    """The same without a copy, for a large file that is never changed in place."""
+    try:
+        with path.open("rb") as file:
+            return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+    except FileNotFoundError:
+        return None
+    except (OSError, ValueError) as error:  # the second for an empty one
+        raise unreadable(path, str(error)) from None
 
 
 def read_record(path: Path, shape: type[T]) -> T | None:

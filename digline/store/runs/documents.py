@@ -19,7 +19,7 @@ from digline.core.perimeter.projection import names_of
 from digline.core.phrases import say
 from digline.core.refusals import Conflict, Refusal, Unreadable
 from digline.core.validation import invalid
-from digline.store.base.files import make_private, read_file, unreadable, write_file
+from digline.store.base.files import make_private, map_file, read_file, unreadable, write_file
 from digline.store.base.layout import PersonalArea, StoredSuite, no_such_run
 from digline.store.base.personal_data import Erasure, Name, PersonalData, data_in, struck_head
 from digline.store.cache.memory import remembered
@@ -132,7 +132,7 @@ def read_document(suite: StoredSuite, path: Path) -> Run | None:
 def read_answers(suite: StoredSuite, key: str) -> Mapping[str, Sequence[RecordedResponse]]:
     """Each case's recorded answers. Empty if the run is no longer in the store."""
     _require_size(path := run_file(suite, key))
-    return AnswersByCase(data) if (data := read_file(path)) else {}
+    return AnswersByCase(data) if (data := map_file(path)) else {}
 
 
 def _read(suite: StoredSuite, path: Path, parse: Callable[[bytes], Document]) -> Document | None:
