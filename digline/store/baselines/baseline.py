@@ -22,7 +22,14 @@ from digline.store.activity_log import ActivityLog
 from digline.store.base.files import make_private, read_file, remove_file
 from digline.store.base.layout import StoredSuite, no_such_run, tenants_in
 from digline.store.base.locks import suite_lock
-from digline.store.baselines.approvals import APPROVALS, Approval, Promotion, promotion_of, write_approval
+from digline.store.baselines.approvals import (
+    APPROVALS,
+    Approval,
+    Promotion,
+    promotion_of,
+    promotions_up_to,
+    write_approval,
+)
 from digline.store.baselines.policies import read_policies
 from digline.store.baselines.reference import (
     acceptances_for,
@@ -102,7 +109,7 @@ def _against(suite: StoredSuite, run: Run, baseline: Run, policy: Policy, overri
     now, before = RunDetails(suite, run.key), RunDetails(suite, baseline.key)
     edits = edits_between(fingerprints := now.fingerprints(), before.fingerprints())
     is_behind = _lacks(now.ancestors(), baseline) and not _is_copy(before, of=run.key)
-    edits = replace(edits, behind=is_behind, proposes=_proposes(suite, run.key, before))
+    edits = replace(edits, behind=is_behind, proposes=_proposes(suite, run.key, baseline, is_behind))
     if not (fingerprints and (info := now.info())):
         return Judgement.of(run, baseline, policy, overrides, edits)
     added = added_results(suite, baseline, digests := digests_in(run, fingerprints), info)
@@ -259,12 +266,15 @@ def _lacks(ancestors: Iterable[str] | None, baseline: Run) -> bool:
     return bool(commit) and ancestors is not None and not any(each.startswith(commit) for each in ancestors)
 
 
-def _proposes(suite: StoredSuite, key: str, baseline: RunDetails) -> bool:
-    """Whether a run's commit has checks of its own, which are not the baseline's."""
+def _proposes(suite: StoredSuite, key: str, baseline: Run, is_behind: bool) -> bool:
+    """Whether a run's commit has checks of its own. One that is behind may have an earlier baseline's."""
     if not (second := proposed_key(suite, key)):
         return False
-    own, approved = RunDetails(suite, second).info(), baseline.info()
-    return not (own and approved and own.checks.digest == approved.checks.digest)
+    present = promotion_of(baseline)
+    approved = promotions_up_to(suite, present) if is_behind else [present]
+    infos = (RunDetails(suite, each.run_key).info() for each in approved)
+    own = RunDetails(suite, second).info()
+    return not (own and any(info and info.checks.digest == own.checks.digest for info in infos))
 
 
 def _is_copy(details: RunDetails, *, of: str) -> bool:
