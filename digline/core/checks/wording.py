@@ -1,6 +1,7 @@
 """A text as the words that a reader sees in it, so that a phrase is found only where it is said."""
 
 import re
+from collections.abc import Iterator
 from functools import cache
 from itertools import accumulate
 from typing import Any
@@ -20,6 +21,11 @@ _WORD = rf"""
     {_LETTER}+ (?: (?<=\d) [.,] (?=\d) {_LETTER}+ )*
     (?: (?<=\d) \p{{No}}+ | (?<=n) 't \b | - (?= (?: free | less ) \b ) )?
 """
+# A cell shows `2 €` or `3%` where a sentence may spell the unit out, or put the sign first.
+_UNITS = (
+    ("{n} €", "€ {n}", "{n} euro", "{n} euros", "{n} eur", "eur {n}", "euro {n}"),
+    ("{n} %", "{n} percent", "{n} per cent", "{n} per cento"),
+)
 
 
 def spaced_words(text: str) -> str:
@@ -33,6 +39,14 @@ def spaced_words(text: str) -> str:
     text = _THOUSANDS.sub(lambda number: re.sub(r"\D", "", number[0]), text)
     spaced = f" {' '.join(word.replace(' ', '-') for word in words.findall(text))} "
     return spaced if spaced.isascii() else spaced.replace("\N{MINUS SIGN}", "-").replace("\N{EN DASH}", "-")
+
+
+def with_units_respelt(phrase: str) -> Iterator[str]:
+    """A spaced phrase, and the same with the unit of its numbers written in each other way."""
+    yield phrase
+    for ways, pattern in zip(_UNITS, _unit_patterns(), strict=True):
+        if pattern.search(phrase):
+            yield from (pattern.sub(way.format(n=r"\g<n>"), phrase) for way in ways)
 
 
 def without_markdown(text: str) -> str:
@@ -51,6 +65,14 @@ def _patterns() -> tuple[Any, Any]:
     import regex
 
     return regex.compile(rf"{_WORD} | \S", regex.VERBOSE), regex.compile(r"[^\p{No}\p{So}\p{Sm}]+")
+
+
+@cache
+def _unit_patterns() -> list[Any]:
+    import regex
+
+    number = r"(?P<n>-?\d[\d.,]*)"
+    return [regex.compile(f"(?<= )(?:{'|'.join(ways).format(n=number)})(?= )") for ways in _UNITS]
 
 
 @cache

@@ -33,6 +33,8 @@ def says(phrase, answer):
         ("40", ["40 000", "40\u202f000", "40'000", "40.5", "**4**4**0**", "4⁰", "㊵", "**-40**", "-**40**"]),
         ("500 euros", ["1 500 euros", "1\xa0500 euros", "1.500 euros", "1’500 euros"]),
         ("-40", ["40", "10-40", "- 40"]),
+        ("2 €", ["12 euro", "€ 2,50", "2 dollars", "2 europei", "-2 euro", "2%"]),
+        ("3%", ["13 per cent", "3 per day", "3 €"]),
         ("you can", ["you can't", "You can’t.", "you cannot", "you **can**'t"]),
         ("refundable", ["non-refundable", "Non\u2011refundable", "un-refundable", "nonrefundable"]),
         ("rimborsabile", ["non rimborsabile"]),
@@ -89,3 +91,14 @@ def test_a_number_is_found_only_in_itself(number, other, thousands):
     answer = f"It is **{number:,}** euros.".replace(",", thousands)
     assert says(str(number), answer)
     assert says(str(other), answer) == (other == number)
+
+
+@pytest.mark.parametrize(
+    "ways",
+    [
+        ["2,50 €", "2,50€", "€2,50", "€ 2,50", "2,50 euro", "2,50 Euros", "EUR 2,50"],
+        ["fee of 3.5% a year", "fee of 3.5 per cent a year", "fee of 3.5 percent a year"],
+    ],
+)
+def test_a_unit_is_the_same_as_a_sign_and_as_a_word(ways):
+    assert all(says(phrase, f"It is a {answer}.") for phrase in ways for answer in ways)
