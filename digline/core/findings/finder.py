@@ -121,7 +121,9 @@ class Finder:
         """Beyond what the traits explain, since a long question has more of every word."""
         if len(ids) < 3:
             return []
-        found = setting_apart({id: self._words[id] for id in pool}, ids, level, among=alike)
+        found = setting_apart(
+            {id: self._words[id] for id in pool}, ids, level, among=alike, order=_longest_first
+        )
         return [word for word in found if word.others <= _RARE * word.all_others]
 
     def _phrase(self, kind: Kind, ids: Sequence[str]) -> str:
@@ -150,14 +152,15 @@ class Finder:
         had, has = ({text for each in side.get(id, ()) for text in each} for side in self._passages)
         phrases = fields if "Says" in types else {}
         has_lists = phrases.get("must_say") or phrases.get("must_not_say")
+        before = chosen_answer(max, self._records.approved.get(id, ()), self._baseline.get(id), identities)
+        after = chosen_answer(min, case.responses, case, identities)
         return Wrong(
             types,
-            chosen_answer(max, self._records.approved.get(id, ()), self._baseline.get(id), identities),
-            chosen_answer(min, case.responses, case, identities),
+            before,
+            after,
             call_failed=case.error_kind is not None,
             is_judged=any(verdict.judged for verdict in self._checks[id]),
-            wants_label=isinstance(expected := fields.get("expected"), str)
-            and bool(self._labels.of(expected)),
+            wants_label=self._wants_label(fields.get("expected"), before, after),
             passage_lost=bool(had - has),
             required=[
                 *_texts(phrases.get("must_say" if has_lists else "expected")),
@@ -165,6 +168,11 @@ class Finder:
             ],
             forbidden=[*_texts(phrases.get("must_not_say")), *_needles(checks, "NotContains")],
         )
+
+    def _wants_label(self, expected: object, *answers: RecordedResponse | None) -> bool:
+        """Short phrases that are looked for in whole sentences are no labels."""
+        is_label = isinstance(expected, str) and self._labels.of(expected)
+        return bool(is_label) and any(not each or self._labels.of(each.output or "") for each in answers)
 
     @cached_property
     def _questions(self) -> dict[str, Question]:
@@ -199,6 +207,11 @@ class _Check(NamedTuple):
         return cls(own.get("type", ""), "")
 
 
+def _longest_first(word: str) -> tuple[int, str]:
+    """Of words that the same questions have, "transfer" says more than "from"."""
+    return -len(word), word
+
+
 def _needles(checks: Sequence[_Check], type: str) -> list[str]:
     return [check.needle for check in checks if check.type == type and check.needle]
 
@@ -229,11 +242,13 @@ def _first_answers(responses: Mapping[str, Sequence[RecordedResponse]]) -> dict[
 
 
 def _texts(value: object) -> list[str]:
+    if type(value) is str:
+        return [value] if value else []
     if isinstance(value, (dict, list)):
         return [
             text for each in (value.values() if isinstance(value, dict) else value) for text in _texts(each)
         ]
-    return [] if value is None or value == "" else [str(value)]
+    return [] if value is None else [str(value)]
 
 
 def _cut(text: str) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence, Set
+from collections.abc import Callable, Collection, Mapping, Sequence, Set
 from itertools import chain, compress
 from math import exp, lgamma
 from typing import Any, NamedTuple
@@ -58,24 +58,26 @@ def setting_apart(
     crowd: int = 0,
     among: Collection[str] | None = None,
     only: Collection[str] | None = None,
+    order: Callable[[str], Any] = str,
 ) -> list[Shared]:
     """What at least half of the chosen cases have, and the others so seldom that it is not chance.
 
     The level is shared among all that was tried. A second is looked for only among the cases with the first,
     so that a date is not told again as digits, and `among` narrows the first in the same way.
     What fewer than a `crowd` have, of the chosen or of the others, is passed over, as is all but `only`.
+    `order` settles a tie.
     """
     everywhere = Counter(chain.from_iterable(having.values()))
     theirs = Counter(what for id in chosen for what in having[id])
-    candidates = sorted(
+    candidates = [
         what
         for what, n in theirs.items()
         if 2 * n >= len(chosen) and min(n, everywhere[what] - n) >= crowd and (only is None or what in only)
-    )
+    ]
     found: list[Shared] = []
     pool, ours = ([having[id] for id in ids if among is None or id in among] for ids in (having, chosen))
     while candidates and len(found) < MOST_TRAITS:
-        chance, best = min((_chance(what, ours, pool), what) for what in candidates)
+        chance, _, best = min((_chance(what, ours, pool), order(what), what) for what in candidates)
         if chance * len(everywhere) > level:
             break
         found.append(Shared(best, theirs[best], everywhere[best] - theirs[best], len(having) - len(chosen)))
