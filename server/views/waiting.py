@@ -42,6 +42,7 @@ _ABOUT_A_DRIFT: dict[Caution, Phrase] = {
 }
 # A trial says nothing of the branch's code.
 _DRIFT_MET = say("The model or a service has changed, so the approved code does worse than it did")
+_NO_WORKER = say("No change is being checked: ask whoever runs the server to start the worker")
 
 
 class Task(NamedTuple):
@@ -103,6 +104,9 @@ def _decisions(
     if run and why and run.key not in (unless_refused(suite.dispositions, []) or {}):
         yield task("report", why, "run", key=run.key)
     for request, need, worse in unless_refused(lambda: suite.changes_that_wait(timeout_s), []) or []:
+        if need == "worker":
+            yield task("pause", _NO_WORKER, "requests")
+            continue
         if need == "drift":
             yield from () if drift else [task("report", _DRIFT_MET, "suite")]
             continue

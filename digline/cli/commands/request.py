@@ -134,11 +134,14 @@ def _in_brief(answer: RequestOutcome) -> tuple[int, VerdictState, list[Phrase], 
         return EXIT_UNJUDGED, "unjudged", lines, {"state": "unjudged", "unjudged_causes": [status.cause]}
     first, *others = request_wording.counts(tally := status.result)
     lines = [say("{state}. {summary}", state=request_wording.title(tally), summary=first), *others]
+    if status.accepted and not status.lapsed:
+        lines = request_wording.as_accepted([first, *others])
+    else:
+        lines = [*request_wording.standing(status), *lines]
     if status.house_sees != "tokens" and (
         status.house_sees == "counts" or tally.worse_cases > len(status.worse)
     ):
         lines.append(request_wording.SHOWN[status.house_sees])
-    lines = [*request_wording.standing(status), *lines]
     verdict = {"run_key": status.run, "baseline_key": status.baseline_key, **msgspec.to_builtins(tally)}
     tone = "worse" if status.rejected else "unjudged" if status.lapsed else tone_of(tally)
     return status.exit_code, "not_worse" if status.accepted else tone, lines, verdict

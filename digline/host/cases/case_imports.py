@@ -50,6 +50,7 @@ class Import:
     `undoing` has the versions whose work the file replaces, by case. `removed` has the file's cases that
     someone had removed, each with that version. They come back only if that is asked for.
     `outdated` is what the file would take back: it has those parts as they were before a later change.
+    `changed_by` has the versions that made those changes, by case.
     """
 
     version: int
@@ -60,6 +61,7 @@ class Import:
     struck: int = 0
     absent: int = 0
     outdated: list[Change] = field(default_factory=list)
+    changed_by: dict[str, list[Version]] = field(default_factory=dict)
     undoing: dict[str, list[Version]] = field(default_factory=dict)
     removed: dict[str, Version] = field(default_factory=dict)
 
@@ -202,6 +204,7 @@ def _planned(file: CaseFile, needs: Needs, present: StoredCases, erased: ErasedC
         plan.changes += [Change(each.case, None) for each in lacking]
     stored_already = (each for each in plan.changes if each.before or each.case.id in plan.removed)
     plan.undoing = {each.case.id: lost for each in stored_already if (lost := work_lost(present, each))}
+    plan.changed_by = {each.case.id: work_lost(present, each) for each in plan.outdated}
     return plan
 
 

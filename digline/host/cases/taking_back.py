@@ -53,7 +53,7 @@ def work_lost(present: StoredCases, change: Change) -> list[Version]:
     history = present.history(change.case.id)
     states, wanted = [parts_of(case) for _, case in history], parts_of(change.after)
     lost = {history[0][0]} if history and change.after is None else set()
-    for part in differing(states[-1], wanted) if history else ():
+    for part in differing(parts_of(change.before), wanted) if history else ():
         values = [state.get(part) for state in states]
         since = max((n for n, value in enumerate(values) if value == wanted.get(part)), default=None)
         moves = [n for n in range(1, len(values)) if values[n] != values[n - 1]]

@@ -13,7 +13,9 @@ from digline.store.base.layout import StoredSuite
 from digline.store.baselines.acceptances import ACCEPTANCES
 from digline.store.runs.details import RunDetails
 
-Need = Literal["allow", "worse", "worse_and_rules", "unjudged", "failed", "rules", "lapsed", "drift"]
+Need = Literal[
+    "allow", "worse", "worse_and_rules", "unjudged", "failed", "rules", "lapsed", "drift", "worker"
+]
 
 _LOOKED_AT, _FORGOTTEN_AFTER = 50, timedelta(days=7)
 _NOT_RUN_SINCE = ("cases_changed", "checks_changed", "baseline_changed")
@@ -40,8 +42,9 @@ def changes_that_wait(stored: StoredSuite, timeout_s: float) -> list[Waiting]:
         ended = [then.get(row.status.id, row) if row.superseded in _NOT_RUN_SINCE else row for row in ended]
     rows = [row for row in (*reversed(found.open), *ended) if row.status.cause != "replaced"]
     newest = ((row.request, _need(row), row.status.result) for row, *_ in by_change(rows))
-    drifted = met_a_drift(found.ended)
-    return ([Waiting(drifted.request, "drift")] if drifted and drifted.request else []) + [
+    stuck = next((row for row in found.open if not found.worker_alive), None)
+    of_all: list[tuple[RequestRow | None, Need]] = [(stuck, "worker"), (met_a_drift(found.ended), "drift")]
+    return [Waiting(row.request, need) for row, need in of_all if row and row.request] + [
         Waiting(request, need, result.worse_cases if result and need != "lapsed" else 0)
         for request, need, result in newest
         if request

@@ -22,8 +22,8 @@ from digline.report.wording import evidence_wording
 from digline.report.wording.case_wording import case_name, how_lost
 from digline.report.wording.explanation import explain
 from digline.report.wording.finding_wording import WHAT_WENT_WRONG, in_one_line
-from digline.report.wording.request_wording import ACCEPTED
-from digline.report.wording.verdict_wording import DISCLOSURE_CHANGED, verdict_lines
+from digline.report.wording.request_wording import as_accepted
+from digline.report.wording.verdict_wording import DISCLOSURE_CHANGED, summary, verdict_lines
 
 _MOST_LINES = 20
 
@@ -59,7 +59,8 @@ class GateSummary:
 
     @cached_property
     def opening(self) -> list[Phrase]:
-        return [*([ACCEPTED] if self.accepted else ()), *verdict_lines(self.judgement.verdict)]
+        lines = verdict_lines(verdict := self.judgement.verdict)
+        return as_accepted([summary(verdict), *lines[1:]]) if self.accepted else lines
 
     @cached_property
     def sections(self) -> list[GateSection]:

@@ -55,5 +55,6 @@ class CaseStatus(NamedTuple):
             "new": outcomes == {"new"},
             "gone": outcomes == {"missing"},
             "passing": "pass" in outcomes or "fail" in outcomes,
+            "known": self.fails,
         }
         return next((section for section in holds if holds[section]), "steady")

@@ -18,6 +18,7 @@ Section = Literal[
     "suspended",
     "new",
     "gone",
+    "known",
     "steady",
     "passing",
 ]
@@ -84,6 +85,13 @@ SECTIONS: dict[Section, SectionWording] = {
         say("Cases that are gone"),
         say("Gone"),
         say("This case is in the baseline, and not in this run."),
+    ),
+    "known": SectionWording(
+        "loosened",
+        "failed",
+        say("Cases that were already failing"),
+        say("Already failing"),
+        say("This case was already failing, so it is not held against this run."),
     ),
     "steady": SectionWording(
         "neutral", "steady", say("Cases that held steady"), say("Steady"), say("This case held steady.")

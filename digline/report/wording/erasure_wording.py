@@ -1,13 +1,14 @@
 """What an erasure reached, and what it did not."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
+from textwrap import shorten
 
 from digline.core.document.run import Run
 from digline.core.perimeter.erased_cases import erased_token
 from digline.core.phrases import Phrase, say, say_n
 
 _Some = Collection[str] | int
-_MOST_NAMED = 10
+_MOST_NAMED, _QUOTED = 10, 60
 
 ROW_NUMBERS = say(
     "An erased id is set aside whenever it comes back. These look like row numbers: "
@@ -83,8 +84,15 @@ def still_held(
     reasons: int,
     files: _Some,
     artifacts: int = 0,
+    questions: Mapping[str, str] | None = None,
 ) -> Iterator[Phrase]:
-    """A preview has the names of these things, and a receipt only their number."""
+    """A preview has the names of these things, and a receipt only their number.
+
+    A case with no id of its own goes by the start of its question.
+    """
+    asked = {
+        id: f"“{shorten(text, _QUOTED, placeholder='…')}”" for id, text in (questions or {}).items() if text
+    }
     kinds: list[tuple[_Some, Callable[[int], Phrase]]] = [
         (cases, lambda n: say_n("{n} other case", "{n} other cases", n)),
         (
@@ -121,7 +129,11 @@ def still_held(
         if found and isinstance(found, int):
             yield words(found)
         elif found and not isinstance(found, int):
-            yield say("{where}: {message}", where=words(len(found)), message=_some(found))
+            yield say(
+                "{where}: {message}",
+                where=words(len(found)),
+                message=_some([asked.get(each, each) for each in found]),
+            )
 
 
 def other_suites(names: Collection[str]) -> Phrase:

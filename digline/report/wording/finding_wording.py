@@ -107,7 +107,7 @@ def told(finding: Finding) -> Iterator[Phrase]:
             "What sets them apart from the other cases: {traits}.", traits=list(map(_trait, finding.traits))
         )
     elif finding.cases >= CROWD:
-        yield say("No trait of their questions can be told here. The owner's report may show one.")
+        yield say("No trait that sets them apart can be named.")
     yield from _checks(finding.checks)
 
 

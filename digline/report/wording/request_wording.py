@@ -116,6 +116,8 @@ def progress(status: RequestStatus) -> Phrase:
         return say("It is number {place} in the queue.", place=status.place or 1)
     if not status.total:
         return say("It is being set up.")
+    if status.done == status.total:
+        return say("Every case has answered. Any that are in doubt are being asked again.")
     return say_n("{n} of {total} cases done.", "{n} of {total} cases done.", status.done, total=status.total)
 
 
@@ -185,6 +187,12 @@ def title(tally: Tally) -> Phrase:
     return verdict_wording.STATE_WORDS[tally.state]
 
 
+def as_accepted(lines: Sequence[Phrase]) -> list[Phrase]:
+    """A verdict's sentences, with no word that calls for a decision."""
+    first, *others = (each for each in lines if each != verdict_wording.RULES_MOVED)
+    return [ACCEPTED, say("What was accepted: {summary}", summary=first), *others]
+
+
 def counts(tally: Tally) -> list[Phrase]:
     """The most telling first."""
     worse = say_n("{n} case got worse.", "{n} cases got worse.", tally.worse_cases)
@@ -236,7 +244,7 @@ def standing(status: RequestStatus) -> list[Phrase]:
     """What outweighs a request's verdict."""
     if status.lapsed:
         return [SUPERSEDED[status.lapsed]]
-    return [ACCEPTED] if status.accepted else [REJECTED] if status.rejected else []
+    return [REJECTED] if status.rejected else []
 
 
 def suspects(commits: Sequence[str]) -> Phrase:

@@ -40,7 +40,7 @@ class Snippet(NamedTuple):
         before, after = text[max(start - _CONTEXT, 0) : start], text[end : end + _CONTEXT]
         ends = "…" * (start > _CONTEXT), "…" * (end + _CONTEXT < len(text))
         parts = (ends[0] + before, text[start:end][: 10 * _CONTEXT], after + ends[1])
-        return cls(*(re.sub(r"\s+", " ", part) for part in parts))
+        return cls(*(re.sub(r"\s+", _space, part) for part in parts))
 
 
 class Match(NamedTuple):
@@ -116,3 +116,8 @@ def personal_data(suite: StoredSuite) -> Iterator[PersonalData]:
 
 def _telling(match: Match) -> tuple[int, int]:
     return -get_args(How).index(match.how), sum(map(len, match.snippet or ()))
+
+
+def _space(found: re.Match[str]) -> str:
+    """Fields are one to a line, and would otherwise read as one sentence."""
+    return _BETWEEN if "\n" in found[0] else " "

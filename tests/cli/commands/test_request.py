@@ -22,6 +22,7 @@ def test_it_says_why_there_is_no_verdict_yet(pipeline):
     said = pipeline.ask(pipeline.first, "--junit", "gate.xml", expect=75).out
     assert "waiting for the owner" in said and "No worker is alive" in said
     assert ElementTree.parse("gate.xml").getroot().get("errors") == "1"
+    assert "No change is being checked" in pipeline.server.person("owner").get("/").text
     pipeline.policy("--requests", "auto", "--house-sees", "tokens")
     assert "number 2 in the queue" in pipeline.ask(second, expect=75).out
 

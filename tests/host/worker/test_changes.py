@@ -223,6 +223,7 @@ def test_a_lapsed_trial_reads_as_lapsed_for_the_house_and_as_in_its_day_for_the_
     for role, run in (("house", shown), ("owner", key)):
         page = pipeline.server.person(role).get(f"{pipeline.suite}/runs/{run}").text
         assert "no longer counts" in page and "not tried" not in page
+    assert "No longer counts. At the time: Not worse" in page and "hero tone-neutral" in page
 
 
 @pytest.mark.long

@@ -87,7 +87,12 @@ def test_once_an_owner_has_accepted_them_the_new_checks_are_the_rules(pipeline, 
     sent = {"replacing": approved, "reason": "No more signature"}
     assert owner.submit(form.url.path, accept=["worse"], **sent).status_code == 400
     owner.submit(form.url.path, accept=["worse", "rules"], **sent)
-    pipeline.ask(change, expect=0)
+    said = pipeline.ask(change, expect=0).out
+    assert (
+        "What was accepted: 3 cases got worse." in said
+        and "Worse." not in said
+        and "once an owner" not in said
+    )
 
     assert told(pipeline, merge := pipeline.merge(change), expect=0)["cautions"] == []
     baseline = read_baseline(pipeline.stored)
@@ -240,3 +245,18 @@ def test_what_fails_before_any_case_is_told_unless_a_secret_was_at_hand(pipeline
     assert "anna-17" not in str(failed)
     page = f"{pipeline.suite}/requests/{json.loads(failed.out)['request']['id']}/log"
     assert "anna-17" in (text := owner.get(page).text) and 'name="seen"' not in text
+
+
+def test_a_change_that_only_lacks_the_new_checks_proposes_none(pipeline, approved):
+    early = pipeline.pull_request({"README": "Hi"})
+    own = pipeline.pull_request(
+        {"suite.py": SUITE.replace('"greets")', '"greets"), Contains("A", name="a")')}
+    )
+    request = pipeline.run(change := pipeline.pull_request({"suite.py": DROPPED}))
+    form = f"{pipeline.suite}/runs/{request.run}/accept"
+    pipeline.server.person("owner").submit(
+        form, accept=["worse", "rules"], replacing=approved, reason="Wanted"
+    )
+    told(pipeline, pipeline.merge(change), expect=0)
+    assert told(pipeline, early, expect=0)["cautions"] == ["behind_baseline"]
+    assert told(pipeline, own, expect=0)["cautions"] == ["behind_baseline", "rules_moved"]

@@ -37,7 +37,8 @@ def test_an_old_download_gives_its_own_edits_and_takes_back_only_what_is_ticked(
     kept.imports(f"{header}fee,What fee?,2 euros,fee\nlimit,What limit?,900,")
     editor, old = kept.person("editor"), f"{header}fee,What is the fee?,1 euro,\nlimit,What limit?,500,"
     preview = editor.upload(f"{kept.suite}/case-upload", old.encode()).headers["location"]
-    assert editor.get(preview).text.count('name="take_back"') == 2
+    page = editor.get(preview).text
+    assert page.count('name="take_back"') == page.count("That would replace a change:") == 2
     for act in ("update", "import"):
         editor.submit(preview, take_back="limit", act=act, reason="A clearer question, and the old limit")
     fee, limit = kept.cases()["fee"], kept.cases()["limit"]

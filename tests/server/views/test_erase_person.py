@@ -299,3 +299,13 @@ def test_without_room_nothing_is_erased(office, cli, monkeypatch):
     assert "MB of free space" in cli("erase", "--case", "a", "--yes", expect=64).err
     assert office.erase(office.search("Quaglia")[1]).status_code == 507
     assert office.holds("Quaglia") and receipts_of(office.root, "acme") == []
+
+
+def test_a_case_that_is_left_goes_by_its_question_and_its_fields_stay_apart(office):
+    office.run(("anna-rossi", "Why?"))
+    rows = [{"vars": {"q": "Is Anna Rossi in?"}, "metadata": {"cc": "Anna Rossi", "desk": "Loans"}}]
+    (office.root / "cases.json").write_text(json.dumps([*rows, {**rows[0], "vars": {"q": "Hi"}}]))
+    office.cli("cases", "import", "cases.json")
+    page, _ = office.search("Anna Rossi")
+    assert "<mark>Anna Rossi</mark> · Loans" in page
+    assert "2 other cases: “Hi”, “Is Anna Rossi in?”" in page
