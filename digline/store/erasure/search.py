@@ -49,6 +49,7 @@ class Match(NamedTuple):
     how: How
     snippet: Snippet | None = None
     strikable: bool = False
+    asked: bool = False  # whether it is from a copy that has the question
 
     @property
     def is_certain(self) -> bool:
@@ -78,7 +79,7 @@ def find(suite: StoredSuite, ids: Collection[str], terms: Collection[str]) -> Ma
         text = nfc(case.case_id + _BETWEEN + said)
         if mentions := person.certain.found_in(text) or person.parts_in(text):
             how: How = "id" if person.certain(case.case_id) else "whole" if mentions[0].name else "possible"
-            return Match(how, Snippet.of(text, mentions[0].start, mentions[0].end), person(said))
+            return Match(how, Snippet.of(text, mentions[0].start, mentions[0].end), person(said), case.asked)
         return (
             Match("within", Snippet.of(text, *part.span())) if (part := within_words.search(text)) else None
         )
@@ -114,8 +115,8 @@ def personal_data(suite: StoredSuite) -> Iterator[PersonalData]:
         yield from area.personal_data(suite)
 
 
-def _telling(match: Match) -> tuple[int, int]:
-    return -get_args(How).index(match.how), sum(map(len, match.snippet or ()))
+def _telling(match: Match) -> tuple[int, bool, int]:
+    return -get_args(How).index(match.how), match.asked, sum(map(len, match.snippet or ()))
 
 
 def _space(found: re.Match[str]) -> str:
