@@ -97,7 +97,7 @@ def erase_groups(run: Run, labels: Mapping[str, str]) -> Run:
 def asked_and_answered(case: CaseRecord) -> list[str]:
     """With the reasons, which quote an answer even where none was recorded."""
     reasons = [verdict.reason for verdict in case.verdicts]
-    return [*([case.suspended_reason] if case.suspended else ()), *reasons, *exchanged(case.responses)]
+    return [*exchanged(case.responses), *([case.suspended_reason] if case.suspended else ()), *reasons]
 
 
 def exchanged(responses: Iterable[RecordedResponse]) -> Iterator[str]:
