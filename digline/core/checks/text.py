@@ -8,7 +8,7 @@ from typing import Literal
 from digline.core.checks.base import BuiltInCheck
 from digline.core.checks.patterns import matches_anything, require_pattern, search
 from digline.core.checks.scripts import fold_case, word_counts
-from digline.core.checks.wording import spaced_words, with_units_respelt, without_markdown
+from digline.core.checks.wording import spaced_words, with_plain_amounts, without_markdown
 from digline.core.limits import meets, within
 from digline.core.outputs import TEXT_ONLY, EvaluatorInputs, OutputKind, nfc
 from digline.core.phrases import say
@@ -94,7 +94,9 @@ class Says(BuiltInCheck):
         def has(phrase: str) -> bool:
             """One of signs alone, such as `**`, may be the Markdown itself."""
             text = answer if any(map(str.isalnum, phrase)) else spaced_words(str(inputs.output))
-            return any(each in text for each in with_units_respelt(phrase))
+            return phrase in text or (
+                (alike := with_plain_amounts(phrase)) != phrase and alike in with_plain_amounts(text)
+            )
 
         if not (wanted or banned):
             if not (right := _phrases(inputs.right_answers)):

@@ -1,7 +1,6 @@
 """A text as the words that a reader sees in it, so that a phrase is found only where it is said."""
 
 import re
-from collections.abc import Iterator
 from functools import cache
 from itertools import accumulate
 from typing import Any
@@ -21,11 +20,12 @@ _WORD = rf"""
     {_LETTER}+ (?: (?<=\d) [.,] (?=\d) {_LETTER}+ )*
     (?: (?<=\d) \p{{No}}+ | (?<=n) 't \b | - (?= (?: free | less ) \b ) )?
 """
-# A cell shows `2 €` or `3%` where a sentence may spell the unit out, or put the sign first.
-_UNITS = (
-    ("{n} €", "€ {n}", "{n} euro", "{n} euros", "{n} eur", "eur {n}", "euro {n}"),
-    ("{n} %", "{n} percent", "{n} per cent", "{n} per cento"),
+# A cell shows `2,00 €` or `3.50%` where a sentence may spell the unit out, and leave the zeros off.
+_AMOUNT = re.compile(
+    r"(?<= )(?:(?:€|euro?) (?P<after>-?\d[\d.,]*)|(?P<before>-?\d[\d.,]*) "
+    r"(?:€|eur|euros?|(?P<share>%|percent|per cento?)))(?= )"
 )
+_DECIMALS = re.compile(r"[.,](\d\d?)$")  # three digits may be thousands
 
 
 def spaced_words(text: str) -> str:
@@ -41,12 +41,16 @@ def spaced_words(text: str) -> str:
     return spaced if spaced.isascii() else spaced.replace("\N{MINUS SIGN}", "-").replace("\N{EN DASH}", "-")
 
 
-def with_units_respelt(phrase: str) -> Iterator[str]:
-    """A spaced phrase, and the same with the unit of its numbers written in each other way."""
-    yield phrase
-    for ways, pattern in zip(_UNITS, _unit_patterns(), strict=True):
-        if pattern.search(phrase):
-            yield from (pattern.sub(way.format(n=r"\g<n>"), phrase) for way in ways)
+def with_plain_amounts(spaced: str) -> str:
+    """Each amount in euros, and each percentage, in one spelling."""
+
+    def respelt(found: re.Match[str]) -> str:
+        number = _DECIMALS.sub(
+            lambda part: f":{part[1]}".rstrip("0").rstrip(":"), found["before"] or found["after"]
+        )
+        return f"{number}{'%' if found['share'] else '€'}"
+
+    return _AMOUNT.sub(respelt, spaced)
 
 
 def without_markdown(text: str) -> str:
@@ -65,14 +69,6 @@ def _patterns() -> tuple[Any, Any]:
     import regex
 
     return regex.compile(rf"{_WORD} | \S", regex.VERBOSE), regex.compile(r"[^\p{No}\p{So}\p{Sm}]+")
-
-
-@cache
-def _unit_patterns() -> list[Any]:
-    import regex
-
-    number = r"(?P<n>-?\d[\d.,]*)"
-    return [regex.compile(f"(?<= )(?:{'|'.join(ways).format(n=number)})(?= )") for ways in _UNITS]
 
 
 @cache
