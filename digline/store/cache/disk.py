@@ -61,7 +61,9 @@ class CacheEntry:
     def __init__(self, suite: StoredSuite, subject: object, source: Path, make: Callable[[], Parts]) -> None:
         self._suite, self._source, self._make = suite, source, make
         # With the store's place, since a copy of the store must not go by the files of the original.
-        self._name = hashlib.sha256(ascii((VERSION, suite, subject)).encode()).hexdigest()[:32]
+        self._name = hashlib.sha256(ascii((VERSION, _installed_at(), suite, subject)).encode()).hexdigest()[
+            :32
+        ]
         self._sources = b""  # of the file that was opened
         self._held: dict[str, bytes] | None = None  # where no file can be written
 
@@ -234,3 +236,14 @@ def _checksum(name: str, value: bytes) -> int:
 
 
 _decoder: Callable[[Any], msgspec.json.Decoder[Any]] = cache(msgspec.json.Decoder)
+
+
+@cache
+def _installed_at() -> int:
+    """An install from git changes the code and not the version, and other code may make other parts."""
+    package = Path(__file__).parents[2]
+    return max(
+        path.stat().st_mtime_ns
+        for folder in ("core", "report", "store")
+        for path in (package / folder).rglob("*.py")
+    )
