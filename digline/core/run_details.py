@@ -93,11 +93,14 @@ class CaseDetails(NamedTuple):
         return self._replace(fields=self.fields and json_line(kept), passages=None)
 
     def regrouped(self, labels: Mapping[str, str]) -> Self:
-        """With its group's new label, if that has one."""
+        """With its group's new label, if that has one, and the digest that the stored case now has."""
         if (label := labels.get(self.group or "")) is None:
             return self
+        digests = (self.digested() or {}) | {"group": field_digest(json_line(label))}
         return self._replace(
-            group=label, fields=self.fields and json_line(self._raw_fields() | {"group": label})
+            group=label,
+            digests=self.digests and json_line(digests),
+            fields=self.fields and json_line(self._raw_fields() | {"group": label}),
         )
 
     def struck(self, person: Person) -> Self:

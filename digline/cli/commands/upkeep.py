@@ -114,10 +114,9 @@ def _print_reapplied(terminal: Terminal, done: Reapplied) -> None:
     if groups := sum(len(each.groups) for each in done.outcomes):
         terminal.line(erasure_wording.erased_groups(groups), indent=2)
     if left := [each for part in receipt.parts for each in erasure_wording.still_held(**asdict(part.left))]:
-        terminal.line(
-            say("{where}: {message}", where=say("These were left, and may mention them"), message=left),
-            indent=2,
-        )
+        terminal.line(say("These were left, and may mention them"), indent=2)
+        for each in left:
+            terminal.line(each, indent=4)
     if done.missed:
         missed = say(
             "It could not be applied to {names}: the backup lacks that suite, or its key.", names=done.missed

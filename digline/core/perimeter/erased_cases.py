@@ -82,6 +82,10 @@ def label_for(token: str) -> str:
     return f"[{ERASED}] {token[:6]}"
 
 
+def is_erased_label(label: str | None) -> bool:
+    return (label or "").startswith(label_for(""))
+
+
 def erase_groups(run: Run, labels: Mapping[str, str]) -> Run:
     """Each measure keeps its identity, so that runs still pair."""
 

@@ -95,6 +95,10 @@ class CasesView:
         with self._reading() as cases:
             return {id: question_of(found.case) for id in case_ids if (found := cases.find(id))}
 
+    def removed(self, case_ids: Iterable[str]) -> set[str]:
+        with self._reading() as cases:
+            return {id for id in case_ids if (found := cases.find(id)) and not found.present}
+
     def versions(self, start: int, count: int) -> tuple[list[Version], int]:
         with self._reading() as cases:
             return cases.versions(start, count), cases.size().version - cases.oldest_version() + 1

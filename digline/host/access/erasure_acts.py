@@ -51,6 +51,7 @@ class Offer:
     cases: Mapping[str, str]
     groups: Mapping[str, str]
     questions: Mapping[str, str]  # of the stored cases that have no id of their own
+    removed: Collection[str]  # those that an editor has removed, and earlier versions still have
     actions: Mapping[str, str]
     choice: Choice
 
@@ -139,6 +140,7 @@ def _offer(stored: StoredSuite, matches: Matches, terms: list[str], ticks: Ticks
         cases,
         groups,
         CasesView(stored).questions(filter(is_derived, cases)),
+        CasesView(stored).removed(cases),
         actions,
         Choice(ids, terms, labels, ticks.texts, struck, cases.keys() - actions.keys()),
     )

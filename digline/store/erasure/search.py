@@ -75,7 +75,7 @@ def find(suite: StoredSuite, ids: Collection[str], terms: Collection[str]) -> Ma
     def match_in(case: CaseData) -> Match | None:
         if nfc(case.case_id) in wanted:
             return Match("id")
-        said = _BETWEEN.join(texts_of(case, person)) if terms else ""
+        said = _BETWEEN.join(dict.fromkeys(texts_of(case, person))) if terms else ""
         text = nfc(case.case_id + _BETWEEN + said)
         if mentions := person.certain.found_in(text) or person.parts_in(text):
             how: How = "id" if person.certain(case.case_id) else "whole" if mentions[0].name else "possible"

@@ -4,14 +4,16 @@ import os
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from digline.clock import timestamp
+from digline.core.aggregates import split_grouped_name
 from digline.core.ceilings import DOCUMENT
 from digline.core.document.classification import is_run_key
 from digline.core.document.codec import run_to_chunks, shortened_to
 from digline.core.document.run import CaseResult, Run
 from digline.core.events import RunMade
-from digline.core.perimeter.erased_cases import marker_for
+from digline.core.perimeter.erased_cases import is_erased_label, marker_for
 from digline.core.perimeter.mentions import ERASED
 from digline.core.phrases import say
 from digline.core.refusals import Refusal, Unreadable, unless_refused
@@ -23,8 +25,10 @@ from digline.store.base.layout import StoredSuite
 from digline.store.base.locks import suite_lock
 from digline.store.name_table import ErasedCases, erased_cases
 from digline.store.runs.details import RunDetails, write_details
-from digline.store.runs.documents import require_storable, run_file, run_keys, write_run
+from digline.store.runs.documents import read_run, require_storable, run_file, run_keys, write_run
 from digline.store.runs.journal_area import discard
+
+_RUNS_LOOKED_AT = 10
 
 
 def save_run(suite: StoredSuite, run: Run, details: Details | None = None, *, trial: bool = False) -> Run:
@@ -33,7 +37,7 @@ def save_run(suite: StoredSuite, run: Run, details: Details | None = None, *, tr
     Erased cases are set aside. If the document is over its limit, it loses its longest answers.
     """
     erased = erased_cases(suite)
-    run = _without_erased(run, erased)
+    run = _with_erased_groups_paired(suite, _without_erased(run, erased))
     require_storable(suite, run, trial=trial)
     if details:  # first, so that no reader finds the run without them
         kept = [case for case in details.cases if not erased.token_of(case.id)]
@@ -79,6 +83,21 @@ def _without_erased(run: Run, erased: ErasedCases) -> Run:
     if not erased.tokens:
         return run
     return replace(run, results=list({case.case_id: case for case in map(kept, run.results)}.values()))
+
+
+def _with_erased_groups_paired(suite: StoredSuite, run: Run) -> Run:
+    """A group's measure has its label in its identity. Once that is erased, it goes on with the old one."""
+    lacking = {each.name for each in run.aggregate if is_erased_label(split_grouped_name(each.name)[1])}
+    found: dict[str, str] = {}
+    for key in run_keys(suite)[:_RUNS_LOOKED_AT] if lacking else ():
+        if lacking - found.keys() and (earlier := unless_refused(partial(read_run, suite, key), [])):
+            found = {
+                each.name: each.assertion_id for each in earlier.aggregate if each.name in lacking
+            } | found
+    aggregate = [
+        replace(each, assertion_id=found.get(each.name, each.assertion_id)) for each in run.aggregate
+    ]
+    return replace(run, aggregate=aggregate) if found else run
 
 
 def _note_overlaps(suite: StoredSuite, key: str) -> None:

@@ -309,3 +309,16 @@ def test_a_case_that_is_left_goes_by_its_question_and_its_fields_stay_apart(offi
     page, _ = office.search("Anna Rossi")
     assert "<mark>Anna Rossi</mark> · Loans" in page
     assert "2 other cases: “Hi”, “Is Anna Rossi in?”" in page
+
+
+def test_erasing_a_groups_label_is_no_edit_and_a_removed_case_is_marked(office, cli):
+    office.run(("unused", "Why?"))
+    (file := office.root / "cases.csv").write_text("id,q,label\nold,Anna Rossi here,positive\n")
+    cli("cases", "import", file)
+    file.write_text("id,q,group,label\na,When?,Family of Anna Rossi,positive\n")
+    cli("cases", "import", file, "--replace")
+    cli("run", "--stored-cases"), cli("promote", "--run", "latest", "--replacing", "none")
+    page, form = office.search("Anna Rossi")
+    assert page.count("Removed, and kept in earlier versions") == 1
+    assert "label of 1 group is erased" in office.erase(form).text
+    assert json.loads(cli("run", "--stored-cases", "--compare", "--json").out)["cautions"] == []
