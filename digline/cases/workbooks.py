@@ -21,11 +21,12 @@ from openpyxl.xml.functions import iterparse
 from digline.cases.headers import BY_ID, BY_WIDTH, TableRow, find_header, width
 from digline.cases.number_formats import as_shown
 from digline.core.ceilings import CASES_FILE
+from digline.core.findings.languages import language_of
 from digline.core.outputs import nfc
 from digline.core.phrases import Phrase, say
 from digline.core.refusals import Refusal, describe
 
-_LAST_ROW = 1_048_576
+_LAST_ROW, _ROWS_FOR_A_LANGUAGE = 1_048_576, 30
 # When it streams a sheet, openpyxl tells neither of merged cells nor of a formula that has no result.
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3}\d+):[A-Z]{1,3}(\d+)"')
 _FORMULA = rb"<f\b[^<>]*(?:/>|>[^<]*</f>)"
@@ -62,7 +63,8 @@ def workbook_rows(
 ) -> Iterator[TableRow]:
     """Yield the rows of the named sheet, or else of the one visible sheet that looks most like cases.
 
-    With the `locale` of whoever made it, a number is read as they saw it.
+    With a `locale`, a number is read as it is shown. The sheet's own language comes before that one,
+    so that a file reads the same whoever brings it.
     """
     with _as_refusals():
         reader = _open_workbook(data)
@@ -72,7 +74,12 @@ def workbook_rows(
             return
         markup = _member(reader.archive, sheet._worksheet_path)
         _require_calculated(markup, _member(reader.archive, reader.parser.workbook_part_name))
-        rows = _rows(sheet, _merged_down(markup), checked=True, text_of=_Texts(note, locale))
+        rows = _rows(
+            sheet,
+            _merged_down(markup),
+            checked=True,
+            text_of=_Texts(note, locale and (_language(sheet) or locale)),
+        )
     while True:
         with _as_refusals():
             batch = list(islice(rows, 1000))
@@ -142,6 +149,12 @@ def _require_calculated(sheet: bytes, book: bytes) -> None:
         )
 
 
+def _language(sheet: Any) -> str | None:
+    first = islice(_rows(sheet, {}, checked=False), _ROWS_FOR_A_LANGUAGE)
+    found = language_of(" ".join(cell for _, cells in first for cell in cells))
+    return found if found in ("en", "it") else None
+
+
 def _merged_down(markup: bytes) -> dict[tuple[int, int], int]:
     """The last row that each merged cell covers, by its first row and column."""
     return {coordinate_to_tuple(first.decode()): int(last) for first, last in _MERGED.findall(markup)}
@@ -198,8 +211,7 @@ class _Texts:
 def _format_note(cell: str, text: str, shown: str | None) -> Phrase:
     if shown:
         return say(
-            "The cell {cell} is read as {text}, with the separators of this page's language. "
-            "So are others like it.",
+            "The cell {cell} is read as {text}. So are others like it.",
             cell=cell,
             text=repr(shown),
         )

@@ -48,7 +48,7 @@ def preview(context: RequestContext, editor: EditorActs, refusal: Refusal | None
     faults = [reading.refusal] if reading.refusal else []
     if file := reading.file:
         plan = unless_refused(lambda: editor.preview(file, upload.choices), faults)
-    changes = plan.changes if plan else []
+    changes = sorted(plan.changes, key=lambda each: each.case.id not in plan.undoing) if plan else []
     kinds = {
         "added": [each for each in changes if each.before is None],
         "changed": [each for each in changes if each.before and each.after],

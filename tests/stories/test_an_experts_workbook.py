@@ -47,10 +47,10 @@ def test_it_is_fitted_to_the_suite_and_its_notes_are_no_part_of_the_test(cli, ke
 
     editor, preview = uploaded(kept, sheet("da rivedere"))
     said = html.unescape(editor.get(preview).text)
-    assert "D3 is read as '3.5%'" in said and "The input “question”" in said and "'N.', 'Argomento'" in said
+    assert "D3 is read as '3,5%'" in said and "The input “question”" in said and "'N.', 'Argomento'" in said
     send(editor, preview, act="import")
     *_, first, _ = kept.cases().values()
-    assert (first.vars, first.expected) == ({"question": "Qual è il tasso?"}, "3.5%")
+    assert (first.vars, first.expected) == ({"question": "Qual è il tasso?"}, "3,5%")
     kept.approve_first()
 
     send(*uploaded(kept, sheet("rivisto")), act="import")
@@ -139,3 +139,41 @@ def test_excels_limit_counts_an_emoji_twice(kept):
     assert write_case_file([replace(case, expected="😀" * 16_383 + "a")], ".xlsx")
     with pytest.raises(Refusal, match="cannot hold whole"):
         write_case_file([replace(case, expected="😀" * 16_384)], ".xlsx")
+
+
+def test_a_sheets_numbers_follow_its_own_language_and_not_the_pages(kept):
+    row = [
+        1,
+        "Mutui",
+        "Vorrei sapere qual è il tasso fisso del mutuo per la prima casa",
+        0.035,
+        "da rivedere",
+    ]
+    send(*uploaded(kept, workbook(HEADER, row, formats=[("D2", "0.0%")])), act="import")
+    assert [*kept.cases().values()][-1].expected == "3,5%"
+
+
+def test_a_first_sheet_gets_a_question_and_notes(no_cases_yet):
+    editor = no_cases_yet.person("editor")
+    data = workbook(HEADER, [1, "Mutui", "Qual è il tasso?", "Fisso", "da rivedere"])
+    send(
+        editor,
+        editor.upload(f"{no_cases_yet.suite}/case-upload", data, "casi.xlsx").headers["location"],
+        act="import",
+    )
+    [case] = no_cases_yet.cases().values()
+    assert (case.vars, case.expected, case.column_notes["Note"]) == (
+        {"question": "Qual è il tasso?"},
+        "Fisso",
+        "da rivedere",
+    )
+
+
+def test_a_first_import_with_the_wrong_input_can_be_replaced(no_cases_yet):
+    no_cases_yet.imports("Cliente,Testo\nAda,Chi?")
+    editor, preview = uploaded(no_cases_yet, workbook(["question", "expected"], ["Chi?", "Lei"]))
+    send(editor, preview, act="update", role=["variable", "expected"])
+    assert "Remove the stored cases that are not in this file" in editor.get(preview).text
+    for act in ("update", "import"):
+        send(editor, preview, act=act, replace="yes")
+    assert [case.vars for case in no_cases_yet.cases().values()] == [{"question": "Chi?"}]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from digline.cases.case_files import CaseFile, open_records
 from digline.cases.columns import AS_INPUT, ROLES
-from digline.cases.derived_ids import derived_id, variants_of
+from digline.cases.derived_ids import derived_id, is_derived, variants_of
 from digline.cases.stored_form import case_to_text, is_same
 from digline.cases.updates import respelt, updated
 from digline.clock import timestamp
@@ -20,7 +20,7 @@ from digline.core.refusals import Refusal
 from digline.core.validation import invalid
 from digline.host.cases.case_edits import require_unchanged, was_erased
 from digline.host.cases.column_roles import suggested_roles, with_roles
-from digline.host.cases.drafts import has_right_answer
+from digline.host.cases.drafts import has_right_answer, question_of
 from digline.host.cases.suite_needs import Needs, needs_of
 from digline.host.cases.taking_back import without_taking_back, work_lost
 from digline.inputs.declarations import located
@@ -64,6 +64,7 @@ class Import:
     changed_by: dict[str, list[Version]] = field(default_factory=dict)
     undoing: dict[str, list[Version]] = field(default_factory=dict)
     removed: dict[str, Version] = field(default_factory=dict)
+    questions: dict[str, str] = field(default_factory=dict)  # of the removed ones with no id of their own
 
     @property
     def counts(self) -> Counts:
@@ -80,7 +81,10 @@ class Import:
             lacking_labels(sum(self.needs.label and case.ordinary and not case.label for case in added)),
             left_out_as_erased(self.erased),
             left_as_struck(self.struck),
-            left_out_as_removed(list(left_out), sorted({version.by for version in left_out.values()})),
+            left_out_as_removed(
+                [self.questions.get(id) or id for id in left_out],
+                sorted({version.by for version in left_out.values()}),
+            ),
             undoing_changes(len(self.undoing), editors),
             without_right_answer(sum(not has_right_answer(case) for case in added)),
         ]
@@ -177,6 +181,7 @@ def _planned(file: CaseFile, needs: Needs, present: StoredCases, erased: ErasedC
         before = stored and stored.present
         if stored and not before:
             plan.removed[incoming.id] = present.version(max(stored.version, present.oldest_version()))
+            plan.questions[incoming.id] = question_of(incoming)[:60] if is_derived(incoming.id) else ""
             if not how.bringing_back:
                 continue
         with located(say("The case {id}", id=repr(incoming.id))):
@@ -221,7 +226,8 @@ def _require_usable(plan: Import, *, has_inputs: bool) -> None:
                     names=list(map(repr, needs.required)),
                 ),
                 say(
-                    "Choose the column that holds it. A command takes --column COLUMN={name}.",
+                    "Choose the column that holds it, or have this file replace the stored cases. "
+                    "A command takes --column COLUMN={name}, or --replace.",
                     name=needs.required[0],
                 ),
             )

@@ -57,6 +57,10 @@ def suggested_roles(stored: StoredSuite, records: Records, *, fitting: bool) -> 
                     taken |= {_folded(role)} - {NOTE, IGNORED}
                 elif not is_answer(name):
                     unknown[number] = name
+    if not needs.inputs and any(
+        " " in name and _LIKE_A_QUESTION.search(folded_name(name)) for name in unknown.values()
+    ):
+        needs = Needs(("question",), ("question",))  # an expert's heading, and no name that a program reads
     if not (fitting and needs.inputs) or "vars" in taken:
         return roles
     answers = [n for n, name in unknown.items() if _LIKE_AN_ANSWER.search(folded_name(name))]

@@ -69,12 +69,15 @@ def _of_newest_run(stored: StoredSuite) -> Needs | None:
 
 
 def _shown_by(stored: StoredSuite, key: str) -> Parts:
-    kept = [
+    run = read_run(stored, key)
+    kept = [  # a case that could not be asked may have lacked the very input that is needed
         own
-        for fields in RunDetails(stored, key).fields().values()
+        for fields in RunDetails(stored, key)
+        .fields([c.case_id for c in run.results if not c.error_kind])
+        .values()
         if isinstance(own := fields.get("vars"), dict)
     ]
     names = dict.fromkeys(name for own in kept for name in own if not (is_answer(name) or list_named(name)))
     required = tuple(name for name in names if all(name in own for own in kept))
-    info, has_measures = RunDetails(stored, key).info(), bool(read_run(stored, key).aggregate)
+    info, has_measures = RunDetails(stored, key).info(), bool(run.aggregate)
     yield "needs", Needs(tuple(names), required, has_measures, bool(info and info.cases_version))
