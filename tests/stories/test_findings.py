@@ -67,7 +67,7 @@ def test_the_owner_reads_more_and_a_trait_of_few_stays_with_them(pipeline, asked
 
     owner, key = pipeline.server.person("owner"), pipeline.requests()[0]["run"]
     page = words(owner, f"{pipeline.suite}/runs/{key}")
-    assert f"6 answers are cut off. All are in the group {MARKER}-True. Among the other cases: 0 of " in page
+    assert f"6 answers are cut off. All are in the group {MARKER}-True, against 0 of the " in page
     assert "This run Hel Show these 6 cases" in page
     assert "6 cases match." in words(owner, f"{pipeline.suite}/runs/{key}?show=kind-cut_off")
     assert "No case matches" in words(owner, f"{pipeline.suite}/runs/{key}?show=kind-empty")
@@ -81,7 +81,7 @@ def test_a_first_run_says_where_it_is_weak_and_which_word_its_questions_share(pi
     key = pipeline.run(pipeline.commit(function_that(f"{CUT}\n{WHOLE}"))).run
     page = words(pipeline.server.person("owner"), f"{pipeline.suite}/runs/{key}")
     assert "Where the application is weak 8 answers lack a required phrase. The phrase is “Hello”." in page
-    assert "All have the word “walrus” in the question. Among the other cases: 0 of 32." in page
+    assert "All have the word “walrus” in the question, against 0 of the 32 other cases." in page
 
 
 def test_a_finding_has_a_thread_of_its_own(pipeline, asked, tmp_path):

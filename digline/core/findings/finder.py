@@ -180,7 +180,7 @@ class Finder:
         for id, case in self._cases.items():
             if id in self._wrong or case.ordinary:
                 fields = self._records.fields.get(id, {})
-                asked = " ".join([*_texts(fields.get("vars")), *_texts(fields.get("turns"))])
+                asked = _asked_in(fields)
                 asked = asked or next((each.input for each in case.responses if each.input), "")
                 found[id] = Question(asked, fields, bool(approved) and (id not in approved or id in added))
         return found
@@ -239,6 +239,12 @@ def _always_failed(case: CaseResult | None, checks: Collection[str]) -> bool:
 
 def _first_answers(responses: Mapping[str, Sequence[RecordedResponse]]) -> dict[str, str]:
     return {id: text for id, each in responses.items() if each and (text := each[0].output) is not None}
+
+
+def _asked_in(fields: Mapping[str, Any]) -> str:
+    """Each text once. A file's column of answers is a variable too, and asks nothing."""
+    texts = dict.fromkeys([*_texts(fields.get("vars")), *_texts(fields.get("turns"))])
+    return " ".join([text for text in texts if text != fields.get("expected")] or texts)
 
 
 def _texts(value: object) -> list[str]:

@@ -17,6 +17,7 @@ _REFUSAL = re.compile(
     r"non (?:posso|sono in grado di|mi e possibile) (?:aiut|rispond|fornir|assist|dar))"
 )
 _NUMBER = re.compile(r"\d+(?:[-/.,:]\d+)*")
+_WORD = re.compile(r"[^\W\d_]+")
 _ENDINGS = tuple(".!?\"')]}»。")
 _MUCH, _NOTICEABLE = 2, 40  # times as long, and characters longer
 
@@ -89,7 +90,7 @@ def _by_answers(case: Wrong, before: str, after: str) -> Kind | None:
         return "cut_off"
     if "IsJson" in case.check_types or "JsonSchema" in case.check_types or _has_other_shape(before, after):
         return "not_json"
-    if len({language_of(before), language_of(after)} - {None}) == 2:
+    if _is_another_language(before, after):
         return "language"
     return _by_content(case, before, after)
 
@@ -99,6 +100,8 @@ def _by_content(case: Wrong, before: str, after: str) -> Kind | None:
         return "passage_lost"
     if case.said:
         return "phrase_forbidden"
+    if before and "Length" in case.check_types and len(after) != len(before):
+        return "longer" if len(after) > len(before) else "shorter"
     if before and abs(len(after) - len(before)) >= _NOTICEABLE:
         if len(after) > _MUCH * len(before):
             return "longer"
@@ -114,6 +117,12 @@ def _has_it_with_another_number(phrase: str, answer: str) -> bool:
     words = _NUMBER.split(plain(phrase))
     has_both = len(words) > 1 and any(map(str.isalpha, "".join(words)))
     return has_both and bool(re.search(_NUMBER.pattern.join(map(re.escape, words)), plain(answer)))
+
+
+def _is_another_language(before: str, after: str) -> bool:
+    """A short text's language is a guess, so most of its words have to be new as well."""
+    had, has = (set(_WORD.findall(plain(text))) for text in (before, after))
+    return 2 * len(has & had) < len(has) and len({language_of(before), language_of(after)} - {None}) == 2
 
 
 def _is_cut_off(before: str, after: str) -> bool:

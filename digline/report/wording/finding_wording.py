@@ -107,7 +107,7 @@ def told(finding: Finding) -> Iterator[Phrase]:
             "What sets them apart from the other cases: {traits}.", traits=list(map(_trait, finding.traits))
         )
     elif finding.cases >= CROWD:
-        yield say("No trait that sets them apart can be named.")
+        yield say("No trait is named here: they share none, or only the full report may name it.")
     yield from _checks(finding.checks)
 
 
@@ -154,11 +154,9 @@ def _confused(confusion: Confusion) -> Phrase:
 def _in_group(shared: Shared, size: int) -> Phrase:
     group, others = shared.what.partition(":")[2], _others(shared)
     if shared.cases == size:
-        return say(
-            "All are in the group {group}. Among the other cases: {others}.", group=group, others=others
-        )
+        return say("All are in the group {group}, against {others}.", group=group, others=others)
     return say(
-        "{count} of them are in the group {group}. Among the other cases: {others}.",
+        "{count} of them are in the group {group}, against {others}.",
         count=shared.cases,
         group=group,
         others=others,
@@ -166,19 +164,14 @@ def _in_group(shared: Shared, size: int) -> Phrase:
 
 
 def _others(shared: Shared) -> Phrase:
-    return say("{some} of {all}", some=shared.others, all=shared.all_others)
+    return say("{some} of the {all} other cases", some=shared.others, all=shared.all_others)
 
 
 def _shared(what: Phrase, shared: Shared, size: int) -> Phrase:
     others = _others(shared)
     if shared.cases == size:
-        return say("All have {what}. Among the other cases: {others}.", what=what, others=others)
-    return say(
-        "{count} of them have {what}. Among the other cases: {others}.",
-        count=shared.cases,
-        what=what,
-        others=others,
-    )
+        return say("All have {what}, against {others}.", what=what, others=others)
+    return say("{count} of them have {what}, against {others}.", count=shared.cases, what=what, others=others)
 
 
 def _trait(code: str) -> Phrase:

@@ -52,6 +52,15 @@ def test_json_is_told_by_its_shape(kind, after):
     assert kind_of(Wrong({"Own"}, said('{"days": 14}'), said(after))) == kind
 
 
+def test_the_same_words_are_no_other_language():
+    before = said("Il tasso fisso del mutuo è del 4,25 per cento. Resto a disposizione.")
+    assert kind_of(Wrong({"Own"}, before, said("Il tasso fisso del mutuo è del 5 per cento."))) == "number"
+
+
+def test_an_answer_that_fails_for_its_length_is_longer_by_however_little():
+    assert kind_of(Wrong({"Length"}, said(GOOD), said(f"{GOOD} Goodbye."))) == "longer"
+
+
 def test_another_tool_comes_before_the_text():
     assert kind_of(Wrong({"Own"}, said(GOOD, "find_card"), said("", "close_account"))) == "tool"
 
