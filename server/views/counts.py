@@ -15,7 +15,9 @@ from digline.server.views.thread_pages import on_a_runs_page
 
 
 def suite_page(context: RequestContext, suite: ProjectedView, status: int = 200) -> Response:
-    runs = context.fetched("page", lambda start, count: suite.counted_list(start, count, INDEX_TIMEOUT_S))
+    runs = context.fetched(
+        "page", lambda start, count: suite.counted_list(start, count, INDEX_TIMEOUT_S, historical=True)
+    )
     return context.render("counted_suite", status, suite=suite, newest=newest(suite), runs=runs)
 
 

@@ -48,6 +48,7 @@ class Edits:
     sources: tuple[Source, ...] = ()
     covered: int = 0  # the cases that are new or edited, and that the approved commit was asked about
     covered_failing: int = 0
+    controlled: frozenset[str] = frozenset()  # the cases that are held to a control's answers
 
 
 NO_EDITS = Edits()

@@ -73,7 +73,9 @@ def count_comparison(run: Run, baseline: Run, comparison: Comparison, edits: Edi
             moved_canaries=len(canaries),
             within_noise=sum(delta.within_noise for delta in counted),
             denominator_moved=sum(delta.denominator_moved for delta in notable),
-            known_failures=len({delta.case_id for delta in failing if delta.known_failure}),
+            known_failures=len(
+                {delta.case_id for delta in failing if delta.known_failure} - having("regressed")
+            ),
         ),
         _coverage(run, baseline, comparison, counted),
         RuleChanges(

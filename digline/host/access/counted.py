@@ -12,6 +12,8 @@ from digline.core.gate.opaque_ids import is_opaque_id, opaque_id
 from digline.core.gate.request_status import Lapse
 from digline.core.gate.verdict import EXIT_UNJUDGED, Tally
 from digline.core.refusals import NotFound
+from digline.host.access.its_day import baseline_of_its_day
+from digline.host.baselines.acceptance import acceptance_in_force
 from digline.host.requests.superseded import lapse_of, run_superseded_by
 from digline.host.requests.told import told_findings, told_of_cases
 from digline.host.runs.lookup import LATEST, judge_in_its_day, judge_run, key_to_gate
@@ -39,6 +41,8 @@ class CountedRun(NamedTuple):
     worse: tuple[WorseCase, ...] = ()  # only where one run was asked for
     findings: tuple[Finding, ...] = ()  # likewise
     lapsed: Lapse | None = None  # likewise, for a trial
+    is_earlier: bool = False  # likewise: it has the verdict of its day
+    accepted: bool = False  # likewise
 
 
 def counted_key(stored: StoredSuite, reference: str) -> str:
@@ -64,11 +68,11 @@ def key_made_by_hand(stored: StoredSuite, reference: str) -> str | None:
 
 
 def counted_run(stored: StoredSuite, reference: str, *, historical: bool = False) -> CountedRun:
-    """With `historical`, a run from before the baseline has the verdict of its day, as a lapsed trial has."""
+    """With `historical`, an earlier run has the verdict of its day, as a lapsed trial has."""
     trial = is_trial(stored, key := counted_key(stored, reference))
     lapsed = lapse_of(run_superseded_by(stored, key)) if trial else None
-    present = Summaries(stored).baseline if historical and not trial else None
-    is_past = lapsed or (isinstance(present, RunSummary) and key < present.key)
+    is_earlier = historical and not trial and baseline_of_its_day(stored, key) is not None
+    is_past = lapsed or is_earlier
     judgement = (judge_in_its_day if is_past else judge_run)(stored, key)
     run, baseline = judgement.run, judgement.baseline
     return CountedRun(
@@ -81,6 +85,8 @@ def counted_run(stored: StoredSuite, reference: str, *, historical: bool = False
         told_of_cases(stored, judgement),
         told_findings(stored, judgement),
         lapsed,
+        is_earlier,
+        trial and not lapsed and acceptance_in_force(stored, key, baseline, judgement.verdict) is not None,
     )
 
 

@@ -24,10 +24,12 @@ from digline.host.baselines.decisions import decide, decide_on_first_run
 from digline.host.requests.asking import decide_request, run_again
 from digline.host.requests.rules import set_request_policy
 from digline.host.requests.start_logs import release_log
+from digline.host.requests.superseded import lapse_of, run_superseded_by
 from digline.host.threads.comments import add_note, close_as_owner, discard, rewrite
 from digline.host.threads.name_releases import CheckName, check_names, release_names
 from digline.host.threads.releases import Preview, preview_release, release, withdraw
 from digline.report.pages.run_report import RunReport
+from digline.report.wording.request_wording import SUPERSEDED
 from digline.store.base.layout import StoredSuite
 from digline.store.baselines.baseline import BASELINES
 from digline.store.baselines.policies import change_policy
@@ -35,6 +37,7 @@ from digline.store.erasure.guards import consistent_read
 from digline.store.people.outbox import Delivery, Outbox
 from digline.store.people.subscriptions import Subscriptions
 from digline.store.requests.logs import RUN_LOGS, SETUP_LOGS, read_log
+from digline.store.runs.documents import is_trial
 
 T = TypeVar("T")
 
@@ -46,7 +49,8 @@ class OwnerActs:
         self.view = NamedView(stored, "owner", actor)
 
     def propose(self, report: RunReport) -> Proposal:
-        return propose(self._stored, report, self.view.by_own_checks(report) or report)
+        found = propose(self._stored, report, self.view.by_own_checks(report) or report)
+        return replace(found, obstacles=self._lapsed(report.run.key) or found.obstacles)
 
     def approve(self, key: str, *, replacing: str, since: str, consents: Collection[str], reason: str) -> Run:
         return approve(
@@ -60,6 +64,8 @@ class OwnerActs:
         )
 
     def accept(self, key: str, *, against: str, since: str, consents: Collection[str], reason: str) -> None:
+        if lapsed := self._lapsed(key):
+            raise lapsed[0]
         accept_trial(
             self._stored,
             key,
@@ -69,6 +75,10 @@ class OwnerActs:
             by=self._actor.name,
             reason=reason,
         )
+
+    def _lapsed(self, key: str) -> list[Refusal]:
+        lapse = lapse_of(run_superseded_by(self._stored, key)) if is_trial(self._stored, key) else None
+        return [Conflict(SUPERSEDED[lapse], say("Decide about the new result."))] if lapse else []
 
     def decide(self, key: str, disposition: Disposition, *, reason: str) -> None:
         """Record doubt or rejection. Sent twice, it is recorded once."""

@@ -80,11 +80,11 @@ class ProjectedView(SuiteView):
             return counted_run(self._stored, reference, historical=historical)
 
     def counted_list(
-        self, start: int, count: int, timeout_s: float | None = None
+        self, start: int, count: int, timeout_s: float | None = None, *, historical: bool = False
     ) -> tuple[list[CountedRun], int]:
         """With how many runs there are in all."""
         with self._reading_little():
-            listing = list_runs(self._stored, start, count, timeout_s=timeout_s)
+            listing = list_runs(self._stored, start, count, timeout_s=timeout_s, historical=historical)
         return counted_runs(listing), listing.total
 
     def projected_run(self, reference: str) -> Run:

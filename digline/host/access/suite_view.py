@@ -20,13 +20,20 @@ from digline.core.refusals import NotFound, Refusal, Unreadable, unless_refused
 from digline.core.requests import RequestState
 from digline.core.roles import Role
 from digline.core.run_details import RunInfo
+from digline.host.access.its_day import baseline_of_its_day
 from digline.host.access.shared_threads import SharedThreads
 from digline.host.baselines.acceptance import acceptance_in_force
 from digline.host.baselines.known_failures import KnownFailure as KnownFailure
 from digline.host.baselines.known_failures import known_failures
 from digline.host.privacy.projections import project_baseline
 from digline.host.requests.board import RequestList, RequestRow, full_status, list_requests, read_request
-from digline.host.requests.superseded import Superseded, later_trials, run_superseded_by, superseded_now
+from digline.host.requests.superseded import (
+    Superseded,
+    later_trials,
+    run_superseded_by,
+    superseded_by,
+    superseded_now,
+)
 from digline.host.requests.told import bound_of, house_sees
 from digline.host.requests.undecided import met_a_drift
 from digline.host.runs.cached_reports import AskedReport
@@ -41,15 +48,12 @@ from digline.store.areas import suites_in
 from digline.store.base.layout import StoredSuite
 from digline.store.base.locks import is_running
 from digline.store.baselines.baseline import BASELINES, baseline_lost
-from digline.store.baselines.history import PastBaseline
 from digline.store.baselines.policies import read_policies
-from digline.store.cache.disk import Damaged
 from digline.store.cache.memory import half_minute, remembered, turn_at
 from digline.store.cache.subprocesses import is_large
 from digline.store.cases.queries import Size, reading_cases
 from digline.store.cases.reviews import Agreement, agreement
 from digline.store.index.scores import CaseInRun, RunMeasures
-from digline.store.index.summaries import RunSummary, Summaries
 from digline.store.name_table.tokens import table_in_use
 from digline.store.requests.queue import reading_queue
 from digline.store.runs.documents import is_trial, keys_to_list
@@ -168,16 +172,14 @@ class SuiteView(ABC):
         return bool(recent and met_a_drift(recent.ended))
 
     def head_is_unrun(self) -> bool:
-        """Whether the branch has a commit that the worker knows of, and has not run."""
+        """Whether the branch's newest commit that the worker knows of has no result that still counts."""
         with self._reading_little(), reading_queue(self._stored) as queue:
             heads = (each for each in queue.recent() if each.is_head and not each.fresh)
-            return (
-                (newest := next(heads, None)) is not None
-                and newest.state is not RequestState.DONE
-                and not any(
-                    each.state is RequestState.DONE and each.is_head
-                    for each in queue.of_commit(newest.commit)
-                )
+            return (newest := next(heads, None)) is not None and not any(
+                each.state is RequestState.DONE
+                and each.is_head
+                and superseded_by(self._stored, queue, each) != "cases_changed"
+                for each in queue.of_commit(newest.commit)
             )
 
     def cases_size(self) -> Size:
@@ -285,20 +287,9 @@ class SuiteView(ABC):
         return remembered(name, make, lambda listing: 2000 * len(listing.runs))
 
     def _report(self, key: str, today: bool) -> RunReport:
-        stored, summaries = self._stored, Summaries(self._stored)
-        if isinstance(present := summaries.baseline, Damaged):
-            raise present.refusal
-        past = None if today or not present or key == present.key else summaries.past_baseline_of(key)
-        if past and present and self._is_undecided(key, present, past):
-            past = None
+        stored, past = self._stored, baseline_of_its_day(self._stored, key)
         table = "" if self.sees_names else table_in_use(stored)
-        return AskedReport(stored, key, past, self.sees_names, table).report()
-
-    def _is_undecided(self, key: str, present: RunSummary, past: PastBaseline) -> bool:
-        """Then its report is where an owner decides about it, against today's baseline and policy."""
-        if is_trial(self._stored, key):
-            return not run_superseded_by(self._stored, key)
-        return key > present.key and (not past.is_present or key == keys_to_list(self._stored)[0])
+        return AskedReport(stored, key, None if today else past, self.sees_names, table).report()
 
     def _approved_projection(self) -> Run:
         if baseline_lost(self._stored):

@@ -157,6 +157,7 @@ def _mark(check: CheckRow) -> CheckStatus:
         outcome != "unchanged" and check.stops_the_gate,
         is_unstable(after) or is_unstable(before),
         after is not None and after.status == "fail",
+        check.delta is not None and check.delta.known_failure,
     )
 
 

@@ -4,8 +4,8 @@ from typing import NamedTuple, Self
 
 from digline.report.wording.case_wording import Section
 
-# Of one check: its identity, its outcome, and whether it stops the gate, is unstable, and fails.
-CheckStatus = tuple[str, str, bool, bool, bool]
+# Of one check: its identity, its outcome, and whether it stops the gate, is unstable, fails, and is known to.
+CheckStatus = tuple[str, str, bool, bool, bool, bool]
 
 
 class CaseStatus(NamedTuple):
@@ -25,16 +25,16 @@ class CaseStatus(NamedTuple):
 
     @property
     def worse_checks(self) -> int:
-        return sum(stops for _, _, stops, _, _ in self.marks)
+        return sum(stops for _, _, stops, *_ in self.marks)
 
     @property
     def unstable(self) -> bool:
-        return not self.calibration and True in [unstable for _, _, _, unstable, _ in self.marks]
+        return not self.calibration and True in [unstable for _, _, _, unstable, *_ in self.marks]
 
     @property
     def fails(self) -> bool:
         """Whether it fails a check, whatever it did in the baseline."""
-        return not (self.canary or self.calibration) and any(fails for *_, fails in self.marks)
+        return not (self.canary or self.calibration) and any(fails for *_, fails, _ in self.marks)
 
     @property
     def sections(self) -> list[Section]:
@@ -51,10 +51,10 @@ class CaseStatus(NamedTuple):
             "excused": "excused" in outcomes,
             "failing": "fail" in outcomes and not self.calibration,
             "better": "improved" in outcomes,
-            "chance": "chance" in outcomes,
+            "known": any(known for *_, known in self.marks),
+            "chance": "chance" in outcomes or (self.fails and "unchanged" in outcomes),
             "new": outcomes == {"new"},
             "gone": outcomes == {"missing"},
             "passing": "pass" in outcomes or "fail" in outcomes,
-            "known": self.fails,
         }
         return next((section for section in holds if holds[section]), "steady")

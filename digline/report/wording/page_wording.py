@@ -4,7 +4,7 @@ from digline.core.gate.verdict import RunVerdict, VerdictState
 from digline.core.phrases import Phrase, say
 from digline.report.wording import verdict_wording
 
-HEAD_UNRUN = say("The branch has a newer commit, which has not been run. See the requests.")
+HEAD_UNRUN = say("The branch or the cases have changed since, and that has not been run. See the requests.")
 DRIFT_MET = say(
     "Since the last run of the application, the model or a service has changed, and some answers are worse."
 )

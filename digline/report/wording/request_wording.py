@@ -42,14 +42,14 @@ SUPERSEDED = {
     ),
     "checks_changed": say(
         "Other checks have been approved since. "
-        "This result no longer counts, and the change has to be run anew."
+        "This result no longer counts, and the commit has to be run anew."
     ),
     "baseline_changed": say(
         "It was run during a drift, and another baseline has been approved since. "
-        "This result no longer counts, and the change has to be run anew."
+        "This result no longer counts, and the commit has to be run anew."
     ),
     "cases_changed": say(
-        "The cases have changed since. This result no longer counts, and the change has to be run anew."
+        "The cases have changed since. This result no longer counts, and the commit has to be run anew."
     ),
 }
 _CAUSES: dict[str, Phrase] = {
@@ -105,7 +105,7 @@ _CAUTIONS: dict[Caution, Phrase] = {
 
 def progress(status: RequestStatus) -> Phrase:
     """Of a request that is open."""
-    if status.worker_alive and not status.looked_up:
+    if not status.looked_up:
         return say(
             "It is waiting for the owner of the data to allow it, "
             "unless the worker finds that an earlier permission covers it."
@@ -193,7 +193,7 @@ def as_accepted(lines: Sequence[Phrase]) -> list[Phrase]:
     return [ACCEPTED, say("What was accepted: {summary}", summary=first), *others]
 
 
-def counts(tally: Tally) -> list[Phrase]:
+def counts(tally: Tally, accepted: bool = False) -> list[Phrase]:
     """The most telling first."""
     worse = say_n("{n} case got worse.", "{n} cases got worse.", tally.worse_cases)
     better = say_n("{n} case got better.", "{n} cases got better.", tally.better_cases)
@@ -219,7 +219,7 @@ def counts(tally: Tally) -> list[Phrase]:
             ),
         ),
         (tally.better_cases, better),
-        *((True, _CAUTIONS[each]) for each in tally.cautions),
+        *((True, _CAUTIONS[each]) for each in tally.cautions if not (accepted and each == "rules_moved")),
         (tally.thin_record, say("The baseline's record is not whole, so a red verdict may be mere chance.")),
     ]
     return [phrase for holds, phrase in found if holds]

@@ -93,8 +93,8 @@ def known_failures(verdict: RunVerdict) -> list[Phrase]:
     )
     if verdict.edits.sources:  # the baseline itself may have passed them
         sentence = say_n(
-            "{n} failing case is not held against this commit.",
-            "{n} failing cases are not held against this commit.",
+            "{n} case was already failing.",
+            "{n} cases were already failing.",
             verdict.moves.known_failures,
         )
     return [sentence] if verdict.moves.known_failures else []
@@ -243,7 +243,8 @@ CODE_CHANGED = say("The code of a check or a judge changed.")
 DISCLOSURE_CHANGED = say("The list of what the suite may disclose changed.")
 OTHER_ENVIRONMENT = say("This run was made in another environment than the baseline.")
 BEHIND_BASELINE = say(
-    "This commit does not contain the baseline's. Merge the branch into it, and request it again."
+    "This commit does not contain the baseline's. It is older, and may fail checks that came since. "
+    "Merge the branch into it, and request it again."
 )
 RULES_MOVED = say(
     "This commit has other checks than those that judged it. They count only once an owner approves them."
@@ -257,7 +258,7 @@ FIXED_CAUTIONS: dict[Caution, Phrase] = {
         "The code is at fault. Apart from that, the model or a service has changed, "
         "so the approved code does worse too."
     ),
-    "inherited": say("Some cases were worse on the branch already, and are not held against this change."),
+    "inherited": say("Some cases do worse without this change too, and are not held against it."),
     "gain_lost": say("The branch had got better than the baseline, and has lost that gain."),
     "accepted": say("What an owner accepted as worse is not held against it."),
 }

@@ -35,9 +35,9 @@ from digline.store.baselines.reference import (
     acceptances_for,
     accepted_results,
     added_results,
+    control_results,
     digests_in,
     excusing,
-    with_control,
 )
 from digline.store.people.accounts import ACCOUNTS
 from digline.store.runs.details import RunDetails
@@ -114,21 +114,21 @@ def _against(suite: StoredSuite, run: Run, baseline: Run, policy: Policy, overri
         return Judgement.of(run, baseline, policy, overrides, edits)
     added = added_results(suite, baseline, digests := digests_in(run, fingerprints), info)
     covered, reference = {case.case_id for case in added}, with_results(baseline, added)
+    control = control_results(suite, baseline, run, info, digests)
     told = ("drift", "inherited") if is_trial(suite, run.key) else ("drift", "gain_lost")
     edits = replace(
         edits,
         cases={id: fields for id, fields in edits.cases.items() if id not in covered},
+        controlled=frozenset(case.case_id for case in control),
         covered=len(added),
         covered_failing=sum(not case.passes for case in added),
         sources=tuple(s for s in info.control.sources if s in told and info.control.against == baseline.key),
     )
-    judgement = Judgement.of(
-        run, with_control(suite, reference, run, info, digests), policy, overrides, edits
-    )
+    judgement = Judgement.of(run, excusing(reference, run, control), policy, overrides, edits)
     keys = acceptances_for(suite, info, run.key, baseline) if judgement.verdict.exit_code else []
     if not (accepted := accepted_results(suite, keys, digests)):
         return judgement
-    reference = with_control(suite, excusing(reference, run, accepted), run, info, digests)
+    reference = excusing(excusing(reference, run, accepted), run, control)
     return Judgement.of(
         run, reference, policy, overrides, replace(edits, sources=(*edits.sources, "accepted"))
     )

@@ -67,11 +67,13 @@ def acceptances_for(suite: StoredSuite, info: RunInfo, key: str, baseline: Run) 
     return list(filter(holds, ACCEPTANCES.keys(suite)))
 
 
-def with_control(suite: StoredSuite, reference: Run, run: Run, info: RunInfo, digests: Digests) -> Run:
+def control_results(
+    suite: StoredSuite, baseline: Run, run: Run, info: RunInfo, digests: Digests
+) -> list[CaseResult]:
     """A trial answers for its own change. The branch answers for all that differs from the baseline."""
-    if info.control.against != reference.key or not is_trial(suite, run.key):
-        return reference
-    return excusing(reference, run, alike_results(suite, info.control.run, digests))
+    if info.control.against != baseline.key or not is_trial(suite, run.key):
+        return []
+    return alike_results(suite, info.control.run, digests)
 
 
 def excusing(reference: Run, run: Run, results: list[CaseResult]) -> Run:

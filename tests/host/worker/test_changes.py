@@ -140,6 +140,12 @@ def test_code_that_is_at_fault_during_a_drift_is_not_cleared(pipeline, approved)
 def test_a_drift_that_is_over_is_not_copied_to_the_branch(pipeline, approved):
     pipeline.model.reply = ["Zeno"]
     assert told(pipeline, change := pipeline.pull_request({"NEWS": ""}), expect=0)["cautions"] == ["drift"]
+    owner, key = pipeline.server.person("owner"), pipeline.requests()[0]["run"]
+    report = owner.get(f"{pipeline.suite}/runs/{key}").text
+    assert "1 case is held to what the application answers without this change" in report
+    case = owner.get(re.search(r'href="([^"]+/cases/[^"]+)"[^\n]*zeno', report)[1].replace("&amp;", "&")).text
+    assert "Without this change" in case and "was already failing" in case
+    assert "a service has changed" in owner.get(f"{pipeline.suite}/runs/latest").text
     pipeline.model.reply = []
     assert told(pipeline, pipeline.merge(change), expect=0)["cautions"] == []
 
@@ -148,7 +154,10 @@ def test_a_red_change_still_waits_when_the_cases_change(pipeline, approved):
     told(pipeline, pipeline.pull_request(rude("Zeno")), "12", expect=1)
     assert "makes answers worse (1 case)" in pipeline.server.person("owner").get("/").text
     pipeline.set_cases("Anna", "Ottavia", "Zeno", "Ugo", "Ida")
-    assert re.search("#12 .*: it waited for your decision", pipeline.server.person("owner").get("/").text)
+    assert re.search(
+        "#12 .*: it waited for your decision", page := pipeline.server.person("owner").get("/").text
+    )
+    assert "that has not been run" in page and "Nothing needs doing" not in page
 
 
 @pytest.mark.long
@@ -223,6 +232,11 @@ def test_a_lapsed_trial_reads_as_lapsed_for_the_house_and_as_in_its_day_for_the_
     for role, run in (("house", shown), ("owner", key)):
         page = pipeline.server.person(role).get(f"{pipeline.suite}/runs/{run}").text
         assert "no longer counts" in page and "not tried" not in page
+    owner, form = pipeline.server.person("owner"), f"{pipeline.suite}/runs/{key}/accept"
+    assert "passes for it" not in owner.get(form).text and "cannot be accepted" in owner.get(form).text
+    assert (
+        owner.submit(f"{pipeline.suite}/runs/{key}", form, replacing=newer, reason="Late").status_code == 409
+    )
     assert "No longer counts. At the time: Not worse" in page and "hero tone-neutral" in page
 
 
@@ -231,7 +245,8 @@ def test_the_houses_page_of_an_earlier_run_keeps_the_verdict_of_its_day(pipeline
     shown = told(pipeline, pipeline.commit(rude("Zeno")), expect=1)["request"]["run"]
     newer = pipeline.run(pipeline.commit({"README": ""})).run
     pipeline.owner("promote", "--name", "support", "--run", newer, "--replacing", approved)
-    assert "1 case got worse" in pipeline.server.person("house").get(f"{pipeline.suite}/runs/{shown}").text
+    for page in (pipeline.suite, f"{pipeline.suite}/runs/{shown}"):
+        assert "1 case got worse" in pipeline.server.person("house").get(page).text
 
 
 def test_a_newer_commit_replaces_an_older_and_one_permission_covers_the_change(pipeline, approved):

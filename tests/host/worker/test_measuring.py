@@ -87,6 +87,10 @@ def test_once_an_owner_has_accepted_them_the_new_checks_are_the_rules(pipeline, 
     sent = {"replacing": approved, "reason": "No more signature"}
     assert owner.submit(form.url.path, accept=["worse"], **sent).status_code == 400
     owner.submit(form.url.path, accept=["worse", "rules"], **sent)
+    shown = json.loads(pipeline.ask(change, "--json", expect=0).out)["request"]
+    for path in (f"runs/{shown['run']}", f"requests/{shown['id']}"):
+        page = pipeline.server.person("house").get(f"{pipeline.suite}/{path}").text
+        assert "Accepted" in page and "once an owner" not in page
     said = pipeline.ask(change, expect=0).out
     assert (
         "What was accepted: 3 cases got worse." in said

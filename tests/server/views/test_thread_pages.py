@@ -205,6 +205,7 @@ def test_what_waits_for_each_role(talk, cli):
         "1 question to answer",
         "1 draft to release",
         "A run to decide: it is worse",
+        "No change is being checked: ask whoever runs the server to start the worker",
         "Commit cccccccc: it waits for your permission to run",
     ]
     assert (waiting(talk.editor), waiting(talk.house)) == (["1 question to help with"], [])
@@ -212,6 +213,7 @@ def test_what_waits_for_each_role(talk, cli):
     cli("register", "--run", talk.worse, "--disposition", "rejected", "--reason", "Rude")
     assert waiting(talk.owner) == [
         "1 draft to release",
+        "No change is being checked: ask whoever runs the server to start the worker",
         "Commit cccccccc: it waits for your permission to run",
     ]
     assert (waiting(talk.editor), waiting(talk.house)) == ([], ["1 thread has a reply"])
