@@ -177,3 +177,11 @@ def test_a_first_import_with_the_wrong_input_can_be_replaced(no_cases_yet):
     for act in ("update", "import"):
         send(editor, preview, act=act, replace="yes")
     assert [case.vars for case in no_cases_yet.cases().values()] == [{"question": "Chi?"}]
+
+
+def test_a_first_import_under_another_usual_name_can_be_mended(no_cases_yet):
+    no_cases_yet.imports("id,Domanda\na,Chi?")
+    editor, preview = uploaded(no_cases_yet, workbook(["id", "Domanda"], ["a", "Chi?"]))
+    send(editor, preview, act="update", role=["id", "input:question"])
+    send(editor, preview, act="import")
+    assert no_cases_yet.cases()["a"].vars["question"] == "Chi?"

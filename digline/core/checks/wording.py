@@ -25,7 +25,8 @@ _AMOUNT = re.compile(
     r"(?<= )(?:(?:€|euro?) (?P<after>-?\d[\d.,]*)|(?P<before>-?\d[\d.,]*) "
     r"(?:€|eur|euros?|(?P<share>%|percent|per cento?)))(?= )"
 )
-_DECIMALS = re.compile(r"[.,](\d\d?)$")  # three digits may be thousands
+_DECIMALS = re.compile(r"[.,](\d\d?)$")
+_GROUPED = re.compile(r"(?<!^0)[.,](?=\d{3}(?!\d))")  # euros have no third decimal
 
 
 def spaced_words(text: str) -> str:
@@ -48,7 +49,7 @@ def with_plain_amounts(spaced: str) -> str:
         number = _DECIMALS.sub(
             lambda part: f":{part[1]}".rstrip("0").rstrip(":"), found["before"] or found["after"]
         )
-        return f"{number}{'%' if found['share'] else '€'}"
+        return f"{number}%" if found["share"] else f"{_GROUPED.sub('', number)}€"
 
     return _AMOUNT.sub(respelt, spaced)
 

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
+from textwrap import shorten
 from typing import NamedTuple
 
 from digline.cases.case_files import CaseFile, open_records
@@ -181,7 +182,9 @@ def _planned(file: CaseFile, needs: Needs, present: StoredCases, erased: ErasedC
         before = stored and stored.present
         if stored and not before:
             plan.removed[incoming.id] = present.version(max(stored.version, present.oldest_version()))
-            plan.questions[incoming.id] = question_of(incoming)[:60] if is_derived(incoming.id) else ""
+            plan.questions[incoming.id] = (
+                shorten(question_of(incoming), 100, placeholder="…") if is_derived(incoming.id) else ""
+            )
             if not how.bringing_back:
                 continue
         with located(say("The case {id}", id=repr(incoming.id))):

@@ -82,7 +82,7 @@ def is_a_role(role: str, needs: Needs) -> bool:
 
 def offered_inputs(needs: Needs) -> tuple[str, ...]:
     """The usual name is there even if the first file to be stored had another."""
-    return needs.inputs if any(map(is_question, needs.inputs)) else (*needs.inputs, "question")
+    return tuple(dict.fromkeys((*needs.inputs, "question")))
 
 
 def _folded(role: str) -> str:

@@ -17,7 +17,7 @@ from digline.core.evidence.evidence import Fall
 from digline.core.findings.finding import FullFinding
 from digline.core.gate.facts import Fact
 from digline.core.gate.verdict import RunVerdict
-from digline.core.phrases import Phrase
+from digline.core.phrases import Phrase, say
 from digline.report.pages.case_rows import CaseRow, CheckRow
 from digline.report.pages.case_status import CaseStatus
 from digline.report.wording.case_wording import Section, case_name
@@ -106,6 +106,11 @@ class RunReport(Outline):
     @property
     def is_earlier(self) -> bool:
         return self.historical or (self.baseline is not None and self.run.key < self.baseline.key)
+
+    @property
+    def earlier_side(self) -> Phrase:
+        """What the results that the run is held to are called. A control's are not the baseline's."""
+        return say("Before") if self.edits.controlled else say("Baseline")
 
     @property
     def rules(self) -> list[MovedRule]:

@@ -42,7 +42,7 @@ Cell = Phrase | str | None
 
 def cases_workbook(report: RunReport, locale: str, approved: Approved | None = None) -> bytes:
     """`approved` gives the baseline's answers. A projection has no texts, and gets no columns for them."""
-    words, sides = language(locale), (say("Baseline"), say("This run"))
+    words, sides = language(locale), (report.earlier_side, say("This run"))
     titles = [f"{name} ({words(side)})" for name in report.checks.values() for side in sides]
     went_wrong = {id: words(headline(each.told)) for each in report.findings for id in each.case_ids}
     ids = list(report.status_index)

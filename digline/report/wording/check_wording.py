@@ -72,12 +72,14 @@ def result(verdict: Verdict | None) -> Phrase:
     return say("passed") if verdict.passed else say("failed")
 
 
-def before_and_after(before: Verdict | None, after: Verdict | None) -> Phrase:
+def before_and_after(before: Verdict | None, after: Verdict | None, of_a_control: bool = False) -> Phrase:
     """With the scores, where passed and failed do not tell the two apart."""
     was, now = result(before), result(after)
     if was == now and before and after and not after.errored:
         earlier, later = _short(before.score.score or 0, after.score.score or 0)
         return say("the score went from {before} to {after}.", before=earlier, after=later)
+    if of_a_control:
+        return say("{now}. Without this change: {before}.", now=now, before=was)
     return say("{now}. In the baseline: {before}.", now=now, before=was)
 
 

@@ -19,8 +19,8 @@ _KINDS: dict[Kind, Callable[[int], Phrase]] = {
     "language": lambda n: say_n(
         "{n} answer is in another language.", "{n} answers are in another language.", n
     ),
-    "longer": lambda n: say_n("{n} answer is much longer.", "{n} answers are much longer.", n),
-    "shorter": lambda n: say_n("{n} answer is much shorter.", "{n} answers are much shorter.", n),
+    "longer": lambda n: say_n("{n} answer has become longer.", "{n} answers have become longer.", n),
+    "shorter": lambda n: say_n("{n} answer has become shorter.", "{n} answers have become shorter.", n),
     "phrase_missing": lambda n: say_n(
         "{n} answer lacks a required phrase.", "{n} answers lack a required phrase.", n
     ),
@@ -54,8 +54,8 @@ _NAMES: dict[Kind, Phrase] = {
     "refusal": say("refusals"),
     "not_json": say("JSON of the wrong shape"),
     "language": say("another language"),
-    "longer": say("much longer answers"),
-    "shorter": say("much shorter answers"),
+    "longer": say("longer answers"),
+    "shorter": say("shorter answers"),
     "phrase_missing": say("a missing phrase"),
     "phrase_forbidden": say("a forbidden phrase"),
     "number": say("another number or date"),

@@ -47,6 +47,8 @@ def next_step(verdict: RunVerdict) -> Phrase:
             "If the answers are good enough as they are, the owner of the data can approve this run. "
             "If the model may have recovered, have the suite run again."
         )
+    if verdict.tone == "loosened" and {"drift", "inherited"}.issuperset(verdict.cautions):
+        return say("Nothing needs doing about this change. What got worse has another cause.")
     if verdict.better and verdict.tone == "not_worse":
         return say(
             "The owner of the data can approve this run. Until then, losing the gain would stop nothing."

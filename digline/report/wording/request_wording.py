@@ -189,8 +189,13 @@ def title(tally: Tally) -> Phrase:
 
 def as_accepted(lines: Sequence[Phrase]) -> list[Phrase]:
     """A verdict's sentences, with no word that calls for a decision."""
-    first, *others = (each for each in lines if each != verdict_wording.RULES_MOVED)
+    first, *others = map(_once_accepted, lines)
     return [ACCEPTED, say("What was accepted: {summary}", summary=first), *others]
+
+
+def _once_accepted(line: Phrase) -> Phrase:
+    by_the_old = say("That is by the checks that were approved before. Its own count once it is merged.")
+    return by_the_old if line == verdict_wording.RULES_MOVED else line
 
 
 def counts(tally: Tally, accepted: bool = False) -> list[Phrase]:
@@ -219,7 +224,10 @@ def counts(tally: Tally, accepted: bool = False) -> list[Phrase]:
             ),
         ),
         (tally.better_cases, better),
-        *((True, _CAUTIONS[each]) for each in tally.cautions if not (accepted and each == "rules_moved")),
+        *(
+            (True, _once_accepted(_CAUTIONS[each]) if accepted else _CAUTIONS[each])
+            for each in tally.cautions
+        ),
         (tally.thin_record, say("The baseline's record is not whole, so a red verdict may be mere chance.")),
     ]
     return [phrase for holds, phrase in found if holds]

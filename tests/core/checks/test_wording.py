@@ -36,6 +36,8 @@ def says(phrase, answer):
         ("2 €", ["12 euro", "€ 2,50", "2 dollars", "2 europei", "-2 euro", "2%"]),
         ("2,50 €", ["2,05 euro", "25 euro", "250 euro", "2,500 euro", "2 euro", "2:5 euro"]),
         ("10,00 €", ["1 euro", "100 euro", "1.000 euro", "10 per cent"]),
+        ("3,125%", ["3125%"]),
+        ("500 €", ["0,500 €", "1.500 €"]),
         ("3%", ["13 per cent", "3 per day", "3 €"]),
         ("you can", ["you can't", "You can’t.", "you cannot", "you **can**'t"]),
         ("refundable", ["non-refundable", "Non\u2011refundable", "un-refundable", "nonrefundable"]),
@@ -100,7 +102,7 @@ def test_a_number_is_found_only_in_itself(number, other, thousands):
     [
         ["2,50 €", "2,50€", "€2,50", "€ 2,50", "2,50 euro", "2,50 Euros", "EUR 2,50"],
         ["2,00 €", "2 euro", "€2.00", "2,0 euros"],
-        ["1.500,00 €", "1.500 euro"],
+        ["1.500,00 €", "1.500 euro", "1500 €", "€1,500.00", "1 500 euro"],
         ["10,50%", "10.5 per cento"],
         ["fee of 3.5% a year", "fee of 3.5 per cent a year", "fee of 3.5 percent a year"],
     ],

@@ -145,7 +145,13 @@ def test_a_drift_that_is_over_is_not_copied_to_the_branch(pipeline, approved):
     assert "1 case is held to what the application answers without this change" in report
     case = owner.get(re.search(r'href="([^"]+/cases/[^"]+)"[^\n]*zeno', report)[1].replace("&amp;", "&")).text
     assert "Without this change" in case and "was already failing" in case
-    assert "a service has changed" in owner.get(f"{pipeline.suite}/runs/latest").text
+    for person in (owner, pipeline.server.person("house")):
+        assert "a service has changed" in person.get(f"{pipeline.suite}/runs/latest").text
+    file = owner.get(f"{pipeline.suite}/runs/{key}/report.html").text
+    assert (
+        "has another cause" in file
+        and ">Baseline<" not in file.partition('id="cases"')[2].partition('id="reading"')[0]
+    )
     pipeline.model.reply = []
     assert told(pipeline, pipeline.merge(change), expect=0)["cautions"] == []
 
@@ -158,6 +164,7 @@ def test_a_red_change_still_waits_when_the_cases_change(pipeline, approved):
         "#12 .*: it waited for your decision", page := pipeline.server.person("owner").get("/").text
     )
     assert "that has not been run" in page and "Nothing needs doing" not in page
+    assert "that has not been run" in pipeline.server.person("house").get("/").text
 
 
 @pytest.mark.long
