@@ -1,5 +1,6 @@
 """A suite's requests at one moment, and what the house may be told of each."""
 
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -27,7 +28,7 @@ from digline.store.baselines.policies import read_request_policy
 from digline.store.cache.disk import Damaged
 from digline.store.index.summaries import RunSummary, Summaries
 from digline.store.requests.logs import RUN_LOGS, SETUP_LOGS, read_log
-from digline.store.requests.queue import reading_queue
+from digline.store.requests.queue import REQUESTS, reading_queue
 from digline.store.requests.worker_state import Served, is_worker_alive, read_served
 from digline.store.runs.details import RunDetails
 from digline.store.runs.documents import run_file
@@ -150,6 +151,8 @@ def by_change(rows: Iterable[RequestRow]) -> list[list[RequestRow]]:
 def read_board(stored: StoredSuite, start: int = 0, count: int = 0) -> Board:
     served = read_served(stored)
     alive = served is not None and is_worker_alive(stored.root)
+    if not os.path.lexists(REQUESTS.file(stored)):  # an overview asks this of every suite
+        return Board(read_request_policy(stored), served, alive, [], [], 0)
     with reading_queue(stored) as queue:
         still_open = queue.open()
         ids = {each.id for each in still_open}  # one may end between the two readings
