@@ -174,11 +174,11 @@ class SuiteView(ABC):
     def head_is_unrun(self) -> bool:
         """Whether the branch's newest commit that the worker knows of has no result that still counts."""
         with self._reading_little(), reading_queue(self._stored) as queue:
-            heads = (each for each in queue.recent() if each.is_head and not each.fresh)
+            heads = (each for each in queue.recent() if each.is_head and each.commit)
             return (newest := next(heads, None)) is not None and not any(
                 each.state is RequestState.DONE
                 and each.is_head
-                and superseded_by(self._stored, queue, each) != "cases_changed"
+                and superseded_by(self._stored, queue, each) not in ("cases_changed", "run_again")
                 for each in queue.of_commit(newest.commit)
             )
 

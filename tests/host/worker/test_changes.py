@@ -411,3 +411,14 @@ def test_an_erasure_goes_before_the_queue_and_a_waiting_request_rides_it_out(pip
     eventually(lambda: all(pipeline.request(each).state == "done" for each in ids))
     assert not any("ugo" in call for call in pipeline.model.calls)
     assert [pipeline.request(each).interruptions for each in ids] == [0, 0, 0]
+
+
+@pytest.mark.long
+def test_a_head_that_was_run_twice_is_unrun_once_the_cases_change(pipeline, approved):
+    people = [pipeline.server.person(role) for role in ("owner", "house")]
+    people[0].submit(pipeline.suite, f"{pipeline.suite}/requests")
+    pipeline.work()
+    assert len(run_keys(pipeline.stored)) == 2
+    assert not any("has not been run" in each.get("/").text for each in people)
+    pipeline.set_cases("Anna", "Ida")
+    assert all("has not been run" in each.get("/").text for each in people)
