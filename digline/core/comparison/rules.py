@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from operator import attrgetter
 from typing import ClassVar, Literal
 
 from digline.core.aggregates import split_grouped_name
@@ -48,9 +47,6 @@ class Redefinition:
 
 
 MovedRule = SuiteDelta | Redefinition
-
-
-_LIMITS = attrgetter("assertion_id", "status", "threshold", "tolerance", "floor_standard_errors")
 
 
 def suite_deltas(run: Run, baseline: Run) -> tuple[SuiteDelta, ...]:
@@ -113,17 +109,22 @@ def _moved_settings(
 
 def _rules(run: Run) -> dict[_RuleKey, Verdict]:
     """One verdict for each rule: the loosest, should a custom check vary its limits by case."""
-    kinds = {(scope, _limits(verdicts)): verdicts for scope, _, verdicts in verdict_lists(run)}
-    stated: dict[_RuleKey, list[Verdict]] = defaultdict(list)
-    for (scope, _), verdicts in kinds.items():
-        for slot, verdict in zip(slots(identities(verdicts)), verdicts, strict=True):
-            stated[scope, *slot].append(verdict)
-    return {key: min(verdicts, key=_strictness) for key, verdicts in stated.items()}
+    alike: dict[tuple[Scope, tuple[str, ...]], list[Sequence[Verdict]]] = defaultdict(list)
+    for scope, _, verdicts in verdict_lists(run):
+        alike[scope, identities(verdicts)].append(verdicts)
+    stated: dict[_RuleKey, dict[object, Verdict]] = defaultdict(dict)
+    for (scope, layout), rows in alike.items():
+        for slot, column in zip(slots(layout), zip(*rows, strict=True), strict=True):
+            stated[scope, *slot].update(_one_of_each_kind(column))
+    return {key: min(verdicts.values(), key=_strictness) for key, verdicts in stated.items()}
 
 
-def _limits(verdicts: Sequence[Verdict]) -> tuple[object, ...]:
-    """All that `_strictness` reads, which is the same for most cases. Metadata may not hash."""
-    return (*map(_LIMITS, verdicts), *[id(v.score.metadata.get("samples")) for v in verdicts])
+def _one_of_each_kind(verdicts: Sequence[Verdict]) -> dict[object, Verdict]:
+    """By all that `_strictness` reads. Metadata may not hash."""
+    return {
+        (v.status, v.threshold, v.tolerance, v.floor_standard_errors, id(v.score.metadata.get("samples"))): v
+        for v in verdicts
+    }
 
 
 def _strictness(v: Verdict) -> tuple[float, ...]:
