@@ -1,5 +1,6 @@
 """Reading a run's text without building its verdicts."""
 
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -62,8 +63,9 @@ class AnswersByCase(Mapping[str, Sequence[RecordedResponse]]):
     """A run's recorded answers. Those of a case are decoded when they are asked for, as few are."""
 
     def __init__(self, payload: memoryview) -> None:
+        start = len(BOM_UTF8) if bytes(payload[:3]) == BOM_UTF8 else 0  # `without_bom` would copy it all
         with refusing_damage():
-            cases = msgspec.json.decode(payload, type=_AnsweredRun).results
+            cases = msgspec.json.decode(payload[start:], type=_AnsweredRun).results
         self._raw = {case.case_id: case.responses for case in cases}
 
     def __getitem__(self, case_id: str) -> Sequence[RecordedResponse]:

@@ -189,8 +189,17 @@ def size_of(path: Path) -> int:
 
 def read_file(path: Path) -> bytes | None:
     """None only when there is no such file. One that cannot be read is never taken for absent."""
+    return _unless_absent(path, Path.read_bytes)
+
+
+def map_file(path: Path) -> memoryview | None:
+    """The same without a copy, for a large file that is never changed in place."""
+    return _unless_absent(path, _mapped)
+
+
+def _unless_absent(path: Path, read: Callable[[Path], T]) -> T | None:
     try:
-        return path.read_bytes()
+        return read(path)
     except OSError as error:
         if isinstance(error, FileNotFoundError):
             require_reachable(path)
@@ -198,15 +207,10 @@ def read_file(path: Path) -> bytes | None:
         raise unreadable(path, error.strerror or "") from None
 
 
-def map_file(path: Path) -> memoryview | None:
-    """The same without a copy, for a large file that is never changed in place."""
-    try:
-        with path.open("rb") as file:
-            return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
-    except FileNotFoundError:
-        return None
-    except (OSError, ValueError) as error:  # the second for an empty one
-        raise unreadable(path, str(error)) from None
+def _mapped(path: Path) -> memoryview:
+    with path.open("rb") as file:
+        is_empty = not os.fstat(file.fileno()).st_size  # which cannot be mapped
+        return memoryview(b"" if is_empty else mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
 
 
 def read_record(path: Path, shape: type[T]) -> T | None:

@@ -1,10 +1,13 @@
 import json
+from codecs import BOM_UTF8
 
 import pytest
 
+from digline.core.refusals import Refusal
 from digline.host.runs.findings import findings_of
 from digline.host.runs.lookup import judge_run
 from digline.store.base.layout import StoredSuite
+from digline.store.runs.documents import read_answers, run_file
 
 SUITE = """
 import json
@@ -50,3 +53,14 @@ def test_a_short_answer_is_a_wrong_label_only_where_answers_are_labels(first_fin
 
 def test_of_words_that_go_together_the_longest_is_named(first_finding):
     assert [word.what for word in first_finding("{}", "No idea.").words] == ["transfer"]
+
+
+def test_answers_are_read_as_any_stored_file_is(cli, run, stored):
+    path = run_file(stored, key := run())
+    cases = list(read_answers(stored, key))
+    path.write_bytes(BOM_UTF8 + path.read_bytes())
+    assert cases and list(read_answers(stored, key)) == cases
+    path.parent.rename(path.parent.with_name("away"))
+    path.parent.symlink_to("unmounted")
+    with pytest.raises(Refusal):
+        read_answers(stored, key)
