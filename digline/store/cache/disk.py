@@ -61,9 +61,8 @@ class CacheEntry:
     def __init__(self, suite: StoredSuite, subject: object, source: Path, make: Callable[[], Parts]) -> None:
         self._suite, self._source, self._make = suite, source, make
         # With the store's place, since a copy of the store must not go by the files of the original.
-        self._name = hashlib.sha256(ascii((VERSION, _installed_at(), suite, subject)).encode()).hexdigest()[
-            :32
-        ]
+        named = ascii((VERSION, _installed_at(), suite, subject))
+        self._name = hashlib.sha256(named.encode()).hexdigest()[:32]
         self._sources = b""  # of the file that was opened
         self._held: dict[str, bytes] | None = None  # where no file can be written
 

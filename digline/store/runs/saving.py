@@ -88,8 +88,10 @@ def _without_erased(run: Run, erased: ErasedCases) -> Run:
 def _with_erased_groups_paired(suite: StoredSuite, run: Run) -> Run:
     """A group's measure has its label in its identity. Once that is erased, it goes on with the old one."""
     lacking = {each.name for each in run.aggregate if is_erased_label(split_grouped_name(each.name)[1])}
+    if not lacking:
+        return run
     found: dict[str, str] = {}
-    for key in run_keys(suite)[:_RUNS_LOOKED_AT] if lacking else ():
+    for key in run_keys(suite)[:_RUNS_LOOKED_AT]:
         if lacking - found.keys() and (earlier := unless_refused(partial(read_run, suite, key), [])):
             found = {
                 each.name: each.assertion_id for each in earlier.aggregate if each.name in lacking
@@ -97,7 +99,7 @@ def _with_erased_groups_paired(suite: StoredSuite, run: Run) -> Run:
     aggregate = [
         replace(each, assertion_id=found.get(each.name, each.assertion_id)) for each in run.aggregate
     ]
-    return replace(run, aggregate=aggregate) if found else run
+    return replace(run, aggregate=aggregate)
 
 
 def _note_overlaps(suite: StoredSuite, key: str) -> None:
