@@ -9,7 +9,7 @@ from digline.cases.derived_ids import is_derived
 from digline.cases.xlsx import MEDIA_TYPE
 from digline.core.refusals import Conflict, NotFound, Refusal, unless_refused
 from digline.host.access.named_view import NamedView
-from digline.host.access.suite_view import SuiteView
+from digline.host.access.suite_view import SuiteView, lapse_of
 from digline.host.cases.answer_reviews import tally_of
 from digline.host.runs.lookup import LATEST
 from digline.report.html import render_report, with_check_names
@@ -91,6 +91,7 @@ def findings(
     shown += [*(case.case_id for case in lost.items), *edited.items]
     shown += [each.example.case_id for each in report.findings if each.example]
     trial = suite.is_trial(report.run.key)
+    superseded = unless_refused(lambda: suite.superseded_by(report.run.key) if trial else None, faults)
     acceptance = approval = decisions = fields = info = reviewed = questions = own = asked = None
     if isinstance(suite, NamedView):
         approval = unless_refused(lambda: suite.approval(report.baseline), faults)
@@ -107,7 +108,8 @@ def findings(
         "report": report,
         "approval": approval,
         "trial": trial,
-        "superseded": unless_refused(lambda: suite.superseded_by(report.run.key), faults) if trial else None,
+        "superseded": superseded,
+        "lapsed": lapse_of(superseded),
         "accepted": trial and unless_refused(lambda: suite.is_accepted(report), []),
         "acceptance": acceptance,
         "info": info,

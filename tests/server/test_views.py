@@ -177,7 +177,7 @@ def test_a_case_that_failed_in_the_baseline_too_is_marked_and_can_be_found(site)
     promote(site.stored, site.worse, replacing=site.first, rules=None, by="")
     site.add(marked_run((0.1, 0.2), on=3))
     page = site.person("owner").get(f"{site.suite}/runs/latest?show=not-passing").text
-    assert "Already failing" in page and f"{MARKER}-case" in page and f"{MARKER}-ruler" not in page
+    assert "Known failure" in page and f"{MARKER}-case" in page and f"{MARKER}-ruler" not in page
 
 
 def test_an_imported_run_is_read_by_name_and_by_the_house_without(site, cli, tmp_path):

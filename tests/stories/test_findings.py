@@ -84,6 +84,16 @@ def test_a_first_run_says_where_it_is_weak_and_which_word_its_questions_share(pi
     assert "All have the word “walrus” in the question, against 0 of the 32 other cases." in page
 
 
+def test_a_finding_says_whom_the_other_cases_leave_out(pipeline, asked):
+    asked([*ASKED, "hopeless", "hopeless too"], grouped=())
+    hopeless = 'if "hopeless" in case.vars["name"]:\n    return Response("No")'
+    pipeline.use_function(f"{hopeless}\n{WHOLE}")
+    pipeline.with_baseline()
+    key = pipeline.run(pipeline.pull_request(function_that(f"{hopeless}\n{CUT}\n{WHOLE}"))).run
+    page = words(pipeline.server.person("owner"), f"{pipeline.suite}/runs/{key}")
+    assert "of the 24 other cases. The other cases leave out 2 that always failed" in page
+
+
 def test_a_finding_has_a_thread_of_its_own(pipeline, asked, tmp_path):
     asked(ASKED, grouped=())
     pipeline.with_baseline()

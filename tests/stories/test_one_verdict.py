@@ -18,13 +18,14 @@ from tests.support import editable as edits
 
 CAUTION, UNJUDGED = "Not worse, with 1 caution", "Could not be judged"
 LOOSENED = ("Not worse, but the rules were loosened", "1 rule is looser than the approved one.")
+REDEFINED = ("Not worse, but the rules were redefined", "1 rule was redefined, and may be stricter or looser")
 ONE_LOST = "1 of the baseline's 20 cases was not tried."
 MOST_LOST = "19 of the baseline's 20 cases were not tried."
 # The edits, the policy; then the exit code, state, cautions, title and sentence.
 VERDICTS = {
     "green": ((), (), 0, "not_worse", [], "Not worse", "No case got worse."),
     "loosened": ([edits.LOOSENED], (), 0, "loosened", ["rules_loosened"], *LOOSENED),
-    "redefined": ([edits.REDEFINED], (), 0, "loosened", ["rules_loosened"], *LOOSENED),
+    "redefined": ([edits.REDEFINED], (), 0, "loosened", ["rules_loosened"], *REDEFINED),
     "one lost": ([edits.ONE_LOST], (), 0, "not_worse", ["cases_lost"], CAUTION, ONE_LOST),
     "edited": ([edits.EDITED], (), 0, "not_worse", ["cases_edited"], CAUTION, "1 case was edited"),
     "rewritten": ([edits.REWRITTEN], (), 0, "not_worse", ["code_changed"], CAUTION, "The code of a check"),

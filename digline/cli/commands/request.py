@@ -132,7 +132,7 @@ def _in_brief(answer: RequestOutcome) -> tuple[int, VerdictState, list[Phrase], 
         opening = say("Replaced") if status.cause == "replaced" else opening
         lines = [opening, *request_wording.why_not_run(status), request_wording.advice(status)]
         return EXIT_UNJUDGED, "unjudged", lines, {"state": "unjudged", "unjudged_causes": [status.cause]}
-    first, *others = request_wording.counts(tally := status.result)
+    first, *others = request_wording.counts(tally := status.result, discounted=status.discounted)
     lines = [say("{state}. {summary}", state=request_wording.title(tally), summary=first), *others]
     if status.accepted and not status.lapsed:
         lines = request_wording.as_accepted([first, *others])

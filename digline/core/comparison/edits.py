@@ -49,6 +49,12 @@ class Edits:
     covered: int = 0  # the cases that are new or edited, and that the approved commit was asked about
     covered_failing: int = 0
     controlled: frozenset[str] = frozenset()  # the cases that are held to a control's answers
+    # By case, the checks on which it is worse than the baseline, and held to a control or an acceptance.
+    discounted: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+
+    @property
+    def discounted_checks(self) -> list[str]:
+        return sorted({name for names in self.discounted.values() for name in names})
 
 
 NO_EDITS = Edits()

@@ -9,7 +9,15 @@ from dataclasses import replace
 
 from msgspec import structs
 
-from digline.core.answers import RECORD, answers_in, can_be_asked, record_of, scores_of
+from digline.core.answers import (
+    RECORD,
+    AnswerCounts,
+    answers_in,
+    can_be_asked,
+    record_of,
+    scores_of,
+    usually_fails,
+)
 from digline.core.comparison.deltas import case_deltas
 from digline.core.comparison.pairs import paired
 from digline.core.document.run import CaseResult, Run
@@ -33,6 +41,23 @@ def with_results(baseline: Run, results: Iterable[CaseResult]) -> Run:
     return replace(
         baseline, results=list(({case.case_id: case for case in baseline.results} | others).values())
     )
+
+
+def discounted(run: Run, reference: Run, others: Iterable[CaseResult]) -> dict[str, tuple[str, ...]]:
+    """By case, the checks on which both the run and the `others` that it is held to are below the record."""
+    now, approved = ({case.case_id: case for case in side.results} for side in (run, reference))
+
+    def lower(case: CaseResult) -> set[str]:
+        pairs = _pairs(case, approved[case.case_id])
+        return {
+            theirs.name
+            for ours, theirs in pairs
+            if not usually_fails(theirs) and AnswerCounts.of(ours, theirs).fall > theirs.tolerance
+        }
+
+    shared = (case for case in others if case.case_id in now and case.case_id in approved)
+    found = ((case.case_id, lower(case) & lower(now[case.case_id])) for case in shared)
+    return {id: tuple(sorted(checks)) for id, checks in found if checks}
 
 
 def fallen(reference: Run, results: Results, false_alarms: float) -> set[str]:

@@ -99,6 +99,7 @@ class Finder:
             tuple(self._shared_words(list(having), ids, level, alike)),
             self._phrase(kind, ids),
             example=self._example([id for id in ids if id in alike] or ids),
+            left_out=len(self._questions) - len(having),
         )
         if kind != "label":
             return found

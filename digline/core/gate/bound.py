@@ -55,6 +55,7 @@ def bits_by_field(cases: int, checks: int) -> Mapping[str, float]:
         # The number of cases is the owner's, and the exit code follows from the state.
         "result": 5 * of_cases + log2(len(get_args(VerdictState))) + flags,
         "worse": min(cases, MOST_WORSE) * (of_cases + checks),
+        "discounted": checks,
         # There are no more groups than cases.
         "findings": MOST_FINDINGS
         * (log2(len(get_args(Kind))) + of_cases + checks + MOST_TRAITS * log2(traits)),

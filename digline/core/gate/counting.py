@@ -1,11 +1,12 @@
 """Counting the parts of a verdict from a run, its baseline and their comparison."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from digline.core.comparison.coverage import lost_cases, scored_cases
 from digline.core.comparison.deltas import AssertionDelta, Comparison, DeltaOutcome
 from digline.core.comparison.edits import Edits
 from digline.core.comparison.noise_floor import on_the_line
+from digline.core.comparison.rules import MovedRule, moved_rules
 from digline.core.comparison.setup_changes import any_change
 from digline.core.document.parts import SystemConfig
 from digline.core.document.run import Run
@@ -62,6 +63,10 @@ def count_comparison(run: Run, baseline: Run, comparison: Comparison, edits: Edi
         return {delta.case_id for delta in of_cases if delta.outcome == outcome}
 
     better = having("improved") - having("regressed") - having("errored") - canaries - excused
+    loosened = _loosened(comparison.suite_deltas)
+    surely_looser = _loosened(r for r in moved_rules(comparison.suite_deltas, {}) if r.outcome != "redefined")
+    discounted = edits.discounted.keys() - having("regressed") - having("errored")
+    known_failures = {delta.case_id for delta in failing if delta.known_failure}
     return RunVerdict(
         "present",
         count_run(run),
@@ -73,16 +78,16 @@ def count_comparison(run: Run, baseline: Run, comparison: Comparison, edits: Edi
             moved_canaries=len(canaries),
             within_noise=sum(delta.within_noise for delta in counted),
             denominator_moved=sum(delta.denominator_moved for delta in notable),
-            known_failures=len(
-                {delta.case_id for delta in failing if delta.known_failure} - having("regressed")
-            ),
+            known_failures=len(known_failures - having("regressed") - discounted),
+            discounted_cases=len(discounted),
         ),
         _coverage(run, baseline, comparison, counted),
         RuleChanges(
             changed=comparison.config_changed,
-            loosened=len({r.assertion_id for r in comparison.suite_deltas if r.direction == "loosened"}),
+            loosened=len(loosened),
             excused_checks=sum(delta.excused for delta in counted),
             excused_cases=sum(case.case_id in excused and case.passes for case in run.results),
+            redefined=len(loosened - surely_looser),
         ),
         SetupChanges(
             artifacts=any_change(comparison.artifact_deltas),
@@ -111,6 +116,10 @@ def echoes(config: SystemConfig) -> bool:
 
 def errors_in(run: Run) -> list[Verdict]:
     return [verdict for verdict in run.verdicts() if verdict.status == "error"]
+
+
+def _loosened(rules: Iterable[MovedRule]) -> set[str]:
+    return {rule.assertion_id for rule in rules if rule.direction == "loosened"}
 
 
 def _coverage(run: Run, baseline: Run, comparison: Comparison, counted: Sequence[AssertionDelta]) -> Coverage:

@@ -116,6 +116,13 @@ class Judgement:
             behind=self.edits.behind,
             proposes=self.edits.proposes,
             sources=self.edits.sources,
+            controlled=frozenset(mint("case", case_id) for case_id in self.edits.controlled),
+            discounted=dict(
+                sorted(
+                    (mint("case", case_id), tuple(sorted(mint("check", name) for name in names)))
+                    for case_id, names in self.edits.discounted.items()
+                )
+            ),
         )
         edits = replace(edits, cases=dict(sorted(edits.cases.items())))
         shown = self._showing(

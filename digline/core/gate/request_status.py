@@ -45,6 +45,7 @@ class RequestStatus(msgspec.Struct, frozen=True, kw_only=True):
     # Only where one request was asked for.
     suspects: tuple[str, ...] = ()  # the commits of the branch among which a fall began
     worse: tuple[WorseCase, ...] = ()
+    discounted: tuple[str, ...] = ()  # the checks on which cases are worse, and not counted
     findings: tuple[Finding, ...] = ()
     files: dict[str, bool] = {}  # whether each of the baseline's files under test has changed
     setup_log: str | None = None  # if it ended before it had the cases

@@ -85,6 +85,7 @@ class Moves(Struct, frozen=True):
     within_noise: int = 0
     denominator_moved: int = 0
     known_failures: int = 0  # cases that fail a check here, as they did in the baseline
+    discounted_cases: int = 0  # worse than the baseline, and no worse than a control or an acceptance
 
 
 class Coverage(Struct, frozen=True):
@@ -109,6 +110,7 @@ class RuleChanges(Struct, frozen=True):
     loosened: int = 0
     excused_checks: int = 0  # they pass, and would fail at the baseline's thresholds
     excused_cases: int = 0  # the passing cases that owe it to such a check
+    redefined: int = 0  # of the loosened, those that only count as that, since nothing compares them
 
 
 class SetupChanges(Struct, frozen=True):

@@ -15,7 +15,7 @@ from digline.core.refusals import NotFound
 from digline.host.access.its_day import baseline_of_its_day
 from digline.host.baselines.acceptance import acceptance_in_force
 from digline.host.requests.superseded import lapse_of, run_superseded_by
-from digline.host.requests.told import told_findings, told_of_cases
+from digline.host.requests.told import told_discounted, told_findings, told_of_cases
 from digline.host.runs.lookup import LATEST, judge_in_its_day, judge_run, key_to_gate
 from digline.host.runs.run_list import Listing
 from digline.store.base.layout import StoredSuite, no_such_run
@@ -43,6 +43,7 @@ class CountedRun(NamedTuple):
     lapsed: Lapse | None = None  # likewise, for a trial
     is_earlier: bool = False  # likewise: it has the verdict of its day
     accepted: bool = False  # likewise
+    discounted: tuple[str, ...] = ()  # likewise
 
 
 def counted_key(stored: StoredSuite, reference: str) -> str:
@@ -87,6 +88,7 @@ def counted_run(stored: StoredSuite, reference: str, *, historical: bool = False
         lapsed,
         is_earlier,
         trial and not lapsed and acceptance_in_force(stored, key, baseline, judgement.verdict) is not None,
+        told_discounted(stored, judgement),
     )
 
 

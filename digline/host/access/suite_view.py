@@ -34,6 +34,7 @@ from digline.host.requests.superseded import (
     superseded_by,
     superseded_now,
 )
+from digline.host.requests.superseded import lapse_of as lapse_of
 from digline.host.requests.told import bound_of, house_sees
 from digline.host.requests.undecided import met_a_drift
 from digline.host.runs.cached_reports import AskedReport

@@ -20,7 +20,7 @@ from digline.host.baselines.decisions import dispositions
 from digline.host.requests.doubts import open_doubt
 from digline.host.requests.rules import permission_in_force
 from digline.host.requests.superseded import Superseded, lapse_of, superseded_now
-from digline.host.requests.told import told_findings, told_of_cases
+from digline.host.requests.told import told_discounted, told_findings, told_of_cases
 from digline.host.runs.lookup import judge_in_its_day, judge_run
 from digline.store.base.layout import StoredSuite
 from digline.store.baselines.acceptances import ACCEPTANCES
@@ -193,7 +193,10 @@ def full_status(stored: StoredSuite, request: Request) -> RequestStatus:
     ):
         return replace(status, state=RequestState.RUNNING, run=None)  # the worker is about to settle it
     status = replace(
-        status, worse=told_of_cases(stored, judgement), findings=told_findings(stored, judgement)
+        status,
+        worse=told_of_cases(stored, judgement),
+        discounted=told_discounted(stored, judgement),
+        findings=told_findings(stored, judgement),
     )
     if info := RunDetails(stored, request.run).info():
         is_suspect = judgement.verdict.state == "worse" and not request.trial

@@ -51,6 +51,15 @@ def told_of_cases(stored: StoredSuite, judgement: Judgement) -> tuple[WorseCase,
         )
 
 
+def told_discounted(stored: StoredSuite, judgement: Judgement) -> tuple[str, ...]:
+    if not judgement.verdict.moves.discounted_cases or house_sees(stored) == "counts":
+        return ()
+    known = known_check_names(stored)
+    with minting(stored) as mint:
+        tokens = [mint("check", name) for name in judgement.edits.discounted_checks]
+    return tuple(sorted(known.get(token, token) for token in tokens))
+
+
 def told_findings(stored: StoredSuite, judgement: Judgement) -> tuple[Finding, ...]:
     if judgement.baseline is None or house_sees(stored) == "counts":
         return ()

@@ -42,8 +42,14 @@ def report_of(
         else telling_apart(checks.values(), {**judgement.edits.settings, **(settings or {})})
     )
     cases, notes = {case.case_id: case for case in run.results}, notes or {}
+    discounted = judgement.edits.discounted
     rows = [
-        CaseRow.of(cases.get(id) or CaseResult(id), labelled(checks[id], labels), notes.get(id, NO_NOTE))
+        CaseRow.of(
+            cases.get(id) or CaseResult(id),
+            labelled(checks[id], labels),
+            notes.get(id, NO_NOTE),
+            id in discounted,
+        )
         for id in {*cases, *checks}
     ]
     rows.sort(key=lambda row: (-_fall(row), row.note.group is None, row.note.group, row.case.case_id))

@@ -79,10 +79,14 @@ class CaseRow(NamedTuple):
     status: CaseStatus
 
     @classmethod
-    def of(cls, case: CaseResult, checks: Sequence[CheckRow], note: CaseNote) -> Self:
+    def of(
+        cls, case: CaseResult, checks: Sequence[CheckRow], note: CaseNote, discounted: bool = False
+    ) -> Self:
         marks = tuple([_mark(check) for check in checks])
         unjudged, suspended = case.errored or case.out_of_band, case.suspended is not None
-        status = CaseStatus(note.group, marks, unjudged, suspended, case.canary, case.calibration is not None)
+        status = CaseStatus(
+            note.group, marks, unjudged, suspended, case.canary, case.calibration is not None, discounted
+        )
         return cls(case, checks, note, status)
 
     def only(self, identity: str) -> Self:

@@ -15,6 +15,7 @@ class CaseStatus(NamedTuple):
     suspended: bool
     canary: bool
     calibration: bool
+    discounted: bool
 
     def only(self, identity: str) -> Self:
         return self._replace(marks=tuple(mark for mark in self.marks if mark[0] == identity))
@@ -50,6 +51,7 @@ class CaseStatus(NamedTuple):
             "suspended": self.suspended,
             "excused": "excused" in outcomes,
             "failing": "fail" in outcomes and not self.calibration,
+            "discounted": self.discounted,
             "better": "improved" in outcomes,
             "known": any(known for *_, known in self.marks),
             "chance": "chance" in outcomes or (self.fails and "unchanged" in outcomes),

@@ -33,6 +33,7 @@ _COLUMNS = (
     say("Pass mark"),
     say("Reason"),
 )
+_OF_A_CONTROL = {"Baseline": say("Before"), "Score in the baseline": say("Score before")}
 
 _TEXTS = (say("Question"), say("Expected"), say("Approved answer"), say("This run's answer"), say("Reason"))
 
@@ -78,8 +79,9 @@ def _texts(row: CaseRow, earlier: Sequence[RecordedResponse], words: Language) -
 def cases_csv(report: RunReport, locale: str) -> str:
     words, file = language(locale), io.StringIO()
     lines = (line for row in report.all_rows for line in _lines(row, report.name_of(row)))
+    titles = [_OF_A_CONTROL.get(each.message, each) if report.edits.controlled else each for each in _COLUMNS]
     csv.writer(file).writerows(
-        [_safe_cell(words.spell(cell or "")) for cell in line] for line in (_COLUMNS, *lines)
+        [_safe_cell(words.spell(cell or "")) for cell in line] for line in (titles, *lines)
     )
     return BYTE_ORDER_MARK + file.getvalue()
 

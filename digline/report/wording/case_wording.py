@@ -13,6 +13,7 @@ Section = Literal[
     "unjudged",
     "excused",
     "failing",
+    "discounted",
     "better",
     "chance",
     "suspended",
@@ -59,6 +60,13 @@ SECTIONS: dict[Section, SectionWording] = {
         say("Fails"),
         say("This case fails a check that has no baseline."),
     ),
+    "discounted": SectionWording(
+        "loosened",
+        "worse",
+        say("Cases that are worse, and not counted"),
+        say("Worse, not counted"),
+        say("This case is worse than in the baseline, and is not counted against this run."),
+    ),
     "better": SectionWording(
         "not_worse", "better", say("Cases that got better"), say("Got better"), say("This case got better.")
     ),
@@ -89,9 +97,9 @@ SECTIONS: dict[Section, SectionWording] = {
     "known": SectionWording(
         "loosened",
         "failed",
-        say("Cases that were already failing"),
-        say("Already failing"),
-        say("This case was already failing, so it is not held against this run."),
+        say("Known failures"),
+        say("Known failure"),
+        say("This case fails with the approved version too, so it is not held against this run."),
     ),
     "steady": SectionWording(
         "neutral", "steady", say("Cases that held steady"), say("Steady"), say("This case held steady.")

@@ -60,6 +60,13 @@ def score_of(verdict: Verdict | None) -> str | None:
     return None if verdict is None or verdict.score.score is None else spell_score(verdict.score.score)
 
 
+def exact_score(verdict: Verdict) -> Phrase:
+    """A stored score leaves out the answers that were asked for later."""
+    if LATER_SCORES in verdict.score.metadata:
+        return say("first score {score}", score=verdict.score.score)
+    return say("score {score}", score=verdict.score.score)
+
+
 def result(verdict: Verdict | None) -> Phrase:
     if verdict is None:
         return say("not checked")

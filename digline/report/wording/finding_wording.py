@@ -107,7 +107,7 @@ def told(finding: Finding) -> Iterator[Phrase]:
             "What sets them apart from the other cases: {traits}.", traits=list(map(_trait, finding.traits))
         )
     elif finding.cases >= CROWD:
-        yield say("No trait is named here: they share none, or only the full report may name it.")
+        yield say("Their questions have nothing in common, or only the full report may say what it is.")
     yield from _checks(finding.checks)
 
 
@@ -131,6 +131,12 @@ def in_full(finding: FullFinding) -> Iterator[Phrase]:
         )
     for word in finding.words:
         yield _shared(say("the word “{word}” in the question", word=word.what), word, size)
+    if finding.left_out and (finding.traits or finding.words):
+        yield say_n(
+            "The other cases leave out {n} that always failed, and so could not get worse.",
+            "The other cases leave out {n} that always failed, and so could not get worse.",
+            finding.left_out,
+        )
     if size >= CROWD and not (finding.traits or finding.words):
         yield say("Nothing in common was found in their questions.")
     yield from _checks(finding.told.checks)

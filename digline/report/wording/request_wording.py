@@ -93,7 +93,7 @@ _TO_BE_JUDGED: dict[Cause, Phrase] = {
     "coverage_lost": say("Too many of the baseline's cases were not tried."),
 }
 _CAUTIONS: dict[Caution, Phrase] = {
-    "rules_loosened": say("A rule is looser than the approved one."),
+    "rules_loosened": say("A rule was loosened or redefined."),
     "cases_lost": say("Some of the baseline's cases were not tried."),
     "cases_edited": say("Some cases were edited."),
     "code_changed": verdict_wording.CODE_CHANGED,
@@ -198,7 +198,7 @@ def _once_accepted(line: Phrase) -> Phrase:
     return by_the_old if line == verdict_wording.RULES_MOVED else line
 
 
-def counts(tally: Tally, accepted: bool = False) -> list[Phrase]:
+def counts(tally: Tally, accepted: bool = False, discounted: Sequence[str] = ()) -> list[Phrase]:
     """The most telling first."""
     worse = say_n("{n} case got worse.", "{n} cases got worse.", tally.worse_cases)
     better = say_n("{n} case got better.", "{n} cases got better.", tally.better_cases)
@@ -220,7 +220,7 @@ def counts(tally: Tally, accepted: bool = False) -> list[Phrase]:
                 "{n} of {cases} cases passes.",
                 "{n} of {cases} cases pass.",
                 tally.passing_cases,
-                cases=tally.cases,
+                cases=tally.passing_cases + tally.failing_cases + tally.unjudged,
             ),
         ),
         (tally.better_cases, better),
@@ -228,6 +228,7 @@ def counts(tally: Tally, accepted: bool = False) -> list[Phrase]:
             (True, _once_accepted(_CAUTIONS[each]) if accepted else _CAUTIONS[each])
             for each in tally.cautions
         ),
+        (discounted, verdict_wording.discounted_on(discounted)),
         (tally.thin_record, say("The baseline's record is not whole, so a red verdict may be mere chance.")),
     ]
     return [phrase for holds, phrase in found if holds]

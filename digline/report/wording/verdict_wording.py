@@ -1,5 +1,6 @@
 """A verdict in words. Cases are counted before checks, and overall measures are kept apart."""
 
+from collections.abc import Sequence
 from functools import reduce
 
 from digline.core.comparison.diff import Difference
@@ -21,6 +22,8 @@ def title(verdict: RunVerdict) -> Phrase:
     if verdict.tone == "loosened" and verdict.cautions != ["rules_loosened"]:
         count = len(verdict.cautions)
         return say_n("Not worse, with {n} caution", "Not worse, with {n} cautions", count)
+    if verdict.state == "loosened" and verdict.rules.redefined == verdict.rules.loosened:
+        return say("Not worse, but the rules were redefined")
     return STATE_WORDS[verdict.state]
 
 
@@ -91,13 +94,24 @@ def known_failures(verdict: RunVerdict) -> list[Phrase]:
         "{n} known failures still fail, as in the baseline.",
         verdict.moves.known_failures,
     )
-    if verdict.edits.sources:  # the baseline itself may have passed them
-        sentence = say_n(
-            "{n} case was already failing.",
-            "{n} cases were already failing.",
-            verdict.moves.known_failures,
-        )
     return [sentence] if verdict.moves.known_failures else []
+
+
+def discounted(n: int) -> Phrase:
+    return say_n(
+        "{n} case is worse than in the baseline, and is not counted.",
+        "{n} cases are worse than in the baseline, and are not counted.",
+        n,
+    )
+
+
+def discounted_on(checks: Sequence[str]) -> Phrase:
+    return say_n(
+        "What is not counted is worse on this check: {checks}.",
+        "What is not counted is worse on these checks: {checks}.",
+        len(checks),
+        checks=list(checks),
+    )
 
 
 def known_failures_note(n: int) -> Phrase:
@@ -190,6 +204,7 @@ def remarks(verdict: RunVerdict) -> list[Phrase]:
     counted = [
         say_n("{n} case got better.", "{n} cases got better.", verdict.moves.better_cases),
         say_n("{n} case is new.", "{n} cases are new.", verdict.coverage.new_cases),
+        discounted(verdict.moves.discounted_cases),
         *known_failures(verdict),
         recounted(verdict.moves.denominator_moved),
         say_n(
@@ -244,7 +259,7 @@ DISCLOSURE_CHANGED = say("The list of what the suite may disclose changed.")
 OTHER_ENVIRONMENT = say("This run was made in another environment than the baseline.")
 BEHIND_BASELINE = say(
     "This commit does not contain the baseline's. It is older, and may fail checks that came since. "
-    "Merge the branch into it, and request it again."
+    "It needs the branch merged into it, and a new request."
 )
 RULES_MOVED = say(
     "This commit has other checks than those that judged it. They count only once an owner approves them."
@@ -323,11 +338,17 @@ def _worse_measures(n: int) -> Phrase:
 
 
 def loosened(verdict: RunVerdict) -> Phrase:
-    return say_n(
+    looser = say_n(
         "{n} rule is looser than the approved one.",
         "{n} rules are looser than the approved ones.",
-        verdict.rules.loosened,
+        verdict.rules.loosened - verdict.rules.redefined,
     )
+    redefined = say_n(
+        "{n} rule was redefined, and may be stricter or looser than the approved one.",
+        "{n} rules were redefined, and may be stricter or looser than the approved ones.",
+        verdict.rules.redefined,
+    )
+    return _joined([each for each in (looser, redefined) if each.values["n"]])
 
 
 def _cause(verdict: RunVerdict, cause: Cause) -> Phrase:

@@ -12,7 +12,7 @@ from digline.core.document.codec import run_to_bytes, run_to_chunks, verdicts_di
 from digline.core.document.run import Run
 from digline.core.document.schema import SCHEMA_VERSION
 from digline.core.events import Promoted
-from digline.core.evidence.controls import with_results
+from digline.core.evidence.controls import discounted, with_results
 from digline.core.gate.judgement import Judgement
 from digline.core.gate.verdict import BaselineStatus
 from digline.core.phrases import say
@@ -124,14 +124,19 @@ def _against(suite: StoredSuite, run: Run, baseline: Run, policy: Policy, overri
         covered_failing=sum(not case.passes for case in added),
         sources=tuple(s for s in info.control.sources if s in told and info.control.against == baseline.key),
     )
+    if control and edits.sources:
+        edits = replace(edits, discounted=discounted(run, reference, control))
     judgement = Judgement.of(run, excusing(reference, run, control), policy, overrides, edits)
     keys = acceptances_for(suite, info, run.key, baseline) if judgement.verdict.exit_code else []
     if not (accepted := accepted_results(suite, keys, digests)):
         return judgement
-    reference = excusing(excusing(reference, run, accepted), run, control)
-    return Judgement.of(
-        run, reference, policy, overrides, replace(edits, sources=(*edits.sources, "accepted"))
+    edits = replace(
+        edits,
+        sources=(*edits.sources, "accepted"),
+        discounted={**discounted(run, reference, accepted), **edits.discounted},
     )
+    reference = excusing(excusing(reference, run, accepted), run, control)
+    return Judgement.of(run, reference, policy, overrides, edits)
 
 
 def _with_blame(suite: StoredSuite, judgement: Judgement) -> Judgement:

@@ -63,7 +63,9 @@ def test_a_fall_on_the_branch_is_named_there_and_excuses_only_its_own_cases(pipe
     bad = pipeline.commit(rude("Zeno"))
     assert told(pipeline, bad, expect=1)["request"]["suspects"] == [bad]
     assert told(pipeline, pipeline.commit({"README": ""}), expect=1)["request"]["suspects"] == [bad]
-    assert told(pipeline, pipeline.pull_request({"NEWS": ""}), expect=0)["cautions"] == ["inherited"]
+    found = told(pipeline, harmless := pipeline.pull_request({"NEWS": ""}), expect=0)
+    assert (found["cautions"], found["request"]["discounted"]) == (["inherited"], ["contains"])
+    assert "What is not counted is worse on this check: contains." in pipeline.ask(harmless, expect=0).out
     assert told(pipeline, pipeline.pull_request(rude("Anna")), expect=1)["named"] == {"anna"}
 
 
@@ -142,9 +144,10 @@ def test_a_drift_that_is_over_is_not_copied_to_the_branch(pipeline, approved):
     assert told(pipeline, change := pipeline.pull_request({"NEWS": ""}), expect=0)["cautions"] == ["drift"]
     owner, key = pipeline.server.person("owner"), pipeline.requests()[0]["run"]
     report = owner.get(f"{pipeline.suite}/runs/{key}").text
-    assert "1 case is held to what the application answers without this change" in report
+    assert "1 case is worse than in the baseline, and is not counted." in report
+    assert "known failure still" not in report and 'id="known"' not in report
     case = owner.get(re.search(r'href="([^"]+/cases/[^"]+)"[^\n]*zeno', report)[1].replace("&amp;", "&")).text
-    assert "Without this change" in case and "was already failing" in case
+    assert "Without this change" in case and "is not counted against this run" in case
     for person in (owner, pipeline.server.person("house")):
         assert "a service has changed" in person.get(f"{pipeline.suite}/runs/latest").text
     file = owner.get(f"{pipeline.suite}/runs/{key}/report.html").text
