@@ -139,6 +139,7 @@ ROUTES = [
         Shows(Read, Page.STORED_CASES),
     ),
     Route("set_aside", "POST", SUITE + "/set-aside", case_list.set_aside, KEEPS_CASES, "own event"),
+    Route("mend_input", "POST", SUITE + "/mend-input", case_list.mend_input, KEEPS_CASES, "own event"),
     Route("blank_workbook", "GET", SUITE + "/blank.xlsx", case_list.blank, KEEPS_CASES, "nothing"),
     Route("new_suite", "GET", TENANT + "/new-suite", case_list.new_suite, STARTS_SUITES, "nothing"),
     Route("new_case", "GET", SUITE + "/new-case", case_form.blank, KEEPS_CASES, "nothing"),

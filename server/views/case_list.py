@@ -100,6 +100,13 @@ def set_aside(context: RequestContext, editor: EditorActs) -> Response:
     return context.redirect(context.url_for("cases", **list_filters(context), set_aside=str(count)))
 
 
+def mend_input(context: RequestContext, editor: EditorActs) -> Response:
+    number = editor.mend_input()
+    return context.redirect(
+        context.url_for("version", number=str(number)) if number else context.url_for("cases")
+    )
+
+
 def search(context: RequestContext, suite: SuiteView) -> Response:
     """Posted, because what is typed may be a name. The address gets a code in its place."""
     context.take_as_query("state", "group", "result", find=search_code(context, suite), kept="", page="")

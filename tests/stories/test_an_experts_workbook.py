@@ -185,3 +185,28 @@ def test_a_first_import_under_another_usual_name_can_be_mended(no_cases_yet):
     send(editor, preview, act="update", role=["id", "input:question"])
     send(editor, preview, act="import")
     assert no_cases_yet.cases()["a"].vars["question"] == "Chi?"
+
+
+@pytest.mark.parametrize("heading", ["Domanda", "Testo"])
+def test_an_input_that_the_application_reads_under_another_name_is_renamed_at_a_click(no_cases_yet, heading):
+    kept, sheet = no_cases_yet, workbook([heading, "Risposta attesa"], ["Chi?", "Lei"], ["Dove?", "Qui"])
+    send(*uploaded(kept, sheet), act="import")
+    editor, ids = kept.person("editor"), list(kept.cases())
+    report = f"{kept.suite}/runs/{kept.run(expect=2)}"
+    for page in (report, f"{kept.suite}/cases", uploaded(kept, sheet)[1]):
+        assert f"named “question”, and the cases call theirs “{heading}”" in text_of(editor.get(page))
+    assert "An editor or an owner can rename it" in text_of(kept.person("reader").get(report))
+    assert heading not in kept.person("house").get(report).text
+
+    for _ in range(2):
+        assert editor.submit(report, f"{kept.suite}/mend-input").status_code == 303
+    assert (kept.version(), list(kept.cases())) == (2, ids)
+    assert "looks for an input" not in editor.get(report).text
+    kept.run()
+    assert "This file would change nothing" in text_of(editor.get(uploaded(kept, sheet)[1]))
+
+
+def test_a_key_that_another_dictionary_lacks_is_no_input(kept):
+    Path("suite.py").write_text(SUITE.replace('case.vars["question"]', '{}["choices"]'))
+    report = kept.person("editor").get(f"{kept.suite}/runs/{kept.run(expect=2)}")
+    assert "KeyError" in report.text and "looks for an input" not in report.text

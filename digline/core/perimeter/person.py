@@ -30,6 +30,7 @@ _PARTICLES = frozenset("dal dall dalla degli dei del dell della delle den der va
 _TAX_CODE = re.compile(
     r"(?i)(?<![a-z])([a-z]{6})\d[\dl-v][a-ehlmpr-t][\dl-v]{2}[a-z][\dl-v]{3}[a-z](?![a-z])"
 )
+_AFTER_A_PARTICLE = (" ", "\xa0", "'", "\u2019", "\u02bc", "`", "' ", "\u2019 ")
 _IN_A_USER_NAME = (".", "_", "-")
 
 
@@ -95,18 +96,28 @@ class Person(Mentions):
         for n, word in enumerate(words):
             is_an_address = word.plain in self._addresses and text[word.end : word.end + 1] == "@"
             if word.plain in self._parts or word.plain in self._logins or is_an_address:
-                before, after = words[max(n - 1, 0) : n], words[n + 1 : n + 2]
-                if found := self._lone(text, word, before, after, is_a_cell=word.start in alone):
+                first = self._with_particles(text, words, n)
+                before, after = words[max(first - 1, 0) : first], words[n + 1 : n + 2]
+                whole, is_a_name = word._replace(start=words[first].start), first < n or word.start in alone
+                if found := self._lone(text, whole, before, after, is_a_name=is_a_name):
                     yield found
+
+    def _with_particles(self, text: str, words: Sequence[Word], n: int) -> int:
+        """The place of the word at which a part begins, such as the `D` of `D'Amico`."""
+        while n and words[n - 1].plain in self._own - self._parts:
+            if text[words[n - 1].end : words[n].start] not in _AFTER_A_PARTICLE:
+                break
+            n -= 1
+        return n
 
     def _is_own(self, words: Iterable[Word]) -> bool:
         return all(word.plain in self._own for word in words)
 
     def _lone(
-        self, text: str, word: Word, before: Sequence[Word], after: Sequence[Word], *, is_a_cell: bool
+        self, text: str, word: Word, before: Sequence[Word], after: Sequence[Word], *, is_a_name: bool
     ) -> Mention | None:
         start, end = word.start, word.end
-        is_a_name = is_a_cell or text[start].isupper() or text[end : end + 1] == "@"
+        is_a_name |= text[start].isupper() or text[end : end + 1] == "@"
         for other in (*before, *after):
             is_before = other in before
             gap = text[other.end : word.start] if is_before else text[word.end : other.start]

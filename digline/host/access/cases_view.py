@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 from digline.cases.export import write_case_file
 from digline.core.cases import Case
+from digline.core.refusals import unless_refused
 from digline.host.cases.drafts import question_of
+from digline.host.cases.misnamed_input import Misnamed, misnamed_input
 from digline.host.cases.suite_needs import Needs, needs_of
 from digline.host.cases.taking_back import Undoing, undoing
 from digline.store.base.layout import StoredSuite
@@ -82,6 +84,10 @@ class CasesView:
 
     def needs(self) -> Needs:
         return needs_of(self._stored)
+
+    def misnamed_input(self) -> Misnamed | None:
+        """No page depends on it, so what cannot be read is left for others to report."""
+        return unless_refused(lambda: misnamed_input(self._stored), [])
 
     def find(self, case_id: str) -> StoredCase | None:
         with self._reading() as cases:

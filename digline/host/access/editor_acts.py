@@ -13,6 +13,7 @@ from digline.host.access.suite_view import not_found
 from digline.host.cases import case_edits, case_imports, uploads
 from digline.host.cases.answer_reviews import ReviewFinding, review_answer
 from digline.host.cases.case_imports import Import
+from digline.host.cases.misnamed_input import mend_input
 from digline.host.cases.uploads import Choices, Reading, Upload
 from digline.host.requests.asking import run_now
 from digline.host.threads.comments import add_note, discard, rewrite
@@ -32,6 +33,11 @@ class EditorActs(ReaderActs):
 
     def set_aside(self, ids: Collection[str], *, reason: str) -> int:
         return case_edits.set_aside(self._stored, ids, by=self._actor.name, reason=reason)
+
+    def mend_input(self) -> int | None:
+        """The number of the new version, if there was anything to mend."""
+        made = mend_input(self._stored, by=self._actor.name)
+        return made.number if made else None
 
     def restore(self, number: int, *, seen: int, reason: str) -> None:
         case_edits.restore_version(self._stored, number, seen=seen, by=self._actor.name, reason=reason)

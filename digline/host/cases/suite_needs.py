@@ -1,11 +1,14 @@
 """What a suite needs of a case, as far as its stored cases and its newest run show."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable
 from functools import partial
 from typing import NamedTuple
 
 from digline.cases.columns import is_answer, list_named
 from digline.core.cases import Case
+from digline.core.document.run import Run
 from digline.core.phrases import say
 from digline.core.refusals import Refusal, unless_refused
 from digline.host.cases.drafts import question_of
@@ -16,17 +19,21 @@ from digline.store.erasure.guards import consistent_read
 from digline.store.runs.details import RunDetails
 from digline.store.runs.documents import RUNS, keys_to_list, read_run
 
+_NO_SUCH_KEY = re.compile(r"the target raised KeyError: '(\w{1,64})'")
+
 
 class Needs(NamedTuple):
     """`inputs` are the variables that ask something. Every case has the `required` ones.
 
     With `label`, the newest run had measures. With `runs_these`, it ran the stored cases.
+    `missed` is a key that its target looked for in vain on most cases.
     """
 
     inputs: tuple[str, ...] = ()
     required: tuple[str, ...] = ()
     label: bool = False
     runs_these: bool = False
+    missed: str = ""
 
     def lacked_by(self, case: Case) -> list[str]:
         return (
@@ -80,4 +87,14 @@ def _shown_by(stored: StoredSuite, key: str) -> Parts:
     names = dict.fromkeys(name for own in kept for name in own if not (is_answer(name) or list_named(name)))
     required = tuple(name for name in names if all(name in own for own in kept))
     info, has_measures = RunDetails(stored, key).info(), bool(run.aggregate)
-    yield "needs", Needs(tuple(names), required, has_measures, bool(info and info.cases_version))
+    yield (
+        "needs",
+        Needs(tuple(names), required, has_measures, bool(info and info.cases_version), _missed(run)),
+    )
+
+
+def _missed(run: Run) -> str:
+    asked = [case for case in run.results if case.verdicts]
+    found = (_NO_SUCH_KEY.fullmatch(case.verdicts[0].reason) for case in asked if case.error_kind)
+    counts = Counter(each[1] for each in found if each)
+    return next((key for key, n in counts.items() if 2 * n > len(asked)), "")

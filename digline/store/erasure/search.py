@@ -37,9 +37,9 @@ class Snippet(NamedTuple):
         first, last = first + len(_BETWEEN) if first >= 0 else 0, last if last >= 0 else len(text)
         if (first, last) != (start, end):
             text, start, end = text[first:last], start - first, end - first
-        before, after = text[max(start - _CONTEXT, 0) : start], text[end : end + _CONTEXT]
-        ends = "…" * (start > _CONTEXT), "…" * (end + _CONTEXT < len(text))
-        parts = (ends[0] + before, text[start:end][: 10 * _CONTEXT], after + ends[1])
+        before, after = _once_each(text[:start][::-1])[::-1], _once_each(text[end:])
+        ends = "…" * (len(before) > _CONTEXT), "…" * (len(after) > _CONTEXT)
+        parts = (ends[0] + before[-_CONTEXT:], text[start:end][: 10 * _CONTEXT], after[:_CONTEXT] + ends[1])
         return cls(*(re.sub(r"\s+", _space, part) for part in parts))
 
 
@@ -117,6 +117,11 @@ def personal_data(suite: StoredSuite) -> Iterator[PersonalData]:
 
 def _telling(match: Match) -> tuple[int, bool, int]:
     return -get_args(How).index(match.how), match.asked, sum(map(len, match.snippet or ()))
+
+
+def _once_each(lines: str) -> str:
+    """A case can hold one value twice, as a field and as the column that it was read from."""
+    return "\n".join(dict.fromkeys(lines.split("\n")))
 
 
 def _space(found: re.Match[str]) -> str:

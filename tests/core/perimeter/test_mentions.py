@@ -116,6 +116,21 @@ def test_a_part_of_a_name_may_be_theirs_unless_it_has_another_beside_it(text, st
     assert person.strike(text) == (struck or text) and not person.certain(text)
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "struck"),
+    [
+        ("Anna D'Amico", "la sig. D'Amico, o D’AMICO", "la sig. [erased], o [erased]"),
+        ("Anna D'Amico", "chiama A. D'Amico", "chiama [erased]"),
+        ("Anna D'Amico", "con Marco D'Amico", None),
+        ("Anna Dell'Orto", "la Sig.ra Dell'Orto", "la Sig.ra [erased]"),
+        ("Anna De Luca", "la Sig.ra De Luca, non Marco De Luca", "la Sig.ra [erased], non Marco De Luca"),
+        ("Jan van der Berg", "Mr van der Berg", "Mr [erased]"),
+    ],
+)
+def test_a_surname_goes_with_its_particle(name, text, struck):
+    assert Person([name]).strike(text) == (struck or text)
+
+
 def test_two_keys_stay_two():
     assert Person(["Anna Rossi"]).struck({"Anna Rossi": 1, "A. Rossi": 2}) == {"[erased]": 1, "[erased]'": 2}
 

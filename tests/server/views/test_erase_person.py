@@ -13,6 +13,7 @@ from digline.core.perimeter.mentions import text_digest
 from digline.host.baselines.decisions import decide
 from digline.store.base.layout import StoredSuite
 from digline.store.erasure.guards import writing_run
+from digline.store.erasure.search import Snippet
 from digline.store.name_table import minting
 from digline.store.receipts.receipt import receipts_of
 from tests.support.builders import snapshot
@@ -322,3 +323,9 @@ def test_erasing_a_groups_label_is_no_edit_and_a_removed_case_is_marked(office, 
     assert page.count("Removed, and kept in earlier versions") == 1
     assert "label of 1 group is erased" in office.erase(form).text
     assert json.loads(cli("run", "--stored-cases", "--compare", "--json").out)["cautions"] == []
+
+
+def test_a_snippet_has_each_value_once():
+    text = "Anna Rossi\n7,90 €\n7,90 €"
+    assert Snippet.of(text, 0, 10) == ("", "Anna Rossi", " · 7,90 €")
+    assert Snippet.of("2 €\n2 €\nAnna", 8, 12) == ("2 € · ", "Anna", "")
