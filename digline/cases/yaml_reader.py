@@ -1,6 +1,7 @@
 """Cases written in YAML. Every scalar stays text, so that `no` and `007` are what was typed."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import takewhile
@@ -11,12 +12,17 @@ import yaml
 from digline.cases.records import CaseInput, at_line, no_list, written_twice
 from digline.core.cases import LIST_FIELDS
 from digline.core.ceilings import ALIASES, DEEPEST, require_shallow, too_deep
-from digline.core.phrases import say
+from digline.core.phrases import Phrase, say
 from digline.core.refusals import Refusal
 from digline.inputs.declarations import as_table, placed
 
 _NODE = 16  # what a node counts for beside its text, so that empty ones add up too
 _UNSET = ("", "~", "null", "Null", "NULL")
+_SLIPS = {
+    "^ *```": say("Remove the lines of backticks around it."),
+    "^ *\t": say("Indent with spaces, and not with tabs."),
+    "^[ -]*(\\w+:)?\xa0": say("Replace the no-break space there with a plain one."),
+}
 
 
 def yaml_records(text: str) -> Iterator[CaseInput]:
@@ -25,12 +31,19 @@ def yaml_records(text: str) -> Iterator[CaseInput]:
     try:
         yield from reader.records()
     except yaml.YAMLError as error:
-        fence = say("Remove the lines of backticks around it.") if text.lstrip().startswith("```") else None
         mark = getattr(error, "problem_mark", None)
-        refusal = Refusal(say("This is not valid YAML."), fence, cause=getattr(error, "problem", str(error)))
-        raise placed(refusal, at_line(mark.line + 1 if mark else reader.line)) from None
+        line, cause = mark.line + 1 if mark else reader.line, getattr(error, "problem", str(error))
+        refusal = Refusal(say("This is not valid YAML."), _slip(text, line), cause=cause)
+        raise placed(refusal, at_line(line)) from None
     except Refusal as refusal:
+        refusal.fix = _slip(text, reader.line) or refusal.fix
         raise placed(refusal, at_line(reader.line)) from None
+
+
+def _slip(text: str, line: int) -> Phrase | None:
+    """The fix for what was pasted or typed there unseen. The parser may notice it a line late."""
+    near = "\n".join(text.split("\n", line)[max(line - 2, 0) : line])
+    return next((fix for pattern, fix in _SLIPS.items() if re.search(pattern, near, re.MULTILINE)), None)
 
 
 class _YamlReader:
