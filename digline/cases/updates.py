@@ -53,10 +53,12 @@ def edited(case: Case, **fields: Any) -> Case:
 
 
 def _same(field: str, stored: Any, incoming: Any) -> bool:
-    before, after = as_read(cell_of(field, stored)), as_read(cell_of(field, incoming))
-    if field in ("group", "suspended"):
-        return nfc(before.strip()) == after
-    return before == after or not (before.strip() or after.strip())
+    return _as_seen(cell_of(field, stored)) == _as_seen(cell_of(field, incoming))
+
+
+def _as_seen(cell: str) -> str:
+    """A difference that nobody can see in a sheet comes from pasting or saving, and is no edit."""
+    return nfc(as_read(cell)).replace("\xa0", " ").strip()
 
 
 def _variables(stored: Case, incoming: Case, columns: Sequence[Column]) -> Variables:
@@ -73,6 +75,6 @@ def _variables(stored: Case, incoming: Case, columns: Sequence[Column]) -> Varia
             continue
         if name not in had and mirrors(incoming, name):  # only the column that the answer was read from
             continue
-        if as_read(cell_of("", had.get(name))) != as_read(cell):
+        if not _same("", had.get(name), cell):
             variables[name] = value_like(had.get(name), cell)
     return variables

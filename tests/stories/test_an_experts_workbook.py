@@ -210,3 +210,16 @@ def test_a_key_that_another_dictionary_lacks_is_no_input(kept):
     Path("suite.py").write_text(SUITE.replace('case.vars["question"]', '{}["choices"]'))
     report = kept.person("editor").get(f"{kept.suite}/runs/{kept.run(expect=2)}")
     assert "KeyError" in report.text and "looks for an input" not in report.text
+
+
+@pytest.mark.parametrize(
+    "typed", ["Perche\u0301 e\u0300 cosi\u0300 caro?", "Perché\xa0è così caro?", " Perché è così caro? "]
+)
+def test_what_nobody_can_see_in_a_sheet_is_no_edit(kept, typed):
+    assert "0 changed, 1 the same" in kept.imports(f"id,question,expected\nbruno,{typed},two\xa0euros ").out
+    assert "1 changed" in kept.imports(f"id,question\nbruno,{typed.replace('caro', 'Caro')}").out
+
+
+def test_a_column_that_becomes_a_new_input_is_named(kept):
+    assert "'Remarks' is a new input" in kept.imports("id,Remarks\nanna,checked").err
+    assert "new input" not in kept.imports("id,Remarks\nbruno,checked").err

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from digline.cases.case_files import CaseFile, open_records
 from digline.cases.columns import AS_INPUT, ROLES
-from digline.cases.derived_ids import derived_id, is_derived, variants_of
+from digline.cases.derived_ids import derived_id, inputs_of, is_derived, variants_of
 from digline.cases.stored_form import case_to_text, is_same
 from digline.cases.updates import respelt, updated
 from digline.clock import timestamp
@@ -32,6 +32,7 @@ from digline.report.wording.stored_case_wording import (
     left_as_struck,
     left_out_as_erased,
     left_out_as_removed,
+    new_inputs,
     undoing_changes,
     without_right_answer,
 )
@@ -72,6 +73,13 @@ class Import:
         return counts_of(self.changes)
 
     @property
+    def new_inputs(self) -> list[str]:
+        """Those that no stored case has. A column of remarks would be one, and would edit every case."""
+        changed = (each.after for each in self.changes if each.before and each.after)
+        names = dict.fromkeys(name for case in changed for name in inputs_of(case))
+        return [name for name in names if name not in self.needs.inputs]
+
+    @property
     def warnings(self) -> list[Phrase]:
         added = [each.case for each in self.changes if each.before is None]
         editors = sorted({version.by for each in self.undoing.values() for version in each})
@@ -79,6 +87,7 @@ class Import:
         lacking = list(filter(None, map(self.needs.lacked_by, added)))
         found = [
             lacking_inputs(len(lacking), list(dict.fromkeys(name for each in lacking for name in each))),
+            new_inputs(self.new_inputs),
             lacking_labels(sum(self.needs.label and case.ordinary and not case.label for case in added)),
             left_out_as_erased(self.erased),
             left_as_struck(self.struck),

@@ -58,6 +58,15 @@ def lacking_inputs(count: int, names: list[str]) -> Phrase:
     )
 
 
+def new_inputs(names: list[str]) -> Phrase:
+    return say_n(
+        "{names} is a new input, which the application is given. If it is a remark, take it as a note.",
+        "{names} are new inputs, which the application is given. If they are remarks, take them as notes.",
+        len(names),
+        names=[repr(name) for name in names],
+    )
+
+
 def amounts_changed(added: int, changed: int, removed: int) -> list[Phrase]:
     """Those that are not 0."""
     each = (
