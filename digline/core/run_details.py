@@ -66,6 +66,7 @@ class RunInfo(Record, frozen=True):
     unconfined: bool = False
     services: tuple[str, ...] = ()  # those that it reached
     reused: str = ""  # the run of which it is a copy
+    carried: int = 0  # how many cases have the answers of an earlier run of the same files
     checks: ChecksInfo = ChecksInfo()
     control: ControlInfo = ControlInfo()
     change: str = ""  # a digest of its name, for a trial

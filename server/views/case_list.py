@@ -101,10 +101,8 @@ def set_aside(context: RequestContext, editor: EditorActs) -> Response:
 
 
 def mend_input(context: RequestContext, editor: EditorActs) -> Response:
-    number = editor.mend_input()
-    return context.redirect(
-        context.url_for("version", number=str(number)) if number else context.url_for("cases")
-    )
+    editor.mend_input()
+    return context.redirect(context.url_for("cases", renamed="1"))
 
 
 def search(context: RequestContext, suite: SuiteView) -> Response:

@@ -93,6 +93,15 @@ def test_erased_cases_are_not_lost_cases_on_either_side(cli, run, tmp_path):
     cli("gate", "run.json", "--baseline", "baseline.json", "--facts", "facts.json")
 
 
+def test_a_runs_share_of_lost_cases_is_the_same_after_others_are_erased(cli, no_cases_yet):
+    no_cases_yet.imports("id,question,expected\n" + "".join(f"case-{n},Why {n}?,So\n" for n in range(20)))
+    no_cases_yet.approve_first()
+    no_cases_yet.imports("id,suspended\ncase-0,Old\ncase-1,Old")
+    no_cases_yet.run()
+    cli("erase", "--case", "case-18", "--case", "case-19", "--yes")
+    assert "2 of the baseline's 20 cases were not tried" in cli("compare").out
+
+
 @pytest.mark.long
 def test_a_kill_at_any_step_leaves_all_or_is_finished_by_the_next_command(cli, lived_in, tmp_path):
     verdicts, everywhere = counts(cli), len(traces(tmp_path))

@@ -193,7 +193,7 @@ def test_an_input_that_the_application_reads_under_another_name_is_renamed_at_a_
     send(*uploaded(kept, sheet), act="import")
     editor, ids = kept.person("editor"), list(kept.cases())
     report = f"{kept.suite}/runs/{kept.run(expect=2)}"
-    for page in (report, f"{kept.suite}/cases", uploaded(kept, sheet)[1]):
+    for page in (report, kept.suite, f"{kept.suite}/cases", uploaded(kept, sheet)[1]):
         assert f"named “question”, and the cases call theirs “{heading}”" in text_of(editor.get(page))
     assert "An editor or an owner can rename it" in text_of(kept.person("reader").get(report))
     assert heading not in kept.person("house").get(report).text
@@ -204,6 +204,13 @@ def test_an_input_that_the_application_reads_under_another_name_is_renamed_at_a_
     assert "looks for an input" not in editor.get(report).text
     kept.run()
     assert "This file would change nothing" in text_of(editor.get(uploaded(kept, sheet)[1]))
+
+
+def test_an_input_that_only_some_cases_have_misnamed_is_renamed_in_those(kept):
+    kept.imports('[{"id": "ugo", "vars": {"Domanda": "Chi?"}, "expected": "Lei"}]', name="more.json")
+    editor, report = kept.person("editor"), f"{kept.suite}/runs/{kept.run()}"
+    done = editor.get(editor.submit(report, f"{kept.suite}/mend-input").headers["location"])
+    assert "The input was renamed" in done.text and kept.cases()["ugo"].vars == {"question": "Chi?"}
 
 
 def test_a_key_that_another_dictionary_lacks_is_no_input(kept):

@@ -91,7 +91,7 @@ def test_a_finding_says_whom_the_other_cases_leave_out(pipeline, asked):
     pipeline.with_baseline()
     key = pipeline.run(pipeline.pull_request(function_that(f"{hopeless}\n{CUT}\n{WHOLE}"))).run
     page = words(pipeline.server.person("owner"), f"{pipeline.suite}/runs/{key}")
-    assert "of the 24 other cases. The other cases leave out 2 that always failed" in page
+    assert "of the 24 other cases. The other cases leave out 2 that were already failing" in page
 
 
 def test_a_finding_has_a_thread_of_its_own(pipeline, asked, tmp_path):

@@ -148,7 +148,6 @@ def _in_brief(answer: RequestOutcome) -> tuple[int, VerdictState, list[Phrase], 
 
 
 def _about(status: RequestStatus) -> list[Phrase]:
-    reused = [say("The same files and cases had been run before, so this is that result.")]
     retrying = request_wording.retrying(status.result) if status.result else []
     about_a_case = " --case TOKEN" if status.house_sees == "tokens" or status.worse else ""
     command = f"digline ask --run {status.run}{about_a_case} TEXT"
@@ -167,7 +166,7 @@ def _about(status: RequestStatus) -> list[Phrase]:
         *suspects,
         *run,
         say("Request {id}", id=status.id),
-        *(reused if status.reused else ()),
+        *([request_wording.REUSED] if status.reused else ()),
         *retrying,
         *asking,
     ]

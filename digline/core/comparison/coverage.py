@@ -19,16 +19,18 @@ class LostCase(NamedTuple):
     respelt: str | None = None
 
 
-def scored_cases(run: Run) -> list[str]:
-    return [case.case_id for case in run.results if _has_a_score(case)]
+def scored_cases(baseline: Run, run: Run) -> list[str]:
+    """An erased case counts for a run that had tried it, so that run's share of lost cases stays."""
+    tried = {case.case_id for case in run.results if case.verdicts}
+    scored = (case.case_id for case in baseline.results if _has_a_score(case))
+    return [id for id in scored if id in tried or not erased_token(id)]
 
 
 def lost_cases(run: Run, baseline: Run) -> list[LostCase]:
     """The cases that the baseline scored and the run did not try. One that ended in an error was tried."""
     tried = {case.case_id for case in run.results if case.verdicts}
-    if not (
-        lost := sorted(c.case_id for c in baseline.results if c.case_id not in tried and _has_a_score(c))
-    ):
+    untried = (case.case_id for case in baseline.results if case.case_id not in tried and _has_a_score(case))
+    if not (lost := sorted(id for id in untried if not erased_token(id))):  # no run owes those an answer
         return []
     listed = {case.case_id for case in run.results}
     new = {_plain(case_id): case_id for case_id in sorted(listed - {c.case_id for c in baseline.results})}
@@ -46,8 +48,7 @@ def failing_cases(run: Run) -> list[str]:
 
 
 def _has_a_score(case: CaseResult) -> bool:
-    """An erased case keeps its scores, and no run owes it an answer."""
-    return any(verdict.status != "error" for verdict in case.verdicts) and not erased_token(case.case_id)
+    return any(verdict.status != "error" for verdict in case.verdicts)
 
 
 def _plain(case_id: str) -> str:

@@ -44,20 +44,25 @@ def with_results(baseline: Run, results: Iterable[CaseResult]) -> Run:
 
 
 def discounted(run: Run, reference: Run, others: Iterable[CaseResult]) -> dict[str, tuple[str, ...]]:
-    """By case, the checks on which both the run and the `others` that it is held to are below the record."""
+    """By case, the checks on which both the run and the `others` that it is held to are below the record.
+
+    Only those that fell furthest, since another may have fallen by chance.
+    """
     now, approved = ({case.case_id: case for case in side.results} for side in (run, reference))
 
-    def lower(case: CaseResult) -> set[str]:
-        pairs = _pairs(case, approved[case.case_id])
+    def falls(case: CaseResult) -> dict[str, float]:
         return {
-            theirs.name
-            for ours, theirs in pairs
-            if not usually_fails(theirs) and AnswerCounts.of(ours, theirs).fall > theirs.tolerance
+            theirs.name: fall
+            for ours, theirs in _pairs(case, approved[case.case_id])
+            if not usually_fails(theirs) and (fall := AnswerCounts.of(ours, theirs).fall) > theirs.tolerance
         }
 
-    shared = (case for case in others if case.case_id in now and case.case_id in approved)
-    found = ((case.case_id, lower(case) & lower(now[case.case_id])) for case in shared)
-    return {id: tuple(sorted(checks)) for id, checks in found if checks}
+    found = {}
+    for case in (each for each in others if each.case_id in now and each.case_id in approved):
+        own = falls(now[case.case_id])
+        if shared := {name: fall for name, fall in falls(case).items() if name in own}:
+            found[case.case_id] = tuple(sorted(n for n in shared if shared[n] == max(shared.values())))
+    return found
 
 
 def fallen(reference: Run, results: Results, false_alarms: float) -> set[str]:

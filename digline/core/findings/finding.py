@@ -116,4 +116,4 @@ class FullFinding(Struct, frozen=True):
     lost_labels: tuple[str, ...] = ()
     confusions: tuple[Confusion, ...] = ()
     example: Example | None = None
-    left_out: int = 0  # of the other cases, those that always failed, and so are not compared with
+    left_out: int = 0  # of the other cases, those that were failing already, and so are not compared with

@@ -127,7 +127,7 @@ def _coverage(run: Run, baseline: Run, comparison: Comparison, counted: Sequence
     lost = lost_cases(run, baseline)
     failing = {delta.case_id for delta in counted if delta.scope == "case" and delta.newly_failing}
     return Coverage(
-        scored_in_baseline=len(scored_cases(baseline)),
+        scored_in_baseline=len(scored_cases(baseline, run)),
         lost_cases=len(lost),
         respelt_cases=sum(case.respelt is not None for case in lost),
         dropped_cases=sum(not erased_token(id) for id in before - now),

@@ -34,10 +34,8 @@ class EditorActs(ReaderActs):
     def set_aside(self, ids: Collection[str], *, reason: str) -> int:
         return case_edits.set_aside(self._stored, ids, by=self._actor.name, reason=reason)
 
-    def mend_input(self) -> int | None:
-        """The number of the new version, if there was anything to mend."""
-        made = mend_input(self._stored, by=self._actor.name)
-        return made.number if made else None
+    def mend_input(self) -> None:
+        mend_input(self._stored, by=self._actor.name)
 
     def restore(self, number: int, *, seen: int, reason: str) -> None:
         case_edits.restore_version(self._stored, number, seen=seen, by=self._actor.name, reason=reason)

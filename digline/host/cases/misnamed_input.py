@@ -12,7 +12,7 @@ from digline.core.cases import Case, folded_name
 from digline.host.cases.suite_needs import needs_of
 from digline.store.base.layout import StoredSuite
 from digline.store.case_versions import add_version
-from digline.store.cases.queries import Change, StoredCases, Version
+from digline.store.cases.queries import Change, StoredCases
 from digline.store.name_table.erased_ids import ErasedCases
 
 
@@ -27,22 +27,23 @@ class Misnamed(NamedTuple):
 def misnamed_input(stored: StoredSuite) -> Misnamed | None:
     """The key that was missed may be of any dictionary, so one of the two names has to point to an input."""
     needs = needs_of(stored)
-    if not (needs.runs_these and needs.missed) or needs.missed in needs.inputs:
+    if not (needs.runs_these and needs.missed) or needs.missed in needs.required:
         return None
-    respelt = [name for name in needs.inputs if folded_name(name) == folded_name(needs.missed)]
-    questions = list(filter(is_question, needs.inputs)) or needs.inputs
+    others = [name for name in needs.inputs if name != needs.missed]
+    respelt = [name for name in others if folded_name(name) == folded_name(needs.missed)]
+    questions = list(filter(is_question, others)) or others
     found = respelt or [n for n in questions if is_question(needs.missed) or not n.islower()]
     return Misnamed(found[0], needs.missed) if len(respelt or questions) == 1 == len(found) else None
 
 
-def mend_input(stored: StoredSuite, *, by: str) -> Version | None:
+def mend_input(stored: StoredSuite, *, by: str) -> None:
     """In one version, which can be undone as one."""
     if not (names := misnamed_input(stored)):
-        return None
+        return
 
     def plan(present: StoredCases, erased: ErasedCases) -> list[Change]:
         cases = present.at(present.size().version)
         having = (case for case in cases if names.stored in case.vars and names.read not in case.vars)
         return [Change(case, names.mended(case)) for case in having]
 
-    return add_version(stored, plan, kind="edit", reason=" → ".join(names), by=by, at=timestamp())
+    add_version(stored, plan, kind="edit", reason=" → ".join(names), by=by, at=timestamp())

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -26,7 +26,7 @@ class Needs(NamedTuple):
     """`inputs` are the variables that ask something. Every case has the `required` ones.
 
     With `label`, the newest run had measures. With `runs_these`, it ran the stored cases.
-    `missed` is a key that its target looked for in vain on most cases.
+    `missed` is a key that its target looked for in vain, and that every case that it answered has.
     """
 
     inputs: tuple[str, ...] = ()
@@ -89,12 +89,15 @@ def _shown_by(stored: StoredSuite, key: str) -> Parts:
     info, has_measures = RunDetails(stored, key).info(), bool(run.aggregate)
     yield (
         "needs",
-        Needs(tuple(names), required, has_measures, bool(info and info.cases_version), _missed(run)),
+        Needs(tuple(names), required, has_measures, bool(info and info.cases_version), _missed(run, kept)),
     )
 
 
-def _missed(run: Run) -> str:
+def _missed(run: Run, answered: Sequence[Mapping[str, object]]) -> str:
+    """If no answered case's variables are on record, it has to be most cases' fault."""
     asked = [case for case in run.results if case.verdicts]
     found = (_NO_SUCH_KEY.fullmatch(case.verdicts[0].reason) for case in asked if case.error_kind)
-    counts = Counter(each[1] for each in found if each)
-    return next((key for key, n in counts.items() if 2 * n > len(asked)), "")
+    for key, n in Counter(each[1] for each in found if each).most_common(1):
+        if all(key in each for each in answered) if answered else 2 * n > len(asked):
+            return key
+    return ""

@@ -27,7 +27,7 @@ from digline.store.cache.disk import CacheEntry, Parts
 from digline.store.cache.memory import remembered
 from digline.store.erasure.guards import consistent_read
 from digline.store.name_table.tokens import minting
-from digline.store.runs.documents import read_run, run_file
+from digline.store.runs.documents import is_trial, read_run, run_file
 
 _FACTS_TOGETHER = 50
 _A_PAGE = 50
@@ -103,7 +103,9 @@ class AskedReport:
         clear = with_findings(stored, clear)
         with minting(stored) as mint:
             projected = clear.projected(mint)
-        return projected, report_of(projected, historical=past is not None)
+        return projected, report_of(
+            projected, historical=past is not None, is_trial=is_trial(stored, self.key)
+        )
 
 
 class ApprovedCases:

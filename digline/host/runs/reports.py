@@ -11,6 +11,7 @@ from digline.report.pages.run_report import RunReport
 from digline.store.base.layout import StoredSuite
 from digline.store.baselines.approvals import intact_approval, promotion_of
 from digline.store.runs.details import RunDetails
+from digline.store.runs.documents import is_trial
 
 
 def named_report(stored: StoredSuite, judgement: Judgement, *, historical: bool = False) -> RunReport:
@@ -22,6 +23,7 @@ def named_report(stored: StoredSuite, judgement: Judgement, *, historical: bool 
         judgement,
         details.notes(),
         historical=historical,
+        is_trial=is_trial(stored, judgement.run.key),
         approver=approval.by if approval else "",
         settings={rule.identity: rule.settings for rule in recorded.rules} if recorded else None,
         findings=findings_of(stored, judgement),

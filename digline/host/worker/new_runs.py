@@ -71,7 +71,9 @@ def measure_request(
     checks = _checks_for(context, request)
     plan = Plan(given.cases, copies_in(given.cases), policy)
     measuring = Measuring(stages, plan, checks if checks.id == tested.id else tested, checks)
-    scores = _so_far(measuring, request, digests, on_progress)
+    scores = _carried(measuring, request, digests)
+    info = structs.replace(info, carried=len(scores.results))
+    _go_on(measuring, request, scores, on_progress)
     measuring.ask(measuring.gate(reference and reference.run), scores)
     control = ask_controls(measuring, request, reference, scores) if reference else ControlInfo()
     first = measuring.finish(scores, request.started_at)
@@ -104,22 +106,25 @@ def measure_request(
     )
 
 
-def _so_far(
-    measuring: Measuring, request: Request, digests: Digests, on_progress: Callable[[int], None]
-) -> Scores:
-    """The answers that are paid for already: an earlier run's of the same files, and this request's own.
-
-    An earlier run is of no use to a commit with other checks, since those need each answer whole.
-    """
-    stored, scores = measuring.stages.context.stored, Scores()
+def _carried(measuring: Measuring, request: Request, digests: Digests) -> Scores:
+    """An earlier run's answers, if it was of the same files. A commit with other checks needs them whole."""
+    stored = measuring.stages.context.stored
     earlier = (
         None if request.fresh or measuring.rules_moved else twin_of(stored, request.tree, any_cases=True)
     )
-    if earlier and not met_a_drift(stored, earlier.run):
-        passages = RunDetails(stored, earlier.run).passages()
-        alike = alike_results(stored, earlier.run, digests)
-        ours = (case for case in alike if list(identities(case.verdicts)) == measuring.checks.identities)
-        scores = Scores(Scored(case, passages=passages.get(case.case_id, ())) for case in ours)
+    if not earlier or met_a_drift(stored, earlier.run):
+        return Scores()
+    passages = RunDetails(stored, earlier.run).passages()
+    alike = alike_results(stored, earlier.run, digests)
+    ours = (case for case in alike if list(identities(case.verdicts)) == measuring.checks.identities)
+    return Scores(Scored(case, passages=passages.get(case.case_id, ())) for case in ours)
+
+
+def _go_on(
+    measuring: Measuring, request: Request, scores: Scores, on_progress: Callable[[int], None]
+) -> None:
+    """Add the answers that this request has paid for already, and journal those to come."""
+    stored = measuring.stages.context.stored
     noted = journal.of_request(stored, request, measuring.checks.declared.digest, scores)
 
     def note(scored: Scored, part: str) -> None:
@@ -128,7 +133,6 @@ def _so_far(
 
     measuring.on_scored, measuring.parts = note, noted.parts
     on_progress(len(scores.results))
-    return scores
 
 
 def _checks_for(context: JobContext, request: Request) -> Commit:

@@ -88,6 +88,7 @@ class Outline:
     to_review: list[str]
     sole_answers: dict[str, str]  # a digest for each case whose answers are all the same
     historical: bool  # judged against the baseline that there was then, and not the present one
+    is_trial: bool
     approver: str
     findings: Sequence[FullFinding]
 

@@ -12,6 +12,7 @@ from digline.report.wording import verdict_wording
 
 ACCEPTED = say("The owner of the data accepted this result, so it passes.")
 REJECTED = say("The owner of the data rejected this change, so it does not pass.")
+REUSED = say("The same files and cases had been run before, so this is that result.")
 LOG_HELD = say("Its log may hold a secret, so it waits for the owner of the data to release it.")
 NO_WORKER = say("No worker is alive for this suite, so nothing will run until one is started.")
 # What the house is told, where it is not shown a run whole.

@@ -107,8 +107,8 @@ def discounted(n: int) -> Phrase:
 
 def discounted_on(checks: Sequence[str]) -> Phrase:
     return say_n(
-        "What is not counted is worse on this check: {checks}.",
-        "What is not counted is worse on these checks: {checks}.",
+        "The cases that are not counted do worse on this check: {checks}.",
+        "The cases that are not counted do worse on these checks: {checks}.",
         len(checks),
         checks=list(checks),
     )

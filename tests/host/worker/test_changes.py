@@ -65,7 +65,10 @@ def test_a_fall_on_the_branch_is_named_there_and_excuses_only_its_own_cases(pipe
     assert told(pipeline, pipeline.commit({"README": ""}), expect=1)["request"]["suspects"] == [bad]
     found = told(pipeline, harmless := pipeline.pull_request({"NEWS": ""}), expect=0)
     assert (found["cautions"], found["request"]["discounted"]) == (["inherited"], ["contains"])
-    assert "What is not counted is worse on this check: contains." in pipeline.ask(harmless, expect=0).out
+    assert (
+        "The cases that are not counted do worse on this check: contains."
+        in pipeline.ask(harmless, expect=0).out
+    )
     assert told(pipeline, pipeline.pull_request(rude("Anna")), expect=1)["named"] == {"anna"}
 
 
@@ -207,6 +210,11 @@ def test_only_a_new_case_is_asked_again_and_no_result_passes_for_it_before(pipel
     assert told(pipeline, change, expect=1)["named"] == {"ida"}
     assert len({*pipeline.model.calls}) == 1 and pipeline.calls_since() < 5 + 1 + 20
     assert read_baseline(pipeline.stored).key == approved
+    key = next(each["run"] for each in pipeline.requests() if each["commit"] == change)
+    assert (
+        "4 cases were not asked anew"
+        in pipeline.server.person("owner").get(f"{pipeline.suite}/runs/{key}").text
+    )
 
 
 def test_a_verdict_that_rests_on_other_commits_answers_outlasts_edits_and_erasures(pipeline, approved):
