@@ -133,8 +133,10 @@ def in_full(finding: FullFinding) -> Iterator[Phrase]:
         yield _shared(say("the word “{word}” in the question", word=word.what), word, size)
     if finding.left_out and (finding.traits or finding.words):
         yield say_n(
-            "The other cases leave out {n} that was already failing the same checks, and so could not get worse.",
-            "The other cases leave out {n} that were already failing the same checks, and so could not get worse.",
+            "The other cases leave out {n} that was already failing the same checks, "
+            "and so could not get worse.",
+            "The other cases leave out {n} that were already failing the same checks, "
+            "and so could not get worse.",
             finding.left_out,
         )
     if size >= CROWD and not (finding.traits or finding.words):
