@@ -12,7 +12,7 @@ from digline.cases.columns import is_answer, list_named
 from digline.core.cases import LIST_FIELDS, Case
 from digline.core.ceilings import require_shallow
 from digline.core.identity import canonical
-from digline.core.outputs import parse_json
+from digline.core.outputs import nfc, parse_json
 from digline.core.phrases import say
 from digline.core.validation import invalid
 
@@ -65,6 +65,11 @@ def cell_of(field: str, value: Any) -> str:
 def as_read(cell: str) -> str:
     """Normalise line ends and drop byte-order marks, as a table or a browser's form does to a text."""
     return re.sub(r"\r\n?", "\n", cell).replace(BYTE_ORDER_MARK, "")
+
+
+def as_seen(cell: str) -> str:
+    """A difference that nobody can see in a sheet comes from pasting or saving, and is no edit."""
+    return nfc(as_read(cell)).replace("\xa0", " ").strip()
 
 
 def mirrors(case: Case, variable: str) -> bool:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
-from digline.cases.cells import mirrors
+from digline.cases.cells import as_seen, mirrors
 from digline.cases.stored_form import case_from_text, case_to_json
 from digline.cases.updates import edited
 from digline.core.cases import Case
@@ -30,6 +30,16 @@ def parts_of(case: Case | None) -> dict[Part, str]:
         else:
             parts[name, ""] = _as_json(value)
     return parts
+
+
+def seen_parts(case: Case | None) -> dict[Part, str]:
+    """To tell an earlier value when it comes back in a file, which may have changed it unseen."""
+    return {seen_part(part): _seen(text) for part, text in parts_of(case).items()}
+
+
+def seen_part(part: Part) -> Part:
+    field, key = part
+    return (field, _seen(key)) if field in SETS else part
 
 
 def differing(one: dict[Part, str], other: dict[Part, str]) -> set[Part]:
@@ -61,6 +71,10 @@ def merged_items(shown: Sequence[T], theirs: Sequence[T], mine: Sequence[T]) -> 
     """Theirs, without those that I took out, and with those that I added."""
     kept = [item for item in theirs if item in mine or item not in shown]
     return kept + [item for item in mine if item not in shown and item not in kept]
+
+
+def _seen(text: str) -> str:
+    return _as_json(as_seen(value)) if text and isinstance(value := json.loads(text), str) else text
 
 
 def _as_json(value: Any) -> str:

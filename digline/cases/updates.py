@@ -6,11 +6,10 @@ from dataclasses import replace
 from typing import Any
 
 from digline.cases.case_files import CaseFile
-from digline.cases.cells import as_read, cell_of, mirrors, value_like
+from digline.cases.cells import as_seen, cell_of, mirrors, value_like
 from digline.cases.columns import IGNORED, NOTE, VARIABLE, Column, list_named
 from digline.cases.export import fits_a_table
 from digline.core.cases import Case, Variables, folded_name
-from digline.core.outputs import nfc
 
 
 def updated(stored: Case, incoming: Case, file: CaseFile) -> Case:
@@ -53,12 +52,7 @@ def edited(case: Case, **fields: Any) -> Case:
 
 
 def _same(field: str, stored: Any, incoming: Any) -> bool:
-    return _as_seen(cell_of(field, stored)) == _as_seen(cell_of(field, incoming))
-
-
-def _as_seen(cell: str) -> str:
-    """A difference that nobody can see in a sheet comes from pasting or saving, and is no edit."""
-    return nfc(as_read(cell)).replace("\xa0", " ").strip()
+    return as_seen(cell_of(field, stored)) == as_seen(cell_of(field, incoming))
 
 
 def _variables(stored: Case, incoming: Case, columns: Sequence[Column]) -> Variables:

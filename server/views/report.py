@@ -90,7 +90,7 @@ def findings(
     shown = [row.case.case_id for part in pages.values() for row in part.items]
     shown += [*(case.case_id for case in lost.items), *edited.items]
     shown += [each.example.case_id for each in report.findings if each.example]
-    trial = suite.is_trial(report.run.key)
+    trial = report.is_trial
     superseded = unless_refused(lambda: suite.superseded_by(report.run.key) if trial else None, faults)
     acceptance = approval = decisions = fields = info = reviewed = questions = own = asked = None
     if isinstance(suite, NamedView):

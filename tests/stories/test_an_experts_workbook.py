@@ -194,7 +194,7 @@ def test_an_input_that_the_application_reads_under_another_name_is_renamed_at_a_
     editor, ids = kept.person("editor"), list(kept.cases())
     report = f"{kept.suite}/runs/{kept.run(expect=2)}"
     for page in (report, kept.suite, f"{kept.suite}/cases", uploaded(kept, sheet)[1]):
-        assert f"named “question”, and the cases call theirs “{heading}”" in text_of(editor.get(page))
+        assert f"named “question”, and 2 cases call it “{heading}”" in text_of(editor.get(page))
     assert "An editor or an owner can rename it" in text_of(kept.person("reader").get(report))
     assert heading not in kept.person("house").get(report).text
 
@@ -230,3 +230,10 @@ def test_what_nobody_can_see_in_a_sheet_is_no_edit(kept, typed):
 def test_a_column_that_becomes_a_new_input_is_named(kept):
     assert "'Remarks' is a new input" in kept.imports("id,Remarks\nanna,checked").err
     assert "new input" not in kept.imports("id,Remarks\nbruno,checked").err
+
+
+def test_an_input_that_stands_beside_the_missing_one_is_not_taken_for_it(kept):
+    kept.imports('[{"id": "ugo", "vars": {"language": "it"}, "expected": "Lei"}]', name="more.json")
+    kept.imports("id,language\nanna,en")
+    report = kept.person("editor").get(f"{kept.suite}/runs/{kept.run()}")
+    assert "KeyError" in report.text and "looks for an input" not in report.text

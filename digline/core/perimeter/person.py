@@ -24,7 +24,8 @@ T = TypeVar("T")
 # What stands before a name, and is none itself. `Sig.ra` and `Dott.ssa` end in a word of their own.
 _TITLES = frozenset(
     "mr mrs ms miss dr prof sig sigra ra signor signora signorina dott dottssa ssa dottor dottoressa avv ing "  # noqa: SIM905
-    "dear hello hi thanks gentile egregio caro cara ciao salve buongiorno buonasera grazie".split()
+    "dear hello hi thanks gentile egregio caro cara ciao salve buongiorno buonasera grazie "
+    "ask call customer for from to with chiama cliente con da per sono".split()
 )
 _PARTICLES = frozenset("dal dall dalla degli dei del dell della delle den der van von".split())  # noqa: SIM905
 _TAX_CODE = re.compile(

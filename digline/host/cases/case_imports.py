@@ -75,8 +75,10 @@ class Import:
     @property
     def new_inputs(self) -> list[str]:
         """Those that no stored case has. A column of remarks would be one, and would edit every case."""
-        changed = (each.after for each in self.changes if each.before and each.after)
-        names = dict.fromkeys(name for case in changed for name in inputs_of(case))
+        changed = ((before, after) for before, after in self.changes if before and after)
+        names = dict.fromkeys(
+            n for before, after in changed for n in inputs_of(after) if n not in before.vars
+        )
         return [name for name in names if name not in self.needs.inputs]
 
     @property

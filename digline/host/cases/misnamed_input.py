@@ -12,13 +12,14 @@ from digline.core.cases import Case, folded_name
 from digline.host.cases.suite_needs import needs_of
 from digline.store.base.layout import StoredSuite
 from digline.store.case_versions import add_version
-from digline.store.cases.queries import Change, StoredCases
+from digline.store.cases.queries import Change, StoredCases, reading_cases
 from digline.store.name_table.erased_ids import ErasedCases
 
 
 class Misnamed(NamedTuple):
     stored: str
     read: str
+    cases: int
 
     def mended(self, case: Case) -> Case:
         return replace(case, vars={self.read if n == self.stored else n: v for n, v in case.vars.items()})
@@ -29,11 +30,15 @@ def misnamed_input(stored: StoredSuite) -> Misnamed | None:
     needs = needs_of(stored)
     if not (needs.runs_these and needs.missed) or needs.missed in needs.required:
         return None
-    others = [name for name in needs.inputs if name != needs.missed]
+    with reading_cases(stored) as present:
+        tally, size = present.tally("variable"), present.size().cases
+    lacking = size - tally.get(needs.missed, 0)  # an input that more cases have stands beside it
+    others = [name for name in needs.inputs if name != needs.missed and tally.get(name, 0) <= lacking]
     respelt = [name for name in others if folded_name(name) == folded_name(needs.missed)]
     questions = list(filter(is_question, others)) or others
     found = respelt or [n for n in questions if is_question(needs.missed) or not n.islower()]
-    return Misnamed(found[0], needs.missed) if len(respelt or questions) == 1 == len(found) else None
+    is_clear = len(respelt or questions) == 1 == len(found)
+    return Misnamed(found[0], needs.missed, tally.get(found[0], 0)) if is_clear else None
 
 
 def mend_input(stored: StoredSuite, *, by: str) -> None:
@@ -46,4 +51,4 @@ def mend_input(stored: StoredSuite, *, by: str) -> None:
         having = (case for case in cases if names.stored in case.vars and names.read not in case.vars)
         return [Change(case, names.mended(case)) for case in having]
 
-    add_version(stored, plan, kind="edit", reason=" → ".join(names), by=by, at=timestamp())
+    add_version(stored, plan, kind="edit", reason=f"{names.stored} → {names.read}", by=by, at=timestamp())

@@ -3,7 +3,7 @@
 from itertools import pairwise
 from typing import NamedTuple
 
-from digline.cases.merging import differing, parts_of, with_parts
+from digline.cases.merging import differing, parts_of, seen_part, seen_parts, with_parts
 from digline.cases.stored_form import is_same
 from digline.core.cases import Case
 from digline.store.cases.queries import Change, StoredCases, Version
@@ -63,7 +63,10 @@ def work_lost(present: StoredCases, change: Change) -> list[Version]:
 
 def without_taking_back(present: StoredCases, stored: Case, incoming: Case) -> Case:
     """The incoming case, but as it is stored in each part that would get an earlier value again."""
-    wanted, earlier = parts_of(incoming), [parts_of(case) for _, case in present.history(stored.id) if case]
-    parts = differing(parts_of(stored), wanted)
-    older = {part for part in parts if any(state.get(part) == wanted.get(part) for state in earlier)}
+    wanted = seen_parts(incoming)
+    earlier = [seen_parts(case) for _, case in present.history(stored.id) if case]
+    parts = {part: seen_part(part) for part in differing(parts_of(stored), parts_of(incoming))}
+    older = {
+        part for part, seen in parts.items() if any(each.get(seen) == wanted.get(seen) for each in earlier)
+    }
     return with_parts(incoming, stored, older) if older else incoming

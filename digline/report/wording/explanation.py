@@ -79,7 +79,7 @@ def _tally(fact: TallyFact) -> Phrase:
         ),
         "suite_config": say("The rules changed.")
         if fact.state
-        else say("The rules are those of the baseline."),
+        else say("It was judged by the rules of the baseline."),
         "comparability": JUDGE_CHANGED,
         "rejudged": REJUDGED,
         "canary": say("A sentinel case moved."),

@@ -116,9 +116,9 @@ def discounted_on(checks: Sequence[str]) -> Phrase:
 
 def known_failures_note(n: int) -> Phrase:
     return say_n(
-        "In all {n} case fails here, whether or not it failed before. "
+        "In all, {n} case fails here, whether or not it failed before. "
         "In a baseline, a case that usually fails is a known failure, and stops no later run.",
-        "In all {n} cases fail here, counting those that failed before. "
+        "In all, {n} cases fail here, counting those that failed before. "
         "In a baseline, a case that usually fails is a known failure, and stops no later run.",
         n,
     )

@@ -105,6 +105,7 @@ def test_a_full_name_as_programs_and_forms_write_it(text, struck):
         ("la Sig.ra Rossi", "la Sig.ra [erased]"),
         ("chiama A. Rossi oggi", "chiama [erased] oggi"),
         ("dear rossi,", "dear [erased],"),
+        ("Sono Rossi. Ask Rossi.", "Sono [erased]. Ask [erased]."),
         ("a.rossi@example.org, arossi@example.org", "[erased]@example.org, [erased]@example.org"),
         ("rossia@example.org, code RSSNNA84A41H501K", "[erased]@example.org, code [erased]"),
         ("RSSMRC80A01H501U in Rossia", None),

@@ -211,10 +211,9 @@ def test_only_a_new_case_is_asked_again_and_no_result_passes_for_it_before(pipel
     assert len({*pipeline.model.calls}) == 1 and pipeline.calls_since() < 5 + 1 + 20
     assert read_baseline(pipeline.stored).key == approved
     key = next(each["run"] for each in pipeline.requests() if each["commit"] == change)
-    assert (
-        "4 cases were not asked anew"
-        in pipeline.server.person("owner").get(f"{pipeline.suite}/runs/{key}").text
-    )
+    for ending in ("", "/report.html"):
+        report = pipeline.server.person("owner").get(f"{pipeline.suite}/runs/{key}{ending}").text
+        assert "4 cases were not asked anew" in report and "This is a trial." in report
 
 
 def test_a_verdict_that_rests_on_other_commits_answers_outlasts_edits_and_erasures(pipeline, approved):

@@ -50,6 +50,19 @@ def test_an_old_download_gives_its_own_edits_and_takes_back_only_what_is_ticked(
     assert limit.expected == "500"
 
 
+@pytest.mark.parametrize("saved", ["1 euro ", "1\xa0euro"])
+@pytest.mark.parametrize("column", ["answer", "must_say", "topic"])
+def test_an_earlier_value_is_known_although_saving_changed_it_unseen(kept, column, saved):
+    header = f"id,question,{column}\n"
+    kept.imports(f"{header}fee,What fee?,1 euro")
+    kept.imports(f"{header}fee,What fee?,2 euros")
+    editor, before = kept.person("editor"), kept.cases()["fee"]
+    preview = editor.upload(f"{kept.suite}/case-upload", f"{header}fee,What fee?,{saved}".encode())
+    assert 'name="take_back"' in editor.get(preview.headers["location"]).text
+    editor.submit(preview.headers["location"], act="import")
+    assert kept.cases()["fee"] == before
+
+
 def test_an_upload_is_on_no_disk_is_one_persons_and_ends_with_an_erasure(cli, kept, waiting):
     editor, preview = waiting
     editor.get(preview)
