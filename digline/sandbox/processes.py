@@ -122,12 +122,16 @@ class _RunningCommand:
                 if (
                     limit := "time" if now > self._command.deadline else self._resource_limit()
                 ) or self._command.should_stop():
+                    self._drain()
                     return limit
-        # What it left in the pipes. A process that it left running may never close them.
+        self._drain()
+        return self._output_limit() or self._resource_limit()
+
+    def _drain(self) -> None:
+        """Read what it left in the pipes. A process that it left running may never close them."""
         until = time.monotonic() + 1
         while self._handle(0) and not self._output_limit() and time.monotonic() < until:
             pass
-        return self._output_limit() or self._resource_limit()
 
     def end(self) -> None:
         self._control.close()

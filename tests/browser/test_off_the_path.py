@@ -54,7 +54,7 @@ MISTAKES = {
 } | dict.fromkeys(["preview", "restore", "review", "set_aside"], "x" * 2001)
 SEARCHES = {"run", "suite", "cases"}
 BUTTONS = {"run_now": ("", "Run now"), "decide_request": ("/requests", "Allow")}  # with the page that has it
-NOT_KEPT = {"login", "logout", "password", "upload"}
+NOT_KEPT = {"login", "logout", "password", "upload", "mend_input"}
 POSTED = {
     route.name: route.path for route in ROUTES if route.method == "POST" and route.rights.sign_in != "token"
 }

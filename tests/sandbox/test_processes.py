@@ -185,3 +185,14 @@ def test_a_sandbox_that_apparmor_denies_names_the_fix(monkeypatch, tmp_path):
     monkeypatch.setattr(bubblewrap, "_ISOLATION", ("--no-such-namespace",))
     with pytest.raises(Refusal, match="AppArmor"):
         require_sandbox(CONFINED)
+
+
+def test_what_it_printed_just_before_it_was_stopped_is_in_the_log(tmp_path):
+    def should_stop():
+        (tmp_path / "go").touch()
+        eventually((tmp_path / "printed").exists)
+        return True
+
+    script = "until [ -e go ]; do sleep 0.02; done; echo last words; touch printed; exec sleep 30"
+    command = Command(["sh", "-c", script], os.environ, None, should_stop=should_stop, folder=tmp_path)
+    assert run_command(command).log == "last words\n"

@@ -54,7 +54,9 @@ def test_nothing_of_it_reaches_the_house(pipeline):
         pipeline.ask(commit, expect=75)
     worker = pipeline.work("--parallel", 2)
     house, requests = pipeline.server.person("house"), pipeline.requests()
-    assert all("zanzibar" in pipeline.owner("queue", "log", each["id"]).out for each in requests)
+    assert [
+        each for each in requests if "zanzibar" not in pipeline.owner("queue", "log", each["id"]).out
+    ] == []
     keys = [key for key in keys_with_trials(pipeline.stored) if key != baseline]
     with minting(pipeline.stored) as mint:
         token = mint("case", "zanzibar-17")

@@ -193,7 +193,8 @@ def test_an_input_that_the_application_reads_under_another_name_is_renamed_at_a_
     send(*uploaded(kept, sheet), act="import")
     editor, ids = kept.person("editor"), list(kept.cases())
     report = f"{kept.suite}/runs/{kept.run(expect=2)}"
-    for page in (report, kept.suite, f"{kept.suite}/cases", uploaded(kept, sheet)[1]):
+    after_a_sign_in = f"{kept.suite}/mend-input"
+    for page in (report, kept.suite, f"{kept.suite}/cases", after_a_sign_in, uploaded(kept, sheet)[1]):
         assert f"named “question”, and 2 cases call it “{heading}”" in text_of(editor.get(page))
     assert "An editor or an owner can rename it" in text_of(kept.person("reader").get(report))
     assert heading not in kept.person("house").get(report).text

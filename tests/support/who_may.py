@@ -22,7 +22,7 @@ WHO_MAY = [
     (NAMED, [f"GET POST {S}/resolve", f"GET {S}/cases.xlsx", f"GET {S}/cases.json"]),
     (NAMED, [f"GET {S}/cases/{{token}}/edit", f"GET {S}/case-versions", f"GET {S}/case-versions/{{number}}"]),
     (EDITORS, [f"GET {T}/new-suite", f"GET {S}/blank.xlsx", f"GET POST {S}/new-case", f"GET {RUN}/review"]),
-    (EDITORS, [f"GET POST {S}/set-aside", f"POST {S}/mend-input"]),
+    (EDITORS, [f"GET POST {S}/set-aside", f"GET POST {S}/mend-input"]),
     (EDITORS, [f"GET POST {S}/case-upload", f"GET POST {S}/case-upload/{{ticket}}"]),
     (EDITORS, [f"POST {S}/cases/{{token}}", f"POST {S}/cases/{{token}}/edit"]),
     (EDITORS, [f"POST {S}/case-versions/{{number}}"]),

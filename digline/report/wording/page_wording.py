@@ -24,6 +24,14 @@ _NEXT_STEPS: dict[VerdictState, Phrase] = {
         "Read the results. If they are good enough, the owner of the data can approve this run."
     ),
 }
+_FOR_A_TRIAL: dict[VerdictState, Phrase] = {
+    "worse": say(
+        "The cases that got worse need fixing. "
+        "If the change is wanted, the owner of the data can accept it instead."
+    ),
+    "loosened": say("Read the cautions before the change is merged."),
+    "no_baseline": say("A run of the branch has to be approved first."),
+}
 
 
 def sentence(verdict: RunVerdict) -> Phrase:
@@ -38,17 +46,19 @@ def points(verdict: RunVerdict) -> list[Phrase]:
     return verdict_wording.cautions(verdict) if is_listed else []
 
 
-def next_step(verdict: RunVerdict) -> Phrase:
+def next_step(verdict: RunVerdict, is_trial: bool = False) -> Phrase:
     if verdict.baseline_unreadable:
         return RESTORE_THE_BASELINE
+    if verdict.tone == "loosened" and {"drift", "inherited"}.issuperset(verdict.cautions):
+        return say("Nothing needs doing about this change. What got worse has another cause.")
+    if is_trial and verdict.tone in _FOR_A_TRIAL:
+        return _FOR_A_TRIAL[verdict.tone]
     if "drift" in verdict.cautions and verdict.state == "worse":
         return say(
             "Have the software house adapt the application to the model. "
             "If the answers are good enough as they are, the owner of the data can approve this run. "
             "If the model may have recovered, have the suite run again."
         )
-    if verdict.tone == "loosened" and {"drift", "inherited"}.issuperset(verdict.cautions):
-        return say("Nothing needs doing about this change. What got worse has another cause.")
     if verdict.better and verdict.tone == "not_worse":
         return say(
             "The owner of the data can approve this run. Until then, losing the gain would stop nothing."

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from digline.core.gate.bound import Bound, WorseCase
 from digline.core.gate.request_status import RequestStatus
-from digline.core.gate.verdict import Cause, Caution, Tally, VerdictState, tone_of
+from digline.core.gate.verdict import Cause, Caution, Tally, tone_of
 from digline.core.phrases import Phrase, say, say_n
 from digline.core.requests import Failure, FailureDetail, Request, RequestState
 from digline.report.wording import verdict_wording
@@ -168,18 +168,6 @@ def retrying(tally: Tally) -> list[Phrase]:
         if tally.unjudged
         else []
     )
-
-
-def next_step(tone: VerdictState) -> Phrase | None:
-    """For a trial, where it differs from that for a run."""
-    return {
-        "worse": say(
-            "The cases that got worse need fixing. "
-            "If the change is wanted, the owner of the data can accept it instead."
-        ),
-        "loosened": say("Read the cautions before the change is merged."),
-        "no_baseline": say("A run of the branch has to be approved first."),
-    }.get(tone)
 
 
 def title(tally: Tally) -> Phrase:
