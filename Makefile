@@ -14,7 +14,7 @@ demo: $(READY)
 
 # Three on two cores too, since many tests wait for a browser or a worker.
 test: $(TOOLS)
-	$(BIN)/pytest --numprocesses 3 --dist worksteal
+	$(BIN)/pytest --numprocesses 4 --dist worksteal
 
 # Without the tests that start a browser or many processes. ARGS goes to pytest.
 quick: $(TOOLS)
