@@ -12,7 +12,7 @@ unexport PYTHONDONTWRITEBYTECODE
 demo: $(READY)
 	@$(BIN)/digline demo
 
-# Three on two cores too, since many tests wait for a browser or a worker.
+# Four on two cores too, since many tests wait for a browser or a worker.
 test: $(TOOLS)
 	$(BIN)/pytest --numprocesses 4 --dist worksteal
 

@@ -17,7 +17,7 @@ from digline.server.views.report import findings
 def form(context: RequestContext, owner: OwnerActs) -> Response:
     report = owner.view.report(context.request.path_params["key"], today=True)
     info = owner.view.run_infos([report.run]).get(report.run.key)
-    if info and (first := info.checks.proposed_for) and owner.view.is_trial(report.run.key):
+    if info and (first := info.checks.proposed_for) and report.is_trial:
         return context.redirect(
             context.url_for("accept" if owner.view.is_trial(first) else "promote", key=first)
         )

@@ -1,10 +1,13 @@
 """What the house is told of a run that the worker made, by the owner's choice."""
 
+from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 
 from digline.core.findings.finding import Finding
 from digline.core.gate.bound import Bound, WorseCase, bytes_in_a_request, worse_cases
 from digline.core.gate.judgement import Judgement
+from digline.core.perimeter.projection import Minter
 from digline.core.policy import HouseSees
 from digline.core.refusals import Refusal
 from digline.host.baselines.approved_checks import approved_run
@@ -44,11 +47,7 @@ def told_of_cases(stored: StoredSuite, judgement: Judgement) -> tuple[WorseCase,
         return ()
     known = known_check_names(stored)
     with minting(stored) as mint:
-        return worse_cases(
-            judgement,
-            lambda id: mint("case", id),
-            lambda name: known.get(token := mint("check", name), token),
-        )
+        return worse_cases(judgement, partial(mint, "case"), partial(_check_label, known, mint))
 
 
 def told_discounted(stored: StoredSuite, judgement: Judgement) -> tuple[str, ...]:
@@ -56,8 +55,7 @@ def told_discounted(stored: StoredSuite, judgement: Judgement) -> tuple[str, ...
         return ()
     known = known_check_names(stored)
     with minting(stored) as mint:
-        tokens = [mint("check", name) for name in judgement.edits.discounted_checks]
-    return tuple(sorted(known.get(token, token) for token in tokens))
+        return tuple(sorted(_check_label(known, mint, name) for name in judgement.edits.discounted_checks))
 
 
 def told_findings(stored: StoredSuite, judgement: Judgement) -> tuple[Finding, ...]:
@@ -66,11 +64,13 @@ def told_findings(stored: StoredSuite, judgement: Judgement) -> tuple[Finding, .
     found, known = with_findings(stored, judgement).findings, known_check_names(stored)
     with minting(stored) as mint:
         return tuple(
-            each.renamed(
-                lambda name: known.get(token := mint("check", name), token), lambda name: mint("group", name)
-            )
-            for each in found
+            each.renamed(partial(_check_label, known, mint), partial(mint, "group")) for each in found
         )
+
+
+def _check_label(known: Mapping[str, str], mint: Minter, name: str) -> str:
+    """Its name if the house may know that, and otherwise its token."""
+    return known.get(token := mint("check", name), token)
 
 
 def bound_of(stored: StoredSuite) -> Bound:

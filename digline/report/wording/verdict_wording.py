@@ -162,10 +162,10 @@ def warnings(verdict: RunVerdict) -> list[Phrase]:
         found += [(True, each) for each in evidence_wording.warnings(verdict.evidence)]
     else:
         found.append((verdict.worse and verdict.policy.gate == "evidence", evidence_wording.ASKED_ONCE))
-    return [phrase for holds, phrase in found if holds] + not_compared(verdict)
+    return [phrase for holds, phrase in found if holds] + _not_compared(verdict)
 
 
-def not_compared(verdict: RunVerdict) -> list[Phrase]:
+def _not_compared(verdict: RunVerdict) -> list[Phrase]:
     counted = [
         say_n(
             "{n} case fails a check for which the baseline has no result.",
