@@ -16,7 +16,7 @@ from digline.core.phrases import Phrase, say
 from digline.core.policy import NO_OVERRIDES, Overrides
 from digline.core.refusals import Refusal
 from digline.host.runs.commits import ON_A_CLEAN_CHECKOUT, is_commit_tied, require_measured_on, untied_note
-from digline.host.runs.workspace import Workspace, gate_judgement
+from digline.host.workspace import Workspace, gate_judgement
 from digline.report.gate.checklist import ChecklistRow, rows, verdict_row
 from digline.report.gate.markdown import render_markdown
 from digline.report.gate.summary import GateSection, GateSummary

@@ -126,7 +126,7 @@ class Request(Record, frozen=True):
     allows_later: bool = False  # an owner allowed the later commits of its change too
     is_merged: bool = False  # its change has reached the branch
     state: RequestState = RequestState.QUEUED
-    decided_by: str = ""
+    decided_by: str = ""  # nobody, if it follows from a run that the owner's people started themselves
     decided_at: str = ""
     asked_again_at: str = ""
     # From the worker.

@@ -21,7 +21,7 @@ from digline.host.runs.findings import with_findings
 from digline.host.runs.lookup import require_baseline
 from digline.host.runs.model_history import history_json, nameless_history_json, read_history
 from digline.host.runs.run_list import Listing, list_runs
-from digline.host.runs.workspace import Workspace, gate_judgement
+from digline.host.workspace import Workspace, gate_judgement
 from digline.report.json_output import Json
 from digline.store.name_table import minting
 

@@ -15,9 +15,9 @@ from digline.host.runs.model_history import window
 from digline.host.runs.new_details import new_run_info
 from digline.host.runs.run_list import Listing
 from digline.host.runs.runner import checkout_to_run, run_suite
-from digline.host.runs.workspace import open_workspace
 from digline.host.suites.case_sources import OWN_CASES, CaseChoice
 from digline.host.suites.checkout import SuiteOptions
+from digline.host.workspace import open_workspace
 from digline.mcp.documents import Documents, ProjectedDocuments, RedactedDocuments
 from digline.report.gate.summary import GateSummary
 from digline.report.json_output import OUTPUT_VERSION, Json, diff_json, explain_json, gate_json, run_json

@@ -11,9 +11,9 @@ from digline.core.gate.judgement import Judgement
 from digline.core.policy import Overrides
 from digline.core.refusals import Refusal
 from digline.host.runs.lookup import LATEST
-from digline.host.runs.workspace import gate_judgement, open_workspace
 from digline.host.suites.checkout import SuiteOptions
 from digline.host.suites.import_scope import ImportScope
+from digline.host.workspace import gate_judgement, open_workspace
 from digline.report.gate.checklist import ChecklistRow, rows
 from digline.report.gate.summary import GateSummary
 from digline.report.language import language

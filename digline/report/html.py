@@ -25,6 +25,7 @@ from digline.report.pages import answer_pairs, trend
 from digline.report.pages.build_report import report_of
 from digline.report.pages.case_filter import CaseFilter
 from digline.report.pages.run_report import RunReport
+from digline.report.pages.standing import ALONE, Standing
 from digline.report.visible import on_a_page
 from digline.report.wording import (
     case_wording,
@@ -73,14 +74,14 @@ def render_run_html(run: Run, *, locale: str) -> str:
     return render_report(report_of(Judgement.of(run, None)), locale)
 
 
-def render_report(report: RunReport, locale: str) -> str:
+def render_report(report: RunReport, locale: str, standing: Standing = ALONE) -> str:
     return render(
         "report.html",
         locale,
         report=report,
         served=False,
         against=None,
-        info=None,
+        standing=standing,
         questions={},
         stylesheet=stylesheet(),
         selection=CaseFilter(),

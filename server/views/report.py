@@ -9,13 +9,14 @@ from digline.cases.derived_ids import is_derived
 from digline.cases.xlsx import MEDIA_TYPE
 from digline.core.refusals import Conflict, NotFound, Refusal, unless_refused
 from digline.host.access.named_view import NamedView
-from digline.host.access.suite_view import SuiteView, lapse_of
+from digline.host.access.suite_view import SuiteView
 from digline.host.cases.answer_reviews import tally_of
 from digline.host.runs.lookup import LATEST
 from digline.report.html import render_report, with_check_names
 from digline.report.pages.case_filter import CaseFilter
 from digline.report.pages.run_report import RunReport
 from digline.report.pages.spreadsheet import Approved, cases_csv, cases_workbook
+from digline.report.pages.standing import ALONE
 from digline.server.errors import status_of
 from digline.server.request_context import CASE_FILTERS, RequestContext, attachment, check_names_for
 from digline.server.searches import search_code, search_text, with_address
@@ -49,7 +50,8 @@ def search(context: RequestContext, suite: SuiteView) -> Response:
 
 def download(context: RequestContext, suite: SuiteView) -> Response:
     report = asked_report(context, suite, context.request.path_params["key"])
-    page = with_check_names(render_report(report, context.locale), check_names_for([suite]))
+    page = render_report(report, context.locale, suite.standing(report))
+    page = with_check_names(page, check_names_for([suite]))
     return attachment(page, "text/html", f"{suite.name}-{report.run.key}.html")
 
 
@@ -90,30 +92,23 @@ def findings(
     shown = [row.case.case_id for part in pages.values() for row in part.items]
     shown += [*(case.case_id for case in lost.items), *edited.items]
     shown += [each.example.case_id for each in report.findings if each.example]
-    trial = report.is_trial
-    superseded = unless_refused(lambda: suite.superseded_by(report.run.key) if trial else None, faults)
-    acceptance = approval = decisions = fields = info = reviewed = questions = own = asked = None
+    standing = unless_refused(lambda: suite.standing(report, faults), faults) or ALONE
+    acceptance = approval = decisions = fields = reviewed = questions = asked = None
     if isinstance(suite, NamedView):
         approval = unless_refused(lambda: suite.approval(report.baseline), faults)
         acceptance = unless_refused(lambda: suite.trial_acceptance(report), faults)
         decisions = unless_refused(lambda: suite.decisions(report.run.key), faults)
         fields = unless_refused(lambda: suite.edited_fields(report, edited.items), faults)
-        info = suite.run_infos([report.run]).get(report.run.key)
+        info = standing.info
         asked = unless_refused(lambda: suite.request_of(info), []) if info and info.request else None
-        own = unless_refused(lambda: suite.by_own_checks(report), faults)
         reviewed = unless_refused(lambda: tally_of(report, suite.findings(report)), faults)
         questions = unless_refused(lambda: questions_beside(suite, report, shown), faults)
     return {
         "suite": suite,
         "report": report,
         "approval": approval,
-        "trial": trial,
-        "superseded": superseded,
-        "lapsed": lapse_of(superseded),
-        "accepted": trial and unless_refused(lambda: suite.is_accepted(report), []),
+        "standing": standing,
         "acceptance": acceptance,
-        "info": info,
-        "by_own_checks": own,
         "asked": asked,
         "reviewed": reviewed,
         "questions": questions or {},

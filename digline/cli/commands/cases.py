@@ -14,8 +14,8 @@ from digline.core.phrases import say, say_n
 from digline.host.activity import at_terminal, system_user
 from digline.host.cases.case_imports import file_to_import, import_cases, preview_import
 from digline.host.cases.drafts import question_of
-from digline.host.runs.workspace import named_place
 from digline.host.suites.checkout import SuiteOptions
+from digline.host.workspace import named_place
 from digline.report.json_output import OUTPUT_VERSION
 from digline.report.wording.stored_case_wording import (
     KINDS,

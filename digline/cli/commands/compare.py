@@ -10,17 +10,19 @@ from digline.cli.terminal import Terminal, leave_to_the_exit
 from digline.core.comparison.diff import CheckDifference, diff
 from digline.core.gate.facts import facts
 from digline.core.gate.judgement import Judgement
+from digline.core.gate.verdict import EXIT_OK, EXIT_UNJUDGED
 from digline.core.phrases import Phrase, say
 from digline.core.policy import Overrides
 from digline.core.verdicts import Verdict
 from digline.host.runs.findings import with_findings
-from digline.host.runs.workspace import open_workspace
 from digline.host.suites.checkout import SuiteOptions
+from digline.host.workspace import open_workspace
 from digline.report.json_output import diff_json, explain_json
 from digline.report.wording.check_wording import result
 from digline.report.wording.explanation import explain as explain_fact
 from digline.report.wording.finding_wording import in_one_line
 from digline.report.wording.verdict_wording import diff_sentence
+from digline.store.runs.documents import is_trial
 
 _judging = options.stacked(options.on_suite, options.which_run())
 
@@ -79,22 +81,28 @@ def report(
     redacted: bool,
 ) -> int:
     """Write the report as one HTML file."""
+    from digline.host.requests.standing import named_standing, standing_of
     from digline.host.runs.reports import named_report
     from digline.report.html import render_report
     from digline.report.pages.build_report import report_of
 
     workspace = open_workspace(suite_options)
-    judgement = workspace.judge(reference, overrides)
+    stored, judgement = workspace.stored, workspace.judge_to_report(reference, overrides)
     if redacted:
-        shown = report_of(with_findings(workspace.stored, judgement).redacted(workspace.disclosure))
+        hidden = with_findings(stored, judgement).redacted(workspace.disclosure)
+        shown = report_of(hidden, is_trial=is_trial(stored, judgement.run.key))
+        standing = standing_of(stored, shown)
         terminal.line(
             say("A redacted report still names its cases. For no names, use: digline project"), stderr=True
         )
     else:
-        shown = named_report(workspace.stored, judgement)
+        shown = named_report(stored, judgement)
+        standing = named_standing(
+            stored, shown, lambda key: named_report(stored, workspace.judge(key, overrides))
+        )
     leave_to_the_exit(workspace, judgement, shown)
-    terminal.document(render_report(shown, terminal.locale), out)
-    return judgement.verdict.exit_code
+    terminal.document(render_report(shown, terminal.locale, standing), out)
+    return judgement.verdict.exit_code or (EXIT_UNJUDGED if standing.lapsed else EXIT_OK)
 
 
 @click.command("diff")

@@ -15,8 +15,8 @@ from digline.host.activity import at_terminal, system_user
 from digline.host.privacy import erasure
 from digline.host.privacy.reapplying import export_receipts
 from digline.host.runs import retention
-from digline.host.runs.workspace import making_room, open_workspace
 from digline.host.suites.checkout import SuiteOptions
+from digline.host.workspace import making_room, open_workspace
 from digline.report.wording import erasure_wording
 from digline.store.areas import suites_in
 from digline.store.base.layout import StoredSuite

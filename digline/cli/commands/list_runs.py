@@ -13,8 +13,8 @@ from digline.host.runs.latest import DOUBT_WORDS
 from digline.host.runs.list_json import listing_json, run_row
 from digline.host.runs.run_filter import VERDICTS, RunFilter, run_infos
 from digline.host.runs.run_list import Listing, list_runs
-from digline.host.runs.workspace import open_workspace
 from digline.host.suites.checkout import SuiteOptions
+from digline.host.workspace import open_workspace
 from digline.report.wording.run_wording import DECISION_WORDS, short_commit, started
 from digline.report.wording.verdict_wording import STATE_WORDS, one_line
 from digline.store.cache.disk import Damaged

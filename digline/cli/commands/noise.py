@@ -9,8 +9,8 @@ from digline.cli.terminal import Terminal
 from digline.core.gate.noise_study import Alarms, Noise, Sensitivity, study
 from digline.core.phrases import Phrase, say, say_n
 from digline.host.runs.repeats import Repeats, repeats
-from digline.host.runs.workspace import open_workspace
 from digline.host.suites.checkout import SuiteOptions
+from digline.host.workspace import open_workspace
 from digline.report.json_output import OUTPUT_VERSION
 from digline.report.wording.evidence_wording import JUDGE_ONLY, points
 
@@ -45,7 +45,8 @@ def noise(
     as_json: bool,
 ) -> None:
     """Show how much the runs of one configuration differ by chance."""
-    chosen = repeats(open_workspace(suite_options), references, last)
+    workspace = open_workspace(suite_options)
+    chosen = repeats(workspace.stored, workspace.find_run, references, last)
     for fault in chosen.faults:
         terminal.refusal(fault)
     found = study(chosen.runs, fall=fall, false_alarms=false_alarms)

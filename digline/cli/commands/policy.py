@@ -12,8 +12,8 @@ from digline.core.phrases import say
 from digline.core.policy import NO_OVERRIDES, Overrides, RequestPolicy
 from digline.host.activity import at_terminal, system_user
 from digline.host.requests.rules import set_request_policy
-from digline.host.runs.workspace import named_place, open_workspace
 from digline.host.suites.checkout import SuiteOptions
+from digline.host.workspace import named_place, open_workspace
 from digline.report.json_output import OUTPUT_VERSION
 from digline.store.areas import suites_in
 from digline.store.base.layout import StoredSuite

@@ -22,8 +22,8 @@ from digline.host.privacy.projections import (
     project_baseline,
     project_run,
 )
-from digline.host.runs.workspace import open_workspace
 from digline.host.suites.checkout import SuiteOptions, verify_flag
+from digline.host.workspace import open_workspace
 from digline.inputs.text_files import decode
 from digline.report.pages.resolved_text import tally, unnamed
 from digline.report.visible import visible

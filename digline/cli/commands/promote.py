@@ -23,9 +23,9 @@ from digline.host.activity import system_user
 from digline.host.baselines import approval
 from digline.host.baselines.decisions import decide
 from digline.host.runs.lookup import key_to_gate, require_baseline
-from digline.host.runs.workspace import open_workspace
 from digline.host.suites.case_sources import CaseChoice
 from digline.host.suites.checkout import SuiteOptions, open_checkout, rules_in_force
+from digline.host.workspace import open_workspace
 from digline.report.wording.verdict_wording import known_failures_note
 from digline.store.baselines.policies import read_policies
 from digline.store.runs.details import RunDetails

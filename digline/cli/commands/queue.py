@@ -13,8 +13,8 @@ from digline.core.requests import Decision, RequestState
 from digline.host.activity import at_terminal
 from digline.host.requests.asking import ask_as_owner, decide_request
 from digline.host.requests.board import RequestRow, list_requests, read_board, read_request
-from digline.host.runs.workspace import named_place, open_workspace
 from digline.host.suites.checkout import SuiteOptions, after_pending_erasure
+from digline.host.workspace import named_place, open_workspace
 from digline.report.wording import request_wording
 from digline.store.areas import suites_in
 from digline.store.base.layout import StoredSuite, tenants_in

@@ -96,7 +96,7 @@ def _conclude(
         "threads": msgspec.to_builtins(replies),
     }
     if answer.judgement:
-        notes = [*_about(status), *answer.notes, NAMES_ARE_ABSENT]
+        notes = [*request_wording.changed_checks(status), *_about(status), *answer.notes, NAMES_ARE_ABSENT]
         summary = GateSummary(answer.judgement, labels, notes, status.accepted)
         return conclude(summary, choices, terminal, exit_code=summary.exit_code, check_names=labels, **more)
     for line in (status.setup_log or "").splitlines():
@@ -132,7 +132,7 @@ def _in_brief(answer: RequestOutcome) -> tuple[int, VerdictState, list[Phrase], 
         opening = say("Replaced") if status.cause == "replaced" else opening
         lines = [opening, *request_wording.why_not_run(status), request_wording.advice(status)]
         return EXIT_UNJUDGED, "unjudged", lines, {"state": "unjudged", "unjudged_causes": [status.cause]}
-    first, *others = request_wording.counts(tally := status.result, discounted=status.discounted)
+    tally, (first, *others) = status.result, request_wording.outcome(status)
     lines = [say("{state}. {summary}", state=request_wording.title(tally), summary=first), *others]
     if status.accepted and not status.lapsed:
         lines = request_wording.as_accepted([first, *others])

@@ -23,9 +23,9 @@ from digline.host.runs.commits import ON_A_CLEAN_CHECKOUT, require_commit
 from digline.host.runs.lookup import LATEST
 from digline.host.runs.new_details import new_run_info
 from digline.host.runs.runner import checkout_to_run, rejudge_run, run_suite
-from digline.host.runs.workspace import Workspace
 from digline.host.suites.case_sources import CaseChoice
 from digline.host.suites.checkout import Checkout, SuiteOptions, open_checkout
+from digline.host.workspace import Workspace
 from digline.report.json_output import run_json
 from digline.report.wording.erasure_wording import set_aside
 from digline.report.wording.verdict_wording import REJUDGED, tally

@@ -14,8 +14,8 @@ from digline.host.accounts.operator import local_operator
 from digline.host.accounts.people import accounts_of
 from digline.host.notifications.destinations import Destinations
 from digline.host.privacy.projections import close_baselines
-from digline.host.runs.workspace import open_workspace
 from digline.host.suites.checkout import SuiteOptions
+from digline.host.workspace import open_workspace
 from digline.server.listener import DEFAULT_PORT, LOOPBACK, Listener
 from digline.server.settings import Settings
 from digline.store.people.accounts import ApiTokens

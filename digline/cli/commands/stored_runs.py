@@ -12,8 +12,8 @@ from digline.core.phrases import Phrase, say, say_n
 from digline.core.timeline import Identity
 from digline.host.runs import retention
 from digline.host.runs.model_history import ModelHistory, history_json, read_history, window
-from digline.host.runs.workspace import making_room, open_workspace
 from digline.host.suites.checkout import SuiteOptions
+from digline.host.workspace import making_room, open_workspace
 from digline.store.migration import migrate_documents
 
 

@@ -46,6 +46,7 @@ class Edits:
     behind: bool = False  # it is a trial, whose commit does not contain the baseline's
     proposes: bool = False  # its commit has other checks than those that scored it
     sources: tuple[Source, ...] = ()
+    carried: int = 0  # the cases whose answers are those of an earlier run of the same files
     covered: int = 0  # the cases that are new or edited, and that the approved commit was asked about
     covered_failing: int = 0
     controlled: frozenset[str] = frozenset()  # the cases that are held to a control's answers

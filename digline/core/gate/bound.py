@@ -48,7 +48,7 @@ def worse_cases(
 
 def bits_by_field(cases: int, checks: int) -> Mapping[str, float]:
     """For each field of a request's reply that the code under test can move."""
-    of_cases, flags = log2(cases + 1), len((*get_args(Cause), *get_args(Caution), "fell"))
+    of_cases, flags = log2(cases + 1), len((*get_args(Cause), *get_args(Caution), "fell", "carried"))
     traits = len(get_args(TraitName)) + LANGUAGES + cases
     return {
         "done": _TIMING,

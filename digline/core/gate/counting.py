@@ -104,6 +104,7 @@ def count_comparison(run: Run, baseline: Run, comparison: Comparison, edits: Edi
             edits.behind,
             edits.proposes,
             edits.sources,
+            edits.carried,
         ),
     )
 

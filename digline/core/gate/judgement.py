@@ -17,7 +17,7 @@ from digline.core.evidence.weighing import Scales
 from digline.core.findings.finding import Finding
 from digline.core.gate.counting import count_comparison, count_run
 from digline.core.gate.run_facts import OwnersCounts, RunFacts
-from digline.core.gate.verdict import BaselineStatus, RunVerdict
+from digline.core.gate.verdict import BaselineStatus, EditCounts, RunVerdict
 from digline.core.perimeter.projection import Minter, project
 from digline.core.perimeter.redaction import Disclosure, redact, withhold_setup
 from digline.core.policy import NO_OVERRIDES, Overrides, Policy
@@ -59,7 +59,7 @@ class Judgement:
         owners = policy or (baseline or run).policy
         policy, evidence = overrides.for_one_call(owners), None
         if baseline is None:
-            verdict = RunVerdict(absent, count_run(run))
+            verdict = RunVerdict(absent, count_run(run), edits=EditCounts(carried=edits.carried))
         else:
             comparison = comparison or compare(run, baseline)
             by_rules = any(d.outcome != "unchanged" and d.stops_the_gate for d in comparison.deltas)
@@ -116,6 +116,7 @@ class Judgement:
             behind=self.edits.behind,
             proposes=self.edits.proposes,
             sources=self.edits.sources,
+            carried=self.edits.carried,
             controlled=frozenset(mint("case", case_id) for case_id in self.edits.controlled),
             discounted=dict(
                 sorted(

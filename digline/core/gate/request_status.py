@@ -11,6 +11,7 @@ from digline.core.policy import HouseSees
 from digline.core.requests import OPEN, FailureCause, FailureDetail, RequestState
 
 Lapse = Literal["run_again", "cases_changed", "checks_changed", "baseline_changed"]
+Superseded = Literal["merged"] | Lapse
 
 
 class RequestStatus(msgspec.Struct, frozen=True, kw_only=True):
@@ -46,6 +47,7 @@ class RequestStatus(msgspec.Struct, frozen=True, kw_only=True):
     suspects: tuple[str, ...] = ()  # the commits of the branch among which a fall began
     worse: tuple[WorseCase, ...] = ()
     discounted: tuple[str, ...] = ()  # the checks on which cases are worse, and not counted
+    changed_checks: tuple[str, ...] = ()  # the approved ones that its commit removes or changes
     findings: tuple[Finding, ...] = ()
     files: dict[str, bool] = {}  # whether each of the baseline's files under test has changed
     setup_log: str | None = None  # if it ended before it had the cases
@@ -54,3 +56,8 @@ class RequestStatus(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def is_open(self) -> bool:
         return self.state in OPEN
+
+
+def lapse_of(superseded: Superseded | None) -> Lapse | None:
+    """A merge supersedes a result, which still counts."""
+    return None if superseded == "merged" else superseded

@@ -35,6 +35,7 @@ class OwnersCounts(Struct, frozen=True):
     rules_moved: bool = False
     sources: tuple[Source, ...] = ()
     coverage: Coverage | None = None  # a projection does not show which cases were erased
+    carried: int = 0
 
     @classmethod
     def of(cls, verdict: RunVerdict) -> Self:
@@ -53,6 +54,7 @@ class OwnersCounts(Struct, frozen=True):
             edits.proposes,
             edits.sources,
             verdict.coverage,
+            edits.carried,
         )
 
     def applied_to(self, verdict: RunVerdict) -> RunVerdict:
@@ -66,6 +68,7 @@ class OwnersCounts(Struct, frozen=True):
                 self.behind_baseline,
                 self.rules_moved,
                 self.sources,
+                self.carried,
             ),
             coverage=self.coverage or replace(verdict.coverage, respelt_cases=self.respelt_cases),
             setup=replace(verdict.setup, artifacts=self.artifacts_changed),

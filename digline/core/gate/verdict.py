@@ -142,6 +142,7 @@ class EditCounts(Struct, frozen=True):
     behind: bool = False
     proposes: bool = False
     sources: tuple[Source, ...] = ()
+    carried: int = 0
 
 
 class Tally(Struct, frozen=True):
@@ -162,10 +163,11 @@ class Tally(Struct, frozen=True):
     better_cases: int
     fell: bool = False  # beyond single cases
     thin_record: bool = False
+    carried: bool = False  # it has answers of an earlier run of the same files
 
 
 class RunVerdict(Struct, frozen=True):
-    """Whether a run is worse than its baseline. Without a baseline, the parts after `run` are empty."""
+    """Whether a run is worse than its baseline. Without a baseline, the parts that compare are empty."""
 
     baseline: BaselineStatus
     run: RunCounts
@@ -293,6 +295,7 @@ class RunVerdict(Struct, frozen=True):
             self.moves.better_cases,
             self.fell,
             bool(self.evidence and self.evidence.thin_cases),
+            bool(self.edits.carried),
         )
 
 

@@ -14,7 +14,7 @@ from digline.core.gate.verdict import EXIT_UNJUDGED, Tally
 from digline.core.refusals import NotFound
 from digline.host.access.its_day import baseline_of_its_day
 from digline.host.baselines.acceptance import acceptance_in_force
-from digline.host.requests.superseded import lapse_of, run_superseded_by
+from digline.host.requests.superseded import trial_lapse
 from digline.host.requests.told import told_discounted, told_findings, told_of_cases
 from digline.host.runs.lookup import LATEST, judge_in_its_day, judge_run, key_to_gate
 from digline.host.runs.run_list import Listing
@@ -71,7 +71,7 @@ def key_made_by_hand(stored: StoredSuite, reference: str) -> str | None:
 def counted_run(stored: StoredSuite, reference: str, *, historical: bool = False) -> CountedRun:
     """With `historical`, an earlier run has the verdict of its day, as a lapsed trial has."""
     trial = is_trial(stored, key := counted_key(stored, reference))
-    lapsed = lapse_of(run_superseded_by(stored, key)) if trial else None
+    lapsed = trial_lapse(stored, key)
     is_earlier = historical and not trial and baseline_of_its_day(stored, key) is not None
     is_past = lapsed or is_earlier
     judgement = (judge_in_its_day if is_past else judge_run)(stored, key)

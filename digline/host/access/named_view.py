@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 
 from digline.core.document.run import CaseResult, Run
 from digline.core.events import Disposition
@@ -9,7 +10,7 @@ from digline.core.perimeter.erased_cases import erased_token, marker_for
 from digline.core.perimeter.projection import TokenKind, resolve_tokens
 from digline.core.perimeter.resolution import Resolution
 from digline.core.phrases import say
-from digline.core.refusals import Conflict, Refusal, Unreadable
+from digline.core.refusals import Conflict, Refusal, Unreadable, unless_refused
 from digline.core.requests import Request
 from digline.core.roles import Role
 from digline.core.run_details import RunInfo
@@ -24,6 +25,7 @@ from digline.host.baselines.decisions import RecordedDecision, decisions_about, 
 from digline.host.cases.answer_reviews import counts_for, findings_in
 from digline.host.privacy.resolver import resolve
 from digline.host.requests.board import read_request
+from digline.host.requests.standing import named_standing
 from digline.host.requests.undecided import Waiting, changes_that_wait
 from digline.host.runs.cached_reports import ApprovedCases
 from digline.host.runs.lookup import key_to_gate
@@ -32,6 +34,7 @@ from digline.host.runs.run_filter import run_infos
 from digline.host.runs.run_list import Listing, RunSeries, case_history, measure_history
 from digline.report.pages.run_pair import RunPair
 from digline.report.pages.run_report import RunReport
+from digline.report.pages.standing import Standing
 from digline.store.base.layout import StoredSuite
 from digline.store.baselines.acceptances import Acceptance
 from digline.store.baselines.approvals import Approval as Approval
@@ -47,7 +50,6 @@ from digline.store.people.outbox import Outbox
 from digline.store.requests.worker_state import Served, read_served
 from digline.store.runs.details import RunDetails
 from digline.store.runs.documents import RUNS, read_run, run_file
-from digline.store.runs.proposed import proposed_key
 from digline.store.runs.refused import RefusedRun, refused_runs
 
 
@@ -84,6 +86,13 @@ class NamedView(SuiteView):
         key = self.key_of(reference)
         with self._reading(), _without_commands():
             return self._report(key, today)
+
+    def standing(self, report: RunReport, faults: list[Refusal] | None = None) -> Standing:
+        def report_on(key: str) -> RunReport | None:
+            read = partial(self.report, key, today=True)
+            return read() if faults is None else unless_refused(read, faults)
+
+        return named_standing(self._stored, report, report_on)
 
     def refused_runs(self, most: int) -> list[RefusedRun]:
         return refused_runs(self._stored, most)
@@ -124,12 +133,6 @@ class NamedView(SuiteView):
 
     def trial_acceptance(self, report: RunReport) -> Acceptance | None:
         return acceptance_in_force(self._stored, report.run.key, report.baseline, report.verdict)
-
-    def by_own_checks(self, report: RunReport) -> RunReport | None:
-        """The same answers as the commit's own checks score them, if those wait for an approval."""
-        waits = report.verdict.edits.proposes or not report.baseline
-        key = proposed_key(self._stored, report.run.key) if waits else ""
-        return self.report(key, today=True) if key and run_file(self._stored, key).exists() else None
 
     def request_of(self, info: RunInfo) -> Request:
         return read_request(self._stored, info.request)

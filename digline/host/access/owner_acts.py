@@ -24,7 +24,7 @@ from digline.host.baselines.decisions import decide, decide_on_first_run
 from digline.host.requests.asking import decide_request, run_again
 from digline.host.requests.rules import set_request_policy
 from digline.host.requests.start_logs import release_log
-from digline.host.requests.superseded import lapse_of, run_superseded_by
+from digline.host.requests.superseded import trial_lapse
 from digline.host.threads.comments import add_note, close_as_owner, discard, rewrite
 from digline.host.threads.name_releases import CheckName, check_names, release_names
 from digline.host.threads.releases import Preview, preview_release, release, withdraw
@@ -37,7 +37,6 @@ from digline.store.erasure.guards import consistent_read
 from digline.store.people.outbox import Delivery, Outbox
 from digline.store.people.subscriptions import Subscriptions
 from digline.store.requests.logs import RUN_LOGS, SETUP_LOGS, read_log
-from digline.store.runs.documents import is_trial
 
 T = TypeVar("T")
 
@@ -49,7 +48,7 @@ class OwnerActs:
         self.view = NamedView(stored, "owner", actor)
 
     def propose(self, report: RunReport) -> Proposal:
-        found = propose(self._stored, report, self.view.by_own_checks(report) or report)
+        found = propose(self._stored, report, self.view.standing(report).by_own_checks or report)
         return replace(found, obstacles=self._lapsed(report.run.key) or found.obstacles)
 
     def approve(self, key: str, *, replacing: str, since: str, consents: Collection[str], reason: str) -> Run:
@@ -77,7 +76,7 @@ class OwnerActs:
         )
 
     def _lapsed(self, key: str) -> list[Refusal]:
-        lapse = lapse_of(run_superseded_by(self._stored, key)) if is_trial(self._stored, key) else None
+        lapse = trial_lapse(self._stored, key)
         return [Conflict(SUPERSEDED[lapse], say("Decide about the new result."))] if lapse else []
 
     def decide(self, key: str, disposition: Disposition, *, reason: str) -> None:

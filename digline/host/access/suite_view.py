@@ -22,19 +22,16 @@ from digline.core.roles import Role
 from digline.core.run_details import RunInfo
 from digline.host.access.its_day import baseline_of_its_day
 from digline.host.access.shared_threads import SharedThreads
-from digline.host.baselines.acceptance import acceptance_in_force
 from digline.host.baselines.known_failures import KnownFailure as KnownFailure
 from digline.host.baselines.known_failures import known_failures
 from digline.host.privacy.projections import project_baseline
 from digline.host.requests.board import RequestList, RequestRow, full_status, list_requests, read_request
+from digline.host.requests.standing import standing_of
 from digline.host.requests.superseded import (
-    Superseded,
     later_trials,
-    run_superseded_by,
     superseded_by,
     superseded_now,
 )
-from digline.host.requests.superseded import lapse_of as lapse_of
 from digline.host.requests.told import bound_of, house_sees
 from digline.host.requests.undecided import met_a_drift
 from digline.host.runs.cached_reports import AskedReport
@@ -43,6 +40,7 @@ from digline.host.runs.run_list import Listing, RunSeries, list_runs
 from digline.report.pages.build_report import report_of
 from digline.report.pages.run_pair import RunPair
 from digline.report.pages.run_report import RunReport
+from digline.report.pages.standing import Standing
 from digline.report.wording.page_wording import RESTORE_THE_BASELINE
 from digline.report.wording.verdict_wording import BASELINE_LOST
 from digline.store.areas import suites_in
@@ -144,13 +142,10 @@ class SuiteView(ABC):
     def is_trial(self, key: str) -> bool:
         return is_trial(self._stored, key)
 
-    def is_accepted(self, report: RunReport) -> bool:
+    def standing(self, report: RunReport, faults: list[Refusal] | None = None) -> Standing:
+        """With `faults`, another run that cannot be read is noted there, and left out."""
         with self._reading_little():
-            return bool(acceptance_in_force(self._stored, report.run.key, report.baseline, report.verdict))
-
-    def superseded_by(self, key: str) -> Superseded | None:
-        with self._reading_little():
-            return run_superseded_by(self._stored, key)
+            return standing_of(self._stored, report)
 
     def requests(
         self, start: int = 0, count: int = 0, timeout_s: float | None = None, *, today: bool = False

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from digline.core.document.run import Run
 from digline.core.events import Disposition
 from digline.core.gate.opaque_ids import opaque_id
-from digline.core.gate.request_status import RequestStatus
+from digline.core.gate.request_status import RequestStatus, Superseded, lapse_of
 from digline.core.gate.verdict import EXIT_UNJUDGED, EXIT_WORSE, RunVerdict
 from digline.core.identity import digest
 from digline.core.policy import RequestPolicy
@@ -19,8 +19,8 @@ from digline.host.baselines.acceptance import acceptance_in_force
 from digline.host.baselines.decisions import dispositions
 from digline.host.requests.doubts import open_doubt
 from digline.host.requests.rules import permission_in_force
-from digline.host.requests.superseded import Superseded, lapse_of, superseded_now
-from digline.host.requests.told import told_discounted, told_findings, told_of_cases
+from digline.host.requests.superseded import superseded_now
+from digline.host.requests.told import told_changed_checks, told_discounted, told_findings, told_of_cases
 from digline.host.runs.lookup import judge_in_its_day, judge_run
 from digline.store.base.layout import StoredSuite
 from digline.store.baselines.acceptances import ACCEPTANCES
@@ -196,6 +196,7 @@ def full_status(stored: StoredSuite, request: Request) -> RequestStatus:
         status,
         worse=told_of_cases(stored, judgement),
         discounted=told_discounted(stored, judgement),
+        changed_checks=told_changed_checks(stored, judgement),
         findings=told_findings(stored, judgement),
     )
     if info := RunDetails(stored, request.run).info():

@@ -1,17 +1,13 @@
 """Whether a request's result has been superseded, and by what."""
 
-from typing import Literal
-
-from digline.core.gate.request_status import Lapse
+from digline.core.gate.request_status import Lapse, Superseded, lapse_of
 from digline.core.requests import Request, RequestState
 from digline.host.baselines.approved_checks import approved_run, are_approved
 from digline.host.requests.given_cases import present_digest
 from digline.store.base.layout import StoredSuite
 from digline.store.requests.queue import Queue, reading_queue
 from digline.store.runs.details import RunDetails
-from digline.store.runs.documents import run_file
-
-Superseded = Literal["merged"] | Lapse
+from digline.store.runs.documents import is_trial, run_file
 
 
 def superseded_by(stored: StoredSuite, queue: Queue, request: Request) -> Superseded | None:
@@ -32,11 +28,6 @@ def superseded_by(stored: StoredSuite, queue: Queue, request: Request) -> Supers
     return "baseline_changed" if excuse_has_lapsed(stored, request) else None
 
 
-def lapse_of(superseded: Superseded | None) -> Lapse | None:
-    """A merge supersedes a result, which still counts."""
-    return None if superseded == "merged" else superseded
-
-
 def excuse_has_lapsed(stored: StoredSuite, request: Request) -> bool:
     """A trial's answers from a drift may be of a model that is gone, so no new baseline can judge them."""
     info = RunDetails(stored, request.run).info() if request.trial else None
@@ -55,6 +46,10 @@ def run_superseded_by(stored: StoredSuite, key: str) -> Superseded | None:
     with reading_queue(stored) as queue:
         request = next(queue.of_run(key), None)
         return superseded_by(stored, queue, request) if request else None
+
+
+def trial_lapse(stored: StoredSuite, key: str) -> Lapse | None:
+    return lapse_of(run_superseded_by(stored, key)) if is_trial(stored, key) else None
 
 
 def later_trials(stored: StoredSuite, key: str) -> list[str]:

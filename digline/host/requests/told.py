@@ -1,6 +1,6 @@
 """What the house is told of a run that the worker made, by the owner's choice."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -18,6 +18,7 @@ from digline.store.index.summaries import RunSummary, Summaries
 from digline.store.name_table.tokens import minting
 from digline.store.requests.queue import REQUESTS
 from digline.store.requests.worker_state import SERVED
+from digline.store.runs.details import RunDetails
 from digline.store.runs.documents import TRIALS
 from digline.store.threads.check_names import released_names
 
@@ -51,11 +52,23 @@ def told_of_cases(stored: StoredSuite, judgement: Judgement) -> tuple[WorseCase,
 
 
 def told_discounted(stored: StoredSuite, judgement: Judgement) -> tuple[str, ...]:
-    if not judgement.verdict.moves.discounted_cases or house_sees(stored) == "counts":
+    is_told = judgement.verdict.moves.discounted_cases
+    return _told_checks(stored, judgement.edits.discounted_checks if is_told else ())
+
+
+def told_changed_checks(stored: StoredSuite, judgement: Judgement) -> tuple[str, ...]:
+    """A commit that is behind the baseline lacks checks that it never removed."""
+    edits = judgement.edits
+    info = RunDetails(stored, judgement.run.key).info() if edits.proposes and not edits.behind else None
+    return _told_checks(stored, info.checks.changed if info else ())
+
+
+def _told_checks(stored: StoredSuite, names: Sequence[str]) -> tuple[str, ...]:
+    if not names or house_sees(stored) == "counts":
         return ()
     known = known_check_names(stored)
     with minting(stored) as mint:
-        return tuple(sorted(_check_label(known, mint, name) for name in judgement.edits.discounted_checks))
+        return tuple(sorted(_check_label(known, mint, name) for name in names))
 
 
 def told_findings(stored: StoredSuite, judgement: Judgement) -> tuple[Finding, ...]:

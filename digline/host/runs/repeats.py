@@ -1,13 +1,13 @@
 """Choosing the stored runs that measure one and the same system."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from digline.core.document.run import Run
 from digline.core.phrases import say
 from digline.core.refusals import Refusal, Unreadable
 from digline.host.runs.lookup import LATEST
-from digline.host.runs.workspace import Workspace
+from digline.store.base.layout import StoredSuite
 from digline.store.erasure.guards import consistent_read
 from digline.store.runs.documents import read_run, run_keys
 
@@ -25,28 +25,30 @@ class Repeats:
         return len({run.git_commit for run in self.runs})
 
 
-def repeats(workspace: Workspace, references: Sequence[str], most: int) -> Repeats:
+def repeats(
+    stored: StoredSuite, find_run: Callable[[str], Run], references: Sequence[str], most: int
+) -> Repeats:
     """Several references are taken as they are. One stands for the newest runs of its configuration."""
-    with consistent_read(workspace.stored):
-        named = {run.key: run for run in map(workspace.find_run, references or [LATEST])}
+    with consistent_read(stored):
+        named = {run.key: run for run in map(find_run, references or [LATEST])}
         if len({run.config_hash for run in named.values()}) > 1:
             raise Refusal(
                 say("These runs were made under different rules."), say("Name runs of one configuration.")
             )
         if len(named) > 1:
             return Repeats([run.without_responses() for run in named.values()])
-        return _like(workspace, named.popitem()[1], most)
+        return _like(stored, named.popitem()[1], most)
 
 
-def _like(workspace: Workspace, model: Run, most: int) -> Repeats:
+def _like(stored: StoredSuite, model: Run, most: int) -> Repeats:
     found, setup, asked = Repeats([model.without_responses()]), _setup(model), _questions(model)
-    for key in run_keys(workspace.stored):
+    for key in run_keys(stored):
         if len(found.runs) >= most:
             break
         if key == model.key or not key.endswith(model.config_hash):
             continue
         try:
-            run = read_run(workspace.stored, key)
+            run = read_run(stored, key)
         except Unreadable as refusal:
             found.faults.append(refusal)
             continue

@@ -17,14 +17,13 @@ from digline.store.runs.documents import is_trial
 def named_report(stored: StoredSuite, judgement: Judgement, *, historical: bool = False) -> RunReport:
     run, baseline = judgement.run, judgement.baseline
     details = RunDetails(stored, run.key)
-    recorded, info = (None, None) if run.redacted else (details.rules(), details.info())
+    recorded = None if run.redacted else details.rules()
     approval = intact_approval(stored, promotion_of(baseline)) if baseline and not baseline.redacted else None
     return report_of(
         judgement,
         details.notes(),
         historical=historical,
         is_trial=is_trial(stored, judgement.run.key),
-        carried=(judgement.verdict.run.asked_cases if info.reused else info.carried) if info else 0,
         approver=approval.by if approval else "",
         settings={rule.identity: rule.settings for rule in recorded.rules} if recorded else None,
         findings=findings_of(stored, judgement),

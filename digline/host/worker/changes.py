@@ -49,10 +49,8 @@ def look_up(context: JobContext, request: Request, stopping: threading.Event) ->
     )
     with reading_queue(stored) as queue:
         others = [each for each in queue.recent() if each.id != request.id]
-    allowed = None if request.decided_at else _allowed_with(repository, request, others)
-    permission = (
-        {"decided_by": allowed.decided_by or allowed.by, "decided_at": timestamp()} if allowed else {}
-    )
+    allowed = None if request.was_allowed else _allowed_with(repository, request, others)
+    permission = {"decided_by": allowed.decided_by, "decided_at": timestamp()} if allowed else {}
     if change_if_open(stored, request.id, commit=commit, facts=facts, change=request.change, **permission):
         for older, newer in _replaced(repository, request, others):
             # The house is told it, so it has to be a commit that the house named.

@@ -71,6 +71,7 @@ class Measuring:
             raise failed if is_own else Failed(failed.failure.cause, "checks", failed.log) from None
         self._application: Application | None = Application(stages, *tested)
         self.rules_moved = self._application.declared.digest != self.checks.declared.digest
+        self.changed_checks = self.checks.declared.changed_in(self._application.declared)
         self.on_scored: Callable[[Scored, str], None] = lambda scored, part: None
         self.parts: defaultdict[str, Scores] = defaultdict(Scores)
         self._patient, self._jobs = plan.policy.gate == "evidence", self._application.jobs

@@ -98,10 +98,15 @@ def measure_request(
         found = found.finished(structs.replace(own, checks=whose), measured.scores.passages)
         return replace(found, ancestors=ancestors)
 
-    approved = checks.trust is Trust.APPROVED
+    judging = ChecksInfo(
+        checks.id,
+        approved=checks.trust is Trust.APPROVED,
+        changed=measuring.changed_checks,
+        proposed=second.run.key if second else "",
+    )
     return NewRun(
         first.run,
-        details(first, ChecksInfo(checks.id, approved=approved, proposed=second.run.key if second else "")),
+        details(first, judging),
         second and (second.run, details(second, ChecksInfo(request.commit, proposed_for=first.run.key))),
     )
 

@@ -89,7 +89,6 @@ class Outline:
     sole_answers: dict[str, str]  # a digest for each case whose answers are all the same
     historical: bool  # judged against the baseline that there was then, and not the present one
     is_trial: bool
-    carried: int  # the cases whose answers are those of an earlier run
     approver: str
     findings: Sequence[FullFinding]
 

@@ -95,7 +95,7 @@ SECTIONS: dict[Section, SectionWording] = {
         say("This case is in the baseline, and not in this run."),
     ),
     "known": SectionWording(
-        "loosened",
+        "baseline",
         "failed",
         say("Known failures"),
         say("Known failure"),

@@ -65,7 +65,9 @@ def warnings(summary: EvidenceSummary) -> list[Phrase]:
     return [thin] if summary.thin_cases else []
 
 
-def details(summary: EvidenceSummary, false_alarms: float, *, is_green: bool) -> list[Phrase]:
+def details(
+    summary: EvidenceSummary, false_alarms: float, *, is_green: bool, has_carried: bool
+) -> list[Phrase]:
     """What was asked again, how sure the verdict is, and what it would have caught."""
     recovered = say_n(
         "{n} unsteady case did worse at first, and not when it was asked again.",
@@ -76,6 +78,12 @@ def details(summary: EvidenceSummary, false_alarms: float, *, is_green: bool) ->
     if not summary.rate_holds:
         return found
     calls = say_n("{n} call.", "{n} calls.", summary.calls)
+    if has_carried:
+        calls = say_n(
+            "{n} answer, counting those of the earlier run.",
+            "{n} answers, counting those of the earlier run.",
+            summary.calls,
+        )
     rate = say("With no real change, at most {rate} runs in 100 are red.", rate=as_percent(false_alarms))
     return [*found, say("{first} {rest}", first=calls, rest=rate), *([_caught(summary)] if is_green else ())]
 

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from digline.core.gate.bound import Bound, WorseCase
 from digline.core.gate.request_status import RequestStatus
 from digline.core.gate.verdict import Cause, Caution, Tally, tone_of
@@ -217,10 +219,41 @@ def counts(tally: Tally, accepted: bool = False, discounted: Sequence[str] = ())
             (True, _once_accepted(_CAUTIONS[each]) if accepted else _CAUTIONS[each])
             for each in tally.cautions
         ),
-        (discounted, verdict_wording.discounted_on(discounted)),
+        (discounted, _discounted_on(discounted)),
+        (
+            tally.carried,
+            say("It has answers from an earlier run of the same files, which were not asked for anew."),
+        ),
         (tally.thin_record, say("The baseline's record is not whole, so a red verdict may be mere chance.")),
     ]
     return [phrase for holds, phrase in found if holds]
+
+
+def outcome(status: RequestStatus) -> list[Phrase]:
+    """The counts of a request that has a result."""
+    assert status.result
+    tally = replace(status.result, carried=False) if status.reused else status.result  # `REUSED` says more
+    return [*counts(tally, status.accepted, status.discounted), *changed_checks(status)]
+
+
+def changed_checks(status: RequestStatus) -> list[Phrase]:
+    named = say_n(
+        "It removes or changes this approved check: {checks}.",
+        "It removes or changes these approved checks: {checks}.",
+        len(status.changed_checks),
+        checks=list(status.changed_checks),
+    )
+    return [named] if status.changed_checks else []
+
+
+def _discounted_on(checks: Sequence[str]) -> Phrase:
+    """The house is not told how many they are."""
+    return say_n(
+        "Some cases are worse than in the baseline on this check, and are not counted: {checks}.",
+        "Some cases are worse than in the baseline on these checks, and are not counted: {checks}.",
+        len(checks),
+        checks=list(checks),
+    )
 
 
 def bound(found: Bound) -> Phrase:
@@ -274,11 +307,9 @@ def asked_by(request: Request) -> Phrase:
 
 
 def decided_by(request: Request) -> Phrase:
-    who = request.decided_by or say("A program")
+    who = request.decided_by
     if request.state is RequestState.DECLINED:
         return say("Declined by {who}", who=who)
-    return (
-        say("Cancelled by {who}", who=who)
-        if request.state is RequestState.CANCELLED
-        else say("Allowed by {who}", who=who)
-    )
+    if request.state is RequestState.CANCELLED:
+        return say("Cancelled by {who}", who=who)
+    return say("Allowed by {who}", who=who) if who else say("Covered by an earlier request")

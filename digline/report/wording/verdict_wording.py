@@ -51,7 +51,10 @@ def certainty(verdict: RunVerdict) -> list[Phrase]:
     if verdict.evidence is None:
         return []
     return evidence_wording.details(
-        verdict.evidence, verdict.policy.false_alarms, is_green=not verdict.exit_code
+        verdict.evidence,
+        verdict.policy.false_alarms,
+        is_green=not verdict.exit_code,
+        has_carried=bool(verdict.edits.carried),
     )
 
 
@@ -195,8 +198,19 @@ def changes(verdict: RunVerdict) -> list[Phrase]:
         (verdict.setup.judge, JUDGE_CHANGED),
         (verdict.rules.changed and not verdict.rules.loosened, say("The rules changed.")),
         (verdict.run.rejudged, REJUDGED),
+        (verdict.edits.carried, _carried(verdict)),
     ]
     return [phrase for holds, phrase in found if holds]
+
+
+def _carried(verdict: RunVerdict) -> Phrase:
+    if verdict.edits.carried >= verdict.run.asked_cases:
+        return say("No case was asked anew: the answers are from an earlier run of the same files.")
+    return say_n(
+        "{n} case was not asked anew: its answer is from an earlier run of the same files.",
+        "{n} cases were not asked anew: their answers are from an earlier run of the same files.",
+        verdict.edits.carried,
+    )
 
 
 def remarks(verdict: RunVerdict) -> list[Phrase]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec import structs
 
-from digline.core.comparison.edits import Source, edits_between
+from digline.core.comparison.edits import Edits, Source, edits_between
 from digline.core.document.codec import run_to_bytes, run_to_chunks, verdicts_digest
 from digline.core.document.run import Run
 from digline.core.document.schema import SCHEMA_VERSION
@@ -18,6 +18,7 @@ from digline.core.gate.verdict import BaselineStatus
 from digline.core.phrases import say
 from digline.core.policy import NO_OVERRIDES, Overrides, Policy
 from digline.core.refusals import Conflict, Refusal, Unreadable
+from digline.core.run_details import RunInfo
 from digline.store.activity_log import ActivityLog
 from digline.store.base.files import make_private, read_file, remove_file
 from digline.store.base.layout import StoredSuite, no_such_run, tenants_in
@@ -95,7 +96,8 @@ def judge_stored(
         judgement = _with_blame(suite, _against(suite, run, baseline, policy, overrides))
     else:
         absent: BaselineStatus = "lost" if baseline is None and baseline_lost(suite) else "none"
-        judgement = Judgement.of(run, baseline, policy, overrides, absent=absent)
+        edits = Edits(carried=_carried(run, RunDetails(suite, key).info()))
+        judgement = Judgement.of(run, baseline, policy, overrides, edits, absent=absent)
     if (evidence := judgement.evidence) and any(fall.member for fall in evidence.falls):
         groups = {id: note.group or "" for id, note in RunDetails(suite, key).notes().items()}
         falls = (
@@ -120,6 +122,7 @@ def _against(suite: StoredSuite, run: Run, baseline: Run, policy: Policy, overri
         edits,
         cases={id: fields for id, fields in edits.cases.items() if id not in covered},
         controlled=frozenset(case.case_id for case in control),
+        carried=_carried(run, info),
         covered=len(added),
         covered_failing=sum(not case.passes for case in added),
         sources=tuple(s for s in info.control.sources if s in told and info.control.against == baseline.key),
@@ -280,6 +283,10 @@ def _proposes(suite: StoredSuite, key: str, baseline: Run, is_behind: bool) -> b
     infos = (RunDetails(suite, each.run_key).info() for each in approved)
     own = RunDetails(suite, second).info()
     return not (own and any(info and info.checks.digest == own.checks.digest for info in infos))
+
+
+def _carried(run: Run, info: RunInfo | None) -> int:
+    return 0 if info is None else len(run.results) if info.reused else info.carried
 
 
 def _is_copy(details: RunDetails, *, of: str) -> bool:

@@ -17,6 +17,7 @@ NOT_THE_CODES = {
         "baseline_key",
         "accepted",
         "files",
+        "changed_checks",
         "setup_log",
         "log_held",
         "rejected",
@@ -44,6 +45,7 @@ def test_every_field_of_the_reply_is_counted_or_out_of_the_codes_reach():
         "cautions",
         "fell",
         "thin_record",
+        "carried",
         "cases",
     }
 

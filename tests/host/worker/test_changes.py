@@ -207,13 +207,17 @@ def test_only_a_new_case_is_asked_again_and_no_result_passes_for_it_before(pipel
     pipeline.set_cases("Anna", "Ottavia", "Zeno", "Ugo", "Ida")
     lapsed = pipeline.api.get(f"/api/v1{pipeline.suite}/requests/{first}").json()
     assert (lapsed["lapsed"], lapsed["exit_code"]) == ("cases_changed", 2)
-    assert told(pipeline, change, expect=1)["named"] == {"ida"}
+    found = told(pipeline, change, expect=1)
+    assert found["named"] == {"ida"} and found["carried"]
     assert len({*pipeline.model.calls}) == 1 and pipeline.calls_since() < 5 + 1 + 20
     assert read_baseline(pipeline.stored).key == approved
     key = next(each["run"] for each in pipeline.requests() if each["commit"] == change)
     for ending in ("", "/report.html"):
         report = pipeline.server.person("owner").get(f"{pipeline.suite}/runs/{key}{ending}").text
         assert "4 cases were not asked anew" in report and "This is a trial." in report
+        assert "answers, counting those of the earlier run." in report and " calls." not in report
+    assert "answers from an earlier run" in pipeline.ask(change, expect=1).out
+    assert "4 cases were not asked anew" in pipeline.server.person("owner").get(pipeline.suite).text
 
 
 def test_a_verdict_that_rests_on_other_commits_answers_outlasts_edits_and_erasures(pipeline, approved):
@@ -254,7 +258,13 @@ def test_a_lapsed_trial_reads_as_lapsed_for_the_house_and_as_in_its_day_for_the_
     assert (
         owner.submit(f"{pipeline.suite}/runs/{key}", form, replacing=newer, reason="Late").status_code == 409
     )
-    assert "No longer counts. At the time: Not worse" in page and "hero tone-neutral" in page
+    downloaded = owner.get(f"{pipeline.suite}/runs/{key}/report.html").text
+    written = pipeline.owner("report", "--locale", "en", "--name", "support", "--run", key, expect=2).out
+    for report in (page, downloaded, written):
+        assert "No longer counts. At the time: Not worse" in report and "hero tone-neutral" in report
+        assert "This is a drift" in report
+    for command in ("compare", "explain"):
+        assert "no longer counts" in pipeline.owner(command, "--name", "support", "--run", key, expect=64).err
 
 
 @pytest.mark.long
@@ -432,3 +442,16 @@ def test_a_head_that_was_run_twice_is_unrun_once_the_cases_change(pipeline, appr
     assert not any("has not been run" in each.get("/").text for each in people)
     pipeline.set_cases("Anna", "Ida")
     assert all("has not been run" in each.get("/").text for each in people)
+
+
+def test_running_a_commit_is_not_shown_as_having_allowed_it(pipeline, approved):
+    pipeline.policy("--requests", "ask")
+    pipeline.commit({"unread": ""})
+    editor = pipeline.server.person("editor")
+    for _ in range(2):
+        editor.submit(pipeline.suite, f"{pipeline.suite}/requests")
+        pipeline.work()
+    pipeline.set_cases("Anna", "Ida")
+    pipeline.work()
+    page = editor.get(f"{pipeline.suite}/requests").text
+    assert page.count("Covered by an earlier request") == 1 and "Allowed by editor" not in page

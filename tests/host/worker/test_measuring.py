@@ -63,6 +63,7 @@ def test_a_check_that_is_removed_loosened_or_rewritten_still_judges(pipeline, ap
         verdict = told(pipeline, pipeline.pull_request({"suite.py": code}), expect=1)
         assert verdict["cautions"] == ["rules_moved"] and verdict["worse_cases"] == 3
         assert {tuple(case["checks"]) for case in verdict["request"]["worse"]} == {("signed",)}
+        assert verdict["request"]["changed_checks"] == ["signed"]
 
 
 def test_replacing_digline_in_its_environment_changes_no_score(pipeline, approved):
@@ -84,6 +85,18 @@ def test_once_an_owner_has_accepted_them_the_new_checks_are_the_rules(pipeline, 
     form = owner.get(f"{pipeline.suite}/runs/{second}/accept", follow_redirects=True)
     assert request.run in str(form.url) and "This commit has other checks" in form.text
     assert "3 of 3 cases pass every check" in form.text and "greets" in form.text
+    downloaded = owner.get(f"{pipeline.suite}/runs/{request.run}/report.html").text
+    written = pipeline.owner(
+        "report", "--locale", "en", "--name", "support", "--run", request.run, expect=1
+    ).out
+    for file in (downloaded, written):
+        own = file.split('id="proposed"')[1].split("</section>")[0]
+        assert "3 of 3 cases pass every check" in own and "signed" in own and "checks less" in own
+    redacted = pipeline.owner(
+        "report", "--locale", "en", "--name", "support", "--run", request.run, "--redacted", expect=1
+    ).out
+    assert "This is a trial." in redacted and 'id="proposed"' not in redacted
+    assert "changes this approved check: signed." in pipeline.ask(change, expect=1).out
     sent = {"replacing": approved, "reason": "No more signature"}
     assert owner.submit(form.url.path, accept=["worse"], **sent).status_code == 400
     owner.submit(form.url.path, accept=["worse", "rules"], **sent)
@@ -91,6 +104,7 @@ def test_once_an_owner_has_accepted_them_the_new_checks_are_the_rules(pipeline, 
     for path in (f"runs/{shown['run']}", f"requests/{shown['id']}"):
         page = pipeline.server.person("house").get(f"{pipeline.suite}/{path}").text
         assert "Accepted" in page and "once an owner" not in page
+    assert "accepted this result" in owner.get(f"{pipeline.suite}/runs/{request.run}/report.html").text
     said = pipeline.ask(change, expect=0).out
     assert (
         "What was accepted: 3 cases got worse." in said
@@ -263,4 +277,5 @@ def test_a_change_that_only_lacks_the_new_checks_proposes_none(pipeline, approve
     )
     told(pipeline, pipeline.merge(change), expect=0)
     assert told(pipeline, early, expect=0)["cautions"] == ["behind_baseline"]
-    assert told(pipeline, own, expect=0)["cautions"] == ["behind_baseline", "rules_moved"]
+    found = told(pipeline, own, expect=0)
+    assert (found["cautions"], found["request"]["changed_checks"]) == (["behind_baseline", "rules_moved"], [])

@@ -51,8 +51,15 @@ class Declared(Record, frozen=True):
     @property
     def digest(self) -> str:
         """Of all that decides how an answer is scored, in whatever order it is listed."""
-        rules = sorted((each.identity, each.name, each.limits, each.code) for each in self.rules.rules)
-        return digest([rules, self.rules.sampling, self.price, self.pinned])
+        return digest([sorted(self._scoring), self.rules.sampling, self.price, self.pinned])
+
+    def changed_in(self, other: "Declared") -> tuple[str, ...]:
+        """The names of its rules that the other lacks, or has in another form."""
+        return tuple(sorted({name for _, name, *_ in set(self._scoring) - set(other._scoring)}))
+
+    @property
+    def _scoring(self) -> list[tuple[str, str, str, str]]:
+        return [(each.identity, each.name, each.limits, each.code) for each in self.rules.rules]
 
 
 class Answer(Record, frozen=True):

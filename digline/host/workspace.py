@@ -9,10 +9,11 @@ from digline.core.gate.judgement import Judgement
 from digline.core.perimeter.redaction import NOTHING_EXTRA, Disclosure
 from digline.core.phrases import say
 from digline.core.policy import NO_OVERRIDES, Overrides
-from digline.core.refusals import NotFound, Refusal
+from digline.core.refusals import Conflict, NotFound, Refusal
+from digline.host.requests.superseded import trial_lapse
 from digline.host.runs.findings import with_findings
 from digline.host.runs.judged_by import require_judged_by
-from digline.host.runs.lookup import LATEST, find_run, judge_run, key_to_gate
+from digline.host.runs.lookup import LATEST, find_run, judge_in_its_day, judge_run, key_to_gate
 from digline.host.suites.checkout import (
     SuiteOptions,
     after_pending_erasure,
@@ -21,6 +22,7 @@ from digline.host.suites.checkout import (
     verify_flag,
 )
 from digline.host.suites.loader import load_suite
+from digline.report.wording.request_wording import SUPERSEDED
 from digline.run.suite import Suite
 from digline.store.areas import all_suites
 from digline.store.base.layout import StoredSuite
@@ -58,7 +60,19 @@ class Workspace:
     def judge(
         self, reference: str, overrides: Overrides = NO_OVERRIDES, *, needs_baseline: bool = False
     ) -> Judgement:
+        """Refused for a trial that has lapsed, which today's baseline would misjudge and might pass."""
         judgement = judge_run(self.stored, reference, overrides, needs_baseline=needs_baseline)
+        self.verify(reference, judgement.run)
+        if lapse := trial_lapse(self.stored, key := judgement.run.key):
+            fix = say("For its verdict at the time, use: digline report --run {key}", key=key)
+            raise Conflict(SUPERSEDED[lapse], fix)
+        return judgement
+
+    def judge_to_report(self, reference: str, overrides: Overrides) -> Judgement:
+        """A trial that has lapsed has the verdict of its day."""
+        if not trial_lapse(self.stored, key := key_to_gate(self.stored, reference)):
+            return self.judge(reference, overrides)
+        judgement = judge_in_its_day(self.stored, key).under(overrides)
         self.verify(reference, judgement.run)
         return judgement
 
