@@ -35,6 +35,7 @@ class Asked(pydantic.BaseModel):
 def answer(asked: Asked):
     return {"answer": f"Hello {asked.name}"}
 """
+PROJECT = '[project]\nname = "own"\nversion = "1"\nrequires-python = ">=3.11"\ndependencies = ["greeting"]\n'
 IN_PROCESS = """\
 from app import Asked, answer
 from digline.core import Contains, JsonSchema, Regex
@@ -83,6 +84,21 @@ def test_a_fastapi_application_that_pins_pydantic_1_runs_as_a_service_and_as_a_f
     assert "function" in (done := pipeline.work().out) and "  done" in done
 
 
+@pytest.mark.installs
+@pytest.mark.long
+def test_what_poetry_installed_is_used(pipeline, index):
+    served = index()
+    subprocess.run(
+        [sys.executable, "-m", "pip", "download", "-q", "-d", served.folder, "poetry==2.1.3"], check=True
+    )
+    source = f'[[tool.poetry.source]]\nname = "own"\nurl = "{served.url}"\n'
+    pipeline.commit({"pyproject.toml": PROJECT + source, "own/__init__.py": ""})
+    setup = f"pip install -q --no-compile --no-index --find-links {served.url} poetry && poetry install"
+    for options in ("", "[virtualenvs]\nin-project = true\n"):
+        pipeline.commit({"poetry.toml": options})
+        assert passes(pipeline, pipeline.use_function("import own, greeting", setup=setup))
+
+
 def test_a_node_application_goes_from_commit_to_verdict(pipeline):
     program("npm", "npm")
     package = {"greeting/package.json": '{"name": "greeting", "version": "1.0.0"}', "package.json": "{}"}
@@ -104,10 +120,7 @@ def test_the_environment_that_uv_made_is_used_and_a_private_authority_is_trusted
 ):
     program("node", "nodejs")
     served = index(private=True)
-    project = (
-        '[project]\nname = "app"\nversion = "1"\nrequires-python = ">=3.11"\ndependencies = ["greeting"]\n'
-    )
-    pipeline.commit({"pyproject.toml": project})
+    pipeline.commit({"pyproject.toml": PROJECT})
     steps = [
         f"{uv.find_uv_bin()} sync --default-index {served.url}",
         f"pip download --retries 0 --index-url {served.url} greeting",
