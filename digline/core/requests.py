@@ -126,11 +126,12 @@ class Request(Record, frozen=True):
     allows_later: bool = False  # an owner allowed the later commits of its change too
     is_merged: bool = False  # its change has reached the branch
     state: RequestState = RequestState.QUEUED
-    decided_by: str = ""  # nobody, if it follows from a run that the owner's people started themselves
+    decided_by: str = ""  # nobody, if an earlier request covers it
     decided_at: str = ""
     asked_again_at: str = ""
     # From the worker.
     facts: CommitFacts | None = None
+    updates: str = ""  # the tree of its change's earlier commit, if it only brings that up to date
     cases: str = ""  # their digest
     checks: str = ""  # the digest of the rules that judge it
     started_at: str = ""
@@ -152,6 +153,11 @@ class Request(Record, frozen=True):
     @property
     def tree(self) -> str:
         return self.facts.tree if self.facts else ""
+
+    @property
+    def proposes(self) -> set[str]:
+        """Two requests that share one of these propose the same."""
+        return {self.commit, self.tree, self.updates} - {""}
 
     @property
     def is_head(self) -> bool:

@@ -10,6 +10,7 @@ from digline.core.perimeter.redaction import NOTHING_EXTRA, Disclosure
 from digline.core.phrases import say
 from digline.core.policy import NO_OVERRIDES, Overrides
 from digline.core.refusals import Conflict, NotFound, Refusal
+from digline.host.requests.standing import standing_of
 from digline.host.requests.superseded import trial_lapse
 from digline.host.runs.findings import with_findings
 from digline.host.runs.judged_by import require_judged_by
@@ -22,7 +23,7 @@ from digline.host.suites.checkout import (
     verify_flag,
 )
 from digline.host.suites.loader import load_suite
-from digline.report.wording.request_wording import SUPERSEDED
+from digline.report.wording.request_wording import REJECTED, SUPERSEDED
 from digline.run.suite import Suite
 from digline.store.areas import all_suites
 from digline.store.base.layout import StoredSuite
@@ -60,19 +61,21 @@ class Workspace:
     def judge(
         self, reference: str, overrides: Overrides = NO_OVERRIDES, *, needs_baseline: bool = False
     ) -> Judgement:
-        """Refused for a trial that has lapsed, which today's baseline would misjudge and might pass."""
+        """Refused for a trial that has lapsed or was rejected, which might otherwise pass."""
         judgement = judge_run(self.stored, reference, overrides, needs_baseline=needs_baseline)
         self.verify(reference, judgement.run)
-        if lapse := trial_lapse(self.stored, key := judgement.run.key):
-            fix = say("For its verdict at the time, use: digline report --run {key}", key=key)
-            raise Conflict(SUPERSEDED[lapse], fix)
+        standing = standing_of(self.stored, judgement)
+        if standing.lapsed or standing.rejected:
+            fix = say("For its verdict at the time, use: digline report --run {key}", key=judgement.run.key)
+            raise Conflict(SUPERSEDED[standing.lapsed] if standing.lapsed else REJECTED, fix)
         return judgement
 
     def judge_to_report(self, reference: str, overrides: Overrides) -> Judgement:
         """A trial that has lapsed has the verdict of its day."""
-        if not trial_lapse(self.stored, key := key_to_gate(self.stored, reference)):
-            return self.judge(reference, overrides)
-        judgement = judge_in_its_day(self.stored, key).under(overrides)
+        if trial_lapse(self.stored, key := key_to_gate(self.stored, reference)):
+            judgement = judge_in_its_day(self.stored, key).under(overrides)
+        else:
+            judgement = judge_run(self.stored, reference, overrides)
         self.verify(reference, judgement.run)
         return judgement
 

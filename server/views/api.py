@@ -148,7 +148,8 @@ def gate(context: RequestContext, suite: ProjectedView) -> Response:
     asked = {name: _asked(context, name, each) for name, each in Policy.declared().items()}
     summary = GateSummary(judgement.under(Overrides(**asked)))
     full = context.query("detail") == "full"
-    return JSONResponse(gate_json(summary, language(context.locale), full=full))
+    found = gate_json(summary, language(context.locale), full=full)
+    return JSONResponse(found | suite.outweighing(summary.judgement))
 
 
 def facts(context: RequestContext, suite: ProjectedView) -> Response:

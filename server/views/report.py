@@ -93,10 +93,9 @@ def findings(
     shown += [*(case.case_id for case in lost.items), *edited.items]
     shown += [each.example.case_id for each in report.findings if each.example]
     standing = unless_refused(lambda: suite.standing(report, faults), faults) or ALONE
-    acceptance = approval = decisions = fields = reviewed = questions = asked = None
+    approval = decisions = fields = reviewed = questions = asked = None
     if isinstance(suite, NamedView):
         approval = unless_refused(lambda: suite.approval(report.baseline), faults)
-        acceptance = unless_refused(lambda: suite.trial_acceptance(report), faults)
         decisions = unless_refused(lambda: suite.decisions(report.run.key), faults)
         fields = unless_refused(lambda: suite.edited_fields(report, edited.items), faults)
         info = standing.info
@@ -108,7 +107,6 @@ def findings(
         "report": report,
         "approval": approval,
         "standing": standing,
-        "acceptance": acceptance,
         "asked": asked,
         "reviewed": reviewed,
         "questions": questions or {},

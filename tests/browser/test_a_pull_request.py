@@ -53,7 +53,7 @@ def test_two_pull_requests_an_acceptance_and_a_merge(pipeline, browser):
         page.get_by_label("I accept that these results are worse").check()
         page.fill("#reason", "Brevity is wanted")
         page.get_by_role("button", name="Accept the change").click()
-        expect(page.get_by_role("main")).to_contain_text("owner accepted this trial")
+        expect(page.get_by_role("main")).to_contain_text("owner accepted this change")
         assert "accepted this result" in pipeline.ask(red, expect=0).out
         assert read_baseline(stored).key == first
         assert "Not worse." in pipeline.ask(green, expect=0).out

@@ -180,7 +180,7 @@ def test_the_pages_show_the_requests_their_logs_and_the_rules(owner, said):
 def test_a_trial_and_the_run_that_took_one_over_say_how_they_came_about(owner, said):
     keys = said["keys"]
     trial, merge = (words(owner, f"{SEARCH}/runs/{keys[name]}") for name in ("accepted", "reused"))
-    acceptance = ("owner accepted this trial", "Niccolò asked for it")
+    acceptance = ("owner accepted this change", "Niccolò asked for it")
     assert lacking(trial, *acceptance, "Curt to Niccolò", said["requests"]["accepted"], "newcomers") == []
     assert lacking(merge, f"Taken over from {keys['merged']}", "Approved by owner", "Ugo can bear it") == []
 

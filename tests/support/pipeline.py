@@ -122,6 +122,10 @@ class Pipeline(Forge):
     def work(self, *flags, **expected):
         return self.owner("worker", "--config", self.config, "--once", *flags, **expected)
 
+    def edit_case(self, name):
+        """It asks the same, and is another case to the store."""
+        self.cases.write_text(self.cases.read_text().replace(f'"{name}"', f'"{name}", "edited": "yes"'))
+
     def run(self, commit):
         """The request, once the owner has had the commit run."""
         request_id = self.add(commit)

@@ -10,7 +10,6 @@ from digline.cli.terminal import Terminal, leave_to_the_exit
 from digline.core.comparison.diff import CheckDifference, diff
 from digline.core.gate.facts import facts
 from digline.core.gate.judgement import Judgement
-from digline.core.gate.verdict import EXIT_OK, EXIT_UNJUDGED
 from digline.core.phrases import Phrase, say
 from digline.core.policy import Overrides
 from digline.core.verdicts import Verdict
@@ -102,7 +101,7 @@ def report(
         )
     leave_to_the_exit(workspace, judgement, shown)
     terminal.document(render_report(shown, terminal.locale, standing), out)
-    return judgement.verdict.exit_code or (EXIT_UNJUDGED if standing.lapsed else EXIT_OK)
+    return standing.exit_code(judgement.verdict.exit_code)
 
 
 @click.command("diff")

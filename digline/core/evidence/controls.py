@@ -4,7 +4,7 @@ Where a control is shown to differ from the baseline, its answers take the place
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
 from msgspec import structs
@@ -43,6 +43,13 @@ def with_results(baseline: Run, results: Iterable[CaseResult]) -> Run:
     )
 
 
+def with_verdicts(case: CaseResult, other: CaseResult, checks: Collection[str]) -> CaseResult:
+    """A case of the record with another result's verdicts for these checks, which are given by identity."""
+    theirs = {id(ours): new for ours, new in paired(case.verdicts, other.verdicts) if new and not new.errored}
+    verdicts = [theirs.get(id(each), each) if each.assertion_id in checks else each for each in case.verdicts]
+    return replace(case, verdicts=verdicts)
+
+
 def discounted(run: Run, reference: Run, others: Iterable[CaseResult]) -> dict[str, tuple[str, ...]]:
     """By case, the checks on which both the run and the `others` that it is held to are below the record.
 
@@ -69,7 +76,7 @@ def fallen(reference: Run, results: Results, false_alarms: float) -> set[str]:
     """The cases that make a run red: those that got worse, those of a fall, and canaries that moved."""
     canaries = (case for case in reference.results if case.canary and case.case_id in results)
     moved = {c.case_id for c in canaries if any(d.stops_the_gate for d in case_deltas(results[c.case_id], c))}
-    return Scales(reference, false_alarms).fallen(results.values()) | moved
+    return moved.union(Scales(reference, false_alarms).fallen(results.values()))
 
 
 def lost_a_broad_gain(reference: Run, branch: Results, results: Results, false_alarms: float) -> bool:

@@ -110,11 +110,15 @@ class Scales:
         noisy = frozenset(question.check for _, question in varying)
         return Evidence(summary, worse, tuple(self._fall(*each) for each in found.falls), noisy)
 
-    def fallen(self, results: Iterable[CaseResult]) -> set[str]:
-        """The cases that got worse, and all those of a group or a whole that fell."""
+    def fallen(self, results: Iterable[CaseResult]) -> dict[str, set[str]]:
+        """The cases that got worse, and all those of a group or a whole that fell, each with its checks."""
         found = self.weigh(results)
-        in_falls = [ids for *_, ids in found.falls] + ([self._everyone] if self._calls_fail() else [])
-        return set(found.worse).union(*in_falls)
+        for question, _, ids in found.falls:
+            for id in ids:
+                found.worse[id].add(question.check)
+        for id in self._everyone if self._calls_fail() else ():
+            found.worse[id] |= {question.check for question in self._cases[id].series}
+        return dict(found.worse)
 
     def shows_a_gain(self, results: Iterable[CaseResult]) -> bool:
         self._take(results)

@@ -105,6 +105,7 @@ def count_comparison(run: Run, baseline: Run, comparison: Comparison, edits: Edi
             edits.proposes,
             edits.sources,
             edits.carried,
+            edits.checks_accepted,
         ),
     )
 

@@ -115,6 +115,7 @@ class Judgement:
             unknown=self.edits.unknown,
             behind=self.edits.behind,
             proposes=self.edits.proposes,
+            checks_accepted=self.edits.checks_accepted,
             sources=self.edits.sources,
             carried=self.edits.carried,
             controlled=frozenset(mint("case", case_id) for case_id in self.edits.controlled),

@@ -36,6 +36,7 @@ class OwnersCounts(Struct, frozen=True):
     sources: tuple[Source, ...] = ()
     coverage: Coverage | None = None  # a projection does not show which cases were erased
     carried: int = 0
+    checks_accepted: bool = False
 
     @classmethod
     def of(cls, verdict: RunVerdict) -> Self:
@@ -55,6 +56,7 @@ class OwnersCounts(Struct, frozen=True):
             edits.sources,
             verdict.coverage,
             edits.carried,
+            edits.checks_accepted,
         )
 
     def applied_to(self, verdict: RunVerdict) -> RunVerdict:
@@ -69,6 +71,7 @@ class OwnersCounts(Struct, frozen=True):
                 self.rules_moved,
                 self.sources,
                 self.carried,
+                self.checks_accepted,
             ),
             coverage=self.coverage or replace(verdict.coverage, respelt_cases=self.respelt_cases),
             setup=replace(verdict.setup, artifacts=self.artifacts_changed),

@@ -143,6 +143,7 @@ class EditCounts(Struct, frozen=True):
     proposes: bool = False
     sources: tuple[Source, ...] = ()
     carried: int = 0
+    checks_accepted: bool = False
 
 
 class Tally(Struct, frozen=True):
@@ -250,6 +251,14 @@ class RunVerdict(Struct, frozen=True):
         """Whether it passes, and is better than chance explains."""
         return not self.exit_code and bool(
             self.evidence and (self.evidence.better or self.moves.better_cases)
+        )
+
+    @property
+    def passes_as_accepted(self) -> bool:
+        """Whether it passes, and all in it that called for a decision was accepted with an earlier trial."""
+        edits = self.edits
+        return not self.exit_code and (
+            edits.checks_accepted if edits.proposes else "accepted" in edits.sources
         )
 
     @property

@@ -9,15 +9,15 @@ from digline.core.document.classification import is_run_key
 from digline.core.findings.finding import Finding
 from digline.core.gate.bound import WorseCase
 from digline.core.gate.opaque_ids import is_opaque_id, opaque_id
-from digline.core.gate.request_status import Lapse
 from digline.core.gate.verdict import EXIT_UNJUDGED, Tally
 from digline.core.refusals import NotFound
 from digline.host.access.its_day import baseline_of_its_day
-from digline.host.baselines.acceptance import acceptance_in_force
+from digline.host.requests.standing import standing_of
 from digline.host.requests.superseded import trial_lapse
 from digline.host.requests.told import told_discounted, told_findings, told_of_cases
 from digline.host.runs.lookup import LATEST, judge_in_its_day, judge_run, key_to_gate
 from digline.host.runs.run_list import Listing
+from digline.report.pages.standing import ALONE, Standing
 from digline.store.base.layout import StoredSuite, no_such_run
 from digline.store.cache.disk import Damaged
 from digline.store.index.summaries import RunSummary, Summaries
@@ -40,9 +40,8 @@ class CountedRun(NamedTuple):
     is_trial: bool = False
     worse: tuple[WorseCase, ...] = ()  # only where one run was asked for
     findings: tuple[Finding, ...] = ()  # likewise
-    lapsed: Lapse | None = None  # likewise, for a trial
+    standing: Standing = ALONE  # likewise
     is_earlier: bool = False  # likewise: it has the verdict of its day
-    accepted: bool = False  # likewise
     discounted: tuple[str, ...] = ()  # likewise
 
 
@@ -85,9 +84,8 @@ def counted_run(stored: StoredSuite, reference: str, *, historical: bool = False
         trial,
         told_of_cases(stored, judgement),
         told_findings(stored, judgement),
-        lapsed,
+        standing_of(stored, judgement),
         is_earlier,
-        trial and not lapsed and acceptance_in_force(stored, key, baseline, judgement.verdict) is not None,
         told_discounted(stored, judgement),
     )
 
@@ -113,8 +111,4 @@ def counted_json(run: CountedRun) -> dict[str, object]:
     known |= {"worse": msgspec.to_builtins(run.worse)} if run.worse else {}
     known |= {"findings": msgspec.to_builtins(run.findings)} if run.findings else {}
     known |= msgspec.to_builtins(run.tally) if run.tally else unknown
-    return (
-        known | {"lapsed": run.lapsed, "exit_code": known["exit_code"] or EXIT_UNJUDGED}
-        if run.lapsed
-        else known
-    )
+    return known | run.standing.as_json(run.tally.exit_code if run.tally else EXIT_UNJUDGED)

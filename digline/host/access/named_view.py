@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 
+from digline.core.decisions import RecordedDecision
 from digline.core.document.run import CaseResult, Run
 from digline.core.events import Disposition
 from digline.core.perimeter.erased_cases import erased_token, marker_for
@@ -19,9 +20,8 @@ from digline.host.access.cases_view import CasesView
 from digline.host.access.suite_view import ProjectedBaseline, SuiteView, pair_of
 from digline.host.access.whole_threads import WholeThreads
 from digline.host.activity import Actor
-from digline.host.baselines.acceptance import acceptance_in_force
 from digline.host.baselines.approved_checks import approved_run
-from digline.host.baselines.decisions import RecordedDecision, decisions_about, dispositions
+from digline.host.baselines.decisions import decisions_about, dispositions
 from digline.host.cases.answer_reviews import counts_for, findings_in
 from digline.host.privacy.resolver import resolve
 from digline.host.requests.board import read_request
@@ -36,7 +36,6 @@ from digline.report.pages.run_pair import RunPair
 from digline.report.pages.run_report import RunReport
 from digline.report.pages.standing import Standing
 from digline.store.base.layout import StoredSuite
-from digline.store.baselines.acceptances import Acceptance
 from digline.store.baselines.approvals import Approval as Approval
 from digline.store.baselines.approvals import Promotion, intact_approval, promotion_of, read_approval
 from digline.store.baselines.baseline import BASELINES
@@ -130,9 +129,6 @@ class NamedView(SuiteView):
 
     def approval_of(self, promotion: Promotion) -> Approval | None:
         return intact_approval(self._stored, promotion)
-
-    def trial_acceptance(self, report: RunReport) -> Acceptance | None:
-        return acceptance_in_force(self._stored, report.run.key, report.baseline, report.verdict)
 
     def request_of(self, info: RunInfo) -> Request:
         return read_request(self._stored, info.request)

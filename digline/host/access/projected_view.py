@@ -19,6 +19,7 @@ from digline.core.run_details import RunInfo
 from digline.host.access.counted import CountedRun, counted_key, counted_run, counted_runs, key_made_by_hand
 from digline.host.access.shared_threads import SharedThreads
 from digline.host.access.suite_view import SuiteView, not_found, pair_of
+from digline.host.requests.standing import standing_of
 from digline.host.runs.commits import is_commit_tied
 from digline.host.runs.findings import with_findings
 from digline.host.runs.latest import NotTheLatest
@@ -137,6 +138,10 @@ class ProjectedView(SuiteView):
 
         with self._reading():
             return self._whole(("projected", key), run_file(stored, key), make)
+
+    def outweighing(self, judgement: Judgement) -> dict[str, object]:
+        with self._reading_little():
+            return standing_of(self._stored, judgement).as_json(judgement.verdict.exit_code)
 
     def facts(self, reference: str) -> ServedFacts:
         judgement = self.judgement(reference)

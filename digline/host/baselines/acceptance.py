@@ -6,7 +6,7 @@ from operator import attrgetter
 from digline.clock import timestamp
 from digline.core.document.run import Run
 from digline.core.events import TrialAccepted
-from digline.core.evidence.controls import fallen
+from digline.core.evidence.weighing import Scales
 from digline.core.gate.judgement import Judgement
 from digline.core.gate.verdict import DRIFTS, RunVerdict
 from digline.core.phrases import say
@@ -25,6 +25,7 @@ from digline.store.base.files import unless_unwritten
 from digline.store.base.layout import StoredSuite
 from digline.store.base.locks import suite_lock
 from digline.store.baselines.acceptances import Acceptance, read_acceptance, write_acceptance
+from digline.store.baselines.accepted import acceptances_for
 from digline.store.baselines.approvals import promotion_of
 from digline.store.baselines.baseline import read_baseline, read_judgement, to_be_approved
 from digline.store.index.summaries import RunSummary
@@ -61,8 +62,9 @@ def accept_trial(
         in_force = acceptance_in_force(stored, key, baseline, judgement.verdict)
         if in_force and (in_force.by, in_force.reason) == (by, reason):  # a form that was sent twice
             return
+        worse = _worse_in(judgement)
         acceptance = Acceptance(
-            2, promotion_of(baseline), by, timestamp(), reason, given, _worse_in(judgement)
+            2, promotion_of(baseline), by, timestamp(), reason, given, tuple(worse), tuple(worse.values())
         )
         event = TrialAccepted(suite=stored.name, run=key, against=against, reason=reason)
         with ActivityLog(stored.root, stored.tenant).recording(event, by=by, at=acceptance.at):
@@ -75,12 +77,23 @@ def acceptance_in_force(
     """The trial's acceptance, unless it has lapsed.
 
     It lapses with its baseline, or if a new policy asks for a tick that was not given. What it says of the
-    cases that got worse outlasts that: see `store/baselines/reference.py`.
+    cases that got worse outlasts that: see `store/baselines/accepted.py`.
     """
     found = read_acceptance(stored, key)
     if found is None or baseline is None or found.against != promotion_of(baseline):
         return None
     return found if set(consents_needed(verdict)) <= set(found.consents) else None
+
+
+def acceptance_behind(
+    stored: StoredSuite, key: str, baseline: Run | RunSummary | None, verdict: RunVerdict
+) -> Acceptance | None:
+    """The one by which a run passes: its own, or the newest of its change."""
+    if own := acceptance_in_force(stored, key, baseline, verdict):
+        return own
+    info = RunDetails(stored, key).info() if verdict.passes_as_accepted else None
+    keys = acceptances_for(stored, info, key, promotion_of(baseline)) if info and baseline else []
+    return read_acceptance(stored, keys[-1]) if keys else None
 
 
 def promote_if_accepted(stored: StoredSuite, key: str) -> None:
@@ -107,20 +120,16 @@ def promote_if_accepted(stored: StoredSuite, key: str) -> None:
 
 def _that_cover(stored: StoredSuite, info: RunInfo, verdict: RunVerdict) -> list[Acceptance]:
     """The acceptances of the changes that a run holds. None, if it has other new checks than they had."""
-
-    def proposed(of: RunInfo | None) -> str:
-        second = RunDetails(stored, of.checks.proposed).info() if of and of.checks.proposed else None
-        return second.checks.digest if second else ""
-
-    found = {key: each for key in info.merged if (each := read_acceptance(stored, key))}
-    accepted = {proposed(RunDetails(stored, key).info()) for key in found} - {""}
-    return list(found.values()) if not verdict.edits.proposes or proposed(info) in accepted else []
+    found = [each for key in info.merged if (each := read_acceptance(stored, key))]
+    return found if verdict.edits.checks_accepted or not verdict.edits.proposes else []
 
 
-def _worse_in(judgement: Judgement) -> tuple[int, ...]:
+def _worse_in(judgement: Judgement) -> dict[int, tuple[str, ...]]:
+    """The identities of the checks on which each case is worse, by its place."""
     assert judgement.baseline and judgement.comparison
-    results = {case.case_id: case for case in judgement.run.results}
-    worse = {delta.case_id for delta in judgement.comparison.deltas if delta.stops_the_gate}
-    if judgement.evidence:
-        worse |= fallen(judgement.baseline, results, judgement.verdict.policy.false_alarms)
-    return tuple(place for place, id in enumerate(results) if id in worse)
+    results, rate = judgement.run.results, judgement.verdict.policy.false_alarms
+    worse = Scales(judgement.baseline, rate).fallen(results) if judgement.evidence else {}
+    for delta in judgement.comparison.deltas:
+        if delta.stops_the_gate and delta.baseline:
+            worse.setdefault(delta.case_id, set()).add(delta.baseline.assertion_id)
+    return {n: tuple(sorted(worse[c.case_id])) for n, c in enumerate(results) if c.case_id in worse}

@@ -1,8 +1,7 @@
 """Recording what a person made of a comparison. It promotes nothing."""
 
-from dataclasses import dataclass
-
 from digline.clock import timestamp
+from digline.core.decisions import RecordedDecision
 from digline.core.events import Decided, Disposition, TrialAccepted
 from digline.host.activity import Actor
 from digline.host.runs.lookup import judge_run
@@ -10,7 +9,11 @@ from digline.report.json_output import verdict_fields
 from digline.store.activity_log import ActivityLog
 from digline.store.base.layout import StoredSuite
 from digline.store.baselines.acceptances import ACCEPTANCES
+from digline.store.baselines.accepted import acceptances_for
+from digline.store.baselines.approvals import promotion_of
 from digline.store.baselines.register import DecidedAgainst, DecidedRun, Decision, append_decision
+from digline.store.runs.details import RunDetails
+from digline.store.runs.documents import is_trial
 from digline.version import VERSION
 
 _RECORDED_FIELDS = (
@@ -27,17 +30,6 @@ _RECORDED_FIELDS = (
     "judge_config_changed",
     "canary_moved",
 )
-
-
-@dataclass(frozen=True, slots=True)
-class RecordedDecision:
-    """A decision as people read it. Who and why are never given to the house."""
-
-    disposition: Disposition
-    at: str
-    by: str
-    reason: str
-    reason_erased: bool
 
 
 def decide(stored: StoredSuite, key: str, disposition: Disposition, *, by: str, reason: str = "") -> Decision:
@@ -67,12 +59,18 @@ def decide(stored: StoredSuite, key: str, disposition: Disposition, *, by: str, 
         baseline=DecidedAgainst(baseline.key, baseline.config_hash, baseline.promoted_at or None),
         outcome=outcome,
     )
+    info = (
+        RunDetails(stored, run.key).info()
+        if verdict.passes_as_accepted and is_trial(stored, run.key)
+        else None
+    )
+    withdrawn = {run.key, *(acceptances_for(stored, info, run.key, promotion_of(baseline)) if info else ())}
     event = Decided(
         suite=stored.name, run=run.key, disposition=disposition, against=baseline.key, reason=reason.strip()
     )
     with ActivityLog(stored.root, stored.tenant).recording(event, by=by, at=decision.recorded_at):
-        if disposition != "accepted":
-            ACCEPTANCES.remove_run(stored, run.key)
+        for each in withdrawn if disposition != "accepted" else ():
+            ACCEPTANCES.remove_run(stored, each)
         append_decision(stored, decision)
     return decision
 
@@ -94,13 +92,13 @@ def dispositions(stored: StoredSuite) -> dict[str, Disposition]:
     return {e.event.run: e.event.disposition for e in reversed(entries) if isinstance(e.event, Decided)}
 
 
-def decisions_about(stored: StoredSuite, key: str) -> list[RecordedDecision]:
-    """The decisions on a run, newest first. Accepting a trial is one too."""
-    entries = ActivityLog(stored.root, stored.tenant).entries(
-        [Decided, TrialAccepted], suite=stored.name, run=key
-    )
+def decisions_about(stored: StoredSuite, key: str = "") -> list[RecordedDecision]:
+    """The decisions on a run or on all, newest first. Accepting a trial is one too."""
+    log, kinds = ActivityLog(stored.root, stored.tenant), (Decided, TrialAccepted)
+    entries = log.entries(kinds, suite=stored.name, run=key) if key else log.entries(kinds, suite=stored.name)
     return [
         RecordedDecision(
+            entry.event.run,
             entry.event.disposition if isinstance(entry.event, Decided) else "accepted",
             entry.at,
             entry.actor,
@@ -108,4 +106,5 @@ def decisions_about(stored: StoredSuite, key: str) -> list[RecordedDecision]:
             entry.reason_erased,
         )
         for entry in entries
+        if isinstance(entry.event, Decided | TrialAccepted)
     ]

@@ -1,23 +1,22 @@
 """A suite's requests at one moment, and what the house may be told of each."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
 from digline.core.document.run import Run
-from digline.core.events import Disposition
 from digline.core.gate.opaque_ids import opaque_id
 from digline.core.gate.request_status import RequestStatus, Superseded, lapse_of
 from digline.core.gate.verdict import EXIT_UNJUDGED, EXIT_WORSE, RunVerdict
 from digline.core.identity import digest
 from digline.core.policy import RequestPolicy
 from digline.core.requests import Failure, Request, RequestState
-from digline.host.baselines.acceptance import acceptance_in_force
-from digline.host.baselines.decisions import dispositions
+from digline.host.baselines.acceptance import acceptance_behind
 from digline.host.requests.doubts import open_doubt
+from digline.host.requests.rejections import Rejections
 from digline.host.requests.rules import permission_in_force
 from digline.host.requests.superseded import superseded_now
 from digline.host.requests.told import told_changed_checks, told_discounted, told_findings, told_of_cases
@@ -118,7 +117,7 @@ def list_requests(
     keys = list(dict.fromkeys(each.run for each in board.ended if each.state is RequestState.DONE))
     summaries = Summaries(stored) if keys else None
     runs = summaries.of(keys, timeout_s, historical=not today).found if summaries else {}
-    baseline, decided = (summaries.baseline, dispositions(stored)) if summaries else (None, {})
+    baseline, rejections = summaries.baseline if summaries else None, Rejections(stored)
 
     def row(request: Request) -> RequestRow:
         status, run = (
@@ -127,7 +126,9 @@ def list_requests(
         )
         superseded = superseded_now(stored, request)
         if isinstance(run, RunSummary) and not isinstance(baseline, Damaged):
-            status = _with_verdict(status, stored, run.key, baseline, run.verdict, decided)
+            status = _with_verdict(
+                status, stored, run.key, baseline, run.verdict, rejections.of(request) is not None
+            )
             if run.historical and ACCEPTANCES.file(stored, run.key).exists():
                 status = replace(status, accepted=True, rejected=False, exit_code=0)
         shown = "merged" if superseded and request.is_merged else superseded  # nobody need run it anew
@@ -203,7 +204,12 @@ def full_status(stored: StoredSuite, request: Request) -> RequestStatus:
         is_suspect = judgement.verdict.state == "worse" and not request.trial
         status = replace(status, files=info.files, suspects=info.control.suspects if is_suspect else ())
     status = _with_verdict(
-        status, stored, request.run, judgement.baseline, judgement.verdict, dispositions(stored)
+        status,
+        stored,
+        request.run,
+        judgement.baseline,
+        judgement.verdict,
+        Rejections(stored).of(request) is not None,
     )
     return _with_lapse(status, superseded)
 
@@ -214,20 +220,19 @@ def _with_verdict(
     key: str,
     baseline: Run | RunSummary | None,
     verdict: RunVerdict,
-    decided: Mapping[str, Disposition],
+    rejected: bool,
 ) -> RequestStatus:
     """Add the verdict to a status. Without a baseline there is no exit code."""
     if baseline is None:
         return replace(status, result=verdict.tally)
-    is_own = acceptance_in_force(stored, key, baseline, verdict) is not None
-    rejected = status.trial and decided.get(key) == "rejected" and not ACCEPTANCES.file(stored, key).exists()
+    accepted = not rejected and acceptance_behind(stored, key, baseline, verdict) is not None
     return replace(
         status,
         baseline_key=baseline.key,
         result=verdict.tally,
-        accepted=is_own or ("accepted" in verdict.cautions and not (verdict.exit_code or rejected)),
+        accepted=accepted,
         rejected=rejected,
-        exit_code=0 if is_own else EXIT_WORSE if rejected else verdict.exit_code,
+        exit_code=0 if accepted else EXIT_WORSE if rejected else verdict.exit_code,
     )
 
 

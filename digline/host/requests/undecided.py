@@ -76,7 +76,7 @@ def _need(row: RequestRow) -> Need | None:
             if status.detail == "gone" or (status.cause == "unknown_commit" and not status.detail)
             else "failed"
         )
-    if result is None or not status.trial or status.accepted:
+    if result is None or not status.trial or status.accepted or status.rejected:
         return None
     proposes = "rules_moved" in result.cautions and "behind_baseline" not in result.cautions
     if row.superseded:

@@ -122,9 +122,9 @@ def _settle(context: JobContext, request: Request, stopping: threading.Event) ->
     if info is None:
         return
     cases = _unchanged_cases(context, run)
-    reference = reference_for(stored, require_baseline(stored), info, run.key, digests_of(cases))
+    reference = reference_for(stored, require_baseline(stored), info, run, digests_of(cases))
     with _measuring(context, run, cases, stopping) as measuring:
-        identities, ids = measuring.checks.identities, {case.id for case in cases}
+        identities, ids = measuring.checks.declared.identities, {case.id for case in cases}
         scores = scores_of(replace(run, results=[case for case in run.results if case.case_id in ids]))
         decide = decide_on(
             measuring.gate(reference.run, run.results), cases, identities, run, to_record=False
@@ -139,7 +139,7 @@ def _settle(context: JobContext, request: Request, stopping: threading.Event) ->
 def _record(context: JobContext, run: Run, cases: Sequence[Case], stopping: threading.Event) -> Scores:
     with _measuring(context, run, cases, stopping) as measuring:
         return measuring.ask(
-            decide_on(None, cases, measuring.checks.identities, run, to_record=True), scores_of(run)
+            decide_on(None, cases, measuring.checks.declared.identities, run, to_record=True), scores_of(run)
         )
 
 

@@ -2,7 +2,7 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -70,8 +70,8 @@ class Measuring:
             is_own = checks.id == tested.id and checks.trust is not Trust.APPROVED
             raise failed if is_own else Failed(failed.failure.cause, "checks", failed.log) from None
         self._application: Application | None = Application(stages, *tested)
-        self.rules_moved = self._application.declared.digest != self.checks.declared.digest
-        self.changed_checks = self.checks.declared.changed_in(self._application.declared)
+        self.own_rules = self._application.declared  # before it had a case
+        self.rules_moved = self.own_rules.digest != self.checks.declared.digest
         self.on_scored: Callable[[Scored, str], None] = lambda scored, part: None
         self.parts: defaultdict[str, Scores] = defaultdict(Scores)
         self._patient, self._jobs = plan.policy.gate == "evidence", self._application.jobs
@@ -109,16 +109,27 @@ class Measuring:
             self.stages.log += f"{_ERRORS}\n{reasons[0]}\n"
         return measured
 
-    def by_own_checks(self, answered: Scores, created_at: str) -> Measured:
-        """The same answers, as the tested commit's checks score them. Its application has ended by now."""
+    def by_own_checks(self, answered: Scores, carried: Mapping[str, Scored], created_at: str) -> Measured:
+        """The same answers, as the tested commit's checks score them. Its application has ended by now.
+
+        `carried` has their scores for the answers of an earlier run.
+        """
         checks, scores = Checks(self.stages, *self.tested), self.parts[_OWN_CHECKS]
         checks.begin(self.plan.cases, patient=self._patient)
 
         def judge(case: Case) -> list[Scored]:
-            left = list(enumerate(answered.whole[case.id]))[len(scores.whole.get(case.id, ())) :]
+            is_carried = case.id in carried
+            left = list(enumerate(answered.whole.get(case.id, ()), is_carried))[
+                len(scores.whole.get(case.id, ())) :
+            ]
             return [
-                checks.judge(case, msgspec.convert(whole, Given).answers())._replace(later=n > 0, whole=whole)
-                for n, whole in left
+                *([carried[case.id]] if is_carried and case.id not in scores.results else ()),
+                *(
+                    checks.judge(case, msgspec.convert(whole, Given).answers())._replace(
+                        later=n > 0, whole=whole
+                    )
+                    for n, whole in left
+                ),
             ]
 
         for of_case in side_by_side(judge, self.plan.cases, checks.jobs):

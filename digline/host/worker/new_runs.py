@@ -1,6 +1,6 @@
 """The run that answers a request: whose checks score it, and what is kept with it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -35,6 +35,7 @@ from digline.store.baselines.policies import read_policies
 from digline.store.baselines.reference import Digests, alike_results
 from digline.store.runs import journal
 from digline.store.runs.details import RunDetails
+from digline.store.runs.proposed import proposed_key
 
 
 class NewRun(NamedTuple):
@@ -61,24 +62,26 @@ def measure_request(
         cases_version=given.version,
         request=request.id,
         unconfined=not job.confined,
-        change=change_digest(request),
+        change=change_digest(stored, request),
         merged=merged_acceptances(context, request.commit) if request.is_head else (),
         files=_changed_files(context, request.commit, baseline),
     )
     digests = digests_of(given.cases)
-    reference = baseline and reference_for(stored, baseline, info, "", digests)
+    reference = baseline and reference_for(stored, baseline, info, None, digests)
     tested = Commit(request.commit, Trust.BRANCH if request.is_head else Trust.TRIAL)
     checks = _checks_for(context, request)
     plan = Plan(given.cases, copies_in(given.cases), policy)
     measuring = Measuring(stages, plan, checks if checks.id == tested.id else tested, checks)
-    scores = _carried(measuring, request, digests)
+    scores, by_own = _carried(measuring, request, digests)
     info = structs.replace(info, carried=len(scores.results))
     _go_on(measuring, request, scores, on_progress)
     measuring.ask(measuring.gate(reference and reference.run), scores)
     control = ask_controls(measuring, request, reference, scores) if reference else ControlInfo()
     first = measuring.finish(scores, request.started_at)
     second = (
-        measuring.by_own_checks(scores, just_after(request.started_at)) if measuring.rules_moved else None
+        measuring.by_own_checks(scores, by_own, just_after(request.started_at))
+        if measuring.rules_moved
+        else None
     )
     info = structs.replace(
         info,
@@ -101,7 +104,7 @@ def measure_request(
     judging = ChecksInfo(
         checks.id,
         approved=checks.trust is Trust.APPROVED,
-        changed=measuring.changed_checks,
+        changed=measuring.checks.declared.changed_in(measuring.own_rules),
         proposed=second.run.key if second else "",
     )
     return NewRun(
@@ -111,18 +114,24 @@ def measure_request(
     )
 
 
-def _carried(measuring: Measuring, request: Request, digests: Digests) -> Scores:
-    """An earlier run's answers, if it was of the same files. A commit with other checks needs them whole."""
+def _carried(measuring: Measuring, request: Request, digests: Digests) -> tuple[Scores, dict[str, Scored]]:
+    """An earlier run's answers, if it was of the same files, and the same by the commit's own checks."""
     stored = measuring.stages.context.stored
-    earlier = (
-        None if request.fresh or measuring.rules_moved else twin_of(stored, request.tree, any_cases=True)
-    )
+    earlier = None if request.fresh else twin_of(stored, request.tree, any_cases=True)
     if not earlier or met_a_drift(stored, earlier.run):
-        return Scores()
+        return Scores(), {}
     passages = RunDetails(stored, earlier.run).passages()
-    alike = alike_results(stored, earlier.run, digests)
-    ours = (case for case in alike if list(identities(case.verdicts)) == measuring.checks.identities)
-    return Scores(Scored(case, passages=passages.get(case.case_id, ())) for case in ours)
+
+    def alike(key: str, checks: Sequence[str]) -> dict[str, Scored]:
+        found = (c for c in alike_results(stored, key, digests) if list(identities(c.verdicts)) == checks)
+        return {case.case_id: Scored(case, passages=passages.get(case.case_id, ())) for case in found}
+
+    first = alike(earlier.run, measuring.checks.declared.identities)
+    if not measuring.rules_moved:
+        return Scores(first.values()), {}
+    second = alike(proposed_key(stored, earlier.run), measuring.own_rules.identities)
+    both = [id for id in first if id in second]
+    return Scores(first[id] for id in both), {id: second[id] for id in both}
 
 
 def _go_on(

@@ -88,10 +88,6 @@ class Checks(_Party):
 
     role = "checks"
 
-    @cached_property
-    def identities(self) -> list[str]:
-        return [rule.identity for rule in self.declared.rules.rules[: self.declared.checks]]
-
     def begin(self, cases: Sequence[Case], *, patient: bool) -> None:
         self._cases = cases
         self._named = [

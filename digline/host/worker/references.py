@@ -24,10 +24,10 @@ from digline.host.worker.setups import Trust
 from digline.run.fingerprints import case_details
 from digline.store.base.layout import StoredSuite
 from digline.store.baselines.acceptances import ACCEPTANCES
+from digline.store.baselines.accepted import acceptances_for, accepted_results
+from digline.store.baselines.approvals import promotion_of
 from digline.store.baselines.reference import (
     Digests,
-    acceptances_for,
-    accepted_results,
     added_key,
     alike_results,
 )
@@ -54,16 +54,25 @@ def digests_of(cases: Iterable[Case]) -> Digests:
     return {id: digests for id, digests in found if digests is not None}
 
 
-def reference_for(stored: StoredSuite, baseline: Run, info: RunInfo, key: str, digests: Digests) -> Reference:
-    accepted = accepted_results(stored, acceptances_for(stored, info, key, baseline), digests)
+def reference_for(
+    stored: StoredSuite, baseline: Run, info: RunInfo, run: Run | None, digests: Digests
+) -> Reference:
+    """`run` is None while it is being made."""
     added = added_key(stored, baseline)
-    run = with_results(baseline, [*alike_results(stored, added, digests), *accepted])
-    return Reference(run, {case.case_id for case in accepted}, digests, added)
+    reference = with_results(baseline, alike_results(stored, added, digests))
+    keys = acceptances_for(stored, info, run.key if run else "", promotion_of(baseline))
+    accepted = accepted_results(stored, keys, reference, run, info)
+    return Reference(with_results(reference, accepted), {case.case_id for case in accepted}, digests, added)
 
 
-def change_digest(request: Request) -> str:
-    """In the place of its name, which may be a person's."""
-    return digest(request.change) if request.change and not request.is_head else ""
+def change_digest(stored: StoredSuite, request: Request) -> str:
+    """In the place of its name, which may be a person's. A name that is used again after a merge is new."""
+    if request.is_head or not request.change:
+        return ""
+    with reading_queue(stored) as queue:
+        merged = (each for each in queue.all() if each.is_merged and each.change == request.change)
+        last = next((each.id for each in merged if each.commit != request.commit), "")
+    return digest([request.change, last] if last else request.change)
 
 
 def merged_acceptances(context: JobContext, head: str) -> tuple[str, ...]:

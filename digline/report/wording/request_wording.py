@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from digline.core.gate.bound import Bound, WorseCase
-from digline.core.gate.request_status import RequestStatus
+from digline.core.gate.request_status import Lapse, RequestStatus
 from digline.core.gate.verdict import Cause, Caution, Tally, tone_of
 from digline.core.phrases import Phrase, say, say_n
 from digline.core.requests import Failure, FailureDetail, Request, RequestState
@@ -276,6 +276,10 @@ def standing(status: RequestStatus) -> list[Phrase]:
     if status.lapsed:
         return [SUPERSEDED[status.lapsed]]
     return [REJECTED] if status.rejected else []
+
+
+def outweighing_word(lapsed: Lapse | None, rejected: bool) -> Phrase | None:
+    return say("No longer counts") if lapsed else say("Rejected") if rejected else None
 
 
 def suspects(commits: Sequence[str]) -> Phrase:

@@ -1,5 +1,6 @@
 """The stored cases, their versions and their columns, in words."""
 
+from digline.core.answers import usually_fails
 from digline.core.document.run import CaseResult
 from digline.core.evidence.controls import is_steady
 from digline.core.phrases import Phrase, say, say_n
@@ -145,4 +146,6 @@ def added(case: CaseResult) -> Phrase:
         return say("Its answer could not be judged. See that the case has all that the checks need.")
     if all(is_steady(verdict) for verdict in case.verdicts):
         return say("That passes. From now on, a change that breaks this case is stopped.")
-    return say("That does not always pass, so this is a known failure. It stops no change.")
+    if any(map(usually_fails, case.verdicts)):
+        return say("That usually fails, so this is a known failure. It stops no change.")
+    return say("That passes only some of the time, so this case is unsteady.")

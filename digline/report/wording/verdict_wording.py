@@ -77,6 +77,8 @@ def caution(verdict: RunVerdict, which: Caution) -> Phrase:
             return say_n("{n} new case fails.", "{n} new cases fail.", verdict.coverage.new_failures)
         case "pins_withdrawn":
             return say_n("{n} file lost its pin.", "{n} files lost their pin.", verdict.pins.withdrawn)
+        case "rules_moved" if verdict.edits.checks_accepted:
+            return say("This commit has other checks than those that judged it. An owner has accepted them.")
         case _:
             return FIXED_CAUTIONS[which]
 

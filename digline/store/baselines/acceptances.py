@@ -22,6 +22,7 @@ class Acceptance(Record, frozen=True):
     reason: str
     consents: tuple[str, ...]
     worse: tuple[int, ...] = ()  # the places of the cases that were accepted, among the trial's results
+    checks: tuple[tuple[str, ...], ...] = ()  # for each, the identities of those on which. If none, on all
 
 
 class _Acceptances(PersonalArea):

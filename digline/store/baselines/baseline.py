@@ -7,6 +7,7 @@ from pathlib import Path
 
 from msgspec import structs
 
+from digline.core.answers import usually_fails
 from digline.core.comparison.edits import Edits, Source, edits_between
 from digline.core.document.codec import run_to_bytes, run_to_chunks, verdicts_digest
 from digline.core.document.run import Run
@@ -23,6 +24,7 @@ from digline.store.activity_log import ActivityLog
 from digline.store.base.files import make_private, read_file, remove_file
 from digline.store.base.layout import StoredSuite, no_such_run, tenants_in
 from digline.store.base.locks import suite_lock
+from digline.store.baselines.accepted import acceptances_for, accepted_results, with_same_checks
 from digline.store.baselines.approvals import (
     APPROVALS,
     Approval,
@@ -33,8 +35,6 @@ from digline.store.baselines.approvals import (
 )
 from digline.store.baselines.policies import read_policies
 from digline.store.baselines.reference import (
-    acceptances_for,
-    accepted_results,
     added_results,
     control_results,
     digests_in,
@@ -117,21 +117,26 @@ def _against(suite: StoredSuite, run: Run, baseline: Run, policy: Policy, overri
     added = added_results(suite, baseline, digests := digests_in(run, fingerprints), info)
     covered, reference = {case.case_id for case in added}, with_results(baseline, added)
     control = control_results(suite, baseline, run, info, digests)
+    keys = acceptances_for(suite, info, run.key, promotion_of(baseline))
     told = ("drift", "inherited") if is_trial(suite, run.key) else ("drift", "gain_lost")
     edits = replace(
         edits,
         cases={id: fields for id, fields in edits.cases.items() if id not in covered},
         controlled=frozenset(case.case_id for case in control),
+        checks_accepted=edits.proposes and bool(with_same_checks(suite, keys, info)),
         carried=_carried(run, info),
         covered=len(added),
-        covered_failing=sum(not case.passes for case in added),
+        covered_failing=sum(any(map(usually_fails, case.verdicts)) for case in added),
         sources=tuple(s for s in info.control.sources if s in told and info.control.against == baseline.key),
     )
     if control and edits.sources:
         edits = replace(edits, discounted=discounted(run, reference, control))
     judgement = Judgement.of(run, excusing(reference, run, control), policy, overrides, edits)
-    keys = acceptances_for(suite, info, run.key, baseline) if judgement.verdict.exit_code else []
-    if not (accepted := accepted_results(suite, keys, digests)):
+    if not (
+        keys
+        and judgement.verdict.exit_code
+        and (accepted := accepted_results(suite, keys, reference, run, info))
+    ):
         return judgement
     edits = replace(
         edits,

@@ -1,6 +1,6 @@
 """What a run is held against: the baseline, with other answers in the place of some of its record.
 
-Those are *side runs*, which the worker keeps among the trials, and accepted trials.
+Those are *side runs*, which the worker keeps among the trials. `accepted.py` adds those of accepted trials.
 """
 
 from collections.abc import Iterable, Mapping
@@ -12,8 +12,6 @@ from digline.core.evidence.controls import with_results
 from digline.core.perimeter.erased_cases import erased_token
 from digline.core.run_details import RunInfo
 from digline.store.base.layout import StoredSuite
-from digline.store.baselines.acceptances import ACCEPTANCES, read_acceptance
-from digline.store.baselines.approvals import promotion_of
 from digline.store.runs.details import RunDetails
 from digline.store.runs.documents import is_trial, read_run, run_file
 
@@ -22,7 +20,13 @@ Digests = Mapping[str, Mapping[str, str]]  # of each case's fields, by its id
 
 def alike_results(suite: StoredSuite, key: str, digests: Digests) -> list[CaseResult]:
     """A stored run's results for the cases that are still as it had them."""
-    return _alike(suite, key, digests, None)
+    if not (key and run_file(suite, key).exists()):
+        return []
+    results = read_run(suite, key).results
+    had = {**_of_erased(results), **RunDetails(suite, key).digests([case.case_id for case in results])}
+    return [
+        c for c in results if c.case_id in had and had[c.case_id] == digests.get(c.case_id) and not c.errored
+    ]
 
 
 def digests_in(run: Run, fingerprints: Fingerprints) -> Digests:
@@ -49,24 +53,6 @@ def added_results(
     return list({case.case_id: case for case in found}.values())
 
 
-def accepted_results(suite: StoredSuite, keys: Iterable[str], digests: Digests) -> list[CaseResult]:
-    """Of the cases that were worse in those trials when an owner accepted them."""
-    found = ((key, read_acceptance(suite, key)) for key in sorted(keys))
-    return [result for key, each in found if each for result in _alike(suite, key, digests, each.worse)]
-
-
-def acceptances_for(suite: StoredSuite, info: RunInfo, key: str, baseline: Run) -> list[str]:
-    """The accepted trials of a trial's change, or of the changes that a run of the branch holds."""
-
-    def holds(other: str) -> bool:
-        if other == key:  # against the baseline that it was accepted against, it is shown as it was then
-            return (own := read_acceptance(suite, key)) is not None and own.against != promotion_of(baseline)
-        of_other = RunDetails(suite, other).info() if info.change else None
-        return other in info.merged or (of_other is not None and of_other.change == info.change)
-
-    return list(filter(holds, ACCEPTANCES.keys(suite)))
-
-
 def control_results(
     suite: StoredSuite, baseline: Run, run: Run, info: RunInfo, digests: Digests
 ) -> list[CaseResult]:
@@ -79,17 +65,6 @@ def control_results(
 def excusing(reference: Run, run: Run, results: list[CaseResult]) -> Run:
     """The baseline's measures are of the record that was replaced, so the cases alone then decide."""
     return replace(with_results(reference, results), aggregate=run.aggregate) if results else reference
-
-
-def _alike(suite: StoredSuite, key: str, digests: Digests, places: Iterable[int] | None) -> list[CaseResult]:
-    if not (key and run_file(suite, key).exists()):
-        return []
-    results = read_run(suite, key).results
-    chosen = results if places is None else [results[n] for n in places if n < len(results)]
-    had = {**_of_erased(chosen), **RunDetails(suite, key).digests([case.case_id for case in chosen])}
-    return [
-        c for c in chosen if c.case_id in had and had[c.case_id] == digests.get(c.case_id) and not c.errored
-    ]
 
 
 def _of_erased(results: Iterable[CaseResult]) -> Digests:

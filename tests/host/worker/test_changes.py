@@ -66,7 +66,7 @@ def test_a_fall_on_the_branch_is_named_there_and_excuses_only_its_own_cases(pipe
     found = told(pipeline, harmless := pipeline.pull_request({"NEWS": ""}), expect=0)
     assert (found["cautions"], found["request"]["discounted"]) == (["inherited"], ["contains"])
     assert (
-        "The cases that are not counted do worse on this check: contains."
+        "worse than in the baseline on this check, and are not counted: contains."
         in pipeline.ask(harmless, expect=0).out
     )
     assert told(pipeline, pipeline.pull_request(rude("Anna")), expect=1)["named"] == {"anna"}
@@ -220,6 +220,20 @@ def test_only_a_new_case_is_asked_again_and_no_result_passes_for_it_before(pipel
     assert "4 cases were not asked anew" in pipeline.server.person("owner").get(pipeline.suite).text
 
 
+def test_one_unlucky_answer_to_a_new_case_is_not_called_failing(pipeline):
+    body = """
+import pathlib
+mark = pathlib.Path("/tmp") / case.id
+if case.id == "ugo-17" or (case.id == "ida-17" and not mark.exists()):
+    return mark.touch() or Response("Go away")
+"""
+    pipeline.use_function(body)
+    pipeline.with_baseline()
+    pipeline.set_cases("Anna", "Ottavia", "Zeno", "Ida", "Ugo")
+    edits = judge_run(pipeline.stored, pipeline.run(pipeline.commit({"README": ""})).run).edits
+    assert (edits.covered, edits.covered_failing) == (2, 1)
+
+
 def test_a_verdict_that_rests_on_other_commits_answers_outlasts_edits_and_erasures(pipeline, approved):
     def verdict(key):
         return judge_run(pipeline.stored, key).verdict
@@ -359,6 +373,58 @@ def test_a_rejection_is_told_and_a_cancelled_rerun_leaves_the_result(pipeline, a
     pipeline.ask(commit, expect=0)
     decide(pipeline.stored, request.run, "rejected", by="anna", reason="Not now")
     assert "rejected this change" in pipeline.ask(commit, expect=1).out
+
+
+def test_a_rejection_outlasts_new_cases_and_updates_and_ends_with_a_rework(pipeline, approved):
+    commit = pipeline.pull_request({"NEWS": "one"})
+    told(pipeline, commit, "7", expect=0)
+    decide(pipeline.stored, pipeline.run(commit).run, "rejected", by="anna", reason="Not now")
+    pipeline.set_cases("Anna", "Ottavia", "Zeno", "Ugo", "Ida")
+    shown = told(pipeline, commit, "7", expect=1)["request"]
+    key, owner = find_key(pipeline.stored, shown["run"]), pipeline.server.person("owner")
+    written = pipeline.owner("report", "--locale", "en", "--name", "support", "--run", key, expect=1).out
+    for report in (
+        written,
+        *(owner.get(f"{pipeline.suite}/runs/{key}{end}").text for end in ("", "/report.html")),
+    ):
+        assert report.count("anna rejected this") == 1 and "Not now" in report and "What to do" not in report
+    page = pipeline.server.person("house").get(f"{pipeline.suite}/runs/{shown['run']}").text
+    assert "rejected this change" in page and "anna" not in page and "Not now" not in page
+    gate = pipeline.api.get(f"/api/v1{pipeline.suite}/runs/{shown['run']}/gate").json()
+    assert (gate["rejected"], gate["exit_code"]) == (True, 1)
+    assert "rejected" in pipeline.owner("compare", "--name", "support", "--run", key, expect=64).err
+
+    for moved in ("README", "OTHER"):
+        pipeline.commit({moved: ""})
+        assert told(pipeline, pipeline.pull_request({"NEWS": "one"}), "7", expect=1)["request"]["rejected"]
+    told(pipeline, pipeline.pull_request({"NEWS": "two"}), "7", expect=0)
+    decide(pipeline.stored, key, "unsure", by="anna", reason="Perhaps")
+    pipeline.ask(commit, expect=0)
+
+
+def test_an_acceptance_outlasts_an_edit_and_not_the_rejection_of_a_later_commit(pipeline, approved):
+    told(pipeline, wanted := pipeline.pull_request(rude("Zeno")), "7", expect=1)
+    accept(pipeline, wanted)
+    pipeline.work()
+    pipeline.edit_case("Zeno")
+    later = told(pipeline, pipeline.pull_request({"NEWS": ""}, on=wanted), "7", expect=0)["request"]
+    decide(pipeline.stored, find_key(pipeline.stored, later["run"]), "rejected", by="anna", reason="No")
+    assert told(pipeline, pipeline.pull_request({"OTHER": ""}, on=wanted), "7", expect=1)["named"] == {"zeno"}
+
+
+@pytest.mark.long
+def test_an_acceptance_is_spent_once_its_change_is_merged(pipeline, approved):
+    told(pipeline, wanted := pipeline.pull_request(rude("Zeno")), "fix", expect=1)
+    accept(pipeline, wanted)
+    pipeline.merge(wanted)
+    pipeline.work()
+    pipeline.git("rm", "rude/Zeno")
+    mended = pipeline.run(pipeline.commit({})).run
+    pipeline.owner(
+        "promote", "--name", "support", "--run", mended, "--replacing", read_baseline(pipeline.stored).key
+    )
+    again = pipeline.pull_request(rude("Zeno") | {"NEWS": ""})
+    assert told(pipeline, again, "fix", expect=1)["named"] == {"zeno"}
 
 
 # It calls the model for each answer and each score, and is rude to all during a drift.

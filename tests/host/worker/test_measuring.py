@@ -74,6 +74,43 @@ def test_replacing_digline_in_its_environment_changes_no_score(pipeline, approve
     assert told(pipeline, pipeline.pull_request(files), expect=1)["worse_cases"] == 3
 
 
+@pytest.mark.parametrize("code", [DROPPED, pytest.param(WAYS["rewritten"], marks=pytest.mark.long)])
+def test_accepted_checks_stay_accepted_when_the_cases_change(pipeline, approved, code):
+    change = pipeline.pull_request({"suite.py": code})
+    owner, form = pipeline.server.person("owner"), f"{pipeline.suite}/runs/{pipeline.run(change).run}/accept"
+    owner.submit(form, accept=["worse", "rules", "code_changed"], replacing=approved, reason="No signature")
+    pipeline.set_cases("Anna", "Ottavia", "Zeno", "Ida")
+    pipeline.edit_case("Zeno")
+    found = told(pipeline, change, expect=0)
+    assert found["accepted"] and found["carried"] and "proposes to change" not in owner.get("/").text
+    pipeline.merge(change)
+    pipeline.work()
+    assert read_baseline(pipeline.stored).git_commit == pipeline.git("rev-parse", "main")
+
+
+@pytest.mark.long
+def test_a_new_case_that_fails_an_accepted_check_in_its_new_form_too_is_worse(pipeline, approved):
+    change = pipeline.pull_request({"suite.py": UNSIGNED.replace('"Acme" in', '"Ida" not in')})
+    owner, form = pipeline.server.person("owner"), f"{pipeline.suite}/runs/{pipeline.run(change).run}/accept"
+    owner.submit(form, accept=["worse", "rules", "code_changed"], replacing=approved, reason="No signature")
+    pipeline.set_cases("Anna", "Ottavia", "Zeno", "Ida", "Ugo")
+    assert told(pipeline, change, expect=1)["worse_cases"] == 1
+
+
+def test_a_green_change_of_the_checks_is_accepted_once_and_a_further_one_is_not(pipeline, approved):
+    looser = SUITE.replace(", Signed()]", "]")
+    change = pipeline.pull_request({"suite.py": looser})
+    pipeline.verdict(change, "--change", 7, expect=0)
+    key = next(each["run"] for each in pipeline.requests() if each["commit"] == change)
+    owner, form = pipeline.server.person("owner"), f"{pipeline.suite}/runs/{key}/accept"
+    owner.submit(form, accept=["rules"], replacing=approved, reason="No signature")
+    pipeline.set_cases("Anna", "Ottavia", "Zeno", "Ida")
+    assert told(pipeline, change, expect=0)["accepted"] and "proposes to change" not in owner.get("/").text
+    further = pipeline.pull_request({"suite.py": looser.replace('"Hello", name', '"H", name')}, on=change)
+    assert "accepted" not in pipeline.verdict(further, "--change", 7, expect=0).out
+    assert "proposes to change" in owner.get("/").text
+
+
 def test_once_an_owner_has_accepted_them_the_new_checks_are_the_rules(pipeline, approved):
     other = pipeline.pull_request({"suite.py": UNSIGNED.replace("Hello {", "Hello, {")})
     told(pipeline, other, expect=1)
@@ -104,7 +141,7 @@ def test_once_an_owner_has_accepted_them_the_new_checks_are_the_rules(pipeline, 
     for path in (f"runs/{shown['run']}", f"requests/{shown['id']}"):
         page = pipeline.server.person("house").get(f"{pipeline.suite}/{path}").text
         assert "Accepted" in page and "once an owner" not in page
-    assert "accepted this result" in owner.get(f"{pipeline.suite}/runs/{request.run}/report.html").text
+    assert "owner accepted this change" in owner.get(f"{pipeline.suite}/runs/{request.run}/report.html").text
     said = pipeline.ask(change, expect=0).out
     assert (
         "What was accepted: 3 cases got worse." in said

@@ -53,6 +53,11 @@ class Declared(Record, frozen=True):
         """Of all that decides how an answer is scored, in whatever order it is listed."""
         return digest([sorted(self._scoring), self.rules.sampling, self.price, self.pinned])
 
+    @property
+    def identities(self) -> list[str]:
+        """Of its checks."""
+        return [rule.identity for rule in self.rules.rules[: self.checks]]
+
     def changed_in(self, other: "Declared") -> tuple[str, ...]:
         """The names of its rules that the other lacks, or has in another form."""
         return tuple(sorted({name for _, name, *_ in set(self._scoring) - set(other._scoring)}))

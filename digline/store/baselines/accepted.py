@@ -1,0 +1,92 @@
+"""What an owner's acceptances excuse in the later runs of a change: these cases, on these checks."""
+
+from collections.abc import Iterable, Iterator
+from itertools import zip_longest
+
+from digline.core.answers import usually_fails
+from digline.core.comparison.pairs import identities
+from digline.core.document.run import CaseResult, Run
+from digline.core.evidence.controls import with_verdicts
+from digline.core.run_details import RunInfo
+from digline.store.base.layout import StoredSuite
+from digline.store.baselines.acceptances import ACCEPTANCES, read_acceptance
+from digline.store.baselines.approvals import Promotion
+from digline.store.runs.details import RunDetails
+from digline.store.runs.documents import read_run, run_file
+
+_Excused = tuple[CaseResult, set[str]]  # and the identities of the checks on which
+
+
+def acceptances_for(suite: StoredSuite, info: RunInfo, key: str, baseline: Promotion) -> list[str]:
+    """The accepted trials of a trial's change, or of the changes that a run of the branch holds."""
+
+    def holds(other: str) -> bool:
+        if other == key:  # against the baseline that it was accepted against, it is shown as it was then
+            return (own := read_acceptance(suite, key)) is not None and own.against != baseline
+        of_other = RunDetails(suite, other).info() if info.change else None
+        return other in info.merged or (of_other is not None and of_other.change == info.change)
+
+    return sorted(filter(holds, ACCEPTANCES.keys(suite)))
+
+
+def with_same_checks(suite: StoredSuite, keys: Iterable[str], info: RunInfo) -> list[str]:
+    """Those of the accepted trials that proposed the very checks that a run proposes."""
+
+    def proposed(of: RunInfo | None) -> str:
+        second = RunDetails(suite, of.checks.proposed).info() if of and of.checks.proposed else None
+        return second.checks.digest if second else ""
+
+    own = proposed(info)
+    return [key for key in keys if own and proposed(RunDetails(suite, key).info()) == own]
+
+
+def accepted_results(
+    suite: StoredSuite, keys: list[str], reference: Run, run: Run | None, info: RunInfo
+) -> list[CaseResult]:
+    """The reference's results for the accepted cases, with the accepted answers on the accepted checks."""
+    excused = {key: list(_worse_in(suite, key)) for key in keys}
+    for key in with_same_checks(suite, keys, info) if run else ():
+        assert run
+        excused[key] += _added_since(suite, key, excused[key], run, info)
+    record, found = {case.case_id: case for case in reference.results}, dict[str, CaseResult]()
+    for result, checks in (each for key in keys for each in excused[key]):
+        if (id := result.case_id) in record:
+            found[id] = with_verdicts(found.get(id, record[id]), result, checks)
+    return list(found.values())
+
+
+def _worse_in(suite: StoredSuite, key: str) -> Iterator[_Excused]:
+    acceptance = read_acceptance(suite, key)
+    if acceptance and acceptance.worse and run_file(suite, key).exists():
+        results = read_run(suite, key).results
+        for place, checks in zip_longest(acceptance.worse, acceptance.checks):
+            yield from (
+                (case, set(checks or identities(case.verdicts))) for case in results[place : place + 1]
+            )
+
+
+def _added_since(
+    suite: StoredSuite, key: str, accepted: list[_Excused], run: Run, info: RunInfo
+) -> list[_Excused]:
+    """A change that was accepted for failing a check that it replaces fails it on every new case too.
+
+    That is excused where the case passes the check in its new form, if it has one.
+    """
+    replaced = {
+        each.assertion_id
+        for case, checks in accepted
+        for each in case.verdicts
+        if each.assertion_id in checks and each.name in info.checks.changed
+    }
+    if not (replaced and run_file(suite, info.checks.proposed).exists()):
+        return []
+    ids = [case.case_id for case in run.results]
+    then, now = RunDetails(suite, key).digests(ids), RunDetails(suite, run.key).digests(ids)
+    own = {case.case_id: case.verdicts for case in read_run(suite, info.checks.proposed).results}
+
+    def excused(case: CaseResult) -> set[str]:
+        unmet = {each.name for each in own[case.case_id] if each.errored or usually_fails(each)}
+        return replaced & {v.assertion_id for v in case.verdicts if usually_fails(v) and v.name not in unmet}
+
+    added = (c for c in run.results if c.case_id in own and then.get(c.case_id) != now.get(c.case_id))
+    return [(case, checks) for case in added if (checks := excused(case))]
