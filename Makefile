@@ -22,7 +22,7 @@ quick: $(TOOLS)
 
 # The tests for which CI has no time.
 long: $(TOOLS)
-	$(BIN)/pytest -m long
+	$(BIN)/pytest --numprocesses 3 --dist worksteal -m long
 
 lint: $(TOOLS)
 	$(BIN)/ruff check .

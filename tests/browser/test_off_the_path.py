@@ -137,6 +137,7 @@ class Form:
 
 
 @pytest.mark.parametrize("name", FORMS)
+@pytest.mark.long
 def test_a_form_outlives_its_sign_in(demo, name):
     form, before = Form(demo, name), acts(demo)
     form.page.context.clear_cookies()

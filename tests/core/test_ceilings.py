@@ -61,6 +61,7 @@ def text(content):
     ids=["cases", "workbook", "rows", "nested cases", "log", "packed log", "false size", "nested log"],
 )
 @pytest.mark.slow
+@pytest.mark.long
 def test_it_is_refused_within_400_mb_of_memory(tmp_path, name, write, said):
     (tmp_path / "suite.toml").write_text(SUITE)
     write(tmp_path / name)

@@ -20,9 +20,13 @@ def page(name):
     return (ROOT / "docs" / "reference" / name).read_text("utf-8")
 
 
-@pytest.mark.parametrize(
-    "path", [p for p in PAGES if script_of(p.read_text("utf-8"))], ids=lambda path: path.name
-)
+def with_examples():
+    """`make installs` follows the tutorial too."""
+    for path in (each for each in PAGES if script_of(each.read_text("utf-8"))):
+        yield pytest.param(path, id=path.name, marks=[pytest.mark.long] * (path.name == "tutorial.md"))
+
+
+@pytest.mark.parametrize("path", [*with_examples()])
 @pytest.mark.slow
 def test_the_examples_run(path, tmp_path):
     follow(path, DIGLINE, tmp_path)

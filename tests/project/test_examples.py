@@ -24,6 +24,7 @@ EXAMPLES = ROOT / "examples"
 @pytest.mark.parametrize(
     ("name", "worse"), [("function", "stolen-card"), ("http-service", "transfer-fee"), ("agent", "old-order")]
 )
+@pytest.mark.long
 def test_it_passes_and_then_its_change_is_caught(cli, tmp_path, name, worse):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = str(free.getsockname()[1])

@@ -117,6 +117,7 @@ def test_a_finding_has_a_thread_of_its_own(pipeline, asked, tmp_path):
     assert re.search(r"Finding cut_off, in run .*\| Very\.", pipeline.ask(red, expect=1).out, re.S)
 
 
+@pytest.mark.long
 def test_the_print_names_every_worse_case_though_the_page_has_some(pipeline, asked):
     asked([f"walrus {n}" for n in range(30)], grouped=())
     pipeline.with_baseline()

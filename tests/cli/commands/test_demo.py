@@ -42,6 +42,7 @@ def follow(person, page, words):
     return person.get(html.unescape(link)).text
 
 
+@pytest.mark.long
 def test_it_shows_the_whole_loop_and_leaves_nothing_behind(tmp_path, sandbox):
     with demo(tmp_path) as (owner, house, printed):
         overview = owner.get("/").text

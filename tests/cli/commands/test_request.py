@@ -59,7 +59,7 @@ def test_a_red_and_its_acceptance_in_every_form(pipeline, sees):
     pipeline.ask(red, expect=1)
 
 
-@pytest.mark.parametrize("gate", ["rules", "evidence"])
+@pytest.mark.parametrize("gate", [pytest.param("rules", marks=pytest.mark.long), "evidence"])
 def test_it_words_the_owners_verdict_and_works_none_out(pipeline, monkeypatch, gate):
     pipeline.with_baseline("tokens")
     pipeline.policy("--gate", gate)

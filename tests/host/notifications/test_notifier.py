@@ -194,6 +194,7 @@ def test_two_servers_on_one_store_send_each_message_once(office, talk):
 
 @pytest.mark.parametrize("fault", ["down", "hanging"])
 @pytest.mark.parametrize("which", ["mail", "hook"])
+@pytest.mark.long
 def test_a_fault_holds_nothing_up_and_is_shown_and_the_message_comes_later(
     office, talk, which, fault, caplog
 ):

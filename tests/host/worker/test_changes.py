@@ -220,6 +220,7 @@ def test_only_a_new_case_is_asked_again_and_no_result_passes_for_it_before(pipel
     assert "4 cases were not asked anew" in pipeline.server.person("owner").get(pipeline.suite).text
 
 
+@pytest.mark.long
 def test_one_unlucky_answer_to_a_new_case_is_not_called_failing(pipeline):
     body = """
 import pathlib
@@ -234,6 +235,7 @@ if case.id == "ugo-17" or (case.id == "ida-17" and not mark.exists()):
     assert (edits.covered, edits.covered_failing) == (2, 1)
 
 
+@pytest.mark.long
 def test_a_verdict_that_rests_on_other_commits_answers_outlasts_edits_and_erasures(pipeline, approved):
     def verdict(key):
         return judge_run(pipeline.stored, key).verdict
@@ -320,7 +322,7 @@ def test_a_newer_commit_replaces_an_older_and_one_permission_covers_the_change(p
     assert pipeline.requests()[0]["state"] == "waiting" and "Nothing needs doing" not in owner.get("/").text
 
 
-@pytest.mark.parametrize("order", ["before", "after"])
+@pytest.mark.parametrize("order", ["before", pytest.param("after", marks=pytest.mark.long)])
 @pytest.mark.parametrize(
     "how", ["squash", *(pytest.param(h, marks=pytest.mark.long) for h in ("merge", "rebase"))]
 )
@@ -510,6 +512,7 @@ def test_a_head_that_was_run_twice_is_unrun_once_the_cases_change(pipeline, appr
     assert all("has not been run" in each.get("/").text for each in people)
 
 
+@pytest.mark.long
 def test_running_a_commit_is_not_shown_as_having_allowed_it(pipeline, approved):
     pipeline.policy("--requests", "ask")
     pipeline.commit({"unread": ""})

@@ -302,6 +302,7 @@ def test_what_fails_before_any_case_is_told_unless_a_secret_was_at_hand(pipeline
     assert "anna-17" in (text := owner.get(page).text) and 'name="seen"' not in text
 
 
+@pytest.mark.long
 def test_a_change_that_only_lacks_the_new_checks_proposes_none(pipeline, approved):
     early = pipeline.pull_request({"README": "Hi"})
     own = pipeline.pull_request(

@@ -28,6 +28,7 @@ def states(pipeline):
 
 
 @pytest.mark.parametrize(("deploy", "at_once"), [(None, 2), ("true", 1)])
+@pytest.mark.long
 def test_requests_run_side_by_side_unless_they_deploy(pipeline, deploy, at_once):
     pipeline.use_function(CALLING, deploy=deploy)
     for n in range(3):
@@ -76,7 +77,7 @@ def test_a_cancelled_request_stops_and_the_next_is_run(pipeline):
     assert len(TRIALS.keys(pipeline.stored)) == 1
 
 
-@pytest.mark.parametrize("sandbox_key", [None, "none"])
+@pytest.mark.parametrize("sandbox_key", [None, pytest.param("none", marks=pytest.mark.long)])
 def test_a_killed_workers_request_is_taken_up_at_most_twice(pipeline, sandbox_key):
     marker = f"600.{os.getpid()}"
     code = (

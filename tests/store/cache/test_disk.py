@@ -38,6 +38,7 @@ def read(person, site, *paths):
 
 
 @pytest.mark.parametrize("who", ["owner", "house"])
+@pytest.mark.long
 def test_a_large_run_has_the_pages_of_a_small_one_and_the_house_no_name(site, large, who):
     person, paths = site.person(who), ("", f"/runs/{site.worse}", f"/cases/{case_token(site)}")
     small = read(person, site, *paths)
@@ -56,6 +57,7 @@ def edited(file):
 
 
 @pytest.mark.parametrize("harm", [Path.unlink, lambda file: file.write_bytes(b"rubbish" * 999), edited])
+@pytest.mark.long
 def test_an_entry_that_is_deleted_or_damaged_under_an_open_report_is_made_again(site, large, harm):
     owner, case = site.person("owner"), f"/cases/{case_token(site)}"
     expected = read(owner, site, case)

@@ -60,6 +60,7 @@ def test_a_run_is_migrated_when_it_is_first_read_but_not_while_another_is_made(r
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_a_migration_that_is_killed_at_any_point_loses_nothing(released, cli):
     before = as_written(released)
     for copy in killed_at_each_step(released, "migrate"):
