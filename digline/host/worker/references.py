@@ -57,11 +57,10 @@ def digests_of(cases: Iterable[Case]) -> Digests:
 def reference_for(
     stored: StoredSuite, baseline: Run, info: RunInfo, run: Run | None, digests: Digests
 ) -> Reference:
-    """`run` is None while it is being made."""
     added = added_key(stored, baseline)
     reference = with_results(baseline, alike_results(stored, added, digests))
     keys = acceptances_for(stored, info, run.key if run else "", promotion_of(baseline))
-    accepted = accepted_results(stored, keys, reference, run, info)
+    accepted = accepted_results(stored, keys, reference, digests, run, info)
     return Reference(with_results(reference, accepted), {case.case_id for case in accepted}, digests, added)
 
 

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 
 from digline.core.answers import usually_fails
-from digline.core.comparison.pairs import identities
 from digline.core.document.run import CaseResult, Run
 from digline.core.evidence.controls import with_verdicts
 from digline.core.run_details import RunInfo
 from digline.store.base.layout import StoredSuite
 from digline.store.baselines.acceptances import ACCEPTANCES, read_acceptance
 from digline.store.baselines.approvals import Promotion
+from digline.store.baselines.reference import Digests
 from digline.store.runs.details import RunDetails
 from digline.store.runs.documents import read_run, run_file
 
@@ -41,32 +41,42 @@ def with_same_checks(suite: StoredSuite, keys: Iterable[str], info: RunInfo) -> 
 
 
 def accepted_results(
-    suite: StoredSuite, keys: list[str], reference: Run, run: Run | None, info: RunInfo
+    suite: StoredSuite, keys: list[str], reference: Run, digests: Digests, run: Run | None, info: RunInfo
 ) -> list[CaseResult]:
-    """The reference's results for the accepted cases, with the accepted answers on the accepted checks."""
-    excused = {key: list(_worse_in(suite, key)) for key in keys}
-    for key in with_same_checks(suite, keys, info) if run else ():
-        assert run
-        excused[key] += _added_since(suite, key, excused[key], run, info)
+    """The reference's results for the accepted cases, with the accepted answers on the accepted checks.
+
+    `digests` are those of the cases as the run has them. `run` is None while it is being made.
+    """
+    excused, same_checks = list[_Excused](), with_same_checks(suite, keys, info)
+    for key in keys:
+        had = RunDetails(suite, key).digests(list(digests))
+        edited = {id for id, fields in digests.items() if had.get(id, {}) != fields}
+        excused += (worse := list(_worse_in(suite, key, edited)))
+        if run and key in same_checks:
+            excused += _failing_as_accepted(
+                suite, worse, [c for c in run.results if c.case_id in edited], info
+            )
     record, found = {case.case_id: case for case in reference.results}, dict[str, CaseResult]()
-    for result, checks in (each for key in keys for each in excused[key]):
+    for result, checks in excused:
         if (id := result.case_id) in record:
             found[id] = with_verdicts(found.get(id, record[id]), result, checks)
     return list(found.values())
 
 
-def _worse_in(suite: StoredSuite, key: str) -> Iterator[_Excused]:
+def _worse_in(suite: StoredSuite, key: str, edited: set[str]) -> Iterator[_Excused]:
+    """An edited case may still fail what it failed. What it passed says nothing of the new question."""
     acceptance = read_acceptance(suite, key)
-    if acceptance and acceptance.worse and run_file(suite, key).exists():
-        results = read_run(suite, key).results
-        for place, checks in zip_longest(acceptance.worse, acceptance.checks):
-            yield from (
-                (case, set(checks or identities(case.verdicts))) for case in results[place : place + 1]
-            )
+    if not (acceptance and acceptance.worse and run_file(suite, key).exists()):
+        return
+    results = dict(enumerate(read_run(suite, key).results))
+    for place, checks in zip_longest(acceptance.worse, acceptance.checks):
+        if case := results.get(place):
+            kept = {v.assertion_id for v in case.verdicts if case.case_id not in edited or usually_fails(v)}
+            yield case, kept.intersection(checks or kept)
 
 
-def _added_since(
-    suite: StoredSuite, key: str, accepted: list[_Excused], run: Run, info: RunInfo
+def _failing_as_accepted(
+    suite: StoredSuite, accepted: list[_Excused], new: list[CaseResult], info: RunInfo
 ) -> list[_Excused]:
     """A change that was accepted for failing a check that it replaces fails it on every new case too.
 
@@ -78,15 +88,12 @@ def _added_since(
         for each in case.verdicts
         if each.assertion_id in checks and each.name in info.checks.changed
     }
-    if not (replaced and run_file(suite, info.checks.proposed).exists()):
+    if not (new and replaced and run_file(suite, info.checks.proposed).exists()):
         return []
-    ids = [case.case_id for case in run.results]
-    then, now = RunDetails(suite, key).digests(ids), RunDetails(suite, run.key).digests(ids)
     own = {case.case_id: case.verdicts for case in read_run(suite, info.checks.proposed).results}
 
     def excused(case: CaseResult) -> set[str]:
         unmet = {each.name for each in own[case.case_id] if each.errored or usually_fails(each)}
         return replaced & {v.assertion_id for v in case.verdicts if usually_fails(v) and v.name not in unmet}
 
-    added = (c for c in run.results if c.case_id in own and then.get(c.case_id) != now.get(c.case_id))
-    return [(case, checks) for case in added if (checks := excused(case))]
+    return [(case, checks) for case in new if case.case_id in own and (checks := excused(case))]

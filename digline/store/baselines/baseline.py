@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from msgspec import structs
@@ -117,13 +118,13 @@ def _against(suite: StoredSuite, run: Run, baseline: Run, policy: Policy, overri
     added = added_results(suite, baseline, digests := digests_in(run, fingerprints), info)
     covered, reference = {case.case_id for case in added}, with_results(baseline, added)
     control = control_results(suite, baseline, run, info, digests)
-    keys = acceptances_for(suite, info, run.key, promotion_of(baseline))
+    accepted_trials = partial(acceptances_for, suite, info, run.key, promotion_of(baseline))
     told = ("drift", "inherited") if is_trial(suite, run.key) else ("drift", "gain_lost")
     edits = replace(
         edits,
         cases={id: fields for id, fields in edits.cases.items() if id not in covered},
         controlled=frozenset(case.case_id for case in control),
-        checks_accepted=edits.proposes and bool(with_same_checks(suite, keys, info)),
+        checks_accepted=edits.proposes and bool(with_same_checks(suite, accepted_trials(), info)),
         carried=_carried(run, info),
         covered=len(added),
         covered_failing=sum(any(map(usually_fails, case.verdicts)) for case in added),
@@ -132,11 +133,8 @@ def _against(suite: StoredSuite, run: Run, baseline: Run, policy: Policy, overri
     if control and edits.sources:
         edits = replace(edits, discounted=discounted(run, reference, control))
     judgement = Judgement.of(run, excusing(reference, run, control), policy, overrides, edits)
-    if not (
-        keys
-        and judgement.verdict.exit_code
-        and (accepted := accepted_results(suite, keys, reference, run, info))
-    ):
+    keys = accepted_trials() if judgement.verdict.exit_code else []
+    if not (keys and (accepted := accepted_results(suite, keys, reference, digests, run, info))):
         return judgement
     edits = replace(
         edits,

@@ -12,6 +12,7 @@ from digline.host.baselines.decisions import decide
 from digline.host.requests.asking import ask_as_house, decide_request, run_again
 from digline.host.requests.board import list_requests
 from digline.host.runs.lookup import find_key, judge_run
+from digline.store.baselines.acceptances import read_acceptance
 from digline.store.baselines.approvals import promotion_of, read_approval
 from digline.store.baselines.baseline import read_baseline
 from digline.store.name_table.tokens import resolving
@@ -412,6 +413,19 @@ def test_an_acceptance_outlasts_an_edit_and_not_the_rejection_of_a_later_commit(
     later = told(pipeline, pipeline.pull_request({"NEWS": ""}, on=wanted), "7", expect=0)["request"]
     decide(pipeline.stored, find_key(pipeline.stored, later["run"]), "rejected", by="anna", reason="No")
     assert told(pipeline, pipeline.pull_request({"OTHER": ""}, on=wanted), "7", expect=1)["named"] == {"zeno"}
+
+
+@pytest.mark.long
+def test_what_an_accepted_case_passed_is_not_asked_of_it_once_it_is_edited(pipeline):
+    names = [f"Name{n}" for n in range(16)]
+    pipeline.set_cases(*names)
+    pipeline.use_function(RUDE + 'if "edited" in case.vars:\n    return Response("Go away")\n')
+    pipeline.with_baseline()
+    told(pipeline, wanted := pipeline.pull_request(rude(*names[:8])), "7", expect=1)
+    assert len(read_acceptance(pipeline.stored, accept(pipeline, wanted)).worse) == 16  # the whole fell
+    pipeline.work()
+    pipeline.edit_case(names[-1])
+    assert told(pipeline, wanted, "7", expect=0)["cautions"] == ["accepted"]
 
 
 @pytest.mark.long
