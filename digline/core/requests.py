@@ -131,7 +131,6 @@ class Request(Record, frozen=True):
     asked_again_at: str = ""
     # From the worker.
     facts: CommitFacts | None = None
-    updates: str = ""  # the tree of its change's earlier commit, if it only brings that up to date
     cases: str = ""  # their digest
     checks: str = ""  # the digest of the rules that judge it
     started_at: str = ""
@@ -155,11 +154,6 @@ class Request(Record, frozen=True):
         return self.facts.tree if self.facts else ""
 
     @property
-    def proposes(self) -> set[str]:
-        """Two requests that share one of these propose the same."""
-        return {self.commit, self.tree, self.updates} - {""}
-
-    @property
     def is_head(self) -> bool:
         return self.facts.is_head if self.facts else self.of_head
 
@@ -178,6 +172,11 @@ class Request(Record, frozen=True):
     def needs_own_checks(self) -> bool:
         """Whether the branch failed for want of the approved checks. No run could then replace them."""
         return self.is_head and self.failure is not None and self.failure.detail == "checks"
+
+    def is_of_one_change_with(self, earlier: "Request") -> bool:
+        """By its files or by its name. A name that is used again after a merge is another change's."""
+        is_named = self.change == earlier.change != "" and self.is_merged == earlier.is_merged
+        return is_named or self.tree == earlier.tree
 
     def state_under(self, permission: Permission) -> RequestState:
         allowed = self.origin not in UNTRUSTED or self.decided_at or permission == "auto"

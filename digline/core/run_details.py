@@ -30,6 +30,7 @@ class ChecksInfo(Record, frozen=True):
     approved: bool = False  # or they are those of the head of the branch, or the commit's own
     names: tuple[str, ...] = ()  # of checks and measures, as confined code gave them before it had a case
     changed: tuple[str, ...] = ()  # of those, the ones that the commit removes or changes, by its word then
+    moves: tuple[str, ...] = ()  # a digest for each way in which the commit's own checks differ from these
     proposed: str = ""  # the key of the same answers as the commit's own checks score them, if those differ
     proposed_for: str = ""  # on that second run, the key of the first
 

@@ -66,7 +66,10 @@ class Workspace:
         self.verify(reference, judgement.run)
         standing = standing_of(self.stored, judgement)
         if standing.lapsed or standing.rejected:
-            fix = say("For its verdict at the time, use: digline report --run {key}", key=judgement.run.key)
+            fix = say(
+                "For its verdict at the time, use: digline report --locale en --run {key}",
+                key=judgement.run.key,
+            )
             raise Conflict(SUPERSEDED[standing.lapsed] if standing.lapsed else REJECTED, fix)
         return judgement
 

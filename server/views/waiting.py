@@ -29,6 +29,7 @@ _NEEDS: dict[Need, Phrase] = {
     "unjudged": say("it could not be judged"),
     "failed": say("it could not be run"),
     "rules": say("it proposes to change the checks"),
+    "reworked": say("it was rejected, has changed since, and fails until you decide again"),
     "lapsed": say(
         "it waited for your decision, and now has to be run again, since the cases or the checks changed"
     ),

@@ -135,7 +135,7 @@ def _in_brief(answer: RequestOutcome) -> tuple[int, VerdictState, list[Phrase], 
     tally, (first, *others) = status.result, request_wording.outcome(status)
     lines = [say("{state}. {summary}", state=request_wording.title(tally), summary=first), *others]
     if status.accepted and not status.lapsed:
-        lines = request_wording.as_accepted([first, *others])
+        lines = request_wording.as_accepted([first, *others], tally.state)
     else:
         lines = [*request_wording.standing(status), *lines]
     if status.house_sees != "tokens" and (

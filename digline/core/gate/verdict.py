@@ -165,6 +165,7 @@ class Tally(Struct, frozen=True):
     fell: bool = False  # beyond single cases
     thin_record: bool = False
     carried: bool = False  # it has answers of an earlier run of the same files
+    checks_accepted: bool = False  # those of `rules_moved`, with an earlier trial of its change
 
 
 class RunVerdict(Struct, frozen=True):
@@ -305,6 +306,7 @@ class RunVerdict(Struct, frozen=True):
             self.fell,
             bool(self.evidence and self.evidence.thin_cases),
             bool(self.edits.carried),
+            self.edits.checks_accepted,
         )
 
 

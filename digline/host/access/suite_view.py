@@ -245,7 +245,9 @@ class SuiteView(ABC):
     def newer_than(self, key: str) -> str | None:
         """The newest run, or for a trial the newest of its change, unless it is that one."""
         with self._reading():
-            keys = later_trials(self._stored, key) if self.is_trial(key) else keys_to_list(self._stored)
+            if self.is_trial(key):
+                return next(iter(later_trials(self._stored, key)), None)
+            keys = keys_to_list(self._stored)
         # A file that someone else put there may have any name.
         return newest if (newest := next(filter(is_run_key, keys), "")) > key else None
 

@@ -59,11 +59,7 @@ def decide(stored: StoredSuite, key: str, disposition: Disposition, *, by: str, 
         baseline=DecidedAgainst(baseline.key, baseline.config_hash, baseline.promoted_at or None),
         outcome=outcome,
     )
-    info = (
-        RunDetails(stored, run.key).info()
-        if verdict.passes_as_accepted and is_trial(stored, run.key)
-        else None
-    )
+    info = RunDetails(stored, run.key).info() if is_trial(stored, run.key) else None
     withdrawn = {run.key, *(acceptances_for(stored, info, run.key, promotion_of(baseline)) if info else ())}
     event = Decided(
         suite=stored.name, run=run.key, disposition=disposition, against=baseline.key, reason=reason.strip()

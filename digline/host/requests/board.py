@@ -98,6 +98,7 @@ class RequestRow(NamedTuple):
     request: Request | None
     superseded: Superseded | None = None
     change: str = ""  # the same for all the rows of one
+    was_accepted: bool = False  # which outlasts a result that lapses
 
 
 @dataclass(frozen=True, slots=True)
@@ -129,11 +130,15 @@ def list_requests(
             status = _with_verdict(
                 status, stored, run.key, baseline, run.verdict, rejections.of(request) is not None
             )
-            if run.historical and ACCEPTANCES.file(stored, run.key).exists():
-                status = replace(status, accepted=True, rejected=False, exit_code=0)
+            if run.historical and not status.rejected and ACCEPTANCES.file(stored, run.key).exists():
+                status = replace(status, accepted=True, exit_code=0)
         shown = "merged" if superseded and request.is_merged else superseded  # nobody need run it anew
         return RequestRow(
-            _with_lapse(status, superseded), request if whole else None, shown, _change_of(request)
+            _with_lapse(status, superseded),
+            request if whole else None,
+            shown,
+            _change_of(request),
+            status.accepted,
         )
 
     rows = ([*map(row, board.open)], [*map(row, board.ended)])

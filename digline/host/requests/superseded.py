@@ -1,5 +1,7 @@
 """Whether a request's result has been superseded, and by what."""
 
+from itertools import takewhile
+
 from digline.core.gate.request_status import Lapse, Superseded, lapse_of
 from digline.core.requests import Request, RequestState
 from digline.host.baselines.approved_checks import approved_run, are_approved
@@ -53,9 +55,9 @@ def trial_lapse(stored: StoredSuite, key: str) -> Lapse | None:
 
 
 def later_trials(stored: StoredSuite, key: str) -> list[str]:
-    """Those of the same change, newest first."""
+    """Those of the same change, as they were last requested. A revert gets the result of an older one."""
     with reading_queue(stored) as queue:
         changes = {each.change for each in queue.of_run(key) if each.change}
         done = (each for each in queue.recent() if each.change in changes and each.state is RequestState.DONE)
-        keys = sorted({each.run for each in done if each.trial and each.run > key}, reverse=True)
+        keys = list(takewhile(key.__ne__, (each.run for each in done if each.trial)))
     return [each for each in keys if run_file(stored, each).exists()]

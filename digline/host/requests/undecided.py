@@ -9,12 +9,22 @@ from digline.core.gate.verdict import DRIFTS
 from digline.core.requests import Request, RequestState
 from digline.host.baselines.decisions import dispositions
 from digline.host.requests.board import RequestRow, by_change, list_requests
+from digline.host.requests.rejections import Rejections
 from digline.store.base.layout import StoredSuite
 from digline.store.baselines.acceptances import ACCEPTANCES
 from digline.store.runs.details import RunDetails
 
 Need = Literal[
-    "allow", "worse", "worse_and_rules", "unjudged", "failed", "rules", "lapsed", "drift", "worker"
+    "allow",
+    "worse",
+    "worse_and_rules",
+    "unjudged",
+    "failed",
+    "rules",
+    "lapsed",
+    "reworked",
+    "drift",
+    "worker",
 ]
 
 _LOOKED_AT, _FORGOTTEN_AFTER = 50, timedelta(days=7)
@@ -41,7 +51,8 @@ def changes_that_wait(stored: StoredSuite, timeout_s: float) -> list[Waiting]:
         }
         ended = [then.get(row.status.id, row) if row.superseded in _NOT_RUN_SINCE else row for row in ended]
     rows = [row for row in (*reversed(found.open), *ended) if row.status.cause != "replaced"]
-    newest = ((row.request, _need(row), row.status.result) for row, *_ in by_change(rows))
+    rejections = Rejections(stored)
+    newest = ((row.request, _need(row, rejections), row.status.result) for row, *_ in by_change(rows))
     stuck = next((row for row in found.open if not found.worker_alive), None)
     of_all: list[tuple[RequestRow | None, Need]] = [(stuck, "worker"), (met_a_drift(found.ended), "drift")]
     return [Waiting(row.request, need) for row, need in of_all if row and row.request] + [
@@ -64,7 +75,7 @@ def met_a_drift(ended: Sequence[RequestRow]) -> RequestRow | None:
     return last if result and DRIFTS.intersection(result.cautions) else None
 
 
-def _need(row: RequestRow) -> Need | None:
+def _need(row: RequestRow, rejections: Rejections) -> Need | None:
     status, result = row.status, row.status.result
     if status.state is RequestState.WAITING:
         return "allow" if status.looked_up or not status.worker_alive else None
@@ -76,8 +87,14 @@ def _need(row: RequestRow) -> Need | None:
             if status.detail == "gone" or (status.cause == "unknown_commit" and not status.detail)
             else "failed"
         )
-    if result is None or not status.trial or status.accepted or status.rejected:
+    if result is None or not status.trial or row.was_accepted:
         return None
+    if status.rejected:
+        return (
+            "reworked"
+            if row.request and rejections.has_changed_since(row.request) and not row.superseded
+            else None
+        )
     proposes = "rules_moved" in result.cautions and "behind_baseline" not in result.cautions
     if row.superseded:
         return (

@@ -50,9 +50,8 @@ def look_up(context: JobContext, request: Request, stopping: threading.Event) ->
     with reading_queue(stored) as queue:
         others = [each for each in queue.recent() if each.id != request.id]
     allowed = None if request.was_allowed else _allowed_with(repository, request, others)
-    request = replace(request, updates=_updated_by(repository, request, others))
-    found = {name: getattr(request, name) for name in ("commit", "facts", "change", "updates")}
-    if change_if_open(stored, request.id, **found, **({"decided_at": timestamp()} if allowed else {})):
+    permission = {"decided_at": timestamp()} if allowed else {}
+    if change_if_open(stored, request.id, commit=commit, facts=facts, change=request.change, **permission):
         for older, newer in _replaced(repository, request, others):
             # The house is told it, so it has to be a commit that the house named.
             change_if_open(stored, older.id, replaced_by=newer.commit if newer.origin == "house" else "")
@@ -84,15 +83,6 @@ def follow_branch(context: JobContext) -> None:
 def _under_test(context: JobContext) -> list[str]:
     baseline = unless_refused(lambda: read_baseline(context.stored), [])
     return list(baseline.artifacts) if baseline else []
-
-
-def _updated_by(repository: Repository, request: Request, others: list[Request]) -> str:
-    """After a rebase or a merge of the branch that changed nothing else, the tree that was first proposed."""
-    last = next((each for each in others if each.change == request.change != "" and each.facts), None)
-    if not (last and request.facts and request.facts.base and repository.has(last.commit)):
-        return ""
-    is_same = repository.merged_tree(request.facts.base, last.commit) == request.tree
-    return last.updates or last.tree if is_same else ""
 
 
 def _replaced(

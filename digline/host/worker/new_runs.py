@@ -105,6 +105,7 @@ def measure_request(
         checks.id,
         approved=checks.trust is Trust.APPROVED,
         changed=measuring.checks.declared.changed_in(measuring.own_rules),
+        moves=first.declared.moves_to(second.declared) if second else (),
         proposed=second.run.key if second else "",
     )
     return NewRun(

@@ -138,11 +138,11 @@ class Repository:
         """Whether a commit's change is in another, by a merge, a squash or a rebase."""
         if self._commit(commit) != commit:
             return False
-        return self.is_ancestor(commit, head) or self.merged_tree(head, commit) == self.tree(head)
+        return self.is_ancestor(commit, head) or self._merged_tree(head, commit) == self.tree(head)
 
     def merged(self, one: str, other: str) -> str | None:
         """A new commit that is their merge, unless they conflict."""
-        if not (tree := self.merged_tree(one, other)):
+        if not (tree := self._merged_tree(one, other)):
             return None
         who = ("-c", "user.name=digline", "-c", "user.email=digline@localhost", "-c", "commit.gpgSign=false")
         return self.ask(*who, "commit-tree", "-p", one, "-p", other, "-m", "Merge", tree)
@@ -150,7 +150,7 @@ class Repository:
     def tree(self, commit: str) -> str:
         return self.ask("rev-parse", f"{commit}^{{tree}}")
 
-    def merged_tree(self, one: str, other: str) -> str | None:
+    def _merged_tree(self, one: str, other: str) -> str | None:
         """None on a conflict, with no history in common, and before git 2.38."""
         tree, *conflicts = unless_refused(
             lambda: self.ask("merge-tree", "--write-tree", one, other).split("\n"), []

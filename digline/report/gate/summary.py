@@ -60,7 +60,7 @@ class GateSummary:
     @cached_property
     def opening(self) -> list[Phrase]:
         lines = verdict_lines(verdict := self.judgement.verdict)
-        return as_accepted([summary(verdict), *lines[1:]]) if self.accepted else lines
+        return as_accepted([summary(verdict), *lines[1:]], verdict.state) if self.accepted else lines
 
     @cached_property
     def sections(self) -> list[GateSection]:

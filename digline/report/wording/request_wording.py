@@ -7,13 +7,16 @@ from msgspec.structs import replace
 
 from digline.core.gate.bound import Bound, WorseCase
 from digline.core.gate.request_status import Lapse, RequestStatus
-from digline.core.gate.verdict import Cause, Caution, Tally, tone_of
+from digline.core.gate.verdict import Cause, Caution, Tally, VerdictState, tone_of
 from digline.core.phrases import Phrase, say, say_n
 from digline.core.requests import Failure, FailureDetail, Request, RequestState
 from digline.report.wording import verdict_wording
 
 ACCEPTED = say("The owner of the data accepted this result, so it passes.")
 REJECTED = say("The owner of the data rejected this change, so it does not pass.")
+STAYS_REJECTED = say(
+    "Whatever its verdict, it fails until an owner decides again, and so do its later commits."
+)
 REUSED = say("The same files and cases had been run before, so this is that result.")
 LOG_HELD = say("Its log may hold a secret, so it waits for the owner of the data to release it.")
 NO_WORKER = say("No worker is alive for this suite, so nothing will run until one is started.")
@@ -178,10 +181,14 @@ def title(tally: Tally) -> Phrase:
     return verdict_wording.STATE_WORDS[tally.state]
 
 
-def as_accepted(lines: Sequence[Phrase]) -> list[Phrase]:
+def as_accepted(lines: Sequence[Phrase], state: VerdictState) -> list[Phrase]:
     """A verdict's sentences, with no word that calls for a decision."""
     first, *others = map(_once_accepted, lines)
-    return [ACCEPTED, say("What was accepted: {summary}", summary=first), *others]
+    return [
+        ACCEPTED,
+        say("What was accepted: {summary}", summary=first) if state == "worse" else first,
+        *others,
+    ]
 
 
 def _once_accepted(line: Phrase) -> Phrase:
@@ -216,7 +223,7 @@ def counts(tally: Tally, accepted: bool = False, discounted: Sequence[str] = ())
         ),
         (tally.better_cases, better),
         *(
-            (True, _once_accepted(_CAUTIONS[each]) if accepted else _CAUTIONS[each])
+            (True, _once_accepted(_CAUTIONS[each]) if accepted or tally.checks_accepted else _CAUTIONS[each])
             for each in tally.cautions
         ),
         (discounted, _discounted_on(discounted)),
@@ -275,7 +282,7 @@ def standing(status: RequestStatus) -> list[Phrase]:
     """What outweighs a request's verdict."""
     if status.lapsed:
         return [SUPERSEDED[status.lapsed]]
-    return [REJECTED] if status.rejected else []
+    return [REJECTED, STAYS_REJECTED] if status.rejected else []
 
 
 def outweighing_word(lapsed: Lapse | None, rejected: bool) -> Phrase | None:

@@ -29,15 +29,12 @@ def acceptances_for(suite: StoredSuite, info: RunInfo, key: str, baseline: Promo
     return sorted(filter(holds, ACCEPTANCES.keys(suite)))
 
 
-def with_same_checks(suite: StoredSuite, keys: Iterable[str], info: RunInfo) -> list[str]:
-    """Those of the accepted trials that proposed the very checks that a run proposes."""
-
-    def proposed(of: RunInfo | None) -> str:
-        second = RunDetails(suite, of.checks.proposed).info() if of and of.checks.proposed else None
-        return second.checks.digest if second else ""
-
-    own = proposed(info)
-    return [key for key in keys if own and proposed(RunDetails(suite, key).info()) == own]
+def accepting_its_checks(suite: StoredSuite, keys: Iterable[str], info: RunInfo) -> list[str]:
+    """The accepted trials whose changes of the checks are, together, just those that a run proposes."""
+    own = set(info.checks.moves)
+    found = ((key, RunDetails(suite, key).info()) for key in keys if own)
+    parts = {key: each.checks.moves for key, each in found if each and own.issuperset(each.checks.moves)}
+    return [key for key in parts if parts[key]] if own == set().union(*parts.values()) else []
 
 
 def accepted_results(
@@ -47,15 +44,16 @@ def accepted_results(
 
     `digests` are those of the cases as the run has them. `run` is None while it is being made.
     """
-    excused, same_checks = list[_Excused](), with_same_checks(suite, keys, info)
+    excused, with_its_checks = list[_Excused](), accepting_its_checks(suite, keys, info)
     for key in keys:
         had = RunDetails(suite, key).digests(list(digests))
         edited = {id for id, fields in digests.items() if had.get(id, {}) != fields}
-        excused += (worse := list(_worse_in(suite, key, edited)))
-        if run and key in same_checks:
-            excused += _failing_as_accepted(
-                suite, worse, [c for c in run.results if c.case_id in edited], info
-            )
+        worse = list(_worse_in(suite, key, edited))
+        new = (
+            [case for case in run.results if case.case_id in edited] if run and key in with_its_checks else []
+        )
+        # The accepted answers go last, and so prevail: only they are sure to be a whole record.
+        excused = [*_failing_as_accepted(suite, worse, new, info), *excused, *worse]
     record, found = {case.case_id: case for case in reference.results}, dict[str, CaseResult]()
     for result, checks in excused:
         if (id := result.case_id) in record:

@@ -25,7 +25,7 @@ from digline.store.activity_log import ActivityLog
 from digline.store.base.files import make_private, read_file, remove_file
 from digline.store.base.layout import StoredSuite, no_such_run, tenants_in
 from digline.store.base.locks import suite_lock
-from digline.store.baselines.accepted import acceptances_for, accepted_results, with_same_checks
+from digline.store.baselines.accepted import acceptances_for, accepted_results, accepting_its_checks
 from digline.store.baselines.approvals import (
     APPROVALS,
     Approval,
@@ -124,7 +124,7 @@ def _against(suite: StoredSuite, run: Run, baseline: Run, policy: Policy, overri
         edits,
         cases={id: fields for id, fields in edits.cases.items() if id not in covered},
         controlled=frozenset(case.case_id for case in control),
-        checks_accepted=edits.proposes and bool(with_same_checks(suite, accepted_trials(), info)),
+        checks_accepted=edits.proposes and bool(accepting_its_checks(suite, accepted_trials(), info)),
         carried=_carried(run, info),
         covered=len(added),
         covered_failing=sum(any(map(usually_fails, case.verdicts)) for case in added),

@@ -46,6 +46,7 @@ def test_every_field_of_the_reply_is_counted_or_out_of_the_codes_reach():
         "fell",
         "thin_record",
         "carried",
+        "checks_accepted",
         "cases",
     }
 

@@ -378,7 +378,7 @@ def test_a_rejection_is_told_and_a_cancelled_rerun_leaves_the_result(pipeline, a
     assert "rejected this change" in pipeline.ask(commit, expect=1).out
 
 
-def test_a_rejection_outlasts_new_cases_and_updates_and_ends_with_a_rework(pipeline, approved):
+def test_a_rejection_outlasts_new_cases_and_commits_until_an_owner_decides_again(pipeline, approved):
     commit = pipeline.pull_request({"NEWS": "one"})
     told(pipeline, commit, "7", expect=0)
     decide(pipeline.stored, pipeline.run(commit).run, "rejected", by="anna", reason="Not now")
@@ -397,12 +397,16 @@ def test_a_rejection_outlasts_new_cases_and_updates_and_ends_with_a_rework(pipel
     assert (gate["rejected"], gate["exit_code"]) == (True, 1)
     assert "rejected" in pipeline.owner("compare", "--name", "support", "--run", key, expect=64).err
 
-    for moved in ("README", "OTHER"):
-        pipeline.commit({moved: ""})
-        assert told(pipeline, pipeline.pull_request({"NEWS": "one"}), "7", expect=1)["request"]["rejected"]
-    told(pipeline, pipeline.pull_request({"NEWS": "two"}), "7", expect=0)
-    decide(pipeline.stored, key, "unsure", by="anna", reason="Perhaps")
-    pipeline.ask(commit, expect=0)
+    assert "has changed since" not in owner.get("/").text
+
+    same, later = pipeline.pull_request({"NEWS": "one"}, "Again"), pipeline.pull_request({"NEWS": "two"})
+    for each, change in ((same, "8"), (later, "7")):
+        assert told(pipeline, each, change, expect=1)["request"]["rejected"]
+    assert owner.get("/").text.count("it was rejected, has changed since") == 1
+    told(pipeline, pipeline.pull_request({"OTHER": ""}), "9", expect=0)
+    accept(pipeline, later)
+    pipeline.ask(later, expect=0)
+    assert "has changed since" not in owner.get("/").text
 
 
 def test_an_acceptance_outlasts_an_edit_and_not_the_rejection_of_a_later_commit(pipeline, approved):

@@ -83,6 +83,7 @@ def test_accepted_checks_stay_accepted_when_the_cases_change(pipeline, approved,
     pipeline.edit_case("Zeno")
     found = told(pipeline, change, expect=0)
     assert found["accepted"] and found["carried"] and "proposes to change" not in owner.get("/").text
+    assert found["checks_accepted"] and not found["thin_record"]
     pipeline.merge(change)
     pipeline.work()
     assert read_baseline(pipeline.stored).git_commit == pipeline.git("rev-parse", "main")
@@ -106,9 +107,31 @@ def test_a_green_change_of_the_checks_is_accepted_once_and_a_further_one_is_not(
     owner.submit(form, accept=["rules"], replacing=approved, reason="No signature")
     pipeline.set_cases("Anna", "Ottavia", "Zeno", "Ida")
     assert told(pipeline, change, expect=0)["accepted"] and "proposes to change" not in owner.get("/").text
+    pipeline.set_cases("Anna", "Ottavia", "Zeno", "Ida", "Ugo")
+    assert "waited for your decision" not in owner.get("/").text
     further = pipeline.pull_request({"suite.py": looser.replace('"Hello", name', '"H", name')}, on=change)
     assert "accepted" not in pipeline.verdict(further, "--change", 7, expect=0).out
     assert "proposes to change" in owner.get("/").text
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("updated", [True, False])
+def test_two_accepted_changes_of_the_checks_need_no_third_decision(pipeline, approved, updated):
+    owner, edits = pipeline.server.person("owner"), [('"Acme" in', '"A" in'), ('"Hello", name', '"H", name')]
+    one, other = (pipeline.pull_request({"suite.py": SUITE.replace(*each)}) for each in edits)
+    for name, change in enumerate((one, other)):
+        pipeline.verdict(change, "--change", name, expect=0)
+        key = next(each["run"] for each in pipeline.requests() if each["commit"] == change)
+        sent = {"accept": ["rules", "code_changed"], "replacing": approved, "reason": "Wanted"}
+        owner.submit(f"{pipeline.suite}/runs/{key}/accept", **sent)
+    pipeline.merge(one)
+    if updated:
+        pipeline.work()
+        other = pipeline.pull_request({"suite.py": SUITE.replace(*edits[0]).replace(*edits[1])})
+        assert "accepted this result" in pipeline.verdict(other, "--change", 1, expect=0).out
+    head = pipeline.merge(other)
+    pipeline.work()
+    assert read_baseline(pipeline.stored).git_commit == head
 
 
 def test_once_an_owner_has_accepted_them_the_new_checks_are_the_rules(pipeline, approved):

@@ -62,6 +62,14 @@ class Declared(Record, frozen=True):
         """The names of its rules that the other lacks, or has in another form."""
         return tuple(sorted({name for _, name, *_ in set(self._scoring) - set(other._scoring)}))
 
+    def moves_to(self, other: "Declared") -> tuple[str, ...]:
+        """A digest for each difference. It stays the same when other rules change in both."""
+        ours, theirs = (
+            {*each._scoring, *enumerate((each.rules.sampling, each.price, each.pinned))}
+            for each in (self, other)
+        )
+        return tuple(sorted(digest([each, each in theirs]) for each in ours ^ theirs)) or (other.digest,)
+
     @property
     def _scoring(self) -> list[tuple[str, str, str, str]]:
         return [(each.identity, each.name, each.limits, each.code) for each in self.rules.rules]
