@@ -45,7 +45,7 @@ class Edits:
     unknown: bool = False  # one of the two runs has no record of what it was made from
     behind: bool = False  # it is a trial, whose commit does not contain the baseline's
     proposes: bool = False  # its commit has other checks than those that scored it
-    checks_accepted: bool = False  # an owner accepted those with an earlier trial of its change
+    checks_accepted: bool = False  # an owner accepted those with a trial of its change
     sources: tuple[Source, ...] = ()
     carried: int = 0  # the cases whose answers are those of an earlier run of the same files
     covered: int = 0  # the cases that are new or edited, and that the approved commit was asked about

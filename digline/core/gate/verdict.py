@@ -165,7 +165,7 @@ class Tally(Struct, frozen=True):
     fell: bool = False  # beyond single cases
     thin_record: bool = False
     carried: bool = False  # it has answers of an earlier run of the same files
-    checks_accepted: bool = False  # those of `rules_moved`, with an earlier trial of its change
+    checks_accepted: bool = False  # those of `rules_moved`, with a trial of its change
 
 
 class RunVerdict(Struct, frozen=True):
@@ -256,7 +256,7 @@ class RunVerdict(Struct, frozen=True):
 
     @property
     def passes_as_accepted(self) -> bool:
-        """Whether it passes, and all in it that called for a decision was accepted with an earlier trial."""
+        """Whether it passes, and all in it that called for a decision has been accepted."""
         edits = self.edits
         return not self.exit_code and (
             edits.checks_accepted if edits.proposes else "accepted" in edits.sources

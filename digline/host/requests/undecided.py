@@ -89,17 +89,17 @@ def _need(row: RequestRow, rejections: Rejections) -> Need | None:
         )
     if result is None or not status.trial or row.was_accepted:
         return None
-    if status.rejected:
-        return (
-            "reworked"
-            if row.request and rejections.has_changed_since(row.request) and not row.superseded
-            else None
-        )
-    proposes = "rules_moved" in result.cautions and "behind_baseline" not in result.cautions
+    is_reworked = row.request is not None and rejections.has_changed_since(row.request)
+    if status.rejected and not is_reworked:
+        return None
+    proposes = "rules_moved" in result.cautions and not (
+        result.checks_accepted or "behind_baseline" in result.cautions
+    )
     if row.superseded:
-        return (
-            "lapsed" if row.superseded in _NOT_RUN_SINCE and (result.state == "worse" or proposes) else None
-        )
+        waited = is_reworked or proposes or result.state == "worse"
+        return "lapsed" if waited and row.superseded in _NOT_RUN_SINCE else None
+    if is_reworked:
+        return "reworked"
     if result.state == "worse":
         return "worse_and_rules" if proposes else "worse"
     return "unjudged" if result.state == "unjudged" else "rules" if proposes else None

@@ -74,8 +74,11 @@ def measure_request(
     measuring = Measuring(stages, plan, checks if checks.id == tested.id else tested, checks)
     scores, by_own = _carried(measuring, request, digests)
     info = structs.replace(info, carried=len(scores.results))
+    decide = measuring.gate(
+        reference and reference.run, scores.results.values()
+    )  # they cost this run nothing
     _go_on(measuring, request, scores, on_progress)
-    measuring.ask(measuring.gate(reference and reference.run), scores)
+    measuring.ask(decide, scores)
     control = ask_controls(measuring, request, reference, scores) if reference else ControlInfo()
     first = measuring.finish(scores, request.started_at)
     second = (

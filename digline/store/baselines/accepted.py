@@ -32,7 +32,9 @@ def acceptances_for(suite: StoredSuite, info: RunInfo, key: str, baseline: Promo
 def accepting_its_checks(suite: StoredSuite, keys: Iterable[str], info: RunInfo) -> list[str]:
     """The accepted trials whose changes of the checks are, together, just those that a run proposes."""
     own = set(info.checks.moves)
-    found = ((key, RunDetails(suite, key).info()) for key in keys if own)
+    found = (
+        (key, RunDetails(suite, key).info()) for key in keys if own and ACCEPTANCES.file(suite, key).exists()
+    )
     parts = {key: each.checks.moves for key, each in found if each and own.issuperset(each.checks.moves)}
     return [key for key in parts if parts[key]] if own == set().union(*parts.values()) else []
 

@@ -124,7 +124,8 @@ def _against(suite: StoredSuite, run: Run, baseline: Run, policy: Policy, overri
         edits,
         cases={id: fields for id, fields in edits.cases.items() if id not in covered},
         controlled=frozenset(case.case_id for case in control),
-        checks_accepted=edits.proposes and bool(accepting_its_checks(suite, accepted_trials(), info)),
+        checks_accepted=edits.proposes
+        and bool(accepting_its_checks(suite, [*accepted_trials(), run.key], info)),
         carried=_carried(run, info),
         covered=len(added),
         covered_failing=sum(any(map(usually_fails, case.verdicts)) for case in added),

@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from digline.core.answers import answers_in
 from digline.core.requests import Failure
 from digline.host.activity import Actor
 from digline.host.baselines.acceptance import accept_trial
@@ -16,7 +17,7 @@ from digline.store.baselines.acceptances import read_acceptance
 from digline.store.baselines.approvals import promotion_of, read_approval
 from digline.store.baselines.baseline import read_baseline
 from digline.store.name_table.tokens import resolving
-from digline.store.runs.documents import run_keys
+from digline.store.runs.documents import read_run, run_keys
 from digline.store.runs.journal_area import REQUEST_JOURNALS
 from tests.support.builders import eventually
 
@@ -222,6 +223,20 @@ def test_only_a_new_case_is_asked_again_and_no_result_passes_for_it_before(pipel
 
 
 @pytest.mark.long
+def test_carried_answers_leave_a_new_case_its_calls(pipeline):
+    names = [f"Name{n}" for n in range(60)]
+    pipeline.set_cases(*names)
+    pipeline.use_function(RUDE)
+    pipeline.with_baseline()
+    change = pipeline.pull_request(rude(*names, "Ida"))
+    assert judge_run(pipeline.stored, pipeline.run(change).run).evidence.summary.calls == 400  # the bound
+    pipeline.set_cases(*names, "Ida")
+    pipeline.work()
+    [ida] = (c for c in read_run(pipeline.stored, pipeline.run(change).run).results if c.case_id == "ida-17")
+    assert answers_in(ida) >= 5
+
+
+@pytest.mark.long
 def test_one_unlucky_answer_to_a_new_case_is_not_called_failing(pipeline):
     body = """
 import pathlib
@@ -404,6 +419,9 @@ def test_a_rejection_outlasts_new_cases_and_commits_until_an_owner_decides_again
         assert told(pipeline, each, change, expect=1)["request"]["rejected"]
     assert owner.get("/").text.count("it was rejected, has changed since") == 1
     told(pipeline, pipeline.pull_request({"OTHER": ""}), "9", expect=0)
+    pipeline.edit_case("Ida")
+    assert owner.get("/").text.count("it waited for your decision") == 1
+    told(pipeline, later, "7", expect=1)
     accept(pipeline, later)
     pipeline.ask(later, expect=0)
     assert "has changed since" not in owner.get("/").text

@@ -164,7 +164,8 @@ def test_once_an_owner_has_accepted_them_the_new_checks_are_the_rules(pipeline, 
     for path in (f"runs/{shown['run']}", f"requests/{shown['id']}"):
         page = pipeline.server.person("house").get(f"{pipeline.suite}/{path}").text
         assert "Accepted" in page and "once an owner" not in page
-    assert "owner accepted this change" in owner.get(f"{pipeline.suite}/runs/{request.run}/report.html").text
+    downloaded = owner.get(f"{pipeline.suite}/runs/{request.run}/report.html").text
+    assert "owner accepted this change" in downloaded and "once an owner" not in downloaded
     said = pipeline.ask(change, expect=0).out
     assert (
         "What was accepted: 3 cases got worse." in said
