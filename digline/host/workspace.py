@@ -9,8 +9,7 @@ from digline.core.gate.judgement import Judgement
 from digline.core.perimeter.redaction import NOTHING_EXTRA, Disclosure
 from digline.core.phrases import say
 from digline.core.policy import NO_OVERRIDES, Overrides
-from digline.core.refusals import Conflict, NotFound, Refusal
-from digline.host.requests.standing import standing_of
+from digline.core.refusals import NotFound, Refusal
 from digline.host.requests.superseded import trial_lapse
 from digline.host.runs.findings import with_findings
 from digline.host.runs.judged_by import require_judged_by
@@ -23,11 +22,11 @@ from digline.host.suites.checkout import (
     verify_flag,
 )
 from digline.host.suites.loader import load_suite
-from digline.report.wording.request_wording import REJECTED, SUPERSEDED
 from digline.run.suite import Suite
 from digline.store.areas import all_suites
 from digline.store.base.layout import StoredSuite
 from digline.store.erasure.eraser import finish_erasures
+from digline.store.runs.documents import is_trial
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,13 +63,10 @@ class Workspace:
         """Refused for a trial that has lapsed or was rejected, which might otherwise pass."""
         judgement = judge_run(self.stored, reference, overrides, needs_baseline=needs_baseline)
         self.verify(reference, judgement.run)
-        standing = standing_of(self.stored, judgement)
-        if standing.lapsed or standing.rejected:
-            fix = say(
-                "For its verdict at the time, use: digline report --locale en --run {key}",
-                key=judgement.run.key,
-            )
-            raise Conflict(SUPERSEDED[standing.lapsed] if standing.lapsed else REJECTED, fix)
+        if is_trial(self.stored, judgement.run.key):
+            from digline.host.requests.standing import require_standing  # which a gate has no time to load
+
+            require_standing(self.stored, judgement)
         return judgement
 
     def judge_to_report(self, reference: str, overrides: Overrides) -> Judgement:

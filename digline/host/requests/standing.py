@@ -4,11 +4,14 @@ from collections.abc import Callable
 
 from digline.core.decisions import RecordedDecision
 from digline.core.gate.judgement import Judgement
+from digline.core.phrases import say
+from digline.core.refusals import Conflict
 from digline.host.baselines.acceptance import acceptance_behind
 from digline.host.requests.rejections import Rejections
 from digline.host.requests.superseded import run_superseded_by
 from digline.report.pages.run_report import RunReport
 from digline.report.pages.standing import ALONE, Standing
+from digline.report.wording.request_wording import REJECTED, SUPERSEDED
 from digline.store.base.layout import StoredSuite
 from digline.store.runs.details import RunDetails
 from digline.store.runs.documents import is_trial, run_file
@@ -18,6 +21,15 @@ from digline.store.runs.proposed import proposed_key
 def standing_of(stored: StoredSuite, judged: Judgement | RunReport) -> Standing:
     """As anyone may know it."""
     return _decided(stored, judged)._replace(decision=None)
+
+
+def require_standing(stored: StoredSuite, judgement: Judgement) -> None:
+    standing = standing_of(stored, judgement)
+    if standing.lapsed or standing.rejected:
+        fix = say(
+            "For its verdict at the time, use: digline report --locale en --run {key}", key=judgement.run.key
+        )
+        raise Conflict(SUPERSEDED[standing.lapsed] if standing.lapsed else REJECTED, fix)
 
 
 def named_standing(
