@@ -166,6 +166,7 @@ def test_once_an_owner_has_accepted_them_the_new_checks_are_the_rules(pipeline, 
         assert "Accepted" in page and "once an owner" not in page
     downloaded = owner.get(f"{pipeline.suite}/runs/{request.run}/report.html").text
     assert "owner accepted this change" in downloaded and "once an owner" not in downloaded
+    assert "when an owner says so" in written and "when an owner says so" not in downloaded
     said = pipeline.ask(change, expect=0).out
     assert (
         "What was accepted: 3 cases got worse." in said
