@@ -49,8 +49,8 @@ def look_up(context: JobContext, request: Request, stopping: threading.Event) ->
     )
     with reading_queue(stored) as queue:
         others = [each for each in queue.recent() if each.id != request.id]
-    allowed = None if request.was_allowed else _allowed_with(repository, request, others)
-    permission = {"decided_at": timestamp()} if allowed else {}
+    is_covered = not request.was_allowed and _is_covered(repository, request, others)
+    permission = {"decided_at": timestamp()} if is_covered else {}
     if change_if_open(stored, request.id, commit=commit, facts=facts, change=request.change, **permission):
         for older, newer in _replaced(repository, request, others):
             # The house is told it, so it has to be a commit that the house named.
@@ -104,30 +104,30 @@ def _replaced(
     return [(older, newer) for older, newer in found if older.origin == "house"]
 
 
-def _allowed_with(repository: Repository, request: Request, others: list[Request]) -> Request | None:
-    """The request whose permission covers this one too."""
+def _is_covered(repository: Repository, request: Request, others: list[Request]) -> bool:
+    """Whether another request's permission covers this one too."""
     since = timestamp(datetime.now(UTC) - _LATER_COMMITS_FOR)
     for other in others:
         if other.commit == request.commit and other.was_allowed and other.state is RequestState.DONE:
-            return other  # only the cases or the checks have changed
+            return True  # only the cases or the checks have changed
         if other.change == request.change != "":
             if other.state is RequestState.DECLINED:
                 break
             if other.allows_later and other.decided_at > since and not other.is_merged:
-                return other
-    return _allowed_parts(repository, request.commit, others) if request.is_head else None
+                return True
+    return request.is_head and _has_only_allowed_parts(repository, request.commit, others)
 
 
-def _allowed_parts(repository: Repository, head: str, others: list[Request]) -> Request | None:
-    """If the head is no more than an earlier head that was allowed, and changes that were."""
+def _has_only_allowed_parts(repository: Repository, head: str, others: list[Request]) -> bool:
+    """Whether the head is no more than an earlier head that was allowed, and changes that were."""
     allowed = [each for each in others if each.was_allowed and each.facts]
     start = next(
         (each for each in allowed if each.is_head and repository.is_ancestor(each.commit, head)), None
     )
     if start is None:
-        return None
-    built, last = start.commit, start
+        return False
+    built = start.commit
     for each in reversed([each for each in allowed if not each.is_head][:_CHANGES_FOLLOWED]):
         if repository.holds(head, each.commit) and (merged := repository.merged(built, each.commit)):
-            built, last = merged, each
-    return last if repository.tree(built) == repository.tree(head) else None
+            built = merged
+    return repository.tree(built) == repository.tree(head)

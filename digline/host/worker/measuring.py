@@ -118,19 +118,12 @@ class Measuring:
         checks.begin(self.plan.cases, patient=self._patient)
 
         def judge(case: Case) -> list[Scored]:
-            is_carried = case.id in carried
-            left = list(enumerate(answered.whole.get(case.id, ()), is_carried))[
-                len(scores.whole.get(case.id, ())) :
-            ]
-            return [
-                *([carried[case.id]] if is_carried and case.id not in scores.results else ()),
-                *(
-                    checks.judge(case, msgspec.convert(whole, Given).answers())._replace(
-                        later=n > 0, whole=whole
-                    )
-                    for n, whole in left
-                ),
-            ]
+            is_carried, done = case.id in carried, len(scores.whole.get(case.id, ()))
+            found = [carried[case.id]] if is_carried and case.id not in scores.results else []
+            for n, whole in enumerate(answered.whole.get(case.id, [])[done:], done):
+                scored = checks.judge(case, msgspec.convert(whole, Given).answers())
+                found.append(scored._replace(later=is_carried or n > 0, whole=whole))
+            return found
 
         for of_case in side_by_side(judge, self.plan.cases, checks.jobs):
             for scored in of_case:

@@ -74,9 +74,8 @@ def measure_request(
     measuring = Measuring(stages, plan, checks if checks.id == tested.id else tested, checks)
     scores, by_own = _carried(measuring, request, digests)
     info = structs.replace(info, carried=len(scores.results))
-    decide = measuring.gate(
-        reference and reference.run, scores.results.values()
-    )  # they cost this run nothing
+    # Carried answers do not count against the bound on calls. The journal's, which come next, do.
+    decide = measuring.gate(reference and reference.run, scores.results.values())
     _go_on(measuring, request, scores, on_progress)
     measuring.ask(decide, scores)
     control = ask_controls(measuring, request, reference, scores) if reference else ControlInfo()
